@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    folder = os.environ.get("TFX_INSPECT_CORPUS")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("set TFX_INSPECT_CORPUS to a folder of real files to run this test")
+    return Path(folder)

@@ -1,0 +1,1 @@
+"""Turn a profile into findings, one family of checks a module."""

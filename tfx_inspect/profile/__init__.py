@@ -1,0 +1,1 @@
+"""Mergeable, bounded accumulators that summarise batches of records."""

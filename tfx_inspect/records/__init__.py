@@ -1,0 +1,1 @@
+"""Find files, decompress, frame and decode them; write records."""

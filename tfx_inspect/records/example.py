@@ -1,0 +1,147 @@
+"""One tf.Example or SequenceExample as plain Python values, by way of the protobuf runtime."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Kind = Literal["bytes", "float", "int"]
+
+_KIND_OF_FIELD: dict[str, Kind] = {"bytes_list": "bytes", "float_list": "float", "int_list": "int"}
+
+
+class Values(NamedTuple):
+    """A feature's list, exactly as stored. `kind` is None when the writer set none."""
+
+    kind: Kind | None
+    items: list[Any]
+
+
+@dataclass(frozen=True)
+class Example:
+    """An Example's features, or a SequenceExample's context and feature lists."""
+
+    features: dict[str, Values]
+    feature_lists: dict[str, list[Values]] = field(default_factory=dict)
+
+    def items_of(self, name: str) -> list[Any]:
+        """Every value of a feature, or of all steps of a feature list. Empty if absent."""
+        if name in self.features:
+            return self.features[name].items
+        return [item for step in self.feature_lists.get(name, ()) for item in step.items]
+
+
+def parse_example(payload: bytes, with_lists: bool = True) -> Example | None:
+    """The content of a serialized Example or SequenceExample, or None if it does not parse."""
+    message = parse_message(payload, with_lists)
+    return None if message is None else example_of(message)
+
+
+def parse_message(payload: bytes, with_lists: bool = True) -> Any:
+    from google.protobuf.message import DecodeError
+
+    message = _message_class("SequenceExample" if with_lists else "Example")()
+    try:
+        message.ParseFromString(payload)
+    except (DecodeError, UnicodeDecodeError):
+        return None
+    # The C++ runtime stops at a stray end-group tag, and only warns.
+    return message
+
+
+def example_of(message: Any) -> Example:
+    features = {entry.key: _values(entry.value) for entry in message.context.entry}
+    lists = message.feature_lists.entry if hasattr(message, "feature_lists") else ()
+    return Example(
+        features, {entry.key: [_values(step) for step in entry.value.step] for entry in lists}
+    )
+
+
+def serialize_example(example: Example) -> bytes:
+    """The example in TensorFlow's wire format."""
+    message = _message_class("SequenceExample")()
+    for name, values in example.features.items():
+        _fill(message.context.entry.add(key=name).value, values)
+    for name, steps in example.feature_lists.items():
+        feature_list = message.feature_lists.entry.add(key=name).value
+        feature_list.SetInParent()
+        for values in steps:
+            _fill(feature_list.step.add(), values)
+    return message.SerializeToString()
+
+
+def _values(feature: Any) -> Values:
+    name = feature.WhichOneof("kind")
+    if name is None:
+        return Values(None, [])
+    return Values(_KIND_OF_FIELD[name], getattr(feature, name).value[:])
+
+
+def _fill(feature: Any, values: Values) -> None:
+    feature.SetInParent()
+    if values.kind is not None:
+        stored = getattr(feature, f"{values.kind}_list")
+        stored.SetInParent()
+        stored.value.extend(values.items)
+
+
+# Maps are declared in their wire form, as repeated entries: some runtimes drop a map entry
+# that holds an unknown field, where TensorFlow keeps it.
+_MESSAGES = {
+    "BytesList": [("value", "repeated", "bytes")],
+    "FloatList": [("value", "repeated", "float")],
+    "IntList": [("value", "repeated", "int64")],
+    "Feature": [
+        ("bytes_list", "oneof", "BytesList"),
+        ("float_list", "oneof", "FloatList"),
+        ("int_list", "oneof", "IntList"),
+    ],
+    "FeatureEntry": [("key", "optional", "string"), ("value", "optional", "Feature")],
+    "Features": [("entry", "repeated", "FeatureEntry")],
+    "FeatureList": [("step", "repeated", "Feature")],
+    "ListEntry": [("key", "optional", "string"), ("value", "optional", "FeatureList")],
+    "FeatureLists": [("entry", "repeated", "ListEntry")],
+    "Example": [("context", "optional", "Features")],
+    "SequenceExample": [
+        ("context", "optional", "Features"),
+        ("feature_lists", "optional", "FeatureLists"),
+    ],
+}
+
+
+@functools.cache
+def _message_class(name: str) -> Any:
+    from google.protobuf import message_factory
+
+    descriptor = _pool().FindMessageTypeByName(f"tfx_inspect.{name}")
+    if hasattr(message_factory, "GetMessageClass"):
+        return message_factory.GetMessageClass(descriptor)
+    factory: Any = message_factory.MessageFactory(_pool())  # protobuf before 4.22
+    return factory.GetPrototype(descriptor)
+
+
+@functools.cache
+def _pool() -> Any:
+    """Built at run time, since generated code is tied to one range of protobuf versions."""
+    from google.protobuf import descriptor_pb2, descriptor_pool
+
+    file = descriptor_pb2.FileDescriptorProto(
+        name="tfx_inspect_example.proto", package="tfx_inspect", syntax="proto3"
+    )
+    for message_name, fields in _MESSAGES.items():
+        message = file.message_type.add(name=message_name)
+        for number, (name, label, type_name) in enumerate(fields, start=1):
+            member = message.field.add(name=name, number=number)
+            member.label = member.LABEL_REPEATED if label == "repeated" else member.LABEL_OPTIONAL
+            if type_name in _MESSAGES:
+                member.type, member.type_name = member.TYPE_MESSAGE, f".tfx_inspect.{type_name}"
+            else:
+                member.type = getattr(member, f"TYPE_{type_name.upper()}")
+            if label == "oneof":
+                member.oneof_index = 0
+        if fields[0][1] == "oneof":
+            message.oneof_decl.add(name="kind")
+    pool = descriptor_pool.DescriptorPool()
+    pool.AddSerializedFile(file.SerializeToString())
+    return pool

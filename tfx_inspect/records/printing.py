@@ -1,0 +1,57 @@
+"""How stored values read as text."""
+
+import math
+import re
+
+import numpy as np
+
+_BINARY = re.compile(rb"[\x00-\x08]")
+
+
+def float_text(value: float) -> str:
+    """The shortest decimal that gives the same float32, such as `-122.05`."""
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else float.__repr__(float(value))
+    return repr(float(np.format_float_scientific(np.float32(value), unique=True)))
+
+
+def as_text(value: bytes) -> str | None:
+    """The value as text, or None if it is not UTF-8 or holds bytes that text never has."""
+    if _BINARY.search(value):
+        return None
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def visible(text: str) -> str:
+    """Text with control and direction-changing characters written as escapes."""
+    return _INVISIBLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def size_text(size: float) -> str:
+    """A byte count such as `1.7 MB`."""
+    for unit in ("B", "kB", "MB", "GB", "TB"):
+        if size < 999.5 or unit == "TB":
+            break
+        size /= 1000
+    return f"{size:.0f} {unit}" if unit == "B" or size >= 99.95 else f"{size:.1f} {unit}"
+
+
+def share_text(part: float, whole: float) -> str:
+    """A percentage that reads as 0% or 100% only when it is."""
+    share = 100 * part / whole if whole else 0.0
+    if 0 < share < 0.1:
+        return "<0.1%"
+    if 99.9 < share < 100:
+        return ">99.9%"
+    return f"{share:.1f}".removesuffix(".0") + "%"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """`1 record` or `1,200 records`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
