@@ -5,6 +5,8 @@ import re
 
 import numpy as np
 
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
 _BINARY = re.compile(rb"[\x00-\x08]")
 
 
@@ -12,6 +14,8 @@ def float_text(value: float) -> str:
     """The shortest decimal that gives the same float32, such as `-122.05`."""
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else float.__repr__(float(value))
+    if abs(value) > _FLOAT32_MAX or float(np.float32(value)) != value:
+        return float.__repr__(float(value))  # A double, as Parquet holds.
     return repr(float(np.format_float_scientific(np.float32(value), unique=True)))
 
 
@@ -52,6 +56,3 @@ def share_text(part: float, whole: float) -> str:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """`1 record` or `1,200 records`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
-_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")

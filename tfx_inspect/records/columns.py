@@ -1,0 +1,112 @@
+"""Decoded features in Arrow's memory layout, viewed through NumPy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tfx_inspect.records.example import Kind
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+def offsets_of(lengths: Any) -> np.ndarray:
+    """Where each of consecutive runs starts, and then where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
+    return offsets
+
+
+@dataclass(frozen=True, eq=False)
+class Strings:
+    """Byte strings laid end to end. String `i` is `data[offsets[i]:offsets[i + 1]]`."""
+
+    data: bytes
+    offsets: np.ndarray
+
+    @classmethod
+    def of(cls, values: Sequence[bytes]) -> Strings:
+        return cls(b"".join(values), offsets_of([len(value) for value in values]))
+
+    @classmethod
+    def from_arrow(cls, array: pa.Array) -> Strings:
+        import pyarrow as pa
+
+        if len(array) == 0:
+            return cls.of([])
+        array = array.cast(pa.large_binary())
+        _, offsets, data = array.buffers()
+        bounds = np.frombuffer(offsets, np.int64, len(array) + 1, array.offset * 8)
+        kept = data[int(bounds[0]) : int(bounds[-1])].to_pybytes() if data else b""
+        return cls(kept, bounds - bounds[0])
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> bytes:
+        return self.data[self.offsets[index] : self.offsets[index + 1]]
+
+    def __iter__(self) -> Iterator[bytes]:
+        bounds = self.offsets.tolist()
+        return (self.data[start:end] for start, end in zip(bounds, bounds[1:], strict=False))
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def take(self, indices: np.ndarray) -> Strings:
+        return Strings.from_arrow(self.to_arrow().take(indices))
+
+    def to_arrow(self) -> pa.Array:
+        import pyarrow as pa
+
+        buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]
+        return pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """All lists of one name and kind in a batch. A name whose kind varies has several columns.
+
+    Entry `e` is the list `values[offsets[e]:offsets[e + 1]]` of the record at position
+    `rows[e]`; records that lack the feature have no entry. With `sequence`, each step of a
+    feature list is an entry, so a row repeats. Entries with no kind have no values.
+    """
+
+    name: str
+    kind: Kind | None
+    sequence: bool
+    rows: np.ndarray
+    offsets: np.ndarray
+    values: Any  # Strings for bytes, else a NumPy array.
+    single: bool = False  # True only if every entry has exactly one value.
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def rows_of(self, positions: np.ndarray) -> np.ndarray:
+        """The record position of each value position."""
+        if self.single:
+            return self.rows[positions]
+        return self.rows[np.searchsorted(self.offsets, positions, side="right") - 1]
+
+    def to_arrow(self) -> pa.Array:
+        """The entries as an Arrow list array that shares this column's memory."""
+        import pyarrow as pa
+
+        values = self.values.to_arrow() if self.kind == "bytes" else pa.array(self.values)
+        return pa.LargeListArray.from_arrays(pa.array(self.offsets), values)
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """The records that have a feature list, and how many steps it has in each."""
+
+    rows: np.ndarray
+    counts: np.ndarray

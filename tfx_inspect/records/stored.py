@@ -1,0 +1,15 @@
+"""A record as it was read."""
+
+from dataclasses import dataclass
+
+from tfx_inspect.records.address import Address
+from tfx_inspect.records.example import Example
+
+
+@dataclass(frozen=True)
+class StoredRecord:
+    """`example` is None for a payload that is not an Example or a SequenceExample."""
+
+    address: Address
+    payload: bytes
+    example: Example | None
