@@ -1,0 +1,185 @@
+"""Decides how each column's numbers are rewritten, and warns of what TFX will lose."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from tfx_inspect.csv_input.numbers import ColumnSurvey, Form, as_float32, is_missing, plain_number
+from tfx_inspect.csv_input.options import CsvProblem, Remarks, excerpt, option
+from tfx_inspect.errors import quoted_list
+
+_MOSTLY = 0.6
+_MARK_NAMES = {".": "point", ",": "comma"}
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """What TFX will make of a column, and the decimal mark to rewrite it by, if any."""
+
+    kind: str | None  # "int", "float" or "text". None for a column with no values.
+    decimal: str | None = None
+
+    def apply(self, cell: str) -> str:
+        if not cell.strip() or is_missing(cell):
+            return ""
+        return plain_number(cell, self.decimal or ".") or cell
+
+
+def plan_conversions(
+    columns: Mapping[str, ColumnSurvey],
+    numeric: Collection[str],
+    delimiter: str,
+    decimal: str | None,
+    remarks: Remarks,
+) -> dict[str, Conversion]:
+    """One file's conversions. `numeric` names the columns with only numbers in every file."""
+    marks = {
+        mark
+        for name, column in columns.items()
+        for mark, form in ((".", Form.POINT), (",", Form.COMMA))
+        if name in numeric and form in column.first
+    }
+    planner = _Planner(delimiter, decimal, marks, remarks)
+    plans = {}
+    for name, column in columns.items():
+        if name in numeric:
+            plans[name] = planner.number_column(name, column)
+        else:
+            plans[name] = planner.other_column(name, column)
+    for change, names in planner.changes.items():
+        remarks.notes.append(f"{change} in {quoted_list(names)}")
+    return plans
+
+
+class _Planner:
+    def __init__(
+        self, delimiter: str, chosen: str | None, marks: set[str], remarks: Remarks
+    ) -> None:
+        self.delimiter, self.chosen, self.marks = delimiter, chosen, marks
+        self.changes: dict[str, list[str]] = {}
+        self._warn = remarks.warnings.append
+        self._doubt_told = False
+
+    def other_column(self, name: str, column: ColumnSurvey) -> Conversion:
+        texts, amounts = column.counts[Form.TEXT], column.counts[Form.AMOUNT]
+        if texts and column.numbers + amounts >= _MOSTLY * (column.numbers + texts):
+            self._warn(
+                f"TFX will read all of column {name!r} as text, because "
+                f"{_where(column, Form.TEXT)}, which is not a plain number of up to 64 bits. "
+                "If the column should hold numbers, correct such cells."
+            )
+        if texts or column.first.keys() & {Form.STYLED, Form.MISSING, Form.SPACES}:
+            return Conversion("text")
+        return Conversion(_kind(column, "."))
+
+    def number_column(self, name: str, column: ColumnSurvey) -> Conversion:
+        mark = self._decimal_mark(name, column)
+        if mark is None:
+            return Conversion("text")
+        changes = []
+        if Form.STYLED in column.first or (mark == "," and Form.EITHER in column.first):
+            changes.append(f"rewrote numbers with a decimal {_MARK_NAMES[mark]} as plain numbers")
+        if Form.MISSING in column.first:
+            changes.append(f"read {excerpt(column.first[Form.MISSING].text)} as a missing value")
+        if Form.SPACES in column.first:
+            changes.append("read cells of spaces as missing values")
+        for change in changes:
+            self.changes.setdefault(change, []).append(name)
+        kind = _kind(column, mark)
+        self._warn_of_losses(name, column, kind, mark)
+        return Conversion(kind, mark if changes else None)
+
+    def _decimal_mark(self, name: str, column: ColumnSurvey) -> str | None:
+        """The column's decimal mark, or None to leave it as text."""
+        seen = column.first
+        if Form.POINT in seen and Form.COMMA in seen:
+            self._warn(
+                f"TFX will read column {name!r} as text, because it mixes decimal marks: "
+                f"{_where(column, Form.POINT)} and {_where(column, Form.COMMA)}. Correct one."
+            )
+            return None
+        if Form.COMMA in seen:
+            # Among decimal points, a quoted `1,2` is more likely a list.
+            if self.chosen == "," or not (self.chosen or self._commas_are_doubtful()):
+                return ","
+            return self._leave(name, column, Form.COMMA, ",")
+        if Form.GROUPS in seen:
+            needed = "," if "." in seen[Form.GROUPS].text else None
+            if needed and (Form.POINT in seen or self.chosen == "."):
+                return None
+            if not (self.chosen or Form.POINT in seen or self.marks == {","}):
+                return self._leave(name, column, Form.GROUPS, needed or ".")
+            if needed:
+                return needed
+        if Form.POINT in seen:
+            return "."
+        if Form.EITHER in seen and not self.chosen:
+            return self._settle(name, column)
+        return self.chosen or "."
+
+    def _commas_are_doubtful(self) -> bool:
+        return self.delimiter == "," and "." in self.marks
+
+    def _leave(self, name: str, column: ColumnSurvey, form: Form, mark: str) -> str | None:
+        if not self.chosen:
+            self._warn(
+                f"column {name!r} stays text: {_where(column, form)}, which may not be one "
+                f"number. If it is, pass {option('decimal', mark)}."
+            )
+        return None
+
+    def _settle(self, name: str, column: ColumnSurvey) -> str:
+        """The mark for a column of values like `1,234`, going by the rest of the file."""
+        text = column.first[Form.EITHER].text
+        doubt = (
+            f"{_where(column, Form.EITHER)} in column {name!r}, which is "
+            f"{plain_number(text, '.')} with {option('decimal', '.')} and "
+            f"{plain_number(text, ',')} with {option('decimal', ',')}."
+        )
+        has_commas = "," in text or Form.STYLED in column.first
+        comma_file = self.marks == {","} and (has_commas or self.delimiter != ",")
+        if not has_commas and not comma_file and (self.delimiter != ";" or self.marks == {"."}):
+            return "."  # An ordinary 1.234.
+        if len(self.marks) != 1 and has_commas:
+            raise CsvProblem(f"{doubt} Nothing in the file settles it, so pass one of them.")
+        mark = "," if comma_file else "."
+        if not self._doubt_told:
+            self._doubt_told = True
+            reason = ", as in the other columns" if len(self.marks) == 1 else ""
+            self._warn(f"{doubt} A decimal {_MARK_NAMES[mark]} was assumed{reason}.")
+        return mark
+
+    def _warn_of_losses(self, name: str, column: ColumnSurvey, kind: str | None, mark: str) -> None:
+        keep = "To keep such values whole, put a letter before them, so that TFX reads text."
+        for form, lost in ((Form.ZEROS, "leading zeros"), (Form.UNDERSCORE, "underscores")):
+            if form in column.first:
+                self._warn(
+                    f"TFX will read column {name!r} as numbers and drop their {lost}: "
+                    f"{_where(column, form)}. {keep}"
+                )
+        if kind == "float" and Form.TOO_LONG in column.first:
+            text = column.first[Form.TOO_LONG].text
+            stored = as_float32(float(plain_number(text, mark) or text))
+            self._warn(
+                f"TFX will store column {name!r} as float32, which keeps about 7 digits: "
+                f"{_where(column, Form.TOO_LONG)}, which becomes {stored!r}. A column keeps long "
+                "numbers only if all of its values are written as whole numbers."
+            )
+
+
+def _kind(column: ColumnSurvey, mark: str) -> str | None:
+    if not column.numbers:
+        return None
+    fractions = (Form.POINT, Form.COMMA, Form.EITHER, Form.STYLED, Form.FLOAT)
+    for form in fractions:
+        if form in column.first:
+            plain = plain_number(column.first[form].text, mark)
+            if plain is None or not plain.lstrip("+-").isdigit():
+                return "float"
+    return "int"
+
+
+def _where(column: ColumnSurvey, form: Form) -> str:
+    first = column.first[form]
+    return f"line {first.line} has {excerpt(first.text)}"

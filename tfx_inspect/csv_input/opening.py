@@ -1,0 +1,110 @@
+"""Opens a file as bytes or lines, whatever its compression, and turns away what is no CSV."""
+
+from __future__ import annotations
+
+import bz2
+import contextlib
+import gzip
+import io
+import lzma
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from tfx_inspect.csv_input.options import CsvProblem
+
+LONGEST_ROW = 1 << 25  # Characters. It bounds memory on a file with no line ends.
+
+_COMPRESSIONS: dict[str, tuple[bytes, Callable[..., Any]]] = {
+    "gzip": (rb"\x1f\x8b\x08", gzip.open),
+    "bzip2": (rb"BZh[1-9](1AY&SY|\x17rE8P)", bz2.open),
+    "xz": (rb"\xfd7zXZ\x00", lzma.open),
+}
+_EXPORT = "Save the sheet as CSV."
+_OTHER_FORMATS = (
+    (rb"PK\x03\x04.*(\[Content_Types\]|xl/|_rels/|docProps/)", "an Excel or Office file", _EXPORT),
+    (rb"PK\x03\x04.*opendocument", "an OpenDocument file", _EXPORT),
+    (rb"\xd0\xcf\x11\xe0", "an Excel or Office file", _EXPORT),
+    (rb"PK\x03\x04|7z\xbc\xaf|.{257}ustar[\x00 ]", "an archive", "Unpack it first."),
+    (rb"\x28\xb5\x2f\xfd", "Zstandard data", "Decompress it first."),
+    (rb"PAR1[\x00-\x1f]", "a Parquet file", "Use TFX's Parquet executor, or export it as CSV."),
+    (rb"SQLite format 3\x00", "a SQLite database", "Export the table as CSV."),
+    (rb"%PDF-", "a PDF document", "Export the table as CSV."),
+    (rb"version https://git-lfs", "a Git LFS pointer", "Fetch the data with `git lfs pull`."),
+    (
+        rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table)",
+        "HTML or XML",
+        "If it was downloaded, fetch the raw file in place of its web page.",
+    ),
+    (
+        rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:',
+        "JSON",
+        "Convert it, for example with pandas.read_json(...).to_csv(...).",
+    ),
+)
+_CONTROL = re.compile("[\x02-\x08\x0e-\x19]")
+
+
+def compression_of(path: Path) -> str | None:
+    """The compression that the first bytes show."""
+    with _reading(), path.open("rb") as stream:
+        head = stream.read(16)
+    return next((name for name, (magic, _) in _COMPRESSIONS.items() if re.match(magic, head)), None)
+
+
+@contextlib.contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """The decompressed content."""
+    compression = compression_of(path)
+    opener = _COMPRESSIONS[compression][1] if compression else open
+    with _reading(), opener(path, "rb") as stream:
+        yield stream
+
+
+def read_lines(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
+    """Each line with its own line end, which may be LF, CRLF or CR."""
+    with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding, errors, newline="") as text:
+        while line := text.readline(LONGEST_ROW):
+            if len(line) == LONGEST_ROW:
+                raise CsvProblem(f"a line is over {LONGEST_ROW:,} characters long. Is it a CSV?")
+            yield line
+
+
+def refuse_other_formats(head: bytes) -> None:
+    """Raise if these first bytes belong to a known format that is not CSV."""
+    if _is_tfrecord(head):
+        raise CsvProblem(
+            "this is a TFRecord file, not a CSV. Read it with `tfx-inspect report` or "
+            "tfx_inspect.load, or with ImportExampleGen in a pipeline."
+        )
+    for magic, what, fix in _OTHER_FORMATS:
+        if re.match(magic, head, re.DOTALL):
+            raise CsvProblem(f"this is {what}, not a CSV. {fix}")
+
+
+def refuse_binary(text: str) -> None:
+    """Raise if decoded text is full of control characters. Exports may pad cells with NUL."""
+    if len(_CONTROL.findall(text)) > len(text) / 50 or text.count("\0") > len(text) * 0.8:
+        raise CsvProblem("this is binary data, not a CSV. Export the table as CSV.")
+
+
+def _is_tfrecord(head: bytes) -> bool:
+    import google_crc32c
+
+    crc = google_crc32c.value(head[:8])
+    masked = ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
+    return head[8:12] == masked.to_bytes(4, "little")
+
+
+@contextlib.contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise CsvProblem(f"it cannot be read: {error.strerror}.") from error
+        raise CsvProblem(
+            f"its compressed data is damaged or cut short ({error}). Get the file again."
+        ) from error
