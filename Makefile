@@ -1,0 +1,61 @@
+# Every target does its own set-up. docs/development.md explains them.
+
+VENV = .venv
+STACK =
+OUT = build/demo
+WORKERS = 2
+ARGS =
+
+PYTHON = "$(VENV)/bin/python"
+PYTEST = $(PYTHON) -m pytest -q -rs -n $(WORKERS) --dist loadfile
+
+.PHONY: help demo test test-base test-packaging test-tfx-extra lint bench fuzz pins setup python
+.SILENT:
+MAKEFLAGS += --no-print-directory
+
+help: ## List the targets
+	awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-15s %s\n", $$1, $$2 }' Makefile
+
+# The path travels in the environment, so that neither make nor the shell reads anything into it.
+unexport DATA
+demo: export DEMO_DATA := $(value DATA)
+demo: setup ## Run CsvExampleGen and ExampleInspector on taxi trips, or on DATA=folder
+	"$(VENV)/bin/tfx-inspect" run "$${DEMO_DATA:-$$($(PYTHON) scripts/taxi.py)}" -o "$(OUT)" $(ARGS)
+
+test: setup ## Run the tests, with TFX
+	$(PYTEST) $(ARGS)
+
+test-base: ## Run the tests on Python 3.13, without TensorFlow
+	$(MAKE) test VENV=.venv-base STACK=base
+
+test-packaging: setup ## Install the package in each way, into new environments
+	$(PYTEST) --dist load -m "packaging and not tfx_extra" tests/packaging $(ARGS)
+
+test-tfx-extra: setup ## Have plain pip install the tfx extra, and run a pipeline (slow)
+	$(PYTEST) -n 0 -m tfx_extra tests/packaging $(ARGS)
+
+lint: setup ## Check style, types and the import contract
+	status=0; \
+	for check in "ruff check" "ruff format --check" mypy lint-imports; do \
+		"$(VENV)/bin/"$$check || status=1; \
+	done; \
+	exit $$status
+
+bench: setup ## Measure speed and memory against TFDV and tf.data
+	$(PYTHON) -m benchmarks $(ARGS)
+
+fuzz: setup ## Fuzz the parsers (needs clang)
+	$(PYTHON) -m fuzz $(ARGS)
+
+pins: python ## Rewrite constraints/ from pyproject.toml; ARGS=--upgrade takes new releases
+	python3 -m scripts.pins $(ARGS)
+
+setup: python ## Only bring the environment up to date
+	python3 -m scripts.environment "$(VENV)" $(STACK)
+
+python:
+	python3 -c 'import sys; sys.exit(sys.version_info < (3, 9))' 2>/dev/null || { \
+		echo "No usable Python was found: there is no python3, of 3.9 or later, on the PATH."; \
+		echo "Install Python 3.11 if glibc is 2.39+ or this is Apple silicon, else Python 3.10."; \
+		exit 1; \
+	} >&2
