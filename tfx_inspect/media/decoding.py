@@ -10,7 +10,7 @@ import numpy as np
 from tfx_inspect.errors import InspectError
 from tfx_inspect.media.files import BadImageError, file_pixels, open_file, refuse_oversized
 from tfx_inspect.media.layout import Layout, fitted_shape, picture_shape, shape_text
-from tfx_inspect.media.tensors import read_tensor
+from tfx_inspect.media.tensors import Tensor, read_tensor
 from tfx_inspect.media.values import shape_in, stored_values
 from tfx_inspect.media.viewing import to_picture
 from tfx_inspect.media.wrappers import unwrap
@@ -66,15 +66,21 @@ def decode(value: Any, layout: Layout, shape: tuple[int, ...] | None) -> np.ndar
     if layout.storage == "encoded":
         return file_pixels(*open_file(content), layout.dtype)
     if layout.storage == "tensor":
-        tensor = read_tensor(content)
-        if tensor is None:
-            raise BadImageError("is not a whole serialized tensor")
-        return tensor.to_array().copy()
+        return tensor_in(content, layout).to_array().copy()
     shape = checked_shape(len(content), layout, shape)
     if layout.storage == "raw":
         return np.frombuffer(content, layout.dtype).reshape(shape).copy()
     with np.errstate(invalid="ignore", over="ignore"):
         return np.asarray(content).astype(layout.dtype).reshape(shape)
+
+
+def tensor_in(content: bytes, layout: Layout) -> Tensor:
+    tensor = read_tensor(content)
+    if tensor is None:
+        raise BadImageError("is not a whole serialized tensor")
+    if tensor.dtype != layout.dtype:  # tf.io.parse_tensor takes one dtype.
+        raise BadImageError(f"is a tensor of {tensor.dtype}, where others are {layout.dtype}")
+    return tensor
 
 
 def checked_shape(length: int, layout: Layout, shape: tuple[int, ...] | None) -> tuple[int, ...]:
@@ -93,12 +99,17 @@ def checked_shape(length: int, layout: Layout, shape: tuple[int, ...] | None) ->
     return fitted
 
 
+def frame_sizes(shape: tuple[int, ...], layout: Layout) -> tuple[int, int, int, int]:
+    """The frames, height, width and channels of an array that has to be a picture."""
+    sizes = picture_shape(shape, layout.channels_first)
+    if sizes is None or layout.dtype.startswith(("string", "complex")):
+        raise BadImageError(f"is {layout.dtype} of shape {shape_text(shape)}, not a picture")
+    return sizes
+
+
 def frames_of(array: np.ndarray, layout: Layout) -> np.ndarray:
     """The array as frames x height x width x channels."""
-    sizes = picture_shape(array.shape, layout.channels_first)
-    if sizes is None or array.dtype.kind not in "biuf":
-        raise BadImageError(f"is {array.dtype} of shape {shape_text(array.shape)}, not a picture")
-    frames, height, width, channels = sizes
+    frames, height, width, channels = sizes = frame_sizes(array.shape, layout)
     refuse_oversized(width, height)
     if layout.channels_first:
         return array.reshape(frames, channels, height, width).transpose(0, 2, 3, 1)

@@ -55,7 +55,7 @@ def _is_plausible(data: np.ndarray, dtype: str) -> bool:
     numbers = _view(data, dtype)
     if dtype.startswith("int"):
         # Black and white bytes read as runs of 0 and -1, with a few other values at the edges.
-        small = -(2**15) <= numbers.min() and numbers.max() < 2**16
+        small = numbers.min() >= -(2**15) and numbers.max() < 2**16
         return bool(small and not np.isin(data, (0, 255)).all()) or bool(
             numbers.min() >= 0 and numbers.max() < 256
         )

@@ -25,17 +25,19 @@ class BadImageError(InspectError):
     """Its message finishes a sentence that starts by naming the value."""
 
 
+class OversizedError(BadImageError):
+    """The image may be intact, but is not decoded."""
+
+
 def refuse_oversized(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        raise BadImageError(
+        raise OversizedError(
             f"is {width:,} x {height:,} pixels, above the limit of {MAX_PIXELS:,} for decoding"
         )
 
 
-def open_file(data: bytes, least_side: int | None = None) -> tuple[Image.Image, Header]:
-    """Decodes a file. With `least_side`, a JPEG may come out smaller, which is faster."""
-    from PIL import Image
-
+def checked_header(data: bytes) -> Header:
+    """The header of a file that is worth decoding."""
     header = read_header(data)
     if header is None:
         name = format_of(data)
@@ -45,6 +47,14 @@ def open_file(data: bytes, least_side: int | None = None) -> tuple[Image.Image, 
     refuse_oversized(header.width, header.height)
     if header.cut:
         raise BadImageError(f"is a {header.format} file that is cut short")
+    return header
+
+
+def open_file(data: bytes, least_side: int | None = None) -> tuple[Image.Image, Header]:
+    """Decodes a file. With `least_side`, a JPEG may come out smaller, which is faster."""
+    from PIL import Image
+
+    header = checked_header(data)
     if header.format == "PNG":
         data = _pixel_chunks(data)
     try:

@@ -15,9 +15,9 @@ _SYNONYMS = {
     **dict.fromkeys(("dims", "size", "dimensions"), "shape"),
     **dict.fromkeys(("box", "boxes", "bboxes", "bndbox"), "bbox"),
     **dict.fromkeys(("masks", "seg", "segmentation", "segmentations"), "mask"),
-    **{"labels": "label", "classes": "class", "objects": "object", "frames": "frame"},
-    **{"xmins": "xmin", "xmaxs": "xmax", "ymins": "ymin", "ymaxs": "ymax"},
-}
+    "labels": "label", "classes": "class", "objects": "object", "frames": "frame",
+    "xmins": "xmin", "xmaxs": "xmax", "ymins": "ymin", "ymaxs": "ymax",
+}  # fmt: skip
 _FILLERS = frozenset({"n", "num", "nb"})
 _IMAGE_WORDS = frozenset(
     {"image", "pixel", "pixels", "photo", "picture", "frame", "rgb", "mask", "thumbnail", "video"}
