@@ -8,14 +8,49 @@ from tfx_inspect.records.address import Address
 # Why a row is in the report. Only "sample" rows are a uniform sample; a preview has "first".
 Reason = Literal["sample", "first", "finding", "rare", "extreme"]
 
+# Rows have cells for this many of a report's features, and the page shows no others.
+MAX_FEATURES = 5000
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A thumbnail as a data URI, or the `error` that prevents one. The size is the true one.
+
+    A box is its left, top, right and bottom as shares of the size, and then its label.
+    """
+
+    uri: str = ""
+    width: int = 0
+    height: int = 0
+    label: str | None = None
+    name: str | None = None
+    boxes: list[tuple[float, float, float, float, str | None]] = field(default_factory=list)
+    mask: str | None = None
+    channels: list[str] = field(default_factory=list)
+    note: str | None = None
+    error: str | None = None
+
 
 @dataclass(frozen=True)
 class Cell:
-    """A feature in one record: its first values as text, out of `count`."""
+    """A feature in one record: its first values as printable text, out of `count`.
+
+    `bins` are the bins of the feature's chart that any of its values fall in, with -1 for below
+    the range and the number of bins for above it. Positions count from the first value.
+    """
 
     kind: Literal["bytes", "float", "int"] | None
     values: list[str]
     count: int
+    bins: list[int] = field(default_factory=list)
+    sizes: dict[int, int] | None = None  # The bytes of each value that is not shown in full.
+    binary: list[int] | None = None  # The positions of values that are not text.
+    non_finite: dict[int, str] | None = None  # The first few that lie past `values`.
+    steps: list[int] | None = None  # How many values each of a feature list's first steps has.
+    step_count: int | None = None
+    tokens: list[str] | None = None  # The first tokens of the first value.
+    token_count: int | None = None
+    pictures: list[Picture] | None = None
 
 
 @dataclass(frozen=True)

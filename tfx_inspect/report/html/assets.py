@@ -1,0 +1,46 @@
+"""Reads the templates, styles and scripts that ship with the package."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+from importlib import resources
+from typing import NamedTuple
+
+from tfx_inspect.report.html.budget import script_json
+
+# Later styles override earlier ones.
+_STYLES = (
+    *("tokens", "base", "controls", "summary", "table", "charts", "cards", "pictures", "record"),
+)
+# The scripts are joined into one function scope. Each uses only names from those before it.
+_SCRIPTS = (
+    *("dom", "view", "format", "keyboard", "controls", "tooltip", "theme"),
+    *("pictures", "cells", "selection", "charts", "coverage", "filters", "summary", "checks"),
+    *("table", "records", "record", "features", "images", "text", "code", "tabs", "element"),
+)
+
+
+class Assets(NamedTuple):
+    element: str
+    styles: str  # As a JavaScript string.
+    scripts: str
+    page_styles: str
+
+
+@functools.cache
+def assets() -> Assets:
+    styles = "".join(_read("styles", f"{name}.css") for name in _STYLES)
+    scripts = "\n".join(_read("scripts", f"{name}.js") for name in _SCRIPTS)
+    # A page defines an element only once, and a notebook may hold reports of several releases.
+    version = hashlib.sha256((styles + scripts).encode()).hexdigest()[:8]
+    page_styles = _read("styles", "page.css")
+    return Assets(f"tfx-inspect-{version}", script_json(styles).decode(), scripts, page_styles)
+
+
+def template_text(name: str) -> str:
+    return _read("templates", name)
+
+
+def _read(folder: str, name: str) -> str:
+    return (resources.files("tfx_inspect.report.html") / folder / name).read_text("utf-8")

@@ -1,0 +1,55 @@
+"""Keeps what goes into a page small and inert."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import msgspec
+
+from tfx_inspect.records.printing import visible
+
+Item = TypeVar("Item")
+
+
+def script_json(value: Any) -> bytes:
+    """JSON with no `<`, so that nothing in it can end or alter the script element around it."""
+    return msgspec.json.encode(value).replace(b"<", b"\\u003c")
+
+
+def clipped(text: str, limit: int = 200) -> str:
+    """At most `limit` characters, none of them invisible."""
+    text = visible(text[: limit + 1])
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def embedded_image(uri: str | None) -> str | None:
+    """A stored report may come from anywhere, and must not make the page fetch anything."""
+    return uri if uri and uri.startswith(("data:image/png;", "data:image/jpeg;")) else None
+
+
+class Budget:
+    """Bytes of JSON that may still go into the page."""
+
+    def __init__(self, size: int) -> None:
+        self.left = size
+
+    def take(self, value: Any) -> bool:
+        """Pays for the value if it fits."""
+        size = len(script_json(value)) + 1
+        if size > self.left:
+            return False
+        self.left -= size
+        return True
+
+    def leading(self, items: Iterable[Item], limit: int) -> list[Item]:
+        """Pays for the first items that fit in `limit` bytes."""
+        reserve = max(0, self.left - limit)
+        self.left -= reserve
+        kept = []
+        for item in items:
+            if not self.take(item):
+                break
+            kept.append(item)
+        self.left += reserve
+        return kept

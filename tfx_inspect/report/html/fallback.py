@@ -1,0 +1,101 @@
+"""What a report shows where scripts do not run: findings and first rows, as plain text."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tfx_inspect.records.printing import counted
+from tfx_inspect.report.html.budget import clipped, embedded_image
+from tfx_inspect.report.model import Contents
+from tfx_inspect.report.row_model import Cell, Row
+
+_FINDINGS = 10
+_ROWS = 8
+_COLUMNS = 24
+_CHARACTERS = 120
+_PICTURE_BYTES = 200_000
+
+
+@dataclass(frozen=True)
+class PlainFinding:
+    severity: str
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class PlainCell:
+    text: str
+    uri: str | None = None
+    is_gap: bool = False
+
+
+@dataclass(frozen=True)
+class PlainRow:
+    name: str
+    cells: list[PlainCell]
+
+
+@dataclass(frozen=True)
+class PlainView:
+    findings: list[PlainFinding]
+    columns: list[str]
+    rows: list[PlainRow]
+    extent: str
+
+
+def plain_view(contents: Contents) -> PlainView:
+    findings = [
+        PlainFinding(finding.severity, clipped(finding.code), clipped(finding.message, 600))
+        for finding in contents.findings[:_FINDINGS]
+    ]
+    shown = sorted(contents.rows, key=lambda row: row.reason not in ("sample", "first"))[:_ROWS]
+    features = sorted(contents.features, key=lambda feature: feature.role != "image")[:_COLUMNS]
+    names = [feature.name for feature in features]
+    with_outline = any(row.outline is not None for row in shown)
+    rows, room = [], _PICTURE_BYTES
+    for row in shown:
+        cells = []
+        for name in names:
+            cell = _cell(row.cells.get(name), room) if row.outline is None else PlainCell("")
+            room -= len(cell.uri or "")
+            cells.append(cell)
+        if with_outline:
+            cells.append(PlainCell(clipped(row.outline or "", 4 * _CHARACTERS)))
+        rows.append(PlainRow(_row_name(row, contents), cells))
+    columns = [clipped(name, _CHARACTERS) for name in names] + ["payload"] * with_outline
+    return PlainView(findings, columns, rows, _extent(contents, len(rows)))
+
+
+def _row_name(row: Row, contents: Contents) -> str:
+    split = f"{clipped(row.address.split, 40)} " if len(contents.splits) > 1 else ""
+    return f"{split}{row.address.index}"
+
+
+def _cell(cell: Cell | None, room: int) -> PlainCell:
+    if cell is None:
+        return PlainCell("absent", is_gap=True)
+    if not cell.count:
+        has_list = cell.kind is not None or cell.step_count is not None
+        return PlainCell("empty" if has_list else "no kind", is_gap=True)
+    if cell.pictures:
+        picture = cell.pictures[0]
+        uri = embedded_image(picture.uri)
+        text = picture.error or f"{picture.width} × {picture.height} image"
+        return PlainCell(clipped(text), uri if uri and len(uri) <= room else None)
+    text = clipped(", ".join(cell.values[:4]), _CHARACTERS)
+    if cell.count == 1:
+        return PlainCell(text or '""')
+    return PlainCell(f"[{text}, …] ({cell.count:,})" if cell.count > 4 else f"[{text}]")
+
+
+def _extent(contents: Contents, rows: int) -> str:
+    parts = [counted(rows, "record")]
+    if all(split.records is not None for split in contents.splits):
+        total = sum(split.records or 0 for split in contents.splits)
+        parts = [f"{rows:,} of {counted(total, 'record')}"]
+    if len(contents.features) > _COLUMNS:
+        parts.append(f"{_COLUMNS} of {len(contents.features):,} features")
+    if len(contents.findings) > _FINDINGS:
+        parts.append(f"{_FINDINGS} of {len(contents.findings):,} findings")
+    return f"Showing {', '.join(parts)}."

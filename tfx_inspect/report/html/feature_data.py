@@ -1,0 +1,129 @@
+"""Features in the form that the page's script reads."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from tfx_inspect.report.html.budget import Budget, clipped
+from tfx_inspect.report.html.figures import feature_figures, text_figures
+from tfx_inspect.report.model import Contents, Feature, FeatureStats
+from tfx_inspect.report.row_model import MAX_FEATURES
+
+_NAME_BYTES = 900_000
+_STATISTICS_BYTES = 1_700_000
+_TOP_TOKENS = 12
+_WEIGHTS = {"error": 1_000_000, "warning": 1000, "info": 2}
+_KINDS = {"int": "int64", "float": "float", "bytes": "bytes", "mixed": "mixed", "none": "no kind"}
+
+
+def feature_data(
+    contents: Contents, splits: Sequence[str], budget: Budget, notes: list[str]
+) -> list[dict[str, Any]]:
+    """The first features that fit. Statistics go to the most troubled ones first."""
+    weights: Counter[str] = Counter()
+    for finding in contents.findings:
+        weights.update(dict.fromkeys(finding.features, _WEIGHTS[finding.severity]))
+    features = contents.features[:MAX_FEATURES]
+    entries = budget.leading(
+        (_entry(feature, contents.label, weights[feature.name]) for feature in features),
+        _NAME_BYTES,
+    )
+    if len(entries) < len(contents.features):
+        notes.append(
+            f"This page shows the first {len(entries):,} of {len(contents.features):,} features."
+        )
+    if contents.preview:
+        return entries
+    order = sorted(range(len(entries)), key=lambda at: -entries[at]["trouble"])
+    statistics = budget.leading(
+        (_statistics(features[at], splits) for at in order), _STATISTICS_BYTES
+    )
+    for at, each in zip(order, statistics, strict=False):
+        entries[at].update(each)
+    if len(statistics) < len(entries):
+        notes.append(
+            f"This page has statistics for {len(statistics):,} of its {len(entries):,} features. "
+            "The report's JSON has them all."
+        )
+    return entries
+
+
+def _entry(feature: Feature, label: str | None, weight: int) -> dict[str, Any]:
+    missing = sum(_missing(stats) for stats in feature.splits.values())
+    records = sum(s.present + s.absent + s.no_kind for s in feature.splits.values())
+    entry = {
+        "name": clipped(feature.name),
+        "kind": feature.kind,
+        "role": feature.role,
+        "type": _type_text(feature, feature.name == label),
+        "trouble": weight + (round(missing / records, 4) if missing else 0),
+    }
+    optional = {
+        "label": feature.name == label,
+        "list": feature.is_list or feature.sequence,
+        "sequence": feature.sequence,
+        "layout": feature.layout and clipped(feature.layout, 400),
+    }
+    return entry | {key: value for key, value in optional.items() if value}
+
+
+def _type_text(feature: Feature, is_label: bool) -> str:
+    stored = _KINDS[feature.kind]
+    if feature.sequence or feature.is_list:
+        stored += " sequence" if feature.sequence else " list"
+    if is_label:
+        return f"{stored} · label"
+    is_telling = feature.role in ("text", "image", "tensor", "identifier")
+    return f"{stored} · {feature.role}" if is_telling else stored
+
+
+def _missing(stats: FeatureStats) -> int:
+    return stats.absent + stats.no_kind + stats.empty
+
+
+def _statistics(feature: Feature, splits: Sequence[str]) -> dict[str, Any]:
+    """Lists have an item for each split."""
+    each = [feature.splits.get(split) for split in splits]
+    entry: dict[str, Any] = {"figures": feature_figures(feature, splits)}
+    if any(stats and _missing(stats) for stats in each):
+        entry["missing"] = [_missing(stats) if stats else 0 for stats in each]
+    if feature.chart and (feature.chart.categories or len(feature.chart.edges) > 1):
+        entry |= _chart(feature, each)
+    if any(stats and stats.images for stats in each):
+        entry["images"] = [stats.images.count if stats and stats.images else 0 for stats in each]
+    if any(stats and stats.text for stats in each):
+        entry["text"] = [_text(stats) for stats in each]
+        entry["text_figures"] = text_figures(feature, splits)
+    return entry
+
+
+def _chart(feature: Feature, each: list[FeatureStats | None]) -> dict[str, Any]:
+    assert feature.chart is not None
+    chart: dict[str, Any] = {"measure": feature.chart.measure}
+    if feature.chart.categories:
+        chart["categories"] = [clipped(category, 80) for category in feature.chart.categories]
+    else:
+        chart["whole"] = feature.chart.measure != "value" or feature.kind == "int"
+        # Edges are only labels here, so digits past a float32's would be dead weight.
+        edges = feature.chart.edges
+        chart["edges"] = edges if chart["whole"] else [float(f"{edge:.9g}") for edge in edges]
+    all_bars = [stats.bars if stats else None for stats in each]
+    return {
+        "chart": chart,
+        "bars": [bars and [bars.below, *bars.counts, bars.above] for bars in all_bars],
+        "approximate": [at for at, bars in enumerate(all_bars) if bars and bars.approximate],
+    }
+
+
+def _text(stats: FeatureStats | None) -> dict[str, Any] | None:
+    if stats is None or stats.text is None:
+        return None
+    vocabulary = stats.text.vocabulary
+    return {
+        "top": [(clipped(token, 80), count) for token, count in vocabulary.top[:_TOP_TOKENS]],
+        "total": vocabulary.total,
+        "approximate": vocabulary.approximate,
+        "coverage": [(size, round(share, 4)) for size, share in stats.text.coverage],
+    }

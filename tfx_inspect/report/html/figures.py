@@ -1,0 +1,154 @@
+"""A feature's statistics as lines of text, with a column for each split."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from tfx_inspect.records.printing import float_text, share_text, size_text
+from tfx_inspect.report.html.budget import clipped
+from tfx_inspect.report.model import Feature, FeatureStats, Frequencies, ImageStats, Spread
+
+Figures = dict[str, str]
+
+# These lines are left out where no split has any.
+_OPTIONAL = {"Absent", "No kind", "Empty", "NaN", "Infinite", "Zeros", "Bad images"}
+
+
+def feature_figures(feature: Feature, splits: Sequence[str]) -> list[list[str]]:
+    """Each line is a label, then a text for each split."""
+    return _lines(feature, splits, lambda stats: _figures(feature, stats))
+
+
+def text_figures(feature: Feature, splits: Sequence[str]) -> dict[str, list[list[str]]]:
+    return {
+        "length": _lines(feature, splits, _length_figures),
+        "vocabulary": _lines(feature, splits, _vocabulary_figures),
+    }
+
+
+def _lines(
+    feature: Feature, splits: Sequence[str], figures_of: Callable[[FeatureStats], Figures]
+) -> list[list[str]]:
+    columns = [figures_of(feature.splits[s]) if s in feature.splits else {} for s in splits]
+    labels = dict.fromkeys(label for c in sorted(columns, key=len, reverse=True) for label in c)
+    lines = [[label, *(column.get(label, "") for column in columns)] for label in labels]
+    return [
+        line
+        for line in lines
+        if line[0] not in _OPTIONAL or any(text not in ("", "0") for text in line[1:])
+    ]
+
+
+def _figures(feature: Feature, stats: FeatureStats) -> Figures:
+    records = stats.present + stats.absent + stats.no_kind
+    figures = {
+        "Present": _portion(stats.present - stats.empty, records),
+        "Absent": _portion(stats.absent, records),
+        "No kind": _portion(stats.no_kind, records),
+        "Empty": _portion(stats.empty, records),
+    }
+    if feature.is_list and stats.present:
+        figures["Values a record"] = _range(f"{stats.min_count:,}", f"{stats.max_count:,}")
+    figures["NaN"] = _portion(stats.nan, stats.values)
+    figures["Infinite"] = _portion(stats.infinite, stats.values)
+    if stats.images:
+        return figures | _image_figures(stats.images)
+    if stats.frequencies and feature.role in ("category", "identifier", "text"):
+        figures["Distinct"] = _distinct(stats.frequencies)
+    if stats.numbers and feature.role != "category":
+        figures["Zeros"] = _portion(stats.zeros, stats.values)
+        figures |= _number_figures(stats.numbers)
+    if stats.text:
+        return figures | _length_figures(stats)
+    if stats.lengths and feature.role != "category":
+        sizes = (size_text(stats.lengths.minimum), size_text(stats.lengths.maximum))
+        figures["Size"] = _range(*sizes)
+    if stats.frequencies and stats.frequencies.top and feature.role == "identifier":
+        value, count = stats.frequencies.top[0]
+        if count > 1:
+            figures["Commonest"] = f"{_about(stats.frequencies)}{count:,} × {clipped(value, 40)}"
+    return figures
+
+
+def _number_figures(spread: Spread) -> Figures:
+    return {
+        "Mean ± SD": f"{_rounded(spread.mean, spread)} ± {_rounded(spread.deviation)}",
+        "Minimum": _stored(spread.minimum),
+        "Median": _median(spread),
+        "Maximum": _stored(spread.maximum),
+    }
+
+
+def _image_figures(images: ImageStats) -> Figures:
+    figures = {
+        "Format": clipped(", ".join(images.formats), 60),
+        "Channels": clipped(", ".join(images.channels), 60),
+    }
+    for label, spread in (("Width", images.width), ("Height", images.height)):
+        if spread:
+            figures[label] = _range(f"{spread.minimum:,.0f}", f"{spread.maximum:,.0f}")
+    if images.size:
+        figures["Size"] = _range(size_text(images.size.minimum), size_text(images.size.maximum))
+    figures["Decoded in full"] = f"{images.decoded:,} of {images.count:,}"
+    figures["Bad images"] = _portion(images.bad, images.count)
+    return {label: text for label, text in figures.items() if text}
+
+
+def _length_figures(stats: FeatureStats) -> Figures:
+    if stats.text is None:
+        return {}
+    figures = {}
+    for noun, spread in (("characters", stats.text.characters), ("tokens", stats.text.tokens)):
+        figures[noun.title()] = _range(f"{spread.minimum:,.0f}", f"{spread.maximum:,.0f}")
+        figures[f"Median {noun}"] = f"{_about(spread)}{spread.median:,.0f}"
+    return figures
+
+
+def _vocabulary_figures(stats: FeatureStats) -> Figures:
+    if stats.text is None:
+        return {}
+    vocabulary = stats.text.vocabulary
+    figures = {"All tokens": f"{vocabulary.total:,}", "Distinct": _distinct(vocabulary)}
+    for size, share in stats.text.coverage:
+        if size == 1000:
+            figures["Top 1,000 cover"] = _about(vocabulary) + share_text(share, 1)
+    if stats.text.unseen_in_training is not None:
+        unseen = share_text(stats.text.unseen_in_training, 1)
+        figures["Not in training"] = _about(vocabulary) + unseen
+    return figures
+
+
+def _portion(part: int, whole: int) -> str:
+    return f"{part:,} ({share_text(part, whole)})" if part else "0"
+
+
+def _range(low: str, high: str) -> str:
+    return low if low == high else f"{low} to {high}"
+
+
+def _about(figure: Spread | Frequencies) -> str:
+    return "≈" if figure.approximate else ""
+
+
+def _distinct(frequencies: Frequencies) -> str:
+    return f"{_about(frequencies)}{frequencies.distinct:,}"
+
+
+def _stored(number: int | float) -> str:
+    return str(number) if isinstance(number, int) else float_text(number)
+
+
+def _median(spread: Spread) -> str:
+    text = _stored(spread.median)
+    is_stored = isinstance(spread.median, int) or len(text) <= 12
+    return _about(spread) + (text if is_stored else _rounded(spread.median, spread))
+
+
+def _rounded(number: float, spread: Spread | None = None) -> str:
+    """Four digits, or more where the values differ only further on, as latitudes do."""
+    if abs(number) >= 1e7 or 0 < abs(number) < 1e-4:
+        return f"{number:.4g}".replace("e+0", "e").replace("e+", "e")
+    if abs(number) >= 1000:
+        return f"{number:,.0f}"
+    is_narrow = spread is not None and spread.deviation < abs(number) / 100
+    return f"{number:.{6 if is_narrow else 4 if spread else 3}g}".replace("1e+03", "1,000")

@@ -1,0 +1,78 @@
+"""The top line of a report: its title, its verdict, and the size of the data."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tfx_inspect.records.printing import counted, size_text
+from tfx_inspect.report.html.budget import clipped
+from tfx_inspect.report.model import Contents
+
+_TITLE_CHARACTERS = 60
+
+
+@dataclass(frozen=True)
+class Verdict:
+    level: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A fact is a figure, which may be blank, and the words after it."""
+
+    title: str
+    verdict: Verdict
+    facts: list[tuple[str, str]]
+
+
+def heading_of(contents: Contents) -> Heading:
+    return Heading(short_path(contents.source), _verdict(contents), _facts(contents))
+
+
+def short_path(path: str) -> str:
+    """The last folders of a long path, since the end of an artifact's says the most."""
+    if len(path) > _TITLE_CHARACTERS:
+        tail = path[-_TITLE_CHARACTERS:]
+        start = re.search(r"[/\\](?=.)", tail)
+        path = "…" + (tail[start.start() :] if start else tail)
+    return clipped(path)
+
+
+def _verdict(contents: Contents) -> Verdict:
+    counts = Counter(finding.severity for finding in contents.findings)
+    problems = [counted(counts[level], level) for level in ("error", "warning") if counts[level]]
+    if problems:
+        return Verdict("error" if counts["error"] else "warning", ", ".join(problems))
+    if contents.faults:
+        return Verdict("error", f"{counted(len(contents.faults), 'fault')} in the files")
+    if contents.preview:
+        return Verdict("info", "First records, not checked")
+    return Verdict("ok", "No errors or warnings" if counts else "No problems found")
+
+
+def _facts(contents: Contents) -> list[tuple[str, str]]:
+    def fact(count: int, noun: str) -> tuple[str, str]:
+        figure, words = counted(count, noun).split(" ", 1)
+        return figure, words
+
+    splits = contents.splits
+    facts = []
+    if all(split.records is not None for split in splits):
+        facts.append(fact(sum(split.records or 0 for split in splits), "record"))
+    if contents.features:
+        facts.append(fact(len(contents.features), "feature"))
+    facts.append(fact(sum(split.files for split in splits), "file"))
+    figure, unit = size_text(sum(split.size for split in splits)).split(" ")
+    facts.append((figure, unit))
+    payloads = _distinct(split.payload for split in splits if split.records != 0)
+    compressions = _distinct(name for split in splits for name in split.compression)
+    stored = ", ".join(name for name in payloads + compressions if name and name != "none")
+    return [*facts, ("", clipped(stored))] if stored else facts
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(names))

@@ -1,0 +1,182 @@
+"""A report's contents in the form that the page's script reads, within a byte budget.
+
+Splits, features, files and rows refer to each other by position, so each name appears once and
+no name from the data is ever a key.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from tfx_inspect.checks.finding import SEVERITIES, Finding
+from tfx_inspect.records.faults import Fault
+from tfx_inspect.records.printing import counted, size_text, visible
+from tfx_inspect.report.html.budget import Budget, clipped, embedded_image
+from tfx_inspect.report.html.feature_data import feature_data
+from tfx_inspect.report.html.heading import Heading, short_path
+from tfx_inspect.report.model import Contents, Feature, SplitSummary
+from tfx_inspect.report.row_model import Cell, Picture, Row
+
+_SPLIT_BYTES = 30_000
+_FINDING_BYTES = 300_000
+_FAULT_BYTES = 100_000
+_CODE_BYTES = 400_000
+_MAX_NOTES = 30
+_OWN_NOTES_BYTES = 2000
+_MESSAGE_CHARACTERS = 2000
+_CELL_EXTRAS = (*("sizes", "binary", "non_finite", "steps", "step_count", "tokens", "token_count"),)
+
+
+def page_data(contents: Contents, heading: Heading, size: int) -> dict[str, Any]:
+    budget = Budget(size - _OWN_NOTES_BYTES)
+    notes = [clipped(note, 500) for note in contents.notes[:_MAX_NOTES]]
+    data = msgspec.to_builtins(heading) | {
+        "source": clipped(contents.source, 1000),
+        "seed": str(contents.seed),
+        "preview": contents.preview,
+        "produced_by": clipped(contents.produced_by),
+        "notes": notes,
+    }
+    budget.take(data)
+
+    def note_cut(kept: list[Any], total: int, plural: str) -> list[Any]:
+        if len(kept) < total:
+            notes.append(f"To stay small, this page shows {len(kept):,} of {total:,} {plural}.")
+        return kept
+
+    splits = budget.leading(map(_split, contents.splits), _SPLIT_BYTES)
+    data["splits"] = note_cut(splits, len(contents.splits), "splits")
+    split_names = [split.name for split in contents.splits[: len(splits)]]
+    data["features"] = feature_data(contents, split_names, budget, notes)
+    index = _Index(split_names, contents.features[: len(data["features"])], budget)
+
+    findings = sorted(contents.findings, key=lambda finding: SEVERITIES.index(finding.severity))
+    entries = budget.leading((_finding(finding, index) for finding in findings), _FINDING_BYTES)
+    data["findings"] = note_cut(entries, len(findings), "findings")
+    faults = budget.leading((_fault(fault, index) for fault in contents.faults), _FAULT_BYTES)
+    data["faults"] = note_cut(faults, len(contents.faults), "faults")
+    data["code"] = _code(contents.code, budget, notes)
+
+    rows = _rows(contents.rows, index, budget)
+    data["rows"] = note_cut(rows, len(contents.rows), "records that the report holds")
+    data["files"] = index.files
+    return data
+
+
+class _Index:
+    """Positions by name. A file is paid for, and listed, when something first refers to it."""
+
+    def __init__(self, splits: list[str], features: list[Feature], budget: Budget) -> None:
+        self.splits = {name: at for at, name in enumerate(splits)}
+        self.features = {feature.name: (at, feature.kind) for at, feature in enumerate(features)}
+        self.files: list[dict[str, str]] = []
+        self._file_positions: dict[str, int] = {}
+        self._budget = budget
+
+    def file(self, path: str) -> int | None:
+        """None if there is no room for its name."""
+        if path not in self._file_positions:
+            entry = {"name": visible(path), "short": short_path(path), "literal": repr(path)}
+            if not self._budget.take(entry):
+                return None
+            self._file_positions[path] = len(self.files)
+            self.files.append(entry)
+        return self._file_positions[path]
+
+
+def _split(split: SplitSummary) -> dict[str, Any]:
+    detail = f"{counted(split.files, 'file')}, {size_text(split.size)}, {clipped(split.payload)}"
+    return {"name": clipped(split.name, 60), "records": split.records, "detail": detail}
+
+
+def _finding(finding: Finding, index: _Index) -> dict[str, Any]:
+    places = [(index.file(place.file), place.index, place.offset) for place in finding.records]
+    return {
+        "code": clipped(finding.code),
+        "severity": finding.severity,
+        "split": finding.split and clipped(finding.split),
+        "count": finding.count,
+        "approximate": finding.approximate,
+        "message": clipped(finding.message, _MESSAGE_CHARACTERS),
+        "features": [index.features[n][0] for n in finding.features if n in index.features],
+        "records": [place for place in places if place[0] is not None],
+    }
+
+
+def _fault(fault: Fault, index: _Index) -> dict[str, Any]:
+    message = clipped(fault.message, _MESSAGE_CHARACTERS)
+    return fault.to_dict() | {"file": index.file(fault.file), "message": message}
+
+
+def _code(code: str | None, budget: Budget, notes: list[str]) -> str | None:
+    if code is None:
+        return None
+    if budget.leading([text := "\n".join(map(visible, code.split("\n")))], _CODE_BYTES):
+        return text
+    notes.append("The parsing code is too long for this page. The report's JSON has it.")
+    return None
+
+
+def _rows(rows: list[Row], index: _Index, budget: Budget) -> list[dict[str, Any]]:
+    """Where not all fit, the splits and the rows of findings take turns."""
+    groups: dict[str | None, list[int]] = {None: []}
+    for position, row in enumerate(rows):
+        if row.address.split in index.splits:
+            group = None if row.reason == "finding" else row.address.split
+            groups.setdefault(group, []).append(position)
+    kept = {}
+    for turn in itertools.zip_longest(*groups.values()):
+        entries = {at: _row(rows[at], index) for at in turn if at is not None}
+        fitting = {at: e for at, e in entries.items() if e["file"] is not None and budget.take(e)}
+        if not fitting:
+            break
+        kept.update(fitting)
+    is_picked = {at: rows[at].reason not in ("sample", "first") for at in kept}
+    return [kept[at] for at in sorted(kept, key=lambda at: (is_picked[at], at))]
+
+
+def _row(row: Row, index: _Index) -> dict[str, Any]:
+    return {
+        "split": index.splits[row.address.split],
+        "file": index.file(row.address.file),
+        "index": row.address.index,
+        "offset": row.address.offset,
+        "size": row.size,
+        "reason": row.reason,
+        "outline": row.outline,
+        "cells": _cells(row.cells, index.features),
+    }
+
+
+def _cells(cells: Mapping[str, Cell], features: Mapping[str, tuple[int, str]]) -> dict[int, Any]:
+    """A cell has only what differs from the usual: the feature's kind, and all values shown."""
+    entries = {}
+    for name, cell in cells.items():
+        if name not in features:
+            continue
+        position, kind = features[name]
+        entry: dict[str, Any] = {"values": cell.values, "bins": cell.bins}
+        if cell.count != len(cell.values):
+            entry["count"] = cell.count
+        if (cell.kind or "none") != kind:
+            entry["kind"] = cell.kind or "none"
+        for key in _CELL_EXTRAS:
+            if (value := getattr(cell, key)) is not None:
+                entry[key] = value
+        if cell.pictures:
+            entry["pictures"] = [_picture(picture) for picture in cell.pictures]
+        entries[position] = entry
+    return entries
+
+
+def _picture(picture: Picture) -> dict[str, Any]:
+    entry = msgspec.to_builtins(picture) | {
+        "uri": embedded_image(picture.uri),
+        "mask": embedded_image(picture.mask),
+        "channels": [uri for uri in picture.channels if embedded_image(uri)],
+    }
+    return {key: value for key, value in entry.items() if value}

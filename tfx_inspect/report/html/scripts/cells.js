@@ -1,0 +1,131 @@
+// A feature's values in one record: briefly for the table, and in full for the record pane.
+
+const BRIEF_VALUES = 4;
+const BRIEF_PICTURES = 3;
+const BRIEF_CHARACTERS = 400;
+const NON_FINITE = new Set(["NaN", "inf", "-inf"]);
+
+const countOf = (cell) => cell.count ?? cell.values.length;
+const kindOf = (feature, cell) => cell.kind ?? feature.kind;
+
+/** The marker of a cell that holds no value, or null if it holds one. */
+function gapView(feature, cell) {
+  if (!cell) return h("span.gap.absent", { title: "The record has no such key" }, "absent");
+  if (countOf(cell) || cell.step_count) return null;
+  if (kindOf(feature, cell) === "none" && !feature.sequence) {
+    return h("span.gap.kindless", { title: "The key is there, with no kind and no list" }, "no kind");
+  }
+  return h("span.gap.empty", { title: "The key is there, with an empty list" }, "[ ] empty");
+}
+
+function highlighted(text, query) {
+  const at = query ? text.toLowerCase().indexOf(query) : -1;
+  if (at < 0) return text;
+  const end = at + query.length;
+  return [text.slice(0, at), h("mark", text.slice(at, end)), text.slice(end)];
+}
+
+/** A long text starts near its first match, which the clamp would otherwise hide. */
+function excerpt(text, query) {
+  const at = query ? text.toLowerCase().indexOf(query) : -1;
+  const start = at > 60 ? at - 30 : 0;
+  const end = start + BRIEF_CHARACTERS;
+  return (start ? "…" : "") + text.slice(start, end) + (end < text.length ? "…" : "");
+}
+
+function valueView(feature, cell, position, query, brief) {
+  const text = cell.values[position];
+  if (cell.binary?.includes(position)) return h("span.binary", text);
+  if (kindOf(feature, cell) !== "bytes") {
+    return h(NON_FINITE.has(text) ? "span.nan" : "span.number", highlighted(text, query));
+  }
+  if (!text.trim()) return h("span.blank", { title: "A blank string" }, `"${text}"`);
+  const size = !brief && cell.sizes?.[position];
+  return [
+    h("bdi.string", highlighted(brief ? excerpt(text, query) : text, query)),
+    size && h("span.tag", `cut from ${sizeText(size)}`),
+  ];
+}
+
+function listView(feature, cell, start, end, query, brief) {
+  const positions = [...cell.values.keys()].slice(start, end);
+  return positions.map((position) => [
+    position > start && h("span.comma", ", "),
+    valueView(feature, cell, position, query, brief),
+  ]);
+}
+
+/** NaN and infinities that lie past the values on show. */
+function laterFaults(cell, shown) {
+  const held = cell.values.map((text, position) => [position, text]).slice(shown);
+  return [...held, ...Object.entries(cell.non_finite ?? {})]
+    .filter(([, text]) => NON_FINITE.has(text))
+    .map(([position, text]) => h("span.nan.later", `${text} at ${position}`));
+}
+
+function lengthText(cell) {
+  const values = counted(countOf(cell), "value");
+  if (cell.step_count == null) return values;
+  const steps = counted(cell.step_count, "step");
+  return cell.step_count === countOf(cell) ? steps : `${steps}, ${values}`;
+}
+
+function kindTag(feature, cell) {
+  return (cell.kind || feature.kind === "mixed") && h("span.tag", kindOf(feature, cell));
+}
+
+function briefCell(feature, cell, query) {
+  const gap = gapView(feature, cell);
+  if (gap) return gap;
+  if (cell.pictures) {
+    const shown = cell.pictures.slice(0, BRIEF_PICTURES);
+    const several = cell.pictures.length > 1 || (feature.sequence && countOf(cell) > 1);
+    return h("div.strip", shown.map((p) => pictureView(p)), several && h("span.tag", lengthText(cell)));
+  }
+  if (!feature.list && countOf(cell) === 1) {
+    return h("div.clamp", valueView(feature, cell, 0, query, true), kindTag(feature, cell));
+  }
+  const shown = cell.binary ? 1 : BRIEF_VALUES;
+  const longer = countOf(cell) > Math.min(shown, cell.values.length);
+  return h(
+    "div.list",
+    h("div.clamp", listView(feature, cell, 0, shown, query, true), longer && h("span.comma", ", …")),
+    kindOf(feature, cell) === "float" && laterFaults(cell, shown)[0],
+    kindTag(feature, cell),
+    h("span.tag", { title: lengthText(cell) }, feature.sequence ? lengthText(cell) : grouped(countOf(cell))),
+  );
+}
+
+function stepViews(feature, cell, query) {
+  let start = 0;
+  const step = (size) => {
+    const values = listView(feature, cell, start, (start += size), query, false);
+    const cut = start > cell.values.length && h("span.comma", ", …");
+    return h("li", size ? [values, cut] : h("span.gap.empty", "[ ] empty"));
+  };
+  return h("ol.steps", { start: 0 }, cell.steps.map(step));
+}
+
+function fullPicture(picture) {
+  const caption = [picture.label, pictureSize(picture), picture.name, picture.note].filter(Boolean);
+  const parts = caption.map((text, position) => [position > 0 && " · ", h("bdi", text)]);
+  return [h("figure", pictureView(picture), h("figcaption", parts)), channelViews(picture)];
+}
+
+function fullCell(feature, cell, query) {
+  const gap = gapView(feature, cell);
+  if (gap) return gap;
+  const count = countOf(cell);
+  if (cell.pictures) {
+    const note = count > 1 && h("div.aside", lengthText(cell));
+    return [h("div.pictures", cell.pictures.map(fullPicture)), note];
+  }
+  const cut = count > cell.values.length ? `, the first ${grouped(cell.values.length)} shown` : "";
+  const stepped = cell.steps?.some((size) => size !== 1);
+  return [
+    stepped ? stepViews(feature, cell, query) : listView(feature, cell, 0, Infinity, query, false),
+    laterFaults(cell, Infinity),
+    kindTag(feature, cell),
+    (count !== 1 || feature.sequence) && h("div.aside", lengthText(cell) + cut),
+  ];
+}

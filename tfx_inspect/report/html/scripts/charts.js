@@ -1,0 +1,132 @@
+// Bar charts of the whole data. Bars are buttons, so they scale with the page and take focus.
+
+/** Counts from the bin below the range to the one above it, summed over some splits. */
+function seriesOf(view, feature, splits, name, color) {
+  const parts = splits.map((split) => feature.bars[split]).filter(Boolean);
+  const counts = (parts[0] ?? []).map((_, slot) => sum(parts.map((part) => part[slot])));
+  const approximate = splits.some((split) => feature.approximate?.includes(split));
+  return { name, color, counts, approximate, total: sum(counts) };
+}
+
+function mergedSeries(view, feature) {
+  return [seriesOf(view, feature, view.splits, null, splitColor(view.state.split ?? 0))];
+}
+
+function overlaidSeries(view, feature, splits) {
+  const named = view.data.splits.length > 1;
+  return splits
+    .map((split) =>
+      seriesOf(view, feature, [split], named && view.data.splits[split].name, splitColor(split)),
+    )
+    .filter((series) => series.total);
+}
+
+const countIn = (series, bin) => series.counts[bin + 1] ?? 0;
+const shareIn = (series, bin) => countIn(series, bin) / (series.total || 1);
+
+/** The bins to draw. Those beyond the range appear only when they hold something. */
+function binsOf(feature, allSeries) {
+  const { categories, edges } = feature.chart;
+  const size = categories ? categories.length : edges.length - 1;
+  const used = (bin) => allSeries.some((series) => countIn(series, bin));
+  const bins = Array.from({ length: size + 2 }, (_, slot) => slot - 1);
+  const beyond = (bin) => bin < 0 || bin === size;
+  return { bins: bins.filter((bin) => !beyond(bin) || used(bin)), beyond };
+}
+
+function binButton(view, feature, allSeries, bin, onpick, selector, ...children) {
+  const lines = allSeries.map((series) => {
+    const count = countIn(series, bin);
+    const figure = `${about(series.approximate)}${grouped(count)} (${shareText(count, series.total)})`;
+    return series.name ? `${series.name}: ${figure}` : figure;
+  });
+  const label = binLabel(feature, bin);
+  const attributes = {
+    "data-tip": [label, ...lines].join("\n"),
+    "data-key": `bin-${feature.id}-${bin}`,
+    "aria-label": `${label}: ${lines.join(", ")}`,
+    "aria-pressed": view.state.tab === "records" ? view.state.bins.get(feature) === bin : null,
+    onclick: () => onpick(bin),
+  };
+  return h(selector, attributes, children);
+}
+
+function barMarks(allSeries, bin, tallest) {
+  return allSeries.map((series) => {
+    const size = `${Math.min(100, (100 * shareIn(series, bin)) / tallest)}%`;
+    return h(countIn(series, bin) ? "i" : "i.zero", { style: { ...series.color, "--size": size } });
+  });
+}
+
+function tallestShare(allSeries, bins) {
+  return Math.max(0, ...allSeries.flatMap((series) => bins.map((bin) => shareIn(series, bin))));
+}
+
+function chartGroup(selector, feature, children) {
+  return h(selector, { role: "group", "aria-label": `Chart of ${feature.name}` }, children);
+}
+
+/** Upright bars. What lies beyond the range stands apart, and does not set the scale. */
+function columnChart(view, feature, allSeries, onpick) {
+  const { bins, beyond } = binsOf(feature, allSeries);
+  const tallest = tallestShare(allSeries, bins.filter((bin) => !beyond(bin))) || 1;
+  const outside = feature.chart.categories ? "other" : "outlier";
+  const bar = (bin) => {
+    const selector = beyond(bin) ? `button.bar.${outside}.${bin < 0 ? "low" : "high"}` : "button.bar";
+    return binButton(view, feature, allSeries, bin, onpick, selector, barMarks(allSeries, bin, tallest));
+  };
+  return Object.assign(chartGroup("div.columns", feature, bins.map(bar)), { tallest });
+}
+
+/** Level bars with their labels, for categories. */
+function rankChart(view, feature, allSeries, onpick) {
+  const { bins, beyond } = binsOf(feature, allSeries);
+  const tallest = tallestShare(allSeries, bins) || 1;
+  const bar = (bin) =>
+    binButton(view, feature, allSeries, bin, onpick, beyond(bin) ? "button.rank.other" : "button.rank", [
+      h("bdi.label", binLabel(feature, bin)),
+      h("span.track", barMarks(allSeries, bin, tallest)),
+      allSeries.slice(0, 3).map((series) => h("span.share", shareText(countIn(series, bin), series.total))),
+    ]);
+  return chartGroup("div.ranks", feature, bins.map(bar));
+}
+
+/** The two ends of the range, with the unit or the middle edge between them. */
+function axis(feature, allSeries, withMiddle) {
+  const { ticks, bins } = (feature.labels ??= chartLabels(feature.chart));
+  const unit = UNITS[feature.chart.measure];
+  if (bins.length === 1 && ticks[0] === ticks[1]) return h("div.axis.single", bins[0]);
+  const middle = withMiddle && bins.length % 2 === 0 && bins.length > 4 && ticks[bins.length / 2];
+  const side = (bin) => withMiddle && allSeries.some((series) => countIn(series, bin));
+  return h(
+    "div.axis",
+    { "data-low": side(-1), "data-high": side(bins.length) },
+    [ticks[0], unit ?? middle, ticks.at(-1)].map((text) => text && h("span", text)),
+  );
+}
+
+/** The small chart of a column header. */
+function headerChart(view, feature) {
+  const allSeries = mergedSeries(view, feature);
+  const [series] = allSeries;
+  if (!series.total) return null;
+  const onpick = (bin) => view.toggleBin(feature, bin);
+  const { bins } = binsOf(feature, allSeries);
+  if (!feature.chart.categories) {
+    return [columnChart(view, feature, allSeries, onpick), axis(feature, allSeries, false)];
+  }
+  if (bins.length <= 3) return rankChart(view, feature, allSeries, onpick);
+  const [top] = feature.chart.categories.map((_, bin) => bin).sort((a, b) => countIn(series, b) - countIn(series, a));
+  const caption = [h("bdi", binLabel(feature, top)), h("span", shareText(countIn(series, top), series.total))];
+  return [columnChart(view, feature, allSeries, onpick), h("div.axis", caption)];
+}
+
+/** The large chart of a card, with the splits side by side as shares of their own totals. */
+function overlayChart(view, feature, splits) {
+  const allSeries = overlaidSeries(view, feature, splits);
+  if (!allSeries.length) return null;
+  const onpick = (bin) => view.showRecords({ bins: new Map([[feature, bin]]) });
+  if (feature.chart.categories) return roving(rankChart(view, feature, allSeries, onpick), "button");
+  const columns = roving(columnChart(view, feature, allSeries, onpick), "button");
+  return h("div.plot", h("div.scale", shareText(columns.tallest, 1)), columns, axis(feature, allSeries, true));
+}

@@ -1,0 +1,90 @@
+// Small controls that several panels share.
+
+function searchBox(label, oninput) {
+  const input = h("input", {
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    spellcheck: "false",
+    oninput: () => oninput(input.value),
+  });
+  return Object.assign(h("label.search", icon("search"), input), { input });
+}
+
+function menu(label, options, onchange) {
+  const select = h(
+    "select",
+    { onchange: () => onchange(select.selectedIndex) },
+    options.map((text) => h("option", text)),
+  );
+  return h("label.field", label, select);
+}
+
+function iconButton(name, label, onclick, attributes = {}) {
+  return h("button.square", { "aria-label": label, title: label, onclick, ...attributes }, icon(name));
+}
+
+function splitDot(split) {
+  return h("span.dot", { style: splitColor(split) });
+}
+
+function splitColor(split) {
+  return { "--series": `var(--series-${split % 6})` };
+}
+
+/** The clipboard API needs a secure origin, which a notebook on a remote host may lack. */
+async function copyText(text, near) {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    const area = h("textarea.unseen", text);
+    near.after(area);
+    area.select();
+    const copied = document.execCommand("copy");
+    area.remove();
+    near.focus();
+    return copied;
+  }
+}
+
+function copyButton(text, label) {
+  const onclick = async () => {
+    button.textContent = (await copyText(text, button)) ? "Copied" : "Copy failed";
+    setTimeout(() => (button.textContent = "Copy"), 1500);
+  };
+  const button = h("button.plain.copy", { onclick, "aria-label": label }, "Copy");
+  return button;
+}
+
+/** Draws items into `list` a batch at a time. Returns the button that draws the next batch. */
+function inBatches(list, items, size, draw) {
+  let drawn = 0;
+  const more = h("button.plain.more");
+  const drawBatch = () => {
+    const batch = items.slice(drawn, (drawn += size)).map(draw);
+    list.append(...batch);
+    more.hidden = drawn >= items.length;
+    more.textContent = `Show more (${grouped(items.length - drawn)} left)`;
+    return batch[0];
+  };
+  more.addEventListener("click", () => {
+    const first = drawBatch();
+    (first.querySelector("button") ?? first).focus({ preventScroll: true });
+  });
+  drawBatch();
+  return more;
+}
+
+function emptyNotice(text, action, onclick) {
+  return h("div.nothing", h("p", text), action && h("button.plain", { onclick }, action));
+}
+
+/** A table of figures with a column for each of the splits. */
+function figuresTable(view, figures, splits) {
+  const heading = (split) => h("th", { scope: "col" }, splitDot(split), view.data.splits[split].name);
+  const line = ([label, ...texts]) =>
+    h("tr", h("th", { scope: "row" }, label), splits.map((split) => h("td", h("bdi", texts[split]))));
+  const head = view.data.splits.length > 1 && h("thead", h("tr", h("td"), splits.map(heading)));
+  return h("div.figures", h("table", head, h("tbody", figures.map(line))));
+}

@@ -1,0 +1,30 @@
+// The share of all tokens that the commonest N cover, with N on a logarithmic axis.
+
+function coverageChart(view, feature, splits) {
+  const curves = splits
+    .map((split) => ({ split, points: feature.text[split]?.coverage ?? [] }))
+    .filter(({ points }) => points.length);
+  if (!curves.length) return null;
+  const span = Math.log10(Math.max(10, ...curves.map(({ points }) => points.at(-1)[0])));
+  const x = (size) => (100 * Math.log10(Math.max(1, size))) / span;
+  const line = ({ split, points }) =>
+    svg("polyline", {
+      points: points.map(([size, share]) => `${x(size)},${100 - 100 * share}`).join(" "),
+      style: splitColor(split),
+    });
+  const dots = ({ split, points }) =>
+    points.map(([size, share]) => {
+      const tip = `Top ${grouped(size)}\n${shareText(share, 1)} of tokens in ${view.data.splits[split].name}`;
+      const style = { ...splitColor(split), left: `${x(size)}%`, bottom: `${100 * share}%` };
+      return h("span.point", { style, role: "img", "data-tip": tip, "aria-label": tip });
+    });
+  const powers = Array.from({ length: Math.floor(span) + 1 }, (_, power) => 10 ** power);
+  const tick = (size) => h("span", { style: { left: `${x(size)}%` } }, numberFormat("compact", 1).format(size));
+  return h(
+    "div.plot",
+    { role: "group", "aria-label": "Coverage curve" },
+    h("div.scale", "100%"),
+    h("div.curve", svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, curves.map(line)), curves.map(dots)),
+    h("div.axis.ticks", powers.map(tick)),
+  );
+}

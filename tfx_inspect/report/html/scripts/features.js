@@ -1,0 +1,78 @@
+// The Features tab: a card of statistics for each feature, with the splits overlaid.
+
+const CARDS_AT_ONCE = 30;
+const OVERLAID_SPLITS = 6;
+
+const overlaidSplits = (view) => view.splits.slice(0, OVERLAID_SPLITS);
+
+function featureCard(view, feature) {
+  const splits = overlaidSplits(view);
+  const badge = (finding) =>
+    h(
+      "button.badge",
+      { "data-level": finding.severity, title: finding.message, onclick: () => showBadge(finding) },
+      icon(finding.severity),
+      finding.code,
+    );
+  const showBadge = (finding) => (finding.rows.length ? view.showFinding(finding) : view.set({ tab: "checks" }));
+  return h(
+    "article.card",
+    { tabindex: -1 },
+    h("div.card-head", h("h2", h("bdi", feature.name || '""')), h("span.type", feature.type)),
+    feature.findings.length > 0 && h("div.badges", feature.findings.map(badge)),
+    feature.layout && h("p.aside", feature.layout),
+    feature.chart && overlayChart(view, feature, splits),
+    feature.figures
+      ? figuresTable(view, feature.figures, splits)
+      : h("p.aside", "Its statistics were left out to keep this page small."),
+  );
+}
+
+function splitLegend(view) {
+  const splits = overlaidSplits(view);
+  if (splits.length < 2) return null;
+  const rest = view.splits.length - splits.length;
+  return h(
+    "div.legend",
+    splits.map((split) => h("span", splitDot(split), h("bdi", view.data.splits[split].name))),
+    rest > 0 && h("span", `choose a split to see the other ${rest}`),
+  );
+}
+
+function featuresPanel(view) {
+  const orders = [
+    ["Trouble", (a, b) => b.trouble - a.trouble],
+    ["Name", (a, b) => a.name.localeCompare(b.name, "en", { numeric: true })],
+    ["Missing", (a, b) => missingCount(view, b) - missingCount(view, a)],
+  ];
+  let order = 0;
+  const search = searchBox("Search features", draw);
+  const status = h("p.status", { role: "status" });
+  const legend = h("div");
+  const scroller = h("div.scroller.padded");
+
+  function draw() {
+    const name = search.input.value;
+    const features = featuresNamed(view, name).sort(orders[order][1]);
+    features.sort((a, b) => (b.name === name) - (a.name === name));
+    const cards = h("div.cards");
+    const more = inBatches(cards, features, CARDS_AT_ONCE, (feature) => featureCard(view, feature));
+    const count = counted(view.data.features.length, "feature");
+    const basis = ` · statistics of all ${counted(view.records, "record")}`;
+    put(status, h("b", name ? `${grouped(features.length)} of ${count}` : count), basis);
+    put(legend, splitLegend(view));
+    put(scroller, cards, more, !features.length && emptyNotice("No feature has that name.", "Show all", reset));
+  }
+
+  function reset() {
+    view.set({ feature: null });
+  }
+
+  view.watch(["feature"], () => (search.input.value = view.state.feature?.name ?? ""));
+  view.watch(["split", "feature"], draw);
+  const sorter = menu("Sort by", orders.map(([name]) => name), (chosen) => {
+    order = chosen;
+    draw();
+  });
+  return [h("div.toolbar", search, sorter, status, legend), scroller];
+}

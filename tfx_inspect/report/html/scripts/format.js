@@ -1,0 +1,81 @@
+// How counts, shares, sizes and bins read. Stored values arrive as text and are never parsed
+// for display, so an int64 stays exact.
+
+const grouped = (number) => number.toLocaleString("en-US");
+const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+const about = (approximate) => (approximate ? "≈" : "");
+
+function shareText(part, whole) {
+  const share = whole ? (100 * part) / whole : 0;
+  if (share > 0 && share < 0.1) return "<0.1%";
+  if (share > 99.9 && share < 100) return ">99.9%";
+  return `${Number(share.toFixed(1))}%`;
+}
+
+function sizeText(size) {
+  const units = ["B", "kB", "MB", "GB", "TB"];
+  let unit = 0;
+  for (; size >= 999.5 && unit < units.length - 1; unit++) size /= 1000;
+  return `${size.toFixed(unit === 0 || size >= 99.95 ? 0 : 1)} ${units[unit]}`;
+}
+
+function roundedText(number, digits) {
+  const size = Math.abs(number);
+  if (size >= 1e15 || (size > 0 && size < 1e-4)) {
+    return Number(number.toPrecision(digits)).toExponential();
+  }
+  const notation = size >= 1e5 && digits < 7 ? "compact" : "standard";
+  const whole = notation === "standard" && size >= 1 ? Math.floor(Math.log10(size)) + 1 : 0;
+  const maximumSignificantDigits = Math.max(digits, whole);
+  return numberFormat(notation, maximumSignificantDigits).format(number + 0);
+}
+
+const numberFormats = new Map();
+
+/** Making a formatter costs far more than using one. */
+function numberFormat(notation, maximumSignificantDigits) {
+  const key = notation + maximumSignificantDigits;
+  if (!numberFormats.has(key)) {
+    numberFormats.set(key, new Intl.NumberFormat("en-US", { notation, maximumSignificantDigits }));
+  }
+  return numberFormats.get(key);
+}
+
+/** The edges with as few digits as tell them apart. */
+function edgeTexts(edges) {
+  for (let digits = 3; ; digits++) {
+    const texts = edges.map((edge) => roundedText(edge, digits));
+    if (digits === 17 || new Set(texts).size === new Set(edges).size) return texts;
+  }
+}
+
+const UNITS = { count: "values", characters: "characters", bytes: "bytes", width: "px wide" };
+
+/** The label of every bin, of those beyond the ends, and of the two ends of the axis. */
+function chartLabels(chart) {
+  if (chart.categories) return { bins: chart.categories, above: "other values" };
+  const { edges, whole } = chart;
+  const last = edges.length - 2;
+  const texts = edgeTexts(whole ? edges.map((e, i) => (i > last ? Math.floor : Math.ceil)(e)) : edges);
+  const unit = chart.measure in UNITS ? ` ${UNITS[chart.measure]}` : "";
+  const bins = edges.slice(0, -1).map((edge, bin) => {
+    if (!whole) return edge === edges[bin + 1] ? texts[bin] : `${texts[bin]} to ${texts[bin + 1]}`;
+    const low = Math.ceil(edge);
+    const high = bin === last ? Math.floor(edges[bin + 1]) : Math.ceil(edges[bin + 1]) - 1;
+    return high <= low ? grouped(low) : `${grouped(low)} to ${grouped(high)}`;
+  });
+  return {
+    bins: bins.map((text) => text + unit),
+    below: `below ${texts[0]}${unit}`,
+    above: `above ${texts.at(-1)}${unit}`,
+    ticks: texts,
+  };
+}
+
+function binLabel(feature, bin) {
+  if (bin === MISSING) return "missing";
+  const labels = (feature.labels ??= chartLabels(feature.chart));
+  if (bin < 0) return labels.below;
+  return bin < labels.bins.length ? labels.bins[bin] || '""' : labels.above;
+}

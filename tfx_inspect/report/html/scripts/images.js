@@ -1,0 +1,104 @@
+// The Images tab: a gallery with labels, boxes and masks.
+
+const TILES_AT_ONCE = 200;
+const LABEL_BUTTONS = 24;
+
+function imageFeatures({ features, rows }) {
+  const ids = new Set();
+  for (const row of rows) {
+    for (const id in row.cells) if (row.cells[id].pictures) ids.add(Number(id));
+  }
+  return features.filter((feature) => ids.has(feature.id));
+}
+
+function labelsOf(picture) {
+  const boxLabels = (picture.boxes ?? []).map((box) => box[4]).filter(Boolean);
+  return [...new Set(boxLabels.length ? boxLabels : [picture.label ?? []].flat())];
+}
+
+function labelFilter(view, tiles) {
+  const counts = new Map();
+  for (const label of tiles.flatMap((tile) => labelsOf(tile.picture))) {
+    counts.set(label, (counts.get(label) ?? 0) + 1);
+  }
+  if (!counts.size) return null;
+  const labels = [...counts.keys()].sort(new Intl.Collator("en", { numeric: true }).compare);
+  if (labels.length > LABEL_BUTTONS) {
+    const options = ["All", ...labels.map((label) => `${label} (${counts.get(label)})`)];
+    const field = menu("Label", options, (chosen) => view.set({ label: labels[chosen - 1] ?? null }));
+    field.lastChild.selectedIndex = labels.indexOf(view.state.label) + 1;
+    field.lastChild.dataset.key = "labels";
+    return field;
+  }
+  const button = (label, position) => {
+    const on = view.state.label === label;
+    const onclick = () => view.set({ label: on ? null : label });
+    const attributes = { onclick, "aria-pressed": on, "data-key": `label-${position}` };
+    return h("button.pill", attributes, h("bdi", label), h("small", String(counts.get(label))));
+  };
+  return roving(h("div.pills", { role: "group", "aria-label": "Filter by label" }, labels.map(button)), "button");
+}
+
+function tileView(view, feature, { row, picture }, rows) {
+  const finding = row.findings?.find((each) => each.severity !== "info" && each.features.includes(feature.id));
+  const onclick = () => view.set({ open: { row, rows, feature } });
+  return h(
+    "button.tile",
+    { onclick, tabindex: -1, title: picture.name },
+    h("span.mount", pictureView(picture)),
+    h(
+      "span.caption",
+      view.data.splits.length > 1 && splitDot(row.split),
+      h("bdi", picture.label ?? (labelsOf(picture).join(", ") || `record ${row.index}`)),
+      finding && severityIcon(finding.severity),
+      h("small", pictureSize(picture)),
+    ),
+  );
+}
+
+function overlaySwitch(label, gallery, attribute) {
+  const onchange = ({ target }) => gallery.toggleAttribute(attribute, !target.checked);
+  return h("label.field", h("input", { type: "checkbox", checked: true, onchange }), label);
+}
+
+function imagesPanel(view) {
+  const features = imageFeatures(view.data);
+  let [feature] = features;
+  const status = h("p.status", { role: "status" });
+  const filter = h("div.toolbar.under");
+  const scroller = h("div.scroller.padded");
+
+  function draw() {
+    const { label } = view.state;
+    const all = rowsOfSplit(view).flatMap((row) =>
+      (row.cells[feature.id]?.pictures ?? []).map((picture) => ({ row, picture })),
+    );
+    const tiles = all.filter(({ picture }) => label === null || labelsOf(picture).includes(label));
+    const rows = [...new Set(tiles.map((tile) => tile.row))];
+    const tiny = all.every(({ picture }) => !(Math.max(picture.width, picture.height) > 64));
+    const gallery = h(tiny ? "div.gallery.tiny" : "div.gallery");
+    const more = inBatches(gallery, tiles, TILES_AT_ONCE, (tile) => tileView(view, feature, tile, rows));
+    const total = feature.images && sum(view.splits.map((split) => feature.images[split]));
+    const shown = total ? `${grouped(tiles.length)} of ${counted(total, "image")}` : counted(tiles.length, "image");
+    put(status, h("b", `Showing ${shown}`), feature.layout && ` · ${feature.layout}`);
+    put(filter, labelFilter(view, all));
+    const reset = () => view.set({ label: null, split: null });
+    const nothing = !tiles.length && emptyNotice("No image in this report matches.", "Clear filters", reset);
+    put(scroller, roving(gallery, "button"), more, nothing);
+  }
+
+  view.watch(["split", "label"], draw);
+  const pictures = view.data.rows.flatMap((row) => features.flatMap((each) => row.cells[each.id]?.pictures ?? []));
+  const choose = (chosen) => {
+    feature = features[chosen];
+    view.set({ label: null });
+  };
+  const toolbar = h(
+    "div.toolbar",
+    features.length > 1 && menu("Feature", features.map((each) => each.name), choose),
+    status,
+    pictures.some((picture) => picture.boxes) && overlaySwitch("Boxes", scroller, "data-no-boxes"),
+    pictures.some((picture) => picture.mask) && overlaySwitch("Masks", scroller, "data-no-masks"),
+  );
+  return [toolbar, filter, scroller];
+}

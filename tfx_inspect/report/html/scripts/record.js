@@ -1,0 +1,93 @@
+// The pane that shows one whole record, with its address and the Python that fetches it.
+
+const FIELDS_AT_ONCE = 200;
+
+function fieldView(view, row, feature, chosen) {
+  const cell = row.cells[feature.id];
+  const query = view.state.query.trim().toLowerCase();
+  const whole = cell?.values.length && !cell.sizes && countOf(cell) === cell.values.length;
+  const showStatistics = () => view.showFeature(feature);
+  const name = h("bdi", feature.name || '""');
+  const tall = cell?.pictures || cell?.steps || cell?.values.join(", ").length > 44;
+  return h(
+    tall ? "div.entry.tall" : "div.entry",
+    { "data-level": findingAt(view, row, feature)?.severity, "data-chosen": chosen },
+    h("dt", name, h("span.type", feature.type)),
+    h("dd", fullCell(feature, cell, query)),
+    chosen &&
+      h(
+        "dd.actions",
+        whole && copyButton(cell.values.join(", "), "Copy the value"),
+        feature.figures && h("button.plain", { onclick: showStatistics }, "Statistics"),
+      ),
+  );
+}
+
+function recordBody(view, { row, feature }) {
+  const file = view.data.files[row.file];
+  const code = `tfx_inspect.load(${file.literal})[${row.index}]`;
+  const features = row.outline == null ? orderedColumns(view, "") : [];
+  if (features.indexOf(feature) >= FIELDS_AT_ONCE) {
+    features.unshift(...features.splice(features.indexOf(feature), 1));
+  }
+  const fields = h("dl.entries");
+  const place = `index ${row.index} · byte offset ${grouped(row.offset)} · ${sizeText(row.size)}`;
+  return h(
+    "div.record-body",
+    { tabindex: 0 },
+    h("p.place", h("bdi", file.name), h("br"), place),
+    h("div.snippet", h("code", code), copyButton(code, "Copy the Python that fetches this record")),
+    row.findings?.map(findingNote),
+    row.outline != null && h("pre.outline", row.outline),
+    fields,
+    inBatches(fields, features, FIELDS_AT_ONCE, (each) => fieldView(view, row, each, each === feature)),
+  );
+}
+
+function recordHead(view, open) {
+  const { row, rows } = open;
+  const at = rows.indexOf(row);
+  const step = (name, label, to) =>
+    iconButton(name, label, () => view.set({ open: { ...open, row: rows[to] } }), {
+      disabled: !rows[to],
+      "data-key": `${name}-record`,
+    });
+  return h(
+    "div.record-head",
+    h("h2", `Record ${row.index}`),
+    view.data.splits.length > 1 && h("span.split", splitDot(row.split), h("bdi", view.data.splits[row.split].name)),
+    reasonTag(row),
+    h("span.spacer"),
+    step("previous", "Previous record", at - 1),
+    step("next", "Next record", at + 1),
+    iconButton("close", "Close the record", () => view.set({ open: null })),
+  );
+}
+
+function recordPane(view) {
+  const pane = h("aside.record", { role: "dialog", "aria-label": "Record", tabindex: -1 });
+  let opener = null;
+  view.root.addEventListener("keydown", ({ key }) => {
+    if (key === "Escape" && view.state.open) view.set({ open: null });
+  });
+  pane.addEventListener("keydown", ({ key }) => {
+    const name = { ArrowLeft: "previous", ArrowRight: "next" }[key];
+    if (name) pane.querySelector(`[data-key=${name}-record]`).click();
+  });
+  view.watch(["open"], () => {
+    const { open } = view.state;
+    const focused = view.root.activeElement;
+    const inside = pane.contains(focused);
+    pane.hidden = !open;
+    pane.parentElement?.toggleAttribute("data-open", Boolean(open));
+    if (!open) return inside && opener?.focus({ preventScroll: true });
+    if (!inside) opener = focused;
+    const body = recordBody(view, open);
+    put(pane, recordHead(view, open), body);
+    const twin = inside && pane.querySelector(`[data-key="${focused.dataset.key}"]:enabled`);
+    (twin || pane).focus({ preventScroll: true });
+    const chosen = body.querySelector("[data-chosen]");
+    if (chosen && chosen.offsetTop + 80 > body.clientHeight) body.scrollTop = chosen.offsetTop - 80;
+  });
+  return pane;
+}

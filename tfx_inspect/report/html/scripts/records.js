@@ -1,0 +1,84 @@
+// The Records tab: search, filters, and a page of columns of the table.
+
+const COLUMNS_AT_ONCE = 40;
+
+/** What a chosen finding names comes first, then what tells records apart at a glance. */
+function orderedColumns(view, name) {
+  const named = new Set(view.state.finding?.features);
+  const rank = (feature) => {
+    if (named.has(feature.id)) return 0;
+    if (feature.role === "image") return 1;
+    if (feature.label) return 2;
+    return feature.role === "text" ? 3 : 4;
+  };
+  return featuresNamed(view, name).sort((a, b) => rank(a) - rank(b));
+}
+
+function featuresNamed(view, name) {
+  const wanted = name.trim().toLowerCase();
+  return view.data.features.filter((feature) => feature.name.toLowerCase().includes(wanted));
+}
+
+function columnPager(first, total, turn) {
+  if (total <= COLUMNS_AT_ONCE) return null;
+  const last = Math.min(total, first + COLUMNS_AT_ONCE);
+  return [
+    `Features ${grouped(first + 1)}–${grouped(last)} of ${grouped(total)}`,
+    iconButton("previous", "Previous features", () => turn(first - COLUMNS_AT_ONCE), {
+      disabled: first === 0,
+      "data-key": "previous-columns",
+    }),
+    iconButton("next", "Next features", () => turn(last), { disabled: last === total, "data-key": "next-columns" }),
+  ];
+}
+
+function noRowsNotice(view) {
+  if (!rowsOfSplit(view).length) return emptyNotice("This report holds no record of this split.");
+  const text = "None of the records in this report match.";
+  return emptyNotice(text, "Clear filters", () => view.set(NO_FILTERS));
+}
+
+function recordsPanel(view) {
+  let name = "";
+  let first = 0;
+  const search = searchBox("Search values", (query) => view.set({ query }));
+  const finder = searchBox("Find a feature", (text) => turn(0, text));
+  const chips = h("div.chips");
+  const pager = h("div.pager");
+  const banner = h("div");
+  const status = h("p.status", { role: "status" });
+  const scroller = h("div.scroller.grid");
+
+  function turn(column, text = name) {
+    [first, name] = [column, text];
+    view.keepingFocus(draw);
+    scroller.scrollLeft = 0;
+  }
+
+  function draw() {
+    const { finding, query } = view.state;
+    const rows = selectedRows(view);
+    const columns = orderedColumns(view, name);
+    if (search.input.value !== query) search.input.value = query;
+    put(chips, filterChips(view));
+    put(pager, columnPager(first, columns.length, turn));
+    put(status, statusLine(view, rows.length), name && !columns.length && " · no feature has that name");
+    put(banner, finding && findingNote(finding));
+    const table = recordsTable(view, rows, columns.slice(first, first + COLUMNS_AT_ONCE));
+    put(scroller, table, !rows.length && noRowsNotice(view));
+    scroller.scrollTop = 0;
+  }
+
+  view.watch(["finding"], () => {
+    if (!view.state.finding) return;
+    [first, name, finder.input.value, scroller.scrollLeft] = [0, "", "", 0];
+  });
+  view.watch([...FILTER_KEYS, "sort"], draw);
+  view.watch(["open"], () => {
+    for (const line of scroller.querySelectorAll("tbody tr")) {
+      line.ariaCurrent = line.row === view.state.open?.row ? "true" : null;
+    }
+  });
+  const wide = view.data.features.length > 12;
+  return [h("div.toolbar", search, wide && finder, chips, status, pager), banner, scroller];
+}

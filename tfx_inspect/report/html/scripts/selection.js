@@ -1,0 +1,68 @@
+// Which rows pass the filters, and in what order.
+
+const FILTER_KEYS = ["split", "query", "bins", "finding"];
+
+function rowsOfSplit(view) {
+  const { split } = view.state;
+  return view.data.rows.filter((row) => split === null || row.split === split);
+}
+
+function selectedRows(view) {
+  const { bins, finding, sort } = view.state;
+  const query = view.state.query.trim().toLowerCase();
+  const rows = rowsOfSplit(view).filter(
+    (row) =>
+      (!finding || row.findings?.includes(finding)) &&
+      [...bins].every(([feature, bin]) => inBin(row.cells[feature.id], bin)) &&
+      (!query || searchText(row).includes(query)),
+  );
+  return sort ? sortedRows(rows, sort) : rows;
+}
+
+function inBin(cell, bin) {
+  return bin === MISSING ? !cell?.values.length : cell?.bins?.includes(bin);
+}
+
+function searchText(row) {
+  row.searchText ??= Object.values(row.cells)
+    .flatMap((cell) => cell.values.filter((_, position) => !cell.binary?.includes(position)))
+    .concat(row.outline ?? [])
+    .join("\n")
+    .toLowerCase();
+  return row.searchText;
+}
+
+/** Lists sort by length and opaque bytes by size. Null, for what is missing, sorts last. */
+function sortKey(feature, cell) {
+  if (!cell?.values.length) return null;
+  if (feature.list) return countOf(cell);
+  if (cell.binary) return cell.sizes[0];
+  const [value] = cell.values;
+  const kind = kindOf(feature, cell);
+  if (kind === "int") return BigInt(value);
+  if (kind === "float") return value === "NaN" ? null : Number(value.replace("inf", "Infinity"));
+  return value;
+}
+
+function sortedRows(rows, { feature, direction }) {
+  const sign = direction === "ascending" ? 1 : -1;
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  const order = (a, b) => {
+    if (a === null || b === null) return (a === null) - (b === null);
+    const texts = (typeof a === "string") - (typeof b === "string");
+    if (texts) return texts;
+    return sign * (typeof a === "string" ? compare(a, b) : (a > b) - (a < b));
+  };
+  return rows
+    .map((row) => [sortKey(feature, row.cells[feature.id]), row])
+    .sort(([a], [b]) => order(a, b))
+    .map(([, row]) => row);
+}
+
+/** The worst finding that names both this row and this feature. A chosen finding hides others. */
+function findingAt(view, row, feature) {
+  const chosen = view.state.finding;
+  return row.findings?.find(
+    (finding) => (!chosen || finding === chosen) && finding.features.includes(feature.id),
+  );
+}

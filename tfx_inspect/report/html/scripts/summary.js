@@ -1,0 +1,55 @@
+// The top of the report: the verdict, the size of the data and the worst findings.
+
+const TOP_FINDINGS = 3;
+
+function findingAction(finding) {
+  if (finding.rows.length) return `Show ${counted(finding.rows.length, "record")}`;
+  return finding.features.length ? "Show feature" : "Details";
+}
+
+function findingButton(view, finding) {
+  const onclick = () => view.showFinding(finding);
+  return h(
+    "button.finding",
+    { onclick, "data-level": finding.severity },
+    severityIcon(finding.severity),
+    h("span.message", h("code", finding.code), " ", h("bdi", finding.message)),
+    h("span.action", findingAction(finding)),
+  );
+}
+
+function summary(view) {
+  const { title, source, verdict, facts, splits, findings } = view.data;
+  const splitFact = ({ name, records, detail }, split) =>
+    h("li", { title: detail }, splitDot(split), h("bdi", name), records !== null && h("b", grouped(records)));
+  const hidden = findings.length - TOP_FINDINGS;
+  const showAll = () => view.set({ tab: "checks", open: null });
+  return h(
+    "header.summary",
+    h(
+      "div.headline",
+      h("h1", { title: source }, h("bdi", title)),
+      h("span.verdict", { "data-level": verdict.level }, icon(verdict.level), verdict.text),
+    ),
+    h(
+      "div.facts",
+      h("ul", { "aria-label": "Size" }, facts.map(([figure, noun]) => h("li", figure && h("b", figure), noun))),
+      splits.length > 1 && h("ul.splits", { "aria-label": "Records in each split" }, splits.map(splitFact)),
+    ),
+    findings.length > 0 &&
+      h(
+        "div.findings",
+        { role: "group", "aria-label": "Findings" },
+        findings.slice(0, TOP_FINDINGS).map((finding) => findingButton(view, finding)),
+        hidden > 0 && h("button.link", { onclick: showAll }, `${counted(hidden, "more finding")}`),
+      ),
+  );
+}
+
+function footer({ notes, produced_by }) {
+  return h(
+    "footer",
+    notes.length > 0 && h("ul.notes", { "aria-label": "What was cut" }, notes.map((note) => h("li", note))),
+    produced_by && h("span.maker", produced_by),
+  );
+}

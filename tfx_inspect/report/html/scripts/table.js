@@ -1,0 +1,111 @@
+// The table of records, with a chart of the whole data in each column header.
+
+const CELLS_AT_ONCE = 6000;
+
+function nextSort(sort, feature) {
+  if (sort?.feature !== feature) return { feature, direction: "ascending" };
+  return sort.direction === "ascending" ? { feature, direction: "descending" } : null;
+}
+
+function missingButton(view, feature) {
+  const missing = missingCount(view, feature);
+  if (!missing) return null;
+  const attributes = {
+    "data-key": `missing-${feature.id}`,
+    "data-tip": `Absent or empty\n${counted(missing, "record")}`,
+    "aria-pressed": view.state.bins.get(feature) === MISSING,
+    onclick: () => view.toggleBin(feature, MISSING),
+  };
+  return h("button.missing", attributes, `${shareText(missing, view.records)} missing`);
+}
+
+function columnHeader(view, feature) {
+  const { sort } = view.state;
+  const direction = sort?.feature === feature ? sort.direction : null;
+  const [finding] = feature.findings;
+  const sorter = {
+    title: feature.name,
+    "data-key": `sort-${feature.id}`,
+    onclick: () => view.set({ sort: nextSort(sort, feature) }),
+  };
+  return h(
+    "th",
+    { scope: "col", "aria-sort": direction, "data-role": feature.role, "data-list": feature.list },
+    h(
+      "button.name",
+      sorter,
+      h("bdi", feature.name || '""'),
+      finding && finding.severity !== "info" && severityIcon(finding.severity),
+      direction && icon(direction),
+    ),
+    h("div.type", h("span", feature.type), missingButton(view, feature)),
+    feature.chart && h("div.spark", headerChart(view, feature)),
+  );
+}
+
+/** Left and right move between columns. Down enters a column's chart, and up leaves it. */
+function headerKey(items, from, key) {
+  const inColumn = items.filter((item) => item.closest("th") === from.closest("th"));
+  const [name, ...rest] = inColumn;
+  if (key === "ArrowDown") return inColumn[inColumn.indexOf(from) + 1];
+  if (key === "ArrowUp") return name;
+  return itemForKey(from === name ? items.filter((item) => item.matches(".name")) : rest, from, key);
+}
+
+function addressView(view, row) {
+  const { splits, files } = view.data;
+  const label = `Open record ${row.index} of ${files[row.file].name}`;
+  return h(
+    "button.address",
+    { "aria-label": label, "data-key": `row-${view.data.rows.indexOf(row)}`, tabindex: -1 },
+    splits.length > 1 && h("span.dot", { style: splitColor(row.split), title: splits[row.split].name }),
+    String(row.index),
+    reasonTag(row),
+  );
+}
+
+function isNumeric(feature) {
+  return !feature.list && (feature.kind === "int" || feature.kind === "float");
+}
+
+function tableRow(view, row, rows, columns, withOutline) {
+  const query = view.state.query.trim().toLowerCase();
+  const cell = (feature) => {
+    const finding = findingAt(view, row, feature);
+    const attributes = { "data-level": finding?.severity, title: finding?.message };
+    return h(isNumeric(feature) ? "td.numeric" : "td", attributes, briefCell(feature, row.cells[feature.id], query));
+  };
+  const onclick = ({ target }) => {
+    const feature = columns[target.closest("td")?.cellIndex - 1];
+    line.querySelector("button").focus({ preventScroll: true });
+    view.set({ open: { row, rows, feature } });
+  };
+  const outline = row.outline != null && h("pre.clamp", highlighted(row.outline, query));
+  const line = h(
+    "tr",
+    { onclick },
+    h("th", { scope: "row" }, addressView(view, row)),
+    outline ? columns.map(() => h("td")) : columns.map(cell),
+    withOutline && h("td", outline),
+  );
+  return Object.assign(line, { row });
+}
+
+function recordsTable(view, rows, columns) {
+  const withOutline = view.data.rows.some((row) => row.outline != null);
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      h("th.corner", { scope: "col", title: "The record's index in its file" }, "index"),
+      columns.map((feature) => columnHeader(view, feature)),
+      withOutline && h("th", { scope: "col" }, h("div.name", "payload"), h("div.type", "not an Example")),
+    ),
+  );
+  const body = h("tbody");
+  const size = Math.floor(CELLS_AT_ONCE / (columns.length + 1));
+  const more = inBatches(body, rows, size, (row) => tableRow(view, row, rows, columns, withOutline));
+  roving(head, "button", { pick: headerKey });
+  roving(body, "button");
+  return [h("table.records", { "aria-label": "Records" }, head, body), more];
+}

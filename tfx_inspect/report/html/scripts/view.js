@@ -1,0 +1,81 @@
+// One report's data and state. Panels talk to each other only by setting and watching state.
+
+const MISSING = "missing";
+const NO_FILTERS = { query: "", bins: new Map(), finding: null, label: null };
+
+class View {
+  constructor(data, root) {
+    this.data = data;
+    this.root = root;
+    this.state = { tab: null, split: null, sort: null, open: null, feature: null, ...NO_FILTERS };
+    this.watchers = [];
+    data.features.forEach((feature, id) => Object.assign(feature, { id, findings: [] }));
+    const rowAt = new Map(data.rows.map((row) => [`${row.file}:${row.index}`, row]));
+    for (const finding of data.findings) {
+      const rows = finding.records.map(([file, index]) => rowAt.get(`${file}:${index}`));
+      finding.rows = [...new Set(rows)].filter(Boolean);
+      for (const row of finding.rows) (row.findings ??= []).push(finding);
+      for (const id of finding.features) data.features[id].findings.push(finding);
+    }
+  }
+
+  /** Draws now, and again whenever one of the keys is set. */
+  watch(keys, draw) {
+    this.watchers.push({ keys, draw });
+    draw();
+  }
+
+  set(changes) {
+    Object.assign(this.state, changes);
+    this.keepingFocus(() => {
+      for (const { keys, draw } of [...this.watchers]) {
+        if (keys.some((key) => key in changes)) draw();
+      }
+    });
+  }
+
+  /** A redraw replaces elements, so focus passes to the one with the same key, or to the panel. */
+  keepingFocus(redraw) {
+    const before = this.root.activeElement;
+    redraw();
+    const now = this.root.activeElement;
+    if (!before || now?.offsetParent) return;
+    const key = before.dataset.key;
+    const twins = key ? this.root.querySelectorAll(`[data-key="${key}"]`) : [];
+    const twin = [...twins].find((element) => element.offsetParent);
+    (twin ?? this.root.querySelector("[role=tabpanel]:not([hidden])"))?.focus({
+      preventScroll: true,
+    });
+  }
+
+  /** The positions of the splits that the split switch lets through. */
+  get splits() {
+    return this.state.split === null ? [...this.data.splits.keys()] : [this.state.split];
+  }
+
+  get records() {
+    const counts = this.splits.map((split) => this.data.splits[split].records);
+    return counts.includes(null) ? null : sum(counts);
+  }
+
+  toggleBin(feature, bin) {
+    const bins = new Map(this.state.bins);
+    if (bins.get(feature) === bin) bins.delete(feature);
+    else bins.set(feature, bin);
+    this.set({ bins });
+  }
+
+  showRecords(filters) {
+    this.set({ ...NO_FILTERS, ...filters, open: null, tab: "records" });
+  }
+
+  showFinding(finding) {
+    if (finding.rows.length) this.showRecords({ finding, split: null });
+    else if (finding.features.length) this.showFeature(this.data.features[finding.features[0]]);
+    else this.set({ tab: "checks", open: null });
+  }
+
+  showFeature(feature) {
+    this.set({ feature, open: null, tab: "features" });
+  }
+}
