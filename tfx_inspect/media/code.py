@@ -38,7 +38,8 @@ def _unwrapped(layout: Layout, value: str) -> str:
 def _decode_image(layout: Layout, content: str) -> str:
     channels = 3 if layout.shape[-1] == -1 else layout.shape[-1]
     arguments = [content]
-    arguments += [f"channels={channels}"] * (channels != 2)  # TensorFlow cannot be asked for 2.
+    refused = channels == 2 or (channels == 1 and "BMP" in layout.formats)
+    arguments += [f"channels={channels}"] * (not refused)
     arguments += [f"dtype=tf.{layout.dtype}"] * (layout.dtype != "uint8")
     note = "  # TensorFlow 2.16 cannot decode WebP.\n    " if "WebP" in layout.formats else ""
     return f"tf.io.decode_image({note}{', '.join(arguments)}, expand_animations=False)"

@@ -23,7 +23,7 @@ def likely_dtype(values: Sequence[bytes], sizes: Sequence[int] = (1, 2, 4, 8)) -
     """The dtype that makes most sense of the bytes, among those of the given element sizes."""
     data = np.frombuffer(b"".join(_middle(value, 4096) for value in values), np.uint8)
     if data.any():
-        for dtype in ("int64", "int32", "float32", "float64"):
+        for dtype in ("int64", "int32", "float16", "float32", "float64"):
             if np.dtype(dtype).itemsize in sizes and _is_plausible(data, dtype):
                 return dtype
     size = min(sizes)
@@ -32,7 +32,7 @@ def likely_dtype(values: Sequence[bytes], sizes: Sequence[int] = (1, 2, 4, 8)) -
     if size == 1:
         return "int8" if _is_signed(data) else "uint8"
     if size == 2:
-        if _is_plausible(data, "float16"):
+        if _has_sane_magnitudes(_view(data, "float16")):
             return "float16"
         return "int16" if _is_signed(_view(data, "uint16")) else "uint16"
     floats = not data.any() or _has_sane_magnitudes(_view(data, f"float{8 * size}"))
@@ -59,19 +59,32 @@ def _is_plausible(data: np.ndarray, dtype: str) -> bool:
         return bool(small and not np.isin(data, (0, 255)).all()) or bool(
             numbers.min() >= 0 and numbers.max() < 256
         )
-    if dtype == "float32" and not _view(data, "uint32")[::2].any():
-        return False  # The empty low halves of round float64 values.
+    if dtype != "float64" and _are_pieces(_view(data, f"uint{8 * numbers.itemsize}")):
+        return False
     # Bytes that happen to lie in the range of exponents look as sane when read out of step.
     return _has_sane_magnitudes(numbers) and not _has_sane_magnitudes(_view(data[1:], dtype))
 
 
+def _are_pieces(words: np.ndarray) -> bool:
+    """Whether the words are parts of wider numbers, whose low parts are empty or random."""
+    per_wide = 8 // words.itemsize
+    lanes = words[: len(words) // per_wide * per_wide].reshape(-1, per_wide)
+    filled = np.count_nonzero(lanes, axis=0)
+    if filled.min() < filled.max() / 2:
+        return True
+    exponents = (lanes >> 10 & 31).sum(axis=0) / np.maximum(filled, 1)
+    return words.itemsize == 2 and np.ptp(exponents) > 3
+
+
 def _has_sane_magnitudes(numbers: np.ndarray) -> bool:
-    low, high = (2e-4, 300) if numbers.itemsize == 2 else (1e-12, 1e9)
+    low, high = 1e-12, 1e9
+    if numbers.itemsize == 2:  # Half of all patterns are sane, so a background must count once.
+        low, high, numbers = 1e-3, 300, np.unique(numbers.view(np.uint16)).view(np.float16)
     with np.errstate(invalid="ignore"):
         sizes = np.abs(numbers[numbers != 0].astype(np.float64))
         if numbers.itemsize > 2:  # NaN marks missing pixels, but white bytes read as NaN too.
             sizes = sizes[sizes == sizes] if np.isnan(sizes).mean() < 0.5 else sizes
-        return len(sizes) > 0 and ((sizes > low) & (sizes < high)).mean() > 0.97
+        return len(sizes) > 0 and ((sizes > low) & (sizes < high)).mean() > 0.95
 
 
 def _has_noisy_low_bytes(data: np.ndarray) -> bool:
@@ -154,14 +167,16 @@ def likely_shape(rows: np.ndarray, square_only: bool) -> tuple[tuple[int, ...], 
     if not found:
         return None
     _, width, step = min(found)
-    if _grid_score(rows, width, step) >= _ALIKE or not _is_row_length(rows, width, step):
-        return None
     height = length // step // width
-    if step == 1 and _has_three_planes(rows, height, width):
-        return ((3, height // 3, width), True) if height == 3 * width or not square_only else None
+    shape, stacked = (height, width, step), step == 1 and _has_three_planes(rows, height, width)
+    if stacked:
+        height //= 3
+        shape, rows = (3, height, width), rows.reshape(-1, height * width)
     if height > _MAX_ASPECT * width or (square_only and height != width):
         return None
-    return (height, width, step), False
+    if _grid_score(rows, width, step) >= _ALIKE or _is_periodic(rows, width, step):
+        return None
+    return shape, stacked
 
 
 def _widths(pixels: int, square_only: bool, planes: bool) -> list[int]:
@@ -175,11 +190,20 @@ def _widths(pixels: int, square_only: bool, planes: bool) -> list[int]:
     ]
 
 
-def _is_row_length(rows: np.ndarray, width: int, step: int) -> bool:
-    """False for a multiple of a shorter period, such as a table's rows or a wave's cycle."""
-    below = _difference(rows, step * width)
-    parts = (part for part in (2, 3, 4, 5, 7) if width % part == 0)
-    return all(below < _difference(rows, step * width // part) for part in parts)
+def _is_periodic(rows: np.ndarray, width: int, step: int) -> bool:
+    """Waves and tables line up in rows too, but their values come back where a picture's drift."""
+    stride = step * width
+    height = rows.shape[1] // stride
+    lower = np.mean([_difference(rows, stride * (height * eighths // 8)) for eighths in (2, 3)])
+    if _difference(rows, stride) > 0.9 * lower:
+        return True
+    return _comes_back(rows, step, width) or _comes_back(rows, stride, height)
+
+
+def _comes_back(rows: np.ndarray, stride: int, side: int) -> bool:
+    distances = {*range(1, min(side // 2, 16) + 1), *(side // part for part in (2, 3, 4, 5, 7))}
+    along = np.array([_difference(rows, stride * distance) for distance in sorted(distances)])
+    return bool((along < 0.6 * np.maximum.accumulate(along)).any())
 
 
 def _has_three_planes(rows: np.ndarray, height: int, width: int) -> bool:

@@ -45,8 +45,8 @@ def checked_header(data: bytes) -> Header:
             raise BadImageError(f"has a damaged {name} header")
         raise BadImageError("is not a JPEG, PNG, GIF, BMP or WebP file" if data else "is empty")
     refuse_oversized(header.width, header.height)
-    if header.cut:
-        raise BadImageError(f"is a {header.format} file that is cut short")
+    if header.flaw:
+        raise BadImageError(f"is a {header.format} file that {header.flaw}")
     return header
 
 
@@ -55,6 +55,8 @@ def open_file(data: bytes, least_side: int | None = None) -> tuple[Image.Image, 
     from PIL import Image
 
     header = checked_header(data)
+    if header.format == "BMP":
+        return Image.fromarray(_bitmap_pixels(data, header)), header
     if header.format == "PNG":
         data = _pixel_chunks(data)
     try:
@@ -69,6 +71,18 @@ def open_file(data: bytes, least_side: int | None = None) -> tuple[Image.Image, 
         cause = "" if isinstance(error, Image.UnidentifiedImageError) else f" ({error})"
         raise BadImageError(f"is a damaged {header.format} file{cause}") from error
     return image, header
+
+
+def _bitmap_pixels(data: bytes, header: Header) -> np.ndarray:
+    """TensorFlow ignores a BMP's palette and keeps its fourth byte. Pillow does the reverse."""
+    start, stored_height = struct.unpack_from("<I8xi", data, 10)
+    row = header.width * header.channels
+    stride = -(-row // 4) * 4
+    rows = np.frombuffer(data, np.uint8, stride * header.height, start).reshape(-1, stride)
+    upright = rows[:: -1 if stored_height > 0 else 1, :row]
+    if header.channels == 1:
+        return upright.copy()
+    return upright.reshape(header.height, header.width, -1)[:, :, [2, 1, 0, 3][: header.channels]]
 
 
 def _pixel_chunks(data: bytes) -> bytes:
@@ -94,8 +108,6 @@ def file_pixels(image: Image.Image, header: Header, dtype: str) -> np.ndarray:
     if image.mode.startswith("I"):
         pixels = np.array(image).astype(np.uint16)
         pixels = pixels if dtype == "uint16" else (pixels >> 8).astype(np.uint8)
-    elif header.format == "BMP" and header.channels == 1 and image.mode == "P":
-        pixels = np.array(image)  # TensorFlow ignores a BMP's palette.
     else:
         if header.channels in (1, 3):
             image.info.pop("transparency", None)

@@ -15,16 +15,17 @@ _JPEG_BARE_MARKERS = frozenset({0x00, 0x01, *range(0xD0, 0xD9)})
 _PNG_CHANNELS = {0: 1, 2: 3, 3: 3, 4: 2, 6: 4}
 _BMP_HEADER_SIZES = frozenset({40, 52, 56, 64, 108, 124})
 _EXIF_ORIENTATION_TAG = 0x0112
+_CUT = "is cut short"
 
 
 class Header(NamedTuple):
-    """`channels` is what TensorFlow decodes. `cut` is True only if the end is surely missing."""
+    """`channels` is what TensorFlow decodes. `flaw` is set only if that is sure to fail."""
 
     format: str
     width: int
     height: int
     channels: int
-    cut: bool = False
+    flaw: str = ""
     orientation: int = 1
     bits: int = 8
 
@@ -60,12 +61,12 @@ def _jpeg(data: bytes, start: int, end: int) -> Header | None:
             continue
         marker = data[at + 1]
         if marker in _JPEG_FRAME_MARKERS:
-            bits, height, width, components = struct.unpack_from(">BHHB", data, at + 4)
+            height, width, components = struct.unpack_from(">HHB", data, at + 5)
             if components not in (1, 3, 4):
                 return None
             # The end marker cannot occur in pixel data, and other data may follow it.
-            cut = data.rfind(b"\xff\xd9", at, end) < 0
-            return Header("JPEG", width, height, min(components, 3), cut, orientation or 1, bits)
+            flaw = _CUT if data.rfind(b"\xff\xd9", at, end) < 0 else ""
+            return Header("JPEG", width, height, min(components, 3), flaw, orientation or 1)
         if marker == 0xFF or marker in _JPEG_BARE_MARKERS:
             at += 1
         elif marker in (0xD9, 0xDA):
@@ -111,8 +112,8 @@ def _png(data: bytes, start: int, end: int) -> Header | None:
         elif chunk == b"eXIf":
             orientation = _orientation(data, at + 8, min(at + 8 + length, end))
         at += 12 + length
-    cut = data.rfind(b"IEND\xaeB`\x82", start, end) < 0
-    return Header("PNG", width, height, channels, cut, orientation, bits)
+    flaw = _CUT if data.rfind(b"IEND\xaeB`\x82", start, end) < 0 else ""
+    return Header("PNG", width, height, channels, flaw, orientation, bits)
 
 
 def _gif(data: bytes, start: int, end: int) -> Header | None:
@@ -131,9 +132,14 @@ def _bmp(data: bytes, start: int, end: int) -> Header | None:
     if size not in _BMP_HEADER_SIZES or planes != 1 or bits not in (1, 4, 8, 16, 24, 32):
         return None
     row = (width * bits + 31) // 32 * 4
-    cut = packing in (0, 3) and start + pixels_at + row * abs(height) > end
-    channels = {8: 1, 32: 4}.get(bits, 3)
-    return Header("BMP", width, abs(height), channels, cut)
+    spare = end - (start + pixels_at + row * abs(height))
+    if bits not in (8, 24, 32) or packing not in (0, 3):
+        flaw = "TensorFlow cannot read: it takes only 8, 24 or 32 uncompressed bits a pixel"
+    elif spare > 3:
+        flaw = "has data after its pixels, which TensorFlow refuses"
+    else:
+        flaw = _CUT if spare < 0 else ""
+    return Header("BMP", width, abs(height), {8: 1, 32: 4}.get(bits, 3), flaw)
 
 
 def _webp(data: bytes, start: int, end: int) -> Header | None:
@@ -151,7 +157,7 @@ def _webp(data: bytes, start: int, end: int) -> Header | None:
         width, height, alpha = (packed & 0xFFFFFF) + 1, (packed >> 24) + 1, data[start + 20] & 16
     else:
         return None
-    return Header("WebP", width, height, 4 if alpha else 3, start + 8 + size > end)
+    return Header("WebP", width, height, 4 if alpha else 3, _CUT if start + 8 + size > end else "")
 
 
 _READERS = {"JPEG": _jpeg, "PNG": _png, "GIF": _gif, "BMP": _bmp, "WebP": _webp}

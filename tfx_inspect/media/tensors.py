@@ -13,7 +13,9 @@ _DTYPES = {
     8: "complex64", 9: "int64", 10: "bool", 14: "bfloat16", 17: "uint16", 18: "complex128",
     19: "float16", 22: "uint32", 23: "uint64",
 }  # fmt: skip
-_DTYPE, _SHAPE, _CONTENT, _FLOATS, _DOUBLES, _STRINGS = 1, 2, 4, 5, 6, 8
+# Field numbers.
+_DTYPE, _SHAPE, _STRINGS = 1, 2, 8
+_FIXED_WIDTH_LISTS = frozenset({4, 5, 6, 9, 12})
 _VARINT_LISTS = frozenset({7, 10, 11, 13, 16, 17})
 _MAX_RANK = 32  # NumPy's limit.
 _MAX_ELEMENTS = 2**40
@@ -56,7 +58,7 @@ def _read(dtype: str, data: memoryview) -> Tensor:
     for number, _, body in _fields(data):
         if number == _SHAPE:
             shape = tuple(_size(dimension) for _, _, dimension in _fields(body))
-        elif (number == _STRINGS) if dtype == "string" else number in (_CONTENT, _FLOATS, _DOUBLES):
+        elif (number == _STRINGS) if dtype == "string" else number in _FIXED_WIDTH_LISTS:
             parts.append(body)
         elif number in _VARINT_LISTS and dtype != "string":
             parts.append(_unpack(body, dtype))

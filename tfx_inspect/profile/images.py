@@ -120,7 +120,7 @@ class ImageProfile:
         declared = [_lists(batch, name) for name in self.annotations.size or ()]
         for row, place, total, start, end in _values(column):
             header = read_header(data, start, end) if in_place else None
-            if header is None or header.cut or header.width * header.height > MAX_PIXELS:
+            if header is None or header.flaw or header.width * header.height > MAX_PIXELS:
                 header = self._examine(data[start:end], row, found)
                 if header is None:
                     continue
