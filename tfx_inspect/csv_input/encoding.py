@@ -22,7 +22,10 @@ _ENOUGH_CHARACTERS = 12
 # A stretch around non-ASCII bytes, cut only at bytes that are never half of a character.
 _PHRASE = re.compile(r'[^,;\t"\r\n]+')
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_UTF8_CHARACTER = re.compile("[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
+# UTF-8 as it looks in Latin-1, less the short forms that other encodings make by chance.
+_SURE_UTF8 = re.compile("\xc3[\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}|([\xce-\xd9][\x80-\xbf]){3}")
+# Old systems' code pages, too rare to cast doubt on text that reads well in cp1252.
+_OBSOLETE = ("mac-roman", "cp850")
 
 
 def find_encoding(path: Path, chosen: str | None, remarks: Remarks) -> str:
@@ -89,21 +92,21 @@ def _undecodable(path: Path, encoding: str) -> CsvProblem:
 def _foreign_phrases(path: Path) -> dict[bytes, int]:
     """The first distinct pieces of text that are not UTF-8, each with its line."""
     phrases: dict[bytes, int] = {}
-    size = utf8_characters = 0
+    size = utf8_lines = other_lines = 0
     for number, line in enumerate(opening.read_lines(path, "latin-1"), 1):
         if line.isascii():
             continue
         if not _UNDECODED.search(line.encode("latin-1").decode("utf-8", "surrogateescape")):
-            utf8_characters += len(_UTF8_CHARACTER.findall(line))
+            utf8_lines += bool(_SURE_UTF8.search(line))
             continue
+        other_lines += 1
         for phrase in _PHRASE.findall(line):
             if not phrase.isascii() and (raw := phrase.encode("latin-1")) not in phrases:
                 phrases[raw] = number
                 size += len(raw)
         if size > _SAMPLE_BYTES:
             break
-    # Other encodings form a line of valid UTF-8 only by rare chance.
-    if utf8_characters > len(phrases) / 10:
+    if utf8_lines > other_lines / 20:
         raise _undecodable(path, "utf-8")
     return phrases
 
@@ -112,39 +115,34 @@ def _guess(path: Path, remarks: Remarks) -> str:
     phrases = _foreign_phrases(path)
     sample = b"\n".join(phrases)
     readings = _best_readings(sample)
-    if "cp1252" not in readings and len(readings) > 1:
-        readings = _break_tie(sample, readings)
-    encoding = next(iter(readings), None)
-    if encoding is None or ("cp1252" not in readings and len(readings) > 1):
-        phrase, line = next(iter(phrases.items()))
-        choices = list(readings) or _detected(sample)[:2] + ["cp1252"]
+    encoding = _pick(sample, readings)
+    if encoding is None:
+        western = "latin-1" if "\ufffd" in sample.decode("cp1252", "replace") else "cp1252"
+        choices = list(readings)[:4] or [western, *_detected(sample, list(spelling.ENCODINGS))[:2]]
         raise CsvProblem(
-            f"line {line} is not UTF-8, and its encoding is uncertain: it reads "
-            f"{_shown(phrase, choices[:4])}. Pass the right one, as in "
-            f"{option('encoding', choices[0])}."
+            f"it is not UTF-8, and its encoding is uncertain: {_compared(phrases, choices)}. "
+            f"Pass the right one, as in {option('encoding', choices[0])}."
         )
     remarks.notes.append(f"converted {encoding} to UTF-8")
-    rivals = [name for name in _best_readings(sample) if name != encoding]
-    for phrase, line in phrases.items():
-        if rivals and phrase.decode(rivals[0]) != phrase.decode(encoding):
-            remarks.warnings.append(
-                f"its encoding is uncertain and was taken to be {encoding}: line {line} reads "
-                f"{_shown(phrase, [encoding, rivals[0]])}. Pass {option('encoding', encoding)} "
-                "to confirm it, or name another."
-            )
-            break
+    rivals = [name for name in readings if name != encoding and name not in _OBSOLETE]
+    if rivals or not readings:
+        remarks.warnings.append(
+            f"its encoding is uncertain and was taken to be {encoding}: "
+            f"{_compared(phrases, [encoding, *rivals[:1]])}. Pass {option('encoding', encoding)} "
+            "to confirm it, or name another."
+        )
     return encoding
 
 
 def _best_readings(sample: bytes) -> dict[str, str]:
     """The encodings that spell the sample best, one for each different text."""
     scored = []
-    for encoding in spelling.ENCODINGS:
+    for encoding, is_word in spelling.ENCODINGS.items():
         try:
             text = sample.decode(encoding)
         except UnicodeDecodeError:
             continue
-        scored.append((spelling.well_spelled_share(text[:_SAMPLE_BYTES], encoding), encoding, text))
+        scored.append((spelling.well_spelled_share(text[:_SAMPLE_BYTES], is_word), encoding, text))
     best = max(_PLAUSIBLE, *(share for share, _, _ in scored))
     readings: dict[str, str] = {}
     for share, encoding, text in scored:
@@ -156,15 +154,23 @@ def _best_readings(sample: bytes) -> dict[str, str]:
     return readings
 
 
-def _break_tie(sample: bytes, readings: dict[str, str]) -> dict[str, str]:
+def _pick(sample: bytes, readings: dict[str, str]) -> str | None:
+    if not readings:
+        text = sample[:_SAMPLE_BYTES].decode("cp1252", "replace")
+        share = spelling.well_spelled_share(text, spelling.is_any_western_word)
+        return "cp1252" if share >= _PLAUSIBLE and "\ufffd" not in text else None
+    # cp1252 is by far the commonest, except where it makes Icelandic of what may be Turkish.
+    if len(readings) == 1 or ("cp1252" in readings and "cp1254" not in readings):
+        return next(iter(readings))
     if min(map(_variety, readings.values())) >= _ENOUGH_CHARACTERS:
         for detected in _detected(sample, list(readings))[:1]:
-            text = sample.decode(detected)
-            return {name: text for name in readings if readings[name] == text}
-    return readings
+            return next(
+                (name for name in readings if readings[name] == sample.decode(detected)), None
+            )
+    return None
 
 
-def _detected(sample: bytes, among: list[str] | None = None) -> list[str]:
+def _detected(sample: bytes, among: list[str]) -> list[str]:
     import charset_normalizer
 
     return [match.encoding for match in charset_normalizer.from_bytes(sample, cp_isolation=among)]
@@ -174,9 +180,12 @@ def _variety(text: str) -> int:
     return sum(not char.isascii() for char in set(text))
 
 
-def _shown(phrase: bytes, encodings: list[str]) -> str:
+def _compared(phrases: dict[bytes, int], encodings: list[str]) -> str:
+    """The piece of text that best tells the encodings apart, as each one reads it."""
+    phrase = max(phrases, key=lambda raw: len({raw.decode(name, "replace") for name in encodings}))
+    line = phrases[phrase]
     first = next(at for at, byte in enumerate(phrase) if byte > 127)
     phrase = phrase[max(first - 20, 0) :]
-    return " or ".join(
+    return f"line {line} reads " + " or ".join(
         f"{excerpt(phrase.decode(name, 'replace'))} in {name}" for name in dict.fromkeys(encodings)
     )

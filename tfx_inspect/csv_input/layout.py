@@ -28,6 +28,12 @@ class Layout:
     width: int
     trim: bool
     titles: tuple[str, ...]  # The lines above the table that are not blank.
+    doubtful: bool  # The title could be the header of a file with one column.
+
+    @property
+    def widths(self) -> range:
+        """The numbers of cells in a sound row. Separators that end the header are optional."""
+        return range(_extent(self.header) if self.header else self.width, self.width + 1)
 
 
 @dataclass
@@ -37,6 +43,7 @@ class _Reading:
     delimiter: str
     rows: list[Row]  # From the top of the table.
     skipped: int
+    bare_title: bool  # The first row has no delimiter.
 
     @property
     def width(self) -> int:
@@ -92,16 +99,19 @@ def find_layout(lines: Iterable[str], options: CsvOptions) -> Layout:
         reading.width,
         _is_padded(reading, has_header),
         tuple(title for title in titles if title.strip(f' \t"{reading.delimiter}')),
+        _may_be_one_column(reading),
     )
 
 
 def _sample(lines: Iterable[str]) -> list[str]:
     sample: list[str] = []
-    size = 0
+    size = quotes = whole = 0
     for line in lines:
         sample.append(line)
         size += len(line)
-        if len(sample) >= _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and len(sample) > 5):
+        quotes += line.count('"')
+        whole += quotes % 2 == 0  # A cell of many lines must not fill the sample.
+        if whole >= _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and len(sample) > 5):
             break
     return sample
 
@@ -115,16 +125,17 @@ def _choose(sample: list[str], delimiter: str | None, fixed: bool) -> _Reading:
     if not tables or (tables[0] is by_comma and by_comma.skipped):
         whole = readings[_USUAL_DELIMITERS.index(";")]
         values = [row.text for row in whole.rows[1:]]
-        if whole.width == 1 and all(map(is_number, values)) and any("," in v for v in values):
+        one_name = whole.width == 1 and "," not in whole.rows[0].text
+        if one_name and all(map(is_number, values)) and any("," in value for value in values):
             return whole  # One column of numbers with decimal commas.
     if not tables:
         rare = (_read(sample, mark, True) for mark in _RARE_DELIMITERS)
         return next((r for r in rare if _is_evident(r)), by_comma)
     best = tables[0]
-    if best is by_comma and best.skipped == 1 and _is_prose(best):
+    if _may_be_one_column(best) and _is_prose(best):
         raise CsvProblem(
-            f"line {best.rows[0].line} is either a header below a title, or text with commas in a "
-            f"file of one column. Pass {option('header_line', best.rows[0].line)} for the first, "
+            f"line {best.rows[0].line} is either a header below a title, or a value in a file of "
+            f"one column. Pass {option('header_line', best.rows[0].line)} for the first, "
             f"or {option('delimiter', chr(9))} for the second."
         )
     if len(tables) > 1 and best.rank() == tables[1].rank() and best.delimiter != "\t":
@@ -141,20 +152,23 @@ def _read(sample: list[str], delimiter: str, fixed: bool) -> _Reading:
     if not rows:
         raise NoRowsError("the file is empty. Export or download it again.")
     skipped = 0 if fixed else _count_titles(rows)
-    return _Reading(delimiter, rows[skipped:], skipped)
+    return _Reading(delimiter, rows[skipped:], skipped, len(rows[0].cells) == 1)
 
 
 def _is_evident(reading: _Reading) -> bool:
     """Rare delimiters also occur in text, so they need a table that leaves no doubt."""
     if reading.width < 2 or {len(row.cells) for row in reading.rows} != {reading.width}:
         return False
-    return not reading.delimiter.isprintable() or bool(_number_columns(reading.rows[1:]))
+    return not reading.delimiter.isprintable() or len(_number_columns(reading.rows[1:])) > 1
+
+
+def _may_be_one_column(reading: _Reading) -> bool:
+    lone_title = reading.skipped == 1 and reading.rows[0].line == 2 and reading.bare_title
+    return lone_title and reading.delimiter != "\t" and not _number_columns(reading.rows[1:])
 
 
 def _is_prose(reading: _Reading) -> bool:
-    top = reading.rows[0]
-    spaced = all(cell.startswith(" ") for cell in top.cells[1:])
-    return top.line == 2 and (spaced or reading.fit < 0.9) and not _heads_numbers(reading.rows)
+    return reading.fit < 0.9 or all(cell.startswith(" ") for cell in reading.rows[0].cells[1:])
 
 
 def _count_titles(rows: list[Row]) -> int:
@@ -164,9 +178,9 @@ def _count_titles(rows: list[Row]) -> int:
     width = max(widths, key=lambda size: (widths[size], size))
     extent = max(_extent(row) for row in body if len(row.cells) == width)
     if extent < 2:
-        return 0
+        return _count_titles_of_one_column(rows)
     count = 0
-    while count < len(rows) - 1 and _is_title(rows[count], rows[count + 1], width):
+    while count < len(rows) - 1 and _is_title(rows[count:], width):
         count += 1
     # Rows with several cells, such as `Exported,2024-01-02`, need a clear header below them.
     for index in range(count, min(len(rows) - 1, _LONGEST_PREAMBLE)):
@@ -175,7 +189,8 @@ def _count_titles(rows: list[Row]) -> int:
             apart = index > 0 and _is_gap(rows, index - 1) and not _is_gap(rows, index)
             if _is_names(row) and (apart or _heads_numbers(rows[index:])):
                 return index
-            if index == count and _is_gap(rows, index) and _heads_numbers(rows[index + 1 :]):
+            # A row of names stays the header, even if a gap and a row of units follow it.
+            if _numbers_in(row) and _is_gap(rows, index) and _heads_numbers(rows[index + 1 :]):
                 return index + 1
             break
         if index > count and len(row.cells) == width and len(_numbers_in(row)) > 1:
@@ -183,9 +198,25 @@ def _count_titles(rows: list[Row]) -> int:
     return count
 
 
-def _is_title(row: Row, below: Row, width: int) -> bool:
-    if row.text.startswith("#") and _extent(row) and row.cells[0].strip() != "#":
-        return len(row.cells) != width or below.text.startswith("#")
+def _count_titles_of_one_column(rows: list[Row]) -> int:
+    """With one column, only a name right above numbers can be told from a title."""
+    for index in range(1, min(len(rows) - 1, _LONGEST_PREAMBLE)):
+        if not _is_names(rows[index - 1]) or len(_filled(rows[index - 1])) > 1:
+            break
+        marked = rows[index - 1].text.startswith("#") or _is_gap(rows, index - 1)
+        if marked and _numbers_in(rows[index + 1]) and _heads_numbers(rows[index:]):
+            return index
+    return 0
+
+
+def _is_title(rows: list[Row], width: int) -> bool:
+    """Whether the first of these rows is a comment or a lone piece of text."""
+    row = rows[0]
+    if row.text.startswith("#") and row.cells[0].strip() != "#":
+        if len(row.cells) != width:
+            return True
+        if row.text.startswith("# ") and (rows[1].text[:2] == "# " or _heads_numbers(rows[1:])):
+            return True
     unnamed_index = width == 2 and not row.cells[0].strip()  # As pandas writes it.
     return len(_filled(row)) == 1 and not unnamed_index and not _numbers_in(row)
 

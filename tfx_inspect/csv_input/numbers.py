@@ -31,6 +31,8 @@ _AMOUNT = re.compile(
 _LEADING_ZERO = re.compile(r"[-+]?0[0-9]+")
 _SHORT_INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,6})")
 _SHORT_DECIMAL = re.compile(r"-?(?:0\.[0-9]+|[1-9][0-9]{0,6}\.(?:[0-9]{1,2}|[0-9]{4,}))")
+# Whole batches, joined by NUL, of cells that are plain numbers or empty.
+_SHORT_NUMBERS = re.compile(r"(?:(?:-?(?:0|[1-9][0-9]{0,6})(?:\.[0-9]+)?)?\0)*")
 _HOPELESS = 200  # With this much text and few numbers, a column needs no more looking at.
 
 
@@ -78,6 +80,10 @@ class ColumnSurvey:
     def add(self, cells: Sequence[str], lines: Sequence[int]) -> None:
         self.longest = max(self.longest, max(map(len, cells)))
         if self.counts[Form.TEXT] - self.counts[Form.AMOUNT] > _HOPELESS + 10 * self.numbers:
+            return
+        settled = Form.FLOAT in self.first and Form.POINT in self.first
+        if settled and _SHORT_NUMBERS.fullmatch("\0".join(cells) + "\0"):
+            self.counts[Form.FLOAT] += len(cells) - cells.count("")  # Nothing new to learn.
             return
         for cell, count in Counter(cells).items():
             for form in forms_of(cell):

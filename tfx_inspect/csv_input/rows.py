@@ -46,15 +46,15 @@ class Irregularities:
 class RowReader:
     """Reads standard CSV as it stands. Only a row that breaks the standard is guessed at.
 
-    `width` is the expected number of cells, which picks among the readings of such a row.
+    `widths` are the numbers of cells that a row may have, which pick among its readings.
     `trim` strips unquoted cells. A space as the delimiter stands for any run of spaces.
     """
 
     def __init__(
-        self, lines: Iterable[str], delimiter: str, width: int | None = None, trim: bool = False
+        self, lines: Iterable[str], delimiter: str, widths: range | None = None, trim: bool = False
     ) -> None:
         self.met = Irregularities()
-        self._delimiter, self._width, self._trim = delimiter, width, trim
+        self._delimiter, self._widths, self._trim = delimiter, widths, trim
         self._lines = self._numbered(lines)
         self._returned: deque[tuple[int, str]] = deque()
         self._line_end = "\n"
@@ -146,7 +146,7 @@ class RowReader:
                 text = (line + "".join(part for _, part in taken)).rstrip("\r\n")
                 cells, quirks, _ = self._split(text, self._standard)
                 break
-        if cells is None or (not self._fits(cells) and self._fits(self._repair(first)[0])):
+        if cells is None or (not self._fits(cells) and self._fit_alone([(number, line), *taken])):
             self._returned.extendleft(reversed(taken))
             return None
         last, last_line = taken[-1]
@@ -162,7 +162,12 @@ class RowReader:
         return Row(number, cells, text)
 
     def _fits(self, cells: list[str]) -> bool:
-        return self._width in (None, len(cells))
+        widths = self._widths
+        return widths is None or (len(cells) >= widths[0] and not any(cells[widths[-1] :]))
+
+    def _fit_alone(self, lines: list[tuple[int, str]]) -> bool:
+        texts = (line.rstrip("\r\n") for _, line in lines)
+        return all(self._fits(self._repair(text)[0]) for text in texts if text)
 
     def _repair(self, text: str) -> tuple[list[str], set[Quirk]]:
         """The likeliest reading of one line whose quote marks break the standard."""
@@ -171,7 +176,7 @@ class RowReader:
             if cells is not None and self._fits(cells):
                 return cells, quirks | {Quirk.BACKSLASH}
         readings = [self._split(text, pattern)[:2] for pattern in self._lenient]
-        if self._width is None:  # Nothing to choose by, so keep to the most cautious.
+        if self._widths is None:  # Nothing to choose by, so keep to the most cautious.
             readings.pop(0)
         cells, quirks = next((r for r in readings if self._fits(r[0] or [])), readings[1])
         return cells or [], quirks | {Quirk.STRAY_QUOTE}

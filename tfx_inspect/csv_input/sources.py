@@ -17,6 +17,8 @@ SPAN_SPEC = re.compile(r"\{(?:SPAN|VERSION)(?::\d+)?\}|\{(?:YYYY|MM|DD)\}")
 
 _CSV_SUFFIXES = {".csv", ".tsv", ".psv", ".tab"}
 _TEXT_SUFFIXES = {".txt", ".dat", ".data", ""}
+# The last is a staging folder, which may lie inside the input.
+_HIDDEN = re.compile(r"\..*|~\$.*|__MACOSX|_temporary|clean-[0-9a-f]{24}")
 _DOCUMENT = re.compile(
     r"(readme|licen[cs]e|notice|changelog)\b.*|.*\.(md|rst|py|ipynb|crc|names)|"
     r"_success|_(started|committed)_.*|thumbs\.db|desktop\.ini",
@@ -191,4 +193,4 @@ def _is_document(path: Path) -> bool:
 
 def _is_hidden(path: Path, folder: Path) -> bool:
     parts = path.relative_to(folder).parts
-    return any(part.startswith((".", "~$")) or part in ("__MACOSX", "_temporary") for part in parts)
+    return any(map(_HIDDEN.fullmatch, parts))

@@ -25,7 +25,7 @@ _BALTIC = ("ąčęėįšųūž", "āčēģīķļņšūž", "µ")
 
 _TOKEN = regex.compile(r"[\p{L}\p{M}]+|[^\x00-\x7f]")
 _CASE = regex.compile(r"\p{Ll}\p{Lu}|\p{Lu}\p{Lu}\p{Ll}")
-_JOINERS = "’´–—…·\xa0\xad\u3000、。，．・：；？！（）「」『』【】《》〜～／％＆－،؛؟"
+_JOINERS = "’´–—…·\xa0\u3000、。，．・：；？！（）「」『』【】《》〜～／％＆－،؛؟"
 _SYMBOLS = "€£¥¢°²³½¼¾×÷±§©®™«»“”„‘•¿¡‰№℃㎡※０１２３４５６７８９"
 
 
@@ -64,6 +64,9 @@ def _common(codec: str, *ranges: tuple[int, int]) -> Callable[[str], bool]:
     return fits
 
 
+# For names that mix the accents of several languages.
+is_any_western_word = _latin("".join(_WESTERN))
+
 # In order of preference, where several read equally well.
 ENCODINGS: dict[str, Callable[[str], bool]] = {
     "cp1252": _latin(*_WESTERN, _ICELANDIC),
@@ -76,7 +79,7 @@ ENCODINGS: dict[str, Callable[[str], bool]] = {
     "cp1251": _script(r"(?i)(?![ъьы])(?:[а-яёіїєґў]+|[а-шђјљњћџѓќѕ]+)"),
     "koi8-r": _script(r"(?i)(?![ъьы])[а-яё]+"),
     "cp866": _script(r"(?i)(?![ъьы])[а-яё]+"),
-    "cp1253": _script(r"[Ά-ώ]+(?<!ς.+|σ)"),
+    "cp1253": _script(r"(?=.*[άέήίόύώΆ-Ώ]|\p{Lu}+$|.{1,3}$)[Ά-ώ]+(?<!ς.+|σ)"),
     "cp1255": _script(r"[א-ת]+(?<![ךםןףץ].+)"),
     "cp1256": _script(r"[\p{Arabic}\u064b-\u0652]+(?<!ة.+)"),
     "cp949": _common("euc_kr", (0xB0A1, 0xC8FE)),
@@ -87,18 +90,23 @@ ENCODINGS: dict[str, Callable[[str], bool]] = {
 }
 
 
-def well_spelled_share(text: str, encoding: str) -> float:
-    """The share of non-ASCII characters that stand where a language of `encoding` has them."""
+def well_spelled_share(text: str, is_word: Callable[[str], bool]) -> float:
+    """The share of non-ASCII characters that are in likely words, or are likely symbols."""
     good = total = 0
     for match in _TOKEN.finditer(text):
         token = match[0]
         if token.isascii():
             continue
         if len(token) > 1 or token.isalpha():
-            fits = ENCODINGS[encoding](token)
+            fits = is_word(token)
         else:
-            around = text[match.start() - 1 : match.start()] + text[match.end() : match.end() + 1]
-            fits = token in _JOINERS or (token in _SYMBOLS and not around.isalpha())
+            fits = token in _JOINERS or _is_symbol_in_place(text, match.start())
         weight = sum(not char.isascii() for char in token)
         good, total = good + fits * weight, total + weight
     return good / total if total else 0.0
+
+
+def _is_symbol_in_place(text: str, at: int) -> bool:
+    before, after = text[at - 1 : at] or " ", text[at + 1 : at + 2] or " "
+    crowded = any(not char.isascii() and not char.isalnum() for char in (before, after))
+    return text[at] in _SYMBOLS and not (before + after).isalpha() and not crowded

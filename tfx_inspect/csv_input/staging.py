@@ -49,7 +49,7 @@ def stage(
     TFX's cache goes by the folder's name and its files' times, so both must stay the same for the
     same content, and the name must change when the content does.
     """
-    folder = _root(staging_dir) / _key(plans)
+    folder = _root(staging_dir) / f"clean-{_key(plans)}"
     _refuse_changed(states)
     if _is_complete(folder, plans):
         return folder

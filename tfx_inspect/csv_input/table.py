@@ -41,7 +41,7 @@ class DataRows:
             line if number >= layout.first_line else "\n"
             for number, line in enumerate(opening.read_lines(path, encoding), 1)
         )
-        self.reader = RowReader(lines, layout.delimiter, layout.width, layout.trim)
+        self.reader = RowReader(lines, layout.delimiter, layout.widths, layout.trim)
 
     def __iter__(self) -> Iterator[Row]:
         layout = self.layout
@@ -64,10 +64,10 @@ class DataRows:
 
     def _mend(self, row: Row) -> bool:
         """Give a row the header's width, or say that it is to be skipped."""
-        width, size, header = self.layout.width, len(row.cells), self.layout.header
+        width, size = self.layout.width, len(row.cells)
         if size > width and not "".join(row.cells[width:]).strip():
             self._count("trailing", row)
-        elif size < width and header and not "".join(header.cells[size:]).strip():
+        elif size in self.layout.widths:
             pass  # Only the header has separators at its end.
         elif self._ragged_rows == "skip":
             self._count("skipped", row)
@@ -169,6 +169,11 @@ def _note_layout(layout: Layout, remarks: Remarks) -> None:
         title = f", starting with {excerpt(layout.titles[0])}" if layout.titles else ""
         remarks.notes.append(
             f"skipped {counted(layout.first_line - 1, 'line')} above the table{title}"
+        )
+    if layout.doubtful:
+        remarks.warnings.append(
+            f"line 1 was taken for a title. Pass {option('header_line', 2)} to confirm it, or "
+            f"{option('delimiter', chr(9))} if it is the header of a file with one column."
         )
 
 
