@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import re
 from importlib import resources
 from typing import NamedTuple
 
@@ -19,6 +20,9 @@ _SCRIPTS = (
     *("pictures", "cells", "selection", "charts", "coverage", "filters", "summary", "checks"),
     *("table", "records", "record", "features", "images", "text", "code", "tabs", "element"),
 )
+
+# Every notebook output carries the assets, and none of them has a string that spans lines.
+_INDENT = re.compile(r"^ +", re.MULTILINE)
 
 
 class Assets(NamedTuple):
@@ -43,4 +47,5 @@ def template_text(name: str) -> str:
 
 
 def _read(folder: str, name: str) -> str:
-    return (resources.files("tfx_inspect.report.html") / folder / name).read_text("utf-8")
+    text = (resources.files("tfx_inspect.report.html") / folder / name).read_text("utf-8")
+    return _INDENT.sub("", text)

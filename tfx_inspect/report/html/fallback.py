@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tfx_inspect.records.printing import counted
 from tfx_inspect.report.html.budget import clipped, embedded_image
+from tfx_inspect.report.html.order import display_order
 from tfx_inspect.report.model import Contents
 from tfx_inspect.report.row_model import Cell, Row
 
@@ -49,7 +50,7 @@ def plain_view(contents: Contents) -> PlainView:
         PlainFinding(finding.severity, clipped(finding.code), clipped(finding.message, 600))
         for finding in contents.findings[:_FINDINGS]
     ]
-    shown = sorted(contents.rows, key=lambda row: row.reason not in ("sample", "first"))[:_ROWS]
+    shown = display_order(contents)[:_ROWS]
     features = sorted(contents.features, key=lambda feature: feature.role != "image")[:_COLUMNS]
     names = [feature.name for feature in features]
     with_outline = any(row.outline is not None for row in shown)

@@ -72,7 +72,8 @@ def _figures(feature: Feature, stats: FeatureStats) -> Figures:
 
 def _number_figures(spread: Spread) -> Figures:
     return {
-        "Mean ± SD": f"{_rounded(spread.mean, spread)} ± {_rounded(spread.deviation)}",
+        "Mean": _rounded(spread.mean, spread),
+        "Deviation": _rounded(spread.deviation, spread),
         "Minimum": _stored(spread.minimum),
         "Median": _median(spread),
         "Maximum": _stored(spread.maximum),
@@ -139,16 +140,14 @@ def _stored(number: int | float) -> str:
 
 
 def _median(spread: Spread) -> str:
+    """An estimate between two stored floats has digits that mean nothing."""
     text = _stored(spread.median)
-    is_stored = isinstance(spread.median, int) or len(text) <= 12
-    return _about(spread) + (text if is_stored else _rounded(spread.median, spread))
+    is_long = isinstance(spread.median, float) and len(text) > 14
+    return _about(spread) + (_rounded(spread.median, spread) if is_long else text)
 
 
-def _rounded(number: float, spread: Spread | None = None) -> str:
+def _rounded(number: float, spread: Spread) -> str:
     """Four digits, or more where the values differ only further on, as latitudes do."""
-    if abs(number) >= 1e7 or 0 < abs(number) < 1e-4:
-        return f"{number:.4g}".replace("e+0", "e").replace("e+", "e")
-    if abs(number) >= 1000:
+    if 1000 <= abs(number) < 1e15:
         return f"{number:,.0f}"
-    is_narrow = spread is not None and spread.deviation < abs(number) / 100
-    return f"{number:.{6 if is_narrow else 4 if spread else 3}g}".replace("1e+03", "1,000")
+    return f"{number:.{6 if spread.deviation < abs(number) / 100 else 4}g}"

@@ -18,6 +18,7 @@ from tfx_inspect.records.printing import counted, size_text, visible
 from tfx_inspect.report.html.budget import Budget, clipped, embedded_image
 from tfx_inspect.report.html.feature_data import feature_data
 from tfx_inspect.report.html.heading import Heading, short_path
+from tfx_inspect.report.html.order import display_order
 from tfx_inspect.report.model import Contents, Feature, SplitSummary
 from tfx_inspect.report.row_model import Cell, Picture, Row
 
@@ -61,7 +62,7 @@ def page_data(contents: Contents, heading: Heading, size: int) -> dict[str, Any]
     data["faults"] = note_cut(faults, len(contents.faults), "faults")
     data["code"] = _code(contents.code, budget, notes)
 
-    rows = _rows(contents.rows, index, budget)
+    rows = _rows(display_order(contents), index, budget)
     data["rows"] = note_cut(rows, len(contents.rows), "records that the report holds")
     data["files"] = index.files
     return data
@@ -135,8 +136,7 @@ def _rows(rows: list[Row], index: _Index, budget: Budget) -> list[dict[str, Any]
         if not fitting:
             break
         kept.update(fitting)
-    is_picked = {at: rows[at].reason not in ("sample", "first") for at in kept}
-    return [kept[at] for at in sorted(kept, key=lambda at: (is_picked[at], at))]
+    return [kept[at] for at in sorted(kept)]
 
 
 def _row(row: Row, index: _Index) -> dict[str, Any]:

@@ -13,7 +13,11 @@ function gapView(feature, cell) {
   if (!cell) return h("span.gap.absent", { title: "The record has no such key" }, "absent");
   if (countOf(cell) || cell.step_count) return null;
   if (kindOf(feature, cell) === "none" && !feature.sequence) {
-    return h("span.gap.kindless", { title: "The key is there, with no kind and no list" }, "no kind");
+    return h(
+      "span.gap.kindless",
+      { title: "The key is there, with no kind and no list" },
+      "no kind",
+    );
   }
   return h("span.gap.empty", { title: "The key is there, with an empty list" }, "[ ] empty");
 }
@@ -80,7 +84,11 @@ function briefCell(feature, cell, query) {
   if (cell.pictures) {
     const shown = cell.pictures.slice(0, BRIEF_PICTURES);
     const several = cell.pictures.length > 1 || (feature.sequence && countOf(cell) > 1);
-    return h("div.strip", shown.map((p) => pictureView(p)), several && h("span.tag", lengthText(cell)));
+    return h(
+      "div.strip",
+      shown.map((p) => pictureView(p)),
+      several && h("span.tag", lengthText(cell)),
+    );
   }
   if (!feature.list && countOf(cell) === 1) {
     return h("div.clamp", valueView(feature, cell, 0, query, true), kindTag(feature, cell));
@@ -89,10 +97,18 @@ function briefCell(feature, cell, query) {
   const longer = countOf(cell) > Math.min(shown, cell.values.length);
   return h(
     "div.list",
-    h("div.clamp", listView(feature, cell, 0, shown, query, true), longer && h("span.comma", ", …")),
+    h(
+      "div.clamp",
+      listView(feature, cell, 0, shown, query, true),
+      longer && h("span.comma", ", …"),
+    ),
     kindOf(feature, cell) === "float" && laterFaults(cell, shown)[0],
     kindTag(feature, cell),
-    h("span.tag", { title: lengthText(cell) }, feature.sequence ? lengthText(cell) : grouped(countOf(cell))),
+    h(
+      "span.tag",
+      { title: lengthText(cell) },
+      feature.sequence ? lengthText(cell) : grouped(countOf(cell)),
+    ),
   );
 }
 

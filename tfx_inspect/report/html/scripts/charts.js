@@ -69,11 +69,25 @@ function chartGroup(selector, feature, children) {
 /** Upright bars. What lies beyond the range stands apart, and does not set the scale. */
 function columnChart(view, feature, allSeries, onpick) {
   const { bins, beyond } = binsOf(feature, allSeries);
-  const tallest = tallestShare(allSeries, bins.filter((bin) => !beyond(bin))) || 1;
+  const tallest =
+    tallestShare(
+      allSeries,
+      bins.filter((bin) => !beyond(bin)),
+    ) || 1;
   const outside = feature.chart.categories ? "other" : "outlier";
   const bar = (bin) => {
-    const selector = beyond(bin) ? `button.bar.${outside}.${bin < 0 ? "low" : "high"}` : "button.bar";
-    return binButton(view, feature, allSeries, bin, onpick, selector, barMarks(allSeries, bin, tallest));
+    const selector = beyond(bin)
+      ? `button.bar.${outside}.${bin < 0 ? "low" : "high"}`
+      : "button.bar";
+    return binButton(
+      view,
+      feature,
+      allSeries,
+      bin,
+      onpick,
+      selector,
+      barMarks(allSeries, bin, tallest),
+    );
   };
   return Object.assign(chartGroup("div.columns", feature, bins.map(bar)), { tallest });
 }
@@ -83,26 +97,50 @@ function rankChart(view, feature, allSeries, onpick) {
   const { bins, beyond } = binsOf(feature, allSeries);
   const tallest = tallestShare(allSeries, bins) || 1;
   const bar = (bin) =>
-    binButton(view, feature, allSeries, bin, onpick, beyond(bin) ? "button.rank.other" : "button.rank", [
-      h("bdi.label", binLabel(feature, bin)),
-      h("span.track", barMarks(allSeries, bin, tallest)),
-      allSeries.slice(0, 3).map((series) => h("span.share", shareText(countIn(series, bin), series.total))),
-    ]);
-  return chartGroup("div.ranks", feature, bins.map(bar));
+    binButton(
+      view,
+      feature,
+      allSeries,
+      bin,
+      onpick,
+      beyond(bin) ? "button.rank.other" : "button.rank",
+      [
+        h("bdi.label", binLabel(feature, bin)),
+        h("span.track", barMarks(allSeries, bin, tallest)),
+        allSeries
+          .slice(0, 3)
+          .map((series) => h("span.share", shareText(countIn(series, bin), series.total))),
+      ],
+    );
+  return fitLabels(chartGroup("div.ranks", feature, bins.map(bar)));
+}
+
+function fitLabels(ranks) {
+  const lengths = [...ranks.querySelectorAll(".label")].map((label) => label.textContent.length);
+  ranks.style.setProperty("--label", `${Math.max(...lengths) + 1}ch`);
+  return ranks;
 }
 
 /** The two ends of the range, with the unit or the middle edge between them. */
-function axis(feature, allSeries, withMiddle) {
-  const { ticks, bins } = (feature.labels ??= chartLabels(feature.chart));
-  const unit = UNITS[feature.chart.measure];
-  if (bins.length === 1 && ticks[0] === ticks[1]) return h("div.axis.single", bins[0]);
-  const middle = withMiddle && bins.length % 2 === 0 && bins.length > 4 && ticks[bins.length / 2];
-  const side = (bin) => withMiddle && allSeries.some((series) => countIn(series, bin));
+function axis(feature, allSeries, isLarge) {
+  const { ticks, bins } = labelsOfChart(feature);
+  if (bins.length === 1) return h("div.axis.single", bins[0]);
+  const between = UNITS[feature.chart.measure] ?? (isLarge && ticks.middle);
+  const hasOutliers = (bin) => isLarge && allSeries.some((series) => countIn(series, bin));
   return h(
     "div.axis",
-    { "data-low": side(-1), "data-high": side(bins.length) },
-    [ticks[0], unit ?? middle, ticks.at(-1)].map((text) => text && h("span", text)),
+    { "data-low": hasOutliers(-1), "data-high": hasOutliers(bins.length) },
+    [ticks.low, between, ticks.high].map((text) => text && h("span", text)),
   );
+}
+
+function outliersText(feature, allSeries) {
+  const ends = [-1, feature.chart.edges.length - 1];
+  const count = sum(allSeries.flatMap((series) => ends.map((bin) => countIn(series, bin))));
+  const share = shareText(count, sum(allSeries.map((series) => series.total)));
+  const approximate = allSeries.some((series) => series.approximate);
+  if (!count) return approximate && "estimated";
+  return `${about(approximate)}${counted(count, "outlier")} (${share})`;
 }
 
 /** The small chart of a column header. */
@@ -116,8 +154,13 @@ function headerChart(view, feature) {
     return [columnChart(view, feature, allSeries, onpick), axis(feature, allSeries, false)];
   }
   if (bins.length <= 3) return rankChart(view, feature, allSeries, onpick);
-  const [top] = feature.chart.categories.map((_, bin) => bin).sort((a, b) => countIn(series, b) - countIn(series, a));
-  const caption = [h("bdi", binLabel(feature, top)), h("span", shareText(countIn(series, top), series.total))];
+  const [top] = feature.chart.categories
+    .map((_, bin) => bin)
+    .sort((a, b) => countIn(series, b) - countIn(series, a));
+  const caption = [
+    h("bdi", binLabel(feature, top)),
+    h("span", shareText(countIn(series, top), series.total)),
+  ];
   return [columnChart(view, feature, allSeries, onpick), h("div.axis", caption)];
 }
 
@@ -126,7 +169,17 @@ function overlayChart(view, feature, splits) {
   const allSeries = overlaidSeries(view, feature, splits);
   if (!allSeries.length) return null;
   const onpick = (bin) => view.showRecords({ bins: new Map([[feature, bin]]) });
-  if (feature.chart.categories) return roving(rankChart(view, feature, allSeries, onpick), "button");
+  if (feature.chart.categories)
+    return roving(rankChart(view, feature, allSeries, onpick), "button");
   const columns = roving(columnChart(view, feature, allSeries, onpick), "button");
-  return h("div.plot", h("div.scale", shareText(columns.tallest, 1)), columns, axis(feature, allSeries, true));
+  const scale = [shareText(columns.tallest, 1), outliersText(feature, allSeries)];
+  return h(
+    "div.plot",
+    h(
+      "div.scale",
+      scale.map((text) => h("span", text)),
+    ),
+    columns,
+    axis(feature, allSeries, true),
+  );
 }

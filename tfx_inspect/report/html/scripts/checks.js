@@ -10,9 +10,18 @@ function findingNote(finding) {
 function checkView(view, finding) {
   const { features, files } = view.data;
   const place = ([file, index, offset]) =>
-    h("li", h("bdi", { title: files[file].name }, files[file].short), ` · index ${index} · byte ${grouped(offset)}`);
-  const scope = [finding.split && `in ${finding.split}`, `count ${about(finding.approximate)}${grouped(finding.count)}`];
-  const linked = finding.rows.length > 0 || (finding.features.length > 0 && features[finding.features[0]].figures);
+    h(
+      "li",
+      h("bdi", { title: files[file].name }, files[file].short),
+      ` · index ${index} · byte ${grouped(offset)}`,
+    );
+  const scope = [
+    finding.split && `in ${finding.split}`,
+    `count ${about(finding.approximate)}${grouped(finding.count)}`,
+  ];
+  const linked =
+    finding.rows.length > 0 ||
+    (finding.features.length > 0 && features[finding.features[0]].figures);
   return h(
     "li.check",
     severityIcon(finding.severity),
@@ -23,7 +32,8 @@ function checkView(view, finding) {
       finding.records.length > 0 &&
         h("details", h("summary", "Addresses"), h("ul.places", finding.records.map(place))),
     ),
-    linked && h("button.plain", { onclick: () => view.showFinding(finding) }, findingAction(finding)),
+    linked &&
+      h("button.plain", { onclick: () => view.showFinding(finding) }, findingAction(finding)),
   );
 }
 
@@ -39,7 +49,13 @@ function faultsTable({ faults, files }) {
       h("td", h("bdi", fault.message)),
     );
   const names = ["File", "Index", "Byte offset", "Kind", "What is wrong"];
-  const head = h("thead", h("tr", names.map((name) => h("th", { scope: "col" }, name))));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      names.map((name) => h("th", { scope: "col" }, name)),
+    ),
+  );
   const body = h("tbody");
   const more = inBatches(body, faults, FAULTS_AT_ONCE, line);
   return h("div.faults", h("table", h("caption", "Damage in the files"), head, body), more);
@@ -49,7 +65,10 @@ function checksPanel(view) {
   const { findings, faults } = view.data;
   return h(
     "div.scroller.padded",
-    h("ul.checks", findings.map((finding) => checkView(view, finding))),
+    h(
+      "ul.checks",
+      findings.map((finding) => checkView(view, finding)),
+    ),
     faults.length > 0 && faultsTable(view.data),
   );
 }

@@ -14,7 +14,11 @@ function coloredPython(code) {
 
 function codePanel({ data }) {
   return [
-    h("div.toolbar", h("p.status", h("b", "Python that parses this data")), copyButton(data.code, "Copy the code")),
+    h(
+      "div.toolbar",
+      h("p.status", h("b", "Python that parses this data")),
+      copyButton(data.code, "Copy the code"),
+    ),
     h("div.scroller.code", { tabindex: 0 }, h("pre", h("code", coloredPython(data.code)))),
   ];
 }

@@ -21,7 +21,11 @@ function menu(label, options, onchange) {
 }
 
 function iconButton(name, label, onclick, attributes = {}) {
-  return h("button.square", { "aria-label": label, title: label, onclick, ...attributes }, icon(name));
+  return h(
+    "button.square",
+    { "aria-label": label, title: label, onclick, ...attributes },
+    icon(name),
+  );
 }
 
 function splitDot(split) {
@@ -82,9 +86,14 @@ function emptyNotice(text, action, onclick) {
 
 /** A table of figures with a column for each of the splits. */
 function figuresTable(view, figures, splits) {
-  const heading = (split) => h("th", { scope: "col" }, splitDot(split), view.data.splits[split].name);
+  const heading = (split) =>
+    h("th", { scope: "col" }, splitDot(split), view.data.splits[split].name);
   const line = ([label, ...texts]) =>
-    h("tr", h("th", { scope: "row" }, label), splits.map((split) => h("td", h("bdi", texts[split]))));
+    h(
+      "tr",
+      h("th", { scope: "row" }, label),
+      splits.map((split) => h("td", h("bdi", texts[split]))),
+    );
   const head = view.data.splits.length > 1 && h("thead", h("tr", h("td"), splits.map(heading)));
   return h("div.figures", h("table", head, h("tbody", figures.map(line))));
 }

@@ -19,12 +19,17 @@ function coverageChart(view, feature, splits) {
       return h("span.point", { style, role: "img", "data-tip": tip, "aria-label": tip });
     });
   const powers = Array.from({ length: Math.floor(span) + 1 }, (_, power) => 10 ** power);
-  const tick = (size) => h("span", { style: { left: `${x(size)}%` } }, numberFormat("compact", 1).format(size));
+  const tick = (size) =>
+    h("span", { style: { left: `${x(size)}%` } }, numberFormat("compact", 1).format(size));
   return h(
     "div.plot",
     { role: "group", "aria-label": "Coverage curve" },
     h("div.scale", "100%"),
-    h("div.curve", svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, curves.map(line)), curves.map(dots)),
+    h(
+      "div.curve",
+      svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, curves.map(line)),
+      curves.map(dots),
+    ),
     h("div.axis.ticks", powers.map(tick)),
   );
 }

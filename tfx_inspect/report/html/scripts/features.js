@@ -14,13 +14,15 @@ function featureCard(view, feature) {
       icon(finding.severity),
       finding.code,
     );
-  const showBadge = (finding) => (finding.rows.length ? view.showFinding(finding) : view.set({ tab: "checks" }));
+  const showBadge = (finding) =>
+    finding.rows.length ? view.showFinding(finding) : view.set({ tab: "checks" });
   return h(
     "article.card",
     { tabindex: -1 },
     h("div.card-head", h("h2", h("bdi", feature.name || '""')), h("span.type", feature.type)),
     feature.findings.length > 0 && h("div.badges", feature.findings.map(badge)),
     feature.layout && h("p.aside", feature.layout),
+    feature.role === "empty" && h("p.aside", "No record has a value for this feature."),
     feature.chart && overlayChart(view, feature, splits),
     feature.figures
       ? figuresTable(view, feature.figures, splits)
@@ -61,7 +63,12 @@ function featuresPanel(view) {
     const basis = ` · statistics of all ${counted(view.records, "record")}`;
     put(status, h("b", name ? `${grouped(features.length)} of ${count}` : count), basis);
     put(legend, splitLegend(view));
-    put(scroller, cards, more, !features.length && emptyNotice("No feature has that name.", "Show all", reset));
+    put(
+      scroller,
+      cards,
+      more,
+      !features.length && emptyNotice("No feature has that name.", "Show all", reset),
+    );
   }
 
   function reset() {
@@ -70,9 +77,13 @@ function featuresPanel(view) {
 
   view.watch(["feature"], () => (search.input.value = view.state.feature?.name ?? ""));
   view.watch(["split", "feature"], draw);
-  const sorter = menu("Sort by", orders.map(([name]) => name), (chosen) => {
-    order = chosen;
-    draw();
-  });
+  const sorter = menu(
+    "Sort by",
+    orders.map(([name]) => name),
+    (chosen) => {
+      order = chosen;
+      draw();
+    },
+  );
   return [h("div.toolbar", search, sorter, status, legend), scroller];
 }

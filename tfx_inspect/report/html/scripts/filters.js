@@ -56,7 +56,10 @@ function statusLine(view, shown) {
   const held = rowsOfSplit(view);
   const { records } = view;
   const { bins, finding, query } = view.state;
-  const count = records === null ? counted(shown, "record") : `${grouped(shown)} of ${counted(records, "record")}`;
+  const count =
+    records === null
+      ? counted(shown, "record")
+      : `${grouped(shown)} of ${counted(records, "record")}`;
   let detail = originText(view, held);
   if (bins.size || finding || query) {
     const matches = matchesInData(view);

@@ -1,7 +1,7 @@
 // How counts, shares, sizes and bins read. Stored values arrive as text and are never parsed
 // for display, so an int64 stays exact.
 
-const grouped = (number) => number.toLocaleString("en-US");
+const grouped = (number) => (number === 0 ? "0" : number.toLocaleString("en-US"));
 const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const about = (approximate) => (approximate ? "≈" : "");
@@ -57,25 +57,28 @@ function chartLabels(chart) {
   if (chart.categories) return { bins: chart.categories, above: "other values" };
   const { edges, whole } = chart;
   const last = edges.length - 2;
-  const texts = edgeTexts(whole ? edges.map((e, i) => (i > last ? Math.floor : Math.ceil)(e)) : edges);
+  const exact = whole ? edges.map((edge, at) => (at > last ? Math.floor : Math.ceil)(edge)) : edges;
+  const texts = whole ? exact.map(grouped) : edgeTexts(exact);
+  const [low, middle, high] = edgeTexts([exact[0], exact[(last + 1) >> 1], exact.at(-1)]);
   const unit = chart.measure in UNITS ? ` ${UNITS[chart.measure]}` : "";
   const bins = edges.slice(0, -1).map((edge, bin) => {
     if (!whole) return edge === edges[bin + 1] ? texts[bin] : `${texts[bin]} to ${texts[bin + 1]}`;
-    const low = Math.ceil(edge);
-    const high = bin === last ? Math.floor(edges[bin + 1]) : Math.ceil(edges[bin + 1]) - 1;
-    return high <= low ? grouped(low) : `${grouped(low)} to ${grouped(high)}`;
+    const end = exact[bin + 1] - (bin === last ? 0 : 1);
+    return end <= exact[bin] ? texts[bin] : `${texts[bin]} to ${grouped(end)}`;
   });
   return {
     bins: bins.map((text) => text + unit),
     below: `below ${texts[0]}${unit}`,
     above: `above ${texts.at(-1)}${unit}`,
-    ticks: texts,
+    ticks: { low, middle: last > 4 && last % 2 === 1 && middle, high },
   };
 }
 
+const labelsOfChart = (feature) => (feature.labels ??= chartLabels(feature.chart));
+
 function binLabel(feature, bin) {
   if (bin === MISSING) return "missing";
-  const labels = (feature.labels ??= chartLabels(feature.chart));
+  const labels = labelsOfChart(feature);
   if (bin < 0) return labels.below;
   return bin < labels.bins.length ? labels.bins[bin] || '""' : labels.above;
 }

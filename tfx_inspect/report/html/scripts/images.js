@@ -25,7 +25,9 @@ function labelFilter(view, tiles) {
   const labels = [...counts.keys()].sort(new Intl.Collator("en", { numeric: true }).compare);
   if (labels.length > LABEL_BUTTONS) {
     const options = ["All", ...labels.map((label) => `${label} (${counts.get(label)})`)];
-    const field = menu("Label", options, (chosen) => view.set({ label: labels[chosen - 1] ?? null }));
+    const field = menu("Label", options, (chosen) =>
+      view.set({ label: labels[chosen - 1] ?? null }),
+    );
     field.lastChild.selectedIndex = labels.indexOf(view.state.label) + 1;
     field.lastChild.dataset.key = "labels";
     return field;
@@ -34,13 +36,18 @@ function labelFilter(view, tiles) {
     const on = view.state.label === label;
     const onclick = () => view.set({ label: on ? null : label });
     const attributes = { onclick, "aria-pressed": on, "data-key": `label-${position}` };
-    return h("button.pill", attributes, h("bdi", label), h("small", String(counts.get(label))));
+    return h("button.pill", attributes, h("bdi", label), h("small", `×${counts.get(label)}`));
   };
-  return roving(h("div.pills", { role: "group", "aria-label": "Filter by label" }, labels.map(button)), "button");
+  return roving(
+    h("div.pills", { role: "group", "aria-label": "Filter by label" }, labels.map(button)),
+    "button",
+  );
 }
 
 function tileView(view, feature, { row, picture }, rows) {
-  const finding = row.findings?.find((each) => each.severity !== "info" && each.features.includes(feature.id));
+  const finding = row.findings?.find(
+    (each) => each.severity !== "info" && each.features.includes(feature.id),
+  );
   const onclick = () => view.set({ open: { row, rows, feature } });
   return h(
     "button.tile",
@@ -54,6 +61,15 @@ function tileView(view, feature, { row, picture }, rows) {
       h("small", pictureSize(picture)),
     ),
   );
+}
+
+/** Tiles take the shape of the typical image, and are small if all the images are. */
+function emptyGallery(pictures) {
+  const sound = pictures.filter((picture) => picture.uri);
+  const ratios = sound.map(({ width, height }) => width / height).sort((a, b) => a - b);
+  const ratio = Math.max(0.75, Math.min(2.25, ratios[ratios.length >> 1] || 1));
+  const tiny = sound.length && sound.every(({ width, height }) => Math.max(width, height) <= 64);
+  return h(tiny ? "div.gallery.tiny" : "div.gallery", { style: { "--mount": String(ratio) } });
 }
 
 function overlaySwitch(label, gallery, attribute) {
@@ -75,27 +91,38 @@ function imagesPanel(view) {
     );
     const tiles = all.filter(({ picture }) => label === null || labelsOf(picture).includes(label));
     const rows = [...new Set(tiles.map((tile) => tile.row))];
-    const tiny = all.every(({ picture }) => !(Math.max(picture.width, picture.height) > 64));
-    const gallery = h(tiny ? "div.gallery.tiny" : "div.gallery");
-    const more = inBatches(gallery, tiles, TILES_AT_ONCE, (tile) => tileView(view, feature, tile, rows));
+    const gallery = emptyGallery(all.map(({ picture }) => picture));
+    const more = inBatches(gallery, tiles, TILES_AT_ONCE, (tile) =>
+      tileView(view, feature, tile, rows),
+    );
     const total = feature.images && sum(view.splits.map((split) => feature.images[split]));
-    const shown = total ? `${grouped(tiles.length)} of ${counted(total, "image")}` : counted(tiles.length, "image");
+    const shown = total
+      ? `${grouped(tiles.length)} of ${counted(total, "image")}`
+      : counted(tiles.length, "image");
     put(status, h("b", `Showing ${shown}`), feature.layout && ` · ${feature.layout}`);
     put(filter, labelFilter(view, all));
     const reset = () => view.set({ label: null, split: null });
-    const nothing = !tiles.length && emptyNotice("No image in this report matches.", "Clear filters", reset);
+    const nothing =
+      !tiles.length && emptyNotice("No image in this report matches.", "Clear filters", reset);
     put(scroller, roving(gallery, "button"), more, nothing);
   }
 
   view.watch(["split", "label"], draw);
-  const pictures = view.data.rows.flatMap((row) => features.flatMap((each) => row.cells[each.id]?.pictures ?? []));
+  const pictures = view.data.rows.flatMap((row) =>
+    features.flatMap((each) => row.cells[each.id]?.pictures ?? []),
+  );
   const choose = (chosen) => {
     feature = features[chosen];
     view.set({ label: null });
   };
   const toolbar = h(
     "div.toolbar",
-    features.length > 1 && menu("Feature", features.map((each) => each.name), choose),
+    features.length > 1 &&
+      menu(
+        "Feature",
+        features.map((each) => each.name),
+        choose,
+      ),
     status,
     pictures.some((picture) => picture.boxes) && overlaySwitch("Boxes", scroller, "data-no-boxes"),
     pictures.some((picture) => picture.mask) && overlaySwitch("Masks", scroller, "data-no-masks"),

@@ -10,7 +10,8 @@ function labelHue(label) {
 
 function boxView([left, top, right, bottom, label]) {
   const sound = left >= 0 && top >= 0 && right <= 1 && bottom <= 1 && left < right && top < bottom;
-  const span = (a, b) => [Math.min(a, b), Math.max(a, b)].map((v) => 100 * Math.max(0, Math.min(1, v)));
+  const span = (a, b) =>
+    [Math.min(a, b), Math.max(a, b)].map((v) => 100 * Math.max(0, Math.min(1, v)));
   const [[x0, x1], [y0, y1]] = [span(left, right), span(top, bottom)];
   const style = {
     left: `${x0}%`,
@@ -43,7 +44,11 @@ function pictureView(picture, uri = picture.uri) {
 
 function channelViews(picture) {
   const channel = (uri, position) =>
-    h("figure", pictureView({ ...picture, mask: null, boxes: [] }, uri), h("figcaption", `channel ${position}`));
+    h(
+      "figure",
+      pictureView({ ...picture, mask: null, boxes: [] }, uri),
+      h("figcaption", `channel ${position}`),
+    );
   return picture.channels && h("div.channels", picture.channels.map(channel));
 }
 

@@ -40,7 +40,9 @@ function recordBody(view, { row, feature }) {
     row.findings?.map(findingNote),
     row.outline != null && h("pre.outline", row.outline),
     fields,
-    inBatches(fields, features, FIELDS_AT_ONCE, (each) => fieldView(view, row, each, each === feature)),
+    inBatches(fields, features, FIELDS_AT_ONCE, (each) =>
+      fieldView(view, row, each, each === feature),
+    ),
   );
 }
 
@@ -55,7 +57,8 @@ function recordHead(view, open) {
   return h(
     "div.record-head",
     h("h2", `Record ${row.index}`),
-    view.data.splits.length > 1 && h("span.split", splitDot(row.split), h("bdi", view.data.splits[row.split].name)),
+    view.data.splits.length > 1 &&
+      h("span.split", splitDot(row.split), h("bdi", view.data.splits[row.split].name)),
     reasonTag(row),
     h("span.spacer"),
     step("previous", "Previous record", at - 1),

@@ -28,7 +28,10 @@ function columnPager(first, total, turn) {
       disabled: first === 0,
       "data-key": "previous-columns",
     }),
-    iconButton("next", "Next features", () => turn(last), { disabled: last === total, "data-key": "next-columns" }),
+    iconButton("next", "Next features", () => turn(last), {
+      disabled: last === total,
+      "data-key": "next-columns",
+    }),
   ];
 }
 
@@ -62,7 +65,11 @@ function recordsPanel(view) {
     if (search.input.value !== query) search.input.value = query;
     put(chips, filterChips(view));
     put(pager, columnPager(first, columns.length, turn));
-    put(status, statusLine(view, rows.length), name && !columns.length && " · no feature has that name");
+    put(
+      status,
+      statusLine(view, rows.length),
+      name && !columns.length && " · no feature has that name",
+    );
     put(banner, finding && findingNote(finding));
     const table = recordsTable(view, rows, columns.slice(first, first + COLUMNS_AT_ONCE));
     put(scroller, table, !rows.length && noRowsNotice(view));

@@ -1,5 +1,6 @@
 // Which rows pass the filters, and in what order.
 
+const ADDRESS = { id: "address", name: "index" }; // Sorts as if it were a feature.
 const FILTER_KEYS = ["split", "query", "bins", "finding"];
 
 function rowsOfSplit(view) {
@@ -16,7 +17,7 @@ function selectedRows(view) {
       [...bins].every(([feature, bin]) => inBin(row.cells[feature.id], bin)) &&
       (!query || searchText(row).includes(query)),
   );
-  return sort ? sortedRows(rows, sort) : rows;
+  return sort ? sortedRows(view, rows, sort) : rows;
 }
 
 function inBin(cell, bin) {
@@ -33,7 +34,9 @@ function searchText(row) {
 }
 
 /** Lists sort by length and opaque bytes by size. Null, for what is missing, sorts last. */
-function sortKey(feature, cell) {
+function sortKey(view, feature, row) {
+  if (feature === ADDRESS) return `${row.split} ${view.data.files[row.file].name} ${row.index}`;
+  const cell = row.cells[feature.id];
   if (!cell?.values.length) return null;
   if (feature.list) return countOf(cell);
   if (cell.binary) return cell.sizes[0];
@@ -44,7 +47,7 @@ function sortKey(feature, cell) {
   return value;
 }
 
-function sortedRows(rows, { feature, direction }) {
+function sortedRows(view, rows, { feature, direction }) {
   const sign = direction === "ascending" ? 1 : -1;
   const { compare } = new Intl.Collator("en", { numeric: true });
   const order = (a, b) => {
@@ -54,7 +57,7 @@ function sortedRows(rows, { feature, direction }) {
     return sign * (typeof a === "string" ? compare(a, b) : (a > b) - (a < b));
   };
   return rows
-    .map((row) => [sortKey(feature, row.cells[feature.id]), row])
+    .map((row) => [sortKey(view, feature, row), row])
     .sort(([a], [b]) => order(a, b))
     .map(([, row]) => row);
 }

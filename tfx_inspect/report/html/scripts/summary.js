@@ -21,7 +21,13 @@ function findingButton(view, finding) {
 function summary(view) {
   const { title, source, verdict, facts, splits, findings } = view.data;
   const splitFact = ({ name, records, detail }, split) =>
-    h("li", { title: detail }, splitDot(split), h("bdi", name), records !== null && h("b", grouped(records)));
+    h(
+      "li",
+      { title: detail },
+      splitDot(split),
+      h("bdi", name),
+      records !== null && h("b", grouped(records)),
+    );
   const hidden = findings.length - TOP_FINDINGS;
   const showAll = () => view.set({ tab: "checks", open: null });
   return h(
@@ -33,8 +39,13 @@ function summary(view) {
     ),
     h(
       "div.facts",
-      h("ul", { "aria-label": "Size" }, facts.map(([figure, noun]) => h("li", figure && h("b", figure), noun))),
-      splits.length > 1 && h("ul.splits", { "aria-label": "Records in each split" }, splits.map(splitFact)),
+      h(
+        "ul",
+        { "aria-label": "Size" },
+        facts.map(([figure, noun]) => h("li", figure && h("b", figure), noun)),
+      ),
+      splits.length > 1 &&
+        h("ul.splits", { "aria-label": "Records in each split" }, splits.map(splitFact)),
     ),
     findings.length > 0 &&
       h(
@@ -49,7 +60,12 @@ function summary(view) {
 function footer({ notes, produced_by }) {
   return h(
     "footer",
-    notes.length > 0 && h("ul.notes", { "aria-label": "What was cut" }, notes.map((note) => h("li", note))),
+    notes.length > 0 &&
+      h(
+        "ul.notes",
+        { "aria-label": "What was cut" },
+        notes.map((note) => h("li", note)),
+      ),
     produced_by && h("span.maker", produced_by),
   );
 }

@@ -19,25 +19,31 @@ function missingButton(view, feature) {
   return h("button.missing", attributes, `${shareText(missing, view.records)} missing`);
 }
 
-function columnHeader(view, feature) {
+function sortableHeader(view, feature, attributes, mark, ...details) {
   const { sort } = view.state;
   const direction = sort?.feature === feature ? sort.direction : null;
-  const [finding] = feature.findings;
   const sorter = {
-    title: feature.name,
+    title: `Sort by ${feature.name}`,
     "data-key": `sort-${feature.id}`,
     onclick: () => view.set({ sort: nextSort(sort, feature) }),
   };
-  return h(
-    "th",
-    { scope: "col", "aria-sort": direction, "data-role": feature.role, "data-list": feature.list },
-    h(
-      "button.name",
-      sorter,
-      h("bdi", feature.name || '""'),
-      finding && finding.severity !== "info" && severityIcon(finding.severity),
-      direction && icon(direction),
-    ),
+  const name = h(
+    "button.name",
+    sorter,
+    h("bdi", feature.name || '""'),
+    mark,
+    direction && icon(direction),
+  );
+  return h("th", { scope: "col", "aria-sort": direction, ...attributes }, name, details);
+}
+
+function columnHeader(view, feature) {
+  const [finding] = feature.findings;
+  return sortableHeader(
+    view,
+    feature,
+    { "data-role": feature.role, "data-list": feature.list },
+    finding && finding.severity !== "info" && severityIcon(finding.severity),
     h("div.type", h("span", feature.type), missingButton(view, feature)),
     feature.chart && h("div.spark", headerChart(view, feature)),
   );
@@ -49,7 +55,11 @@ function headerKey(items, from, key) {
   const [name, ...rest] = inColumn;
   if (key === "ArrowDown") return inColumn[inColumn.indexOf(from) + 1];
   if (key === "ArrowUp") return name;
-  return itemForKey(from === name ? items.filter((item) => item.matches(".name")) : rest, from, key);
+  return itemForKey(
+    from === name ? items.filter((item) => item.matches(".name")) : rest,
+    from,
+    key,
+  );
 }
 
 function addressView(view, row) {
@@ -58,7 +68,8 @@ function addressView(view, row) {
   return h(
     "button.address",
     { "aria-label": label, "data-key": `row-${view.data.rows.indexOf(row)}`, tabindex: -1 },
-    splits.length > 1 && h("span.dot", { style: splitColor(row.split), title: splits[row.split].name }),
+    splits.length > 1 &&
+      h("span.dot", { style: splitColor(row.split), title: splits[row.split].name }),
     String(row.index),
     reasonTag(row),
   );
@@ -73,7 +84,11 @@ function tableRow(view, row, rows, columns, withOutline) {
   const cell = (feature) => {
     const finding = findingAt(view, row, feature);
     const attributes = { "data-level": finding?.severity, title: finding?.message };
-    return h(isNumeric(feature) ? "td.numeric" : "td", attributes, briefCell(feature, row.cells[feature.id], query));
+    return h(
+      isNumeric(feature) ? "td.numeric" : "td",
+      attributes,
+      briefCell(feature, row.cells[feature.id], query),
+    );
   };
   const onclick = ({ target }) => {
     const feature = columns[target.closest("td")?.cellIndex - 1];
@@ -97,14 +112,22 @@ function recordsTable(view, rows, columns) {
     "thead",
     h(
       "tr",
-      h("th.corner", { scope: "col", title: "The record's index in its file" }, "index"),
+      sortableHeader(view, ADDRESS, { class: "corner" }),
       columns.map((feature) => columnHeader(view, feature)),
-      withOutline && h("th", { scope: "col" }, h("div.name", "payload"), h("div.type", "not an Example")),
+      withOutline &&
+        h(
+          "th.payload",
+          { scope: "col" },
+          h("div.name", "payload"),
+          h("div.type", "not an Example"),
+        ),
     ),
   );
   const body = h("tbody");
   const size = Math.floor(CELLS_AT_ONCE / (columns.length + 1));
-  const more = inBatches(body, rows, size, (row) => tableRow(view, row, rows, columns, withOutline));
+  const more = inBatches(body, rows, size, (row) =>
+    tableRow(view, row, rows, columns, withOutline),
+  );
   roving(head, "button", { pick: headerKey });
   roving(body, "button");
   return [h("table.records", { "aria-label": "Records" }, head, body), more];

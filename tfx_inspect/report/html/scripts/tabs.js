@@ -7,7 +7,13 @@ function availableTabs(data) {
   const problems = data.findings.length || data.faults.length;
   return [
     data.rows.length && { id: "records", name: "Records", build: recordsPanel },
-    !data.preview && data.features.length && { id: "features", name: "Features", build: featuresPanel, count: data.features.length },
+    !data.preview &&
+      data.features.length && {
+        id: "features",
+        name: "Features",
+        build: featuresPanel,
+        count: data.features.length,
+      },
     imageFeatures(data).length && { id: "images", name: "Images", build: imagesPanel },
     textFeatures(data).length && { id: "text", name: "Text", build: textPanel },
     problems && { id: "checks", name: "Checks", build: checksPanel, count: problems, whole: true },
@@ -27,16 +33,30 @@ function splitSwitch(view) {
   const buttons = names.map((name, position) =>
     h("button", { role: "radio", onclick: () => choose(position) }, h("bdi", name)),
   );
-  view.watch(["split"], () => buttons.forEach((button, position) => (button.ariaChecked = position === chosen())));
-  return roving(h("div.switch", { role: "radiogroup", "aria-label": "Split" }, buttons), "button", { activate: true });
+  view.watch(["split"], () =>
+    buttons.forEach((button, position) => (button.ariaChecked = position === chosen())),
+  );
+  return roving(h("div.switch", { role: "radiogroup", "aria-label": "Split" }, buttons), "button", {
+    activate: true,
+  });
 }
 
 function tabbedPanels(view, tabs) {
   for (const tab of tabs) {
     const onclick = () => view.set({ tab: tab.id, open: null });
     const count = tab.count && h("small", { "aria-hidden": true }, grouped(tab.count));
-    tab.button = h("button", { role: "tab", id: `tab-${tab.id}`, "aria-controls": tab.id, onclick }, tab.name, count);
-    tab.panel = h("section", { role: "tabpanel", id: tab.id, "aria-labelledby": `tab-${tab.id}`, tabindex: -1 });
+    tab.button = h(
+      "button",
+      { role: "tab", id: `tab-${tab.id}`, "aria-controls": tab.id, onclick },
+      tab.name,
+      count,
+    );
+    tab.panel = h("section", {
+      role: "tabpanel",
+      id: tab.id,
+      "aria-labelledby": `tab-${tab.id}`,
+      tabindex: -1,
+    });
   }
   const splits = view.data.splits.length > 1 && splitSwitch(view);
   view.state.tab = tabs[0].id;
@@ -49,10 +69,18 @@ function tabbedPanels(view, tabs) {
       if (chosen && splits) splits.hidden = Boolean(whole);
     }
   });
-  const list = h("div.tabs", { role: "tablist", "aria-label": "Views" }, tabs.map((tab) => tab.button));
+  const list = h(
+    "div.tabs",
+    { role: "tablist", "aria-label": "Views" },
+    tabs.map((tab) => tab.button),
+  );
   return [
     h("div.bar-of-tabs", roving(list, "button", { activate: true }), splits),
-    h("div.panels", tabs.map((tab) => tab.panel), recordPane(view)),
+    h(
+      "div.panels",
+      tabs.map((tab) => tab.panel),
+      recordPane(view),
+    ),
   ];
 }
 
@@ -60,6 +88,8 @@ function reportFrame(data, root) {
   const view = new View(data, root);
   const tabs = availableTabs(data);
   const frame = h("div.report", { role: "region", "aria-label": `Report on ${data.title}` });
-  const body = tabs.length ? tabbedPanels(view, tabs) : emptyNotice("There are no records to show.");
+  const body = tabs.length
+    ? tabbedPanels(view, tabs)
+    : emptyNotice("There are no records to show.");
   return put(frame, summary(view), body, footer(data), tooltip(frame));
 }

@@ -1,11 +1,12 @@
 // The Text tab: lengths, top tokens, coverage, and tokens beside their source.
 
 const TEXTS_AT_ONCE = 20;
-const TOP_TOKENS = 12;
 
 function textFeatures({ features, rows }) {
   return features.filter(
-    (feature) => feature.role === "text" && (feature.text || rows.some((row) => row.cells[feature.id]?.tokens)),
+    (feature) =>
+      feature.role === "text" &&
+      (feature.text || rows.some((row) => row.cells[feature.id]?.tokens)),
   );
 }
 
@@ -16,13 +17,19 @@ function topTokens(view, feature, splits) {
   const bar = ([token, count]) =>
     h(
       "button.rank",
-      { onclick: () => view.showRecords({ query: token }), "data-tip": `${token}\n${shareText(count, total)} of tokens` },
+      {
+        onclick: () => view.showRecords({ query: token }),
+        "data-tip": `${token}\n${shareText(count, total)} of tokens`,
+      },
       h("bdi.label", token),
-      h("span.track", h("i", { style: { ...splitColor(split), "--size": `${(100 * count) / top[0][1]}%` } })),
+      h(
+        "span.track",
+        h("i", { style: { ...splitColor(split), "--size": `${(100 * count) / top[0][1]}%` } }),
+      ),
       h("span.share", about(approximate) + grouped(count)),
     );
   const title = splits.length > 1 ? `Top tokens in ${view.data.splits[split].name}` : "Top tokens";
-  return textCard(title, roving(h("div.ranks", top.slice(0, TOP_TOKENS).map(bar)), "button"));
+  return textCard(title, roving(fitLabels(h("div.ranks", top.map(bar))), "button"));
 }
 
 function textCard(title, ...children) {
@@ -36,7 +43,11 @@ function textCards(view, feature) {
     "div.cards.even",
     textCard("Length", feature.chart && overlayChart(view, feature, splits), figures("length")),
     topTokens(view, feature, splits),
-    textCard("Coverage by vocabulary size", coverageChart(view, feature, splits), figures("vocabulary")),
+    textCard(
+      "Coverage by vocabulary size",
+      coverageChart(view, feature, splits),
+      figures("vocabulary"),
+    ),
   );
 }
 
@@ -51,7 +62,11 @@ function tokenLine(view, feature, row, rows) {
     h("td", h("div.source", { dir: "auto" }, cell.values[0])),
     h(
       "td",
-      h("div.tokens", cell.tokens.map((token) => h("bdi", token)), rest && h("small", `and ${grouped(rest)} more`)),
+      h(
+        "div.tokens",
+        cell.tokens.map((token) => h("bdi", token)),
+        rest && h("small", `and ${grouped(rest)} more`),
+      ),
     ),
   );
 }
@@ -67,8 +82,19 @@ function textPanel(view) {
     const rows = rowsOfSplit(view).filter((row) => row.cells[feature.id]?.tokens);
     const body = h("tbody");
     const more = inBatches(body, rows, TEXTS_AT_ONCE, (row) => tokenLine(view, feature, row, rows));
-    const head = h("thead", h("tr", ["index", "Source", "Tokens"].map((name) => h("th", { scope: "col" }, name))));
-    const table = h("table.tokenized", { "aria-label": "Tokens beside their source" }, head, roving(body, "button"));
+    const head = h(
+      "thead",
+      h(
+        "tr",
+        ["index", "Source", "Tokens"].map((name) => h("th", { scope: "col" }, name)),
+      ),
+    );
+    const table = h(
+      "table.tokenized",
+      { "aria-label": "Tokens beside their source" },
+      head,
+      roving(body, "button"),
+    );
     const basis = feature.text ? `statistics of all ${counted(view.records, "record")}, ` : "";
     put(status, h("b", h("bdi", feature.name)), ` · ${basis}tokens in lower case`);
     put(legend, feature.text && splitLegend(view));
@@ -80,6 +106,12 @@ function textPanel(view) {
     feature = features[chosen];
     draw();
   };
-  const chooser = features.length > 1 && menu("Feature", features.map((each) => each.name), choose);
+  const chooser =
+    features.length > 1 &&
+    menu(
+      "Feature",
+      features.map((each) => each.name),
+      choose,
+    );
   return [h("div.toolbar", chooser, status, legend), scroller];
 }

@@ -16,7 +16,8 @@ function isDark(host) {
 function followTheme(host, frame) {
   const apply = () => (frame.dataset.theme = isDark(host) ? "dark" : "light");
   const observer = new MutationObserver(apply);
-  for (const node of [document.documentElement, document.body]) observer.observe(node, { attributes: true });
+  for (const node of [document.documentElement, document.body])
+    observer.observe(node, { attributes: true });
   SYSTEM_DARK.addEventListener("change", apply);
   apply();
   return () => {

@@ -7,7 +7,11 @@ function tooltip(frame) {
     const owner = target.closest("[data-tip]");
     if (!owner) return hide();
     const [title, ...lines] = owner.dataset.tip.split("\n");
-    put(tip, h("strong", h("bdi", title)), lines.map((line) => h("div", line)));
+    put(
+      tip,
+      h("strong", h("bdi", title)),
+      lines.map((line) => h("div", line)),
+    );
     tip.hidden = false;
     tip.style.left = "0";
     const box = owner.getBoundingClientRect();
@@ -17,7 +21,10 @@ function tooltip(frame) {
     tip.style.top = `${Math.max(0, box.top - outer.top - tip.offsetHeight - 6)}px`;
   };
   frame.addEventListener("pointerover", show);
-  frame.addEventListener("focusin", (event) => event.target.matches(":focus-visible") && show(event));
+  frame.addEventListener(
+    "focusin",
+    (event) => event.target.matches(":focus-visible") && show(event),
+  );
   for (const type of ["pointerleave", "focusout", "click"]) frame.addEventListener(type, hide);
   frame.addEventListener("keydown", ({ key }) => key === "Escape" && hide());
   return tip;
