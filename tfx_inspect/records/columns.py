@@ -9,10 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tfx_inspect.records import kernels
 from tfx_inspect.records.example import Kind
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+
+_COUNTING = np.arange(1 << 17, dtype=np.int64)
+_COUNTING.flags.writeable = False
+
+
+def counting_up(count: int) -> np.ndarray:
+    """0, 1, 2 and so on. Most columns need these as rows and offsets, so they share one array."""
+    return _COUNTING[:count] if count <= len(_COUNTING) else np.arange(count, dtype=np.int64)
 
 
 def offsets_of(lengths: Any) -> np.ndarray:
@@ -32,6 +42,13 @@ class Strings:
     @classmethod
     def of(cls, values: Sequence[bytes]) -> Strings:
         return cls(b"".join(values), offsets_of([len(value) for value in values]))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Strings]) -> Strings:
+        if len(parts) == 1:
+            return parts[0]
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(b"".join(part.data for part in parts), offsets_of(lengths))
 
     @classmethod
     def from_arrow(cls, array: pa.Array) -> Strings:
@@ -60,7 +77,8 @@ class Strings:
         return np.diff(self.offsets)
 
     def take(self, indices: np.ndarray) -> Strings:
-        return Strings.from_arrow(self.to_arrow().take(indices))
+        data = kernels.take_strings(self.data, self.offsets, indices)
+        return Strings(data, offsets_of(self.lengths[indices]))
 
     def to_arrow(self) -> pa.Array:
         import pyarrow as pa

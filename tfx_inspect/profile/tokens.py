@@ -1,0 +1,57 @@
+"""What a token is: a run of Unicode letters, marks, digits and underscores."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tfx_inspect.records import kernels
+from tfx_inspect.records.columns import Strings, offsets_of
+
+# Python's own `re` has no class for marks, and would cut Hindi words at every vowel sign.
+TOKEN_CLASS = r"\p{L}\p{M}\p{Nd}_"
+
+
+def tokenize(text: str, lowercase: bool = True) -> list[str]:
+    return _pattern().findall(text.lower() if lowercase else text)
+
+
+@dataclass(frozen=True)
+class TokenCounts:
+    """Lower-case tokens with their counts. A token may be listed more than once."""
+
+    tokens: Strings
+    counts: np.ndarray
+    per_string: np.ndarray
+
+
+def count_tokens(strings: Strings) -> TokenCounts:
+    """What `tokenize` finds in each string, with all that is ASCII done in bulk."""
+    words = kernels.split_words(strings.data, strings.offsets)
+    distinct = Strings(words.data, words.offsets)
+    counts = np.bincount(words.codes, minlength=len(distinct))
+    if words.data.isascii():
+        return TokenCounts(distinct, counts, words.per_string)
+
+    wide = np.maximum.reduceat(np.frombuffer(words.data, np.uint8), words.offsets[:-1]) >= 0x80
+    plain, others = np.flatnonzero(~wide), np.flatnonzero(wide)
+    pieces = [tokenize(word.decode(errors="replace")) for word in distinct.take(others)]
+    tokens_in_word = np.ones(len(distinct), np.int64)
+    tokens_in_word[others] = [len(tokens) for tokens in pieces]
+    tokens_so_far = offsets_of(tokens_in_word[words.codes])
+    split = Strings.of([token.encode() for tokens in pieces for token in tokens])
+    return TokenCounts(
+        Strings.joined([distinct.take(plain), split]),
+        np.concatenate([counts[plain], np.repeat(counts[others], tokens_in_word[others])]),
+        np.diff(tokens_so_far[offsets_of(words.per_string)]),
+    )
+
+
+@functools.cache
+def _pattern() -> Any:
+    import regex
+
+    return regex.compile(f"[{TOKEN_CLASS}]+")

@@ -1,0 +1,168 @@
+"""Framed records, and their decoding into batches."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from tfx_inspect.records import kernels
+from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.decode import Decoded, decode_native
+from tfx_inspect.records.decode_python import decode_python
+from tfx_inspect.records.example import Example, parse_example
+
+# With "example", field 2 is an unknown field and not a SequenceExample's feature lists.
+Mode = Literal["either", "example", "opaque"]
+
+_PROBED = 200
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_EMPTY_MAPS = re.compile(rb"([\x0a\x12]\x00)*")
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """Payloads in `data`, with each one's id and the offset of its header in its stream."""
+
+    data: bytes
+    starts: np.ndarray
+    sizes: np.ndarray
+    ids: np.ndarray
+    offsets: np.ndarray
+    mode: Mode = "either"
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def span(self) -> int:
+        return int(self.starts[-1] + self.sizes[-1] - self.starts[0])
+
+    def payload(self, row: int) -> bytes:
+        return self.data[self.starts[row] : self.starts[row] + self.sizes[row]]
+
+    def example(self, row: int) -> Example | None:
+        return parse_as(self.payload(row), self.mode)
+
+    def take(self, rows: np.ndarray | slice) -> Chunk:
+        arrays = (self.starts, self.sizes, self.ids, self.offsets)
+        starts, sizes, ids, offsets = (array[rows] for array in arrays)
+        return Chunk(self.data, starts, sizes, ids, offsets, self.mode)
+
+
+def parse_as(payload: bytes, mode: Mode) -> Example | None:
+    return None if mode == "opaque" else parse_example(payload, with_lists=mode == "either")
+
+
+def gathered(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:
+    """Joins small chunks, which small files and damage make, until they are about `size`."""
+    waiting: list[Chunk] = []
+    waiting_size = 0
+    for chunk in chunks:
+        if waiting and waiting[0].mode != chunk.mode:
+            yield _joined(waiting)
+            waiting, waiting_size = [], 0
+        waiting.append(chunk)
+        waiting_size += chunk.span
+        if waiting_size * 2 >= size or len(waiting) == 4096:
+            yield _joined(waiting)
+            waiting, waiting_size = [], 0
+        elif len(chunk.data) > 2 * chunk.span + 4096:
+            waiting[-1] = _joined([chunk], trim=True)  # Or it would pin a whole buffer.
+    if waiting:
+        yield _joined(waiting)
+
+
+def _joined(chunks: Sequence[Chunk], trim: bool = False) -> Chunk:
+    if len(chunks) == 1 and not trim:
+        return chunks[0]
+    pieces, starts, position = [], [], 0
+    for chunk in chunks:
+        first = int(chunk.starts[0])
+        pieces.append(memoryview(chunk.data)[first : first + chunk.span])
+        starts.append(chunk.starts + (position - first))
+        position += chunk.span
+    return Chunk(
+        b"".join(pieces),
+        np.concatenate(starts),
+        np.concatenate([chunk.sizes for chunk in chunks]),
+        np.concatenate([chunk.ids for chunk in chunks]),
+        np.concatenate([chunk.offsets for chunk in chunks]),
+        chunks[0].mode,
+    )
+
+
+def probe(chunk: Chunk) -> Mode:
+    """How to read a file, judged from its first records."""
+    first = chunk.take(slice(max(1, min(_PROBED, int(np.sum(np.cumsum(chunk.sizes) < 1 << 20))))))
+    if len(first) < 4:
+        first = chunk.take(slice(4))
+    batch, rejected = decode_chunk(replace(first, mode="either"))
+    if not len(rejected):
+        return "either"
+    mode: Mode = "either"
+    if not batch.steps:
+        plain, fewer = decode_chunk(replace(first, mode="example"))
+        if len(fewer) < len(rejected):
+            batch, mode = plain, "example"
+    # Other messages seldom parse into features that have a kind.
+    return mode if np.count_nonzero(_has_a_kind(batch)) * 10 >= len(first) else "opaque"
+
+
+def decode_chunk(chunk: Chunk) -> tuple[Batch, Chunk]:
+    """The chunk's Examples, and the records among them that are not Examples."""
+    if chunk.mode == "opaque":
+        return _batch(chunk, Decoded()), chunk.take(slice(0))
+    good = np.ones(len(chunk), bool)
+    kept, decoded = chunk, _decode(chunk)
+    if decoded.invalid:
+        good[decoded.invalid] = False
+        kept = chunk.take(good)
+        decoded = _decode(kept)
+    bare = np.flatnonzero(~_has_a_kind(_batch(kept, decoded))).tolist()
+    if foreign := [row for row in bare if _only_parses_by_chance(kept, row)]:
+        good[np.flatnonzero(good)[foreign]] = False
+        kept = chunk.take(good)
+        decoded = _decode(kept)
+    return _batch(kept, decoded), chunk.take(~good)
+
+
+def _decode(chunk: Chunk) -> Decoded:
+    decode = decode_native if kernels.is_native() else decode_python
+    return decode(chunk.data, chunk.starts, chunk.sizes, chunk.mode == "either")
+
+
+def _batch(chunk: Chunk, decoded: Decoded) -> Batch:
+    return Batch(
+        chunk.ids,
+        chunk.offsets,
+        chunk.sizes,
+        chunk.payload,
+        chunk.example,
+        decoded.columns,
+        decoded.steps,
+        opaque=chunk.mode == "opaque",
+    )
+
+
+def _has_a_kind(batch: Batch) -> np.ndarray:
+    """For each record, whether any of its features does."""
+    found = np.zeros(len(batch), bool)
+    for column in batch.columns:
+        if column.kind is not None:
+            if not column.sequence and len(column.rows) == len(batch):
+                return ~np.zeros(len(batch), bool)
+            found[column.rows] = True
+    return found
+
+
+def _only_parses_by_chance(chunk: Chunk, row: int) -> bool:
+    """Protobuf takes most other messages as an Example with no features, or with garbage keys."""
+    if _EMPTY_MAPS.fullmatch(chunk.payload(row)):
+        return False
+    example = chunk.example(row)
+    names = [*example.features, *example.feature_lists] if example else []
+    return not names or any(_CONTROL.search(name) for name in names)

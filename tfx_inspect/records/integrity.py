@@ -1,0 +1,106 @@
+"""Reads every record for its integrity alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from tfx_inspect.records.faults import Fault
+from tfx_inspect.records.limits import MAX_LISTED_FAULTS, MAX_RECORD_BYTES
+from tfx_inspect.records.logs import PartLog, faults_of
+from tfx_inspect.records.parts import Part, parts_of, units_of
+from tfx_inspect.records.printing import counted, visible
+from tfx_inspect.records.progress import progress_bar
+from tfx_inspect.records.reader import read_batches
+from tfx_inspect.records.source import Source
+from tfx_inspect.records.streams import Progress
+from tfx_inspect.records.threads import in_order
+
+_FAULTS_IN_REPR = 10
+
+
+@dataclass(frozen=True, repr=False)
+class Verification:
+    """The readable `records`, also by split, and every fault. It is true if there is none.
+
+    `unlisted` counts the faults past the 100,000 that are listed for any one file.
+    """
+
+    records: int
+    faults: list[Fault]
+    splits: dict[str, int] = field(default_factory=dict)
+    unlisted: int = 0
+
+    @property
+    def ok(self) -> bool:
+        return not self.faults
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"records": self.records, "faults": [fault.to_dict() for fault in self.faults]}
+
+    def __repr__(self) -> str:
+        if self.ok:
+            return f"Intact: {counted(self.records, 'record')}, and no faults."
+        total = len(self.faults) + self.unlisted
+        lines = [f"Damaged: {counted(total, 'fault')}, {counted(self.records, 'readable record')}."]
+        lines += [f"- {visible(str(fault))}" for fault in self.faults[:_FAULTS_IN_REPR]]
+        if total > _FAULTS_IN_REPR:
+            lines.append(f"- and {total - _FAULTS_IN_REPR:,} more; see .faults")
+        return "\n".join(lines)
+
+
+def verify_source(source: Source, max_record_bytes: int = MAX_RECORD_BYTES) -> Verification:
+    return verification_of(source, read_logs(source, max_record_bytes))
+
+
+def read_logs(
+    source: Source, max_record_bytes: int, action: str = "Verifying"
+) -> dict[str, list[PartLog]]:
+    """Reads all of the source on all cores, and keeps only the logs."""
+    with progress_bar(action, sum(file.size for file in source.files)) as progress:
+        logs = _read_all(source, max_record_bytes, progress, cut_files=True)
+        if any(log.cut_badly for split in logs.values() for log in split):
+            logs = _read_all(source, max_record_bytes, progress, cut_files=False)
+    return logs
+
+
+def verification_of(source: Source, logs: dict[str, list[PartLog]]) -> Verification:
+    faults = list(source.strays)
+    for name, split in source.splits.items():
+        faults += [*split.faults, *faults_of(logs[name])]
+    every = [log for split_logs in logs.values() for log in split_logs]
+    return Verification(
+        _records(every),
+        faults,
+        {name: _records(split_logs) for name, split_logs in logs.items()},
+        sum(log.fault_counts.total() - len(log.faults) for log in every),
+    )
+
+
+def _records(logs: Iterable[PartLog]) -> int:
+    return sum(log.records for log in logs)
+
+
+def _read_all(
+    source: Source, max_record_bytes: int, progress: Progress, cut_files: bool
+) -> dict[str, list[PartLog]]:
+    units = [
+        (name, unit)
+        for name, split in source.splits.items()
+        for unit in units_of(parts_of(split, max_record_bytes, cut_files))
+    ]
+    logs: dict[str, list[PartLog]] = {name: [] for name in source.splits}
+    for name, unit_logs in in_order(_read_unit, units, progress):
+        logs[name] += unit_logs
+    return logs
+
+
+def _read_unit(unit: tuple[str, tuple[Part, ...]], progress: Progress) -> tuple[str, list[PartLog]]:
+    logs = [PartLog.of(part, MAX_LISTED_FAULTS) for part in unit[1]]
+    for _ in read_batches(logs, progress, threads=True):
+        pass
+    return unit[0], logs

@@ -1,0 +1,100 @@
+"""Typed access to the hot loops: the C extension's, or Python's where it was not built."""
+
+import functools
+import importlib
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tfx_inspect.errors import InspectWarning
+
+# Why `scan_frames` stopped.
+INCOMPLETE, BAD_LENGTH, BAD_CRC = range(3)
+
+# Traits of a string. BINARY is valid UTF-8 with bytes that text never has.
+INTEGER, DECIMAL, BINARY, INVALID = 1, 2, 4, 8
+
+_RADIX_SORT_FROM = 2048
+
+
+@functools.cache
+def backend() -> Any:
+    try:
+        return importlib.import_module("tfx_inspect.records._native")
+    except ImportError:
+        warnings.warn(
+            "tfx-inspect was installed without its C extension, so it reads many times more "
+            "slowly. Install a C compiler, then reinstall tfx-inspect.",
+            InspectWarning,
+            stacklevel=2,
+        )
+        return importlib.import_module("tfx_inspect.records.kernels_python")
+
+
+def is_native() -> bool:
+    return hasattr(backend(), "decode")
+
+
+def masked_crc(data: bytes) -> int:
+    return backend().masked_crc(data)
+
+
+def scan_frames(data: bytes, start: int, max_size: int) -> tuple[np.ndarray, np.ndarray, int, int]:
+    """Payload starts and sizes of the intact records from `start`, where they end, and why."""
+    starts, sizes, end, reason = backend().scan_frames(data, start, max_size)
+    return _int64(starts), _int64(sizes), end, reason
+
+
+def find_header(data: bytes, start: int, stop: int) -> int | None:
+    """Where the first record header with a valid CRC lies within `data[start:stop]`."""
+    found = backend().find_header(data, start, stop)
+    return None if found < 0 else found
+
+
+def hash_runs(data: bytes | np.ndarray, offsets: np.ndarray, seed: int = 0) -> np.ndarray:
+    """A 64-bit hash of each run of bytes or array items that `offsets` marks."""
+    width = 1 if isinstance(data, bytes) else data.itemsize
+    return np.frombuffer(backend().hash_runs(data, offsets, width, seed), np.uint64)
+
+
+def string_traits(data: bytes, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each string's trait, and its length in characters."""
+    traits, characters = backend().string_traits(data, offsets)
+    return np.frombuffer(traits, np.uint8), _int64(characters)
+
+
+def take_strings(data: bytes, offsets: np.ndarray, indices: np.ndarray) -> bytes:
+    return backend().take_strings(data, offsets, np.ascontiguousarray(indices, np.int64))
+
+
+def group_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each key's group, numbered by first appearance, and where each group first appears."""
+    codes, firsts = backend().group_keys(np.require(keys, requirements="CA"))
+    return np.frombuffer(codes, np.int32), _int64(firsts)
+
+
+class Words(NamedTuple):
+    """Word `codes[i]` of the distinct words in `data` is the i-th word of all the strings."""
+
+    per_string: np.ndarray
+    codes: np.ndarray
+    data: bytes
+    offsets: np.ndarray
+
+
+def split_words(data: bytes, offsets: np.ndarray) -> Words:
+    """Runs of ASCII letters, digits, underscores and any non-ASCII bytes, in ASCII lower case."""
+    counts, codes, text, ends = backend().split_words(data, offsets)
+    return Words(_int64(counts), np.frombuffer(codes, np.int32), text, _int64(ends))
+
+
+def sorted_values(values: np.ndarray) -> np.ndarray:
+    """The numbers in order. None may be NaN."""
+    if values.dtype != np.float32 or len(values) < _RADIX_SORT_FROM:
+        return np.sort(values)
+    return np.frombuffer(backend().sort_floats(np.require(values, requirements="CA")), np.float32)
+
+
+def _int64(data: bytes) -> np.ndarray:
+    return np.frombuffer(data, np.int64)

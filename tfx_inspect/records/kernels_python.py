@@ -1,0 +1,107 @@
+"""The C extension's loops in plain Python, for machines with no compiler and as its oracle.
+
+Arguments and results are the same, except that hashes differ.
+"""
+
+import hashlib
+import re
+import struct
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+_POSSIBLE_HEADER = re.compile(rb"(?=.{5}\0\0\0(?!\0\0\0\0).{4})", re.DOTALL)
+_INTEGER = re.compile(rb" *[+-]?\d+ *")
+_DECIMAL = re.compile(rb" *[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)? *")
+_BINARY = re.compile(rb"[\x00-\x08]")
+_WORD = re.compile(rb"[\w\x80-\xff]+")
+
+
+def masked_crc(data: bytes) -> int:
+    import google_crc32c
+
+    crc = google_crc32c.value(data)
+    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
+
+
+def scan_frames(data: bytes, position: int, max_size: int) -> tuple[bytes, bytes, int, int]:
+    starts, sizes, reason = [], [], 0
+    while len(data) - position >= 12:
+        size, length_crc = struct.unpack_from("<QI", data, position)
+        end = position + 12 + size
+        if masked_crc(data[position : position + 8]) != length_crc:
+            reason = 1
+            break
+        if size > max_size or end + 4 > len(data):
+            break
+        if masked_crc(data[position + 12 : end]) != struct.unpack_from("<I", data, end)[0]:
+            reason = 2
+            break
+        starts.append(position + 12)
+        sizes.append(size)
+        position = end + 4
+    return _packed(starts), _packed(sizes), position, reason
+
+
+def find_header(data: bytes, start: int, stop: int) -> int:
+    for match in _POSSIBLE_HEADER.finditer(data, start, stop):
+        at = match.start()
+        if masked_crc(data[at : at + 8]) == struct.unpack_from("<I", data, at + 8)[0]:
+            return at
+    return -1
+
+
+def hash_runs(data: Any, offsets: np.ndarray, width: int, seed: int) -> bytes:
+    salt = seed.to_bytes(8, "little")
+    runs = _runs(bytes(data), offsets * width)
+    return b"".join(hashlib.blake2b(run, digest_size=8, salt=salt).digest() for run in runs)
+
+
+def string_traits(data: bytes, offsets: np.ndarray) -> tuple[bytes, bytes]:
+    pairs = [_traits(value) for value in _runs(data, offsets)]
+    return bytes(trait for trait, _ in pairs), _packed([characters for _, characters in pairs])
+
+
+def take_strings(data: bytes, offsets: np.ndarray, indices: np.ndarray) -> bytes:
+    bounds = zip(offsets[indices].tolist(), offsets[indices + 1].tolist(), strict=True)
+    return b"".join(data[start:end] for start, end in bounds)
+
+
+def group_keys(keys: np.ndarray) -> tuple[bytes, bytes]:
+    _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
+    by_appearance = np.argsort(np.argsort(firsts))
+    return by_appearance[codes].astype(np.int32).tobytes(), _packed(np.sort(firsts))
+
+
+def split_words(data: bytes, offsets: np.ndarray) -> tuple[bytes, bytes, bytes, bytes]:
+    groups: dict[bytes, int] = {}
+    counts, codes = [], []
+    for value in _runs(data, offsets):
+        words = _WORD.findall(value.lower())
+        counts.append(len(words))
+        codes += [groups.setdefault(word, len(groups)) for word in words]
+    ends = np.cumsum([0, *map(len, groups)])
+    return _packed(counts), np.array(codes, np.int32).tobytes(), b"".join(groups), _packed(ends)
+
+
+def sort_floats(values: np.ndarray) -> bytes:
+    return np.sort(values).tobytes()
+
+
+def _traits(value: bytes) -> tuple[int, int]:
+    try:
+        characters = len(value.decode())
+    except UnicodeDecodeError:
+        return 8, 0
+    if _BINARY.search(value):
+        return 4, characters
+    return (1 if _INTEGER.fullmatch(value) else 2 if _DECIMAL.fullmatch(value) else 0), characters
+
+
+def _runs(data: bytes, offsets: np.ndarray) -> list[bytes]:
+    return [data[start:end] for start, end in pairwise(offsets.tolist())]
+
+
+def _packed(numbers: Any) -> bytes:
+    return np.array(numbers, np.int64).tobytes()

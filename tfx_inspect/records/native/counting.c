@@ -1,0 +1,111 @@
+/* The inner loops of counting: grouping equal keys, splitting words, and sorting floats. */
+#include "native.h"
+
+static inline Slot *slot_for(const Groups *groups, uint64_t key) {
+    for (size_t at = (size_t)(key * 0x9e3779b97f4a7c15ULL >> 32);; at++) {
+        Slot *slot = &groups->slots[at & groups->mask];
+        if (!slot->group || slot->key == key) return slot;
+    }
+}
+
+static bool grow(Groups *groups) {
+    Slot *old = groups->slots;
+    size_t old_count = old ? groups->mask + 1 : 0, count = old ? old_count * 4 : 1024;
+    Slot *slots = groups->failed ? NULL : calloc(count, sizeof(Slot));
+    if (!slots) return !(groups->failed = true);
+    groups->slots = slots;
+    groups->mask = count - 1;
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i].group) *slot_for(groups, old[i].key) = old[i];
+    free(old);
+    return true;
+}
+
+/* Groups are numbered in order of first appearance. */
+static inline int32_t group_of(Groups *groups, uint64_t key, bool *is_new) {
+    *is_new = false;
+    if (groups->count * 2 >= groups->mask && !grow(groups)) return 0;
+    Slot *slot = slot_for(groups, key);
+    if (!slot->group) {
+        *slot = (Slot){key, (int32_t)++groups->count};
+        *is_new = true;
+    }
+    return slot->group - 1;
+}
+
+bool group_keys(const uint64_t *keys, size_t count, int32_t *codes, Vec *firsts) {
+    Groups groups = {0};
+    bool is_new;
+    for (size_t i = 0; i < count; i++) {
+        codes[i] = group_of(&groups, keys[i], &is_new);
+        if (is_new) vec_push64(firsts, (int64_t)i);
+    }
+    free(groups.slots);
+    return !groups.failed;
+}
+
+/* The byte in lower case, or 0 if it ends a word. Python looks into non-ASCII runs later. */
+static inline uint8_t word_byte(uint8_t byte) {
+    bool upper = (uint8_t)(byte - 'A') < 26;
+    bool other = ((uint8_t)(byte - 'a') < 26) | ((uint8_t)(byte - '0') < 10) | (byte == '_') |
+                 (byte >= 0x80);
+    return (uint8_t)((byte | upper << 5) * (upper | other));
+}
+
+/* Adds the words of a text, and returns how many it has. */
+int64_t split_words(Words *words, Span text) {
+    size_t size = span_size(text);
+    int64_t count = 0;
+    bool is_new;
+    if (!vec_reserve(&words->scratch, size + 8)) return 0;
+    uint8_t *folded = words->scratch.data;
+    for (size_t i = 0; i < size; i++) folded[i] = word_byte(text.at[i]);
+    memset(folded + size, 0, 8);
+    for (const uint8_t *at = folded, *end = folded + size; at < end; at++) {
+        if (!*at) continue;
+        /* Most words are under 8 bytes. Those are their own key, and need no loop. */
+        uint64_t key = load64(at);
+        uint64_t zeros = (key - 0x0101010101010101ULL) & ~key & 0x8080808080808080ULL;
+        size_t length;
+        if (zeros) {
+            uint64_t mask = ((zeros & (0 - zeros)) >> 7) - 1;
+            length = (size_t)((mask & 0x0101010101010101ULL) * 0x0101010101010101ULL >> 56);
+            key &= mask;
+        } else {
+            length = strlen((const char *)at);
+            key = hash_bytes(at, length, 0) | 1ULL << 63;
+        }
+        vec_push32(&words->codes, group_of(&words->groups, key, &is_new));
+        if (is_new) {
+            vec_append(&words->text, at, length);
+            vec_push64(&words->ends, (int64_t)words->text.size);
+        }
+        at += length;
+        count++;
+    }
+    return count;
+}
+
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+
+static inline uint32_t digit_of(uint32_t bits, int pass) {
+    uint32_t ordered = bits ^ ((0 - (bits >> 31)) | 0x80000000u);
+    return ordered >> pass * DIGIT_BITS & (DIGITS - 1);
+}
+
+/* A radix sort. NumPy before 2.0, which TFX 1.16 needs, takes several times as long. */
+void sort_floats(const uint32_t *bits, size_t count, uint32_t *sorted, uint32_t *scratch) {
+    uint32_t next[3][DIGITS] = {{0}};
+    for (size_t i = 0; i < count; i++)
+        for (int pass = 0; pass < 3; pass++) next[pass][digit_of(bits[i], pass)]++;
+    for (int pass = 0; pass < 3; pass++) {
+        uint32_t *target = pass == 1 ? scratch : sorted, position = 0;
+        for (int digit = 0; digit < DIGITS; digit++) {
+            uint32_t size = next[pass][digit];
+            next[pass][digit] = position;
+            position += size;
+        }
+        for (size_t i = 0; i < count; i++) target[next[pass][digit_of(bits[i], pass)]++] = bits[i];
+        bits = target;
+    }
+}

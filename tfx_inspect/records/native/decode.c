@@ -1,0 +1,277 @@
+/* Decodes tf.Example and SequenceExample records into columns, by protobuf's merging rules.
+ * A record that does not parse leaves the columns unusable; the caller decodes without it. */
+#include "wire.h"
+
+enum { FIELD_1 = TAG(1, WIRE_SIZED), FIELD_2 = TAG(2, WIRE_SIZED), FIELD_3 = TAG(3, WIRE_SIZED) };
+
+static inline int64_t last64(const Vec *vec) {
+    return vec->size ? (int64_t)load64(vec->data + vec->size - 8) : 0;
+}
+
+static inline int32_t last_row(const Vec *rows) {
+    return rows->size ? (int32_t)load32(rows->data + rows->size - 4) : -1;
+}
+
+static inline int64_t value_count(const Column *column, int kind) {
+    if (kind == KIND_BYTES) return (int64_t)(column->strings.size / 8);
+    return (int64_t)(kind == KIND_FLOAT ? column->values.size / 4 : column->values.size / 8);
+}
+
+/* Drops the values that no entry holds. */
+static void drop_open_values(Column *column, int kind) {
+    int64_t count = last64(&column->ends);
+    if (count >= value_count(column, kind)) return;
+    if (kind == KIND_BYTES) {
+        column->strings.size = (size_t)count * 8;
+        column->values.size = (size_t)last64(&column->strings);
+    } else {
+        column->values.size = (size_t)count * (kind == KIND_FLOAT ? 4 : 8);
+    }
+}
+
+/* When a key repeats in a record, the last value wins. */
+static void drop_row(Name *name, int32_t row) {
+    for (int kind = 0; kind < KIND_COUNT; kind++) {
+        Column *column = &name->columns[kind];
+        while (last_row(&column->rows) == row && column->ends.size) {
+            column->rows.size -= 4;
+            column->ends.size -= 8;
+        }
+        drop_open_values(column, kind);
+    }
+    if (last_row(&name->step_rows) == row && name->step_counts.size) {
+        name->step_rows.size -= 4;
+        name->step_counts.size -= 8;
+    }
+}
+
+static inline bool name_is(const Name *name, Span key, bool sequence) {
+    return span_size(name->key) == span_size(key) && name->sequence == sequence &&
+           memcmp(name->key.at, key.at, span_size(key)) == 0;
+}
+
+static Name **slot_for(const Decoder *decoder, Span key, bool sequence) {
+    /* Seeded by an address, so that no file can be made to collide. */
+    size_t at = hash_bytes(key.at, span_size(key), (uintptr_t)decoder->slots);
+    for (;; at++) {
+        Name **slot = &decoder->slots[at & (decoder->slot_count - 1)];
+        if (!*slot || name_is(*slot, key, sequence)) return slot;
+    }
+}
+
+static bool grow_slots(Decoder *decoder) {
+    Name **old = decoder->slots;
+    size_t old_count = decoder->slot_count, count = old_count ? old_count * 4 : 256;
+    Name **slots = calloc(count, sizeof(Name *));
+    if (!slots) return !(decoder->out_of_memory = true);
+    decoder->slots = slots;
+    decoder->slot_count = count;
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i]) *slot_for(decoder, old[i]->key, old[i]->sequence) = old[i];
+    free(old);
+    return true;
+}
+
+static Name *look_up_name(Decoder *decoder, Span key, bool sequence) {
+    if (decoder->name_count * 4 >= decoder->slot_count && !grow_slots(decoder)) return NULL;
+    Name **slot = slot_for(decoder, key, sequence);
+    bool binary;
+    if (*slot) return *slot;
+    if (utf8_length(key, &binary) < 0) return NULL;
+    if (decoder->name_count >= decoder->max_names) {
+        decoder->too_many_names = true;
+    } else if (!(*slot = calloc(1, sizeof(Name)))) {
+        decoder->out_of_memory = true;
+    } else {
+        **slot = (Name){.key = key, .sequence = sequence, .last_row = -1};
+        decoder->name_count++;
+    }
+    return *slot;
+}
+
+static inline Name *enter_name(Decoder *decoder, Span key, bool sequence) {
+    Name *name = *decoder->expected;
+    if (!name || !name_is(name, key, sequence)) {
+        if (!(name = look_up_name(decoder, key, sequence))) return NULL;
+        *decoder->expected = name;
+    }
+    decoder->expected = &name->follower;
+    if (name->last_row == decoder->row) drop_row(name, decoder->row);
+    name->last_row = decoder->row;
+    return name;
+}
+
+static inline bool read_int(Span *in, Column *column) {
+    uint64_t value;
+    if (!read_varint(in, 10, &value)) return false;
+    vec_append(&column->values, &value, 8);
+    return true;
+}
+
+static inline bool read_list(Span in, Column *column, int kind, int depth) {
+    uint32_t tag;
+    Span body;
+    while (in.at < in.end) {
+        if (!read_tag(&in, &tag)) return false;
+        if (tag == FIELD_1) {
+            if (!read_sized(&in, &body)) return false;
+            if (kind == KIND_INT) {
+                while (body.at < body.end)
+                    if (!read_int(&body, column)) return false;
+            } else if (kind == KIND_BYTES) {
+                vec_append(&column->values, body.at, span_size(body));
+                vec_push64(&column->strings, (int64_t)column->values.size);
+            } else if (span_size(body) == 4) {
+                vec_append(&column->values, body.at, 4); /* A constant size is one move. */
+            } else {
+                if (span_size(body) % 4) return false;
+                vec_append(&column->values, body.at, span_size(body));
+            }
+        } else if (kind == KIND_INT && tag == TAG(1, WIRE_VARINT)) {
+            if (!read_int(&in, column)) return false;
+        } else if (kind == KIND_FLOAT && tag == TAG(1, WIRE_FIXED32)) {
+            if (!read_bytes(&in, 4, &body)) return false;
+            vec_append(&column->values, body.at, 4);
+        } else if (!skip_field(&in, tag, depth)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Merges a Feature into the open entry: the same kind extends it, and another replaces it. */
+static inline bool read_feature(Span in, Name *name, int *kind, int depth) {
+    uint32_t tag;
+    Span body;
+    while (in.at < in.end) {
+        if (!read_tag(&in, &tag)) return false;
+        if (tag == FIELD_1 || tag == FIELD_2 || tag == FIELD_3) {
+            int next = (int)(tag >> 3);
+            if (*kind != KIND_NONE && *kind != next) drop_open_values(&name->columns[*kind], *kind);
+            *kind = next;
+            if (!read_sized(&in, &body) || !read_list(body, &name->columns[next], next, depth + 1))
+                return false;
+        } else if (!skip_field(&in, tag, depth)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static inline void close_entry(Name *name, int kind, int32_t row) {
+    Column *column = &name->columns[kind];
+    vec_push32(&column->rows, row);
+    vec_push64(&column->ends, value_count(column, kind));
+}
+
+static bool read_steps(Span in, Name *name, int32_t row, int64_t *steps) {
+    uint32_t tag;
+    Span body;
+    while (in.at < in.end) {
+        if (!read_tag(&in, &tag)) return false;
+        if (tag == FIELD_1) {
+            int kind = KIND_NONE;
+            if (!read_sized(&in, &body) || !read_feature(body, name, &kind, 4)) return false;
+            close_entry(name, kind, row);
+            ++*steps;
+        } else if (!skip_field(&in, tag, 3)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Finds a map entry's key, which may come anywhere, and the stretch that holds its values. */
+static inline bool read_key(Span in, Span *key, Span *values) {
+    uint32_t tag;
+    Span body;
+    bool binary;
+    *key = *values = (Span){in.at, in.at};
+    while (in.at < in.end) {
+        const uint8_t *field = in.at;
+        if (!read_tag(&in, &tag)) return false;
+        if (tag == FIELD_1) {
+            if (key->at < key->end && utf8_length(*key, &binary) < 0) return false;
+            if (!read_sized(&in, key)) return false;
+        } else if (tag == FIELD_2) {
+            if (!read_sized(&in, &body)) return false;
+            *values = (Span){values->at < values->end ? values->at : field, in.at};
+        } else if (!skip_field(&in, tag, 2)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static inline bool read_entry(Decoder *decoder, Span entry, bool sequence) {
+    uint32_t tag;
+    Span key, in, body;
+    Name *name;
+    int kind = KIND_NONE;
+    int64_t steps = 0;
+    if (!read_key(entry, &key, &in) || !(name = enter_name(decoder, key, sequence))) return false;
+    while (in.at < in.end) {
+        if (!read_tag(&in, &tag)) return false;
+        if (tag != FIELD_2) {
+            if (!skip_field(&in, tag, 2)) return false;
+        } else if (!read_sized(&in, &body) ||
+                   !(sequence ? read_steps(body, name, decoder->row, &steps)
+                              : read_feature(body, name, &kind, 3))) {
+            return false;
+        }
+    }
+    if (sequence) {
+        vec_push32(&name->step_rows, decoder->row);
+        vec_push64(&name->step_counts, steps);
+    } else {
+        close_entry(name, kind, decoder->row);
+    }
+    return true;
+}
+
+static bool read_map(Decoder *decoder, Span in, bool sequence) {
+    uint32_t tag;
+    Span entry;
+    while (in.at < in.end) {
+        if (!read_tag(&in, &tag)) return false;
+        if (tag == FIELD_1) {
+            if (!read_sized(&in, &entry) || !read_entry(decoder, entry, sequence)) return false;
+        } else if (!skip_field(&in, tag, 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool decode_record(Decoder *decoder, int32_t row, Span in) {
+    uint32_t tag;
+    Span body;
+    decoder->row = row;
+    decoder->expected = &decoder->first;
+    while (in.at < in.end) {
+        if (!read_tag(&in, &tag)) return false;
+        if (tag == FIELD_1 || (tag == FIELD_2 && decoder->with_lists)) {
+            if (!read_sized(&in, &body) || !read_map(decoder, body, tag == FIELD_2)) return false;
+        } else if (!skip_field(&in, tag, 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void decoder_free(Decoder *decoder) {
+    for (size_t i = 0; i < decoder->slot_count; i++) {
+        Name *name = decoder->slots[i];
+        if (!name) continue;
+        for (Column *column = name->columns; column < name->columns + KIND_COUNT; column++) {
+            free(column->rows.data);
+            free(column->ends.data);
+            free(column->values.data);
+            free(column->strings.data);
+        }
+        free(name->step_rows.data);
+        free(name->step_counts.data);
+        free(name);
+    }
+    free(decoder->slots);
+}

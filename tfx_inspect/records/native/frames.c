@@ -1,0 +1,32 @@
+/* TFRecord framing: an 8-byte length, its CRC, the payload, and its CRC. */
+#include "native.h"
+
+enum { HEADER = 12, FOOTER = 4 };
+
+static bool header_is_valid(const uint8_t *at) { return masked_crc(at, 8) == load32(at + 8); }
+
+/* Collects intact records from `position`, leaves it at the first other one, and says why. */
+int scan_frames(Span data, size_t *position, uint64_t max_size, Vec *starts, Vec *sizes) {
+    for (;;) {
+        const uint8_t *at = data.at + *position;
+        size_t left = span_size(data) - *position;
+        if (left < HEADER) return FRAME_INCOMPLETE;
+        if (!header_is_valid(at)) return FRAME_BAD_LENGTH;
+        uint64_t size = load64(at);
+        if (size > max_size || left < HEADER + FOOTER || size > left - HEADER - FOOTER)
+            return FRAME_INCOMPLETE;
+        if (masked_crc(at + HEADER, size) != load32(at + HEADER + size)) return FRAME_BAD_CRC;
+        vec_push64(starts, (int64_t)(*position + HEADER));
+        vec_push64(sizes, (int64_t)size);
+        *position += HEADER + size + FOOTER;
+    }
+}
+
+/* The first valid header at or after `position` whose length is under 2^40, or -1. */
+int64_t find_header(Span data, size_t position) {
+    for (; position + HEADER <= span_size(data); position++) {
+        const uint8_t *at = data.at + position;
+        if (load64(at) >> 40 == 0 && header_is_valid(at)) return (int64_t)position;
+    }
+    return -1;
+}

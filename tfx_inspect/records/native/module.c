@@ -1,0 +1,299 @@
+/* The Python face of the extension. Arrays come in as bytes or NumPy arrays, and go out as bytes:
+ * the stable ABI of Python 3.10 has no buffer protocol. Every index is checked here. */
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "native.h"
+
+typedef struct {
+    const uint8_t *at;
+    Py_ssize_t size;
+} Input;
+
+#define INPUT(input) &(input).at, &(input).size
+
+static Span span_of(Input input) { return (Span){input.at, input.at + input.size}; }
+static int64_t item(Input array, Py_ssize_t i) { return (int64_t)load64(array.at + i * 8); }
+
+static PyObject *refuse(const char *message) {
+    PyErr_SetString(PyExc_ValueError, message);
+    return NULL;
+}
+
+static PyObject *new_bytes(size_t size, void *pointer) {
+    PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+    char *data = bytes ? PyBytes_AsString(bytes) : NULL;
+    memcpy(pointer, &data, sizeof data);
+    return bytes;
+}
+
+/* Frees the vector and returns its content, with `as_offsets` after a leading 0. */
+static PyObject *release(Vec *vec, bool as_offsets) {
+    size_t lead = as_offsets ? 8 : 0;
+    char *data = NULL;
+    PyObject *bytes = vec->failed ? PyErr_NoMemory() : new_bytes(lead + vec->size, &data);
+    if (bytes) {
+        memset(data, 0, lead);
+        if (vec->size) memcpy(data + lead, vec->data, vec->size);
+    }
+    free(vec->data);
+    *vec = (Vec){0};
+    return bytes;
+}
+
+/* The number of runs that ascending `offsets` mark in `limit` items, or -1 with an error. */
+static Py_ssize_t count_runs(Input offsets, Py_ssize_t limit) {
+    Py_ssize_t count = offsets.size / 8 - 1;
+    bool valid = count >= 0 && item(offsets, 0) >= 0 && item(offsets, count) <= limit;
+    for (Py_ssize_t i = 0; i < count; i++) valid &= item(offsets, i) <= item(offsets, i + 1);
+    if (!valid) refuse("the offsets do not fit the data");
+    return valid ? count : -1;
+}
+
+static Span run_at(Input data, Input offsets, Py_ssize_t i, int width) {
+    return (Span){data.at + item(offsets, i) * width, data.at + item(offsets, i + 1) * width};
+}
+
+static PyObject *py_choose_crc(PyObject *self, PyObject *args) {
+    int allow_hardware;
+    if (!PyArg_ParseTuple(args, "p", &allow_hardware)) return NULL;
+    return PyUnicode_FromString(crc_choose(allow_hardware));
+}
+
+static PyObject *py_masked_crc(PyObject *self, PyObject *args) {
+    Input data;
+    if (!PyArg_ParseTuple(args, "y#", INPUT(data))) return NULL;
+    return PyLong_FromUnsignedLong(masked_crc(data.at, (size_t)data.size));
+}
+
+static PyObject *py_scan_frames(PyObject *self, PyObject *args) {
+    Input data;
+    Py_ssize_t start;
+    unsigned long long max_size;
+    Vec starts = {0}, sizes = {0};
+    int reason;
+    if (!PyArg_ParseTuple(args, "y#nK", INPUT(data), &start, &max_size)) return NULL;
+    if (start < 0 || start > data.size) return refuse("the start is outside the data");
+    size_t position = (size_t)start;
+    Py_BEGIN_ALLOW_THREADS
+    reason = scan_frames(span_of(data), &position, max_size, &starts, &sizes);
+    Py_END_ALLOW_THREADS
+    return Py_BuildValue("NNni", release(&starts, false), release(&sizes, false),
+                         (Py_ssize_t)position, reason);
+}
+
+static PyObject *py_find_header(PyObject *self, PyObject *args) {
+    Input data;
+    Py_ssize_t start, stop;
+    int64_t found;
+    if (!PyArg_ParseTuple(args, "y#nn", INPUT(data), &start, &stop)) return NULL;
+    if (start < 0 || stop < 0) return refuse("the range is outside the data");
+    if (stop < data.size) data.size = stop;
+    Py_BEGIN_ALLOW_THREADS
+    found = find_header(span_of(data), (size_t)start);
+    Py_END_ALLOW_THREADS
+    return PyLong_FromLongLong(found);
+}
+
+static bool append(PyObject *list, PyObject *value) {
+    bool done = value && PyList_Append(list, value) == 0;
+    Py_XDECREF(value);
+    return done;
+}
+
+/* Rows are None if they are 0, 1, 2 and so on, and offsets are None if every list has one value. */
+static PyObject *column_tuple(Name *name, int kind) {
+    Column *column = &name->columns[kind];
+    if (column->rows.failed || column->ends.failed) return PyErr_NoMemory();
+    size_t count = column->rows.size / 4;
+    bool dense = true, single = true;
+    for (size_t i = 0; i < count; i++) {
+        dense &= load32(column->rows.data + i * 4) == i;
+        single &= load64(column->ends.data + i * 8) == i + 1;
+    }
+    return Py_BuildValue("s#NinNNNN", name->key.at, (Py_ssize_t)span_size(name->key),
+                         PyBool_FromLong(name->sequence), kind, (Py_ssize_t)count,
+                         dense ? Py_NewRef(Py_None) : release(&column->rows, false),
+                         single ? Py_NewRef(Py_None) : release(&column->ends, true),
+                         release(&column->values, false), release(&column->strings, true));
+}
+
+static bool collect(Decoder *decoder, PyObject *columns, PyObject *steps) {
+    for (size_t i = 0; i < decoder->slot_count; i++) {
+        Name *name = decoder->slots[i];
+        if (!name) continue;
+        for (int kind = 0; kind < KIND_COUNT; kind++) {
+            Vec *rows = &name->columns[kind].rows;
+            if ((rows->size || rows->failed) && !append(columns, column_tuple(name, kind)))
+                return false;
+        }
+        if (name->sequence &&
+            !append(steps, Py_BuildValue("s#NN", name->key.at, (Py_ssize_t)span_size(name->key),
+                                         release(&name->step_rows, false),
+                                         release(&name->step_counts, false))))
+            return false;
+    }
+    return true;
+}
+
+/* Returns the rows that do not parse and, only if there are none, the columns and steps. */
+static PyObject *py_decode(PyObject *self, PyObject *args) {
+    Input data, starts, sizes;
+    int with_lists;
+    Py_ssize_t max_names;
+    if (!PyArg_ParseTuple(args, "y#y#y#pn", INPUT(data), INPUT(starts), INPUT(sizes), &with_lists,
+                          &max_names))
+        return NULL;
+    Py_ssize_t count = starts.size / 8;
+    if (sizes.size != starts.size || count > INT32_MAX) return refuse("wrong number of records");
+    for (Py_ssize_t i = 0; i < count; i++) {
+        int64_t start = item(starts, i), size = item(sizes, i);
+        if (start < 0 || size < 0 || size > data.size - start)
+            return refuse("a record is outside the data");
+    }
+    Decoder decoder = {.with_lists = with_lists, .max_names = (size_t)max_names};
+    Vec invalid = {0};
+    Py_BEGIN_ALLOW_THREADS
+    for (Py_ssize_t i = 0; i < count && !decoder.too_many_names && !decoder.out_of_memory; i++) {
+        const uint8_t *at = data.at + item(starts, i);
+        if (!decode_record(&decoder, (int32_t)i, (Span){at, at + item(sizes, i)}))
+            vec_push64(&invalid, i);
+    }
+    Py_END_ALLOW_THREADS
+    PyObject *result = NULL, *columns = PyList_New(0), *steps = PyList_New(0);
+    if (decoder.too_many_names)
+        PyErr_SetString(PyExc_OverflowError, "too many feature names");
+    else if (decoder.out_of_memory || invalid.failed || !columns || !steps)
+        PyErr_NoMemory();
+    else if (invalid.size || collect(&decoder, columns, steps))
+        result = Py_BuildValue("NOO", release(&invalid, false), columns, steps);
+    free(invalid.data);
+    decoder_free(&decoder);
+    Py_XDECREF(columns);
+    Py_XDECREF(steps);
+    return result;
+}
+
+static PyObject *py_hash_runs(PyObject *self, PyObject *args) {
+    Input data, offsets;
+    int width;
+    unsigned long long seed;
+    uint64_t *hashes = NULL;
+    if (!PyArg_ParseTuple(args, "y#y#iK", INPUT(data), INPUT(offsets), &width, &seed)) return NULL;
+    if (width < 1) return refuse("the width must be positive");
+    Py_ssize_t count = count_runs(offsets, data.size / width);
+    PyObject *result = count < 0 ? NULL : new_bytes((size_t)count * 8, &hashes);
+    if (!result) return NULL;
+    /* Handing over the GIL costs more than a short loop does. */
+    PyThreadState *state = data.size > 1 << 15 ? PyEval_SaveThread() : NULL;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        Span run = run_at(data, offsets, i, width);
+        hashes[i] = hash_bytes(run.at, span_size(run), seed);
+    }
+    if (state) PyEval_RestoreThread(state);
+    return result;
+}
+
+static PyObject *py_string_traits(PyObject *self, PyObject *args) {
+    Input data, offsets;
+    uint8_t *traits = NULL;
+    int64_t *characters = NULL;
+    if (!PyArg_ParseTuple(args, "y#y#", INPUT(data), INPUT(offsets))) return NULL;
+    Py_ssize_t count = count_runs(offsets, data.size);
+    if (count < 0) return NULL;
+    PyObject *result = Py_BuildValue("NN", new_bytes((size_t)count, &traits),
+                                     new_bytes((size_t)count * 8, &characters));
+    if (!result) return NULL;
+    PyThreadState *state = data.size > 1 << 15 ? PyEval_SaveThread() : NULL;
+    for (Py_ssize_t i = 0; i < count; i++)
+        traits[i] = string_traits(run_at(data, offsets, i, 1), &characters[i]);
+    if (state) PyEval_RestoreThread(state);
+    return result;
+}
+
+static PyObject *py_take_strings(PyObject *self, PyObject *args) {
+    Input data, offsets, indices;
+    size_t size = 0;
+    uint8_t *taken = NULL;
+    if (!PyArg_ParseTuple(args, "y#y#y#", INPUT(data), INPUT(offsets), INPUT(indices))) return NULL;
+    Py_ssize_t count = count_runs(offsets, data.size);
+    if (count < 0) return NULL;
+    for (Py_ssize_t i = 0; i < indices.size / 8; i++) {
+        if (item(indices, i) < 0 || item(indices, i) >= count) return refuse("no such string");
+        size += span_size(run_at(data, offsets, (Py_ssize_t)item(indices, i), 1));
+    }
+    PyObject *result = new_bytes(size, &taken);
+    for (Py_ssize_t i = 0; result && i < indices.size / 8; i++) {
+        Span run = run_at(data, offsets, (Py_ssize_t)item(indices, i), 1);
+        memcpy(taken, run.at, span_size(run));
+        taken += span_size(run);
+    }
+    return result;
+}
+
+static PyObject *py_group_keys(PyObject *self, PyObject *args) {
+    Input keys;
+    int32_t *codes = NULL;
+    Vec firsts = {0};
+    if (!PyArg_ParseTuple(args, "y#", INPUT(keys))) return NULL;
+    size_t count = (size_t)keys.size / 8;
+    if (count > INT32_MAX || (uintptr_t)keys.at % 8) return refuse("too many keys, or unaligned");
+    PyObject *result = new_bytes(count * 4, &codes);
+    if (!result) return NULL;
+    Py_BEGIN_ALLOW_THREADS
+    if (!group_keys((const uint64_t *)keys.at, count, codes, &firsts)) firsts.failed = true;
+    Py_END_ALLOW_THREADS
+    return Py_BuildValue("NN", result, release(&firsts, false));
+}
+
+static PyObject *py_split_words(PyObject *self, PyObject *args) {
+    Input data, offsets;
+    int64_t *counts = NULL;
+    Words words = {0};
+    if (!PyArg_ParseTuple(args, "y#y#", INPUT(data), INPUT(offsets))) return NULL;
+    if (data.size > INT32_MAX) return refuse("too much text");
+    Py_ssize_t count = count_runs(offsets, data.size);
+    PyObject *result = count < 0 ? NULL : new_bytes((size_t)count * 8, &counts);
+    if (!result) return NULL;
+    Py_BEGIN_ALLOW_THREADS
+    for (Py_ssize_t i = 0; i < count; i++)
+        counts[i] = split_words(&words, run_at(data, offsets, i, 1));
+    Py_END_ALLOW_THREADS
+    words.codes.failed |= words.groups.failed || words.scratch.failed;
+    free(words.groups.slots);
+    free(words.scratch.data);
+    return Py_BuildValue("NNNN", result, release(&words.codes, false), release(&words.text, false),
+                         release(&words.ends, true));
+}
+
+static PyObject *py_sort_floats(PyObject *self, PyObject *args) {
+    Input values;
+    uint32_t *sorted = NULL;
+    if (!PyArg_ParseTuple(args, "y#", INPUT(values))) return NULL;
+    size_t count = (size_t)values.size / 4;
+    if (count > UINT32_MAX || (uintptr_t)values.at % 4) return refuse("too many, or unaligned");
+    uint32_t *scratch = malloc(count * 4 + 1);
+    PyObject *result = scratch ? new_bytes(count * 4, &sorted) : PyErr_NoMemory();
+    if (result) {
+        Py_BEGIN_ALLOW_THREADS
+        sort_floats((const uint32_t *)values.at, count, sorted, scratch);
+        Py_END_ALLOW_THREADS
+    }
+    free(scratch);
+    return result;
+}
+
+#define METHOD(name) {#name, py_##name, METH_VARARGS, NULL}
+
+static PyMethodDef methods[] = {
+    METHOD(choose_crc), METHOD(masked_crc),  METHOD(scan_frames),   METHOD(find_header),
+    METHOD(decode),     METHOD(hash_runs),   METHOD(string_traits), METHOD(take_strings),
+    METHOD(group_keys), METHOD(split_words), METHOD(sort_floats),   {NULL, NULL, 0, NULL},
+};
+
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, methods};
+
+PyMODINIT_FUNC PyInit__native(void) {
+    crc_choose(true);
+    return PyModule_Create(&module);
+}

@@ -1,0 +1,144 @@
+/* What the parts of the extension share. Only module.c uses Python, so the rest runs without
+ * the GIL. kernels_python.py and decode_python.py define the same work in Python. */
+#ifndef TFX_INSPECT_NATIVE_H
+#define TFX_INSPECT_NATIVE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "The extension assumes a little-endian machine; the Python decoder serves the others."
+#endif
+
+typedef struct {
+    const uint8_t *at, *end;
+} Span;
+
+static inline size_t span_size(Span span) { return (size_t)(span.end - span.at); }
+
+static inline uint32_t load32(const uint8_t *at) {
+    uint32_t value;
+    memcpy(&value, at, 4);
+    return value;
+}
+
+static inline uint64_t load64(const uint8_t *at) {
+    uint64_t value;
+    memcpy(&value, at, 8);
+    return value;
+}
+
+/* A growing buffer. When memory runs out it sets `failed` and ignores further writes. */
+typedef struct {
+    uint8_t *data;
+    size_t size, capacity;
+    bool failed;
+} Vec;
+
+static inline bool vec_reserve(Vec *vec, size_t extra) {
+    if (vec->capacity - vec->size >= extra) return true;
+    size_t capacity = (vec->size + extra) * 2 + 16;
+    uint8_t *data = vec->failed ? NULL : realloc(vec->data, capacity);
+    if (!data) return !(vec->failed = true);
+    vec->data = data;
+    vec->capacity = capacity;
+    return true;
+}
+
+static inline void vec_append(Vec *vec, const void *bytes, size_t size) {
+    if (size == 0 || !vec_reserve(vec, size)) return;
+    memcpy(vec->data + vec->size, bytes, size);
+    vec->size += size;
+}
+
+static inline void vec_push32(Vec *vec, int32_t value) { vec_append(vec, &value, 4); }
+static inline void vec_push64(Vec *vec, int64_t value) { vec_append(vec, &value, 8); }
+
+/* MurmurHash64A's construction. Different seeds give unrelated hashes. */
+static inline uint64_t hash_bytes(const uint8_t *at, size_t size, uint64_t seed) {
+    const uint64_t multiplier = 0xc6a4a7935bd1e995ULL;
+    uint64_t hash = seed ^ (size * multiplier);
+    for (; size >= 8; at += 8, size -= 8) {
+        uint64_t word = load64(at) * multiplier;
+        hash = (hash ^ (word ^ word >> 47) * multiplier) * multiplier;
+    }
+    if (size) {
+        uint64_t tail = size >= 4 ? load32(at) | (uint64_t)load32(at + size - 4) << 32
+                                  : (uint64_t)(at[0] | at[size / 2] << 8 | at[size - 1] << 16);
+        tail *= multiplier;
+        hash = (hash ^ (tail ^ tail >> 47) * multiplier) * multiplier;
+    }
+    hash = (hash ^ hash >> 47) * multiplier;
+    return hash ^ hash >> 47;
+}
+
+/* crc32c.c */
+const char *crc_choose(bool allow_hardware);
+uint32_t masked_crc(const uint8_t *at, size_t size);
+
+/* frames.c */
+enum { FRAME_INCOMPLETE, FRAME_BAD_LENGTH, FRAME_BAD_CRC };
+int scan_frames(Span data, size_t *position, uint64_t max_size, Vec *starts, Vec *sizes);
+int64_t find_header(Span data, size_t position);
+
+/* decode.c */
+enum { KIND_NONE, KIND_BYTES, KIND_FLOAT, KIND_INT, KIND_COUNT };
+
+typedef struct {
+    Vec rows;    /* int32: the record of each entry */
+    Vec ends;    /* int64: the count of values up to the end of each entry */
+    Vec values;  /* float32, int64, or the bytes of all strings */
+    Vec strings; /* int64: where each string ends in `values` */
+} Column;
+
+typedef struct Name {
+    Span key;
+    bool sequence;
+    int32_t last_row;
+    struct Name *follower; /* What came next last time: most writers keep one order. */
+    Column columns[KIND_COUNT];
+    Vec step_rows, step_counts; /* int32 and int64, for a feature list */
+} Name;
+
+typedef struct {
+    bool with_lists, out_of_memory, too_many_names;
+    size_t max_names, name_count, slot_count;
+    Name **slots, *first, **expected;
+    int32_t row;
+} Decoder;
+
+bool decode_record(Decoder *decoder, int32_t row, Span payload);
+void decoder_free(Decoder *decoder);
+
+/* strings.c */
+enum { TRAIT_INTEGER = 1, TRAIT_DECIMAL = 2, TRAIT_BINARY = 4, TRAIT_INVALID = 8 };
+int64_t utf8_length(Span text, bool *binary);
+uint8_t string_traits(Span text, int64_t *characters);
+
+/* counting.c */
+typedef struct {
+    uint64_t key;
+    int32_t group; /* One more than the group's number, so that 0 is a free slot. */
+} Slot;
+
+typedef struct {
+    Slot *slots;
+    size_t mask, count;
+    bool failed;
+} Groups;
+
+typedef struct {
+    Groups groups;
+    Vec codes;      /* int32: the group of each word */
+    Vec text, ends; /* each group's word, and int64 ends */
+    Vec scratch;
+} Words;
+
+bool group_keys(const uint64_t *keys, size_t count, int32_t *codes, Vec *firsts);
+int64_t split_words(Words *words, Span text);
+void sort_floats(const uint32_t *bits, size_t count, uint32_t *sorted, uint32_t *scratch);
+
+#endif

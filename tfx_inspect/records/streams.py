@@ -1,0 +1,160 @@
+"""A file's uncompressed bytes, in bounded pieces, with all that damage leaves readable."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from tfx_inspect.records.faults import FaultKind
+from tfx_inspect.records.signatures import GZIP_MAGIC, Container, starts_zlib
+
+try:
+    from isal import isal_zlib as fast_zlib
+except ImportError:  # No wheel for this platform.
+    fast_zlib = zlib  # type: ignore[misc]
+
+Progress = Callable[[int], None]
+
+WINDOW_BITS = {"gzip": 31, "zlib": 15}
+_FIRST_READ = 1 << 12  # Reads double from here, which keeps many tiny gzip members cheap.
+_LAST_READ = 1 << 20
+_PIECE = 4 << 20
+_SALVAGE_READ = 1 << 12
+
+
+@dataclass(frozen=True)
+class Break:
+    """The compressed stream is damaged here. What follows does not continue what came before."""
+
+    kind: FaultKind
+    message: str
+
+
+def plain_pieces(
+    file: BinaryIO, start: int, stop: int | None, piece: int, progress: Progress
+) -> Iterator[bytes]:
+    file.seek(start)
+    while data := file.read(piece if stop is None else min(piece, stop - start)):
+        start += len(data)
+        progress(len(data))
+        yield data
+
+
+def inflated_pieces(
+    file: BinaryIO, container: Container, progress: Progress
+) -> Iterator[bytes | Break]:
+    start: int | None = 0
+    while start is not None:
+        end, produced = yield from _inflate_member(file, start, container, progress)
+        if end is None:
+            reached = yield from _salvage_member(file, start, container, produced)
+            # A cut member runs on into the next, so the search goes back to the start of it.
+            start = _next_gzip_member(file, start + 1, reached) if container == "gzip" else None
+            continue
+        file.seek(end)
+        head = file.read(64)
+        start = end if head else None
+        if container == "zlib" and starts_zlib(head):
+            yield Break(
+                "bad-compression",
+                "A second zlib stream starts here, and TensorFlow stops without a word after the "
+                "first. Two files were probably joined.",
+            )
+        elif head and not (container == "gzip" and head.startswith(GZIP_MAGIC)):
+            yield Break(
+                "trailing-bytes",
+                f"Bytes that are not {container} data follow the compressed stream. Something "
+                "was probably appended to the file.",
+            )
+            start = _next_gzip_member(file, end, end) if container == "gzip" else None
+
+
+def _inflate_member(
+    file: BinaryIO, position: int, container: Container, progress: Progress
+) -> Generator[bytes, None, tuple[int | None, int]]:
+    """Returns where the member ends, or None if it is damaged, and the count of bytes given."""
+    inflater: Any = fast_zlib.decompressobj(WINDOW_BITS[container])
+    produced, size = 0, _FIRST_READ
+    file.seek(position)
+    while data := file.read(size):
+        position, size, read = position + len(data), min(size * 2, _LAST_READ), len(data)
+        while True:
+            try:
+                piece = inflater.decompress(data, _PIECE)
+            except fast_zlib.error:
+                return None, produced
+            produced += len(piece)
+            yield piece
+            if inflater.eof:
+                progress(read - len(inflater.unused_data))
+                return position - len(inflater.unused_data), produced
+            data = inflater.unconsumed_tail
+            if not data and len(piece) < _PIECE:
+                break
+        progress(read)
+    return None, produced
+
+
+def _salvage_member(
+    file: BinaryIO, start: int, container: Container, given: int
+) -> Generator[bytes | Break, None, int]:
+    """Replays a damaged member with zlib, for the bytes that the failing call held back."""
+    inflater = zlib.decompressobj(WINDOW_BITS[container])
+    file.seek(start)
+    problem = None
+    while problem is None and not inflater.eof and (data := file.read(_SALVAGE_READ)):
+        before = inflater.copy()
+        try:
+            piece = inflater.decompress(data)
+        except zlib.error as error:
+            piece, problem = _inflate_until_error(before, data), str(error).rpartition(": ")[2]
+        yield piece[max(given, 0) :]
+        given -= len(piece)
+    if problem is None and not inflater.eof:
+        yield Break(
+            "truncated-stream",
+            f"The {container} stream is cut short. Its writer was probably never closed, or a "
+            "copy or download was interrupted.",
+        )
+    else:
+        yield Break(
+            "bad-compression",
+            f"The {container} stream is damaged ({problem or 'it does not inflate'}). Bytes were "
+            "probably changed on disk or in transfer.",
+        )
+    return file.tell()
+
+
+def _inflate_until_error(inflater: Any, data: bytes) -> bytes:
+    pieces = []
+    for at in range(len(data)):
+        try:
+            pieces.append(inflater.decompress(data[at : at + 1]))
+        except zlib.error:
+            break
+    return b"".join(pieces)
+
+
+def _next_gzip_member(file: BinaryIO, earliest: int, reached: int) -> int | None:
+    # Looking back only a little way keeps the search linear.
+    position = max(earliest, reached - _LAST_READ)
+    while True:
+        file.seek(position)
+        data = file.read(1 << 16)
+        at = -1
+        while (at := data.find(GZIP_MAGIC, at + 1)) >= 0:
+            file.seek(position + at)
+            if _inflates(file.read(1024)):
+                return position + at
+        if len(data) < 1 << 16:
+            return None
+        position += len(data) - len(GZIP_MAGIC) + 1
+
+
+def _inflates(head: bytes) -> bool:
+    try:
+        return len(zlib.decompressobj(WINDOW_BITS["gzip"]).decompress(head, 1 << 16)) >= 12
+    except zlib.error:
+        return False

@@ -1,0 +1,59 @@
+"""Runs reading on threads. The hot loops release the GIL, so they use every core."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from tfx_inspect.records.streams import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Each unit keeps three threads busy, and holds about 100 MB.
+_MAX_WORKERS = 8
+
+
+class _CancelledError(Exception):
+    pass
+
+
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, each made on another thread while the one before is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+
+
+def in_order(
+    work: Callable[[Item, Progress], Result], items: Iterable[Item], progress: Progress
+) -> Iterator[Result]:
+    """Results of `work` on all cores, in the items' order. Work stops when the caller does."""
+    cancelled = threading.Event()
+
+    def advance(size: int) -> None:
+        if cancelled.is_set():
+            raise _CancelledError
+        progress(size)
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    workers = min(cores or 1, _MAX_WORKERS)
+    running: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(workers) as pool:
+        try:
+            for item in items:
+                running.append(pool.submit(work, item, advance))
+                if len(running) > workers:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            cancelled.set()
+            for future in running:
+                future.cancel()
