@@ -148,3 +148,19 @@ def test_swapped_height_and_width():
 )
 def test_common_habits_are_no_faults(records):
     assert seen(profile_of(payloads(records) * 10, deep=True)) == []
+
+
+def test_statistics_cover_every_image():
+    sizes = [(10 + n, 50 - 2 * n, (1, 3)[n % 2], ("PNG", "JPEG", "BMP")[n % 3]) for n in range(12)]
+    files = [encoded(photo(*size[:3]), size[3]) for size in sizes]
+    profile = profile_of(payloads({"image": files[n : n + 2]} for n in range(0, 12, 2)))
+    assert profile.formats == {"PNG": 4, "JPEG": 4, "BMP": 4}
+    assert profile.channels == {1: 6, 3: 6}
+    for numbers, values in (
+        (profile.heights, [size[0] for size in sizes]),
+        (profile.widths, [size[1] for size in sizes]),
+        (profile.sizes, [len(data) for data in files]),
+    ):
+        numbers.flush()
+        assert (numbers.lowest.value, numbers.highest.value) == (min(values), max(values))
+        assert numbers.mean == pytest.approx(np.mean(values))

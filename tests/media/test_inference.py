@@ -212,3 +212,33 @@ def test_flags():
     for text in ("image", "image=", "=8x8", "image=8x8:u8"):
         with pytest.raises(InspectError):
             parse_override_flag(text)
+
+
+@pytest.mark.parametrize("pattern", ["noise", "grey noise", "down", "across", "square", "flat"])
+def test_drawn_patterns_are_taken_as_declared(pattern):
+    random = np.random.default_rng(0)
+    for height, width in ((4, 6), (24, 60), (60, 24), (32, 32)):
+        y, x = np.indices((height, width))
+        grey = {
+            "down": y * 4,
+            "across": x * 4,
+            "square": np.where((x > width / 2) & (y > height / 2), 240, 15),
+            "flat": np.full_like(x, 200),
+        }.get(pattern, random.integers(0, 256, x.shape))
+        for channels in (1, 3, 4):
+            pixels = np.dstack([grey] * channels).astype("uint8")
+            if pattern == "noise":
+                pixels = random.integers(0, 256, pixels.shape, np.uint8)
+            record = {"image": pixels.tobytes(), "height": height, "width": width}
+            for extra in ({}, {"depth": channels}):
+                assert_same(read_back([record | extra])[1], [pixels])
+
+
+def test_grey_stored_as_colour_keeps_its_width():
+    pixels = np.dstack([photo(48, 48, 1)] * 3)
+    assert_same(read_back([{"image": pixels.tobytes()}])[1], [pixels])
+
+
+def test_tiny_dim_pictures_are_not_taken_for_text():
+    written = [photo(32, 32, 1, seed)[8:16, 8:16] // 16 for seed in range(20)]
+    assert_same(read_back({"image": a.tobytes()} for a in written)[1], written)

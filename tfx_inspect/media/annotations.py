@@ -96,6 +96,8 @@ def _size(
     for size in size_names(name, names):
         if is_main and "image" in words_of(size.height):
             return size
+        if not is_main:  # A mask shares its photo's size, but not its channels.
+            size = size._replace(channels=None)
         matches = [_matches(example, name, layout, size) for example in examples[:16]]
         if sum(matches) >= len(matches) / (4 if is_main else 2):
             return size

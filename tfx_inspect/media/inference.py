@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -9,9 +10,10 @@ from dataclasses import replace
 from typing import Any
 
 from tfx_inspect.errors import InspectWarning, unknown_name
-from tfx_inspect.media import evidence
+from tfx_inspect.media import smoothness
 from tfx_inspect.media.headers import read_header
 from tfx_inspect.media.layout import Layout, has_channels_first, parse_overrides
+from tfx_inspect.media.names import may_declare_size
 from tfx_inspect.media.pixels import Sample, infer_pixels, is_picture
 from tfx_inspect.media.tensors import read_tensor
 from tfx_inspect.media.values import stored_values
@@ -21,6 +23,7 @@ from tfx_inspect.records.example import Example
 _SAMPLES = 24
 _SAMPLE_BYTES = 4 << 20
 _MIN_NUMBERS = 16
+_SHORT_TEXT = re.compile(rb"[ -~]{0,80}")
 _TENSOR_START = b"\x08"
 
 
@@ -38,11 +41,12 @@ def infer_layouts(
             if isinstance(needed, str) and needed not in names:
                 raise unknown_name("feature", needed, sorted(names))
         holders[name] = [example for example in examples if example.items_of(name)]
+    sizes = [name for name in sorted(names) if may_declare_size(name)]
     layouts = {}
     for name in sorted(holders):
         given = overrides.get(name, {})
         if given is not None and holders[name]:
-            layout = _infer(name, _samples(name, holders[name]), names, given)
+            layout = _infer(name, _samples(name, holders[name]), sizes, given)
             if layout is not None:
                 layouts[name] = layout
     return layouts
@@ -90,6 +94,8 @@ def _infer(
         return None
     if not isinstance(samples[0].value, bytes):
         return infer_pixels(name, samples, names, given)
+    if not (names or given) and all(_SHORT_TEXT.fullmatch(sample.value) for sample in samples):
+        return None  # Ids and categories, which most strings are.
     wrapper = likely_wrapper([sample.value for sample in samples])
     if wrapper is not None:
         few = samples[: max(3, _SAMPLE_BYTES // len(samples[0].value))]
@@ -147,7 +153,7 @@ def _tensor(name: str, values: list[bytes]) -> Layout | None:
         and not dtype.startswith(("string", "complex"))
         and is_picture(
             name,
-            [(evidence.comparable(t.to_array().ravel()), t.shape) for t in tensors[:4]],
+            [(smoothness.comparable(t.to_array().ravel()), t.shape) for t in tensors[:4]],
             channels_first,
         )
     )

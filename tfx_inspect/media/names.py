@@ -57,6 +57,10 @@ def siblings(name: str, names: Iterable[str], *role: str) -> list[str]:
     return sorted(found, key=lambda other: (-len(words_of(other) & own), len(other), other))
 
 
+def may_declare_size(name: str) -> bool:
+    return not words_of(name).isdisjoint(("height", "width", "channels", "shape"))
+
+
 def size_names(name: str, names: Collection[str]) -> list[SizeNames]:
     """The sets of features that may declare the size of `name`, nearest first."""
     widths = siblings(name, names, "width")

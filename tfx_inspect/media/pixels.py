@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfx_inspect.media import evidence
+from tfx_inspect.media import smoothness
+from tfx_inspect.media.dtypes import likely_dtype
 from tfx_inspect.media.layout import (
     MAX_CHANNELS,
     Layout,
@@ -25,7 +27,12 @@ from tfx_inspect.records.example import Example
 _ELEMENT_SIZES = (1, 2, 4, 8)
 _MIN_GUESSED_PIXELS = 64
 _MIN_DECLARED_PIXELS = 16
+_MIN_COMPARED_VALUES = 512
 _VALUES_TO_COMPARE = 1 << 16
+# How many times smoother an unusual order of pixels must be, to be believed.
+_PLANAR_MARGIN = 1.15
+_SWAPPED_MARGIN = 1.6
+_TEXT = re.compile(rb"[\t\n\r -~]*")
 
 Arrays = list[tuple[np.ndarray, tuple[int, ...]]]
 
@@ -127,53 +134,55 @@ def _usual(numbers: list[int]) -> int:
 
 
 def _fit(name: str, layout: Layout, samples: list[Sample]) -> Layout | None:
-    """Completes a declared shape with the dtype, channels or frames that the lengths call for."""
+    """The declared layout, completed, if the values bear it out."""
+    notes = ["the length fits the declared shape"]
+    notes += ["the dtype is judged from the values"] * (not layout.dtype)
+    completed = _completed(layout, samples)
+    arrays = _arrays(completed, samples) if completed else []
+    if completed is None or not arrays:
+        return None
+    if len(layout.shape) > 1:  # Height and width features.
+        # A length can be a multiple of both by chance, or by another design.
+        usual = arrays[0][1][-1] in (1, 3, 4) or len(layout.shape) == 3
+        layout = _smoothest(completed, arrays)
+        arrays = _arrays(layout, samples)
+        if suggests_derived(name) or not (usual or is_picture(name, arrays, layout.channels_first)):
+            return None
+        is_image = picture_shape(arrays[0][1], layout.channels_first) is not None
+    else:
+        first = has_channels_first(arrays[0][1])
+        is_image = is_picture(name, arrays, first)
+        layout = replace(completed, channels_first=first and is_image)
+    notes += ["the pixels line up only with height and width swapped"] * layout.swapped
+    return replace(layout, is_image=is_image, certainty="likely", evidence="; ".join(notes))
+
+
+def _completed(layout: Layout, samples: list[Sample]) -> Layout | None:
+    """Adds the dtype, and the channels or frames, that the lengths call for."""
     ratios = _ratios(layout, samples)
     ratio = _usual(ratios)
     fitting = [sample for sample, own in zip(samples, ratios, strict=True) if own == ratio]
     declared = (fitting[0].shape(layout) or ()) if ratio else ()
     if math.prod(declared) < _MIN_DECLARED_PIXELS:
         return None
-    common = math.gcd(*(own for own, times in Counter(ratios).items() if times > 1 or own == ratio))
     varies = len(fitting) < 0.8 * np.count_nonzero(ratios)
-    if varies:
-        common = math.gcd(*ratios)
-    source = "judged from the values" if not layout.dtype else ""
     if not layout.dtype:
-        sizes = [size for size in _ELEMENT_SIZES if (common if varies else ratio) % size == 0]
+        sizes = [s for s in _ELEMENT_SIZES if (math.gcd(*ratios) if varies else ratio) % s == 0]
         if not varies and (ratio == 2 or (len(declared) > 2 and ratio in sizes)):
             sizes = [ratio]
         layout = _with_dtype(layout, fitting, sizes)
     rest, spare = divmod(ratio, _element_size(layout))
-    if spare or (varies and len(declared) == 2 and not set(ratios) <= _mixed_channels(layout)):
+    if spare:
         return None
-    named = len(layout.shape) > 1
-    if len(declared) == 2 and (named or rest > 1) and rest <= MAX_CHANNELS:
-        layout = replace(layout, shape=(*layout.shape, -1 if varies else rest))
-    elif len(declared) == 3 and (rest > 1 or varies):
-        layout = replace(layout, shape=(-1, *layout.shape))
-    elif rest > 1 or varies:
+    if rest == 1 and not varies and (len(declared) != 2 or len(layout.shape) == 1):
+        return layout
+    if len(declared) == 3:
+        return replace(layout, shape=(-1, *layout.shape))
+    if len(declared) != 2 or rest > MAX_CHANNELS:
         return None
-    arrays = _arrays(layout, fitting)
-    if not arrays:
+    if varies and not set(ratios) <= _mixed_channels(layout):
         return None
-    if named:
-        layout = _smoothest(layout, arrays)
-        arrays = _arrays(layout, fitting)
-        # A length can be a multiple of height and width by chance, or by another design.
-        usual = rest in (1, 3, 4) and min(declared[:2]) > 1 and not suggests_derived(name)
-        viewable = picture_shape(arrays[0][1], layout.channels_first) is not None
-        if not (usual or is_picture(name, arrays, layout.channels_first)):
-            return None
-        layout = replace(layout, is_image=viewable)
-    else:
-        first = has_channels_first(arrays[0][1])
-        is_image = is_picture(name, arrays, first)
-        layout = replace(layout, is_image=is_image, channels_first=first and is_image)
-    notes = ["the length fits the declared shape"]
-    notes += [f"the dtype is {source}"] * bool(source)
-    notes += ["the pixels line up only with height and width swapped"] * layout.swapped
-    return replace(layout, certainty="likely", evidence="; ".join(notes))
+    return replace(layout, shape=(*layout.shape, -1 if varies else rest))
 
 
 def _mixed_channels(layout: Layout) -> set[int]:
@@ -182,17 +191,17 @@ def _mixed_channels(layout: Layout) -> set[int]:
 
 def _with_dtype(layout: Layout, samples: list[Sample], sizes: Sequence[int]) -> Layout:
     values = [sample.value for sample in samples]
-    return replace(layout, dtype=evidence.likely_dtype(values, sizes))
+    return replace(layout, dtype=likely_dtype(values, sizes))
 
 
 def _element_size(layout: Layout) -> int:
     return np.dtype(layout.dtype).itemsize if layout.storage == "raw" else 1
 
 
-def _flat(layout: Layout, value: Any) -> np.ndarray:
+def _numbers(layout: Layout, value: Any) -> np.ndarray:
     if layout.storage == "raw":
-        value = np.frombuffer(value, layout.dtype, len(value) // _element_size(layout))
-    return evidence.comparable(np.asarray(value))
+        return np.frombuffer(value, layout.dtype, len(value) // _element_size(layout))
+    return np.asarray(value, np.float32)
 
 
 def _arrays(layout: Layout, samples: list[Sample]) -> Arrays:
@@ -202,7 +211,7 @@ def _arrays(layout: Layout, samples: list[Sample]) -> Arrays:
         shape = sample.shape(layout)
         shape = shape and fitted_shape(shape, len(sample.value) / _element_size(layout))
         if shape:
-            arrays.append((_flat(layout, sample.value), shape))
+            arrays.append((smoothness.comparable(_numbers(layout, sample.value)), shape))
             if len(arrays) >= 3 and sum(len(flat) for flat, _ in arrays) > _VALUES_TO_COMPARE:
                 break
     return arrays
@@ -210,25 +219,33 @@ def _arrays(layout: Layout, samples: list[Sample]) -> Arrays:
 
 def _smoothest(layout: Layout, arrays: Arrays) -> Layout:
     """Height, width and channel features do not say in which order the pixels were written."""
-    lead = tuple(range(len(layout.shape) - 3))
-    height, width, channels = (len(lead) + axis for axis in range(3))
-    best, least = layout, math.inf
-    # An unusual order must be clearly smoother to win: its roughness is multiplied.
-    for order, handicap in (
-        ((height, width, channels), 1.0),
-        ((channels, height, width), 1.15),
-        ((width, height, channels), 1.6),
-    ):
-        first, axes = order[0] == channels, lead + order
-        rough = handicap * sum(
-            evidence.roughness(flat, [shape[axis] for axis in axes], first)
-            for flat, shape in arrays
+    if sum(len(flat) for flat, _ in arrays) < _MIN_COMPARED_VALUES:
+        return layout
+
+    def ordered(shape: Sequence[Any], order: tuple[int, int, int]) -> tuple[Any, ...]:
+        return (*shape[:-3], *(shape[-3:][axis] for axis in order))
+
+    def roughness(order: tuple[int, int, int], first: bool = False) -> float:
+        return sum(
+            smoothness.roughness(flat, ordered(shape, order), first) for flat, shape in arrays
         )
-        if rough < least:
-            shape = tuple(layout.shape[axis] for axis in axes)
-            best = replace(layout, shape=shape, channels_first=first, swapped=order[0] == width)
-            least = rough
-    return best
+
+    usual, planar, swapped = roughness((0, 1, 2)), (2, 0, 1), (1, 0, 2)
+    if _PLANAR_MARGIN * roughness(planar, True) < usual and not _mostly(
+        smoothness.is_interleaved(flat, shape[-1]) for flat, shape in arrays
+    ):
+        return replace(layout, shape=ordered(layout.shape, planar), channels_first=True)
+    if _SWAPPED_MARGIN * roughness(swapped) < usual and _mostly(
+        smoothness.looks_like_picture(flat, ordered(shape, swapped), False)
+        for flat, shape in arrays
+    ):
+        return replace(layout, shape=ordered(layout.shape, swapped), swapped=True)
+    return layout
+
+
+def _mostly(votes: Iterable[bool]) -> bool:
+    counts = Counter(votes)
+    return counts[True] > counts[False]
 
 
 def is_picture(name: str, arrays: Arrays, channels_first: bool) -> bool:
@@ -240,8 +257,7 @@ def is_picture(name: str, arrays: Arrays, channels_first: bool) -> bool:
         return True
     if sizes[3] == 3 and min(sizes[1:3]) >= 8 and not suggests_derived(name):
         return True
-    votes = [evidence.looks_like_picture(flat, shape, channels_first) for flat, shape in arrays]
-    return 2 * sum(votes) > len(votes)
+    return _mostly(smoothness.looks_like_picture(*array, channels_first) for array in arrays)
 
 
 def _guess(name: str, layout: Layout, samples: list[Sample]) -> Layout | None:
@@ -251,13 +267,15 @@ def _guess(name: str, layout: Layout, samples: list[Sample]) -> Layout | None:
     samples = [sample for sample in samples if len(sample.value) == length]
     samples = samples[: max(3, _VALUES_TO_COMPARE // length)]
     if not layout.dtype:
+        if all(_TEXT.fullmatch(sample.value) for sample in samples):
+            return None
         layout = _with_dtype(layout, samples, [s for s in _ELEMENT_SIZES if length % s == 0])
     if length % _element_size(layout):
         return None
-    rows = np.stack([_flat(layout, sample.value) for sample in samples])
+    rows = smoothness.comparable(np.array([_numbers(layout, sample.value) for sample in samples]))
     # A series with a daily cycle also lines up in rows, so oblongs need a second sign.
     free = suggests_image(name) or (layout.storage == "raw" and layout.dtype == "uint8")
-    found = evidence.likely_shape(rows, square_only=not free)
+    found = smoothness.likely_shape(rows, square_only=not free)
     if found is None:
         return None
     return replace(

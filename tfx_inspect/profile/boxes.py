@@ -90,7 +90,7 @@ def _check_coordinates(
         extent = (corners[:, 2:] - corners[:, :2]).min(axis=1)
         shares = corners / np.tile(sides, 2) if boxes.in_pixels else corners
         excess = np.maximum(-shares, shares - 1)
-        slack = np.maximum(ROUNDING, 1 / np.tile(sides, 2)) if boxes.in_pixels else ROUNDING
+        slack = np.maximum(ROUNDING, 1.001 / np.tile(sides, 2)) if boxes.in_pixels else ROUNDING
     finite = np.isfinite(numbers).all(axis=1)
     unexplained = ~boxes.is_padding(numbers)
     for fault, found in (
