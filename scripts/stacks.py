@@ -56,10 +56,10 @@ class Stack:
         return python.version in self.pythons and self.suits_host_of(python)
 
 
-# The limits are those of the wheels of TFDV, ML Metadata and tfx-bsl.
+# The limits are those of the pinned wheels, above all TFDV, ML Metadata and tfx-bsl.
 TFX_STACKS = (
     Stack("tfx-1.21", ("3.11", "3.12", "3.13"), "1.21", (2, 39), ("Linux x86_64", "Darwin arm64")),
-    Stack("tfx-1.16", ("3.10",), "1.16", (2, 17), ("Linux x86_64", "Darwin x86_64")),
+    Stack("tfx-1.16", ("3.10",), "1.16", (2, 28), ("Linux x86_64", "Darwin x86_64")),
 )
 STACKS = {stack.name: stack for stack in (*TFX_STACKS, Stack("base", ("3.13",)))}
 

@@ -1,0 +1,108 @@
+"""Plain pip installs the package in each way that a user would, and the result works."""
+
+import platform
+import sys
+
+import pytest
+
+from scripts.installer import uv
+from scripts.stacks import TFX_STACKS, probe
+from tests.writing import write
+
+pytestmark = pytest.mark.packaging
+
+# TFX 1.16 came out in December 2024. An environment of that time has old versions of everything.
+LAST_DAY = {"1.16": "2025-01-15"}
+
+
+def check_report(environment, *, native):
+    records = [{"fare": index / 4, "company": f"company {index % 3}"} for index in range(321)]
+    write(environment.folder / "trips.tfrecord", records)
+
+    done = environment.run("tfx-inspect", "report", "trips.tfrecord", "-o", "report.html")
+
+    page = (environment.folder / "report.html").read_text()
+    for text in ("321", "fare", "company 2", "<style", "<script"):
+        assert text in page
+    assert done.stderr.count("C extension") == (0 if native else 1)
+    assert not any("tensorflow" in name for name in environment.versions())
+
+
+def running_stack():
+    python = probe(sys.executable)
+    return next(stack for stack in TFX_STACKS if stack.runs_on(python)), python.version
+
+
+def test_wheel_on_python_3_13(new_environment, wheel):
+    environment = new_environment("3.13")
+    environment.install(wheel)
+    check_report(environment, native=True)
+
+
+def test_sdist_on_python_3_10(new_environment, sdist):
+    environment = new_environment("3.10")
+    environment.install(sdist)
+    check_report(environment, native=True)
+
+
+def test_git_url(new_environment, repository):
+    environment = new_environment("3.13")
+    environment.install(f"git+{repository.as_uri()}")
+    check_report(environment, native=True)
+
+
+def test_no_compiler(new_environment, sdist, tmp_path):
+    environment = new_environment("3.13")
+    missing = str(tmp_path / "no-compiler")
+    # Without the cache, which could hold a wheel that was built with a compiler.
+    environment.pip("wheel", "--no-deps", "--no-cache-dir", sdist, CC=missing, LDSHARED=missing)
+    [wheel] = tmp_path.glob("*.whl")
+    environment.install(wheel, CC=missing, CXX=missing)
+    check_report(environment, native=False)
+
+
+def test_oldest_dependencies_that_are_declared(new_environment, wheel, repository):
+    environment = new_environment("3.10")
+    oldest = ("--resolution=lowest-direct", "--only-binary=:all:")
+    uv("pip", "install", "-p", environment.python, *oldest, "-r", repository / "pyproject.toml")
+    environment.install(wheel)
+    check_report(environment, native=True)
+
+
+def test_joining_a_tfx_environment_changes_no_version(new_environment, wheel):
+    stack, version = running_stack()
+    environment = new_environment(version)
+    day = ["--exclude-newer", LAST_DAY[stack.tfx]] if stack.tfx in LAST_DAY else []
+    uv("pip", "install", "--python", environment.python, *day, f"tfx=={stack.tfx}.*")
+    before = environment.versions()
+
+    environment.install(f"{wheel}[tfx]")
+
+    after = environment.versions()
+    assert "tfx-inspect" in after
+    assert {name: after[name] for name in before} == before
+
+
+@pytest.mark.tfx_extra
+def test_tfx_extra_fails_where_no_tfx_1_runs(new_environment, wheel):
+    if platform.system() != "Linux" or probe(sys.executable).glibc >= (2, 39):
+        pytest.skip("TFX runs on Python 3.11 here")
+    environment = new_environment("3.11")
+
+    done = environment.pip("install", "--dry-run", f"{wheel}[tfx]", check=False)
+
+    assert done.returncode == 1
+    assert "ml-metadata" in done.stdout + done.stderr
+    assert "tfx-0." not in done.stdout
+
+
+@pytest.mark.tfx_extra
+def test_tfx_extra_runs_the_pipeline(new_environment, wheel, repository):
+    environment = new_environment(running_stack()[1])
+    environment.install(f"{wheel}[tfx]")
+    taxi = environment.run("python", repository / "scripts/taxi.py").stdout.strip()
+
+    done = environment.run("tfx-inspect", "run", taxi, "-o", "out")
+
+    assert "15,002" in done.stdout
+    assert list(environment.folder.glob("out/**/report.html"))
