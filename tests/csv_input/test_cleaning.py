@@ -119,6 +119,7 @@ def test_a_messy_file_gives_the_clean_records_and_says_what_changed(prepare, nam
         "country,2019,2020\nA,1,2\nB,3,4\n",
         "0,1,2\n5,6,7\n",
         "#colour,n\n#fff,1\n#000,2\nred,3\n",
+        "code\nx\n#1\ny\n1\n",
         "first name\nAnn Lee\nBob Ray\n",
         'a\n""\n1\n',
         "a,b,c\nx,,\ny,,\n",

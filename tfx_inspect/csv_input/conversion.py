@@ -21,9 +21,9 @@ class Conversion:
     decimal: str | None = None
 
     def apply(self, cell: str) -> str:
-        if not cell.strip() or is_missing(cell):
-            return ""
-        return plain_number(cell, self.decimal or ".") or cell
+        if plain := cell and plain_number(cell, self.decimal or "."):
+            return plain
+        return cell if cell.strip() and not is_missing(cell) else ""
 
 
 def plan_conversions(

@@ -203,7 +203,7 @@ def _count_titles_of_one_column(rows: list[Row]) -> int:
     for index in range(1, min(len(rows) - 1, _LONGEST_PREAMBLE)):
         if not _is_names(rows[index - 1]) or len(_filled(rows[index - 1])) > 1:
             break
-        marked = rows[index - 1].text.startswith("#") or _is_gap(rows, index - 1)
+        marked = all(row.text.startswith("#") for row in rows[:index]) or _is_gap(rows, index - 1)
         if marked and _numbers_in(rows[index + 1]) and _heads_numbers(rows[index:]):
             return index
     return 0

@@ -31,8 +31,11 @@ _AMOUNT = re.compile(
 _LEADING_ZERO = re.compile(r"[-+]?0[0-9]+")
 _SHORT_INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,6})")
 _SHORT_DECIMAL = re.compile(r"-?(?:0\.[0-9]+|[1-9][0-9]{0,6}\.(?:[0-9]{1,2}|[0-9]{4,}))")
-# Whole batches, joined by NUL, of cells that are plain numbers or empty.
-_SHORT_NUMBERS = re.compile(r"(?:(?:-?(?:0|[1-9][0-9]{0,6})(?:\.[0-9]+)?)?\0)*")
+# Whole batches, joined by NUL, of cells that are short numbers or empty.
+_SHORT_NUMBERS = {
+    mark: re.compile(rf"(?:(?:-?(?:0|[1-9][0-9]{{0,6}})(?:[{mark}][0-9]+)?)?\0)*") for mark in ".,"
+}
+_UNGROUPED = {mark: re.compile(rf"-?[0-9]+(?:[{mark}][0-9]+)?") for mark in ".,"}
 _HOPELESS = 200  # With this much text and few numbers, a column needs no more looking at.
 
 
@@ -81,10 +84,11 @@ class ColumnSurvey:
         self.longest = max(self.longest, max(map(len, cells)))
         if self.counts[Form.TEXT] - self.counts[Form.AMOUNT] > _HOPELESS + 10 * self.numbers:
             return
-        settled = Form.FLOAT in self.first and Form.POINT in self.first
-        if settled and _SHORT_NUMBERS.fullmatch("\0".join(cells) + "\0"):
-            self.counts[Form.FLOAT] += len(cells) - cells.count("")  # Nothing new to learn.
-            return
+        for mark, proof, usual in ((".", Form.POINT, Form.FLOAT), (",", Form.COMMA, Form.STYLED)):
+            settled = proof in self.first and usual in self.first
+            if settled and _SHORT_NUMBERS[mark].fullmatch("\0".join(cells) + "\0"):
+                self.counts[usual] += len(cells) - cells.count("")  # Nothing new to learn.
+                return
         for cell, count in Counter(cells).items():
             for form in forms_of(cell):
                 self.counts[form] += count
@@ -97,6 +101,8 @@ def forms_of(cell: str) -> Sequence[Form]:
         return (Form.INTEGER,)
     if _SHORT_DECIMAL.fullmatch(cell):
         return (Form.FLOAT, Form.POINT)
+    if len(cell) < 19 and cell.isascii() and cell.isdigit() and cell[0] != "0":
+        return (Form.INTEGER, Form.TOO_LONG) if _is_too_long(float(cell)) else (Form.INTEGER,)
     text = cell.strip()
     if not text:
         return (Form.SPACES,) if cell else ()
@@ -123,6 +129,8 @@ def forms_of(cell: str) -> Sequence[Form]:
 
 def plain_number(text: str, decimal: str) -> str | None:
     """`1.234,5` as `1234.5`, or None if it is no number with that decimal mark."""
+    if _UNGROUPED[decimal].fullmatch(text):
+        return text.replace(",", ".")
     text = text.strip() if text.isascii() else text.strip().translate(_TYPOGRAPHY)
     if not _GRAMMARS[decimal].fullmatch(text):
         return None

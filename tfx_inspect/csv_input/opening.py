@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from tfx_inspect.csv_input.options import CsvProblem
+from tfx_inspect.records.signatures import starts_with_record
 
 LONGEST_ROW = 1 << 25  # Characters. It bounds memory on a file with no line ends.
 
@@ -74,7 +75,7 @@ def read_lines(path: Path, encoding: str, errors: str = "strict") -> Iterator[st
 
 def refuse_other_formats(head: bytes) -> None:
     """Raise if these first bytes belong to a known format that is not CSV."""
-    if _is_tfrecord(head):
+    if starts_with_record(head):
         raise CsvProblem(
             "this is a TFRecord file, not a CSV. Read it with `tfx-inspect report` or "
             "tfx_inspect.load, or with ImportExampleGen in a pipeline."
@@ -88,14 +89,6 @@ def refuse_binary(text: str) -> None:
     """Raise if decoded text is full of control characters. Exports may pad cells with NUL."""
     if len(_CONTROL.findall(text)) > len(text) / 50 or text.count("\0") > len(text) * 0.8:
         raise CsvProblem("this is binary data, not a CSV. Export the table as CSV.")
-
-
-def _is_tfrecord(head: bytes) -> bool:
-    import google_crc32c
-
-    crc = google_crc32c.value(head[:8])
-    masked = ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
-    return head[8:12] == masked.to_bytes(4, "little")
 
 
 @contextlib.contextmanager

@@ -83,6 +83,8 @@ class DataRows:
         layout = self.layout
         if len(row.cells) < layout.width:
             fix = f"Pass {option('ragged_rows', 'pad')} to fill short rows with missing values, or"
+        elif '"' in row.text:
+            fix = 'Check its quote marks: inside a quoted cell, each is written as "". Or pass'
         elif layout.width == 1:
             fix = f"Pass {option('delimiter', chr(9))} to keep each line whole, or"
         else:
