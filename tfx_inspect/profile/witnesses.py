@@ -20,15 +20,20 @@ class Witnesses:
     count: int = 0
     ids: list[int] = field(default_factory=list)
 
-    def add(self, ids: np.ndarray) -> None:
+    @classmethod
+    def of(cls, ids: np.ndarray, distinct: bool = False) -> Witnesses:
         """Takes ascending ids. A record that is named several times counts once."""
-        if len(ids):
-            distinct = ids[np.concatenate(([True], ids[1:] != ids[:-1]))]
-            self.merge(Witnesses(len(distinct), distinct[:KEPT].tolist()))
+        if len(ids) > 1 and not distinct:
+            ids = ids[np.concatenate(([True], ids[1:] != ids[:-1]))]
+        return cls(len(ids), ids[:KEPT].tolist())
+
+    def add(self, ids: np.ndarray) -> None:
+        self.merge(Witnesses.of(ids))
 
     def merge(self, other: Witnesses) -> None:
         self.count += other.count
-        self.ids = sorted({*self.ids, *other.ids})[:KEPT]
+        if other.ids and (len(self.ids) < KEPT or other.ids[0] < self.ids[-1]):
+            self.ids = sorted({*self.ids, *other.ids})[:KEPT]
 
     def __bool__(self) -> bool:
         return self.count > 0

@@ -39,6 +39,7 @@ class Batch:
     columns: list[Column] = field(default_factory=list)
     steps: dict[str, Steps] = field(default_factory=dict)
     opaque: bool = False
+    from_parquet: bool = False  # Then a payload is the row as an Example, with doubles narrowed.
 
     def __len__(self) -> int:
         return len(self.ids)

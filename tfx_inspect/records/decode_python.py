@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Steps, Strings, offsets_of
 from tfx_inspect.records.decode import Decoded, column_order
-from tfx_inspect.records.example import Kind, parse_example
+from tfx_inspect.records.example import Example, Kind, parse_example
 from tfx_inspect.records.limits import MAX_FEATURES, too_many_features
+from tfx_inspect.records.stored import StoredRecord
 
 _Entries = list[tuple[int, list[Any]]]
 
@@ -18,12 +21,32 @@ _Entries = list[tuple[int, list[Any]]]
 def decode_python(
     data: bytes, starts: np.ndarray, sizes: np.ndarray, with_lists: bool = True
 ) -> Decoded:
+    bounds = zip(starts.tolist(), (starts + sizes).tolist(), strict=True)
+    return _columns_of(parse_example(data[start:end], with_lists) for start, end in bounds)
+
+
+def batch_of(records: Sequence[StoredRecord]) -> Batch:
+    """Records that are already in memory: all of them Examples, or none."""
+    opaque = records[0].example is None
+    decoded = Decoded() if opaque else _columns_of(record.example for record in records)
+    return Batch(
+        np.arange(len(records)),
+        np.array([record.address.offset for record in records]),
+        np.array([len(record.payload) for record in records]),
+        lambda row: records[row].payload,
+        lambda row: records[row].example,
+        decoded.columns,
+        decoded.steps,
+        opaque,
+    )
+
+
+def _columns_of(examples: Iterable[Example | None]) -> Decoded:
     invalid = []
     entries: dict[tuple[str, Kind | None, bool], _Entries] = defaultdict(list)
     steps: dict[str, list[tuple[int, int]]] = defaultdict(list)
     names: set[tuple[str, bool]] = set()
-    for row, (start, size) in enumerate(zip(starts.tolist(), sizes.tolist(), strict=True)):
-        example = parse_example(data[start : start + size], with_lists)
+    for row, example in enumerate(examples):
         if example is None:
             invalid.append(row)
             continue
@@ -54,8 +77,15 @@ def _column(name: str, kind: Kind | None, sequence: bool, entries: _Entries) -> 
         sequence,
         np.array([row for row, _ in entries], np.int32),
         offsets_of(lengths),
-        Strings.of(flat)
-        if kind == "bytes"
-        else np.array(flat, np.float32 if kind == "float" else np.int64),
+        _values(kind, flat),
         single=set(lengths) == {1},
     )
+
+
+def _values(kind: Kind | None, items: list[Any]) -> Any:
+    if kind != "float":
+        return Strings.of(items) if kind == "bytes" else np.array(items, np.int64)
+    doubles = np.array(items, np.float64)
+    with np.errstate(over="ignore", invalid="ignore"):
+        floats = doubles.astype(np.float32)
+    return floats if np.array_equal(floats, doubles, equal_nan=True) else doubles  # From Parquet.

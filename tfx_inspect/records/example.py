@@ -34,11 +34,6 @@ class Example:
 
 def parse_example(payload: bytes, with_lists: bool = True) -> Example | None:
     """The content of a serialized Example or SequenceExample, or None if it does not parse."""
-    message = parse_message(payload, with_lists)
-    return None if message is None else example_of(message)
-
-
-def parse_message(payload: bytes, with_lists: bool = True) -> Any:
     from google.protobuf.message import DecodeError
 
     message = _message_class("SequenceExample" if with_lists else "Example")()
@@ -46,11 +41,6 @@ def parse_message(payload: bytes, with_lists: bool = True) -> Any:
         message.ParseFromString(payload)
     except (DecodeError, UnicodeDecodeError):
         return None
-    # The C++ runtime stops at a stray end-group tag, and only warns.
-    return message
-
-
-def example_of(message: Any) -> Example:
     features = {entry.key: _values(entry.value) for entry in message.context.entry}
     lists = message.feature_lists.entry if hasattr(message, "feature_lists") else ()
     return Example(

@@ -1,5 +1,7 @@
 """Damage found while reading."""
 
+import os
+import re
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -18,8 +20,7 @@ FaultKind = Literal[
     "unreadable-file",
 ]
 
-# These concern a file, so their index and offset are None.
-FILE_KINDS = ("missing-shard", "not-tfrecord", "unreadable-file")
+_RECORD_FILE = re.compile(r"record|\.tfr|\.rec\b|\.tfx\b|\d-of-\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,3 +39,9 @@ class Fault:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def is_harmless(fault: Fault) -> bool:
+    """Whether it is a foreign file that merely lies among the records, and is not named as one."""
+    named_as_records = _RECORD_FILE.search(os.path.basename(fault.file))
+    return fault.kind == "not-tfrecord" and not named_as_records

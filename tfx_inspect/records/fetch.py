@@ -9,7 +9,7 @@ import numpy as np
 
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.batch import part_and_index
-from tfx_inspect.records.logs import PartLog, with_first_indices
+from tfx_inspect.records.logs import TABULAR, PartLog, with_first_indices
 from tfx_inspect.records.reader import read_part
 from tfx_inspect.records.stored import StoredRecord
 
@@ -21,6 +21,7 @@ class Locator:
 
     def __init__(self, split: str, logs: Sequence[PartLog]) -> None:
         self._split = split
+        self._opaque = {log.part.number for log in logs if log.payload not in TABULAR}
         self._parts = {
             log.part.number: (log.part, first) for log, first in with_first_indices(logs)
         }
@@ -29,6 +30,9 @@ class Locator:
         number, index = part_and_index(identifier)
         part, first = self._parts[number]
         return Address(self._split, part.file.path, first + index, offset)
+
+    def is_opaque(self, identifier: int) -> bool:
+        return part_and_index(identifier)[0] in self._opaque
 
     def fetch(self, ids: Iterable[int]) -> Iterator[tuple[int, StoredRecord]]:
         """Reads each part that holds one of the records again, as far as its last one."""

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
+from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.faults import Fault
 from tfx_inspect.records.limits import MAX_LISTED_FAULTS, MAX_RECORD_BYTES
 from tfx_inspect.records.logs import PartLog, faults_of
@@ -53,19 +54,62 @@ class Verification:
         return "\n".join(lines)
 
 
+class Gatherer(Protocol):
+    """Anything that is worked out from the batches along the way."""
+
+    def add(self, batch: Batch, /) -> None: ...
+
+    def merge(self, other: Any, /) -> None: ...
+
+
+G = TypeVar("G", bound=Gatherer)
+
+
+class _Nothing:
+    def add(self, batch: Batch) -> None:
+        pass
+
+    def merge(self, other: _Nothing) -> None:
+        pass
+
+
 def verify_source(source: Source, max_record_bytes: int = MAX_RECORD_BYTES) -> Verification:
-    return verification_of(source, read_logs(source, max_record_bytes))
+    logs, _ = read_logs(source, max_record_bytes, "Verifying", lambda split: _Nothing())
+    return verification_of(source, logs)
 
 
 def read_logs(
-    source: Source, max_record_bytes: int, action: str = "Verifying"
-) -> dict[str, list[PartLog]]:
-    """Reads all of the source on all cores, and keeps only the logs."""
-    with progress_bar(action, sum(file.size for file in source.files)) as progress:
-        logs = _read_all(source, max_record_bytes, progress, cut_files=True)
-        if any(log.cut_badly for split in logs.values() for log in split):
-            logs = _read_all(source, max_record_bytes, progress, cut_files=False)
-    return logs
+    source: Source, max_record_bytes: int, action: str, gatherer_for: Callable[[str], G]
+) -> tuple[dict[str, list[PartLog]], dict[str, G]]:
+    """Reads all of the source on all cores. Gives each split's logs, and what was gathered."""
+
+    def read_unit(
+        unit: tuple[str, tuple[Part, ...]], progress: Progress
+    ) -> tuple[str, list[PartLog], G]:
+        name, parts = unit
+        unit_logs, gatherer = (
+            [PartLog.of(part, MAX_LISTED_FAULTS) for part in parts],
+            gatherer_for(name),
+        )
+        for batch in read_batches(unit_logs, progress, threads=True):
+            gatherer.add(batch)
+        return name, unit_logs, gatherer
+
+    for cut_files in (True, False):
+        units = [
+            (name, unit)
+            for name, split in source.splits.items()
+            for unit in units_of(parts_of(split, max_record_bytes, cut_files))
+        ]
+        logs: dict[str, list[PartLog]] = {name: [] for name in source.splits}
+        gathered = {name: gatherer_for(name) for name in source.splits}
+        with progress_bar(action, sum(file.size for file in source.files)) as progress:
+            for name, unit_logs, gatherer in in_order(read_unit, units, progress):
+                logs[name] += unit_logs
+                gathered[name].merge(gatherer)
+        if not any(log.cut_badly for split_logs in logs.values() for log in split_logs):
+            break
+    return logs, gathered
 
 
 def verification_of(source: Source, logs: dict[str, list[PartLog]]) -> Verification:
@@ -83,24 +127,3 @@ def verification_of(source: Source, logs: dict[str, list[PartLog]]) -> Verificat
 
 def _records(logs: Iterable[PartLog]) -> int:
     return sum(log.records for log in logs)
-
-
-def _read_all(
-    source: Source, max_record_bytes: int, progress: Progress, cut_files: bool
-) -> dict[str, list[PartLog]]:
-    units = [
-        (name, unit)
-        for name, split in source.splits.items()
-        for unit in units_of(parts_of(split, max_record_bytes, cut_files))
-    ]
-    logs: dict[str, list[PartLog]] = {name: [] for name in source.splits}
-    for name, unit_logs in in_order(_read_unit, units, progress):
-        logs[name] += unit_logs
-    return logs
-
-
-def _read_unit(unit: tuple[str, tuple[Part, ...]], progress: Progress) -> tuple[str, list[PartLog]]:
-    logs = [PartLog.of(part, MAX_LISTED_FAULTS) for part in unit[1]]
-    for _ in read_batches(logs, progress, threads=True):
-        pass
-    return unit[0], logs

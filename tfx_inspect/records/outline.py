@@ -96,7 +96,14 @@ def _has_values(body: bytes) -> bool:
 def _is_log(sized: list[tuple[int, bytes]]) -> bool:
     """One of fields 2 to 7 holds a request and a response; field 1 is optional metadata."""
     logs = [_numbers(body) for number, body in sized if number > 1]
-    return len(logs) == 1 and 2 in logs[0] and logs[0] <= {1, 2}
+    return len(logs) == 1 and bool(logs[0]) and logs[0] <= {1, 2} and _names_a_model(sized)
+
+
+def _names_a_model(sized: list[tuple[int, bytes]]) -> bool:
+    """A request starts with its ModelSpec, and a response holds one."""
+    log = next(body for number, body in sized if number > 1)
+    bodies = [field.value for field in fields_of(log) or [] if isinstance(field.value, bytes)]
+    return bool(bodies) and all(_numbers(body) & {1, 2} for body in bodies)
 
 
 def _plain_text(data: bytes) -> str | None:

@@ -53,6 +53,7 @@ def _batch(rows: pa.RecordBatch, part_number: int, first: int, row_bytes: int) -
         lambda row: serialize_example(example(row)),
         example,
         columns,
+        from_parquet=True,
     )
 
 

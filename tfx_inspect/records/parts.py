@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tfx_inspect.errors import InspectError
 from tfx_inspect.records import kernels
 from tfx_inspect.records.files import DataFile, open_binary
 from tfx_inspect.records.limits import MAX_RECORD_BYTES
@@ -40,14 +39,6 @@ class Part:
 def parts_of(
     split: SplitFiles, max_record_bytes: int = MAX_RECORD_BYTES, cut_files: bool = False
 ) -> list[Part]:
-    if (
-        isinstance(max_record_bytes, bool)
-        or not isinstance(max_record_bytes, int)
-        or not (0 < max_record_bytes < 1 << 63)
-    ):
-        raise InspectError(
-            f"max_record_bytes must be a positive integer, not {max_record_bytes!r}."
-        )
     parts: list[Part] = []
     for file in split.files:
         cuts = _cuts(file) if cut_files and file.size >= 2 * PART_BYTES else []

@@ -53,6 +53,11 @@ def share_text(part: float, whole: float) -> str:
     return f"{share:.1f}".removesuffix(".0") + "%"
 
 
+def number_text(number: float) -> str:
+    """A computed figure, such as a mean, to about four digits."""
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.4g}"
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """`1 record` or `1,200 records`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -12,7 +12,7 @@ from tfx_inspect.records.discovery import discover
 from tfx_inspect.records.source import Source, joined
 
 
-def resolve(value: Any) -> Source:
+def resolve(value: Any, component: str | None = None) -> Source:
     items = list(_flattened(value))
     if not items:
         raise InspectError("The list of sources is empty.")

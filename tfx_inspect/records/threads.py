@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -33,7 +33,7 @@ def ahead(items: Iterator[Item]) -> Iterator[Item]:
 
 def in_order(
     work: Callable[[Item, Progress], Result], items: Iterable[Item], progress: Progress
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Results of `work` on all cores, in the items' order. Work stops when the caller does."""
     cancelled = threading.Event()
 

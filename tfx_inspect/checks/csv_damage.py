@@ -1,0 +1,91 @@
+"""Checks for the marks that a misread CSV file leaves."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from tfx_inspect.checks.across import Across
+from tfx_inspect.checks.observation import Observation
+from tfx_inspect.errors import quoted_list
+from tfx_inspect.profile.witnesses import Witnesses, combined
+
+_DELIMITERS = {";": "semicolons", "\t": "tabs", "|": "vertical bars"}
+_DECIMAL = re.compile(r"-?\d*\.\d+")
+_HELPER = "tfx_inspect.csv_example_gen() reads such files properly."
+
+
+def csv_observations(features: Sequence[Across]) -> Iterator[Observation]:
+    for feature in features:
+        yield from list(_wrong_delimiter(feature, len(features))) or _suspect_name(feature)
+    yield from _data_as_header(features)
+    yield from _header_as_record(features)
+
+
+def _wrong_delimiter(feature: Across, feature_count: int) -> Iterator[Observation]:
+    for mark, marks in _DELIMITERS.items():
+        if mark not in feature.name or feature_count > 2 * feature.name.count(mark):
+            continue
+        values = [row.value for s in feature.strings().values() for row in s.values.top(20)]
+        if sum(mark.encode() in value for value in values) > len(values) / 2:
+            detail = f"{feature.quoted} holds whole rows, with {marks} between the columns."
+            advice = f"CsvExampleGen splits only at commas. {_HELPER}"
+            cases = feature.gather(lambda profile: profile.present)
+            yield from feature.observe("wrong-delimiter", "error", cases, detail, advice)
+            return
+
+
+def _suspect_name(feature: Across) -> Iterator[Observation]:
+    name = feature.name
+    if not name:
+        detail = "A feature's name is empty."
+    elif name.startswith(("\ufeff", "ï»¿")):
+        detail = f"The name {feature.quoted} starts with a byte order mark."
+    elif name.strip().startswith('"') or name.strip().endswith('"') or name[0] == name[-1] == "'":
+        detail = f"The name {feature.quoted} includes its quote marks."
+    elif name != name.strip():
+        detail = f"The name {feature.quoted} has a space at its start or end."
+    else:
+        return
+    advice = (
+        "Code that asks for the plain name will not find it. CsvExampleGen takes a header as it "
+        f"stands; {_HELPER}"
+    )
+    yield from feature.observe("suspect-name", "warning", _once(feature), detail, advice)
+
+
+def _data_as_header(features: Sequence[Across]) -> Iterator[Observation]:
+    decimal = [feature for feature in features if _DECIMAL.fullmatch(feature.name)]
+    if len(decimal) < max(2, len(features) / 2) or len(features) > 100:  # Spectra are named so.
+        return
+    advice = "The CSV file probably has no header, so its first row became the names. Add one."
+    for feature in decimal:
+        detail = f"The name {feature.quoted} looks like a value."
+        yield from feature.observe("suspect-name", "warning", _once(feature), detail, advice)
+
+
+def _once(feature: Across) -> dict[str, Witnesses]:
+    """A name counts once, however many records have it."""
+    split, profile = next((s, p) for s, p in feature.splits.items() if p.shape.records)
+    return {split: Witnesses(1, combined([profile.present, profile.no_kind]).ids[:1])}
+
+
+def _header_as_record(features: Sequence[Across]) -> Iterator[Observation]:
+    named = [(f, f.gather(lambda p: p.strings and p.strings.own_name)) for f in features]
+    named = [(feature, cases) for feature, cases in named if cases]
+    # One feature alone may hold its name by chance, as "word" does in a list of words.
+    if not named or len(named) < max(min(2, len(features)), len(features) / 2):
+        return
+    names = quoted_list((feature.name for feature, _ in named), 4)
+    for split in named[0][0].splits:
+        if all(split in cases for _, cases in named):
+            yield Observation(
+                "header-as-record",
+                "warning",
+                split,
+                None,
+                min((cases[split] for _, cases in named), key=lambda witnesses: witnesses.count),
+                f"A record holds the features' own names as its values: {names}.",
+                "CSV files were probably joined with their headers. That also turns columns of "
+                "numbers into text. Remove the repeated header rows.",
+            )

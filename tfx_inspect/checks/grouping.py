@@ -1,0 +1,100 @@
+"""Turns many observations into a short list of findings."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+from tfx_inspect.checks.finding import Finding
+from tfx_inspect.checks.observation import Observation
+from tfx_inspect.errors import quoted_list
+from tfx_inspect.profile.witnesses import KEPT
+
+# Fewer features than this get a finding each.
+_GROUP_FROM = 3
+_DETAILS = 2
+_NAMES = 12
+# These counts are about one split, or are meaningless when added up over features.
+_PER_SPLIT = ("split-overlap", "empty-split")
+_NOT_ADDED = ("split-drift", "baseline-drift", "constant")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A finding whose records are still a split and an id each."""
+
+    finding: Finding
+    ids: list[tuple[str, int]]
+
+
+def grouped(observations: Iterable[Observation]) -> Iterator[Draft]:
+    alike: dict[tuple[str | None, ...], list[Observation]] = defaultdict(list)
+    for seen in observations:
+        split = seen.split if seen.code in _PER_SPLIT else None
+        alike[seen.code, seen.severity, seen.advice, split].append(seen)
+    for group in alike.values():
+        by_feature: dict[str | None, list[Observation]] = defaultdict(list)
+        for seen in group:
+            by_feature[seen.feature].append(seen)
+        if len(by_feature) >= _GROUP_FROM or group[0].code == "suspect-name":
+            yield _draft(group)
+        else:
+            yield from map(_draft, by_feature.values())
+
+
+def _draft(group: list[Observation]) -> Draft:
+    counts: Counter[str | None] = Counter()
+    for seen in group:
+        counts[seen.feature] += seen.witnesses.count
+    group = sorted(group, key=lambda seen: -counts[seen.feature])
+    first, splits = group[0], {seen.split for seen in group}
+    features = [name for name, _ in counts.most_common() if name is not None]
+    finding = Finding(
+        first.code,
+        first.severity,
+        splits.pop() if len(splits) == 1 else None,
+        features[0] if len(features) == 1 else None,
+        max(counts.values()) if first.code in _NOT_ADDED else counts.total(),
+        f"{_details(group, features)} {first.advice}",
+        features=features,
+        approximate=any(seen.approximate for seen in group),
+    )
+    return Draft(finding, _ids(group))
+
+
+def _ids(group: list[Observation]) -> list[tuple[str, int]]:
+    """A few records, taken from each observation in turn."""
+    lists = [[(s.split, i) for i in s.witnesses.ids] for s in group if s.split is not None]
+    if group[0].code == "duplicates":  # A record and its copy belong together.
+        return list(chain.from_iterable(lists))[: KEPT - KEPT % 2]
+    turns = chain.from_iterable(zip_longest(*lists))
+    return [pair for pair in dict.fromkeys(turns) if pair is not None][:KEPT]
+
+
+def _details(group: list[Observation], features: list[str]) -> str:
+    distinct = _firsts(group)
+    told = distinct[:_DETAILS]
+    # Details that are each about one split say which.
+    repeated = Counter(seen.feature for seen in distinct)
+    text = " ".join(
+        f"In {quoted_list([seen.split])}: {seen.detail}"
+        if repeated[seen.feature] > 1 and seen.split and repr(seen.split) not in seen.detail
+        else seen.detail
+        for seen in told
+    )
+    others = [name for name in features if all(seen.feature != name for seen in told)]
+    if others:
+        return f"{text} So too {quoted_list(others, _NAMES)}."
+    return text + f" There are {len(distinct) - len(told)} more such cases." * (
+        len(distinct) > len(told)
+    )
+
+
+def _firsts(group: list[Observation]) -> list[Observation]:
+    """The first observation with each detail."""
+    firsts: dict[str, Observation] = {}
+    for seen in group:
+        firsts.setdefault(seen.detail, seen)
+    return list(firsts.values())

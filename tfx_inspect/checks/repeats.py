@@ -1,0 +1,122 @@
+"""Checks for records that repeat, within a split or between splits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tfx_inspect.checks.finding import Severity
+from tfx_inspect.checks.observation import Observation
+from tfx_inspect.errors import quoted_list
+from tfx_inspect.profile.feature import FeatureProfile
+from tfx_inspect.profile.fingerprints import Matches
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.profile.split import SplitProfile
+from tfx_inspect.records.printing import counted, share_text
+from tfx_inspect.records.source import training_split
+
+# Chance is worked out as if features were independent. Real ones go together, and so tie more.
+_MARGIN = 100
+# A text or image that repeats this much within training is a template, and not an identity.
+_REPETITIVE = 0.3
+_BY_CHANCE = "The features are few and coarse, so rows are bound to coincide. No action is needed."
+
+
+def repeat_observations(scan: Scan) -> Iterator[Observation]:
+    yield from _duplicates(scan)
+    training = training_split(scan.splits)
+    if training is None and len(scan.splits) > 1:
+        training = max(scan.splits, key=lambda name: scan.splits[name].records)
+    for name in scan.splits:
+        if training is not None and name != training:
+            yield from _overlap(scan, training, name)
+
+
+def _duplicates(scan: Scan) -> Iterator[Observation]:
+    found = {name: split.fingerprints.duplicates() for name, split in scan.splits.items()}
+    count = sum(matches.witnesses.count for matches in found.values())
+    if not count:
+        return
+    records = sum(split.records for split in scan.splits.values())
+    expected = sum(_chance(split) * split.records**2 / 2 for split in scan.splits.values())
+    about = "About " * any(matches.approximate for matches in found.values())
+    verb = "is a copy of another" if count == 1 else "are copies of others"
+    detail = f"{about}{counted(count, 'record')} ({share_text(count, records)}) {verb}."
+    severity: Severity = "warning"
+    advice = (
+        "Copies weigh more in training and in metrics. Data may have been appended twice, or "
+        "multiplied by a join; unless the repeats are real, remove them."
+    )
+    if expected * _MARGIN >= count:
+        severity, advice = "info", _BY_CHANCE
+    for name, (witnesses, approximate) in found.items():
+        if witnesses:
+            yield Observation(
+                "duplicates", severity, name, None, witnesses, detail, advice, approximate
+            )
+
+
+def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
+    train, split = scan.splits[training], scan.splits[name]
+    here, there = quoted_list([name]), quoted_list([training])
+
+    def observation(feature: str | None, matches: Matches, coarse: bool, fix: str) -> Observation:
+        count = matches.witnesses.count
+        how_many = f"{'about ' * matches.approximate}{count:,} of the {split.records:,} records"
+        what = "also" if feature is None else f"the same {quoted_list([feature])} as a record"
+        verb = ("is", "are")[count > 1] if feature is None else ("has", "have")[count > 1]
+        detail = f"In {here}, {how_many} {verb} {what} in {there}."
+        advice = (
+            _BY_CHANCE if coarse else f"Metrics on {here} will look better than they are. {fix}"
+        )
+        severity: Severity = "info" if coarse else "warning"
+        return Observation(
+            "split-overlap",
+            severity,
+            name,
+            feature,
+            matches.witnesses,
+            detail,
+            advice,
+            matches.approximate,
+        )
+
+    whole = split.fingerprints.also_in(train.fingerprints)
+    explained = 0
+    if whole.witnesses:
+        coarse = _chance(train) * train.records * split.records * _MARGIN >= whole.witnesses.count
+        explained = 0 if coarse else whole.witnesses.count
+        yield observation(None, whole, coarse, "Remove those records from one of the splits.")
+    for feature, fingerprints in split.compared.items():
+        matches = fingerprints.also_in(train.compared[feature])
+        is_key = feature in scan.plan.recipe.options.key_features
+        if matches.witnesses.count <= (0 if is_key else explained):
+            continue
+        repeats = 0 if is_key else train.compared[feature].duplicates().witnesses.count
+        if repeats <= _REPETITIVE * train.compared[feature].total:
+            explained = explained if is_key else matches.witnesses.count
+            fix = f"Split by {quoted_list([feature])}, as ExampleGen's partition_feature_name does."
+            yield observation(feature, matches, False, fix)
+
+
+def _chance(split: SplitProfile) -> float:
+    """How often two unrelated records would be equal."""
+    if split.opaque or split.other_names:
+        return 0.0
+    chance = 1.0
+    for feature in split.features.values():
+        tie = _chance_of_a_tie(feature, split.records)
+        # Values that are all but unique tie because of the copies, and cannot explain them.
+        if tie < 0.01 and tie * split.records < 5:
+            return 0.0
+        chance *= tie
+    return chance
+
+
+def _chance_of_a_tie(feature: FeatureProfile, records: int) -> float:
+    present = feature.present.count
+    values = feature.main_numbers or (feature.main_strings and feature.main_strings.values)
+    if not values or not present:
+        return 1.0
+    tie = values.chance_of_a_tie ** max(1.0, feature.value_count / present)
+    share = present / records
+    return share**2 * tie + (1 - share) ** 2

@@ -1,0 +1,78 @@
+"""Says which records the user's feature spec would fail on, and why."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tfx_inspect.checks.observation import Observation
+from tfx_inspect.checks.structure import KIND_NAMES
+from tfx_inspect.errors import nearest, quoted_list
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.profile.shapes import FeatureKey
+from tfx_inspect.profile.spec import Expected, Problem
+from tfx_inspect.profile.witnesses import combined
+from tfx_inspect.records.printing import counted
+
+_DTYPES = {"bytes": "tf.string", "float": "tf.float32", "int": "tf.int64"}
+
+
+def spec_observations(scan: Scan) -> Iterator[Observation]:
+    keys = {key for split in scan.splits.values() for key in split.features}
+    keys |= {(name, False) for split in scan.splits.values() for name in split.other_names}
+    records = sum(split.examples.count for split in scan.splits.values())
+    for position, expected in enumerate(scan.plan.recipe.options.spec):
+        tallies = {name: split.spec[position].problems for name, split in scan.splits.items()}
+        for what in ("absent", "kind", "length"):
+            found = {
+                name: [(problem, w) for problem, w in tally.commonest() if problem[0] == what]
+                for name, tally in tallies.items()
+            }
+            problems = list(dict.fromkeys(p for pairs in found.values() for p, _ in pairs))
+            if not problems:
+                continue
+            cases = {
+                name: combined([*(w for _, w in pairs), *[tallies[name].rest] * (what == "length")])
+                for name, pairs in found.items()
+            }
+            count = sum(witnesses.count for witnesses in cases.values())
+            where = "every record" if count == records else counted(count, "record")
+            detail, advice = _explained(expected, problems, where, keys)
+            for name, witnesses in cases.items():
+                if witnesses:
+                    yield Observation(
+                        "spec-mismatch", "error", name, expected.name, witnesses, detail, advice
+                    )
+
+
+def _explained(
+    expected: Expected, problems: list[Problem], where: str, keys: set[FeatureKey]
+) -> tuple[str, str]:
+    name, (what, found) = quoted_list([expected.name]), problems[0]
+    if what == "kind":
+        detail = (
+            f"{name} is {KIND_NAMES[str(found)]} in {where}, and the spec wants "
+            f"{_DTYPES[expected.kind]}. Use {_DTYPES[str(found)]}."
+        )
+        return (
+            detail,
+            "Parse a feature as the kind that it was written with, then cast or decode it.",
+        )
+    if what == "length":
+        lengths = " or ".join(f"{length:,}" for _, length in problems[:4])
+        lengths += " or other counts of" * (len(problems) > 4)
+        noun = {"bytes": "string", "float": "float", "int": "integer"}[expected.kind]
+        noun += "s" * (lengths != "1") + " a step" * expected.sequence
+        wanted = f"{'a multiple of ' * expected.repeats}{expected.length:,}"
+        advice = (
+            "Give the spec the shape that was written, or use VarLenFeature if it varies. A "
+            "default value does not stand in for an empty list."
+        )
+        return f"{name} has {lengths} {noun} in {where}, and the spec wants {wanted}.", advice
+    detail = f"The spec requires {name}, which has no value in {where}."
+    if (expected.name, not expected.sequence) in keys:
+        place = "a context feature" if expected.sequence else "a feature list"
+        detail += f" It is stored as {place}, for tf.io.parse_sequence_example."
+    elif (expected.name, expected.sequence) not in keys:
+        match = nearest(expected.name, sorted(name for name, _ in keys))
+        detail += f" The nearest key is {quoted_list([match])}." if match is not None else ""
+    return detail, "Use the stored name, or give the feature a default value."

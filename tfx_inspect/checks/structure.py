@@ -1,0 +1,143 @@
+"""Checks that records agree on each feature's kind, length and presence."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from tfx_inspect.checks.across import Across, total
+from tfx_inspect.checks.finding import Severity
+from tfx_inspect.checks.observation import Observation
+from tfx_inspect.errors import quoted_list
+from tfx_inspect.profile.feature import FeatureProfile
+from tfx_inspect.profile.witnesses import Witnesses, combined
+from tfx_inspect.records.printing import counted
+
+# A case is a surprise, and not the nature of the feature, up to this share of the records.
+_RARE = 0.01
+_MIN_RECORDS = 20
+# Lists this long that all but agree are meant to be tensors.
+_TENSOR_LENGTH = 16
+_PER_OBJECT_WORDS = {"object", "objects", "bbox", "box", "boxes", "region"}
+
+KIND_NAMES = {"bytes": "bytes", "float": "float", "int": "int64"}
+
+
+def structure_observations(feature: Across) -> Iterator[Observation]:
+    yield from _mixed_kinds(feature)
+    yield from _odd_lengths(feature)
+    yield from _missing_values(feature)
+
+
+def _mixed_kinds(feature: Across) -> Iterator[Observation]:
+    counts: Counter[str] = Counter()
+    for profile in feature.splits.values():
+        counts.update({kind: witnesses.count for kind, witnesses in sorted(profile.kinds.items())})
+    if len(counts) < 2:
+        return
+    usual = counts.most_common(1)[0][0]
+    cases = feature.gather(lambda p: combined(w for kind, w in p.kinds.items() if kind != usual))
+    others = " or ".join(KIND_NAMES[kind] for kind in sorted(counts) if kind != usual)
+    if all(len(profile.kinds) <= 1 for profile in feature.splits.values()):
+        detail = (
+            f"{feature.quoted} is {others} in {quoted_list(cases)}, "
+            f"but {KIND_NAMES[usual]} elsewhere."
+        )
+        cause = "Types were probably inferred for each split apart, as CsvExampleGen does."
+    else:
+        detail = (
+            f"{feature.quoted} is {KIND_NAMES[usual]} in {counted(counts[usual], 'record')}, "
+            f"but {others} in {total(cases):,}."
+        )
+        cause = "The writer probably chose the kind from each value's Python type."
+    advice = f"No feature spec can parse both. {cause} Write one kind throughout."
+    yield from feature.observe("mixed-kinds", "error", cases, detail, advice)
+
+
+def _odd_lengths(feature: Across) -> Iterator[Observation]:
+    counts: Counter[int] = Counter()
+    for profile in feature.splits.values():
+        counts.update({length: w.count for length, w in profile.lengths.commonest()})
+    if not counts or feature.words & _PER_OBJECT_WORDS:
+        return
+    usual, usual_count = counts.most_common(1)[0]
+
+    def odd_in(profile: FeatureProfile) -> Witnesses:
+        others = [w for length, w in profile.lengths.cases.items() if length != usual]
+        # An empty single value is a missing one. An empty tensor is an odd one.
+        return combined([*others, profile.lengths.rest, *[profile.empty] * (usual > 1)])
+
+    cases = feature.gather(odd_in)
+    few = usual_count >= _MIN_RECORDS and total(cases) <= max(1, _RARE * usual_count)
+    by_split = (
+        all(
+            len(profile.lengths.cases) <= 1 and profile.lengths.total().count >= _MIN_RECORDS
+            for profile in feature.splits.values()
+        )
+        and len(counts) > 1
+    )
+    if not cases or not (few or by_split):
+        return
+    lengths = [f"{length:,}" for length, _ in counts.most_common(4)[1:]]
+    lengths += ["0"] * (usual > 1 and any(profile.empty for profile in feature.splits.values()))
+    detail = (
+        f"{feature.quoted} has {counted(usual, 'value')} in {counted(usual_count, 'record')}, "
+        f"but {' or '.join(lengths) or 'another count'} in {total(cases):,}."
+    )
+    advice = (
+        "A FixedLenFeature will fail on the odd records. Fix their writer or drop them; if the "
+        "length may vary, parse with VarLenFeature."
+    )
+    severity: Severity = (
+        "error" if usual >= _TENSOR_LENGTH and not _may_be_clipped(counts) else "warning"
+    )
+    yield from feature.observe("odd-length", severity, cases, detail, advice)
+
+
+def _may_be_clipped(counts: Counter[int]) -> bool:
+    """Sequences cut to a maximum have that length nearly always, and all sorts below it."""
+    return len(counts) > 4 and counts.most_common(1)[0][0] == max(counts)
+
+
+def _missing_values(feature: Across) -> Iterator[Observation]:
+    def missing_in(profile: FeatureProfile) -> Witnesses:
+        if feature.sequence:
+            return profile.absent
+        return combined([profile.absent, profile.no_kind, *[profile.empty] * (not feature.is_list)])
+
+    cases = feature.gather(missing_in)
+    if not cases:
+        return
+    unfilled = [split for split, profile in feature.splits.items() if not profile.value_count]
+    severity: Severity = "warning"
+    detail = f"{feature.quoted} has no value in {feature.how_many(cases)}."
+    if len(unfilled) == len(feature.splits):
+        detail = f"{feature.quoted} never has a value."
+        advice = "A feature that is never filled has nothing to learn from. Fill it, or drop it."
+        if feature.words & _PER_OBJECT_WORDS:
+            severity, advice = "info", "Optional annotations are often left so."
+    elif lacking := [split for split in unfilled if _is_surprising_in(feature, split, cases)]:
+        cases = {split: cases[split] for split in lacking}
+        detail = f"{feature.quoted} has no value in all of {quoted_list(lacking)}."
+        advice = "One feature spec will not fit all splits. Write the same features to each."
+        if feature.is_label and not any("train" in split.lower() for split in lacking):
+            severity, advice = "info", "That is as it should be only if the split is unlabelled."
+    elif feature.is_label:
+        detail = f"The label {detail}"
+        advice = "Those records cannot be trained on. Filter them out, or fill in the label."
+    elif total(cases) <= _RARE * feature.records:
+        advice = (
+            "So few are easy to overlook, and a FixedLenFeature will fail on them. Parse with "
+            "VarLenFeature and fill the gaps, or drop those records."
+        )
+    else:
+        severity, advice = "info", "Parse with VarLenFeature, and fill the gaps before training."
+    yield from feature.observe("missing-values", severity, cases, detail, advice)
+
+
+def _is_surprising_in(feature: Across, split: str, cases: dict[str, Witnesses]) -> bool:
+    """Whether the split would have had values, at the rate that the others have them."""
+    if split not in cases:
+        return False
+    elsewhere = feature.records - cases[split].count
+    return cases[split].count * (feature.records - total(cases)) >= 10 * elsewhere > 0

@@ -1,0 +1,203 @@
+"""Checks of a feature's values."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from tfx_inspect.checks.across import Across, shown, total
+from tfx_inspect.checks.finding import Severity
+from tfx_inspect.checks.observation import Observation
+from tfx_inspect.profile.feature import FeatureProfile
+from tfx_inspect.profile.numbers import FLOAT32_EXACT, NumberProfile
+from tfx_inspect.profile.strings import bare_name
+from tfx_inspect.profile.witnesses import combined
+from tfx_inspect.records.printing import float_text, share_text
+
+_NUMERIC_MARKERS = {999, 9999, 99999, 999999, 9999999, 999.9, 9999.9}
+_MIN_RECORDS = 20
+_MOSTLY = 0.9
+# Unix time from 1985 to 2065, in seconds, milliseconds, microseconds and nanoseconds.
+_UNIX_TIMES = [(4.7e8 * 1000**power, 3e9 * 1000**power) for power in range(4)]
+# These describe an image, and are constant by design.
+_METADATA_WORDS = {"image", "height", "width", "depth", "channels", "shape", "format", "colorspace"}
+
+
+def value_observations(feature: Across) -> Iterator[Observation]:
+    yield from _non_finite(feature)
+    yield from _float32_precision(feature)
+    if not feature.is_media:
+        yield from _numbers_as_text(feature)
+        yield from _text_markers(feature)
+        yield from _numeric_markers(feature)
+        yield from _constant(feature)
+
+
+def _non_finite(feature: Across) -> Iterator[Observation]:
+    floats = {s: p.numbers["float"] for s, p in feature.splits.items() if "float" in p.numbers}
+    cases = {split: numbers.non_finite for split, numbers in floats.items() if numbers.non_finite}
+    if not cases:
+        return
+    found = ["NaN"] * any(n.nan for n in floats.values())
+    found += ["infinite"] * any(n.infinite for n in floats.values())
+    detail = f"{feature.quoted} is {' or '.join(found)} in {feature.how_many(cases)}."
+    advice = (
+        "One such value turns the loss into NaN. They usually come from missing cells or a "
+        "division by zero: replace them before training, or drop the records."
+    )
+    severity: Severity = "error" if feature.is_label else "warning"
+    yield from feature.observe("non-finite", severity, cases, detail, advice)
+
+
+def _float32_precision(feature: Across) -> Iterator[Observation]:
+    floats = {s: n for s, n in feature.numbers().items() if n.past_float32}
+    if not floats:
+        return
+    largest = max(max(n.maximum, -n.minimum) for n in floats.values())
+    # Amounts of money reach these sizes too, but do not all stay within a few years.
+    low = min(n.minimum for n in feature.numbers().values() if n.count)
+    is_time = any(start < low <= largest < min(end, low * 1.6) for start, end in _UNIX_TIMES)
+    if not (is_time or feature.named_like_an_id or feature.named_like_a_time):
+        return
+    step = float(np.spacing(np.float32(min(largest, 1e38))))
+    what = "Unix times" if is_time else "times" if feature.named_like_a_time else "ids"
+    detail = (
+        f"{feature.quoted} seems to hold {what} as float32. They reach {largest:,.0f}, where "
+        f"float32 rounds to steps of {step:,.0f}."
+    )
+    advice = (
+        f"Past {FLOAT32_EXACT:,}, distinct values are stored as one. Write them as int64, from "
+        "the original data."
+    )
+    cases = {split: numbers.past_float32 for split, numbers in floats.items()}
+    yield from feature.observe("float32-precision", "warning", cases, detail, advice)
+
+
+def _numbers_as_text(feature: Across) -> Iterator[Observation]:
+    strings = feature.strings()
+    count = sum(s.values.total for s in strings.values())
+    decimals = sum(s.decimals for s in strings.values())
+    numbers = decimals + sum(s.integers for s in strings.values())
+    causes: Counter[bytes] = Counter()
+    for profile in strings.values():
+        causes.update({value: w.count for value, w in profile.non_numbers.commonest()})
+    # Codes such as ZIP codes or grades mix digits and letters, and are text by right.
+    overflowed = any(profile.non_numbers.rest.count > count / 100 for profile in strings.values())
+    placeholders = len(causes) <= 2 and all(
+        s.markers.cases.keys() >= causes.keys() for s in strings.values()
+    )
+    enough = numbers >= (0.5 if placeholders else _MOSTLY) * count > 0
+    if not enough or overflowed or count < _MIN_RECORDS or feature.named_like_an_id:
+        return
+    if numbers == count:
+        if decimals > count / 2:
+            cases = feature.gather(lambda profile: profile.kinds.get("bytes"))
+            detail = f"{feature.quoted} is text, though every value is a number."
+            advice = "A model will take each as a category. Write them as floats."
+            yield from feature.observe("numbers-as-text", "info", cases, detail, advice)
+        return
+    if causes.keys() <= {feature.name.encode(), bare_name(feature.name).encode()} and causes:
+        return  # The check for repeated headers explains it.
+    cases = {split: w for split, s in strings.items() if (w := s.non_numbers.total())}
+    named = ", ".join(f"{shown(value)} ({times:,})" for value, times in causes.most_common(5))
+    detail = (
+        f"{feature.quoted} is text, though {share_text(numbers, count)} of its values are numbers. "
+        f"The others {'are' if len(causes) <= 5 else 'include'} {named}."
+    )
+    advice = (
+        "One such cell makes CsvExampleGen store a whole column as text. Empty or fix those "
+        "cells, and write the data again."
+    )
+    yield from feature.observe("numbers-as-text", "warning", cases, detail, advice)
+
+
+def _text_markers(feature: Across) -> Iterator[Observation]:
+    strings = feature.strings()
+    found = {value for profile in strings.values() for value in profile.markers.cases}
+    if all(profile.lengths.maximum == 2 for profile in strings.values()):
+        found.discard(b"NA")  # Among two-letter codes it is Namibia, or North America.
+    if not found or feature.is_list or feature.sequence:  # In a list of tokens, "?" is a token.
+        return
+    cases = feature.gather(
+        lambda p: (
+            p.strings and combined(w for v, w in p.strings.markers.cases.items() if v in found)
+        )
+    )
+    named = " or ".join(map(shown, sorted(found)))
+    detail = f"{feature.quoted} is {named} in {feature.how_many(cases)}."
+    advice = (
+        "That probably stands for a missing value, but will be learnt as a real one. Leave such "
+        "cells empty, or handle them on purpose."
+    )
+    yield from feature.observe("missing-marker", "warning", cases, detail, advice)
+
+
+def _numeric_markers(feature: Across) -> Iterator[Observation]:
+    numbers = {split: n for split, n in feature.numbers().items() if n.count}
+    if not numbers or feature.named_like_an_id:
+        return
+    low, high = min(n.minimum for n in numbers.values()), max(n.maximum for n in numbers.values())
+    for marker in {low, high}:
+        if round(abs(marker), 1) not in _NUMERIC_MARKERS or not _stands_apart(marker, numbers):
+            continue
+        cases = {
+            split: extreme.records
+            for split, n in numbers.items()
+            for extreme in (n.lowest, n.highest)
+            if extreme and extreme.value == marker
+        }
+        text = float_text(marker).removesuffix(".0")
+        detail = (
+            f"{feature.quoted} is {text} in {feature.how_many(cases)}, far from its other values."
+        )
+        advice = (
+            "That probably stands for a missing value, and will distort scaling and the loss. "
+            "Leave such cells empty, or replace them before training."
+        )
+        yield from feature.observe("missing-marker", "warning", cases, detail, advice)
+
+
+def _stands_apart(marker: float, numbers: dict[str, NumberProfile]) -> bool:
+    points = [n.points() for n in numbers.values()]
+    rest = np.concatenate([p.values[p.values != marker] for p in points]).astype(np.float64)
+    if not len(rest):
+        return False
+    gap = float(np.abs(rest - marker).min())
+    if marker < 0:
+        return gap >= -marker or gap > np.ptp(rest)
+    # A sketch drops the far tail, so a lone high value may only seem to stand apart.
+    times = sum(
+        n.highest.records.count for n in numbers.values() if n.highest and n.maximum == marker
+    )
+    return gap > (1 if times > 1 else 5) * max(np.ptp(rest), marker / 10)
+
+
+def _constant(feature: Across) -> Iterator[Observation]:
+    values = {value for profile in feature.splits.values() for value in _two_values(profile)}
+    cases = feature.gather(lambda profile: profile.present)
+    if len(values) != 1 or total(cases) < max(_MIN_RECORDS, feature.records) or feature.is_label:
+        return
+    describes_images = feature.scan.plan.recipe.layouts and feature.words & _METADATA_WORDS
+    if describes_images or any(
+        p.empty or len(p.lengths.cases) > 1 for p in feature.splits.values()
+    ):
+        return
+    detail = f"{feature.quoted} is always {values.pop()}."
+    advice = "A constant has nothing to learn from, and scaling it divides by zero. Drop it."
+    yield from feature.observe("constant", "info", cases, detail, advice)
+
+
+def _two_values(profile: FeatureProfile) -> set[str]:
+    """The feature's values as text, or any two if it has more."""
+    values: set[str] = set()
+    for kind, numbers in profile.numbers.items():
+        ends = (numbers.minimum, numbers.maximum) if numbers.count else ()
+        values |= {float_text(end) if kind == "float" else str(end) for end in ends}
+        values |= {"NaN", "infinite"} if numbers.non_finite else set()
+    if profile.strings and profile.strings.values.total:
+        counter = profile.strings.values
+        varies = not counter.exact or counter.distinct > 1
+        values |= {"one", "another"} if varies else {shown(counter.top(1)[0].value)}
+    return values

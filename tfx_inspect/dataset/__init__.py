@@ -1,0 +1,1 @@
+"""Lazy, iterable access to records: `load` and what it returns."""

@@ -1,0 +1,80 @@
+"""The entry points `load` and `verify`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from tfx_inspect.dataset.dataset import Dataset
+from tfx_inspect.dataset.reading import Glance, OnError, Reading
+from tfx_inspect.errors import InspectError, unknown_name
+from tfx_inspect.media.layout import parse_overrides
+from tfx_inspect.profile.options import whole_number
+from tfx_inspect.records.integrity import Verification, verify_source
+from tfx_inspect.records.limits import MAX_RECORD_BYTES
+from tfx_inspect.records.reader import foreign_fault
+from tfx_inspect.records.resolve import resolve
+from tfx_inspect.records.source import Source
+
+
+def load(
+    source: Any,
+    *,
+    component: str | None = None,
+    on_error: OnError = "raise",
+    images: Mapping[str, Any] | None = None,
+    max_record_bytes: int = MAX_RECORD_BYTES,
+) -> Dataset:
+    """Opens records for reading, with no feature spec.
+
+    Args:
+        source: A TFX component, channel or artifact; a file, folder, glob, `name@N` pattern or
+            URI; or a list of these. With `component`, it is ML Metadata: an SQLite file, a
+            connection config or a pipeline root.
+        component: The id of a component whose latest Examples to load.
+        on_error: "raise" stops at damage with a DamagedDataError. "skip" warns and goes on.
+        images: Overrides of how images are stored, as {feature: {"shape": ..., "dtype": ...}}.
+        max_record_bytes: A larger record counts as damage, and is never held in memory.
+    """
+    if on_error not in ("raise", "skip"):
+        raise InspectError(f"on_error must be 'raise' or 'skip', not {on_error!r}.")
+    limit = whole_number("max_record_bytes", max_record_bytes, minimum=1)
+    found = source_of(source, component)
+    _require_records(found)
+    glance = Glance(found, limit, parse_overrides(images) or None)
+    for name in glance.images or ():
+        if glance.complete and name not in glance.shapes.names:
+            raise unknown_name("feature", name, glance.shapes.names)
+    return Dataset(found, Reading(glance, on_error))
+
+
+def verify(
+    source: Any, *, component: str | None = None, max_record_bytes: int = MAX_RECORD_BYTES
+) -> Verification:
+    """Reads every record of anything that `load` takes or returns, and lists every fault."""
+    limit = whole_number("max_record_bytes", max_record_bytes, minimum=1)
+    return verify_source(source_of(source, component), limit)
+
+
+def source_of(source: Any, component: str | None = None) -> Source:
+    """The files behind anything that `load` takes or returns."""
+    if not isinstance(source, Dataset):
+        return resolve(source, component)
+    if source._held is not None:
+        raise InspectError(
+            "This is a head, slice or sample, which is held in memory. Pass the dataset or the "
+            "split that it came from."
+        )
+    return source._source
+
+
+def _require_records(source: Source) -> None:
+    faults = []
+    for split in source.splits.values():
+        for file in split.files:
+            if (fault := foreign_fault(file, split.in_artifact)) is None:
+                return
+            faults.append(fault)
+    if faults:
+        more = f"\nand {len(faults) - 5:,} more files." if len(faults) > 5 else ""
+        raise InspectError("\n".join(map(str, faults[:5])) + more)

@@ -1,0 +1,113 @@
+"""Batches as Arrow tables, with one column for each feature."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes
+from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.columns import Column, offsets_of
+from tfx_inspect.records.example import Values
+from tfx_inspect.records.printing import float_text
+
+PAYLOAD_COLUMN = "payload"
+
+
+def arrow_schema(shapes: Shapes, keys: Mapping[str, FeatureKey], opaque: bool) -> pa.Schema:
+    """`shapes` must cover every record, so that all batches get the same types."""
+    fields = [
+        (name, _column_type(shapes.features.get(key, Shape()), key[1]))
+        for name, key in keys.items()
+    ]
+    return pa.schema(
+        fields + [(PAYLOAD_COLUMN, pa.large_binary())] * (opaque and PAYLOAD_COLUMN not in keys)
+    )
+
+
+def arrow_table(batch: Batch, schema: pa.Schema, keys: Mapping[str, FeatureKey]) -> pa.Table:
+    arrays = []
+    for field in schema:
+        if field.name in keys:
+            arrays.append(_array(batch, keys[field.name], field.type))
+        else:
+            payloads = [batch.payload(row) if batch.opaque else None for row in range(len(batch))]
+            arrays.append(pa.array(payloads, field.type))
+    return pa.Table.from_arrays(arrays, schema=schema)
+
+
+def _column_type(shape: Shape, sequence: bool) -> pa.DataType:
+    if len(shape.kinds) > 1 or "bytes" in shape.kinds:  # Only text holds every kind without loss.
+        item = pa.large_binary() if shape.binary or shape.not_utf8 else pa.large_string()
+    elif "float" in shape.kinds:
+        item = pa.float64() if shape.doubles else pa.float32()
+    else:
+        item = pa.int64() if shape.kinds else pa.null()
+    item = pa.large_list(item) if shape.is_list else item
+    return pa.large_list(item) if sequence else item
+
+
+def _array(batch: Batch, key: FeatureKey, of: pa.DataType) -> pa.Array:
+    name, sequence = key
+    columns = [column for column in batch.columns_named(name) if column.sequence == sequence]
+    typed = [column for column in columns if column.kind is not None]
+    item = of
+    while pa.types.is_large_list(item):
+        item = item.value_type
+    as_text = item in (pa.large_string(), pa.large_binary())
+    if (sequence and (len(columns) != 1 or not typed)) or any(
+        as_text and c.kind != "bytes" for c in typed
+    ):
+        return _slow_array(batch, key, of, item)
+    if not typed:
+        return pa.nulls(len(batch), of)
+    column, inner = typed[0], of.value_type if sequence else of
+    entries = _entries(column, pa.types.is_large_list(inner), item)
+    if not sequence:
+        return _at_rows(entries, column.rows, len(batch))
+    steps = batch.steps[name]
+    lists = pa.LargeListArray.from_arrays(pa.array(offsets_of(steps.counts)), entries)
+    return _at_rows(lists, steps.rows, len(batch))
+
+
+def _entries(column: Column, is_list: bool, item: pa.DataType) -> pa.Array:
+    lists = column.to_arrow()
+    values = lists.values.cast(item)
+    if is_list:
+        return pa.LargeListArray.from_arrays(lists.offsets, values)
+    return _at_rows(values, np.flatnonzero(column.lengths), len(column.rows))
+
+
+def _at_rows(values: pa.Array, rows: np.ndarray, length: int) -> pa.Array:
+    """The values at these rows, and null at the others."""
+    if len(rows) == length:
+        return values
+    sources = np.full(length, -1)
+    sources[rows] = np.arange(len(rows))
+    return values.take(pa.array(sources, mask=sources < 0))
+
+
+def _slow_array(batch: Batch, key: FeatureKey, of: pa.DataType, item: pa.DataType) -> pa.Array:
+    """Record by record, for a feature whose kind varies."""
+    name, sequence = key
+    is_list = pa.types.is_large_list(of.value_type if sequence else of)
+
+    def converted(values: Values | None) -> object:
+        if values is None or values.kind is None:
+            return None
+        items = values.items
+        if values.kind != "bytes" and item in (pa.large_string(), pa.large_binary()):
+            items = [(float_text if values.kind == "float" else str)(v).encode() for v in items]
+        return items if is_list else next(iter(items), None)
+
+    cells: list[object] = []
+    for example in map(batch.example, range(len(batch))):
+        if example is None or (sequence and name not in example.feature_lists):
+            cells.append(None)
+        elif sequence:
+            cells.append([converted(step) for step in example.feature_lists[name]])
+        else:
+            cells.append(converted(example.features.get(name)))
+    return pa.array(cells, of)

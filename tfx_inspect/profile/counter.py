@@ -1,0 +1,223 @@
+"""Counts of byte strings: exact while they fit, and then a bounded sketch."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from tfx_inspect.records import kernels
+from tfx_inspect.records.columns import Strings
+
+# The table also holds no more than this many bytes for each value that it has room for.
+_BYTES_PER_SLOT = 64
+_MIN_BYTES = 1 << 18
+
+# Distinct values are estimated from the smallest hashes; 16,384 give an error near 0.8%.
+_SMALLEST_HASHES = 1 << 14
+
+
+class Counted(NamedTuple):
+    value: bytes
+    times: int
+    first_id: int
+
+
+@dataclass(frozen=True, eq=False)
+class _Table:
+    hashes: np.ndarray
+    values: Strings
+    counts: np.ndarray | None  # None means once each.
+    first_ids: np.ndarray
+
+    def weights(self) -> np.ndarray:
+        return np.ones(len(self.hashes), np.int64) if self.counts is None else self.counts
+
+
+def _empty_table() -> _Table:
+    return _Table(np.empty(0, np.uint64), Strings.of([]), None, np.empty(0, np.int64))
+
+
+@dataclass
+class ValueCounter:
+    """Past `capacity` distinct values the rarest are dropped, and counts become lower bounds.
+
+    Values are told apart by a 64-bit hash. Call `flush` before reading.
+    """
+
+    capacity: int
+    total: int = 0
+    exact: bool = True
+    _table: _Table = field(default_factory=_empty_table)
+    _pending: list[_Table] = field(default_factory=list)
+    _smallest: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+
+    def add(
+        self,
+        values: Strings,
+        ids: np.ndarray | None = None,
+        hashes: np.ndarray | None = None,
+        counts: np.ndarray | None = None,
+    ) -> None:
+        if hashes is None:
+            hashes = kernels.hash_runs(values.data, values.offsets)
+        ids = np.zeros(len(values), np.int64) if ids is None else ids
+        self.total += len(values) if counts is None else int(counts.sum())
+        self._pending.append(_Table(hashes, values, counts, ids))
+
+    def merge(self, other: ValueCounter) -> None:
+        """`other` must cover later records, so that first ids stay first."""
+        self.total += other.total
+        self.exact &= other.exact
+        self._remember(other._smallest)
+        self._pending += [other._table, *other._pending]
+        self.flush()
+
+    def flush(self) -> None:
+        tables = [table for table in (self._table, *self._pending) if len(table.hashes)]
+        had_pending, self._pending = bool(self._pending), []
+        if not had_pending or not tables:
+            return
+        hashes = np.concatenate([table.hashes for table in tables])
+        codes, firsts = kernels.group_keys(hashes)
+        counts = np.zeros(len(firsts), np.int64)
+        bounds = np.cumsum([0, *(len(table.hashes) for table in tables)])
+        if any(table.counts is not None for table in tables[1:]):
+            counts += np.bincount(codes, np.concatenate([t.weights() for t in tables])).astype(
+                np.int64
+            )
+        else:  # The usual case, with no weights to build for the new values.
+            counts += np.bincount(codes[bounds[1] :], minlength=len(firsts))
+            counts += np.bincount(codes[: bounds[1]], tables[0].counts, len(firsts)).astype(
+                np.int64
+            )
+        picks = _by_table(firsts, bounds)
+        sizes = np.concatenate([t.values.lengths[at] for t, at in zip(tables, picks, strict=True)])
+        if len(firsts) > self.capacity or sizes.sum() > self._byte_limit():
+            kept = self._commonest(hashes[firsts], counts, sizes)
+            firsts, counts = firsts[kept], counts[kept]
+            picks = _by_table(firsts, bounds)
+        pairs = list(zip(tables, picks, strict=True))
+        self._table = _Table(
+            hashes[firsts],
+            Strings.joined([_taken(table.values, at) for table, at in pairs]),
+            counts,
+            np.concatenate([table.first_ids[at] for table, at in pairs]),
+        )
+
+    @property
+    def counts(self) -> np.ndarray:
+        """The count of each kept value, in no useful order."""
+        return self._table.weights()
+
+    @property
+    def distinct(self) -> int:
+        if self.exact:
+            return len(self._table.hashes)
+        smallest = self._with_smallest(self._table.hashes)
+        if len(smallest) < self._kept_hashes():
+            return len(smallest)
+        return min(self.total, round((len(smallest) - 1) * 2.0**64 / float(smallest[-1])))
+
+    @property
+    def chance_of_a_tie(self) -> float:
+        counts = self.counts.astype(np.float64)
+        return float((counts * (counts - 1)).sum()) / max(self.total * (self.total - 1.0), 1.0)
+
+    def top(self, limit: int) -> list[Counted]:
+        """The commonest values. Ties go to the larger value, as in TFDV."""
+        counts = self.counts
+        rows = np.arange(len(counts))
+        if len(counts) > limit:
+            floor = np.partition(counts, -limit)[-limit]
+            above, tied = np.flatnonzero(counts > floor), np.flatnonzero(counts == floor)
+            rows = np.concatenate((above, self._largest(tied, limit - len(above))))
+        return sorted(self._rows(rows), key=lambda row: (row.times, row.value), reverse=True)[
+            :limit
+        ]
+
+    def counts_of(self, values: list[bytes]) -> list[int]:
+        strings = Strings.of(values)
+        return self._counts_at(kernels.hash_runs(strings.data, strings.offsets)).tolist()
+
+    def lacking_from(self, other: ValueCounter, limit: int = 5) -> tuple[int, list[Counted]]:
+        """How many of this counter's values `other` does not have, and the commonest of them."""
+        rows = np.flatnonzero(other._counts_at(self._table.hashes) == 0)
+        commonest = rows[np.argsort(-self.counts[rows], kind="stable")[:limit]]
+        return int(self.counts[rows].sum()), self._rows(commonest)
+
+    def _counts_at(self, hashes: np.ndarray) -> np.ndarray:
+        own = len(self._table.hashes)
+        codes, _ = kernels.group_keys(np.concatenate((self._table.hashes, hashes)))
+        return np.append(self.counts, 0)[np.minimum(codes[own:], own)]
+
+    def _rows(self, rows: np.ndarray) -> list[Counted]:
+        table = self._table
+        columns = (
+            table.values.take(rows),
+            self.counts[rows].tolist(),
+            table.first_ids[rows].tolist(),
+        )
+        return list(map(Counted, *columns))
+
+    def _largest(self, rows: np.ndarray, limit: int) -> np.ndarray:
+        """A few rows among which are the `limit` with the largest values."""
+        values = self._table.values
+        data = np.frombuffer(values.data, np.uint8)
+        starts, lengths = values.offsets[rows], values.lengths[rows]
+        sure = []
+        for depth in range(int(lengths.max(initial=0))):
+            if len(rows) <= limit + 64 or depth == 256:
+                break
+            bytes_here = np.where(lengths > depth, data.take(starts + depth, mode="clip") + 1.0, 0)
+            floor = np.partition(bytes_here, -limit)[-limit]
+            sure.append(rows[bytes_here > floor])
+            limit -= len(sure[-1])
+            tied = bytes_here == floor
+            rows, starts, lengths = rows[tied], starts[tied], lengths[tied]
+        return np.concatenate((*sure, rows))
+
+    def _byte_limit(self) -> int:
+        return max(self.capacity * _BYTES_PER_SLOT, _MIN_BYTES)
+
+    def _commonest(self, hashes: np.ndarray, counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """The rows that fill half the table, in their present order."""
+        self.exact = False
+        self._remember(hashes)
+        # Ties go by hash, so that every worker keeps the same values.
+        rank = (hashes >> np.uint64(40)).astype(np.int64) - (np.minimum(counts, 1 << 38) << 24)
+        kept = np.arange(len(rank))
+        if len(kept) > self.capacity // 2:
+            kept = np.argpartition(rank, self.capacity // 2)[: self.capacity // 2]
+        if sizes[kept].sum() > self._byte_limit() // 2:
+            kept = kept[np.argsort(rank[kept], kind="stable")]
+            kept = kept[np.cumsum(sizes[kept]) <= self._byte_limit() // 2]
+        mask = np.zeros(len(rank), bool)
+        mask[kept] = True
+        return np.flatnonzero(mask)
+
+    def _kept_hashes(self) -> int:
+        return min(_SMALLEST_HASHES, self.capacity)
+
+    def _with_smallest(self, hashes: np.ndarray) -> np.ndarray:
+        kept = self._kept_hashes()
+        if len(self._smallest) == kept:
+            hashes = hashes[hashes < self._smallest[-1]]
+        if len(hashes) > kept:
+            hashes = np.partition(hashes, kept)[:kept]
+        return np.unique(np.concatenate((self._smallest, hashes)))[:kept]
+
+    def _remember(self, hashes: np.ndarray) -> None:
+        if len(hashes):
+            self._smallest = self._with_smallest(hashes)
+
+
+def _by_table(positions: np.ndarray, bounds: np.ndarray) -> list[np.ndarray]:
+    """Ascending positions in tables laid end to end, as positions in each table."""
+    cuts = np.searchsorted(positions, bounds)
+    return [positions[cuts[i] : cuts[i + 1]] - bounds[i] for i in range(len(bounds) - 1)]
+
+
+def _taken(values: Strings, rows: np.ndarray) -> Strings:
+    return values if len(rows) == len(values) else values.take(rows)

@@ -1,0 +1,179 @@
+"""All that is gathered about one feature in one split."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tfx_inspect.profile.counter import ValueCounter
+from tfx_inspect.profile.numbers import NumberProfile
+from tfx_inspect.profile.shapes import Shape
+from tfx_inspect.profile.strings import StringProfile
+from tfx_inspect.profile.text import TextProfile
+from tfx_inspect.profile.witnesses import Tally, Witnesses, combined
+from tfx_inspect.records import kernels
+from tfx_inspect.records.columns import Column, Steps, Strings, counting_up
+from tfx_inspect.records.example import Kind
+
+_MAX_CLASSES = 4096
+
+
+@dataclass
+class FeatureProfile:
+    """`capacity` bounds the count of distinct strings that are kept."""
+
+    name: str
+    sequence: bool
+    capacity: int
+    shape: Shape = field(default_factory=Shape)
+    absent: Witnesses = field(default_factory=Witnesses)
+    no_kind: Witnesses = field(default_factory=Witnesses)
+    kinds: dict[Kind, Witnesses] = field(default_factory=dict)
+    empty: Witnesses = field(default_factory=Witnesses)
+    lengths: Tally[int] = field(default_factory=lambda: Tally(limit=16))  # Of lists with values.
+    # The values in each list. Lists from batches that have one value in all are only counted.
+    _counts: NumberProfile = field(default_factory=NumberProfile)
+    _singles: int = 0
+    steps: NumberProfile | None = None  # For a feature list: the steps in each record.
+    totals: NumberProfile | None = None  # And the values in each record.
+    numbers: dict[Kind, NumberProfile] = field(default_factory=dict)
+    strings: StringProfile | None = None
+    text: TextProfile | None = None
+    classes: ValueCounter | None = None  # A numeric label's values, as doubles.
+
+    def add(self, column: Column, ids: np.ndarray) -> np.ndarray | None:
+        """Takes the batch's record ids. For bytes, returns each value's hash."""
+        entry_ids = ids if len(column.rows) == len(ids) and not self.sequence else ids[column.rows]
+        self.shape.add(column)
+        if not self.sequence:
+            self.shape.records += len(column.rows)
+        if column.kind is None:
+            self.no_kind.add(entry_ids)
+            return None
+        here = Witnesses.of(entry_ids, distinct=not self.sequence)
+        self.kinds.setdefault(column.kind, Witnesses()).merge(here)
+        if column.single:
+            self._singles += len(entry_ids)
+            self.lengths.of(1).merge(here)
+        else:
+            self._add_lengths(column.lengths, entry_ids)
+        if column.kind == "bytes":
+            return self._add_strings(column.values, _value_ids(column, entry_ids))
+        numbers = self.numbers.get(column.kind) or self.numbers.setdefault(
+            column.kind, NumberProfile()
+        )
+        numbers.add(column.values, lambda positions: ids[column.rows_of(positions)])
+        if self.classes is not None:
+            doubles = column.values.astype(np.float64) + 0.0  # The sum turns -0.0 into 0.0.
+            values = Strings(doubles.tobytes(), counting_up(len(doubles) + 1) * 8)
+            self.classes.add(values, _value_ids(column, entry_ids))
+        return None
+
+    def add_steps(self, steps: Steps, columns: list[Column], ids: np.ndarray) -> None:
+        self.shape.records += len(steps.rows)
+        self.steps, self.totals = self.steps or NumberProfile(), self.totals or NumberProfile()
+        self.steps.add(steps.counts)
+        totals = np.zeros(len(ids), np.int64)
+        for column in columns:
+            totals += np.bincount(column.rows, column.lengths, len(ids)).astype(np.int64)
+        self.totals.add(totals[steps.rows])
+
+    def flush(self) -> None:
+        """Frees the batches that wait to be counted."""
+        for waiting in (self._counts, *self.numbers.values(), self.strings, self.classes):
+            if waiting is not None:
+                waiting.flush()
+        if self.text:
+            self.text.vocabulary.flush()
+
+    def seal(self) -> None:
+        self.flush()
+        for part in (
+            self._counts,
+            *self.numbers.values(),
+            self.strings,
+            self.text,
+            self.steps,
+            self.totals,
+        ):
+            if part is not None:
+                part.seal()
+
+    def merge(self, other: FeatureProfile) -> None:
+        self.shape.merge(other.shape)
+        self.absent.merge(other.absent)
+        self.no_kind.merge(other.no_kind)
+        self.empty.merge(other.empty)
+        self.lengths.merge(other.lengths)
+        self._counts.merge(other._counts)
+        self._singles += other._singles
+        for kind, witnesses in other.kinds.items():
+            self.kinds.setdefault(kind, Witnesses()).merge(witnesses)
+        for kind, numbers in other.numbers.items():
+            self.numbers.setdefault(kind, NumberProfile()).merge(numbers)
+        for name in ("steps", "totals", "strings", "text", "classes"):
+            mine, theirs = getattr(self, name), getattr(other, name)
+            if mine is None:
+                setattr(self, name, theirs)
+            elif theirs is not None:
+                mine.merge(theirs)
+
+    @property
+    def kind(self) -> Kind | None:
+        """The commonest kind."""
+        return max(sorted(self.kinds), key=lambda kind: self.kinds[kind].count, default=None)
+
+    @property
+    def main_numbers(self) -> NumberProfile | None:
+        return self.numbers.get(self.kind) if self.kind else None
+
+    @property
+    def main_strings(self) -> StringProfile | None:
+        return self.strings if self.kind == "bytes" else None
+
+    @property
+    def present(self) -> Witnesses:
+        """The records where the feature has a kind, or where the feature list exists."""
+        found = combined(self.kinds.values())
+        return Witnesses(self.shape.records, found.ids) if self.sequence else found
+
+    @property
+    def value_count(self) -> int:
+        numbers = sum(n.count + n.nan + n.infinite for n in self.numbers.values())
+        return numbers + (self.strings.values.total if self.strings else 0)
+
+    def counts(self) -> NumberProfile:
+        """The distribution of the count of values in each list that has a kind."""
+        counts = NumberProfile()
+        counts.merge(self._counts)
+        counts.add_repeated(1, self._singles)
+        return counts
+
+    def _add_lengths(self, lengths: np.ndarray, ids: np.ndarray) -> None:
+        self._counts.add(lengths)
+        self.empty.add(ids[lengths == 0])
+        distinct, times = np.unique(lengths, return_counts=True)
+        rest = lengths > 0
+        # The commonest come first, so that they are sure of a place in the tally.
+        for length in distinct[np.argsort(-times, kind="stable")][: self.lengths.limit].tolist():
+            if length:
+                self.lengths.of(length).add(ids[lengths == length])
+                rest &= lengths != length
+        self.lengths.rest.add(ids[rest])
+
+    def _add_strings(self, strings: Strings, ids: np.ndarray) -> np.ndarray:
+        self.strings = self.strings or StringProfile(self.name, ValueCounter(self.capacity))
+        hashes = kernels.hash_runs(strings.data, strings.offsets)
+        characters = self.strings.add(strings, ids, hashes)
+        if self.text is not None:
+            self.text.add(strings, characters)
+        return hashes
+
+
+def _value_ids(column: Column, entry_ids: np.ndarray) -> np.ndarray:
+    return entry_ids if column.single else np.repeat(entry_ids, column.lengths)
+
+
+def class_counter() -> ValueCounter:
+    return ValueCounter(_MAX_CLASSES)

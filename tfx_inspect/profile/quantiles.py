@@ -1,0 +1,96 @@
+"""A bounded, mergeable summary of a distribution of numbers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tfx_inspect.records import kernels
+
+# Up to EXACT_POINTS distinct values are kept exactly. Past that, each thinning moves a rank by
+# at most 1 / (2 * THINNED_POINTS), and a value is thinned once for each doubling of the data.
+EXACT_POINTS = 2048
+THINNED_POINTS = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Distinct values in order, and how many numbers each stands for."""
+
+    values: np.ndarray
+    weights: np.ndarray
+    exact: bool = True
+
+    @classmethod
+    def of(cls, numbers: np.ndarray) -> Points:
+        if numbers.dtype.kind == "i":
+            low, high = int(numbers.min()), int(numbers.max())
+            if high - low < 2 * len(numbers):
+                counts = np.bincount(numbers - low)
+                present = np.flatnonzero(counts)
+                return cls(present + low, counts[present].astype(np.float64))
+        ordered = kernels.sorted_values(numbers)
+        starts = _run_starts(ordered)
+        return cls(ordered[starts], np.diff(starts, append=len(ordered)).astype(np.float64))
+
+    @property
+    def total(self) -> float:
+        return float(self.weights.sum())
+
+    def joined(self, other: Points) -> Points:
+        values = np.concatenate((self.values, other.values))
+        order = np.argsort(values, kind="stable")
+        starts = _run_starts(values[order])
+        weights = np.add.reduceat(np.concatenate((self.weights, other.weights))[order], starts)
+        return Points(values[order[starts]], weights, self.exact and other.exact)
+
+    def thinned(self) -> Points:
+        if len(self.values) <= EXACT_POINTS:
+            return self
+        chosen = self.at((np.arange(THINNED_POINTS) + 0.5) / THINNED_POINTS)
+        starts = _run_starts(chosen)
+        shares = np.diff(starts, append=THINNED_POINTS) / THINNED_POINTS
+        return Points(chosen[starts], shares * self.total, exact=False)
+
+    def at(self, shares: np.ndarray) -> np.ndarray:
+        """The values at these shares of the way through the sorted numbers."""
+        running = np.cumsum(self.weights)
+        positions = np.searchsorted(running, shares * running[-1], side="right")
+        return self.values[np.minimum(positions, len(running) - 1)]
+
+    def count_below(self, limits: np.ndarray, inclusive: bool = False) -> np.ndarray:
+        running = np.concatenate(([0.0], np.cumsum(self.weights)))
+        return running[np.searchsorted(self.values, limits, side="right" if inclusive else "left")]
+
+
+@dataclass
+class QuantileSketch:
+    """Only summaries of like size are joined, as in a binary counter, to keep errors small."""
+
+    levels: dict[int, Points] = field(default_factory=dict)
+
+    def add(self, points: Points, level: int = 0) -> None:
+        points = points.thinned()
+        while level in self.levels:
+            points = self.levels.pop(level).joined(points).thinned()
+            level += 1
+        self.levels[level] = points
+
+    def merge(self, other: QuantileSketch) -> None:
+        for level, points in sorted(other.levels.items()):
+            self.add(points, level)
+
+    def compact(self) -> None:
+        if len(self.levels) > 1:
+            self.levels = {max(self.levels): self.points().thinned()}
+
+    def points(self) -> Points:
+        first, *rest = (points for _, points in sorted(self.levels.items()))
+        for points in rest:
+            first = first.joined(points)
+        return first
+
+
+def _run_starts(ordered: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1])))

@@ -1,0 +1,110 @@
+"""Which kinds and lengths each feature has: all that parsing or printing it needs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tfx_inspect.records import kernels
+from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.columns import Column
+from tfx_inspect.records.example import Kind
+from tfx_inspect.records.limits import MAX_FEATURES, too_many_features
+
+# A feature's name, and whether it is a feature list.
+FeatureKey = tuple[str, bool]
+
+
+@dataclass
+class Shape:
+    """`lists` counts the lists that have a kind: one a record, or one a step."""
+
+    kinds: set[Kind] = field(default_factory=set)
+    lists: int = 0
+    without_kind: int = 0
+    shortest: int = 0
+    longest: int = 0
+    records: int = 0  # Those that have the key.
+    strings: int = 0
+    not_text: int = 0
+    not_utf8: bool = False
+    doubles: bool = False  # Only Parquet has them.
+
+    def add(self, column: Column, look_at_bytes: bool = False) -> None:
+        if column.kind is None:
+            self.without_kind += len(column.rows)
+            return
+        lengths = (
+            (1, 1) if column.single else (int(column.lengths.min()), int(column.lengths.max()))
+        )
+        self.merge(Shape({column.kind}, len(column.rows), 0, *lengths))
+        self.doubles |= column.kind == "float" and column.values.itemsize == 8
+        if look_at_bytes and column.kind == "bytes":
+            traits, _ = kernels.string_traits(column.values.data, column.values.offsets)
+            self.strings += int(np.count_nonzero(column.values.lengths))
+            self.not_text += int(np.count_nonzero(traits >= kernels.BINARY))
+            self.not_utf8 |= bool((traits == kernels.INVALID).any())
+
+    def merge(self, other: Shape) -> None:
+        if other.lists:
+            self.shortest = min(self.shortest, other.shortest) if self.lists else other.shortest
+            self.longest = max(self.longest, other.longest)
+        self.kinds |= other.kinds
+        self.lists += other.lists
+        self.without_kind += other.without_kind
+        self.records += other.records
+        self.strings += other.strings
+        self.not_text += other.not_text
+        self.not_utf8 |= other.not_utf8
+        self.doubles |= other.doubles
+
+    @property
+    def binary(self) -> bool:
+        """A few bad strings do not make a text feature binary."""
+        return self.not_text * 2 > self.strings
+
+    @property
+    def is_list(self) -> bool:
+        return self.longest > 1
+
+    @property
+    def fixed_length(self) -> int | None:
+        """The length of every list, if they all have a kind and the same one."""
+        fixed = self.shortest == self.longest > 0 and not self.without_kind
+        return self.longest if fixed else None
+
+
+@dataclass
+class Shapes:
+    records: int = 0
+    features: dict[FeatureKey, Shape] = field(default_factory=dict)
+
+    def of(self, key: FeatureKey) -> Shape:
+        if key not in self.features:
+            if len(self.features) == MAX_FEATURES:
+                raise too_many_features()
+            self.features[key] = Shape()
+        return self.features[key]
+
+    def add(self, batch: Batch) -> None:
+        self.records += 0 if batch.opaque else len(batch)
+        for column in batch.columns:
+            shape = self.of((column.name, column.sequence))
+            shape.add(column, look_at_bytes=True)
+            shape.records += 0 if column.sequence else len(column.rows)
+        for name, steps in batch.steps.items():
+            self.of((name, True)).records += len(steps.rows)
+
+    def merge(self, other: Shapes) -> None:
+        self.records += other.records
+        for key, shape in other.features.items():
+            self.of(key).merge(shape)
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(name for name, _ in sorted(self.features, key=feature_order)))
+
+
+def feature_order(key: FeatureKey) -> tuple[bool, str]:
+    return key[1], key[0]

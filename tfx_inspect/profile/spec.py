@@ -1,0 +1,127 @@
+"""Finds the records that a user's feature spec would fail to parse."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from tfx_inspect.errors import InspectError
+from tfx_inspect.profile.witnesses import Tally
+from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.example import Kind
+
+_KIND_OF_DTYPE: dict[str, Kind] = {"string": "bytes", "float32": "float", "int64": "int"}
+
+# What is wrong, and the kind or length that was found.
+Problem = tuple[Literal["absent", "kind", "length"], str | int]
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a spec demands of one key. `length` is exact, or with `repeats` a divisor."""
+
+    name: str
+    kind: Kind
+    sequence: bool = False
+    required: bool = False
+    length: int | None = None
+    repeats: bool = False
+
+
+def expectations(spec: Any) -> tuple[Expected, ...]:
+    """Reads a `tf.io` feature spec, or a (context, sequence) pair of them."""
+    if isinstance(spec, Mapping):
+        spec = (spec, {})
+    if not isinstance(spec, (tuple, list)) or len(spec) != 2:
+        raise InspectError(
+            "spec must be a dict of tf.io features, or a (context, sequence) pair of such dicts."
+        )
+    return tuple(
+        expected
+        for features, sequence in zip(spec, (False, True), strict=True)
+        for name, feature in (features or {}).items()
+        for expected in _expected(name, feature, sequence)
+    )
+
+
+def _expected(name: str, feature: Any, sequence: bool) -> list[Expected]:
+    form = type(feature).__name__
+    if form == "FixedLenFeature":
+        required = feature.default_value is None
+        return [Expected(name, _kind(name, feature), sequence, required, _size(name, feature))]
+    if form == "FixedLenSequenceFeature":
+        required = sequence and not feature.allow_missing
+        size = _size(name, feature)
+        return [Expected(name, _kind(name, feature), sequence, required, size, not sequence)]
+    if form == "VarLenFeature":
+        return [Expected(name, _kind(name, feature), sequence)]
+    if form == "RaggedFeature":
+        keys = [partition.key for partition in feature.partitions if hasattr(partition, "key")]
+    elif form == "SparseFeature":
+        keys = [feature.index_key] if isinstance(feature.index_key, str) else feature.index_key
+    else:
+        raise InspectError(
+            f"spec[{name!r}] is a {form}. It must be a tf.io.FixedLenFeature, VarLenFeature, "
+            "FixedLenSequenceFeature, RaggedFeature or SparseFeature."
+        )
+    values = Expected(feature.value_key or name, _kind(name, feature), sequence)
+    return [values, *(Expected(key, "int", sequence) for key in keys)]
+
+
+def _kind(name: str, feature: Any) -> Kind:
+    dtype = getattr(feature.dtype, "name", getattr(feature.dtype, "__name__", feature.dtype))
+    if dtype not in _KIND_OF_DTYPE:
+        raise InspectError(
+            f"spec[{name!r}] has dtype {dtype}, which TensorFlow cannot parse. Records hold only "
+            "tf.string, tf.float32 and tf.int64: parse as one of those, then cast."
+        )
+    return _KIND_OF_DTYPE[dtype]
+
+
+def _size(name: str, feature: Any) -> int:
+    shape = [feature.shape] if isinstance(feature.shape, int) else feature.shape
+    if shape is None or any(size is None or size < 0 for size in shape):
+        raise InspectError(
+            f"spec[{name!r}] has shape {feature.shape}, but it must be fully known. For lists of "
+            "varying length, use tf.io.VarLenFeature."
+        )
+    return int(math.prod(shape))
+
+
+@dataclass
+class SpecProfile:
+    expected: Expected
+    problems: Tally[Problem] = field(default_factory=lambda: Tally(limit=16))
+
+    def add(self, batch: Batch) -> None:
+        wanted = self.expected
+        found = np.zeros(len(batch), bool)
+        if wanted.sequence and wanted.name in batch.steps:
+            found[batch.steps[wanted.name].rows] = True
+        for column in batch.columns_named(wanted.name):
+            # TensorFlow takes a feature with no kind as absent, and such a step as empty.
+            if column.sequence != wanted.sequence or not (column.kind or column.sequence):
+                continue
+            found[column.rows] = True
+            ids = batch.ids[column.rows]
+            if column.kind and column.kind != wanted.kind:
+                self.problems.of(("kind", column.kind)).add(ids)
+            elif wanted.length is not None:
+                self._check_lengths(column.lengths, ids, wanted.length)
+        if wanted.required and not found.all():
+            self.problems.of(("absent", "")).add(batch.ids[~found])
+
+    def merge(self, other: SpecProfile) -> None:
+        self.problems.merge(other.problems)
+
+    def _check_lengths(self, lengths: np.ndarray, ids: np.ndarray, wanted: int) -> None:
+        wrong = lengths % max(wanted, 1) != 0 if self.expected.repeats else lengths != wanted
+        lengths, ids = lengths[wrong], ids[wrong]
+        for length in np.unique(lengths)[: self.problems.limit].tolist():
+            self.problems.of(("length", length)).add(ids[lengths == length])
+            lengths, ids = lengths[lengths != length], ids[lengths != length]
+        self.problems.rest.add(ids)

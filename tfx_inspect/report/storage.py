@@ -1,0 +1,84 @@
+"""`report.json`: writing it, finding it, and opening every version of it."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any
+
+import msgspec
+
+from tfx_inspect.errors import InspectError
+from tfx_inspect.records import files
+from tfx_inspect.records.artifacts import artifacts_of, is_tfx_object, type_names_of
+from tfx_inspect.report.model import FORMAT_VERSION, Contents
+
+JSON_NAME, HTML_NAME = "report.json", "report.html"
+REPORT_TYPE = "tfx_inspect.InspectionReport"
+
+
+def to_json(contents: Contents) -> str:
+    plain = msgspec.to_builtins(contents)
+    # The version comes first, so that a glance at the file tells what it is.
+    ordered = {"format_version": plain.pop("format_version"), **plain}
+    return json.dumps(ordered, allow_nan=False, separators=(",", ":"))
+
+
+def from_json(text: str | bytes, name: str) -> Contents:
+    try:
+        plain = json.loads(text, parse_constant=_refuse_constant)
+        version = plain.get("format_version") if isinstance(plain, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise InspectError(
+                f"{name} has format version {version}, and this tfx-inspect reads up to "
+                f"{FORMAT_VERSION}. Upgrade tfx-inspect."
+            )
+        if version != FORMAT_VERSION:
+            raise ValueError("it has no format_version")
+        return msgspec.convert(plain, Contents)
+    except InspectError:
+        raise
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise InspectError(f"{name} is not a whole tfx-inspect report: {error}.") from error
+
+
+def read_stored(path: str) -> Contents:
+    try:
+        with files.open_binary(path) as stream:
+            return from_json(stream.read(), path)
+    except FileNotFoundError:
+        raise InspectError(f"There is no report at {path}. Its run may have failed.") from None
+    except OSError as error:
+        raise InspectError(f"Cannot read {path}: {error.strerror or error}.") from error
+
+
+def stored_report_path(source: Any) -> str | None:
+    """Where the JSON is, if `source` is a stored report, its artifact or its component."""
+    if is_tfx_object(source):
+        if REPORT_TYPE not in type_names_of(source):
+            return None
+        return files.join(artifacts_of(source, REPORT_TYPE)[-1].uri, JSON_NAME)
+    if not isinstance(source, (str, os.PathLike)):
+        return None
+    path = os.path.expanduser(os.fsdecode(source))
+    if files.is_folder(path):
+        path = files.join(path, JSON_NAME)
+        return path if files.file_at(path) and _starts_like_a_report(path) else None
+    if not path.lower().endswith(".json") or not files.file_at(path):
+        return None
+    return path if files.base_name(path) == JSON_NAME or _starts_like_a_report(path) else None
+
+
+def _starts_like_a_report(path: str) -> bool:
+    """It may have been reformatted, so the key is looked for at both ends."""
+    try:
+        with files.open_binary(path) as stream:
+            start = stream.read(1 << 16)
+            stream.seek(max(0, stream.seek(0, os.SEEK_END) - 256))
+            return b'"format_version"' in start + stream.read()
+    except OSError:
+        return False
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"it holds {name}")

@@ -1,0 +1,81 @@
+"""A report as plain text, for `repr`, logs, and notebooks that show no HTML."""
+
+from __future__ import annotations
+
+import textwrap
+from collections import Counter
+
+from tfx_inspect.checks.finding import SEVERITIES, Finding
+from tfx_inspect.records.printing import counted, visible
+from tfx_inspect.report.model import Contents
+from tfx_inspect.report.row_model import Cell, Row
+
+_WIDTH = 100
+_FINDINGS = 10
+_ROWS = 3
+_PREVIEW_ROWS = 10
+_CELL_CHARACTERS = 40
+_FEATURES = 30
+
+
+def verdict(findings: list[Finding]) -> str:
+    counts = Counter(finding.severity for finding in findings)
+    nouns = {"error": "error", "warning": "warning", "info": "note"}
+    parts = [counted(counts[level], nouns[level]) for level in SEVERITIES if counts[level]]
+    return ", ".join(parts) if parts else "No problems found"
+
+
+def finding_text(finding: Finding) -> str:
+    text = f"{finding.severity} [{finding.code}] {visible(finding.message)}"
+    return textwrap.fill(text, _WIDTH, subsequent_indent="    ", break_long_words=False)
+
+
+def plain_text(contents: Contents) -> str:
+    lines = [visible(contents.source)]
+    if not contents.preview:
+        records = sum(split.records or 0 for split in contents.splits)
+        splits = ", ".join(f"{visible(s.name)} {s.records:,}" for s in contents.splits)
+        lines.append(
+            f"{counted(records, 'record')} ({splits}), {counted(len(contents.features), 'feature')}"
+        )
+        lines += [verdict(contents.findings), *map(finding_text, contents.findings[:_FINDINGS])]
+        if len(contents.findings) > _FINDINGS:
+            lines.append(f"and {len(contents.findings) - _FINDINGS} more; see .findings")
+    for split in contents.splits:
+        rows = [row for row in contents.rows if row.address.split == split.name]
+        rows = [row for row in rows if row.reason in ("sample", "first")]
+        shown = rows[: _PREVIEW_ROWS if contents.preview else _ROWS]
+        if shown:
+            lines += ["", f"{visible(split.name)}: {counted(len(shown), 'record')} shown"]
+            lines += _table(shown, [feature.name for feature in contents.features])
+    return "\n".join([*lines, *map(visible, contents.notes)])
+
+
+def _table(rows: list[Row], names: list[str]) -> list[str]:
+    """A line for each feature and a column for each record, since features outnumber rows."""
+    if any(row.outline is not None for row in rows):
+        return [f"  {_cut(visible(row.outline or ''), _WIDTH)}" for row in rows]
+    table = [
+        [_cut(visible(name), _CELL_CHARACTERS), *(_cell(row.cells.get(name)) for row in rows)]
+        for name in names[:_FEATURES]
+    ]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    lines = [
+        "  " + "  ".join(text.ljust(width) for text, width in zip(line, widths, strict=True))
+        for line in table
+    ]
+    more = [f"  and {counted(len(names) - _FEATURES, 'more feature')}"] * (len(names) > _FEATURES)
+    return [line.rstrip() for line in lines] + more
+
+
+def _cell(cell: Cell | None) -> str:
+    if cell is None or cell.kind is None:
+        return "(absent)" if cell is None else "(no kind)"
+    text = visible(", ".join(cell.values))
+    if cell.count == 1:
+        return _cut(text, _CELL_CHARACTERS)
+    return f"[{_cut(text, _CELL_CHARACTERS - 10)}]" + f" ({cell.count:,})" * (cell.count > 1)
+
+
+def _cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
