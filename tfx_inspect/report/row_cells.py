@@ -39,10 +39,12 @@ class CellMaker:
     def cell(self, example: Example) -> Cell | None:
         """None if the record has no such key."""
         name = self.feature.name
-        steps = example.feature_lists.get(name)
-        if steps is None or (name in example.features and not self.feature.sequence):
+        if not self.feature.sequence:
             values = example.features.get(name)
             return None if values is None else self._cell(values.kind, values.items)
+        steps = example.feature_lists.get(name)
+        if steps is None:
+            return None
         kinds = {step.kind for step in steps if step.items}
         if len(kinds) > 1:  # Only bytes can stand for steps that differ in kind.
             items = [_as_bytes(item) for step in steps for item in step.items]

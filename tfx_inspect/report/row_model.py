@@ -55,10 +55,18 @@ class Cell:
 
 @dataclass(frozen=True)
 class Row:
-    """A feature that the record lacks has no cell. A payload that is no Example has `outline`."""
+    """A feature that the record lacks has no cell. A payload that is no Example has `outline`.
+
+    A feature list that shares its name with a context feature has its cell in `namesakes`.
+    """
 
     address: Address
     reason: Reason
     size: int
     cells: dict[str, Cell] = field(default_factory=dict)
     outline: str | None = None
+    namesakes: dict[str, Cell] = field(default_factory=dict)
+
+    def cell(self, name: str, sequence: bool) -> Cell | None:
+        cell = (sequence and self.namesakes.get(name)) or self.cells.get(name)
+        return cell if cell and sequence == (cell.step_count is not None) else None

@@ -94,16 +94,18 @@ class _RowMaker:
         if record.example is None:
             text = "\n".join(map(visible, outline(record.payload).split("\n")))
             return Row(record.address, reason, size, outline=text)
-        cells, room = {}, _ROW_PICTURE_BYTES
+        row, room = Row(record.address, reason, size), _ROW_PICTURE_BYTES
         for maker in self._makers:
             cell = maker.cell(record.example)
             if cell is None:
                 continue
-            if maker.feature.name in self._images and cell.count and room > 0:
+            name = maker.feature.name
+            is_namesake = maker.feature.sequence and name in record.example.features
+            if name in self._images and cell.count and room > 0 and not is_namesake:
                 cell = self._with_pictures(cell, record.example, maker.feature, room)
                 room -= len(msgspec.json.encode(cell.pictures))
-            cells[maker.feature.name] = cell
-        return Row(record.address, reason, size, cells)
+            (row.namesakes if is_namesake else row.cells)[name] = cell
+        return row
 
     def _with_pictures(self, cell: Cell, example: Example, feature: Feature, room: int) -> Cell:
         name, chart = feature.name, feature.chart

@@ -52,19 +52,19 @@ def plain_view(contents: Contents) -> PlainView:
     ]
     shown = display_order(contents)[:_ROWS]
     features = sorted(contents.features, key=lambda feature: feature.role != "image")[:_COLUMNS]
-    names = [feature.name for feature in features]
     with_outline = any(row.outline is not None for row in shown)
     rows, room = [], _PICTURE_BYTES
     for row in shown:
         cells = []
-        for name in names:
-            cell = _cell(row.cells.get(name), room) if row.outline is None else PlainCell("")
+        for feature in features:
+            stored = row.cell(feature.name, feature.sequence)
+            cell = _cell(stored, room) if row.outline is None else PlainCell("")
             room -= len(cell.uri or "")
             cells.append(cell)
         if with_outline:
             cells.append(PlainCell(clipped(row.outline or "", 4 * _CHARACTERS)))
         rows.append(PlainRow(_row_name(row, contents), cells))
-    columns = [clipped(name, _CHARACTERS) for name in names] + ["payload"] * with_outline
+    columns = [clipped(each.name, _CHARACTERS) for each in features] + ["payload"] * with_outline
     return PlainView(findings, columns, rows, _extent(contents, len(rows)))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from tfx_inspect.report.html.budget import Budget, clipped
 from tfx_inspect.report.html.figures import feature_figures, text_figures
-from tfx_inspect.report.model import Contents, Feature, FeatureStats
+from tfx_inspect.report.model import Contents, Feature, FeatureStats, Measure, Spread
 from tfx_inspect.report.row_model import MAX_FEATURES
 
 _NAME_BYTES = 900_000
@@ -106,15 +106,27 @@ def _chart(feature: Feature, each: list[FeatureStats | None]) -> dict[str, Any]:
         chart["categories"] = [clipped(category, 80) for category in feature.chart.categories]
     else:
         chart["whole"] = feature.chart.measure != "value" or feature.kind == "int"
-        # Edges are only labels here, so digits past a float32's would be dead weight.
-        edges = feature.chart.edges
-        chart["edges"] = edges if chart["whole"] else [float(f"{edge:.9g}") for edge in edges]
+        *edges, last = feature.chart.edges
+        if chart["whole"]:  # So that the last bin of hours reads "23", and not "23 to 24".
+            spreads = (_charted(stats, feature.chart.measure) for stats in each if stats)
+            largest = max((spread.maximum for spread in spreads if spread), default=last)
+            last = max(edges[-1], min(last, float(largest)))
+        chart["edges"] = [*edges, last]
     all_bars = [stats.bars if stats else None for stats in each]
     return {
         "chart": chart,
         "bars": [bars and [bars.below, *bars.counts, bars.above] for bars in all_bars],
         "approximate": [at for at, bars in enumerate(all_bars) if bars and bars.approximate],
     }
+
+
+def _charted(stats: FeatureStats, measure: Measure) -> Spread | None:
+    return {
+        "value": stats.numbers,
+        "bytes": stats.lengths,
+        "characters": stats.text.characters if stats.text else None,
+        "width": stats.images.width if stats.images else None,
+    }.get(measure)
 
 
 def _text(stats: FeatureStats | None) -> dict[str, Any] | None:

@@ -7,7 +7,6 @@ no name from the data is ever a key.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -20,7 +19,7 @@ from tfx_inspect.report.html.feature_data import feature_data
 from tfx_inspect.report.html.heading import Heading, short_path
 from tfx_inspect.report.html.order import display_order
 from tfx_inspect.report.model import Contents, Feature, SplitSummary
-from tfx_inspect.report.row_model import Cell, Picture, Row
+from tfx_inspect.report.row_model import Picture, Row
 
 _SPLIT_BYTES = 30_000
 _FINDING_BYTES = 300_000
@@ -73,7 +72,10 @@ class _Index:
 
     def __init__(self, splits: list[str], features: list[Feature], budget: Budget) -> None:
         self.splits = {name: at for at, name in enumerate(splits)}
-        self.features = {feature.name: (at, feature.kind) for at, feature in enumerate(features)}
+        self.features = features
+        self.named: dict[str, list[int]] = {}
+        for position, feature in enumerate(features):
+            self.named.setdefault(feature.name, []).append(position)
         self.files: list[dict[str, str]] = []
         self._file_positions: dict[str, int] = {}
         self._budget = budget
@@ -103,7 +105,7 @@ def _finding(finding: Finding, index: _Index) -> dict[str, Any]:
         "count": finding.count,
         "approximate": finding.approximate,
         "message": clipped(finding.message, _MESSAGE_CHARACTERS),
-        "features": [index.features[n][0] for n in finding.features if n in index.features],
+        "features": [at for name in finding.features for at in index.named.get(name, ())],
         "records": [place for place in places if place[0] is not None],
     }
 
@@ -148,21 +150,21 @@ def _row(row: Row, index: _Index) -> dict[str, Any]:
         "size": row.size,
         "reason": row.reason,
         "outline": row.outline,
-        "cells": _cells(row.cells, index.features),
+        "cells": _cells(row, index),
     }
 
 
-def _cells(cells: Mapping[str, Cell], features: Mapping[str, tuple[int, str]]) -> dict[int, Any]:
+def _cells(row: Row, index: _Index) -> dict[int, Any]:
     """A cell has only what differs from the usual: the feature's kind, and all values shown."""
     entries = {}
-    for name, cell in cells.items():
-        if name not in features:
+    for position in (at for name in row.cells for at in index.named.get(name, ())):
+        feature = index.features[position]
+        if (cell := row.cell(feature.name, feature.sequence)) is None:
             continue
-        position, kind = features[name]
         entry: dict[str, Any] = {"values": cell.values, "bins": cell.bins}
         if cell.count != len(cell.values):
             entry["count"] = cell.count
-        if (cell.kind or "none") != kind:
+        if (cell.kind or "none") != feature.kind:
             entry["kind"] = cell.kind or "none"
         for key in _CELL_EXTRAS:
             if (value := getattr(cell, key)) is not None:
