@@ -1,0 +1,75 @@
+"""A command's flags, applied to a report that was made earlier."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tfx_inspect.checks.codes import check_ignored, is_ignored
+from tfx_inspect.checks.finding import Finding
+from tfx_inspect.cli.request import Request, names_from
+from tfx_inspect.errors import InspectError, unknown_name
+from tfx_inspect.report.model import Contents
+
+
+def narrowed(contents: Contents, request: Request) -> Contents:
+    """Splits, features and findings can be left out. All else would take a new scan."""
+    _refuse_scan_flags(contents, request)
+    check_ignored(request.silenced)
+    splits = _chosen("split", request.splits, [split.name for split in contents.splits])
+    features = _chosen("feature", request.features, [f.name for f in contents.features])
+
+    def is_wanted(finding: Finding) -> bool:
+        about = finding.features or [finding.feature]
+        if finding.split is not None and request.splits and finding.split not in splits:
+            return False
+        return any(
+            (name is None or not request.features or name in features)
+            and not is_ignored(request.silenced, finding.code, name)
+            for name in about
+        )
+
+    return replace(
+        contents,
+        splits=[split for split in contents.splits if split.name in splits],
+        features=[
+            replace(f, splits={name: stats for name, stats in f.splits.items() if name in splits})
+            for f in contents.features
+            if f.name in features
+        ],
+        rows=[
+            replace(
+                row,
+                cells={name: cell for name, cell in row.cells.items() if name in features},
+                namesakes={name: cell for name, cell in row.namesakes.items() if name in features},
+            )
+            for row in contents.rows
+            if row.address.split in splits
+        ],
+        findings=list(filter(is_wanted, contents.findings)),
+        label=contents.label if contents.label in features else None,
+    )
+
+
+def _chosen(what: str, given: Sequence[str], known: list[str]) -> set[str]:
+    names = names_from(given, known)
+    for name in names:
+        if name not in known:
+            raise unknown_name(what, name, known)
+    return set(names or known)
+
+
+def _refuse_scan_flags(contents: Contents, request: Request) -> None:
+    given = {
+        "--label": request.label is not None,
+        "--key-features": request.key_features,
+        "--image": request.layouts,
+        "--deep": request.deep and not contents.deep,
+        "--sample-size": request.sample_size is not None,
+        "--seed": request.seed is not None,
+    }
+    for flag in filter(given.get, given):
+        raise InspectError(
+            f"{flag} needs the records, and {request.paths[0]} is a stored report. "
+            f"It was made from {contents.source}."
+        )

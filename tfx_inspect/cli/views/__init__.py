@@ -1,0 +1,1 @@
+"""Results as terminal text. Data enters only as `Text`, never as markup."""
