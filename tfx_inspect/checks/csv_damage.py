@@ -71,7 +71,7 @@ def _once(feature: Across) -> dict[str, Witnesses]:
 
 
 def _header_as_record(features: Sequence[Across]) -> Iterator[Observation]:
-    named = [(f, f.gather(lambda p: p.strings and p.strings.own_name)) for f in features]
+    named = [(f, f.gather(lambda p: p.strings.own_name if p.strings else None)) for f in features]
     named = [(feature, cases) for feature, cases in named if cases]
     # One feature alone may hold its name by chance, as "word" does in a list of words.
     if not named or len(named) < max(min(2, len(features)), len(features) / 2):

@@ -132,7 +132,7 @@ def _new_categories(
     # By Good and Turing, new values are as likely as those that training saw only once.
     rare = int((counter.counts < _MIN_EACH).sum())
     expected = int((counter.counts == 1).sum()) / counter.total * other.value_count
-    if not count or (rare and count < 3 * expected + 10):
+    if not count or rare > counter.distinct / 2 or (rare and count < 3 * expected + 10):
         return
     detail = (
         f"{feature.quoted} has {counted(count, 'value')} in {names[1]} that {names[0]} never has: "

@@ -120,11 +120,11 @@ def _text_markers(feature: Across) -> Iterator[Observation]:
         found.discard(b"NA")  # Among two-letter codes it is Namibia, or North America.
     if not found or feature.is_list or feature.sequence:  # In a list of tokens, "?" is a token.
         return
-    cases = feature.gather(
-        lambda p: (
-            p.strings and combined(w for v, w in p.strings.markers.cases.items() if v in found)
-        )
-    )
+    cases = {
+        split: witnesses
+        for split, profile in strings.items()
+        if (witnesses := combined(w for v, w in profile.markers.cases.items() if v in found))
+    }
     named = " or ".join(map(shown, sorted(found)))
     detail = f"{feature.quoted} is {named} in {feature.how_many(cases)}."
     advice = (

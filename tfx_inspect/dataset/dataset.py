@@ -135,7 +135,8 @@ class Dataset:
         frame = table.to_pandas()
         for name, column in zip(table.column_names, table.columns, strict=True):
             if column.type == pa.int64() and column.null_count:
-                frame[name] = column.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+                filled, gaps = column.fill_null(0).to_numpy(), column.is_null().to_numpy()
+                frame[name] = pd.arrays.IntegerArray(filled.copy(), gaps.copy())
         return frame
 
     def feature_spec(self) -> Any:
@@ -210,7 +211,7 @@ class Dataset:
         from tfx_inspect.report.report import Report
 
         logs = {split: self._reading.logs(self._source, split) for split in self.splits}
-        first = []
+        first: list[StoredRecord] = []
         for split, split_logs in logs.items():
             batches = read_batches(split_logs, chunk_bytes=1 << 18)
             records = (

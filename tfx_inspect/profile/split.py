@@ -78,8 +78,10 @@ class SplitProfile:
         self._add_columns(batch)
         self._add_absences(batch, here)
         self.examples.merge(here)
-        for checker in (*self.images.values(), *self.spec):
-            checker.add(batch)
+        for images in self.images.values():
+            images.add(batch)
+        for expected in self.spec:
+            expected.add(batch)
         if self._waiting_bytes >= _FLUSH_BYTES:
             self._waiting_bytes = 0
             for feature in self.features.values():

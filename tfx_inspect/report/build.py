@@ -100,8 +100,9 @@ def _decode_sampled_images(scan: Scan, records: dict[Key, StoredRecord]) -> None
     if scan.plan.recipe.options.deep:
         return
     for (split, identifier), record in records.items():
-        for images in scan.splits[split].images.values() if record.example else ():
-            images.check_decoding(identifier, record.example)
+        if record.example is not None:
+            for images in scan.splits[split].images.values():
+                images.check_decoding(identifier, record.example)
 
 
 def _shapes(scan: Scan) -> Shapes:

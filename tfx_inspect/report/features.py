@@ -58,7 +58,7 @@ def describe_feature(feature: Across, detailed: bool = True) -> Feature:
         feature.is_list,
         chart,
         splits,
-        layout and layout.describe(),
+        layout.describe() if layout else None,
     )
 
 
@@ -116,10 +116,10 @@ def _stats(
         zeros=numbers.zeros,
         bars=bars,
         numbers=spread_of(numbers, _QUANTILES if detailed else _QUANTILES // 5),
-        lengths=strings and spread_of(strings.lengths),
+        lengths=spread_of(strings.lengths) if strings else None,
         frequencies=_string_frequencies(strings.values, top, role) if strings else frequencies,
         text=_text_stats(feature, split, profile),
-        images=images and _image_stats(images),
+        images=_image_stats(images) if images else None,
     )
 
 

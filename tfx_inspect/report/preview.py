@@ -61,4 +61,4 @@ def _feature(key: FeatureKey, survey: Survey) -> Feature:
     elif shape and shape.binary:
         role = "binary"
     is_list = bool(shape and shape.is_list)
-    return Feature(name, kind, role, sequence, is_list, None, {}, layout and layout.describe())
+    return Feature(name, kind, role, sequence, is_list, None, {}, layout.describe() if layout else None)
