@@ -36,7 +36,7 @@ test-tfx-extra: setup ## Have plain pip install the tfx extra, and run a pipelin
 
 lint: setup ## Check style, types and the import contract
 	status=0; \
-	for check in "ruff check" "ruff format --check" mypy lint-imports; do \
+	for check in "ruff check" "ruff format --check" mypy "lint-imports --no-logo"; do \
 		"$(VENV)/bin/"$$check || status=1; \
 	done; \
 	exit $$status

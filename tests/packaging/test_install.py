@@ -99,6 +99,8 @@ def test_tfx_extra_fails_where_no_tfx_1_runs(new_environment, wheel):
 @pytest.mark.tfx_extra
 def test_tfx_extra_runs_the_pipeline(new_environment, wheel, repository):
     environment = new_environment(running_stack()[1])
+    # The pip that comes with Python 3.10 gets lost among Beam's dependencies.
+    environment.pip("install", "--upgrade", "pip")
     environment.install(f"{wheel}[tfx]")
     taxi = environment.run("python", repository / "scripts/taxi.py").stdout.strip()
 
