@@ -34,7 +34,12 @@ def numeric_distance(one: Points, other: Points, sizes: tuple[int, int]) -> Dist
     """
     values = np.concatenate((one.values, other.values))
     shares = [points.count_below(values, inclusive=True) / points.total for points in (one, other)]
-    return Distance(float(np.abs(shares[0] - shares[1]).max()), 1.95 * _scale(sizes))
+    return Distance(float(np.abs(shares[0] - shares[1]).max()), chance_of_a_gap(sizes))
+
+
+def chance_of_a_gap(sizes: tuple[int, int]) -> float:
+    """The gap between cumulative shares that two samples of one source seldom exceed."""
+    return 1.95 * _scale(sizes)
 
 
 def category_distance(
