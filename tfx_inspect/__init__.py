@@ -1,7 +1,32 @@
 """Look inside TFX Examples artifacts and TFRecord files."""
 
 import importlib
-from typing import Any
+import importlib.util
+import sys
+from typing import TYPE_CHECKING, Any
+
+from tfx_inspect import _tfx_watch
+
+if TYPE_CHECKING:
+    from tfx_inspect.checks.finding import Finding as Finding
+    from tfx_inspect.component.artifact import InspectionReport as InspectionReport
+    from tfx_inspect.component.csv_gen import csv_example_gen as csv_example_gen
+    from tfx_inspect.component.inspector import ExampleInspector as ExampleInspector
+    from tfx_inspect.dataset.dataset import Dataset as Dataset
+    from tfx_inspect.dataset.loading import load as load
+    from tfx_inspect.dataset.loading import verify as verify
+    from tfx_inspect.dataset.record import Record as Record
+    from tfx_inspect.display import show as show
+    from tfx_inspect.errors import DamagedDataError as DamagedDataError
+    from tfx_inspect.errors import InspectError as InspectError
+    from tfx_inspect.errors import InspectWarning as InspectWarning
+    from tfx_inspect.inspection import inspect as inspect
+    from tfx_inspect.records.address import Address as Address
+    from tfx_inspect.records.faults import Fault as Fault
+    from tfx_inspect.records.integrity import Verification as Verification
+    from tfx_inspect.report.report import Report as Report
+    from tfx_inspect.vocab.counting import vocabulary as vocabulary
+    from tfx_inspect.vocab.vocabulary import Vocabulary as Vocabulary
 
 __version__ = "0.1.0"
 
@@ -15,6 +40,7 @@ _HOMES = {
     "Finding": "checks.finding",
     "InspectError": "errors",
     "InspectWarning": "errors",
+    "InspectionReport": "component.artifact",
     "Record": "dataset.record",
     "Report": "report.report",
     "Verification": "records.integrity",
@@ -26,9 +52,38 @@ _HOMES = {
     "verify": "dataset.loading",
     "vocabulary": "vocab.counting",
 }
+_NEED_TFX = ("ExampleInspector", "InspectionReport")
+
+
+def _has_tfx() -> bool:
+    if "tfx" in sys.modules:
+        return sys.modules["tfx"] is not None
+    try:
+        return importlib.util.find_spec("tfx") is not None
+    except ImportError:
+        return False
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__all__":
+        # Without TFX, `import *` and `help` still work for all the other names.
+        return [name for name in _HOMES if name not in _NEED_TFX or _has_tfx()]
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    try:
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    except ModuleNotFoundError as error:
+        if name not in _NEED_TFX:
+            raise
+        raise ModuleNotFoundError(
+            f"{name} needs TFX ({error}). Install it with: pip install 'tfx-inspect[tfx]'. "
+            "tfx_inspect.inspect(path) gives the same report without TFX.",
+            name=error.name,
+        ) from error
+
+
+def __dir__() -> list[str]:
+    return [*__getattr__("__all__"), "__all__", *(key for key in globals() if key[:2] == "__")]
+
+
+_tfx_watch.register_views_with_tfx()

@@ -1,0 +1,51 @@
+"""Adds our views to `InteractiveContext.show`, whichever package is imported first.
+
+Importing TFX takes many seconds, so this waits until something else loads TFX's view registry.
+"""
+
+from __future__ import annotations
+
+import importlib
+import sys
+import warnings
+from importlib.machinery import ModuleSpec, PathFinder
+from typing import Any
+
+_REGISTRY = "tfx.orchestration.experimental.interactive.visualizations"
+
+
+def register_views_with_tfx() -> None:
+    if _REGISTRY in sys.modules:
+        _register()
+    else:
+        sys.meta_path.insert(0, _RegistryFinder())
+
+
+def _register() -> None:
+    try:
+        importlib.import_module("tfx_inspect.component.views")
+    except Exception as error:  # A missing view must not stop TFX from loading.
+        warnings.warn(f"context.show() will not show records: {error!r}", stacklevel=2)
+
+
+class _RegistryFinder:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path, target) if name == _REGISTRY else None
+        if spec is not None:
+            spec.loader = _ThenRegister(spec.loader)  # type: ignore[assignment]
+        return spec
+
+
+class _ThenRegister:
+    """Loads the module as usual, and leaves no trace in it."""
+
+    def __init__(self, loader: Any) -> None:
+        self._loader = loader
+
+    def create_module(self, spec: ModuleSpec) -> Any:
+        return self._loader.create_module(spec)
+
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        _register()

@@ -1,0 +1,144 @@
+"""Runs an inspection for TFX: scans, writes the three outputs, and applies the gate."""
+
+from __future__ import annotations
+
+import copy
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from tfx.dsl.components.base import base_beam_executor
+from tfx.types import Artifact
+
+from tfx_inspect.checks.observation import Observation
+from tfx_inspect.component import storage
+from tfx_inspect.component.baseline import baseline_observations, read_statistics
+from tfx_inspect.component.runner import Runner
+from tfx_inspect.component.sample import describe_sample, sample_files
+from tfx_inspect.component.statistics import STATISTICS_NAME, statistics_of
+from tfx_inspect.errors import InspectError, unknown_name
+from tfx_inspect.profile.options import Options
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.records import files
+from tfx_inspect.records.artifacts import artifacts_of, not_run_error
+from tfx_inspect.records.discovery import SPLIT_PREFIX
+from tfx_inspect.records.printing import visible
+from tfx_inspect.records.resolve import resolve
+from tfx_inspect.records.source import Source
+from tfx_inspect.report.build import build_contents
+from tfx_inspect.report.report import Report
+from tfx_inspect.report.storage import HTML_NAME, JSON_NAME
+from tfx_inspect.report.text import finding_text, verdict
+
+_LOG = logging.getLogger("tfx_inspect")
+_LISTED = 10
+
+Artifacts = dict[str, list[Artifact]]
+
+
+class Executor(base_beam_executor.BaseBeamExecutor):
+    def __init__(self, context: Any = None) -> None:
+        # Given any Beam argument, the base class spends seconds packaging TFX for the workers,
+        # and ours do not import it.
+        arguments = list(getattr(context, "beam_pipeline_args", None) or ())
+        if arguments:
+            context = copy.copy(context)
+            context.beam_pipeline_args = []
+        super().__init__(context)
+        self._runner = Runner(arguments, self._make_beam_pipeline_fn)
+
+    def Do(
+        self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict[str, Any]
+    ) -> None:
+        examples = input_dict.get("examples")
+        if not examples:
+            raise not_run_error(None)
+        sample, statistics, report = (
+            output_dict[key][0] for key in ("sample", "statistics", "report")
+        )
+        for artifacts in (*input_dict.values(), *output_dict.values()):
+            storage.ensure_drivers(artifact.uri for artifact in artifacts)
+        source = _without(resolve(examples), json.loads(exec_properties["exclude_splits"]))
+        scan = self._runner.scan(source, Options.from_json(exec_properties["options"]), report.uri)
+
+        # TFX's readers drop the feature lists of records that are labelled as plain Examples.
+        with_lists = _property(examples, "payload_format") != "FORMAT_TF_EXAMPLE"
+        if stats_options := exec_properties.get("stats_options_json"):
+            by_split = self._runner.tfdv_statistics(scan, stats_options, with_lists, report.uri)
+        else:
+            by_split = {name: statistics_of(s, with_lists) for name, s in scan.splits.items()}
+        observations, notes = _compare(scan, by_split, input_dict)
+        contents = build_contents(scan, observations)
+        result = Report(replace(contents, notes=[*contents.notes, *notes]))
+        for fault in contents.faults[:_LISTED]:
+            _LOG.warning("%s", visible(str(fault)))
+
+        for artifact in (sample, statistics):
+            artifact.split_names = json.dumps(list(scan.splits))
+        describe_sample(sample, examples, scan)
+        statistics.span = sample.span
+        storage.write_folder(sample.uri, sample_files(scan))
+        storage.write_folder(
+            statistics.uri,
+            {
+                f"{SPLIT_PREFIX}{name}/{STATISTICS_NAME}": proto.SerializeToString()
+                for name, proto in by_split.items()
+            },
+        )
+        _write_report(result, report.uri, exec_properties.get("fail_on"))
+
+
+def _without(source: Source, excluded: Sequence[str]) -> Source:
+    for name in excluded:
+        if name not in source.splits:
+            raise InspectError(f"In exclude_splits: {unknown_name('split', name, source.splits)}")
+    splits = {name: split for name, split in source.splits.items() if name not in excluded}
+    if not splits:
+        raise InspectError("exclude_splits leaves no split to inspect. Remove a name from it.")
+    return replace(source, splits=splits)
+
+
+def _property(artifacts: Sequence[Artifact], name: str) -> Any:
+    return artifacts_of(artifacts[-1])[0].properties.get(name)
+
+
+def _compare(
+    scan: Scan, statistics: dict[str, Any], inputs: Artifacts
+) -> tuple[list[Observation], list[str]]:
+    """Observations from the optional inputs, and notes on those that are wired but empty."""
+    observations: list[Observation] = []
+    notes = []
+    newest = {key: max(held, key=lambda a: a.id) for key, held in inputs.items() if held}
+    if "schema" in newest:
+        from tfx_inspect.component.schema import read_schema, schema_observations
+
+        observations += schema_observations(scan, statistics, read_schema(newest["schema"].uri))
+    if "baseline" in newest:
+        observations += baseline_observations(scan, read_statistics(newest["baseline"].uri))
+    # That is normal on a pipeline's first run, when a Resolver finds nothing.
+    for key in sorted(inputs.keys() - newest.keys()):
+        notes.append(f"The {key} channel holds no artifact yet, so nothing was compared with it.")
+        _LOG.warning("%s", notes[-1])
+    return observations, notes
+
+
+def _write_report(report: Report, uri: str, fail_on: Any) -> None:
+    texts = {HTML_NAME: report.to_html(), JSON_NAME: report.to_json()}
+    contents = {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
+    storage.write_folder(uri, contents)
+    _LOG.info("%s. The report is at %s", verdict(report.findings), files.join(uri, HTML_NAME))
+    blocking = [finding for finding in report.findings if fail_on and finding.at_least(fail_on)]
+    if not blocking:
+        return
+    # The DAG runners delete the outputs of a failed run.
+    kept = uri.rstrip("/") + "-failed"
+    storage.write_folder(kept, contents)
+    lines = [f"ExampleInspector found {verdict(blocking)}, and fail_on is {fail_on!r}."]
+    lines += map(finding_text, blocking[:_LISTED])
+    if len(blocking) > _LISTED:
+        lines.append(f"and {len(blocking) - _LISTED} more.")
+    lines.append("Fix the data, or accept a finding with ignore=['code'] or ['code:feature'].")
+    lines.append(f"The report is at {files.join(kept, HTML_NAME)}")
+    raise InspectError("\n".join(lines))

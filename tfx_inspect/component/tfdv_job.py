@@ -1,0 +1,61 @@
+"""TFDV's own generators, for `stats_options`. Our reader feeds them, so damage is passed over."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import apache_beam as beam
+import pyarrow as pa
+import tensorflow_data_validation as tfdv
+from tensorflow_metadata.proto.v0 import statistics_pb2
+from tfx_bsl.coders import example_coder, sequence_example_coder
+
+from tfx_inspect.component import storage
+from tfx_inspect.component.statistics import SEQUENCE
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.records import files
+from tfx_inspect.records.logs import PartLog
+from tfx_inspect.records.parts import Part
+from tfx_inspect.records.reader import read_batches
+
+_BATCH_RECORDS = 1000
+
+
+def run_tfdv_job(
+    pipeline: Any, scan: Scan, options_json: str, with_lists: bool, folder: str
+) -> dict[str, Any]:
+    """A DatasetFeatureStatisticsList for each split."""
+    with storage.scratch(folder) as scratch:
+        for number, (name, split) in enumerate(scan.splits.items()):
+            options = tfdv.StatsOptions.from_json(options_json)
+            lists = with_lists and any(sequence for _, sequence in split.features)
+            size = options.desired_batch_size or _BATCH_RECORDS
+            _ = (
+                pipeline
+                | f"Parts[{name}]" >> beam.Create([log.part for log in split.logs])
+                | f"Decode[{name}]" >> beam.FlatMap(_decoded, lists, size)
+                | f"GenerateStatistics[{name}]" >> tfdv.GenerateStatistics(options)
+                | f"Write[{name}]" >> beam.Map(_write, files.join(scratch, str(number)))
+            )
+        pipeline.run().wait_until_finish()
+        results = storage.read_results(scratch, len(scan.splits))
+        parsed = map(statistics_pb2.DatasetFeatureStatisticsList.FromString, results)
+        return dict(zip(scan.splits, parsed, strict=True))
+
+
+def _decoded(part: Part, with_lists: bool, size: int) -> Iterator[pa.RecordBatch]:
+    storage.ensure_drivers([part.file.path])
+    decoder = (
+        sequence_example_coder.SequenceExamplesToRecordBatchDecoder(SEQUENCE)
+        if with_lists
+        else example_coder.ExamplesToRecordBatchDecoder()
+    )
+    for batch in read_batches([PartLog.of(part)]):
+        for start in () if batch.opaque else range(0, len(batch), size):
+            rows = range(start, min(start + size, len(batch)))
+            yield decoder.DecodeBatch([batch.payload(row) for row in rows])
+
+
+def _write(statistics: Any, path: str) -> None:
+    storage.write_file(path, statistics.SerializeToString())
