@@ -16,6 +16,9 @@ TOKEN_CLASS = r"\p{L}\p{M}\p{Nd}_"
 
 
 def tokenize(text: str, lowercase: bool = True) -> list[str]:
+    if lowercase and "Σ" in text:
+        # Its lower case depends on the letters around it, and only the token's own may count.
+        return [token.lower() for token in _pattern().findall(text)]
     return _pattern().findall(text.lower() if lowercase else text)
 
 
