@@ -10,7 +10,9 @@ from tfx_inspect.dataset.dataset import Dataset
 from tfx_inspect.dataset.loading import source_of
 from tfx_inspect.profile.options import checked_options
 from tfx_inspect.profile.scan import scan_source
+from tfx_inspect.records.artifacts import EXAMPLES
 from tfx_inspect.records.limits import MAX_RECORD_BYTES
+from tfx_inspect.records.metadata import REPORT_TYPE, latest_artifacts
 from tfx_inspect.report.build import build_contents
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import read_stored, stored_report_path
@@ -35,7 +37,7 @@ def inspect(
     Args:
         source: Anything that `load` takes or returns. A stored report, or an ExampleInspector
             that has run, is opened as it is.
-        component: As for `load`.
+        component: As for `load`. For an ExampleInspector, its latest stored report is opened.
         sample_size: How many records of each split to show.
         seed: The same files and seed give the same sample.
         label: The label's name. Otherwise only an obvious name, such as "label", counts.
@@ -48,7 +50,10 @@ def inspect(
     """
     if isinstance(source, Report):
         return source
-    if component is None and (path := stored_report_path(source)):
+    if component is not None and not isinstance(source, (list, tuple)):
+        found = latest_artifacts(source, component, (REPORT_TYPE, EXAMPLES))
+        source, component = found if len(found) > 1 else found[0], None
+    if path := stored_report_path(source):
         return Report(read_stored(path))
     features = None
     if isinstance(source, Dataset):

@@ -9,13 +9,19 @@ from typing import Any
 from tfx_inspect.errors import InspectError
 from tfx_inspect.records.artifacts import artifact_source, artifacts_of, is_tfx_object
 from tfx_inspect.records.discovery import discover
+from tfx_inspect.records.metadata import latest_artifacts, refuse_metadata
 from tfx_inspect.records.source import Source, joined
 
 
 def resolve(value: Any, component: str | None = None) -> Source:
+    """With `component`, `value` is ML Metadata, and the data is that component's latest."""
     items = list(_flattened(value))
     if not items:
         raise InspectError("The list of sources is empty.")
+    if component is not None:
+        items = [artifact for item in items for artifact in latest_artifacts(item, component)]
+    elif len(items) == 1:
+        refuse_metadata(items[0])
     paths = [os.fsdecode(item) for item in items if _is_path(item)]
     sources = [discover(paths)] if paths else []
     for item in items:

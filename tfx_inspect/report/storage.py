@@ -11,10 +11,10 @@ import msgspec
 from tfx_inspect.errors import InspectError
 from tfx_inspect.records import files
 from tfx_inspect.records.artifacts import artifacts_of, is_tfx_object, type_names_of
+from tfx_inspect.records.metadata import REPORT_TYPE
 from tfx_inspect.report.model import FORMAT_VERSION, Contents
 
 JSON_NAME, HTML_NAME = "report.json", "report.html"
-REPORT_TYPE = "tfx_inspect.InspectionReport"
 
 
 def to_json(contents: Contents) -> str:
