@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -24,6 +25,17 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 def examples(*lines: str) -> str:
     """A help page's last paragraph. Click leaves a paragraph that starts with \\b unwrapped."""
     return "\b\nExamples:\n" + "\n".join(f"  tfx-inspect {line}" for line in lines)
+
+
+def local_path(_: click.Context, __: click.Parameter, path: str | None) -> str | None:
+    """Checks an output's path. `gs://bucket/x` would otherwise make a folder named `gs:`."""
+    if path is not None and (not path or path == "-" or "://" in path):
+        raise click.BadParameter(f"give a path on this machine, not {path!r}.")
+    return path and os.path.expanduser(path)
+
+
+def output(metavar: str, help: str, **more: Any) -> Callable[[F], F]:
+    return click.option("-o", "--output", metavar=metavar, help=help, callback=local_path, **more)
 
 
 paths = click.argument("paths", nargs=-1, required=True, metavar="PATH...")
@@ -62,8 +74,9 @@ force = click.option("--force", is_flag=True, help="Replace an existing output."
 
 files = together(split, component, max_record_bytes)
 records = together(split, features, layout, component, max_record_bytes)
+label = click.option("--label", metavar="FEATURE", help="The label, if its name is not obvious.")
 checks = together(
-    click.option("--label", metavar="FEATURE", help="The label, if its name is not obvious."),
+    label,
     click.option(
         "--key-features",
         multiple=True,
@@ -78,6 +91,7 @@ checks = together(
     ),
     click.option("--deep", is_flag=True, help="Decode every image, not only those in the sample."),
 )
+seed = click.option("--seed", type=int, metavar="N", help="Picks the sample. Default: 0.")
 sampling = together(
     click.option(
         "--sample-size",
@@ -85,5 +99,5 @@ sampling = together(
         metavar="N",
         help="Records of each split to show in the report. Default: 100.",
     ),
-    click.option("--seed", type=int, metavar="N", help="Picks the sample. Default: 0."),
+    seed,
 )

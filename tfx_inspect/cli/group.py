@@ -7,25 +7,60 @@ import os
 import click
 
 from tfx_inspect import __version__
-from tfx_inspect.cli.commands import reports
+from tfx_inspect.cli import flags
+from tfx_inspect.cli.commands import integrity, outputs, pipelines, records, reports
 from tfx_inspect.errors import InspectError, nearest
 
-_COMMANDS = [reports.report]
+_SECTIONS = {
+    "Look": [reports.summary, records.head, records.sample, records.count, reports.stats],
+    "Find problems": [reports.check, reports.report, reports.diff, integrity.verify],
+    "Use the data": [records.spec, outputs.export, outputs.vocab, integrity.repair],
+    "Pipelines": [pipelines.run, pipelines.ls],
+}
 
 
-@click.group(commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+class _Sections(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{c.name:{width}}", c.get_short_help_str(formatter.width)) for c in commands]
+                )
+
+
+@click.group(
+    cls=_Sections,
+    commands=[command for commands in _SECTIONS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"]},
+    options_metavar="",
+    subcommand_metavar="[COMMAND] PATH... [OPTIONS]",
+    epilog=flags.examples(
+        "data.tfrecord",
+        "head pipeline_root/CsvExampleGen/examples/1 --split eval",
+        "verify 'shards/*'",
+        "report data/ -o report.html",
+        "run housing.csv",
+    )
+    + "\n\nExit status: 0 fine, 1 faults found in the data, 2 could not run.",
+)
 @click.version_option(__version__, message="tfx-inspect %(version)s")
 def group() -> None:
-    """Look inside TFRecord files and TFX Examples artifacts."""
+    """Look inside TFRecord files and TFX Examples artifacts, with no feature spec.
+
+    PATH is a file, folder, glob, name@N shard pattern or URI, or a stored report. With no command,
+    it is summed up on one screen.
+    """
 
 
 def with_command(arguments: list[str]) -> list[str]:
     """The arguments with a command first. A bare path means `summary`."""
-    if not arguments:
-        return ["--help"]
-    first = arguments[0]
+    first, *rest = arguments or ["--help"]
     if first in group.commands or first in ("-h", "--help", "--version"):
-        return arguments
-    if first.isalpha() and not os.path.lexists(first) and (meant := nearest(first, group.commands)):
-        raise InspectError(f"There is no command or path {first!r}. Did you mean {meant!r}?")
+        return [first, *rest]
+    if first.isalpha() and not os.path.lexists(first):
+        if first == "help":
+            return [*rest[:1], "--help"]
+        if meant := nearest(first, group.commands):
+            raise InspectError(f"There is no command or path {first!r}. Did you mean {meant!r}?")
     return ["summary", *arguments]

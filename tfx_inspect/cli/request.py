@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from tfx_inspect.cli.damage import Damage
 from tfx_inspect.dataset.dataset import Dataset
 from tfx_inspect.dataset.loading import load
 from tfx_inspect.dataset.reading import Glance, Reading
 from tfx_inspect.errors import InspectError
 from tfx_inspect.media.layout import parse_override_flag
+from tfx_inspect.records.artifacts import EXAMPLES
+from tfx_inspect.records.faults import Fault
+from tfx_inspect.records.files import is_uri, join
 from tfx_inspect.records.limits import MAX_RECORD_BYTES
+from tfx_inspect.records.metadata import REPORT_TYPE, latest_artifacts
 from tfx_inspect.records.resolve import resolve
 from tfx_inspect.records.source import Source
 
@@ -20,9 +26,17 @@ if TYPE_CHECKING:
     from tfx_inspect.report.model import Contents
 
 
+@dataclass(eq=False)
+class _Watched(Reading):
+    damage: Damage = field(default_factory=Damage)
+
+    def meet(self, faults: Iterable[Fault]) -> None:
+        self.damage.add(faults)
+
+
 @dataclass
 class Request:
-    """The fields are the flags in `flags`, by name."""
+    """The fields are the flags in `flags`, by name, and the damage that reading has met."""
 
     paths: Sequence[str]
     splits: Sequence[str] = ()
@@ -36,24 +50,39 @@ class Request:
     deep: bool = False
     sample_size: int | None = None
     seed: int | None = None
+    damage: Damage = field(default_factory=Damage)
 
     @cached_property
     def stored_report(self) -> str | None:
         """The path of the report's JSON, if the request is for a stored report."""
+        path = self.paths[0]
+        if len(self.paths) > 1:
+            return None
+        if self.component is not None:
+            artifact = latest_artifacts(path, self.component, (REPORT_TYPE, EXAMPLES))[-1]
+            return join(artifact.uri, "report.json") if artifact.type_name == REPORT_TYPE else None
+        # The report's model is slow to import, and most paths plainly need none of it.
+        inside = os.path.join(os.path.expanduser(path), "report.json")
+        if not (path.lower().endswith(".json") or is_uri(path) or os.path.exists(inside)):
+            return None
         from tfx_inspect.report.storage import stored_report_path
 
-        alone = len(self.paths) == 1 and self.component is None
-        return stored_report_path(self.paths[0]) if alone else None
+        return stored_report_path(path)
 
     @cached_property
     def source(self) -> Source:
-        if self.stored_report:
+        if self.component is None and self.stored_report:
             raise InspectError(
                 f"{self.paths[0]} is a stored report, and this command needs the records "
                 f"themselves. The report was made from {self._read_stored().source}."
             )
         found = resolve(self.paths[0] if len(self.paths) == 1 else self.paths, self.component)
         return found.only(names_from(self.splits, found.splits)) if self.splits else found
+
+    def check_paths(self) -> None:
+        """Raises now what a long scan of other data would otherwise put off."""
+        if not self.stored_report:
+            self.dataset()
 
     @property
     def inputs(self) -> list[str]:
@@ -68,11 +97,10 @@ class Request:
         return dict(map(parse_override_flag, self.layouts))
 
     def dataset(self) -> Dataset:
-        """The records. Damage is skipped with a warning."""
-        data = load(
-            self.source, on_error="skip", images=self.images, max_record_bytes=self.max_record_bytes
-        )
-        return self._selected(data)
+        """The records. Reading goes on past damage, which it adds to `damage`."""
+        data = load(self.source, images=self.images, max_record_bytes=self.max_record_bytes)
+        reading = _Watched(data._reading.glance, "skip", damage=self.damage)
+        return self._selected(Dataset(self.source, reading))
 
     def contents(self, *, records_required: bool = False) -> Contents:
         """A stored report, or a new one. A foreign file is a finding, unless it is refused."""
@@ -85,7 +113,9 @@ class Request:
             data = self.dataset()
         else:
             glance = Glance(self.source, self.max_record_bytes, self.images or None)
-            data = self._selected(Dataset(self.source, Reading(glance, "skip")))
+            data = self._selected(
+                Dataset(self.source, _Watched(glance, "skip", damage=self.damage))
+            )
         given: dict[str, Any] = {"sample_size": self.sample_size, "seed": self.seed}
         report = inspect(
             data,

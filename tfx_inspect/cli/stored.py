@@ -51,6 +51,13 @@ def narrowed(contents: Contents, request: Request) -> Contents:
     )
 
 
+def with_features(reports: list[Contents], given: Sequence[str]) -> list[Contents]:
+    """The reports with only the named features, each of which some report must have."""
+    known = list(dict.fromkeys(f.name for contents in reports for f in contents.features))
+    names = _chosen("feature", given, known)
+    return [replace(c, features=[f for f in c.features if f.name in names]) for c in reports]
+
+
 def _chosen(what: str, given: Sequence[str], known: list[str]) -> set[str]:
     names = names_from(given, known)
     for name in names:

@@ -7,24 +7,154 @@ from typing import Any
 import click
 
 from tfx_inspect.cli import flags
-from tfx_inspect.cli.streams import say
+from tfx_inspect.cli.streams import FAULTS_FOUND, FINE, print_json
+
+_CARDS = 4
+_COVERAGE = "The figures cover the readable records."
 
 
-@click.command(epilog=flags.examples("report data/ -o report.html"))
+@click.command(epilog=flags.examples("data.tfrecord", "summary examples/1 --split train"))
 @flags.paths
-@click.option("-o", "--output", required=True, metavar="FILE", help="An .html or .json file.")
+@flags.records
+def summary(**given: Any) -> int:
+    """Sum up the data on one screen. A bare PATH does the same."""
+    from tfx_inspect.cli.request import Request
+    from tfx_inspect.cli.views import terminal
+    from tfx_inspect.cli.views.summary import summary_view
+
+    request = Request(**given)
+    contents = request.contents(records_required=True)
+    terminal.show(summary_view(contents, terminal.size().lines - 1))
+    if contents.findings:
+        terminal.show([terminal.styled("`tfx-inspect check` explains each finding.", "faint")])
+    request.damage.add(contents.faults, quietly=True)  # They are among the findings.
+    return request.damage.status(_COVERAGE)
+
+
+@click.command(epilog=flags.examples("stats data/", "stats data/ --features fare,company"))
+@flags.paths
+@flags.as_json
+@flags.records
+def stats(as_json: bool, **given: Any) -> int:
+    """Show each feature's statistics, over all records.
+
+    Name up to four --features to see each in full, with the splits side by side.
+    """
+    import msgspec
+
+    from tfx_inspect.cli.request import Request
+    from tfx_inspect.cli.views.cards import card
+    from tfx_inspect.cli.views.features import statistics_view
+    from tfx_inspect.cli.views.summary import heading
+    from tfx_inspect.cli.views.terminal import show
+
+    request = Request(**given)
+    contents = request.contents(records_required=True)
+    if as_json:
+        print_json(msgspec.to_builtins({"splits": contents.splits, "features": contents.features}))
+    elif request.features and len(contents.features) <= _CARDS:
+        show([*heading(contents), *(line for f in contents.features for line in ["", *card(f)])])
+    else:
+        show([*heading(contents), *statistics_view(contents)])
+    request.damage.add(contents.faults)
+    return request.damage.status(_COVERAGE)
+
+
+@click.command(
+    epilog=flags.examples(
+        "check data/",
+        "check data/ --label tips --key-features customer_id --fail-on warning",
+        "check data/ --ignore duplicates --ignore constant:version --json",
+    )
+)
+@flags.paths
+@click.option(
+    "--fail-on",
+    type=click.Choice(["error", "warning", "info"]),
+    default="error",
+    help="Exit with 1 on a finding of this severity or worse. Default: error.",
+)
+@flags.as_json
+@flags.checks
+@flags.records
+def check(fail_on: Any, as_json: bool, **given: Any) -> int:
+    """List what will hurt training, and the records behind it."""
+    from tfx_inspect.cli.request import Request
+    from tfx_inspect.cli.views.summary import findings_view
+    from tfx_inspect.cli.views.terminal import show
+
+    findings = Request(**given).contents().findings
+    if as_json:
+        print_json({"findings": [finding.to_dict() for finding in findings]})
+    else:
+        show(findings_view(findings))
+    return FAULTS_FOUND if any(finding.at_least(fail_on) for finding in findings) else FINE
+
+
+@click.command(
+    epilog=flags.examples(
+        "report data/ -o report.html",
+        "report data/ -o report.json --deep",
+        "report report.json -o report.html",
+    )
+)
+@flags.paths
+@flags.output("FILE", "An .html page, or a .json file that other commands open.", required=True)
 @flags.force
 @flags.sampling
 @flags.checks
 @flags.records
 def report(output: str, force: bool, **given: Any) -> None:
-    """Write the full report, as one HTML page or as JSON."""
+    """Write the full report, as one HTML page or as JSON.
+
+    An earlier report at the same path is replaced. Any other file needs --force.
+    """
     from tfx_inspect.cli.request import Request
+    from tfx_inspect.cli.views.summary import findings_brief
+    from tfx_inspect.cli.views.terminal import show, styled
     from tfx_inspect.report.report import Report, check_report_path
-    from tfx_inspect.report.text import verdict
 
     request = Request(**given)
     check_report_path(output, request.inputs, force)
     contents = request.contents()
     Report(contents).save(output, overwrite=force)
-    say(f"{verdict(contents.findings)}. Wrote {output}.")
+    show([*findings_brief(contents.findings), f"Report: {styled(output, 'strong')}"])
+
+
+@click.command(
+    epilog=flags.examples(
+        "diff examples/1 examples/2", "diff last-week.json data/ --split train --json"
+    )
+)
+@click.argument("before")
+@click.argument("after")
+@flags.as_json
+@flags.records
+def diff(before: str, after: str, as_json: bool, **given: Any) -> int:
+    """Compare two datasets or stored reports.
+
+    It lists the features added, removed or retyped, the counts, and the distributions that moved
+    by more than chance explains. The splits of each side are pooled, unless --split picks one.
+    """
+    import msgspec
+
+    from tfx_inspect.cli.damage import Damage
+    from tfx_inspect.cli.request import Request
+    from tfx_inspect.cli.stored import with_features
+    from tfx_inspect.cli.views.diff import diff_view
+    from tfx_inspect.cli.views.terminal import show
+    from tfx_inspect.report.diff import compare
+
+    # A feature that one side lacks is a difference, not a mistake, so both are scanned whole.
+    features, damage = given.pop("features"), Damage()
+    requests = [Request([path], damage=damage, **given) for path in (before, after)]
+    for request in requests:
+        request.check_paths()
+    one, other = with_features([r.contents(records_required=True) for r in requests], features)
+    difference = compare(one, other)
+    if as_json:
+        print_json(msgspec.to_builtins(difference))
+    else:
+        show(diff_view(difference, before, after))
+    damage.add([*one.faults, *other.faults])
+    return damage.status(_COVERAGE)

@@ -1,1 +1,1 @@
-"""Results as terminal text. Data enters only as `Text`, never as markup."""
+"""Results as lines of terminal text."""

@@ -1,0 +1,92 @@
+"""The commands for TFX pipelines."""
+
+from __future__ import annotations
+
+import shlex
+from typing import Any
+
+import click
+
+from tfx_inspect.cli import flags
+from tfx_inspect.cli.streams import print_json, tell
+
+_SUMMARY_LINES = 44
+
+
+@click.command(
+    epilog=flags.examples("run housing.csv", "run 'sales-*.csv' -o out --delimiter ';' --decimal ,")
+)
+@click.argument("csv", metavar="CSV")
+@flags.output(
+    "DIR",
+    "The folder for the pipeline's artifacts, metadata and log. Default: tfx-inspect-run.",
+    default="tfx-inspect-run",
+)
+@click.option("--delimiter", metavar="CHAR", help="The separator: one character, or 'tab'.")
+@click.option("--decimal", metavar="CHAR", help="The decimal mark: '.' or ','.")
+@click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252.")
+@click.option(
+    "--header-line", type=int, metavar="N", help="The line with the names, or 0 for none."
+)
+@click.option("--column-names", metavar="NAMES", help="Names to use in place of the header's.")
+@click.option(
+    "--ragged-rows",
+    type=click.Choice(["error", "pad", "skip"]),
+    default="error",
+    help="What to do with a row that has too few or too many cells. Default: error.",
+)
+@flags.label
+def run(csv: str, output: str, label: str | None, **csv_flags: Any) -> None:
+    """Inspect a CSV file, through a real local TFX pipeline.
+
+    CSV is a file, folder or glob. The command runs CsvExampleGen and ExampleInspector, and so needs
+    the tfx extra. The CSV's dialect is detected; the flags settle what the file leaves open.
+    """
+    from tfx_inspect.cli.views.summary import summary_view
+    from tfx_inspect.cli.views.terminal import nearby, show, styled, waiting
+    from tfx_inspect.component.local_run import run_local
+    from tfx_inspect.csv_input.options import CsvOptions
+    from tfx_inspect.csv_input.prepare import prepare_csv
+    from tfx_inspect.records.files import join
+    from tfx_inspect.report.storage import HTML_NAME, JSON_NAME, read_stored
+
+    with waiting("Reading the CSV"):
+        prepared = prepare_csv(csv, CsvOptions(**csv_flags))
+    for note in prepared.notes:
+        tell(note, "note")
+    for warning in prepared.warnings:
+        tell(warning, "warning")
+    with waiting("Running CsvExampleGen and ExampleInspector"):
+        folder = run_local(prepared, output, label=label)
+    contents = read_stored(join(folder, JSON_NAME))
+    show([*summary_view(contents, _SUMMARY_LINES, title=csv), ""])
+    if contents.findings:
+        show([f"Findings in full: tfx-inspect check {styled(shlex.quote(nearby(folder)))}"])
+    show([f"Report: {styled(join(folder, HTML_NAME), 'strong')}"])
+
+
+@click.command(
+    epilog=flags.examples(
+        "ls metadata.sqlite", "ls pipeline_root/", "head pipeline_root/ --component Transform"
+    )
+)
+@click.argument("metadata")
+@flags.as_json
+def ls(metadata: str, as_json: bool) -> None:
+    """List the Examples and reports of past pipeline runs.
+
+    METADATA is an ML Metadata SQLite file or a pipeline root. It is only read.
+    """
+    from dataclasses import asdict
+
+    from tfx_inspect.cli.views.listings import artifacts_view
+    from tfx_inspect.cli.views.terminal import show
+    from tfx_inspect.records.metadata import list_artifacts
+
+    artifacts = list_artifacts(metadata)
+    if as_json:
+        print_json({"artifacts": [asdict(a) | {"time": a.time.isoformat()} for a in artifacts]})
+    elif artifacts:
+        show(artifacts_view(artifacts))
+    else:
+        tell("No run has produced Examples or a report.", "note")

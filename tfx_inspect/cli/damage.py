@@ -1,0 +1,40 @@
+"""Damage that a command met on its way and went on past."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from tfx_inspect.cli.streams import FAULTS_FOUND, FINE, tell
+from tfx_inspect.records.faults import Fault, is_harmless
+from tfx_inspect.records.printing import visible
+
+_TOLD = 5
+
+
+@dataclass
+class Damage:
+    faults: set[Fault] = field(default_factory=set)
+
+    def add(self, faults: Iterable[Fault], *, quietly: bool = False) -> None:
+        """Warns of each fault once, though a command may read the data twice."""
+        if quietly:
+            self.faults.update(faults)
+        for fault in faults:
+            if fault in self.faults:
+                continue
+            self.faults.add(fault)
+            if len(self.faults) <= _TOLD:
+                tell(visible(str(fault)), "warning")
+            elif len(self.faults) == _TOLD + 1:
+                tell("There are more faults. `tfx-inspect verify` lists them all.", "warning")
+
+    def status(self, consequence: str, *, needs_every_shard: bool = True) -> int:
+        """The exit status. If records were lost, it first says what that means for the result."""
+        if not any(
+            not is_harmless(fault) and (needs_every_shard or fault.kind != "missing-shard")
+            for fault in self.faults
+        ):
+            return FINE
+        tell(f"The data is damaged. {consequence}", "error")
+        return FAULTS_FOUND

@@ -1,0 +1,70 @@
+"""What changed between two datasets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from tfx_inspect.cli.views.terminal import Column, Span, paragraph, styled, table
+from tfx_inspect.errors import quoted_list
+from tfx_inspect.records.printing import counted
+from tfx_inspect.report.diff import Difference, Move
+
+_NAMES = 30
+_MOVES = 20
+
+
+def diff_view(difference: Difference, before: str, after: str) -> Iterator[str]:
+    yield f"{styled('before', 'faint')}  {styled(before, 'strong')}"
+    yield f"{styled('after', 'faint')}   {styled(after, 'strong')}"
+    yield from ["", *_counts(difference.records["before"], difference.records["after"]), ""]
+    for verb, names in (("Added", difference.added), ("Removed", difference.removed)):
+        if names:
+            yield styled(f"{verb} {counted(len(names), 'feature')}", "warning")
+            yield from paragraph(quoted_list(names, _NAMES), indent=2)
+    if retyped := difference.retyped:
+        yield styled(f"Retyped {counted(len(retyped), 'feature')}", "warning")
+        features = Column("", [each.feature for each in retyped], "name", least=20)
+        yield from table([features, Column("", [f"{r.before} → {r.after}" for r in retyped])], 2)
+    if not (difference.added or difference.removed or retyped):
+        yield "The features and their types are the same."
+    if difference.moved:
+        yield from ["", *_moves(difference.moved)]
+    else:
+        yield "No distribution moved by more than chance explains."
+
+
+def _counts(before: Mapping[str, int], after: Mapping[str, int]) -> list[str]:
+    rows = [(name, before.get(name), after.get(name)) for name in {**before, **after}]
+    if len(rows) > 1:
+        rows.append(("total", sum(before.values()), sum(after.values())))
+    changes = [
+        "" if old is None or new is None or old == new else f"{new - old:+,}"
+        for _, old, new in rows
+    ]
+    return table(
+        [
+            Column("records", [name for name, _, _ in rows], "name", least=20),
+            Column("before", ["-" if n is None else f"{n:,}" for _, n, _ in rows], right=True),
+            Column("after", ["-" if n is None else f"{n:,}" for _, _, n in rows], right=True),
+            Column("change", changes, right=True),
+        ]
+    )
+
+
+def _moves(moves: list[Move]) -> Iterator[str]:
+    shown = moves[:_MOVES]
+    distances = [Span(f"{m.distance:.2f}", "warning" if m.drift else "") for m in shown]
+    yield from table(
+        [
+            Column("moved most", [move.feature for move in shown], "name", least=20),
+            Column("in", [move.measure for move in shown], "faint"),
+            Column("distance", distances, right=True),
+            Column("", ["drift" if move.drift else "" for move in shown], "warning"),
+            Column("before", [move.before for move in shown], least=16),
+            Column("after", [move.after for move in shown], least=16),
+        ]
+    )
+    if len(moves) > len(shown):
+        yield styled(f"… and {len(moves) - len(shown):,} more, which --json lists", "faint")
+    legend = "Distance runs from 0, the same, to 1, disjoint. Numbers are mean ± deviation."
+    yield from ["", *paragraph(legend, style="faint")]

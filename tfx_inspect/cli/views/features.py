@@ -1,0 +1,154 @@
+"""Features as tables, a line for each."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from tfx_inspect.cli.views import terminal
+from tfx_inspect.cli.views.charts import sparkline, summed_bars
+from tfx_inspect.cli.views.terminal import Column, Span, paragraph, styled, table
+from tfx_inspect.records.printing import counted, share_text, size_text
+from tfx_inspect.report.html.figures import feature_figures
+from tfx_inspect.report.model import Contents, Feature, FeatureStats, Spread
+
+_NAME_WIDTH, _VALUES_WIDTH = 26, 22
+_WIDE_SCREEN = 120
+_TOP = 8
+
+Pick = Callable[[Feature], list[FeatureStats]]
+
+
+def overview_table(features: Sequence[Feature]) -> list[str]:
+    """All splits together."""
+
+    def every(feature: Feature) -> list[FeatureStats]:
+        return list(feature.splits.values())
+
+    columns = [*_leading(features, every), _charts(features, every), _some_values(features, every)]
+    return table(columns)
+
+
+def statistics_view(contents: Contents) -> Iterator[str]:
+    for split in contents.splits:
+        yield ""
+        yield f"{styled(split.name, 'strong')}  {counted(split.records or 0, 'record')}"
+        if split.records:
+            yield from _split_tables(
+                [f for f in contents.features if split.name in f.splits], split.name
+            )
+    layouts = [feature for feature in contents.features if feature.layout]
+    for feature in layouts:
+        yield from ["", styled(feature.name, "name"), *paragraph(str(feature.layout), indent=2)]
+
+
+def _split_tables(features: list[Feature], split: str) -> Iterator[str]:
+    def own(feature: Feature) -> list[FeatureStats]:
+        return [feature.splits[split]]
+
+    numbers = [f for f in features if f.role == "number" and f.splits[split].numbers]
+    others = [f for f in features if f.role != "number" or not f.splits[split].numbers]
+    if numbers:
+        figures = [{line[0]: line[1] for line in feature_figures(f, [split])} for f in numbers]
+        for feature, known in zip(numbers, figures, strict=True):
+            spread = feature.splits[split].numbers
+            if spread and abs(spread.mean) >= 1e9:  # Ids and times would crowd out the names.
+                known |= {"Mean": f"{spread.mean:.4g}", "Deviation": f"{spread.deviation:.4g}"}
+        titles = {"Mean": 0, "Deviation": 3, "Minimum": 0, "Median": 2, "Maximum": 0}
+        columns = [
+            Column(title.lower(), [f.get(title, "") for f in figures], right=True, optional=rank)
+            for title, rank in titles.items()
+        ]
+        yield from ["", *table([*_leading(numbers, own), *columns, _charts(numbers, own)])]
+    if others:
+        distinct = Column("distinct", [_distinct(f.splits[split]) for f in others], right=True)
+        values = _some_values(others, own)
+        charts = _charts(others, own)
+        charts.optional = 2
+        yield from ["", *table([*_leading(others, own), distinct, charts, values])]
+
+
+def _leading(features: Sequence[Feature], pick: Pick) -> list[Column]:
+    return [
+        Column("feature", [f.name or '""' for f in features], "name", least=_NAME_WIDTH),
+        Column("type", [type_text(f, pick(f)) for f in features], "faint", optional=1),
+        Column("missing", [_missing(pick(f)) for f in features], right=True),
+    ]
+
+
+def _charts(features: Sequence[Feature], pick: Pick) -> Column:
+    width = 21 if terminal.size().columns >= _WIDE_SCREEN else 11
+    every = [summed_bars(pick(feature)) for feature in features]
+    return Column("histogram", [sparkline(b.counts, width) if b else "" for b in every], "chart")
+
+
+def _some_values(features: Sequence[Feature], pick: Pick) -> Column:
+    texts = [_values(feature, pick(feature)) for feature in features]
+    ranges = [len(text) for text, f in zip(texts, features, strict=True) if f.role == "number"]
+    return Column("values", texts, least=max([_VALUES_WIDTH, *ranges]), lists=True)
+
+
+def type_text(feature: Feature, splits: Sequence[FeatureStats]) -> str:
+    """Such as `float`, `int[4]`, `image`, or `string[1-9]` for lists of varied length."""
+    name: str = feature.kind
+    if feature.role in ("image", "tensor", "text"):
+        name = feature.role
+    elif feature.kind == "bytes" and feature.role in ("category", "identifier"):
+        name = "string"
+    filled = [stats for stats in splits if stats.present]
+    if feature.sequence:
+        return f"{name} steps"
+    if not feature.is_list or not filled or (feature.layout and feature.kind != "bytes"):
+        return name
+    low, high = min(s.min_count for s in filled), max(s.max_count for s in filled)
+    return f"{name}[{low}]" if low == high else f"{name}[{low}-{high}]"
+
+
+def _missing(splits: Sequence[FeatureStats]) -> Span:
+    records = sum(stats.present + stats.absent + stats.no_kind for stats in splits)
+    missing = sum(stats.absent + stats.no_kind + stats.empty for stats in splits)
+    parts = [share_text(missing, records)] if missing else []
+    if nan := sum(stats.nan for stats in splits):
+        parts.append(f"{share_text(nan, sum(stats.values for stats in splits))} NaN")
+    return Span(", ".join(parts), "caution")
+
+
+def _distinct(stats: FeatureStats) -> str:
+    found = stats.frequencies
+    return f"{'≈' * found.approximate}{found.distinct:,}" if found else ""
+
+
+def _values(feature: Feature, splits: Sequence[FeatureStats]) -> str:
+    images = [stats.images for stats in splits if stats.images]
+    if images and (widths := _range(each.width for each in images)):
+        formats = "/".join(dict.fromkeys(name for each in images for name in each.formats))
+        heights = _range(each.height for each in images)
+        if " to " in widths + heights:
+            return f"{formats}, {widths} wide, {heights} high"
+        return f"{formats} {widths}×{heights}"
+    if feature.role == "text":
+        return _range((s.text.tokens for s in splits if s.text), "{:,.0f}".format) + " tokens"
+    if feature.role in ("category", "identifier"):
+        return _commonest(splits, with_shares=feature.role == "category")
+    if feature.role == "number" or not any(stats.lengths for stats in splits):
+        return _range(stats.numbers for stats in splits)
+    return _range((stats.lengths for stats in splits), size_text)
+
+
+def _range(spreads: Iterable[Spread | None], text: Callable[[float], str] = str) -> str:
+    known = list(filter(None, spreads))
+    if not known:
+        return ""
+    low, high = text(min(s.minimum for s in known)), text(max(s.maximum for s in known))
+    return low if low == high else f"{low} to {high}"
+
+
+def _commonest(splits: Sequence[FeatureStats], with_shares: bool) -> str:
+    known = [stats.frequencies for stats in splits if stats.frequencies]
+    counts = sum((Counter(dict(each.top)) for each in known), Counter())
+    total, about = sum(each.total for each in known), "≈" * any(f.approximate for f in known)
+    texts = [
+        terminal.cut(value or '""', 60) + f" ({about}{share_text(count, total)})" * with_shares
+        for value, count in counts.most_common(_TOP)
+    ]
+    return ", ".join(texts + ["…"] * any(each.distinct > len(texts) for each in known))

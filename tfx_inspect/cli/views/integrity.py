@@ -1,0 +1,70 @@
+"""Counts of records, and the faults among them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+
+from tfx_inspect.cli.views.terminal import Column, Span, is_terminal, paragraph, styled, table
+from tfx_inspect.records.integrity import Verification
+from tfx_inspect.records.printing import counted
+
+_FAULTS_ON_SCREEN = 20  # For each file.
+_PAST_REPAIR = ("not-tfrecord", "missing-shard", "unreadable-file")
+
+
+def counts_view(counts: Mapping[str, int]) -> list[str]:
+    if len(counts) == 1:
+        return [counted(sum(counts.values()), "record")]
+    numbers = [*(f"{count:,}" for count in counts.values())]
+    return table(
+        [
+            Column("", [*counts, Span("total", "strong")], "name"),
+            Column("", [*numbers, Span(f"{sum(counts.values()):,}", "strong")], right=True),
+        ]
+    )
+
+
+def verification_view(verification: Verification, files: int) -> Iterator[str]:
+    if verification.ok:
+        what = f"{counted(verification.records, 'record')} in {counted(files, 'file')}"
+        yield f"{styled('Intact:', 'good')} {what}, and no faults."
+        return
+    yield from _faults(verification)
+    readable = counted(verification.records, "readable record")
+    yield f"{styled('Damaged:', 'error')} {_fault_count(verification)}, {readable}."
+    if verification.records and any(f.kind not in _PAST_REPAIR for f in verification.faults):
+        yield styled("`tfx-inspect repair PATH -o DIR` saves the readable records.", "faint")
+
+
+def repair_view(verification: Verification, files: int, folder: str) -> Iterator[str]:
+    yield from _faults(verification)
+    what = f"{counted(verification.records, 'record')} in {counted(files, 'file')}"
+    yield f"{styled('Saved', 'good')} {what} to {styled(folder, 'strong')}"
+    if verification.ok:
+        yield "There were no faults, so nothing was lost."
+    else:
+        yield f"{styled('Lost', 'error')} what was at {_fault_count(verification)}, listed above."
+
+
+def _fault_count(verification: Verification) -> str:
+    files = len({fault.file for fault in verification.faults})
+    faults = len(verification.faults) + verification.unlisted
+    return f"{counted(faults, 'fault')} in {counted(files, 'file')}"
+
+
+def _faults(verification: Verification) -> Iterator[str]:
+    for file, group in groupby(verification.faults, lambda fault: fault.file):
+        faults = list(group)
+        shown = faults[:_FAULTS_ON_SCREEN] if is_terminal() else faults
+        yield styled(file, "strong")
+        previous = None
+        for fault in shown:
+            where = "" if fault.index is None else f"  record {fault.index} at byte {fault.offset}"
+            yield f"  {styled(fault.kind, 'error')}{where}"
+            if fault.message != previous:
+                yield from paragraph(fault.message, indent=4)
+            previous = fault.message
+        if len(faults) > len(shown):
+            yield styled(f"  … and {len(faults) - len(shown):,} more, which --json lists", "faint")
+        yield ""

@@ -1,0 +1,154 @@
+"""Records as a table: a row for each if the features fit across, or else a column for each."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from tfx_inspect.cli.views import terminal
+from tfx_inspect.cli.views.terminal import GAP, Column, Span, length, paragraph, styled, table
+from tfx_inspect.cli.views.values import Shown, shown_value
+from tfx_inspect.dataset.reading import Reading
+from tfx_inspect.errors import quoted_list
+from tfx_inspect.media.layout import Layout
+from tfx_inspect.profile.shapes import FeatureKey, feature_order
+from tfx_inspect.records.example import Example
+from tfx_inspect.records.outline import outline, payload_name
+from tfx_inspect.records.printing import counted, size_text, visible
+from tfx_inspect.records.stored import StoredRecord
+
+_FEATURES_ON_SCREEN = 100
+_OUTLINE_LINES = 6
+
+Grid = list[tuple[str, list[Shown]]]  # Each title, with a value for each record.
+
+
+def records_view(records: Sequence[StoredRecord], reading: Reading) -> Iterator[str]:
+    runs = [list(run) for _, run in groupby(records, lambda record: record.example is None)]
+    for number, run in enumerate(runs):
+        yield from [""] * bool(number)
+        yield from _outlines(run) if run[0].example is None else _examples(run, reading)
+
+
+def _examples(records: list[StoredRecord], reading: Reading) -> Iterator[str]:
+    examples = [record.example for record in records if record.example]
+    keys = _keys(examples, reading)
+    limit = _FEATURES_ON_SCREEN if terminal.is_terminal() and not reading.selected else len(keys)
+    layouts = _layouts(examples, reading)
+    features: Grid = []
+    for name, key in list(keys.items())[:limit]:
+        is_list = key in reading.shapes.features and reading.shapes.features[key].is_list
+        values = [shown_value(example, key, is_list, layouts.get(key[0])) for example in examples]
+        features.append((visible(name) or '""', values))
+    where = _addresses(records)
+    least = [max(length(title), *(v.least for v in values)) for title, values in where + features]
+    if sum(least) + GAP * (len(least) - 1) <= terminal.size().columns:
+        yield from _across(where + features, least)
+    else:
+        yield from _down(where, features)
+    if len(keys) > limit:
+        more = counted(len(keys) - limit, "more feature")
+        yield from paragraph(f"… and {more}. Use --features or --json to see them.", style="faint")
+
+
+def _keys(examples: list[Example], reading: Reading) -> dict[str, FeatureKey]:
+    keys = set(reading.shapes.features)
+    for example in examples:
+        keys |= {(name, False) for name in example.features}
+        keys |= {(name, True) for name in example.feature_lists}
+    return reading.named(sorted(keys, key=feature_order))
+
+
+def _layouts(examples: list[Example], reading: Reading) -> dict[str, Layout]:
+    """Looking for images takes time, and single numbers and short strings hold none."""
+    lists = (values.items for example in examples for values in example.features.values())
+    bulky = any(
+        len(items) > 16 or any(isinstance(item, bytes) and len(item) > 16 for item in items)
+        for items in lists
+    )
+    wanted = bulky or reading.images or any(example.feature_lists for example in examples)
+    return reading.survey.layouts if wanted else {}
+
+
+def _addresses(records: list[StoredRecord]) -> Grid:
+    """The index in the file, and the split and file where those vary."""
+    addresses = [record.address for record in records]
+    columns = {"#": [str(address.index) for address in addresses]}
+    splits, files = ([getattr(a, part) for a in addresses] for part in ("split", "file"))
+    if len(set(splits)) > 1:
+        columns["split"] = splits
+    if len(set(files)) > len(set(splits)):
+        shared = re.sub(r"[^\W_]*$", "", os.path.commonprefix(files))
+        mark = "" if shared.endswith("/") or not shared else "…"
+        columns["file"] = [mark + file.removeprefix(shared) for file in files]
+    return [
+        (title, [Shown(visible(text), "faint", whole=title == "#") for text in texts])
+        for title, texts in columns.items()
+    ]
+
+
+def _across(grid: Grid, least: list[int]) -> list[str]:
+    naturals = [max(length(title), *(v.natural for v in values)) for title, values in grid]
+    widths = _grown(least, naturals, terminal.size().columns + GAP)
+    return table(
+        [
+            Column(title, [v.within(width) for v in values], right=_are_numbers(values))
+            for (title, values), width in zip(grid, widths, strict=True)
+        ]
+    )
+
+
+def _are_numbers(values: list[Shown]) -> bool:
+    return any(value.whole and value.style != "chart" for value in values)
+
+
+def _down(where: Grid, features: Grid) -> Iterator[str]:
+    names = [Span(title, "faint") for title, _ in where[1:]]
+    names += [Span(title, "name") for title, _ in features]
+    width = terminal.size().columns
+    first = min(max(length(name.text) for name in names), width // 2)
+    records = list(zip(*(values for _, values in where + features), strict=True))
+    least = [max(value.least for value in record) + 1 for record in records]
+    each = max(1, (width - first) // (max(least) + GAP))
+    each = -(-len(records) // -(-len(records) // each))  # Blocks of even size.
+    for start in range(0, len(records), each):
+        block = records[start : start + each]
+        naturals = [max(value.natural for value in record) + 1 for record in block]
+        widths = _grown(least[start : start + each], naturals, width - first)
+        columns = [
+            Column(f"#{index.text}", [value.within(room) for value in values])
+            for (index, *values), room in zip(block, widths, strict=True)
+        ]
+        titles = [Span(terminal.cut(n.text, first, keep_end=True), n.style) for n in names]
+        yield from [""] * bool(start)
+        yield from table([Column("", titles, least=8), *columns])
+
+
+def _grown(least: list[int], naturals: list[int], room: int) -> list[int]:
+    return terminal.grown(least, naturals, room - sum(least) - GAP * len(least))
+
+
+def _outlines(records: list[StoredRecord]) -> Iterator[str]:
+    payloads = (record.payload for record in records if record.payload)
+    what = payload_name(next(payloads, b""))
+    yield from paragraph(f"These records are not Examples. They look like {what}.", style="caution")
+    where = _addresses(records)
+    for at, record in enumerate(records):
+        index, *rest = (values[at].text for _, values in where)
+        facts = " · ".join([*rest, size_text(len(record.payload))])
+        lines = paragraph(outline(record.payload), indent=2)
+        yield from ["", f"{styled(f'#{index}', 'strong')}  {styled(facts, 'faint')}"]
+        yield from lines[:_OUTLINE_LINES]
+        if len(lines) > _OUTLINE_LINES:
+            yield styled(f"  … {counted(len(lines) - _OUTLINE_LINES, 'more line')}", "faint")
+
+
+def splits_left_out(records: Sequence[StoredRecord], splits: list[str]) -> list[str]:
+    shown = {record.address.split for record in records}
+    if len(shown) > 1 or len(splits) == 1:
+        return []
+    others = quoted_list(name for name in splits if name not in shown)
+    text = f"These are from {quoted_list(shown)}. Use --split for {others}."
+    return ["", *paragraph(text, style="faint")]

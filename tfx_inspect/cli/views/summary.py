@@ -1,0 +1,78 @@
+"""A report on one screen, and its findings in full."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from tfx_inspect.checks.finding import Finding
+from tfx_inspect.cli.views import terminal
+from tfx_inspect.cli.views.features import overview_table
+from tfx_inspect.cli.views.terminal import Column, Span, cut, paragraph, styled, table
+from tfx_inspect.records.printing import counted
+from tfx_inspect.report.html.heading import heading_of
+from tfx_inspect.report.model import Contents
+from tfx_inspect.report.text import verdict
+
+_FINDINGS, _ERRORS_IN_FULL = 5, 2
+_FEWEST_FEATURES = 8
+_PROMPT_LINES = 2
+
+
+def heading(contents: Contents, title: str | None = None) -> list[str]:
+    facts = " · ".join(" ".join(fact).strip() for fact in heading_of(contents).facts)
+    title = title or contents.source
+    if terminal.is_terminal():
+        title = cut(title, terminal.size().columns, keep_end=True)
+    return [styled(title, "strong"), *paragraph(facts)]
+
+
+def summary_view(contents: Contents, height: int, title: str | None = None) -> list[str]:
+    """It shows as many features as fit in `height` lines."""
+    top = heading(contents, title)
+    if [split.name for split in contents.splits] != ["all"]:
+        top += paragraph(" · ".join(f"{s.name} {s.records or 0:,}" for s in contents.splits))
+    bottom = ["", *findings_brief(contents.findings)]
+    if not contents.features:
+        return top + bottom
+    room = max(height - len(top) - len(bottom) - 2 - _PROMPT_LINES, _FEWEST_FEATURES)
+    features = (
+        contents.features if len(contents.features) <= room else contents.features[: room - 1]
+    )
+    middle = ["", *overview_table(features)]
+    if more := len(contents.features) - len(features):
+        note = f"… and {counted(more, 'more feature')}, which `tfx-inspect stats` shows"
+        middle.append(styled(note, "faint"))
+    return top + middle + bottom
+
+
+def _verdict(findings: Sequence[Finding]) -> str:
+    return styled(verdict(list(findings)), findings[0].severity if findings else "good")
+
+
+def findings_brief(findings: Sequence[Finding]) -> list[str]:
+    """The verdict, the first errors in full, and a line for each of the next few findings."""
+    shown = findings[:_FINDINGS]
+    errors = [finding for finding in shown if finding.severity == "error"][:_ERRORS_IN_FULL]
+    lines = []
+    for error in errors:
+        lines += [f"  {styled(error.code, 'error')}", *paragraph(error.message, indent=4)]
+    rest = shown[len(errors) :]
+    codes = Column("", [Span(finding.code, finding.severity) for finding in rest])
+    lines += table([codes, Column("", [finding.message for finding in rest], least=20)], indent=2)
+    if len(findings) > len(shown):
+        lines.append(styled(f"  … and {len(findings) - len(shown)} more", "faint"))
+    return [_verdict(findings), *lines]
+
+
+def findings_view(findings: Sequence[Finding]) -> Iterator[str]:
+    for finding in findings:
+        where = " · ".join(name for name in (finding.split, finding.feature) if name is not None)
+        title = f"{styled(finding.severity, finding.severity)} {styled(finding.code, 'strong')}"
+        yield f"{title}  {styled(where, 'name')}".rstrip()
+        yield from paragraph(finding.message, indent=2)
+        for file, group in groupby(finding.records, lambda record: record.file):
+            places = ", ".join(f"#{record.index} at byte {record.offset}" for record in group)
+            yield from paragraph(f"{file}: {places}", indent=4, style="faint")
+        yield ""
+    yield _verdict(findings)

@@ -1,0 +1,138 @@
+"""Streams records into a Parquet, CSV, JSON Lines or TFRecord file."""
+
+from __future__ import annotations
+
+import contextlib
+import gzip
+import json
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import IO
+
+from tfx_inspect.dataset import export_tables
+from tfx_inspect.dataset.dataset import Dataset
+from tfx_inspect.dataset.reading import Reading
+from tfx_inspect.dataset.record import Record
+from tfx_inspect.dataset.tables import PAYLOAD_COLUMN
+from tfx_inspect.errors import InspectError
+from tfx_inspect.records.example import Example, serialize_example
+from tfx_inspect.records.output import check_output, staged
+from tfx_inspect.records.progress import progress_bar
+from tfx_inspect.records.source import Source
+from tfx_inspect.records.streams import Progress
+from tfx_inspect.records.writer import framed
+
+SPLIT_FIELD = "{split}"
+
+_NAME_BYTES = 80
+_GZIP_LEVEL = 4
+
+# Writes a source's records, and returns their count.
+Writer = Callable[[IO[bytes], Dataset, Source, Progress], int]
+
+
+def export_targets(
+    data: Dataset, path: str, inputs: Iterable[str], overwrite: bool = False
+) -> dict[str, Source]:
+    """Each file to write, with its records: one file, or one a split if `path` has {split}."""
+    _writer_for(path)
+    targets = {path: data._source}
+    if SPLIT_FIELD in path:
+        names = file_names(data.splits)
+        targets = {path.replace(SPLIT_FIELD, names[s]): data._source.only([s]) for s in names}
+    for target in targets:
+        if os.path.isdir(target):
+            raise InspectError(f"{target} is a folder. Name a file to write.")
+        check_output(target, inputs, overwrite)
+    return targets
+
+
+def export(data: Dataset, targets: dict[str, Source]) -> dict[str, int]:
+    """Returns the count of records in each file. No file appears until all are written."""
+    # A first pass settles each column's type, and which features are lists.
+    typed = Dataset(data._source, replace(data._reading, known_shapes=data._whole.shapes))
+    typed._whole = data._whole
+    counts = {}
+    total = sum(file.size for file in data._source.files)
+    with contextlib.ExitStack() as drafts, progress_bar("Exporting", total) as progress:
+        for path, source in targets.items():
+            with contextlib.ExitStack() as streams:
+                stream: IO[bytes] = streams.enter_context(
+                    open(drafts.enter_context(staged(path)), "wb")
+                )
+                if path.lower().endswith(".gz"):
+                    packed = gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0)
+                    stream = streams.enter_context(packed)  # type: ignore[arg-type]
+                counts[path] = _writer_for(path)(stream, typed, source, progress)
+    return counts
+
+
+def file_names(names: Iterable[str]) -> dict[str, str]:
+    """A distinct, short piece of a file name for each, which cannot lead out of a folder."""
+    chosen: dict[str, str] = {}
+    taken: set[str] = set()
+    for name in names:
+        plain = re.sub(r"\W+", "_", name).encode()[:_NAME_BYTES].decode(errors="ignore") or "_"
+        unique, number = plain, 1
+        while unique.casefold() in taken:  # Some file systems ignore case.
+            number += 1
+            unique = f"{plain}_{number}"
+        taken.add(unique.casefold())
+        chosen[name] = unique
+    return chosen
+
+
+def _write_json_lines(stream: IO[bytes], data: Dataset, source: Source, progress: Progress) -> int:
+    count = 0
+    for stored in data._reading.records(source, progress):
+        if stored.example is None:  # `to_json` would give only an outline of it.
+            plain = {PAYLOAD_COLUMN: export_tables.text_or_base64(stored.payload)}
+        else:
+            plain = Record(stored, data._reading).to_json()
+        stream.write(json.dumps(plain, allow_nan=False).encode() + b"\n")
+        count += 1
+    return count
+
+
+def _write_tfrecord(stream: IO[bytes], data: Dataset, source: Source, progress: Progress) -> int:
+    reading, count = data._reading, 0
+    for batch in reading.batches(source, progress):
+        whole = reading.selected is None or batch.opaque
+        payloads = [
+            batch.payload(row) if whole else _selection(batch.example(row), reading)
+            for row in range(len(batch))
+        ]
+        stream.write(b"".join(map(framed, payloads)))
+        count += len(batch)
+    return count
+
+
+def _selection(example: Example | None, reading: Reading) -> bytes:
+    example = example or Example({})
+    return serialize_example(
+        Example(
+            {name: values for name, values in example.features.items() if reading.wants(name)},
+            {name: steps for name, steps in example.feature_lists.items() if reading.wants(name)},
+        )
+    )
+
+
+_WRITERS: dict[str, Writer] = {
+    ".parquet": export_tables.write_parquet,
+    ".csv": export_tables.write_csv,
+    **dict.fromkeys((".jsonl", ".ndjson"), _write_json_lines),
+    **dict.fromkeys((".tfrecord", ".tfrecords", ".tfrec", ".tfr", ".record"), _write_tfrecord),
+}
+
+
+def _writer_for(path: str) -> Writer:
+    name = path.lower()
+    writer = _WRITERS.get(os.path.splitext(name.removesuffix(".gz"))[1])
+    if writer is None or name.endswith(".parquet.gz"):
+        raise InspectError(
+            f"The suffix of {path} names no format. Use .parquet, .csv, .jsonl or .tfrecord. "
+            "All but .parquet may be followed by .gz."
+        )
+    return writer

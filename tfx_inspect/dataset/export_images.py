@@ -1,0 +1,89 @@
+"""Writes each image in the records as a PNG file."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from tfx_inspect.dataset.dataset import Dataset
+from tfx_inspect.dataset.export import file_names
+from tfx_inspect.errors import InspectError, InspectWarning
+from tfx_inspect.media.decoding import decode, frames_of
+from tfx_inspect.media.files import BadImageError
+from tfx_inspect.media.layout import Layout
+from tfx_inspect.media.values import shape_in, stored_values
+from tfx_inspect.media.viewing import to_picture
+from tfx_inspect.records.output import staged
+from tfx_inspect.records.printing import visible
+from tfx_inspect.records.progress import progress_bar
+from tfx_inspect.records.stored import StoredRecord
+
+_WARNINGS = 5
+_PNG_LEVEL = 2  # Several times faster than Pillow's default, for files a tenth larger.
+
+
+def images_to_export(data: Dataset, folder: str) -> dict[str, Layout]:
+    """The layout of each image feature. It refuses a folder that holds anything."""
+    if os.path.lexists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
+        raise InspectError(f"{folder} already exists. Images are written to a new or empty folder.")
+    layouts = data._reading.survey.layouts.items()
+    images = {
+        name: found for name, found in layouts if found.is_image and data._reading.wants(name)
+    }
+    if not images:
+        raise InspectError(
+            "No feature was recognised as an image. If one is, say how it is stored, as in "
+            "--image pixels=28x28x1:uint8."
+        )
+    return images
+
+
+def export_images(data: Dataset, layouts: Mapping[str, Layout], folder: str) -> tuple[int, int]:
+    """Returns the counts of files written, and of values that would not decode.
+
+    A file is named for its split, its record's position in the split, and its feature.
+    """
+    splits, features = file_names(data.splits), file_names(layouts)
+    positions: Counter[str] = Counter()
+    written = bad = 0
+    total = sum(file.size for file in data._source.files)
+    with staged(folder) as draft, progress_bar("Writing images", total) as progress:
+        draft.mkdir()
+        for record in data._reading.records(data._source, progress):
+            split = record.address.split
+            for name, layout in layouts.items():
+                stem = draft / f"{splits[split]}-{positions[split]:06}-{features[name]}"
+                for error in _write_each(record, name, layout, stem):
+                    written, bad = written + (error is None), bad + (error is not None)
+                    if error and bad <= _WARNINGS:
+                        _warn(record, name, error)
+            positions[split] += 1
+    return written, bad
+
+
+def _write_each(
+    record: StoredRecord, name: str, layout: Layout, stem: Path
+) -> Iterator[BadImageError | None]:
+    """Gives None for each file written, and the error for each value passed over."""
+    if record.example is None:
+        return
+    values = stored_values(record.example, name)
+    for index, value in enumerate(values):
+        try:
+            shape = shape_in(record.example, layout, index, len(values))
+            frames = frames_of(decode(value, layout, shape), layout)
+        except BadImageError as error:
+            yield error
+            continue
+        for step, frame in enumerate(frames):
+            numbers = f"-{index:03}" * (len(values) > 1) + f"-{step:03}" * (len(frames) > 1)
+            to_picture(frame).save(f"{stem}{numbers}.png", compress_level=_PNG_LEVEL)
+            yield None
+
+
+def _warn(record: StoredRecord, name: str, error: BadImageError) -> None:
+    where = f"{record.address.file}, record {record.address.index}"
+    warnings.warn(visible(f"{where}: {name!r} {error}."), InspectWarning, stacklevel=2)
