@@ -92,7 +92,7 @@ def artifact_source(artifact: StoredArtifact) -> Source:
     for name in names:
         if not isinstance(name, str) or not _SAFE_SPLIT.fullmatch(name) or name in (".", ".."):
             raise InspectError(f"The artifact at {uri} has a split named {name!r}. Rename it.")
-        found = _matching(uri, patterns[name]) if patterns else _in_split_folder(uri, name)
+        found = _matching(uri, name, patterns[name]) if patterns else _in_split_folder(uri, name)
         found = [file for file in found if not is_companion(file.name)]
         splits[name] = split_files(found, in_artifact=True, opaque=opaque)
     return joined(uri, [Source(uri, splits)])
@@ -121,8 +121,14 @@ def _json_property(artifact: StoredArtifact, name: str, default: Any) -> Any:
     return value
 
 
-def _matching(uri: str, pattern: str) -> list[DataFile]:
-    return [file for file in map(files.file_at, files.matches(pattern, under=uri)) if file]
+def _matching(uri: str, name: str, pattern: object) -> list[DataFile]:
+    paths = files.matches(pattern, under=uri) if isinstance(pattern, str) else []
+    if found := [file for file in map(files.file_at, paths) if file]:
+        return found
+    raise InspectError(
+        f"The artifact at {uri} has no file that matches {pattern!r}, its custom_split_pattern "
+        f"for {name!r}. The pattern must be a glob relative to that folder."
+    )
 
 
 def _in_split_folder(uri: str, name: str) -> list[DataFile]:

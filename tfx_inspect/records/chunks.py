@@ -122,7 +122,7 @@ def decode_chunk(chunk: Chunk) -> tuple[Batch, Chunk]:
         good[decoded.invalid] = False
         kept = chunk.take(good)
         decoded = _decode(kept)
-    bare = np.flatnonzero(~_has_a_kind(_batch(kept, decoded))).tolist()
+    bare = np.flatnonzero(~_has_a_kind(_batch(kept, decoded)) & (kept.sizes > 0)).tolist()
     if foreign := [row for row in bare if _only_parses_by_chance(kept, row)]:
         good[np.flatnonzero(good)[foreign]] = False
         kept = chunk.take(good)

@@ -24,10 +24,8 @@ _COMPANION = re.compile(
     r"|.*\.(json|pbtxt|ya?ml|md|idx|index|tfindex|tfidx|crc|md5|sha256)|.*_index\.txt",
     re.IGNORECASE,
 )
-_SPLIT_NAME = re.compile(
-    r"(train(ing)?|test(ing)?|eval(uat(ion|ing))?|val(id(ation|ate)?)?|dev|holdout)([-_].*|\d+)?",
-    re.IGNORECASE,
-)
+_SPLIT_WORD = r"(?i)(train(ing)?|test(ing)?|eval(uat(ion|ing))?|val(id(ation|ate)?)?|dev|holdout)"
+_SPLIT_NAME = re.compile(_SPLIT_WORD + r"([-_].*|\d+)?")
 _TFDS_FILE = re.compile(r"\w+-(\w+)\.tfrecord-\d+-of-\d+")
 _TFX_FILE = re.compile(r"(data_tfrecord|data_parquet|transformed_examples)-\d+-of-\d+.*")
 _SHARD_COUNT = re.compile(r"(.*)@(\d+)([^/]*)", re.DOTALL)
@@ -46,7 +44,7 @@ def discover(paths: Sequence[str]) -> Source:
         else:
             found, folders = _expand(path)
             named += found
-            sources += map(_folder, folders)
+            sources += _folders(folders, alone=not found)
             faults += missing_shards((file.path for file in found), _exists)
     if len(named) > 1:
         # The shell expands a glob before the command sees it, so lists get the same treatment.
@@ -72,19 +70,39 @@ def _exists(path: str) -> bool:
 
 def _expand(pattern: str) -> tuple[list[DataFile], list[str]]:
     """The files and folders that a glob or a `name@N` pattern stands for."""
+    paths = []
     if shards := _SHARD_COUNT.fullmatch(pattern):
         start, end = glob.escape(shards[1]), glob.escape(shards[3])
         paths = files.matches(f"{start}-[0-9]*-of-{int(shards[2]):05}{end}")
-    else:
-        folder, name = os.path.split(pattern)
-        # A real folder's brackets are part of its name, not a pattern.
-        literal = glob.has_magic(folder) and files.is_folder(folder)
-        paths = files.matches(name, under=folder) if literal else files.matches(pattern)
+    paths = paths or _matches(pattern)
     paths = [path for path in paths if not is_companion(files.base_name(path))] or paths
     if not paths:
         raise _nothing_at(pattern)
     found = {path: files.file_at(path) for path in paths}
-    return [f for f in found.values() if f], [path for path, f in found.items() if f is None]
+    # `**` matches a folder as well as what it holds, which must not be read twice.
+    opened = {os.path.dirname(path.rstrip("/")) for path in paths}
+    folders = [path for path, f in found.items() if not f and path.rstrip("/") not in opened]
+    return [file for file in found.values() if file], folders
+
+
+def _matches(pattern: str) -> list[str]:
+    """A real folder's brackets are part of its name, not a pattern."""
+    folder = os.path.dirname(pattern)
+    while glob.has_magic(folder):
+        if files.is_folder(folder):
+            return files.matches(pattern[len(folder) :].lstrip("/"), under=folder)
+        folder = os.path.dirname(folder)
+    return files.matches(pattern)
+
+
+def _folders(matched: list[str], alone: bool) -> list[Source]:
+    """A glob may also match folders that hold nothing, which matters only if all are so."""
+    filled = [path for path in matched if _holds_data(list(_walk(path, (), set())))]
+    return [_folder(path) for path in filled or (matched if alone else [])]
+
+
+def _holds_data(walked: list[tuple[tuple[str, ...], list[DataFile]]]) -> bool:
+    return any(found or _split_in(trail, found) for trail, found in walked)
 
 
 def _nothing_at(path: str) -> InspectError:
@@ -157,7 +175,7 @@ def _split_in(trail: tuple[str, ...], found: list[DataFile]) -> str | None:
 
 def _folder(root: str) -> Source:
     walked = list(_walk(root, (), set()))
-    if not any(found or _split_in(trail, found) for trail, found in walked):
+    if not _holds_data(walked):
         names = [file.name for file in files.children(root)[0]]
         holds = f" It holds only {quoted_list(names)}." if names else ""
         raise InspectError(f"There are no record files in {root}.{holds}")
@@ -165,6 +183,9 @@ def _folder(root: str) -> Source:
     own_name = files.base_name(root)
     by_split: dict[str, list[DataFile]] = defaultdict(list)
     in_artifact = own_name.startswith(SPLIT_PREFIX)
+    # With no siblings to compare, a name such as test_data does not mean a split.
+    is_split = in_artifact or re.fullmatch(_SPLIT_WORD, own_name)
+    own_split = _split_of_folder(own_name) if is_split else None
     for trail, found in walked:
         in_artifact |= any(name.startswith(SPLIT_PREFIX) for name in trail)
         if split := _split_in(trail, found):
@@ -172,7 +193,7 @@ def _folder(root: str) -> Source:
             continue
         for file in found:
             beside = (trail[0] if trail else _LOOSE_SPLIT) if has_splits else None
-            name = _split_of_file(file.path) or beside or _split_of_folder(own_name)
+            name = _split_of_file(file.path) or beside or own_split
             by_split[name or DEFAULT_SPLIT].append(file)
     named = {_split_in(trail, found) for trail, found in walked}
     named |= {_split_of_file(file.path) for _, found in walked for file in found}

@@ -36,13 +36,15 @@ def parse_example(payload: bytes, with_lists: bool = True) -> Example | None:
     """The content of a serialized Example or SequenceExample, or None if it does not parse."""
     from google.protobuf.message import DecodeError
 
-    message = _message_class("SequenceExample" if with_lists else "Example")()
+    # Outermost, protobuf 3 takes a stray end tag as the end, where TensorFlow refuses it.
+    wrapper = _message_class("Wrapper")()
     try:
-        message.ParseFromString(payload)
+        wrapper.ParseFromString(_field_start(1 if with_lists else 2, len(payload)) + payload)
     except (DecodeError, UnicodeDecodeError):
         return None
+    message = wrapper.sequence if with_lists else wrapper.example
     features = {entry.key: _values(entry.value) for entry in message.context.entry}
-    lists = message.feature_lists.entry if hasattr(message, "feature_lists") else ()
+    lists = message.feature_lists.entry if with_lists else ()
     return Example(
         features, {entry.key: [_values(step) for step in entry.value.step] for entry in lists}
     )
@@ -59,6 +61,15 @@ def serialize_example(example: Example) -> bytes:
         for values in steps:
             _fill(feature_list.step.add(), values)
     return message.SerializeToString()
+
+
+def _field_start(number: int, size: int) -> bytes:
+    start = bytearray([number << 3 | 2])
+    while size > 0x7F:
+        start.append(size & 0x7F | 0x80)
+        size >>= 7
+    start.append(size)
+    return bytes(start)
 
 
 def _values(feature: Any) -> Values:
@@ -97,6 +108,7 @@ _MESSAGES = {
         ("context", "optional", "Features"),
         ("feature_lists", "optional", "FeatureLists"),
     ],
+    "Wrapper": [("sequence", "optional", "SequenceExample"), ("example", "optional", "Example")],
 }
 
 

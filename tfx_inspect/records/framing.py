@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -10,15 +9,25 @@ import numpy as np
 
 from tfx_inspect.records import kernels
 from tfx_inspect.records.faults import FaultKind
+from tfx_inspect.records.layout import (
+    FOOTER,
+    HEADER,
+    claimed_size,
+    headers_lead,
+    payload_holds,
+    possible_sizes,
+    starts_with_record,
+)
 from tfx_inspect.records.limits import FIRST_RECORD_WITHIN
 from tfx_inspect.records.printing import counted, size_text
-from tfx_inspect.records.signatures import HEAD_BYTES, foreign_message, starts_with_record
-from tfx_inspect.records.streams import Break
-
-HEADER, FOOTER = 12, 4
+from tfx_inspect.records.signatures import HEAD_BYTES, foreign_message
+from tfx_inspect.records.window import Window
 
 _CUT = "Its writer was probably never closed, or a copy or download was interrupted."
 _CHANGED = "Bytes were probably changed on disk or in transfer."
+
+# A damaged header may claim any size, so no more than this is held on its word.
+_UNTRUSTED_BYTES = 16 << 20
 
 OnFault = Callable[[FaultKind, int, int, str], None]
 
@@ -38,168 +47,168 @@ class NotRecordsError(Exception):
     """The stream is something other than records. The message says what."""
 
 
+def check_start(window: Window, name: str) -> None:
+    """Raises NotRecordsError unless records start here, or soon after a damaged header."""
+    window.fill(HEAD_BYTES)
+    head = window.peek(HEAD_BYTES)
+    if not head or starts_with_record(head):
+        return
+    if message := foreign_message(head, name):
+        raise NotRecordsError(message)
+    if len(head) < HEADER and not any(head[4:8]):
+        return
+    while kernels.find_header(window.data, 0, len(window.data)) is None:
+        if window.ended or window.left >= FIRST_RECORD_WITHIN:
+            break
+        window.fill(2 * window.left)
+    else:
+        return
+    sizes = [window.left, *possible_sizes(head)] if len(head) >= HEADER else []
+    if not window.broken and not any(payload_holds(window.data, 0, size) for size in sizes):
+        what = "no record header" if any(head) else "nothing but zeros"
+        raise NotRecordsError(
+            f"It is not a TFRecord file: its first {size_text(window.left)} hold {what}."
+        )
+
+
+class _Budget:
+    """Testing a guess about damage reads the same bytes again. This keeps that work linear."""
+
+    def __init__(self, window: Window) -> None:
+        self._window, self._start, self._spent = window, window.offset, 0
+
+    def allows(self, size: int) -> bool:
+        allowed = self._spent <= 8 * (self._window.offset - self._start + size) + _UNTRUSTED_BYTES
+        self._spent += size * allowed
+        return allowed
+
+
 class Framer:
     """A damaged record keeps its index, so that its neighbours' addresses do not move."""
 
-    def __init__(
-        self,
-        pieces: Iterator[bytes | Break],
-        on_fault: OnFault,
-        *,
-        base: int,
-        chunk_bytes: int,
-        max_record_bytes: int,
-    ) -> None:
+    def __init__(self, window: Window, on_fault: OnFault, max_record_bytes: int) -> None:
         self.index = 0
         self.ended_mid_record = False
-        self._pieces, self._on_fault = pieces, on_fault
-        self._chunk_bytes, self._max_record_bytes = chunk_bytes, max_record_bytes
-        self._data, self._base, self._at = b"", base, 0
-        self._ended = False
-        self._break: Break | None = None
-        self._lost = False  # The last fault's search ran to the end of the stream.
-        self._rescanned = 0
-
-    def check_start(self, name: str) -> None:
-        """Raises NotRecordsError unless records start here, or soon after a damaged header."""
-        self._fill(HEAD_BYTES)
-        head = self._data[:HEAD_BYTES]
-        if not head or starts_with_record(head):
-            return
-        if message := foreign_message(head, name):
-            raise NotRecordsError(message)
-        if self._break or (len(head) < HEADER and not any(head[4:8])):
-            return
-        self._fill(FIRST_RECORD_WITHIN)
-        found = kernels.find_header(self._data, 0, len(self._data))
-        if found is None and not self._break and not self._rest_is_a_record():
-            what = "nothing but zeros" if not any(self._data[:HEAD_BYTES]) else "no record header"
-            raise NotRecordsError(
-                f"It is not a TFRecord file: its first {size_text(len(self._data))} hold {what}."
-            )
+        self._window, self._on_fault = window, on_fault
+        self._max_record_bytes = max_record_bytes
+        self._cuts, self._sizes = _Budget(window), _Budget(window)
 
     def __iter__(self) -> Iterator[Frames]:
+        window = self._window
         while True:
-            starts, sizes, self._at, reason = kernels.scan_frames(
-                self._data, self._at, self._max_record_bytes
+            starts, sizes, window.at, reason = kernels.scan_frames(
+                window.data, window.at, self._max_record_bytes
             )
             if len(starts):
                 first, self.index = self.index, self.index + len(starts)
-                yield Frames(self._data, starts, sizes, first, self._base)
-            if reason == kernels.BAD_CRC:
-                self._pass_bad_payload()
+                yield Frames(window.data, starts, sizes, first, window.base)
+            size = claimed_size(window.data, window.at) if window.left >= HEADER else None
+            if size is None:
+                if window.ended and not self._finish_stream():
+                    return
+                window.fill(HEADER)
             elif reason == kernels.BAD_LENGTH:
-                self._pass_bad_header()
-            elif self._left() >= HEADER and self._claimed() > self._max_record_bytes:
-                self._pass_oversized()
-            elif not self._ended:
-                self._fill(HEADER if self._left() < HEADER else HEADER + self._claimed() + FOOTER)
-            elif self._left() >= HEADER and self._pass_cut_record(len(self._data)):
+                if not self._pass_bad_header() and not window.resume():
+                    return
+            elif reason == kernels.BAD_CRC:
+                self._pass_bad_payload(size)
+            elif size - HEADER - FOOTER > self._max_record_bytes:
+                self._pass_oversized(size)
+            elif not window.ended:
+                window.fill(size)
+            elif (found := self._header_before(len(window.data))) is not None:
                 self.ended_mid_record = True
+                self._pass_cut_record(size, found)
             elif not self._finish_stream():
                 return
-
-    def _left(self) -> int:
-        return len(self._data) - self._at
-
-    def _offset(self) -> int:
-        return self._base + self._at
-
-    def _claimed(self) -> int:
-        return struct.unpack_from("<Q", self._data, self._at)[0]
-
-    def _fill(self, needed: int) -> None:
-        """Buffers at least `needed` bytes from the current position, if the stream has them."""
-        if self._left() >= needed or self._ended:
-            return
-        pieces = [self._data[self._at :]] if self._left() else []
-        size, wanted = self._left(), max(needed, self._chunk_bytes)
-        self._data, self._base, self._at = b"", self._offset(), 0
-        while size < wanted and not self._ended:
-            piece = next(self._pieces, None)
-            if isinstance(piece, bytes):
-                pieces.append(piece)
-                size += len(piece)
-            else:
-                self._ended, self._break = True, piece
-        self._data = b"".join(pieces)
 
     def _fault(self, kind: FaultKind, offset: int, message: str, is_record: bool = True) -> None:
         self._on_fault(kind, self.index, offset, message)
         self.index += is_record
 
-    def _pass_bad_payload(self) -> None:
-        size = HEADER + self._claimed() + FOOTER
-        self._fill(size + HEADER)
-        end = self._at + size
-        in_place = end == len(self._data) or starts_with_record(self._data[end : end + HEADER])
-        if in_place or not self._pass_cut_record(end + HEADER - 1):
-            self._fault("bad-crc", self._offset(), f"The record fails its checksum. {_CHANGED}")
-            self._at = end
+    def _header_before(self, stop: int) -> int | None:
+        return kernels.find_header(self._window.data, self._window.at + 1, stop)
 
-    def _pass_cut_record(self, stop: int) -> bool:
-        """Moves to a record that starts inside the space that this one claims, if one does."""
-        # Each such move reads the claimed space again, so a budget keeps the work linear.
-        if self._rescanned > 8 * self._offset() + (64 << 20):
-            return False
-        found = kernels.find_header(self._data, self._at + 1, stop)
-        if found is None:
-            return False
-        self._rescanned += stop - found if stop < len(self._data) or self._fits() else 0
+    def _pass_bad_payload(self, size: int) -> None:
+        window = self._window
+        window.fill(size + HEADER)
+        data, end = window.data, window.at + size
+        found = self._header_before(end + HEADER - 1) if self._cuts.allows(size) else None
+        in_place = end == len(data) or starts_with_record(data, end)
+        # Records that a payload holds stop short of its footer. Those that follow a cut do not.
+        if found is not None and (not in_place or headers_lead(data, found, end)):
+            self._pass_cut_record(size, found)
+        else:
+            self._fault("bad-crc", window.offset, f"The record fails its checksum. {_CHANGED}")
+            window.at = end
+
+    def _pass_cut_record(self, size: int, following: int) -> None:
         self._fault(
             "truncated-record",
-            self._offset(),
-            f"The record stops short of its {counted(self._claimed(), 'byte')}, and another "
-            "follows. A cut file was probably appended to, or bytes were lost in transfer.",
+            self._window.offset,
+            f"The record stops short of its {counted(size, 'byte')}, and another follows. "
+            "A cut file was probably appended to, or bytes were lost in transfer.",
         )
-        self._at = found
+        self._window.at = following
+
+    def _pass_bad_header(self) -> bool:
+        """False if the damage runs on into a break in the stream, which it is then put down to."""
+        window, offset = self._window, self._window.offset
+        message = f"The record's length fails its checksum. {_CHANGED}"
+        if size := self._size_despite_header():
+            self._fault("bad-length", offset, message)
+            window.at += size
+            return True
+        while not window.ended and window.left < _UNTRUSTED_BYTES:
+            if self._header_before(len(window.data)) is not None:
+                break
+            window.fill(2 * window.left)
+        data, at = window.data, window.at
+        found = self._seek_header()
+        skipped = window.offset - offset
+        if found and skipped < HEADER + FOOTER:
+            message = f"{counted(skipped, 'stray byte')} before the next record. {_CHANGED}"
+            self._fault("bad-length", offset, f"The file has {message}", is_record=False)
+        elif found:
+            self._fault("bad-length", offset, f"{message} The next is {skipped:,} bytes on.")
+        elif payload_holds(data, at, skipped):
+            self._fault("bad-length", offset, message)
+        elif window.broken and window.broken.kind != "trailing-bytes":
+            self._fault(window.broken.kind, offset, window.broken.message)
+            return False
+        else:
+            self._trailing(offset, skipped, data[at : at + 64])
         return True
 
-    def _fits(self) -> bool:
-        return HEADER + self._claimed() + FOOTER <= self._left()
+    def _size_despite_header(self) -> int | None:
+        """Knowing it spares a search, which would miss a damaged neighbour or enter the payload."""
+        window = self._window
+        for size in sorted(possible_sizes(window.peek(HEADER))):
+            if size <= _UNTRUSTED_BYTES and self._sizes.allows(size):
+                window.fill(size)
+                self.ended_mid_record |= window.left < size
+                if payload_holds(window.data, window.at, size):
+                    return size
+        return None
 
-    def _pass_bad_header(self) -> None:
-        offset = self._offset()
-        self._fill(HEADER + 1)
-        start = self._data, self._at
-        found = self._seek_header()
-        skipped = self._offset() - offset
-        if found and skipped < HEADER + FOOTER:
-            message = f"{counted(skipped, 'stray byte')} lie between two records. {_CHANGED}"
-            self._fault("bad-length", offset, message, is_record=False)
-        elif found or _is_one_record(*start, skipped):
-            then = (
-                f"Reading went on {counted(skipped, 'byte')} later" if found else "It is the last"
-            )
-            message = f"The record's length fails its checksum. {then}. {_CHANGED}"
-            self._fault("bad-length", offset, message)
-        elif self._break:
-            self._fault(self._break.kind, offset, self._break.message)
-            self._lost = True
-        else:
-            self._trailing(offset, skipped, start[0][start[1] : start[1] + 64])
-
-    def _rest_is_a_record(self) -> bool:
-        return _is_one_record(self._data, self._at, self._left())
-
-    def _pass_oversized(self) -> None:
+    def _pass_oversized(self, size: int) -> None:
         message = (
-            f"The record claims {size_text(self._claimed())}, over the limit of "
+            f"The record claims {size_text(size - HEADER - FOOTER)}, over the limit of "
             f"{size_text(self._max_record_bytes)}. If it is real, raise max_record_bytes."
         )
-        self._fault("oversized-record", self._offset(), message)
+        self._fault("oversized-record", self._window.offset, message)
         self._seek_header()
 
     def _seek_header(self) -> bool:
         """Moves to the next valid header, or else to the end of the stream."""
-        self._at += 1
-        while (found := kernels.find_header(self._data, self._at, len(self._data))) is None:
-            if self._ended:
-                self._at, self.ended_mid_record = len(self._data), True
+        window = self._window
+        while (found := self._header_before(len(window.data))) is None:
+            if window.ended:
+                window.at, self.ended_mid_record = len(window.data), True
                 return False
-            self._at = max(self._at, len(self._data) - HEADER + 1)
-            self._fill(self._left() + 1)
-        self._at = found
+            window.at = max(window.at, len(window.data) - HEADER)
+            window.fill(window.left + 1)
+        window.at = found
         return True
 
     def _trailing(self, offset: int, size: int, head: bytes) -> None:
@@ -213,13 +222,14 @@ class Framer:
 
     def _finish_stream(self) -> bool:
         """Reports what the end of the stream cut off, and says whether more may follow."""
-        left, offset, rest = self._left(), self._offset(), self._data[self._at : self._at + HEADER]
+        window = self._window
+        left, offset, rest, broken = window.left, window.offset, window.peek(HEADER), window.broken
         self.ended_mid_record |= left > 0
-        if self._break:
-            if not self._lost:
-                self._fault(self._break.kind, offset, self._break.message, is_record=left > 0)
-        elif left >= HEADER:
-            whole = HEADER + self._claimed() + FOOTER
+        if broken and broken.kind != "trailing-bytes":
+            self._fault(broken.kind, offset, broken.message, is_record=left > 0)
+            return window.resume()
+        if left >= HEADER:
+            whole = claimed_size(rest, 0)
             message = f"The file ends {left:,} bytes into a record of {whole:,}. {_CUT}"
             self._fault("truncated-record", offset, message)
         elif left and (any(rest[4:8]) or rest in (b"\n", b"\r\n") or not any(rest)):
@@ -227,15 +237,6 @@ class Framer:
         elif left:
             message = f"The file ends {counted(left, 'byte')} into a record's header. {_CUT}"
             self._fault("truncated-header", offset, message)
-        more = self._break is not None
-        self._at, self._ended, self._break, self._lost = len(self._data), not more, None, False
-        return more
-
-
-def _is_one_record(data: bytes, start: int, size: int) -> bool:
-    """Whether these bytes are a record with a damaged header: its payload's CRC holds."""
-    end = start + size
-    if size < HEADER + FOOTER or end > len(data):
-        return False
-    crc = kernels.masked_crc(data[start + HEADER : end - FOOTER])
-    return crc == struct.unpack_from("<I", data, end - FOOTER)[0]
+        if broken:
+            self._fault(broken.kind, offset + left, broken.message, is_record=False)
+        return window.resume()

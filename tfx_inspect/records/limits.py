@@ -15,3 +15,10 @@ def too_many_features() -> InspectError:
         f"The data has more than {MAX_FEATURES:,} feature names, which is the limit. "
         "Its writer may be using values, such as ids, as keys."
     )
+
+
+def out_of_memory(path: str) -> InspectError:
+    return InspectError(
+        f"Memory ran out while reading {path}, which may hold a very large record. "
+        "Lower max_record_bytes to pass over such records."
+    )

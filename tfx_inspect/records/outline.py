@@ -5,7 +5,6 @@ from __future__ import annotations
 import struct
 from typing import NamedTuple
 
-from tfx_inspect.records.example import parse_example
 from tfx_inspect.records.printing import as_text, float_text, visible
 
 _MAX_DEPTH = 8
@@ -39,11 +38,9 @@ def payload_name(payload: bytes) -> str:
     if (1, _FIXED64) in shape and b"brain.Event" in payload[:64]:
         return "TensorBoard events"
     sized = [(field.number, field.value) for field in fields if isinstance(field.value, bytes)]
-    if shape <= {(1, _SIZED), (2, _SIZED)} and all(
-        _has_values(body) for n, body in sized if n == 1
-    ):
+    if shape - {(2, _SIZED)} == {(1, _SIZED)} and all(map(_has_values, _bodies(payload, 1))):
         return "ranking lists (ExampleListWithContext)"
-    if all(2 <= number <= 7 or number == 1 for number, _ in shape) and _is_log(sized):
+    if all(number <= 7 for number, _ in shape) and _is_log(sized):
         return "PredictionLog"
     if shape == {(1, _SIZED)} and {2, 3} <= _numbers(sized[0][1]):
         return "TFDV statistics"
@@ -89,8 +86,14 @@ def _numbers(data: bytes) -> set[int]:
 
 
 def _has_values(body: bytes) -> bool:
-    example = parse_example(body)
-    return example is not None and any(values.kind for values in example.features.values())
+    """Whether it is an Example with a list in it. The runtime would log whatever it rejects."""
+    entries = (entry for features in _bodies(body, 1) for entry in _bodies(features, 1))
+    return any(_numbers(value) & {1, 2, 3} for entry in entries for value in _bodies(entry, 2))
+
+
+def _bodies(data: bytes, number: int) -> list[bytes]:
+    fields = fields_of(data) or []
+    return [f.value for f in fields if f.number == number and isinstance(f.value, bytes)]
 
 
 def _is_log(sized: list[tuple[int, bytes]]) -> bool:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from tfx_inspect.records import kernels
 from tfx_inspect.records.files import DataFile, open_binary
+from tfx_inspect.records.layout import HEADER, starts_with_record
 from tfx_inspect.records.limits import MAX_RECORD_BYTES
-from tfx_inspect.records.signatures import starts_with_record
 from tfx_inspect.records.source import SplitFiles
 
 # A plain file over twice this size is cut into parts. Compressed streams cannot be.
@@ -70,7 +70,7 @@ def _cuts(file: DataFile) -> list[int]:
     cuts = []
     try:
         with open_binary(file.path) as stream:
-            if not starts_with_record(stream.read(12)):
+            if not starts_with_record(stream.read(HEADER)):
                 return []
             for position in range(spacing, file.size - spacing // 2, spacing):
                 for window in (spacing // 1024, spacing // 32, spacing // 2):

@@ -13,13 +13,16 @@ from tfx_inspect.records.batch import INDEX_BITS, Batch, part_and_index, record_
 from tfx_inspect.records.chunks import Chunk, Mode, decode_chunk, gathered, probe
 from tfx_inspect.records.faults import Fault, FaultKind
 from tfx_inspect.records.files import DataFile, open_binary
-from tfx_inspect.records.framing import HEADER, Framer, NotRecordsError
+from tfx_inspect.records.framing import Framer, NotRecordsError, check_start
+from tfx_inspect.records.layout import HEADER
+from tfx_inspect.records.limits import out_of_memory
 from tfx_inspect.records.logs import EXAMPLE, PARQUET, SEQUENCE_EXAMPLE, PartLog
 from tfx_inspect.records.outline import payload_name
 from tfx_inspect.records.parts import Part
 from tfx_inspect.records.signatures import HEAD_BYTES, container_of
 from tfx_inspect.records.streams import Progress, inflated_pieces, plain_pieces
 from tfx_inspect.records.threads import ahead
+from tfx_inspect.records.window import Window
 
 CHUNK_BYTES = 8 << 20
 
@@ -68,6 +71,8 @@ def read_part(
     except OSError as error:
         message = f"It cannot be read: {error.strerror or error}."
         log.framing.add(Fault(path, None, None, "unreadable-file", message))
+    except MemoryError:
+        raise out_of_memory(path) from None
 
 
 def foreign_fault(file: DataFile, in_artifact: bool = False) -> Fault | None:
@@ -83,15 +88,10 @@ def _framed(pieces: Iterator, log: PartLog, chunk_bytes: int) -> Iterator[Chunk]
     def on_fault(kind: FaultKind, index: int, offset: int, message: str) -> None:
         log.framing.add(Fault(part.file.path, index, offset, kind, message))
 
-    framer = Framer(
-        pieces,
-        on_fault,
-        base=part.start,
-        chunk_bytes=chunk_bytes,
-        max_record_bytes=part.max_record_bytes,
-    )
+    window = Window(pieces, part.start, chunk_bytes)
     if not part.start:
-        framer.check_start(part.file.name)
+        check_start(window, part.file.name)
+    framer = Framer(window, on_fault, part.max_record_bytes)
     for frames in framer:
         first = record_id(part.number, frames.first_index)
         ids = np.arange(first, first + len(frames.starts), dtype=np.int64)
@@ -141,7 +141,11 @@ def _gathered_parts(
 def _decoded(item: Chunk | Batch, logs: dict[int, PartLog]) -> Batch:
     batch = item
     if isinstance(batch, Chunk):
-        batch, rejected = decode_chunk(batch)
+        try:
+            batch, rejected = decode_chunk(batch)
+        except MemoryError:
+            number, _ = part_and_index(int(item.ids[item.sizes.argmax()]))
+            raise out_of_memory(logs[number].part.file.path) from None
         for row in range(len(rejected)):
             number, index = part_and_index(int(rejected.ids[row]))
             logs[number].decoding.add(_bad_payload(logs[number], index, rejected, row))

@@ -37,7 +37,7 @@ def repair(
         name: [PartLog.of(part, MAX_LISTED_FAULTS) for part in parts_of(split, max_record_bytes)]
         for name, split in source.splits.items()
     }
-    names = _relative_names([file.path for file in source.files])
+    names = _relative_names([file.path for file in source.files], source.description)
     written = []
     total = sum(file.size for file in source.files)
     with staged(target) as draft, progress_bar("Repairing", total) as progress:
@@ -49,7 +49,7 @@ def repair(
     return verification_of(source, logs), written
 
 
-def _relative_names(paths: list[str]) -> dict[str, Path]:
+def _relative_names(paths: list[str], asked_for: str) -> dict[str, Path]:
     """Each path below the folder that holds them all. A lone split keeps its folder."""
     plain = {
         path: Path("/", *(step for step in re.split("[/:]", path) if step not in ("", ".", "..")))
@@ -60,7 +60,7 @@ def _relative_names(paths: list[str]) -> dict[str, Path]:
     if not plain:
         return {}
     root = Path(os.path.commonpath([path.parent for path in plain.values()]))
-    if root.name.startswith(SPLIT_PREFIX) and len(paths) > 1:
+    if root.name.startswith(SPLIT_PREFIX) and paths != [asked_for]:
         root = root.parent
     return {path: full.relative_to(root) for path, full in plain.items()}
 

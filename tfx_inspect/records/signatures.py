@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import struct
 import zlib
 from typing import Literal
 
-from tfx_inspect.records import kernels
+from tfx_inspect.records.layout import starts_with_record
 
 Container = Literal["none", "gzip", "zlib", "parquet"]
 
@@ -37,10 +36,6 @@ _MAGICS = [
     (b"%PDF", "a PDF document", ""),
 ]
 _RUN = "`tfx-inspect run` turns a CSV file into records and inspects them."
-
-
-def starts_with_record(data: bytes) -> bool:
-    return len(data) >= 12 and kernels.masked_crc(data[:8]) == struct.unpack_from("<I", data, 8)[0]
 
 
 def container_of(head: bytes) -> Container:

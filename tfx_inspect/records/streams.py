@@ -46,12 +46,16 @@ def inflated_pieces(
     file: BinaryIO, container: Container, progress: Progress
 ) -> Iterator[bytes | Break]:
     start: int | None = 0
+    reread = 0
     while start is not None:
         end, produced = yield from _inflate_member(file, start, container, progress)
         if end is None:
             reached = yield from _salvage_member(file, start, container, produced)
-            # A cut member runs on into the next, so the search goes back to the start of it.
-            start = _next_gzip_member(file, start + 1, reached) if container == "gzip" else None
+            # A cut member runs on into the next, so the search goes back. A budget for that
+            # keeps the work linear.
+            back = min(reached - start - 1, _LAST_READ) if reread < 4 * reached + _PIECE else 0
+            start = _next_gzip_member(file, reached - back) if container == "gzip" else None
+            reread += max(reached - (start or reached), 0)
             continue
         file.seek(end)
         head = file.read(64)
@@ -68,7 +72,7 @@ def inflated_pieces(
                 f"Bytes that are not {container} data follow the compressed stream. Something "
                 "was probably appended to the file.",
             )
-            start = _next_gzip_member(file, end, end) if container == "gzip" else None
+            start = _next_gzip_member(file, end) if container == "gzip" else None
 
 
 def _inflate_member(
@@ -103,9 +107,9 @@ def _salvage_member(
     """Replays a damaged member with zlib, for the bytes that the failing call held back."""
     inflater = zlib.decompressobj(WINDOW_BITS[container])
     file.seek(start)
-    problem = None
-    while problem is None and not inflater.eof and (data := file.read(_SALVAGE_READ)):
-        before = inflater.copy()
+    problem, size = None, 16  # Small reads at first, so that a tiny member is not overshot far.
+    while problem is None and not inflater.eof and (data := file.read(size)):
+        before, size = inflater.copy(), min(size * 2, _SALVAGE_READ)
         try:
             piece = inflater.decompress(data)
         except zlib.error as error:
@@ -137,9 +141,7 @@ def _inflate_until_error(inflater: Any, data: bytes) -> bytes:
     return b"".join(pieces)
 
 
-def _next_gzip_member(file: BinaryIO, earliest: int, reached: int) -> int | None:
-    # Looking back only a little way keeps the search linear.
-    position = max(earliest, reached - _LAST_READ)
+def _next_gzip_member(file: BinaryIO, position: int) -> int | None:
     while True:
         file.seek(position)
         data = file.read(1 << 16)

@@ -2,7 +2,8 @@
 #include "native.h"
 
 static inline Slot *slot_for(const Groups *groups, uint64_t key) {
-    for (size_t at = (size_t)(key * 0x9e3779b97f4a7c15ULL >> 32);; at++) {
+    /* Only the top bits of a product depend on all of the key. */
+    for (size_t at = (size_t)(key * 0x9e3779b97f4a7c15ULL >> groups->shift);; at++) {
         Slot *slot = &groups->slots[at & groups->mask];
         if (!slot->group || slot->key == key) return slot;
     }
@@ -15,6 +16,7 @@ static bool grow(Groups *groups) {
     if (!slots) return !(groups->failed = true);
     groups->slots = slots;
     groups->mask = count - 1;
+    groups->shift = old ? groups->shift - 2 : 64 - 10;
     for (size_t i = 0; i < old_count; i++)
         if (old[i].group) *slot_for(groups, old[i].key) = old[i];
     free(old);

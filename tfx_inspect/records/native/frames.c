@@ -26,7 +26,9 @@ int scan_frames(Span data, size_t *position, uint64_t max_size, Vec *starts, Vec
 int64_t find_header(Span data, size_t position) {
     for (; position + HEADER <= span_size(data); position++) {
         const uint8_t *at = data.at + position;
-        if (load64(at) >> 40 == 0 && header_is_valid(at)) return (int64_t)position;
+        /* Testing for a CRC of 0 first makes long runs of zeros quick to pass. */
+        if (load64(at) >> 40 == 0 && load32(at + 8) && header_is_valid(at))
+            return (int64_t)position;
     }
     return -1;
 }

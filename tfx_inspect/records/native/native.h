@@ -127,6 +127,7 @@ typedef struct {
 typedef struct {
     Slot *slots;
     size_t mask, count;
+    int shift;
     bool failed;
 } Groups;
 

@@ -37,9 +37,9 @@ static inline bool read_sized(Span *in, Span *body) {
 
 static inline bool read_tag(Span *in, uint32_t *tag) {
     uint64_t value;
-    if (!read_varint(in, 5, &value) || value > UINT32_MAX) return false;
-    *tag = (uint32_t)value;
-    return value >> 3 != 0;
+    if (!read_varint(in, 5, &value)) return false;
+    *tag = (uint32_t)value; /* TensorFlow ignores bits past the 32nd. */
+    return *tag >> 3 != 0;
 }
 
 /* Passes over an unknown field of a message that is `depth` levels down. */
