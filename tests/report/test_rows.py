@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.writing import example
-from tfx_inspect.records.address import Address
+from tfx_inspect.checks.finding import Finding
+from tfx_inspect.records.address import Address, Location
 from tfx_inspect.records.example import parse_example
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.report.model import Chart, Feature
@@ -23,7 +24,7 @@ def feature(name="x", role="number", chart=None, sequence=False):
 def cell_of(value, **options):
     payload = example({}, {"x": value}) if options.get("sequence") else example({"x": value})
     (row,), _ = build_rows([(stored(payload), "sample")], [feature(**options)], {}, {})
-    return row.cells["x"]
+    return row.cell("x", options.get("sequence", False))
 
 
 @given(st.lists(st.integers(-2, 12).map(float) | st.floats(), max_size=70))
@@ -92,6 +93,12 @@ def test_a_tight_budget_keeps_findings_and_a_spread_of_every_split():
     assert notes == [
         f"To stay small, this report holds {len(rows)} of the 205 records chosen for it."
     ]
+
+    left_out = sorted(set(range(100)) - {row.address.index for row in rows})[:3]
+    places = [Location("file", index, 0) for index in left_out]
+    finding = Finding("non-finite", "error", None, None, 3, "", places)
+    rows, _ = build_rows(samples, features, {}, {}, [finding])
+    assert set(places) <= {row.address.location for row in rows}
 
     rows, _ = build_rows(samples + chosen("train", range(500, 600), "finding"), features, {}, {})
     reasons = [row.reason for row in rows]

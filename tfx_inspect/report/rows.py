@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import itertools
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import msgspec
 
+from tfx_inspect.checks.finding import Finding
 from tfx_inspect.media.annotations import Annotations
 from tfx_inspect.media.layout import Layout
 from tfx_inspect.media.thumbnails import Thumbnail, thumbnails
@@ -32,6 +33,7 @@ _ROW_PICTURE_BYTES = 600_000
 _CELL_CHARACTERS = range(64, 4001)
 _ROWS_TO_PLAN_FOR = 50
 _THUMBNAIL_SIDE = 320
+_CROWDED_SIDE = 192  # Where many records hold several images each.
 _PICTURES_A_CELL = range(4, 25)
 _PICTURES_TO_PLAN_FOR = 80
 
@@ -43,10 +45,14 @@ def build_rows(
     features: Sequence[Feature],
     layouts: Mapping[str, Layout],
     annotations: Mapping[str, Annotations],
+    findings: Sequence[Finding] = (),
 ) -> tuple[list[Row], list[str]]:
-    """The rows that fit, in the order given, and notes on what was cut."""
+    """The rows that fit, in the order given, and notes on what was cut.
+
+    The records of `findings` go first, even those that are here as part of the sample.
+    """
     maker = _RowMaker(features[:MAX_FEATURES], layouts, annotations, len(records))
-    for_findings = [at for at, (_, reason) in enumerate(records) if reason == "finding"]
+    for_findings = _finding_order(records, findings)
     rows: dict[int, Row] = {}
     spent = 0.0, 0.0, 0.0
     turns = (for_findings, _SHARE_FOR_FINDINGS), (_fair_order(records), 1), (for_findings, 1)
@@ -60,6 +66,18 @@ def build_rows(
     return kept, _notes(kept, len(records), len(features))
 
 
+def _finding_order(records: Sequence[Chosen], findings: Sequence[Finding]) -> list[int]:
+    """Every finding gets its first record before any gets a second."""
+    positions = {record.address.location: at for at, (record, _) in enumerate(records)}
+    named = _in_turns([positions[r] for r in each.records if r in positions] for each in findings)
+    return named + [at for at, (_, reason) in enumerate(records) if reason == "finding"]
+
+
+def _in_turns(groups: Iterable[list[int]]) -> list[int]:
+    """The first of each group, then the second of each, and so on."""
+    return [item for turn in itertools.zip_longest(*groups) for item in turn if item is not None]
+
+
 def _fair_order(records: Sequence[Chosen]) -> list[int]:
     """Takes turns among splits and reasons, so that any first part is still a fair sample."""
     groups: dict[tuple[str, Reason], list[int]] = {}
@@ -69,8 +87,7 @@ def _fair_order(records: Sequence[Chosen]) -> list[int]:
     for (_, reason), positions in groups.items():
         if reason == "sample":
             positions.sort(key=lambda position: zlib.crc32(b"%d" % (position * 2654435761)))
-    turns = itertools.zip_longest(*groups.values())
-    return [position for turn in turns for position in turn if position is not None]
+    return _in_turns(groups.values())
 
 
 class _RowMaker:
@@ -86,8 +103,9 @@ class _RowMaker:
         self._makers = [CellMaker(feature, characters) for feature in features]
         self._images = {name: layout for name, layout in layouts.items() if layout.is_image}
         self._annotations = annotations
-        picture_cells = max(1, rows * len(self._images))
-        self._pictures = _clamped(_PICTURES_TO_PLAN_FOR // picture_cells, _PICTURES_A_CELL)
+        self._rows = rows
+        self._picture_cells = max(1, rows * len(self._images))
+        self._pictures = _clamped(_PICTURES_TO_PLAN_FOR // self._picture_cells, _PICTURES_A_CELL)
 
     def row(self, record: StoredRecord, reason: Reason) -> Row:
         size = len(record.payload)
@@ -110,8 +128,11 @@ class _RowMaker:
     def _with_pictures(self, cell: Cell, example: Example, feature: Feature, room: int) -> Cell:
         name, chart = feature.name, feature.chart
         layout, annotations = self._images[name], self._annotations.get(name)
+        images = self._picture_cells * (cell.count if cell.kind == "bytes" else 1)
+        is_crowded = images > max(_PICTURES_TO_PLAN_FOR, 2 * self._rows)
+        side = _CROWDED_SIDE if is_crowded else _THUMBNAIL_SIDE
         pictures = []
-        for each in thumbnails(example, name, layout, annotations, _THUMBNAIL_SIDE, self._pictures):
+        for each in thumbnails(example, name, layout, annotations, side, self._pictures):
             picture = _picture(each)
             size = len(msgspec.json.encode(picture))
             if size > room and picture.channels:
@@ -168,6 +189,9 @@ def _notes(rows: list[Row], records: int, features: int) -> list[str]:
     if features > MAX_FEATURES:
         notes.append(f"Records show the first {MAX_FEATURES:,} of {features:,} features.")
     cells = [cell for row in rows for cell in row.cells.values() if cell.pictures is None]
+    shown = [cell for row in rows for cell in row.cells.values() if cell.pictures]
+    if any(cell.kind == "bytes" and cell.count > len(cell.pictures or ()) for cell in shown):
+        notes.append("Where a record holds many images, only the first few have thumbnails.")
     cut = {
         "list": sum(cell.count > len(cell.values) for cell in cells),
         "string": sum(len(cell.sizes or ()) - len(cell.binary or ()) for cell in cells),

@@ -89,6 +89,9 @@ def _statistics(feature: Feature, splits: Sequence[str]) -> dict[str, Any]:
     entry: dict[str, Any] = {"figures": feature_figures(feature, splits)}
     if any(stats and _missing(stats) for stats in each):
         entry["missing"] = [_missing(stats) if stats else 0 for stats in each]
+    if any(stats and stats.nan for stats in each):
+        entry["nan"] = [stats.nan if stats else 0 for stats in each]
+        entry["values"] = [stats.values if stats else 0 for stats in each]
     if feature.chart and (feature.chart.categories or len(feature.chart.edges) > 1):
         entry |= _chart(feature, each)
     if any(stats and stats.images for stats in each):

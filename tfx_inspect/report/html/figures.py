@@ -42,7 +42,7 @@ def _lines(
 def _figures(feature: Feature, stats: FeatureStats) -> Figures:
     records = stats.present + stats.absent + stats.no_kind
     figures = {
-        "Present": _portion(stats.present - stats.empty, records),
+        "With values": f"{stats.present - stats.empty:,}",
         "Absent": _portion(stats.absent, records),
         "No kind": _portion(stats.no_kind, records),
         "Empty": _portion(stats.empty, records),

@@ -61,7 +61,7 @@ def page_data(contents: Contents, heading: Heading, size: int) -> dict[str, Any]
     data["faults"] = note_cut(faults, len(contents.faults), "faults")
     data["code"] = _code(contents.code, budget, notes)
 
-    rows = _rows(display_order(contents), index, budget)
+    rows = _rows(display_order(contents), findings, index, budget)
     data["rows"] = note_cut(rows, len(contents.rows), "records that the report holds")
     data["files"] = index.files
     return data
@@ -124,12 +124,15 @@ def _code(code: str | None, budget: Budget, notes: list[str]) -> str | None:
     return None
 
 
-def _rows(rows: list[Row], index: _Index, budget: Budget) -> list[dict[str, Any]]:
+def _rows(
+    rows: list[Row], findings: list[Finding], index: _Index, budget: Budget
+) -> list[dict[str, Any]]:
     """Where not all fit, the splits and the rows of findings take turns."""
+    named = {place for finding in findings for place in finding.records}
     groups: dict[str | None, list[int]] = {None: []}
     for position, row in enumerate(rows):
         if row.address.split in index.splits:
-            group = None if row.reason == "finding" else row.address.split
+            group = None if row.address.location in named else row.address.split
             groups.setdefault(group, []).append(position)
     kept = {}
     for turn in itertools.zip_longest(*groups.values()):

@@ -66,14 +66,11 @@ function chartGroup(selector, feature, children) {
   return h(selector, { role: "group", "aria-label": `Chart of ${feature.name}` }, children);
 }
 
-/** Upright bars. What lies beyond the range stands apart, and does not set the scale. */
+/** Upright bars. Outliers stand apart, and do not set the scale. */
 function columnChart(view, feature, allSeries, onpick) {
   const { bins, beyond } = binsOf(feature, allSeries);
-  const tallest =
-    tallestShare(
-      allSeries,
-      bins.filter((bin) => !beyond(bin)),
-    ) || 1;
+  const scaled = feature.chart.categories ? bins : bins.filter((bin) => !beyond(bin));
+  const tallest = tallestShare(allSeries, scaled) || 1;
   const outside = feature.chart.categories ? "other" : "outlier";
   const bar = (bin) => {
     const selector = beyond(bin)
@@ -124,7 +121,7 @@ function fitLabels(ranks) {
 /** The two ends of the range, with the unit or the middle edge between them. */
 function axis(feature, allSeries, isLarge) {
   const { ticks, bins } = labelsOfChart(feature);
-  if (bins.length === 1) return h("div.axis.single", bins[0]);
+  if (bins.length === 1) return h("div.axis.single", h("span", bins[0]));
   const between = UNITS[feature.chart.measure] ?? (isLarge && ticks.middle);
   const hasOutliers = (bin) => isLarge && allSeries.some((series) => countIn(series, bin));
   return h(
@@ -154,14 +151,17 @@ function headerChart(view, feature) {
     return [columnChart(view, feature, allSeries, onpick), axis(feature, allSeries, false)];
   }
   if (bins.length <= 3) return rankChart(view, feature, allSeries, onpick);
-  const [top] = feature.chart.categories
-    .map((_, bin) => bin)
-    .sort((a, b) => countIn(series, b) - countIn(series, a));
-  const caption = [
-    h("bdi", binLabel(feature, top)),
-    h("span", shareText(countIn(series, top), series.total)),
-  ];
-  return [columnChart(view, feature, allSeries, onpick), h("div.axis", caption)];
+  return [columnChart(view, feature, allSeries, onpick), categoryAxis(feature, series)];
+}
+
+/** Numbers run in order, so their ends say the most. Of strings, the commonest does. */
+function categoryAxis(feature, series) {
+  const { categories } = feature.chart;
+  if (feature.role !== "category")
+    return h("div.axis", h("span", categories[0]), h("span", categories.at(-1)));
+  const [top] = [...categories.keys()].sort((a, b) => countIn(series, b) - countIn(series, a));
+  const share = shareText(countIn(series, top), series.total);
+  return h("div.axis", h("bdi", binLabel(feature, top)), h("span", share));
 }
 
 /** The large chart of a card, with the splits side by side as shares of their own totals. */

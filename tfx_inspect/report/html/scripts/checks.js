@@ -4,7 +4,7 @@ const FAULTS_AT_ONCE = 50;
 
 function findingNote(finding) {
   const attributes = { "data-level": finding.severity };
-  return h("p.note", attributes, severityIcon(finding.severity), h("bdi", finding.message));
+  return h("p.note", attributes, severityIcon(finding.severity), messageView(finding.message));
 }
 
 function checkView(view, finding) {
@@ -16,7 +16,7 @@ function checkView(view, finding) {
       ` · index ${index} · byte ${grouped(offset)}`,
     );
   const scope = [
-    finding.split && `in ${finding.split}`,
+    view.data.splits.length > 1 && finding.split && `in ${finding.split}`,
     `count ${about(finding.approximate)}${grouped(finding.count)}`,
   ];
   const linked =
@@ -28,7 +28,7 @@ function checkView(view, finding) {
     h(
       "div",
       h("h2", h("code", finding.code), h("span.aside", scope.filter(Boolean).join(" · "))),
-      h("p", h("bdi", finding.message)),
+      h("p", messageView(finding.message)),
       finding.records.length > 0 &&
         h("details", h("summary", "Addresses"), h("ul.places", finding.records.map(place))),
     ),
@@ -46,7 +46,7 @@ function faultsTable({ faults, files }) {
       number(fault.index),
       number(fault.offset),
       h("td", h("code", fault.kind)),
-      h("td", h("bdi", fault.message)),
+      h("td", messageView(fault.message)),
     );
   const names = ["File", "Index", "Byte offset", "Kind", "What is wrong"];
   const head = h(

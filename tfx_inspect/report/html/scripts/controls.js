@@ -80,6 +80,15 @@ function inBatches(list, items, size, draw) {
   return more;
 }
 
+/** A message, with what it puts between backticks set as code. */
+function messageView(message) {
+  const parts = message.split(/`([^`]+)`/);
+  return h(
+    "bdi",
+    parts.map((part, position) => (position % 2 ? h("code", part) : part)),
+  );
+}
+
 function emptyNotice(text, action, onclick) {
   return h("div.nothing", h("p", text), action && h("button.plain", { onclick }, action));
 }

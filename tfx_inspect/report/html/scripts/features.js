@@ -45,7 +45,7 @@ function featuresPanel(view) {
   const orders = [
     ["Trouble", (a, b) => b.trouble - a.trouble],
     ["Name", (a, b) => a.name.localeCompare(b.name, "en", { numeric: true })],
-    ["Missing", (a, b) => missingCount(view, b) - missingCount(view, a)],
+    ["Missing", (a, b) => view.total(b.missing) - view.total(a.missing)],
   ];
   let order = 0;
   const search = searchBox("Search features", draw);
@@ -57,7 +57,7 @@ function featuresPanel(view) {
     const name = search.input.value;
     const features = featuresNamed(view, name).sort(orders[order][1]);
     features.sort((a, b) => (b.name === name) - (a.name === name));
-    const cards = h("div.cards");
+    const cards = h("div.cards", { style: { "--splits": String(overlaidSplits(view).length) } });
     const more = inBatches(cards, features, CARDS_AT_ONCE, (feature) => featureCard(view, feature));
     const count = counted(view.data.features.length, "feature");
     const basis = ` · statistics of all ${counted(view.records, "record")}`;

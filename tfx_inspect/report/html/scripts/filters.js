@@ -28,16 +28,13 @@ function filterChips(view) {
   ];
 }
 
-function missingCount(view, feature) {
-  return sum(view.splits.map((split) => feature.missing?.[split] ?? 0));
-}
-
 /** How many records of the whole data pass the filters, where a single chart can tell. */
 function matchesInData(view) {
   const { bins, finding, query } = view.state;
   if (bins.size !== 1 || finding || query) return null;
   const [[feature, bin]] = bins;
-  if (bin === MISSING) return counted(missingCount(view, feature), "such record");
+  if (bin === MISSING) return counted(view.total(feature.missing), "such record");
+  if (bin === NAN) return counted(view.total(feature.nan), "such value");
   const [series] = mergedSeries(view, feature);
   const noun = feature.list && feature.chart.measure !== "count" ? "such value" : "such record";
   return about(series.approximate) + counted(countIn(series, bin), noun);

@@ -3,7 +3,6 @@
 
 const grouped = (number) => (number === 0 ? "0" : number.toLocaleString("en-US"));
 const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
-const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const about = (approximate) => (approximate ? "≈" : "");
 
 function shareText(part, whole) {
@@ -77,7 +76,7 @@ function chartLabels(chart) {
 const labelsOfChart = (feature) => (feature.labels ??= chartLabels(feature.chart));
 
 function binLabel(feature, bin) {
-  if (bin === MISSING) return "missing";
+  if (bin === MISSING || bin === NAN) return bin;
   const labels = labelsOfChart(feature);
   if (bin < 0) return labels.below;
   return bin < labels.bins.length ? labels.bins[bin] || '""' : labels.above;

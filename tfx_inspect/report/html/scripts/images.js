@@ -8,7 +8,9 @@ function imageFeatures({ features, rows }) {
   for (const row of rows) {
     for (const id in row.cells) if (row.cells[id].pictures) ids.add(Number(id));
   }
-  return features.filter((feature) => ids.has(feature.id));
+  // Of a photograph and its mask, the one to open with is the one that has the overlay.
+  const isPlain = ({ id }) => !rows.some((row) => row.cells[id]?.pictures?.[0].mask);
+  return features.filter(({ id }) => ids.has(id)).sort((a, b) => isPlain(a) - isPlain(b));
 }
 
 function labelsOf(picture) {
@@ -44,15 +46,13 @@ function labelFilter(view, tiles) {
   );
 }
 
-function tileView(view, feature, { row, picture }, rows) {
-  const finding = row.findings?.find(
-    (each) => each.severity !== "info" && each.features.includes(feature.id),
-  );
+function tileView(view, feature, { row, picture }, rows, channel) {
+  const finding = findingAt(view, row, feature);
   const onclick = () => view.set({ open: { row, rows, feature } });
   return h(
     "button.tile",
     { onclick, tabindex: -1, title: picture.name },
-    h("span.mount", pictureView(picture)),
+    h("span.mount", pictureView(picture, picture.channels?.[channel])),
     h(
       "span.caption",
       view.data.splits.length > 1 && splitDot(row.split),
@@ -80,6 +80,7 @@ function overlaySwitch(label, gallery, attribute) {
 function imagesPanel(view) {
   const features = imageFeatures(view.data);
   let [feature] = features;
+  let channel = 0;
   const status = h("p.status", { role: "status" });
   const filter = h("div.toolbar.under");
   const scroller = h("div.scroller.padded");
@@ -93,9 +94,9 @@ function imagesPanel(view) {
     const rows = [...new Set(tiles.map((tile) => tile.row))];
     const gallery = emptyGallery(all.map(({ picture }) => picture));
     const more = inBatches(gallery, tiles, TILES_AT_ONCE, (tile) =>
-      tileView(view, feature, tile, rows),
+      tileView(view, feature, tile, rows, channel),
     );
-    const total = feature.images && sum(view.splits.map((split) => feature.images[split]));
+    const total = view.total(feature.images);
     const shown = total
       ? `${grouped(tiles.length)} of ${counted(total, "image")}`
       : counted(tiles.length, "image");
@@ -115,6 +116,11 @@ function imagesPanel(view) {
     feature = features[chosen];
     view.set({ label: null });
   };
+  const channels = Math.max(0, ...pictures.map((picture) => picture.channels?.length ?? 0));
+  const showChannel = (chosen) => {
+    channel = chosen;
+    draw();
+  };
   const toolbar = h(
     "div.toolbar",
     features.length > 1 &&
@@ -124,6 +130,12 @@ function imagesPanel(view) {
         choose,
       ),
     status,
+    channels > 0 &&
+      menu(
+        "Channel",
+        Array.from({ length: channels }, (_, at) => String(at)),
+        showChannel,
+      ),
     pictures.some((picture) => picture.boxes) && overlaySwitch("Boxes", scroller, "data-no-boxes"),
     pictures.some((picture) => picture.mask) && overlaySwitch("Masks", scroller, "data-no-masks"),
   );

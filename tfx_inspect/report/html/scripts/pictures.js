@@ -20,7 +20,11 @@ function boxView([left, top, right, bottom, label]) {
     height: `${y1 - y0}%`,
     "--hue": String(labelHue(label)),
   };
-  return h(sound ? "span.box" : "span.box.unsound", { style }, label && h("bdi", label));
+  return h(
+    sound ? "span.box" : "span.box.unsound",
+    { style, "data-room-above": y0 > 12 },
+    label && h("bdi", label),
+  );
 }
 
 function pictureView(picture, uri = picture.uri) {

@@ -37,7 +37,7 @@ function recordBody(view, { row, feature }) {
     { tabindex: 0 },
     h("p.place", h("bdi", file.name), h("br"), place),
     h("div.snippet", h("code", code), copyButton(code, "Copy the Python that fetches this record")),
-    row.findings?.map(findingNote),
+    findingsOf(view, row).map(findingNote),
     row.outline != null && h("pre.outline", row.outline),
     fields,
     inBatches(fields, features, FIELDS_AT_ONCE, (each) =>

@@ -21,7 +21,10 @@ function selectedRows(view) {
 }
 
 function inBin(cell, bin) {
-  return bin === MISSING ? !cell?.values.length : cell?.bins?.includes(bin);
+  if (bin === MISSING) return !cell?.values.length;
+  if (bin === NAN)
+    return cell && [...cell.values, ...Object.values(cell.non_finite ?? {})].includes(NAN);
+  return cell?.bins.includes(bin);
 }
 
 function searchText(row) {
@@ -62,10 +65,23 @@ function sortedRows(view, rows, { feature, direction }) {
     .map(([, row]) => row);
 }
 
-/** The worst finding that names both this row and this feature. A chosen finding hides others. */
-function findingAt(view, row, feature) {
+/** The chosen finding, or else the row's errors and warnings, worst first. */
+function findingsOf(view, row) {
   const chosen = view.state.finding;
-  return row.findings?.find(
-    (finding) => (!chosen || finding === chosen) && finding.features.includes(feature.id),
+  return (row.findings ?? []).filter((each) =>
+    chosen ? each === chosen : each.severity !== "info",
   );
+}
+
+// A finding may name several features, of which a record has the fault in only some.
+const FAULT_TESTS = new Map([
+  ["missing-values", (cell) => inBin(cell, MISSING)],
+  ["non-finite", (cell) => cell?.non_finite || cell?.values.some((text) => NON_FINITE.has(text))],
+]);
+
+function findingAt(view, row, feature) {
+  const isHere = ({ code, features }) =>
+    features.includes(feature.id) &&
+    (!FAULT_TESTS.has(code) || FAULT_TESTS.get(code)(row.cells[feature.id]));
+  return row.findings && findingsOf(view, row).find(isHere);
 }

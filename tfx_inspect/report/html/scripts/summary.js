@@ -13,7 +13,7 @@ function findingButton(view, finding) {
     "button.finding",
     { onclick, "data-level": finding.severity },
     severityIcon(finding.severity),
-    h("span.message", h("code", finding.code), " ", h("bdi", finding.message)),
+    h("span.message", h("code.tone", finding.code), " ", messageView(finding.message)),
     h("span.action", findingAction(finding)),
   );
 }
@@ -28,7 +28,8 @@ function summary(view) {
       h("bdi", name),
       records !== null && h("b", grouped(records)),
     );
-  const hidden = findings.length - TOP_FINDINGS;
+  const top = findings.slice(0, TOP_FINDINGS);
+  const hidden = findings.length - top.length;
   const showAll = () => view.set({ tab: "checks", open: null });
   return h(
     "header.summary",
@@ -51,7 +52,7 @@ function summary(view) {
       h(
         "div.findings",
         { role: "group", "aria-label": "Findings" },
-        findings.slice(0, TOP_FINDINGS).map((finding) => findingButton(view, finding)),
+        top.map((finding) => findingButton(view, finding)),
         hidden > 0 && h("button.link", { onclick: showAll }, `${counted(hidden, "more finding")}`),
       ),
   );

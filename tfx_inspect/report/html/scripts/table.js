@@ -7,16 +7,20 @@ function nextSort(sort, feature) {
   return sort.direction === "ascending" ? { feature, direction: "descending" } : null;
 }
 
-function missingButton(view, feature) {
-  const missing = missingCount(view, feature);
-  if (!missing) return null;
-  const attributes = {
-    "data-key": `missing-${feature.id}`,
-    "data-tip": `Absent or empty\n${counted(missing, "record")}`,
-    "aria-pressed": view.state.bins.get(feature) === MISSING,
-    onclick: () => view.toggleBin(feature, MISSING),
+function gapButtons(view, feature) {
+  const button = (bin, title, count, whole, noun) => {
+    const attributes = {
+      "data-key": `${bin}-${feature.id}`,
+      "data-tip": `${title}\n${counted(count, noun)}`,
+      "aria-pressed": view.state.bins.get(feature) === bin,
+      onclick: () => view.toggleBin(feature, bin),
+    };
+    return count > 0 && h("button.missing", attributes, `${shareText(count, whole)} ${bin}`);
   };
-  return h("button.missing", attributes, `${shareText(missing, view.records)} missing`);
+  return [
+    button(MISSING, "Absent or empty", view.total(feature.missing), view.records, "record"),
+    button(NAN, "Not a number", view.total(feature.nan), view.total(feature.values), "value"),
+  ];
 }
 
 function sortableHeader(view, feature, attributes, mark, ...details) {
@@ -44,7 +48,7 @@ function columnHeader(view, feature) {
     feature,
     { "data-role": feature.role, "data-list": feature.list },
     finding && finding.severity !== "info" && severityIcon(finding.severity),
-    h("div.type", h("span", feature.type), missingButton(view, feature)),
+    h("div.type", h("span", feature.type), gapButtons(view, feature)),
     feature.chart && h("div.spark", headerChart(view, feature)),
   );
 }

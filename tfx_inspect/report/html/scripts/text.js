@@ -59,7 +59,7 @@ function tokenLine(view, feature, row, rows) {
   return h(
     "tr",
     h("th", { scope: "row" }, address),
-    h("td", h("div.source", { dir: "auto" }, cell.values[0])),
+    h("td", h("div.clamp.source", { dir: "auto" }, cell.values[0])),
     h(
       "td",
       h(

@@ -1,7 +1,12 @@
 // One report's data and state. Panels talk to each other only by setting and watching state.
 
+// Two filters that act as bins, though no chart has a bar for them.
 const MISSING = "missing";
+const NAN = "NaN";
+
 const NO_FILTERS = { query: "", bins: new Map(), finding: null, label: null };
+
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 class View {
   constructor(data, root) {
@@ -39,10 +44,10 @@ class View {
     const before = this.root.activeElement;
     redraw();
     const now = this.root.activeElement;
-    if (!before || now?.offsetParent) return;
+    if (!before || (now && isShown(now))) return;
     const key = before.dataset.key;
     const twins = key ? this.root.querySelectorAll(`[data-key="${key}"]`) : [];
-    const twin = [...twins].find((element) => element.offsetParent);
+    const twin = [...twins].find(isShown);
     (twin ?? this.root.querySelector("[role=tabpanel]:not([hidden])"))?.focus({
       preventScroll: true,
     });
@@ -56,6 +61,11 @@ class View {
   get records() {
     const counts = this.splits.map((split) => this.data.splits[split].records);
     return counts.includes(null) ? null : sum(counts);
+  }
+
+  /** Adds up a list that has a count for each split. */
+  total(counts) {
+    return sum(this.splits.map((split) => counts?.[split] ?? 0));
   }
 
   toggleBin(feature, bin) {
