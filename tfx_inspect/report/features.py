@@ -83,6 +83,8 @@ def _role(feature: Across) -> Role:
 def _chart(feature: Across, role: Role) -> Charted:
     if role == "image":
         images = {name: feature.scan.splits[name].images[feature.name] for name in feature.splits}
+        for profile in images.values():
+            profile.widths.flush()
         return number_chart("width", {name: profile.widths for name, profile in images.items()})
     if role == "text":
         texts = {name: p.text.characters for name, p in feature.splits.items() if p.text}
