@@ -56,7 +56,7 @@ def test_numbers(values, pieces):
 
 def test_non_finite_values_are_counted_apart():
     profile = NumberProfile()
-    profile.add(np.array([1, np.nan, -np.inf, 3, np.inf, np.nan], "f4"), lambda at: at + 100)
+    profile.add(np.array([1, np.nan, -np.inf, 3, np.inf, np.nan], "f4"), np.arange(100, 106))
     profile.seal()
     assert (profile.count, profile.mean, profile.nan, profile.infinite) == (2, 2.0, 2, 2)
     assert profile.non_finite.ids == [101, 102, 104, 105]

@@ -127,7 +127,7 @@ def _missing_values(feature: Across) -> Iterator[Observation]:
         advice = "Those records cannot be trained on. Filter them out, or fill in the label."
     elif total(cases) <= _RARE * feature.records:
         advice = (
-            "So few are easy to overlook, and a FixedLenFeature will fail on them. Parse with "
+            "Rare gaps are easy to overlook, and a FixedLenFeature fails on them. Parse with "
             "VarLenFeature and fill the gaps, or drop those records."
         )
     else:

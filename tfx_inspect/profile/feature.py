@@ -63,7 +63,7 @@ class FeatureProfile:
         numbers = self.numbers.get(column.kind) or self.numbers.setdefault(
             column.kind, NumberProfile()
         )
-        numbers.add(column.values, lambda positions: ids[column.rows_of(positions)])
+        numbers.add(column.values, entry_ids, None if column.single else column.lengths)
         if self.classes is not None:
             doubles = column.values.astype(np.float64) + 0.0  # The sum turns -0.0 into 0.0.
             values = Strings(doubles.tobytes(), counting_up(len(doubles) + 1) * 8)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,21 @@ FLOAT32_EXACT = 1 << 24
 
 _FLUSH_AT = 1 << 16
 
-IdsOf = Callable[[np.ndarray], np.ndarray]
+
+class _Piece(NamedTuple):
+    values: np.ndarray
+    ids: np.ndarray | None
+    lengths: np.ndarray | None
+
+    def records(self, mask: np.ndarray) -> Witnesses:
+        """The records that hold any of the marked values."""
+        if self.ids is None:
+            return Witnesses()
+        if self.lengths is None:
+            return Witnesses.of(self.ids[mask.nonzero()[0]])
+        filled = self.lengths > 0
+        starts = (np.cumsum(self.lengths) - self.lengths)[filled]
+        return Witnesses.of(self.ids[filled][np.logical_or.reduceat(mask, starts)])
 
 
 @dataclass
@@ -45,39 +59,42 @@ class NumberProfile:
     _pairs: float = 0.0
     _equal_pairs: float = 0.0
     _sketch: QuantileSketch = field(default_factory=QuantileSketch)
-    _pending: list[np.ndarray] = field(default_factory=list)
+    _pending: list[_Piece] = field(default_factory=list)
     _pending_count: int = 0
 
-    def add(self, values: np.ndarray, ids_of: IdsOf | None = None) -> None:
-        """`ids_of` gives the record id at each of some positions in `values`."""
-        if not len(values):
-            return
-        low, high = values.min().item(), values.max().item()
-        finite = values
-        if not (math.isfinite(low) and math.isfinite(high)):
-            finite = self._drop_non_finite(values, ids_of)
-            if not len(finite):
-                return
-            low, high = finite.min().item(), finite.max().item()
-        if self.lowest is None or low <= self.lowest.value:
-            self.lowest = _further(self.lowest, Extreme(low, _where(values == low, ids_of)), -1)
-        if self.highest is None or high >= self.highest.value:
-            self.highest = _further(self.highest, Extreme(high, _where(values == high, ids_of)), 1)
-        if values.dtype == np.float32 and max(-low, high) > FLOAT32_EXACT:
-            large = (np.abs(values) > FLOAT32_EXACT) & np.isfinite(values)
-            self.past_float32.merge(_where(large, ids_of))
-        # Small batches wait, since NumPy's cost for each call would outweigh the work.
-        self._pending.append(finite)
-        self._pending_count += len(finite)
-        if self._pending_count >= _FLUSH_AT:
-            self.flush()
+    def add(
+        self, values: np.ndarray, ids: np.ndarray | None = None, lengths: np.ndarray | None = None
+    ) -> None:
+        """`ids` has the record of each value, or with `lengths` of each run of values."""
+        if len(values):
+            # Small batches wait, since NumPy's cost for each call would outweigh the work.
+            self._pending.append(_Piece(values, ids, lengths))
+            self._pending_count += len(values)
+            if self._pending_count >= _FLUSH_AT:
+                self.flush()
 
     def flush(self) -> None:
         if not self._pending:
             return
-        points = Points.of(np.concatenate(self._pending))
-        count, self._pending, self._pending_count = self._pending_count, [], 0
-        self._add_points(points, count)
+        piece, self._pending, self._pending_count = _joined(self._pending), [], 0
+        values = finite = piece.values
+        if values.dtype.kind == "f" and not (mask := np.isfinite(values)).all():
+            finite, others = values[mask], values[~mask]
+            self.nan += int(np.count_nonzero(np.isnan(others)))
+            self.positive_infinity += int(np.count_nonzero(others == np.inf))
+            self.negative_infinity += int(np.count_nonzero(others == -np.inf))
+            self.non_finite.merge(piece.records(~mask))
+            if not len(finite):
+                return
+        points = Points.of(finite)
+        low, high = points.values[0].item(), points.values[-1].item()
+        if self.lowest is None or low <= self.lowest.value:
+            self.lowest = _further(self.lowest, Extreme(low, piece.records(values == low)), -1)
+        if self.highest is None or high >= self.highest.value:
+            self.highest = _further(self.highest, Extreme(high, piece.records(values == high)), 1)
+        if values.dtype == np.float32 and max(-low, high) > FLOAT32_EXACT:
+            self.past_float32.merge(piece.records((np.abs(values) > FLOAT32_EXACT) & mask))
+        self._add_points(points, len(finite))
 
     def add_repeated(self, value: int, times: int) -> None:
         if times:
@@ -150,15 +167,6 @@ class NumberProfile:
         inner = self.points().at(np.arange(1, intervals) / intervals).tolist()
         return [self.minimum, *inner, self.maximum]
 
-    def _drop_non_finite(self, values: np.ndarray, ids_of: IdsOf | None) -> np.ndarray:
-        finite = np.isfinite(values)
-        others = values[~finite]
-        self.nan += int(np.count_nonzero(np.isnan(others)))
-        self.positive_infinity += int(np.count_nonzero(others == np.inf))
-        self.negative_infinity += int(np.count_nonzero(others == -np.inf))
-        self.non_finite.merge(_where(~finite, ids_of))
-        return values[finite]
-
     def _add_moments(self, count: int, mean: float, squares: float) -> None:
         if count:
             total, shift = self.count + count, mean - self.mean
@@ -167,8 +175,17 @@ class NumberProfile:
             self.count = total
 
 
-def _where(mask: np.ndarray, ids_of: IdsOf | None) -> Witnesses:
-    return Witnesses() if ids_of is None else Witnesses.of(ids_of(mask.nonzero()[0]))
+def _joined(pieces: list[_Piece]) -> _Piece:
+    if len(pieces) == 1:
+        return pieces[0]
+    values = np.concatenate([piece.values for piece in pieces])
+    ids = [piece.ids for piece in pieces if piece.ids is not None]
+    if len(ids) < len(pieces):
+        return _Piece(values, None, None)
+    if all(piece.lengths is None for piece in pieces):
+        return _Piece(values, np.concatenate(ids), None)
+    lengths = [np.ones(len(p.values), np.int64) if p.lengths is None else p.lengths for p in pieces]
+    return _Piece(values, np.concatenate(ids), np.concatenate(lengths))
 
 
 def _further(one: Extreme | None, other: Extreme | None, direction: int) -> Extreme | None:

@@ -12,6 +12,7 @@ from tfx_inspect.records import kernels
 # at most 1 / (2 * THINNED_POINTS), and a value is thinned once for each doubling of the data.
 EXACT_POINTS = 2048
 THINNED_POINTS = 1024
+_MIDPOINTS = (np.arange(THINNED_POINTS) + 0.5) / THINNED_POINTS
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Points:
                 return cls(present + low, counts[present].astype(np.float64))
         ordered = kernels.sorted_values(numbers)
         starts = _run_starts(ordered)
-        return cls(ordered[starts], np.diff(starts, append=len(ordered)).astype(np.float64))
+        return cls(ordered[starts], _run_sizes(starts, len(ordered)))
 
     @property
     def total(self) -> float:
@@ -48,9 +49,9 @@ class Points:
     def thinned(self) -> Points:
         if len(self.values) <= EXACT_POINTS:
             return self
-        chosen = self.at((np.arange(THINNED_POINTS) + 0.5) / THINNED_POINTS)
+        chosen = self.at(_MIDPOINTS)
         starts = _run_starts(chosen)
-        shares = np.diff(starts, append=THINNED_POINTS) / THINNED_POINTS
+        shares = _run_sizes(starts, THINNED_POINTS) / THINNED_POINTS
         return Points(chosen[starts], shares * self.total, exact=False)
 
     def at(self, shares: np.ndarray) -> np.ndarray:
@@ -93,4 +94,14 @@ class QuantileSketch:
 
 
 def _run_starts(ordered: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1])))
+    changes = np.empty(len(ordered), bool)
+    changes[0] = True
+    np.not_equal(ordered[1:], ordered[:-1], out=changes[1:])
+    return changes.nonzero()[0]
+
+
+def _run_sizes(starts: np.ndarray, total: int) -> np.ndarray:
+    sizes = np.empty(len(starts), np.float64)
+    np.subtract(starts[1:], starts[:-1], out=sizes[:-1])
+    sizes[-1] = total - starts[-1]
+    return sizes

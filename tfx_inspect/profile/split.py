@@ -23,7 +23,7 @@ from tfx_inspect.records.columns import Column
 from tfx_inspect.records.limits import MAX_FEATURES, too_many_features
 from tfx_inspect.records.logs import PartLog
 
-_FLUSH_BYTES = 24 << 20
+_FLUSH_BYTES = 48 << 20
 
 # Short texts, such as "No comment", recur without any leak.
 _MIN_COMPARED_BYTES = 20
@@ -90,6 +90,9 @@ class SplitProfile:
     def seal(self) -> SplitProfile:
         for feature in self.features.values():
             feature.seal()
+        for images in self.images.values():
+            for numbers in (images.widths, images.heights, images.sizes):
+                numbers.seal()
         return self
 
     def merge(self, other: SplitProfile) -> None:

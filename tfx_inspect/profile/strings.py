@@ -44,7 +44,7 @@ class StringProfile:
     def add(self, strings: Strings, ids: np.ndarray, hashes: np.ndarray) -> np.ndarray:
         """Takes each value's record id and hash, and returns each one's length in characters."""
         traits, characters = kernels.string_traits(strings.data, strings.offsets)
-        self.lengths.add(strings.lengths, ids.__getitem__)
+        self.lengths.add(strings.lengths, ids)
         if traits.any():
             self._count_traits(strings, ids, traits)
         self._look_for_placeholders(strings, ids, hashes)

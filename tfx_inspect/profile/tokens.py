@@ -44,12 +44,19 @@ def count_tokens(strings: Strings) -> TokenCounts:
     pieces = [tokenize(word.decode(errors="replace")) for word in distinct.take(others)]
     tokens_in_word = np.ones(len(distinct), np.int64)
     tokens_in_word[others] = [len(tokens) for tokens in pieces]
-    tokens_so_far = offsets_of(tokens_in_word[words.codes])
+    # Few words hold other than one token, so only those are looked for.
+    odd = (
+        np.flatnonzero((tokens_in_word != 1)[words.codes])
+        if any(len(p) != 1 for p in pieces)
+        else plain[:0]
+    )
+    strings_of_odd = np.searchsorted(offsets_of(words.per_string), odd, side="right") - 1
+    extra = np.bincount(strings_of_odd, tokens_in_word[words.codes[odd]] - 1, len(strings))
     split = Strings.of([token.encode() for tokens in pieces for token in tokens])
     return TokenCounts(
         Strings.joined([distinct.take(plain), split]),
         np.concatenate([counts[plain], np.repeat(counts[others], tokens_in_word[others])]),
-        np.diff(tokens_so_far[offsets_of(words.per_string)]),
+        words.per_string + extra.astype(np.int64),
     )
 
 

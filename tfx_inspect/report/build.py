@@ -55,7 +55,7 @@ def build_contents(scan: Scan, extra: Iterable[Observation] = ()) -> Contents:
     ]
     features = [describe_feature(f, detailed=len(across) <= _DETAILED_FEATURES) for f in across]
     chosen = [(records[key], reason) for key, reason in reasons.items() if key in records]
-    rows, notes = build_rows(chosen, features, recipe.layouts, recipe.annotations)
+    rows, notes = build_rows(chosen, features, recipe.layouts, recipe.annotations, findings)
     faults = [fault for faults in faults_by_split(scan).values() for fault in faults]
     logs = {name: split.logs for name, split in scan.splits.items()}
     return Contents(

@@ -27,7 +27,12 @@ def number_chart(measure: Measure, splits: Mapping[str, NumberProfile]) -> Chart
     if not points:
         return None, {}
     every = functools.reduce(Points.joined, points.values())
-    if measure == "value" and every.exact and len(every.values) <= _CATEGORIES:
+    few = every.exact and len(every.values) <= _CATEGORIES
+    if (
+        measure == "value"
+        and few
+        and (every.values.dtype.kind == "i" or every.weights.mean() > 1.5)
+    ):
         return _few_numbers(every.values, points)
     low = min(numbers.minimum for numbers in splits.values() if numbers.count)
     high = max(numbers.maximum for numbers in splits.values() if numbers.count)
@@ -71,7 +76,10 @@ def _edges(points: Points, low: float, high: float) -> np.ndarray:
     for share in (0.2, 0.02):
         start, end = points.at(np.array([share, 1 - share])).astype(np.float64).tolist()
         if start < end:
-            low, high = max(low, start - 3 * (end - start)), min(high, end + 3 * (end - start))
+            fences = start - 3 * (end - start), end + 3 * (end - start)
+            inside = points.values[(points.values >= fences[0]) & (points.values <= fences[1])]
+            low = low if low >= fences[0] else float(inside[0])
+            high = high if high <= fences[1] else float(inside[-1])
             break
     rough = max(high / _BINS - low / _BINS, max(abs(low), abs(high)) * 1e-12, 1e-300)
     if points.values.dtype.kind == "i" or bool(np.all(points.values % 1 == 0)):

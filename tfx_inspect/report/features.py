@@ -37,7 +37,7 @@ from tfx_inspect.report.model import (
 _QUANTILES = 100
 _LENGTH_QUANTILES = 4
 _TOP = 50
-_MIN_FOR_IDENTIFIER = 20
+_MIN_FOR_IDENTIFIER = 5
 
 
 def describe_feature(feature: Across, detailed: bool = True) -> Feature:
@@ -185,8 +185,6 @@ def _coverage(text: TextProfile) -> list[tuple[int, float]]:
 
 
 def _image_stats(images: ImageProfile) -> ImageStats:
-    for numbers in (images.widths, images.heights, images.sizes):
-        numbers.flush()
     return ImageStats(
         images.count,
         dict(images.formats.most_common()),

@@ -115,6 +115,8 @@ def bins_of(numbers: Sequence[float], edges: list[float]) -> list[int]:
     if len(edges) < 2:
         return []
     last = len(edges) - 2
+    if len(numbers) == 1 and math.isfinite(only := float(numbers[0])):
+        return [last if only == edges[-1] else bisect.bisect(edges, only) - 1]
     if len(numbers) < _BULK:
         finite = (float(number) for number in numbers if math.isfinite(number))
         return sorted({last if n == edges[-1] else bisect.bisect(edges, n) - 1 for n in finite})

@@ -7,7 +7,7 @@ from collections import Counter
 
 from tfx_inspect.checks.finding import SEVERITIES, Finding
 from tfx_inspect.records.printing import counted, visible
-from tfx_inspect.report.model import Contents
+from tfx_inspect.report.model import Contents, Feature
 from tfx_inspect.report.row_model import Cell, Row
 
 _WIDTH = 100
@@ -34,7 +34,7 @@ def plain_text(contents: Contents) -> str:
     lines = [visible(contents.source)]
     if not contents.preview:
         records = sum(split.records or 0 for split in contents.splits)
-        splits = ", ".join(f"{visible(s.name)} {s.records:,}" for s in contents.splits)
+        splits = ", ".join(f"{visible(s.name)} {s.records or 0:,}" for s in contents.splits)
         lines.append(
             f"{counted(records, 'record')} ({splits}), {counted(len(contents.features), 'feature')}"
         )
@@ -47,32 +47,37 @@ def plain_text(contents: Contents) -> str:
         shown = rows[: _PREVIEW_ROWS if contents.preview else _ROWS]
         if shown:
             lines += ["", f"{visible(split.name)}: {counted(len(shown), 'record')} shown"]
-            lines += _table(shown, [feature.name for feature in contents.features])
+            lines += _table(shown, contents.features)
     return "\n".join([*lines, *map(visible, contents.notes)])
 
 
-def _table(rows: list[Row], names: list[str]) -> list[str]:
+def _table(rows: list[Row], features: list[Feature]) -> list[str]:
     """A line for each feature and a column for each record, since features outnumber rows."""
     if any(row.outline is not None for row in rows):
         return [f"  {_cut(visible(row.outline or ''), _WIDTH)}" for row in rows]
     table = [
-        [_cut(visible(name), _CELL_CHARACTERS), *(_cell(row.cells.get(name)) for row in rows)]
-        for name in names[:_FEATURES]
+        [
+            _cut(visible(f.name), _CELL_CHARACTERS),
+            *(_cell(row.cell(f.name, f.sequence)) for row in rows),
+        ]
+        for f in features[:_FEATURES]
     ]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = [
         "  " + "  ".join(text.ljust(width) for text, width in zip(line, widths, strict=True))
         for line in table
     ]
-    more = [f"  and {counted(len(names) - _FEATURES, 'more feature')}"] * (len(names) > _FEATURES)
+    more = [f"  and {counted(len(features) - _FEATURES, 'more feature')}"] * (
+        len(features) > _FEATURES
+    )
     return [line.rstrip() for line in lines] + more
 
 
 def _cell(cell: Cell | None) -> str:
-    if cell is None or cell.kind is None:
+    if cell is None or (cell.kind is None and cell.step_count is None):
         return "(absent)" if cell is None else "(no kind)"
     text = visible(", ".join(cell.values))
-    if cell.count == 1:
+    if cell.count == 1 and cell.step_count is None:
         return _cut(text, _CELL_CHARACTERS)
     return f"[{_cut(text, _CELL_CHARACTERS - 10)}]" + f" ({cell.count:,})" * (cell.count > 1)
 
