@@ -106,11 +106,12 @@ def refuse_metadata(value: Any) -> None:
         return
     if folders.component_folders(path):
         raise _needs_component(f"{path} is a pipeline root", _executions(path))
-    databases = folders.databases_in(path)
-    for executions in _read_all(databases).values():
+    for database in (databases := folders.databases_in(path)):
         # A database may just lie beside record files, which are then what is meant.
+        executions = _read_if_possible(database)
         beside = {file.path for file in files.children(path)[0]} - set(databases)
-        if not beside or _made_in(executions, path):
+        only_metadata = not beside and os.path.dirname(database) == path.rstrip(os.sep)
+        if executions and (only_metadata or _made_in(executions, path)):
             raise _needs_component(f"{path} holds a pipeline's runs", executions)
 
 
@@ -164,7 +165,7 @@ def _executions(metadata: Any) -> list[Execution]:
     if not isinstance(metadata, (str, os.PathLike)):
         raise InspectError(
             "Past runs are read from an ML Metadata SQLite file, a connection config or a "
-            f"pipeline root, not from a {type(metadata).__name__}."
+            f"pipeline root, not from {metadata!r:.60}."
         )
     path = _path_of(metadata)
     if files.is_folder(path):
@@ -187,6 +188,14 @@ def _read_all(databases: Iterable[str], root: str | None = None) -> dict[str, li
     return found
 
 
+def _read_if_possible(database: str, root: str | None = None) -> list[Execution]:
+    """For a file that was only come across, and may be any program's."""
+    try:
+        return _read_all([database], root).get(database, [])
+    except InspectError:
+        return []
+
+
 def _made_in(executions: Sequence[Execution], root: str) -> list[Execution]:
     """One database can serve several pipelines, each with a root of its own."""
     own = {
@@ -205,12 +214,8 @@ def _of_root(root: str) -> list[Execution]:
     # The second round takes the root to have been moved away from where a database has it.
     for moved_to in (None, root):
         for databases in folders.databases_near(root):
-            near = {}
-            for database in databases:
-                with contextlib.suppress(InspectError):  # It may be any program's.
-                    if runs := _made_in(_read_all([database], moved_to).get(database, []), root):
-                        near[database] = runs
-            if near:
+            runs = {path: _made_in(_read_if_possible(path, moved_to), root) for path in databases}
+            if near := {path: found for path, found in runs.items() if found}:
                 return _the_one(root, near)
     if deeper := _read_all(folders.databases_in(root, depth=1)):
         return _the_one(root, deeper)
