@@ -13,7 +13,7 @@ import numpy as np
 
 from tfx_inspect.errors import DamagedDataError, InspectWarning
 from tfx_inspect.profile.shapes import FeatureKey, Shapes, feature_order
-from tfx_inspect.profile.survey import Survey, first_batches, shapes_of, take_survey
+from tfx_inspect.profile.survey import QUICKER, Survey, first_batches, shapes_of, take_survey
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.batch import Batch, part_and_index, record_id
 from tfx_inspect.records.faults import Fault, is_harmless
@@ -39,10 +39,11 @@ class Glance:
     source: Source
     max_record_bytes: int
     images: Mapping[str, Any] | None
+    quick: bool = False
 
     @cached_property
     def _first(self) -> tuple[list[Batch], bool]:
-        return first_batches(self.source, self.max_record_bytes)
+        return first_batches(self.source, self.max_record_bytes, self.quick)
 
     @property
     def complete(self) -> bool:
@@ -120,11 +121,12 @@ class Reading:
     ) -> Iterator[tuple[str, list[PartLog], Batch, range]]:
         """Runs of a batch's rows. Each fault is met after the records that come before it."""
         self.meet(source.strays)
+        chunk_bytes = _CHUNK_BYTES // (QUICKER if self.glance.quick else 1)
         for split in source.splits:
             self.meet(source.splits[split].faults)
             logs = self.logs(source, split)
             faults = _FaultQueue(logs)
-            for batch in read_batches(logs, progress, _CHUNK_BYTES):
+            for batch in read_batches(logs, progress, chunk_bytes):
                 start = 0
                 for position, fault in faults.before(int(batch.ids[-1])):
                     stop = int(np.searchsorted(batch.ids, position))

@@ -12,8 +12,6 @@ import numpy as np
 
 from tfx_inspect.dataset.reading import Reading
 from tfx_inspect.errors import InspectError, unknown_name
-from tfx_inspect.media.decoding import arrays, pictures
-from tfx_inspect.media.inference import infer_layouts
 from tfx_inspect.media.layout import Layout
 from tfx_inspect.profile.shapes import FeatureKey, Shape, feature_order
 from tfx_inspect.records.address import Address
@@ -94,6 +92,8 @@ class Record(Mapping[str, Any]):
 
     def image(self, feature: str, index: int | None = None) -> Image.Image:
         """The feature as a Pillow image. `index` picks one of several images or frames."""
+        from tfx_inspect.media.decoding import pictures
+
         layout = self._layout(feature)
         if layout is None:
             raise InspectError(
@@ -108,6 +108,8 @@ class Record(Mapping[str, Any]):
 
         Several images or steps are stacked, unless `index` picks one.
         """
+        from tfx_inspect.media.decoding import arrays
+
         layout = self._layout(feature)
         if layout is None:
             return (
@@ -148,6 +150,8 @@ class Record(Mapping[str, Any]):
         )
 
     def _layout(self, feature: str) -> Layout | None:
+        from tfx_inspect.media.inference import infer_layouts
+
         if feature not in self._keys:
             raise unknown_name("feature", feature, self._keys)
         known = self._reading.survey.layouts.get(feature)

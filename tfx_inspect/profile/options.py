@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
-import msgspec
-
 from tfx_inspect.errors import InspectError
 from tfx_inspect.media.layout import parse_overrides
 from tfx_inspect.profile.spec import Expected, expectations
@@ -31,10 +29,14 @@ class Options:
     max_record_bytes: int = MAX_RECORD_BYTES
 
     def to_json(self) -> str:
+        import msgspec  # `head` needs only this file's small helpers, and must start at once.
+
         return msgspec.json.encode(self, order="sorted").decode()
 
     @classmethod
     def from_json(cls, text: str) -> Options:
+        import msgspec
+
         return msgspec.json.decode(text, type=cls)
 
 
@@ -51,6 +53,8 @@ def checked_options(
     features: Iterable[str] | None = None,
     max_record_bytes: int = MAX_RECORD_BYTES,
 ) -> Options:
+    import msgspec
+
     if label is not None and not isinstance(label, str):
         raise InspectError(f"label must be a feature's name, not {label!r}.")
     parse_overrides(images)

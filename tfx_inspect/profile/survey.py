@@ -6,15 +6,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfx_inspect.media.annotations import Annotations, find_annotations
-from tfx_inspect.media.inference import infer_layouts
 from tfx_inspect.media.layout import Layout
 from tfx_inspect.profile.shapes import Shapes
-from tfx_inspect.profile.text import is_free_text
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.example import Example
 from tfx_inspect.records.logs import PartLog
@@ -22,7 +19,11 @@ from tfx_inspect.records.parts import parts_of
 from tfx_inspect.records.reader import read_batches
 from tfx_inspect.records.source import Source
 
+if TYPE_CHECKING:
+    from tfx_inspect.media.annotations import Annotations
+
 SURVEY_BYTES = 16 << 20
+QUICKER = 8  # A quick look reads this many times less.
 
 _CHUNK_BYTES = 2 << 20
 _MAX_FILES = 64
@@ -47,14 +48,17 @@ class Survey:
     complete: bool = False  # It saw every record.
 
 
-def first_batches(source: Source, max_record_bytes: int) -> tuple[list[Batch], bool]:
+def first_batches(
+    source: Source, max_record_bytes: int, quick: bool = False
+) -> tuple[list[Batch], bool]:
     """The first records of each split, within SURVEY_BYTES in all, and whether that is all."""
+    scale = QUICKER if quick else 1
     batches, complete = [], True
     for split in source.splits.values():
         logs = [PartLog.of(part) for part in parts_of(split, max_record_bytes)[:_MAX_FILES]]
         complete &= len(logs) == len(split.files)
-        room, records = SURVEY_BYTES // len(source.splits), 0
-        for batch in read_batches(logs, chunk_bytes=_CHUNK_BYTES):
+        room, records = SURVEY_BYTES // scale // len(source.splits), 0
+        for batch in read_batches(logs, chunk_bytes=_CHUNK_BYTES // scale):
             batches.append(batch)
             room -= int(batch.sizes.sum()) + 16 * len(batch)
             records += len(batch)
@@ -72,6 +76,10 @@ def shapes_of(batches: list[Batch]) -> Shapes:
 
 
 def take_survey(batches: list[Batch], complete: bool, images: Mapping[str, Any] | None) -> Survey:
+    from tfx_inspect.media.annotations import find_annotations
+    from tfx_inspect.media.inference import infer_layouts
+    from tfx_inspect.profile.text import is_free_text
+
     shapes = shapes_of(batches)
     examples = list(_spread_examples(batches, shapes))
     layouts = infer_layouts(examples, images or None) if examples else {}

@@ -6,7 +6,6 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from tfx_inspect.records.streams import Progress
@@ -24,6 +23,8 @@ class _CancelledError(Exception):
 
 def ahead(items: Iterator[Item]) -> Iterator[Item]:
     """The same items, each made on another thread while the one before is in use."""
+    from concurrent.futures import ThreadPoolExecutor  # Here, since `head` must start at once.
+
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, items, None)
         while (item := coming.result()) is not None:
@@ -35,6 +36,8 @@ def in_order(
     work: Callable[[Item, Progress], Result], items: Iterable[Item], progress: Progress
 ) -> Generator[Result, None, None]:
     """Results of `work` on all cores, in the items' order. Work stops when the caller does."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+
     cancelled = threading.Event()
 
     def advance(size: int) -> None:
