@@ -96,10 +96,14 @@ class Request:
     def images(self) -> dict[str, Any]:
         return dict(map(parse_override_flag, self.layouts))
 
-    def dataset(self) -> Dataset:
-        """The records. Reading goes on past damage, which it adds to `damage`."""
+    def dataset(self, *, quick: bool = False) -> Dataset:
+        """The records. Reading goes on past damage, which it adds to `damage`.
+
+        With `quick`, fewer records settle which features are lists, and which hold images.
+        """
         data = load(self.source, images=self.images, max_record_bytes=self.max_record_bytes)
-        reading = _Watched(data._reading.glance, "skip", damage=self.damage)
+        glance = replace(data._reading.glance, quick=quick)
+        reading = _Watched(glance, "skip", damage=self.damage)
         return self._selected(Dataset(self.source, reading))
 
     def contents(self, *, records_required: bool = False) -> Contents:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import sys
@@ -19,6 +20,8 @@ def say(text: str) -> None:
 
 def tell(text: str, level: Literal["error", "warning", "note"] | None = None) -> None:
     """A remark about the work, on stderr."""
+    with contextlib.suppress(OSError):  # Keeps the order where both go to one file.
+        sys.stdout.flush()
     label = f"{level}: " if level else ""
     if level and sys.stderr.isatty() and wants_colour():
         label = f"\x1b[{_COLOURS[level]}m{level}:\x1b[0m "

@@ -70,7 +70,7 @@ def compare(before: Contents, after: Contents) -> Difference:
         [
             Retyped(name, _type(one), _type(other))
             for name, one, other in shared
-            if _type(one) != _type(other)
+            if _type(one) != _type(other) and "none" not in (one.kind, other.kind)
         ],
         sorted(moves, key=lambda move: (not move.drift, -move.distance)),
     )

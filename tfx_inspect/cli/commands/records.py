@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from tfx_inspect.dataset.dataset import Dataset
     from tfx_inspect.records.stored import StoredRecord
 
+# The usual look ahead would double the time that a few records take.
+_FEW = 100
+
 _how_many = click.option(
     "-n",
     "size",
@@ -44,7 +47,7 @@ def head(size: int, as_json: bool, **given: Any) -> int:
     from tfx_inspect.cli.request import Request
 
     request = Request(**given)
-    data = request.dataset()
+    data = request.dataset(quick=size <= _FEW)
     _print_records(islice(data._stored(), size), data, as_json, expected=size > 0)
     return request.damage.status("Only readable records are shown.", needs_every_shard=False)
 

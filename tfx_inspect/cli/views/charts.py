@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from tfx_inspect.report.model import Bars, FeatureStats
 
-_HEIGHTS = " ▁▂▃▄▅▆▇█"
+_HEIGHTS = " ▁▂▃▄▅▆"  # Taller blocks would run into the line above.
 _WIDTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -29,7 +29,7 @@ def sparkline(counts: Sequence[int], width: int) -> str:
     step = max(1, math.ceil(len(counts) / width))
     sums = [sum(counts[start : start + step]) for start in range(0, len(counts), step)]
     top = max([*sums, 1])
-    return "".join(_HEIGHTS[math.ceil(8 * max(count, 0) / top)] for count in sums)
+    return "".join(_HEIGHTS[math.ceil((len(_HEIGHTS) - 1) * max(count, 0) / top)] for count in sums)
 
 
 def bar(count: float, top: float, width: int) -> str:

@@ -36,6 +36,7 @@ def diff_view(difference: Difference, before: str, after: str) -> Iterator[str]:
 def _counts(before: Mapping[str, int], after: Mapping[str, int]) -> list[str]:
     rows = [(name, before.get(name), after.get(name)) for name in {**before, **after}]
     if len(rows) > 1:
+        rows = rows if before.keys() & after.keys() else []
         rows.append(("total", sum(before.values()), sum(after.values())))
     changes = [
         "" if old is None or new is None or old == new else f"{new - old:+,}"
@@ -53,13 +54,12 @@ def _counts(before: Mapping[str, int], after: Mapping[str, int]) -> list[str]:
 
 def _moves(moves: list[Move]) -> Iterator[str]:
     shown = moves[:_MOVES]
-    distances = [Span(f"{m.distance:.2f}", "warning" if m.drift else "") for m in shown]
+    distances = [Span(f"{m.distance:.2f}" + " drift" * m.drift, "warning" * m.drift) for m in shown]
     yield from table(
         [
-            Column("moved most", [move.feature for move in shown], "name", least=20),
+            Column("moved most", [move.feature for move in shown], "name", least=24),
             Column("in", [move.measure for move in shown], "faint"),
-            Column("distance", distances, right=True),
-            Column("", ["drift" if move.drift else "" for move in shown], "warning"),
+            Column("distance", distances),
             Column("before", [move.before for move in shown], least=16),
             Column("after", [move.after for move in shown], least=16),
         ]

@@ -9,30 +9,40 @@ from tfx_inspect.cli.views import terminal
 from tfx_inspect.cli.views.charts import sparkline, summed_bars
 from tfx_inspect.cli.views.terminal import Column, Span, paragraph, styled, table
 from tfx_inspect.records.printing import counted, share_text, size_text
+from tfx_inspect.records.source import DEFAULT_SPLIT
 from tfx_inspect.report.html.figures import feature_figures
 from tfx_inspect.report.model import Contents, Feature, FeatureStats, Spread
+from tfx_inspect.report.row_model import Row
 
 _NAME_WIDTH, _VALUES_WIDTH = 26, 22
 _WIDE_SCREEN = 120
-_TOP = 8
+_TOP, _SAMPLED = 8, 3
 
 Pick = Callable[[Feature], list[FeatureStats]]
 
 
-def overview_table(features: Sequence[Feature]) -> list[str]:
-    """All splits together."""
+def overview_table(features: Sequence[Feature], sample: Sequence[Row]) -> list[str]:
+    """All splits together. Where there is room, numbers get a few values from the sample."""
 
     def every(feature: Feature) -> list[FeatureStats]:
         return list(feature.splits.values())
 
     columns = [*_leading(features, every), _charts(features, every), _some_values(features, every)]
-    return table(columns)
+    some = [_sampled(f, sample) if f.role == "number" else "" for f in features]
+    return table([*columns, Column("such as", some, "faint", least=15, optional=2, lists=True)])
+
+
+def _sampled(feature: Feature, sample: Sequence[Row]) -> str:
+    cells = filter(None, (row.cell(feature.name, feature.sequence) for row in sample))
+    values = dict.fromkeys(value for cell in cells for value in cell.values)
+    return ", ".join(list(values)[:_SAMPLED]) if len(values) > 1 else ""
 
 
 def statistics_view(contents: Contents) -> Iterator[str]:
     for split in contents.splits:
-        yield ""
-        yield f"{styled(split.name, 'strong')}  {counted(split.records or 0, 'record')}"
+        if split.name != DEFAULT_SPLIT or len(contents.splits) > 1:
+            yield ""
+            yield f"{styled(split.name, 'strong')}  {counted(split.records or 0, 'record')}"
         if split.records:
             yield from _split_tables(
                 [f for f in contents.features if split.name in f.splits], split.name
@@ -79,7 +89,12 @@ def _leading(features: Sequence[Feature], pick: Pick) -> list[Column]:
 def _charts(features: Sequence[Feature], pick: Pick) -> Column:
     width = 21 if terminal.size().columns >= _WIDE_SCREEN else 11
     every = [summed_bars(pick(feature)) for feature in features]
-    return Column("histogram", [sparkline(b.counts, width) if b else "" for b in every], "chart")
+    # One bar says nothing, and a few out of thousands of categories would mislead.
+    lines = [
+        sparkline(b.counts, width) if b and len(b.counts) > 1 and sum(b.counts) > b.above else ""
+        for b in every
+    ]
+    return Column("histogram", lines, "chart")
 
 
 def _some_values(features: Sequence[Feature], pick: Pick) -> Column:
@@ -123,9 +138,8 @@ def _values(feature: Feature, splits: Sequence[FeatureStats]) -> str:
     if images and (widths := _range(each.width for each in images)):
         formats = "/".join(dict.fromkeys(name for each in images for name in each.formats))
         heights = _range(each.height for each in images)
-        if " to " in widths + heights:
-            return f"{formats}, {widths} wide, {heights} high"
-        return f"{formats} {widths}×{heights}"
+        sizes = f"{widths} × {heights}" if " to " in widths + heights else f"{widths}×{heights}"
+        return f"{sizes.replace(' to ', '-')}, {formats}"
     if feature.role == "text":
         return _range((s.text.tokens for s in splits if s.text), "{:,.0f}".format) + " tokens"
     if feature.role in ("category", "identifier"):
@@ -147,6 +161,7 @@ def _commonest(splits: Sequence[FeatureStats], with_shares: bool) -> str:
     known = [stats.frequencies for stats in splits if stats.frequencies]
     counts = sum((Counter(dict(each.top)) for each in known), Counter())
     total, about = sum(each.total for each in known), "≈" * any(f.approximate for f in known)
+    with_shares &= max(counts.values(), default=0) > max(1, total / 100)
     texts = [
         terminal.cut(value or '""', 60) + f" ({about}{share_text(count, total)})" * with_shares
         for value, count in counts.most_common(_TOP)

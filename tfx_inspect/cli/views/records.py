@@ -16,11 +16,12 @@ from tfx_inspect.media.layout import Layout
 from tfx_inspect.profile.shapes import FeatureKey, feature_order
 from tfx_inspect.records.example import Example
 from tfx_inspect.records.outline import outline, payload_name
-from tfx_inspect.records.printing import counted, size_text, visible
+from tfx_inspect.records.printing import as_text, counted, size_text, visible
 from tfx_inspect.records.stored import StoredRecord
 
 _FEATURES_ON_SCREEN = 100
 _OUTLINE_LINES = 6
+_SHORT = 48
 
 Grid = list[tuple[str, list[Shown]]]  # Each title, with a value for each record.
 
@@ -62,20 +63,21 @@ def _keys(examples: list[Example], reading: Reading) -> dict[str, FeatureKey]:
 
 
 def _layouts(examples: list[Example], reading: Reading) -> dict[str, Layout]:
-    """Looking for images takes time, and single numbers and short strings hold none."""
+    """Looking for images takes time, and short lists and short text hold none."""
     lists = (values.items for example in examples for values in example.features.values())
-    bulky = any(
-        len(items) > 16 or any(isinstance(item, bytes) and len(item) > 16 for item in items)
-        for items in lists
-    )
+    bulky = any(len(items) > _SHORT or any(map(_may_be_media, items)) for items in lists)
     wanted = bulky or reading.images or any(example.feature_lists for example in examples)
     return reading.survey.layouts if wanted else {}
+
+
+def _may_be_media(item: object) -> bool:
+    return isinstance(item, bytes) and (len(item) > _SHORT or as_text(item) is None)
 
 
 def _addresses(records: list[StoredRecord]) -> Grid:
     """The index in the file, and the split and file where those vary."""
     addresses = [record.address for record in records]
-    columns = {"#": [str(address.index) for address in addresses]}
+    columns = {"": [f"#{address.index}" for address in addresses]}
     splits, files = ([getattr(a, part) for a in addresses] for part in ("split", "file"))
     if len(set(splits)) > 1:
         columns["split"] = splits
@@ -84,7 +86,7 @@ def _addresses(records: list[StoredRecord]) -> Grid:
         mark = "" if shared.endswith("/") or not shared else "…"
         columns["file"] = [mark + file.removeprefix(shared) for file in files]
     return [
-        (title, [Shown(visible(text), "faint", whole=title == "#") for text in texts])
+        (title, [Shown(visible(text), "faint", whole=not title) for text in texts])
         for title, texts in columns.items()
     ]
 
@@ -110,15 +112,15 @@ def _down(where: Grid, features: Grid) -> Iterator[str]:
     width = terminal.size().columns
     first = min(max(length(name.text) for name in names), width // 2)
     records = list(zip(*(values for _, values in where + features), strict=True))
-    least = [max(value.least for value in record) + 1 for record in records]
+    least = [max(value.least for value in record) for record in records]
     each = max(1, (width - first) // (max(least) + GAP))
     each = -(-len(records) // -(-len(records) // each))  # Blocks of even size.
     for start in range(0, len(records), each):
         block = records[start : start + each]
-        naturals = [max(value.natural for value in record) + 1 for record in block]
+        naturals = [max(value.natural for value in record) for record in block]
         widths = _grown(least[start : start + each], naturals, width - first)
         columns = [
-            Column(f"#{index.text}", [value.within(room) for value in values])
+            Column(index.text, [value.within(room) for value in values])
             for (index, *values), room in zip(block, widths, strict=True)
         ]
         titles = [Span(terminal.cut(n.text, first, keep_end=True), n.style) for n in names]
@@ -139,7 +141,7 @@ def _outlines(records: list[StoredRecord]) -> Iterator[str]:
         index, *rest = (values[at].text for _, values in where)
         facts = " · ".join([*rest, size_text(len(record.payload))])
         lines = paragraph(outline(record.payload), indent=2)
-        yield from ["", f"{styled(f'#{index}', 'strong')}  {styled(facts, 'faint')}"]
+        yield from ["", f"{styled(index, 'strong')}  {styled(facts, 'faint')}"]
         yield from lines[:_OUTLINE_LINES]
         if len(lines) > _OUTLINE_LINES:
             yield styled(f"  … {counted(len(lines) - _OUTLINE_LINES, 'more line')}", "faint")

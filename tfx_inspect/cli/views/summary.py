@@ -10,7 +10,9 @@ from tfx_inspect.cli.views import terminal
 from tfx_inspect.cli.views.features import overview_table
 from tfx_inspect.cli.views.terminal import Column, Span, cut, paragraph, styled, table
 from tfx_inspect.records.printing import counted
+from tfx_inspect.records.source import DEFAULT_SPLIT
 from tfx_inspect.report.html.heading import heading_of
+from tfx_inspect.report.html.order import display_order
 from tfx_inspect.report.model import Contents
 from tfx_inspect.report.text import verdict
 
@@ -30,7 +32,7 @@ def heading(contents: Contents, title: str | None = None) -> list[str]:
 def summary_view(contents: Contents, height: int, title: str | None = None) -> list[str]:
     """It shows as many features as fit in `height` lines."""
     top = heading(contents, title)
-    if [split.name for split in contents.splits] != ["all"]:
+    if [split.name for split in contents.splits] != [DEFAULT_SPLIT]:
         top += paragraph(" · ".join(f"{s.name} {s.records or 0:,}" for s in contents.splits))
     bottom = ["", *findings_brief(contents.findings)]
     if not contents.features:
@@ -39,7 +41,7 @@ def summary_view(contents: Contents, height: int, title: str | None = None) -> l
     features = (
         contents.features if len(contents.features) <= room else contents.features[: room - 1]
     )
-    middle = ["", *overview_table(features)]
+    middle = ["", *overview_table(features, display_order(contents))]
     if more := len(contents.features) - len(features):
         note = f"… and {counted(more, 'more feature')}, which `tfx-inspect stats` shows"
         middle.append(styled(note, "faint"))
@@ -67,11 +69,13 @@ def findings_brief(findings: Sequence[Finding]) -> list[str]:
 
 def findings_view(findings: Sequence[Finding]) -> Iterator[str]:
     for finding in findings:
-        where = " · ".join(name for name in (finding.split, finding.feature) if name is not None)
+        split = None if finding.split == DEFAULT_SPLIT else finding.split
+        where = " · ".join(name for name in (split, finding.feature) if name is not None)
         title = f"{styled(finding.severity, finding.severity)} {styled(finding.code, 'strong')}"
         yield f"{title}  {styled(where, 'name')}".rstrip()
         yield from paragraph(finding.message, indent=2)
-        for file, group in groupby(finding.records, lambda record: record.file):
+        records = sorted(finding.records, key=lambda record: (record.file, record.index))
+        for file, group in groupby(records, lambda record: record.file):
             places = ", ".join(f"#{record.index} at byte {record.offset}" for record in group)
             yield from paragraph(f"{file}: {places}", indent=4, style="faint")
         yield ""

@@ -27,7 +27,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "strong": {"bold": True},
     "faint": {"dim": True},
     "name": {"fg": "cyan"},
-    "chart": {"fg": "blue"},
+    "chart": {"fg": "bright_blue"},
     "good": {"fg": "green", "bold": True},
     "error": {"fg": "red", "bold": True},
     "warning": {"fg": "yellow", "bold": True},

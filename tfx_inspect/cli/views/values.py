@@ -6,9 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tfx_inspect.cli.views.terminal import Span, cut, cut_list, length
-from tfx_inspect.media.decoding import checked_shape, content_of, tensor_in
-from tfx_inspect.media.files import BadImageError
-from tfx_inspect.media.headers import read_header
 from tfx_inspect.media.layout import Layout
 from tfx_inspect.media.values import shape_in, stored_values
 from tfx_inspect.profile.shapes import FeatureKey
@@ -85,6 +82,8 @@ def _item(item: Any) -> str:
 
 
 def _media(example: Example, name: str, layout: Layout) -> Shown | None:
+    from tfx_inspect.media.files import BadImageError
+
     values = stored_values(example, name)
     if not values or not values[0]:
         return None
@@ -97,6 +96,10 @@ def _media(example: Example, name: str, layout: Layout) -> Shown | None:
 
 
 def _described(example: Example, values: list[Any], layout: Layout) -> str:
+    from tfx_inspect.media.decoding import checked_shape, content_of, tensor_in
+    from tfx_inspect.media.files import BadImageError
+    from tfx_inspect.media.headers import read_header
+
     content = content_of(values[0], layout)
     if layout.storage == "encoded":
         header = read_header(content)
