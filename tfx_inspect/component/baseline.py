@@ -75,14 +75,14 @@ def baseline_observations(scan: Scan, baseline: Mapping[str, Any]) -> Iterator[O
         if not dataset.num_examples or not split.examples:
             continue
         before = {tuple(old.path.step) or (old.name,): old for old in dataset.features}
-        changes: dict[str, _Change | None] = {}
+        changes = []
         for feature in features:
             old = before.pop(path_of(feature.name, feature.sequence), None)
-            changes[feature.name] = _change(feature, name, old, dataset.num_examples)
+            changes.append((feature.name, _change(feature, name, old, dataset.num_examples)))
         for path, old in before.items():
             if old.type in _KINDS and _common(old).num_non_missing:
-                changes[path[-1]] = _presence(old, dataset.num_examples, 0, split.examples)
-        for changed, change in changes.items():
+                changes.append((path[-1], _presence(old, dataset.num_examples, 0, split.examples)))
+        for changed, change in changes:
             if change:
                 detail = f"{quoted_list([changed])} {change.text}."
                 yield Observation(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +18,7 @@ from tfx_inspect.component.baseline import baseline_observations, read_statistic
 from tfx_inspect.component.runner import Runner
 from tfx_inspect.component.sample import describe_sample, sample_files
 from tfx_inspect.component.statistics import STATISTICS_NAME, statistics_of
-from tfx_inspect.errors import InspectError, unknown_name
+from tfx_inspect.errors import InspectError, quoted_list, unknown_name
 from tfx_inspect.profile.options import Options
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records import files
@@ -65,15 +65,17 @@ class Executor(base_beam_executor.BaseBeamExecutor):
 
         # TFX's readers drop the feature lists of records that are labelled as plain Examples.
         with_lists = _property(examples, "payload_format") != "FORMAT_TF_EXAMPLE"
-        if stats_options := exec_properties.get("stats_options_json"):
+        stats_options = exec_properties.get("stats_options_json")
+        notes = list(_notes(scan, input_dict, stats_options))
+        if stats_options and not _mixed_kinds(scan):
             by_split = self._runner.tfdv_statistics(scan, stats_options, with_lists, report.uri)
         else:
             by_split = {name: statistics_of(s, with_lists) for name, s in scan.splits.items()}
-        observations, notes = _compare(scan, by_split, input_dict)
-        contents = build_contents(scan, observations)
+        contents = build_contents(scan, _observations(scan, by_split, input_dict))
         result = Report(replace(contents, notes=[*contents.notes, *notes]))
-        for fault in contents.faults[:_LISTED]:
-            _LOG.warning("%s", visible(str(fault)))
+        first_faults = {fault.file: fault for fault in reversed(contents.faults)}
+        for message in (*reversed(first_faults.values()), *notes):
+            _LOG.warning("%s", visible(str(message)))
 
         for artifact in (sample, statistics):
             artifact.split_names = json.dumps(list(scan.splits))
@@ -104,24 +106,33 @@ def _property(artifacts: Sequence[Artifact], name: str) -> Any:
     return artifacts_of(artifacts[-1])[0].properties.get(name)
 
 
-def _compare(
+def _mixed_kinds(scan: Scan) -> list[str]:
+    features = (feature for split in scan.splits.values() for feature in split.features.values())
+    return sorted({feature.name for feature in features if len(feature.kinds) > 1})
+
+
+def _notes(scan: Scan, inputs: Artifacts, stats_options: str | None) -> Iterator[str]:
+    """What was asked for and could not be done."""
+    # An empty channel is normal on a pipeline's first run, when a Resolver finds nothing.
+    for key in sorted(key for key, held in inputs.items() if not held):
+        yield f"The {key} channel holds no artifact yet, so nothing was compared with it."
+    if stats_options and (mixed := _mixed_kinds(scan)):
+        yield (
+            f"stats_options was not applied, since TFDV cannot read features of mixed kinds: "
+            f"{quoted_list(mixed)}. The statistics are the default ones."
+        )
+
+
+def _observations(
     scan: Scan, statistics: dict[str, Any], inputs: Artifacts
-) -> tuple[list[Observation], list[str]]:
-    """Observations from the optional inputs, and notes on those that are wired but empty."""
-    observations: list[Observation] = []
-    notes = []
+) -> Iterator[Observation]:
     newest = {key: max(held, key=lambda a: a.id) for key, held in inputs.items() if held}
     if "schema" in newest:
         from tfx_inspect.component.schema import read_schema, schema_observations
 
-        observations += schema_observations(scan, statistics, read_schema(newest["schema"].uri))
+        yield from schema_observations(scan, statistics, read_schema(newest["schema"].uri))
     if "baseline" in newest:
-        observations += baseline_observations(scan, read_statistics(newest["baseline"].uri))
-    # That is normal on a pipeline's first run, when a Resolver finds nothing.
-    for key in sorted(inputs.keys() - newest.keys()):
-        notes.append(f"The {key} channel holds no artifact yet, so nothing was compared with it.")
-        _LOG.warning("%s", notes[-1])
-    return observations, notes
+        yield from baseline_observations(scan, read_statistics(newest["baseline"].uri))
 
 
 def _write_report(report: Report, uri: str, fail_on: Any) -> None:

@@ -9,7 +9,6 @@ from typing import Any
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.records import files
-from tfx_inspect.records.artifacts import artifacts_of
 from tfx_inspect.records.batch import part_and_index
 from tfx_inspect.records.discovery import SPLIT_PREFIX
 from tfx_inspect.records.logs import EXAMPLE, PARQUET, SEQUENCE_EXAMPLE
@@ -53,12 +52,13 @@ def sample_files(scan: Scan) -> dict[str, bytes]:
 
 def _number(artifact: Any, name: str) -> int:
     """ExampleGen sets a custom property, which was once text, and leaves the declared one at 0."""
-    custom = artifact.mlmd_artifact.custom_properties
-    stored = custom[name] if name in custom else None
-    value = str(artifacts_of(artifact)[0].properties.get(name) or 0)
-    if value == "0" and stored is not None:
-        value = stored.string_value or str(stored.int_value)
-    return int(float(value)) if value.replace(".", "", 1).isdecimal() else 0
+    stored = artifact.mlmd_artifact
+    for value in (stored.properties.get(name), stored.custom_properties.get(name)):
+        if value is not None:
+            text = value.string_value if value.string_value.isdecimal() else 0
+            if number := value.int_value or int(value.double_value) or int(text):
+                return number
+    return 0
 
 
 def _split_files(split: SplitProfile) -> Iterator[tuple[str, bytes]]:

@@ -80,12 +80,11 @@ def _fill_counts(common: Any, lengths: NumberProfile, records: int) -> None:
 
 def _fill_sequence_counts(proto: Any, common: Any, feature: FeatureProfile, records: int) -> None:
     steps, lengths = feature.steps or NumberProfile(), feature.counts()
-    if feature.kind is None:  # TFDV then sees steps, and nothing inside them.
-        _fill_counts(common, steps, records)
-        return
     _fill_counts(common, feature.totals or NumberProfile(), records)
     _fill_level(common.presence_and_valency_stats.add(), steps, records)
     _fill_level(common.presence_and_valency_stats.add(), lengths, _total(steps))
+    if feature.kind is None:
+        return
     name = "level_2_value_list_length_"
     _fill_quantiles(proto.custom_stats.add(name=name + "quantiles").histogram, lengths)
     _fill_equal_widths(proto.custom_stats.add(name=name + "standard").histogram, lengths)
@@ -124,14 +123,15 @@ def _fill_strings(stats: Any, strings: StringProfile) -> None:
 
 
 def _fill_equal_widths(histogram: Any, numbers: NumberProfile) -> None:
-    buckets = [(-math.inf, -math.inf, float(numbers.negative_infinity))] * bool(
-        numbers.negative_infinity
-    )
+    buckets = []
+    if numbers.negative_infinity:
+        buckets.append((-math.inf, -math.inf, numbers.negative_infinity))
     if numbers.count:
         low, high = float(numbers.minimum), float(numbers.maximum)
-        shares = np.linspace(0, 1, (_BUCKETS if low < high else 1) + 1)
-        edges = np.maximum.accumulate(np.clip(low * (1 - shares) + high * shares, low, high))
-        below = [0, *numbers.points().count_below(edges[1:-1]), numbers.count]
+        # Halved, so that the width between the largest doubles is finite.
+        edges = np.linspace(low / 2, high / 2, (_BUCKETS if low < high else 1) + 1) * 2
+        # A value on an edge goes in the lower bucket, as in TFDV.
+        below = [0, *numbers.points().count_below(edges[1:-1], inclusive=True), numbers.count]
         buckets += zip(edges[:-1], edges[1:], np.diff(below).clip(0), strict=True)
     if numbers.positive_infinity:
         buckets.append((math.inf, math.inf, numbers.positive_infinity))

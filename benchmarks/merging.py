@@ -1,0 +1,50 @@
+"""Measures the summaries that Beam workers exchange: `python -m benchmarks.merging`."""
+
+from __future__ import annotations
+
+import pickle
+import resource
+import tempfile
+import time
+from itertools import cycle, islice
+from pathlib import Path
+
+from benchmarks.data import _tabular
+from tests.writing import write
+from tfx_inspect.profile.options import Options
+from tfx_inspect.profile.plan import make_plan
+from tfx_inspect.profile.scan import merge_tree, scan_unit, tree_depth
+from tfx_inspect.records.resolve import resolve
+
+_RECORDS_EACH = 10_000
+_DIFFERENT = 16  # Scanning 10,000 units would take far longer than merging them, so these repeat.
+
+
+def _summary(seed: int, records: int) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        path = write(Path(folder, "data.tfrecord"), _tabular(seed, records), "gzip")
+        plan = make_plan(resolve(path), Options())
+        [unit] = plan.units
+        return pickle.dumps(scan_unit(unit, plan.recipe), pickle.HIGHEST_PROTOCOL)
+
+
+def main() -> None:
+    summaries = [_summary(seed, _RECORDS_EACH) for seed in range(_DIFFERENT)]
+    print("| Summaries | Records | Rounds | Size of the result | CPU time | Peak memory |")
+    print("|---:|---:|---:|---:|---:|---:|")
+    for count in (1, 100, 1000, 10_000):
+        start = time.process_time()
+        merged = merge_tree(map(pickle.loads, islice(cycle(summaries), count)), count)
+        seconds = time.process_time() - start
+        assert merged.records == count * _RECORDS_EACH
+        size = len(pickle.dumps(merged, pickle.HIGHEST_PROTOCOL))
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        print(
+            f"| {count:,} | {merged.records:,} | {tree_depth(count)} | {size / 1e6:.1f} MB "
+            f"| {seconds:.1f} s | {peak / 1e6:.0f} MB |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

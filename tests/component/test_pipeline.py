@@ -1,0 +1,196 @@
+"""Whole pipelines of real components."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import tfx_inspect
+from tests.component.running import artifacts, examples, payloads, run_pipeline, tfdv, tfx
+
+
+def importer(folder, splits):
+    names = {"split_names": json.dumps(list(splits))}
+    return tfx.dsl.Importer(str(folder), artifacts.Examples, properties=names).with_id(folder.name)
+
+
+def output(root, component, key):
+    [folder] = (root / "out" / component / key).iterdir()
+    return folder
+
+
+def trips(count):
+    return [
+        {"fare": n / 4, "pay": ["cash", "card"][n % 2], "tipped": int(n % 3 == 0), "stops": [1, n]}
+        for n in range(count)
+    ]
+
+
+def preprocessing_fn(inputs):
+    return {"double": inputs["fare"] * 2}
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    root = tmp_path_factory.mktemp("pipeline")
+    odd = [{"fare": 1.0, "pay": "cheque", "tipped": 2, "stops": [1], "new": 1}, {"pay": "cash"}]
+    splits = {"train": trips(600), "eval": trips(200) + odd}
+    examples(root / "data", splits)
+    source = importer(root / "data", splits)
+    data = source.outputs["result"]
+    inspector = tfx_inspect.ExampleInspector(data, sample_size=30)
+    stock = tfx.components.StatisticsGen(data)
+    components = [source, inspector, stock]
+    for name, producer in (("ours", inspector), ("stock", stock)):
+        statistics = producer.outputs["statistics"]
+        schema_gen = tfx.components.SchemaGen(statistics, exclude_splits=["eval"])
+        validator = tfx.components.ExampleValidator(statistics, schema_gen.outputs["schema"])
+        components += [schema_gen.with_id(f"{name}_schema"), validator.with_id(f"{name}_check")]
+    from tfx.proto import transform_pb2
+
+    transform = tfx.components.Transform(
+        examples=inspector.outputs["sample"],
+        schema=components[3].outputs["schema"],
+        preprocessing_fn="tests.component.test_pipeline.preprocessing_fn",
+        splits_config=transform_pb2.SplitsConfig(analyze=["train"], transform=["train"]),
+        disable_statistics=True,
+        disable_analyzer_cache=True,
+    )
+    after = tfx_inspect.ExampleInspector(transform.outputs["transformed_examples"])
+    run_pipeline(root, *components, transform, after.with_id("after"))
+    return root
+
+
+def test_schema_gen_infers_the_same_schema(root):
+    ours, stock = (
+        tfdv.load_schema_text(str(output(root, f"{name}_schema", "schema") / "schema.pbtxt"))
+        for name in ("ours", "stock")
+    )
+    assert len(ours.feature) == 4
+    assert ours == stock
+
+
+def test_example_validator_reports_the_same_anomalies(root):
+    from tensorflow_metadata.proto.v0.anomalies_pb2 import Anomalies
+
+    for split, names in (("train", set()), ("eval", {"fare", "pay", "tipped", "stops", "new"})):
+        ours, stock = (
+            Anomalies.FromString(
+                (
+                    output(root, f"{name}_check", "anomalies") / f"Split-{split}/SchemaDiff.pb"
+                ).read_bytes()
+            ).anomaly_info
+            for name in ("ours", "stock")
+        )
+        assert set(ours) == names
+        assert dict(ours) == dict(stock)
+
+
+def test_transform_takes_the_sample_and_its_output_is_inspected(root):
+    sample = tfx_inspect.load(output(root, "ExampleInspector", "sample"))["train"]
+    transformed = tfx_inspect.load(output(root, "Transform", "transformed_examples"))["train"]
+    assert sorted(r["double"] for r in transformed) == [2 * r["fare"] for r in sample]
+    assert len(payloads(output(root, "after", "sample") / "Split-train")) == 30
+    assert tfx_inspect.inspect(output(root, "after", "report")).splits == {"train": 30}
+
+
+def test_the_cache_follows_the_options_and_the_release(tmp_path, monkeypatch):
+    examples(tmp_path / "data", {"train": trips(20)})
+
+    def reports_after(**options):
+        source = importer(tmp_path / "data", ["train"])
+        run_pipeline(
+            tmp_path, source, tfx_inspect.ExampleInspector(source.outputs["result"], **options)
+        )
+        return len(list(tmp_path.glob("out/ExampleInspector/report/*/report.json")))
+
+    assert [reports_after(), reports_after(), reports_after(seed=1)] == [1, 1, 2]
+    monkeypatch.setattr("tfx_inspect.component.inspector.__version__", "99")
+    assert reports_after() == 3
+
+
+def test_the_gate_holds_back_what_follows(tmp_path):
+    examples(tmp_path / "data", {"train": [*trips(20), {"fare": "free"}]})
+
+    def run(**options):
+        source = importer(tmp_path / "data", ["train"])
+        earlier = tfx.dsl.Resolver(
+            tfx.dsl.experimental.LatestArtifactStrategy,
+            statistics=tfx.dsl.Channel(type=artifacts.ExampleStatistics),
+        ).with_id("earlier")
+        inspector = tfx_inspect.ExampleInspector(
+            source.outputs["result"], baseline=earlier.outputs["statistics"], **options
+        )
+        schema_gen = tfx.components.SchemaGen(inspector.outputs["statistics"])
+        run_pipeline(tmp_path, source, earlier, inspector, schema_gen)
+
+    with pytest.raises(tfx_inspect.InspectError, match=r"error \[mixed-kinds\]") as failure:
+        run(fail_on="error")
+    assert not (tmp_path / "out/SchemaGen").exists()
+    page = Path(str(failure.value).rpartition("The report is at ")[2])
+    assert page.is_file()
+    assert (
+        "baseline channel holds no artifact" in tfx_inspect.inspect(page.parent).contents.notes[-1]
+    )
+    run()
+    assert (output(tmp_path, "SchemaGen", "schema") / "schema.pbtxt").is_file()
+
+
+@pytest.mark.parametrize("spec_2_1", [False, True])
+def test_kubeflow_compiles_it_and_its_container_runs_it(tmp_path, spec_2_1):
+    pytest.importorskip("kfp")
+    from tfx.orchestration.kubeflow.v2 import kubeflow_v2_dag_runner as kubeflow
+    from tfx.orchestration.kubeflow.v2.container import kubeflow_v2_run_executor as container
+
+    splits = {"train": trips(50), "eval": trips(5)}
+    examples(tmp_path / "data", splits)
+    source = importer(tmp_path / "data", splits)
+    options = {"sample_size": 3, "seed": (1 << 62) + 1, "key_features": ["fare"], "deep": True}
+    inspector = tfx_inspect.ExampleInspector(
+        source.outputs["result"], exclude_splits=["eval"], fail_on="error", **options
+    )
+    config = kubeflow.KubeflowV2DagRunnerConfig(use_pipeline_spec_2_1=spec_2_1)
+    compiled = kubeflow.KubeflowV2DagRunner(config).run(
+        tfx.dsl.Pipeline("test", str(tmp_path / "out"), components=[source, inspector]),
+        write_out=False,
+    )["pipelineSpec"]
+
+    task = compiled["root"]["dag"]["tasks"]["ExampleInspector"]
+    declared = compiled["components"]["ExampleInspector"]["outputDefinitions"]["artifacts"]
+    values = {name: p["runtimeValue"] for name, p in task["inputs"]["parameters"].items()}
+    data = {
+        "name": "1",
+        "uri": str(tmp_path / "data"),
+        "type": {"schemaTitle": "tfx.Examples"},
+        "metadata": {"split_names": json.dumps(list(splits)), "span": 4},
+    }
+    invocation = {
+        "inputs": {
+            "artifacts": {"examples": {"artifacts": [data]}},
+            "parameterValues" if spec_2_1 else "parameters": {
+                name: value["constant" if spec_2_1 else "constantValue"]
+                for name, value in values.items()
+            },
+        },
+        "outputs": {
+            "artifacts": {
+                key: {
+                    "artifacts": [
+                        {"name": key, "uri": str(tmp_path / key), "type": d["artifactType"]}
+                    ]
+                }
+                for key, d in declared.items()
+            },
+            "outputFile": str(tmp_path / "task/output.json"),
+        },
+    }
+    command = compiled["deploymentSpec"]["executors"]["ExampleInspector_executor"]["container"]
+    flags = [json.dumps(invocation) if flag == "{{$}}" else flag for flag in command["args"]]
+    container.main(container._parse_flags(["container", *flags]))
+
+    report = tfx_inspect.inspect(tmp_path / "report")
+    assert (report.splits, report.contents.seed) == ({"train": 50}, options["seed"])
+    assert len(payloads(tmp_path / "sample/Split-train")) == 3
+    published = json.loads((tmp_path / "task/output.json").read_text())["artifacts"]
+    metadata = published["statistics"]["artifacts"][0]["metadata"]
+    assert (metadata["split_names"], metadata["span"]) == ('["train"]', 4)

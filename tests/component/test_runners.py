@@ -1,0 +1,112 @@
+"""Every runner gives the same bytes, and its workers need no TensorFlow."""
+
+import os
+import socket
+
+import numpy as np
+import pytest
+
+import tfx_inspect
+from tests.component.running import LOCAL, examples_at, execute, files_in
+from tests.writing import example, frame, write
+from tfx_inspect.records import parts
+
+# Each process that starts notes which of these modules it imports.
+SITE = """
+import os, sys
+
+class Witness:
+    def find_spec(self, name, path=None, target=None):
+        if name in ("tfx", "tensorflow", "tfx_inspect.component.job"):
+            with open(os.path.join(os.path.dirname(__file__), "imports"), "a") as log:
+                print(os.getpid(), name, file=log)
+
+sys.meta_path.insert(0, Witness())
+"""
+
+
+@pytest.fixture(autouse=True)
+def small_units(monkeypatch):
+    monkeypatch.setattr(parts, "UNIT_FILES", 1)
+    monkeypatch.setattr(parts, "UNIT_BYTES", 1)
+    monkeypatch.setattr(parts, "PART_BYTES", 40_000)
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """Two rounds of merging for `train`, a file in parts for `eval`, and an empty split."""
+    root = tmp_path_factory.mktemp("examples")
+    random = np.random.default_rng(0)
+
+    def records(count):
+        for _ in range(count):
+            yield {"x": float(random.normal()), "word": f"w{random.zipf(1.5)}", "label": 1}
+
+    for shard in range(11):
+        write(root / f"Split-train/{shard:02}.gz", records(100 * shard), "gzip")
+    write(root / "Split-train/odd", [{"x": float("nan")}, {"x": "text"}])
+    write(root / "Split-eval/large", records(3000))
+    write(root / "Split-none/empty", [])
+    return examples_at(root, ["train", "eval", "none"])
+
+
+def assert_same_as_in_process(source, root, beam):
+    execute(source, root / "threads")
+    outputs = execute(source, root / "beam", beam)
+    assert outputs.report.to_json() == tfx_inspect.inspect(source).to_json()
+    assert files_in(root / "beam") == files_in(root / "threads")
+    return outputs.report
+
+
+@pytest.fixture
+def worker_imports(tmp_path, monkeypatch):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/sitecustomize.py").write_text(SITE)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
+    return lambda: {tuple(line.split()) for line in (tmp_path / "site/imports").open()}
+
+
+def assert_two_workers_without_tensorflow(imports):
+    assert {name for _, name in imports} == {"tfx_inspect.component.job"}
+    assert len(imports) == 2
+
+
+def test_multi_processing(source, tmp_path, worker_imports):
+    beam = [*LOCAL, "--direct_running_mode=multi_processing", "--direct_num_workers=2"]
+    report = assert_same_as_in_process(source, tmp_path, beam)
+    assert report.splits == {"train": 5502, "eval": 3000, "none": 0}
+    assert {"mixed-kinds", "empty-split"} <= {finding.code for finding in report.findings}
+    assert_two_workers_without_tensorflow(worker_imports())
+
+
+def test_dask(source, tmp_path, worker_imports):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as cluster:
+        beam = [
+            "--runner=apache_beam.runners.dask.dask_runner.DaskRunner",
+            f"--dask_client_address={cluster.scheduler_address}",
+        ]
+        assert_same_as_in_process(source, tmp_path, beam)
+    assert_two_workers_without_tensorflow(worker_imports())
+
+
+def test_no_named_runner_means_no_download_and_no_packaging(source, tmp_path, monkeypatch):
+    attempts = []
+
+    def refuse(*arguments, **_):
+        attempts.append(arguments)
+        raise OSError("refused by the test")
+
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    monkeypatch.setattr("tfx.utils.dependency_utils.build_ephemeral_package", refuse)
+    assert_same_as_in_process(source, tmp_path, ["--direct_num_workers=1"])
+    assert not attempts
+
+
+def test_a_file_that_is_cut_inside_a_record_is_read_again(tmp_path):
+    nested = frame(example({"inner": 1})) * 1000
+    write(tmp_path / "in/Split-train/data", [{"n": n, "file": nested} for n in range(7)])
+    report = assert_same_as_in_process(examples_at(tmp_path / "in", ["train"]), tmp_path, LOCAL)
+    assert (report.splits, report.contents.faults) == ({"train": 7}, [])
