@@ -1,0 +1,77 @@
+"""Runs each example as a script, in this process so that TFX is imported once."""
+
+import csv
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tfx_inspect
+from tfx_inspect.records.metadata import list_artifacts
+
+pytest.importorskip("tfx.v1")
+
+PIPELINES = Path(__file__).parents[2] / "pipelines"
+
+
+def run(script, *arguments):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(PIPELINES)
+        patch.setattr(sys, "argv", [script, *map(str, arguments)])
+        runpy.run_path(str(PIPELINES / script), run_name="__main__")
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    run("make_data.py", folder)
+    return folder
+
+
+def codes(report):
+    return {(finding.code, finding.feature) for finding in report.findings}
+
+
+def test_csv_to_transform(data, tmp_path, capsys):
+    run("csv_to_transform.py", data / "trips.csv", tmp_path)
+
+    with open(data / "trips.csv") as file:
+        fares = sorted(np.float32(row["fare"]) for row in csv.DictReader(file))
+    raw = tfx_inspect.load(tmp_path, component="CsvExampleGen").to_pandas()
+    assert sorted(raw["fare"]) == fares
+    scaled = tfx_inspect.load(tmp_path, component="Transform")["train"].to_pandas()
+    assert (scaled["fare"].mean(), scaled["fare"].std(ddof=0)) == pytest.approx((0, 1), abs=1e-4)
+    assert set(scaled["payment"]) == {0, 1}
+    assert len(list(tmp_path.glob("ExampleValidator/anomalies/*/Split-*/SchemaDiff.pb"))) == 2
+    reports = [a.producer for a in list_artifacts(tmp_path) if a.type_name != "Examples"]
+    assert reports == ["ExampleInspector", "TransformInspector"]
+    assert "600 records" in capsys.readouterr().out
+
+
+def test_the_gate_holds_schema_gen_back_until_the_images_are_whole(data, tmp_path):
+    with pytest.raises(SystemExit, match="bad-image") as stopped:
+        run("image_gate.py", data / "damaged-images", tmp_path)
+    assert not (tmp_path / "SchemaGen").exists()
+    page = Path(re.search(r"The report is at (.*)", str(stopped.value))[1])
+    assert page.is_file()
+    assert ("bad-image", "image") in codes(tfx_inspect.inspect(page.parent))
+
+    run("image_gate.py", data / "images", tmp_path)
+    [schema] = tmp_path.glob("SchemaGen/schema/*/schema.pbtxt")
+    assert 'name: "image"' in schema.read_text()
+
+
+def test_the_second_span_is_compared_with_the_first(data, tmp_path):
+    run("two_spans.py", data / "spans", tmp_path)
+
+    reports = [a.uri for a in list_artifacts(tmp_path) if a.type_name != "Examples"]
+    drift = [
+        {feature for code, feature in codes(tfx_inspect.inspect(uri)) if code == "baseline-drift"}
+        for uri in reports
+    ]
+    assert drift == [set(), {"fare"}]
+    latest = tfx_inspect.inspect(tmp_path, component="ExampleInspector")
+    assert latest.to_json() == tfx_inspect.inspect(reports[1]).to_json()
