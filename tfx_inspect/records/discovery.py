@@ -106,9 +106,9 @@ def _holds_data(walked: list[tuple[tuple[str, ...], list[DataFile]]]) -> bool:
 
 
 def _nothing_at(path: str) -> InspectError:
-    if glob.has_magic(path) or _SHARD_COUNT.fullmatch(path):
-        return InspectError(f"No file matches {path}.")
     folder, name = os.path.split(path)
+    if glob.has_magic(name if os.path.isdir(folder) else path) or _SHARD_COUNT.fullmatch(path):
+        return InspectError(f"No file matches {path}.")
     hint = ""
     if not files.is_uri(path) and os.path.isdir(folder or "."):
         match = nearest(name, os.listdir(folder or "."))

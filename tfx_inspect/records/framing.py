@@ -20,7 +20,7 @@ from tfx_inspect.records.layout import (
 )
 from tfx_inspect.records.limits import FIRST_RECORD_WITHIN
 from tfx_inspect.records.printing import counted, size_text
-from tfx_inspect.records.signatures import HEAD_BYTES, foreign_message
+from tfx_inspect.records.signatures import HEAD_BYTES, foreign_message, holds_records
 from tfx_inspect.records.window import Window
 
 _CUT = "Its writer was probably never closed, or a copy or download was interrupted."
@@ -51,7 +51,7 @@ def check_start(window: Window, name: str) -> None:
     """Raises NotRecordsError unless records start here, or soon after a damaged header."""
     window.fill(HEAD_BYTES)
     head = window.peek(HEAD_BYTES)
-    if not head or starts_with_record(head):
+    if not head or holds_records(head):
         return
     if message := foreign_message(head, name):
         raise NotRecordsError(message)

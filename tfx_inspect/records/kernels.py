@@ -42,7 +42,7 @@ def masked_crc(data: bytes) -> int:
 
 def scan_frames(data: bytes, start: int, max_size: int) -> tuple[np.ndarray, np.ndarray, int, int]:
     """Payload starts and sizes of the intact records from `start`, where they end, and why."""
-    starts, sizes, end, reason = backend().scan_frames(data, start, min(max_size, 1 << 62))
+    starts, sizes, end, reason = backend().scan_frames(data, start, max_size)
     return _int64(starts), _int64(sizes), end, reason
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import struct
 
 from tfx_inspect.records import kernels
@@ -34,6 +35,15 @@ def possible_sizes(header: bytes) -> list[int]:
     for _ in range(64):  # Run backwards, the CRC gives the one length under 4 GiB that has it.
         state = (state ^ _POLYNOMIAL) << 1 | 1 if state >> 31 else state << 1
     return [claimed_size(header, 0), HEADER + (state ^ _ALL) + FOOTER]
+
+
+def nearly_a_header(data: bytes) -> bool:
+    """Whether the data would start with a record if one of its bytes were changed."""
+    if len(data) < HEADER:
+        return False
+    lengths = (struct.pack("<Q", size - HEADER - FOOTER) for size in possible_sizes(data))
+    headers = (length + struct.pack("<I", kernels.masked_crc(length)) for length in lengths)
+    return any(sum(map(operator.ne, header, data)) <= 1 for header in headers)
 
 
 def headers_lead(data: bytes, start: int, end: int) -> bool:

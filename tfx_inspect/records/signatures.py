@@ -5,13 +5,14 @@ from __future__ import annotations
 import zlib
 from typing import Literal
 
-from tfx_inspect.records.layout import starts_with_record
+from tfx_inspect.records.layout import nearly_a_header, starts_with_record
 
 Container = Literal["none", "gzip", "zlib", "parquet"]
 
 HEAD_BYTES = 4096
 GZIP_MAGIC = b"\x1f\x8b\x08"
 
+_EITHER_WRAPPER = 47
 _UNPACK = "Unpack it first."
 _MAGICS = [
     (
@@ -38,15 +39,27 @@ _MAGICS = [
 _RUN = "`tfx-inspect run` turns a CSV file into records and inspects them."
 
 
+def holds_records(head: bytes) -> bool:
+    """A first length can spell any magic number, so this is asked before any other question."""
+    return starts_with_record(head) or (nearly_a_header(head) and not inflated_start(head))
+
+
 def container_of(head: bytes) -> Container:
-    # A plain file's first length can spell any magic number, so its CRC is tested first.
-    if starts_with_record(head):
+    if holds_records(head):
         return "none"
     if head.startswith(GZIP_MAGIC) or head == GZIP_MAGIC[:2]:
         return "gzip"
     if head.startswith(b"PAR1"):
         return "parquet"
     return "zlib" if starts_zlib(head) else "none"
+
+
+def inflated_start(head: bytes) -> bytes:
+    """What the start of a gzip or zlib stream holds, or nothing if it is not one."""
+    try:
+        return zlib.decompressobj(_EITHER_WRAPPER).decompress(head, 1 << 16)
+    except zlib.error:
+        return b""
 
 
 def starts_zlib(head: bytes) -> bool:

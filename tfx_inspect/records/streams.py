@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 from tfx_inspect.records.faults import FaultKind
-from tfx_inspect.records.signatures import GZIP_MAGIC, Container, starts_zlib
+from tfx_inspect.records.layout import HEADER
+from tfx_inspect.records.signatures import GZIP_MAGIC, Container, inflated_start, starts_zlib
 
 try:
     from isal import isal_zlib as fast_zlib
@@ -148,15 +149,8 @@ def _next_gzip_member(file: BinaryIO, position: int) -> int | None:
         at = -1
         while (at := data.find(GZIP_MAGIC, at + 1)) >= 0:
             file.seek(position + at)
-            if _inflates(file.read(1024)):
+            if len(inflated_start(file.read(1024))) >= HEADER:
                 return position + at
         if len(data) < 1 << 16:
             return None
         position += len(data) - len(GZIP_MAGIC) + 1
-
-
-def _inflates(head: bytes) -> bool:
-    try:
-        return len(zlib.decompressobj(WINDOW_BITS["gzip"]).decompress(head, 1 << 16)) >= 12
-    except zlib.error:
-        return False

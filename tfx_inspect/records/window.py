@@ -32,11 +32,12 @@ class Window:
 
     def fill(self, needed: int) -> None:
         """Holds at least `needed` bytes from the current position, if the stream has them."""
+        if self.left < needed and not self.ended:
+            # What is left gets copied, so a whole step is read to pay for that.
+            self._read(max(needed, self.left + self._step))
+
+    def _read(self, wanted: int) -> None:
         size = self.left
-        if size >= needed or self.ended:
-            return
-        # What is left gets copied, so a whole step is read to pay for that.
-        wanted = max(needed, size + self._step)
         pieces = [self.data[self.at :]] if size else []
         self.data, self.base, self.at = b"", self.offset, 0
         while size < wanted and not self.ended:
