@@ -56,6 +56,10 @@ class Spread:
     def median(self) -> int | float:
         return self.quantiles[len(self.quantiles) // 2]
 
+    def __post_init__(self) -> None:
+        if not self.quantiles:
+            raise ValueError("a spread has no quantiles")
+
 
 @dataclass(frozen=True)
 class Frequencies:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 from typing import Any
 
@@ -26,7 +27,7 @@ def to_json(contents: Contents) -> str:
 
 def from_json(text: str | bytes, name: str) -> Contents:
     try:
-        plain = json.loads(text, parse_constant=_refuse_constant)
+        plain = json.loads(text, parse_int=_whole, parse_float=_real, parse_constant=_real)
         version = plain.get("format_version") if isinstance(plain, dict) else None
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise InspectError(
@@ -35,7 +36,7 @@ def from_json(text: str | bytes, name: str) -> Contents:
             )
         if version != FORMAT_VERSION:
             raise ValueError("it has no format_version")
-        return msgspec.convert(plain, Contents)
+        return msgspec.convert(plain, Contents, str_keys=True)  # JSON has only text keys.
     except InspectError:
         raise
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
@@ -80,5 +81,13 @@ def _starts_like_a_report(path: str) -> bool:
         return False
 
 
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"it holds {name}")
+def _whole(text: str) -> int:
+    if len(text) > 100:
+        raise ValueError(f"it holds a number of {len(text):,} digits")
+    return int(text)
+
+
+def _real(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"it holds {text[:30]}")
+    return number

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
@@ -14,7 +15,11 @@ Item = TypeVar("Item")
 
 def script_json(value: Any) -> bytes:
     """JSON with no `<`, so that nothing in it can end or alter the script element around it."""
-    return msgspec.json.encode(value).replace(b"<", b"\\u003c")
+    try:
+        data = msgspec.json.encode(value)
+    except UnicodeEncodeError:  # A file name that is not UTF-8 holds lone surrogates.
+        data = json.dumps(msgspec.to_builtins(value), separators=(",", ":")).encode()
+    return data.replace(b"<", b"\\u003c")
 
 
 def clipped(text: str, limit: int = 200) -> str:
