@@ -1,0 +1,66 @@
+"""The extension's Python face: its loops against their twins, and indices that do not fit."""
+
+import contextlib
+import zlib
+from random import Random
+
+import numpy as np
+
+from fuzz.mutation import mutated
+from tests.writing import frame
+from tfx_inspect.records import kernels, kernels_python
+
+_PIECES = (
+    *(text.encode() for text in ("12", " -3 ", "+.5e-7", "1e", ".", "Word_9 ", "naïve ", "😀")),
+    *(b"a_rather_LONG_word ", b"\0", b"\t", b"\xc0\x80", b"\xf4\x90\x80\x80", b"\xe0\xa0"),
+    *(frame(b""), frame(b"payload")),
+)
+_WILD = (-(2**63), -1, 0, 1, 7, 2**31, 2**62, 2**63 - 1)
+
+
+def make(random):
+    return mutated(random, b"".join(random.choices(_PIECES, k=random.choice((1, 2, 5, 20)))))
+
+
+def check(data):
+    native, random = kernels.backend(), Random(zlib.crc32(data))
+    cuts = sorted(random.randint(0, len(data)) for _ in range(random.choice((0, 0, 3))))
+    offsets = np.array([0, *cuts, len(data)])
+    start, stop = random.randint(0, len(data)), random.randint(0, len(data) + 20)
+    for name, *arguments in (
+        ("masked_crc", data),
+        ("scan_frames", data, random.choice((0, start)), random.choice((3, 2**62))),
+        ("find_header", data, start, stop),
+        ("string_traits", data, offsets),
+        ("split_words", data, offsets),
+        ("take_strings", data, offsets, np.array(random.choices(range(len(cuts) + 1), k=3))),
+        ("group_keys", np.frombuffer(data, np.uint8).astype(np.uint64) << np.uint64(start % 57)),
+    ):
+        assert getattr(native, name)(*arguments) == getattr(kernels_python, name)(*arguments), name
+    floats = np.frombuffer(data, np.float32, len(data) // 4)
+    floats = floats[~np.isnan(floats)]
+    assert np.array_equal(np.frombuffer(native.sort_floats(floats), np.float32), np.sort(floats))
+    _misuse(native, data, random)
+
+
+def _misuse(native, data, random):
+    def number():
+        return random.choice(_WILD) if random.random() < 0.3 else random.randint(0, len(data) + 1)
+
+    def array():
+        items = np.array(sorted(number() for _ in range(random.randrange(4))), np.int64)
+        return items.tobytes()[random.choice((0, 0, 0, 3)) :]
+
+    for name, *arguments in (
+        ("scan_frames", data, number(), number()),
+        ("find_header", data, number(), number()),
+        ("decode", data, array(), array(), True, number()),
+        ("hash_runs", data, array(), random.choice((-1, 0, 1, 8, 2**31 - 1)), number()),
+        ("string_traits", data, array()),
+        ("split_words", data, array()),
+        ("take_strings", data, array(), array()),
+        ("group_keys", np.frombuffer(data, np.uint8)[1:]),
+        ("sort_floats", np.frombuffer(data, np.uint8)[1:]),
+    ):
+        with contextlib.suppress(ValueError, OverflowError):
+            getattr(native, name)(*arguments)
