@@ -20,7 +20,7 @@ def narrowed(contents: Contents, request: Request) -> Contents:
     features = _chosen("feature", request.features, [f.name for f in contents.features])
 
     def is_wanted(finding: Finding) -> bool:
-        about = finding.features or [finding.feature]
+        about: list[str | None] = [*finding.features] or [finding.feature]
         if finding.split is not None and request.splits and finding.split not in splits:
             return False
         return any(

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import gzip
-import json
 import os
 import re
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import IO
@@ -14,9 +14,7 @@ from typing import IO
 from tfx_inspect.dataset import export_tables
 from tfx_inspect.dataset.dataset import Dataset
 from tfx_inspect.dataset.reading import Reading
-from tfx_inspect.dataset.record import Record
-from tfx_inspect.dataset.tables import PAYLOAD_COLUMN
-from tfx_inspect.errors import InspectError
+from tfx_inspect.errors import InspectError, InspectWarning, quoted_list
 from tfx_inspect.records.example import Example, serialize_example
 from tfx_inspect.records.output import check_output, staged
 from tfx_inspect.records.progress import progress_bar
@@ -84,20 +82,12 @@ def file_names(names: Iterable[str]) -> dict[str, str]:
     return chosen
 
 
-def _write_json_lines(stream: IO[bytes], data: Dataset, source: Source, progress: Progress) -> int:
-    count = 0
-    for stored in data._reading.records(source, progress):
-        if stored.example is None:  # `to_json` would give only an outline of it.
-            plain = {PAYLOAD_COLUMN: export_tables.text_or_base64(stored.payload)}
-        else:
-            plain = Record(stored, data._reading).to_json()
-        stream.write(json.dumps(plain, allow_nan=False).encode() + b"\n")
-        count += 1
-    return count
-
-
 def _write_tfrecord(stream: IO[bytes], data: Dataset, source: Source, progress: Progress) -> int:
     reading, count = data._reading, 0
+    shapes = data._selected_shapes().features
+    if doubles := [name for (name, _), shape in shapes.items() if shape.doubles]:
+        message = f"An Example holds float32 alone, so {quoted_list(doubles)} will be rounded."
+        warnings.warn(message, InspectWarning, stacklevel=2)
     for batch in reading.batches(source, progress):
         whole = reading.selected is None or batch.opaque
         payloads = [
@@ -122,7 +112,7 @@ def _selection(example: Example | None, reading: Reading) -> bytes:
 _WRITERS: dict[str, Writer] = {
     ".parquet": export_tables.write_parquet,
     ".csv": export_tables.write_csv,
-    **dict.fromkeys((".jsonl", ".ndjson"), _write_json_lines),
+    **dict.fromkeys((".jsonl", ".ndjson"), export_tables.write_json_lines),
     **dict.fromkeys((".tfrecord", ".tfrecords", ".tfrec", ".tfr", ".record"), _write_tfrecord),
 }
 

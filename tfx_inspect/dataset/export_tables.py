@@ -1,18 +1,20 @@
-"""Writes records as Parquet or CSV, a batch at a time."""
+"""Writes records as Parquet, CSV or JSON Lines, a batch at a time."""
 
 from __future__ import annotations
 
-import base64
+import functools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tfx_inspect.dataset.dataset import Dataset
-from tfx_inspect.dataset.record import _jsonable
-from tfx_inspect.dataset.tables import arrow_table
+from tfx_inspect.dataset.reading import stored_record
+from tfx_inspect.dataset.record import Record, _jsonable
+from tfx_inspect.dataset.tables import PAYLOAD_COLUMN, arrow_table
 from tfx_inspect.errors import InspectError
 from tfx_inspect.records.printing import as_text
 from tfx_inspect.records.source import Source
@@ -55,9 +57,47 @@ def write_csv(stream: IO[bytes], data: Dataset, source: Source, progress: Progre
     return count
 
 
-def text_or_base64(value: bytes) -> Any:
+def write_json_lines(stream: IO[bytes], data: Dataset, source: Source, progress: Progress) -> int:
+    """The lines that `Record.to_json` gives, and the whole of a payload that is no Example."""
+    schema, reading = data._tables()[0], data._reading
+    shapes = data._selected_shapes().features.values()
+    # Arrow is several times faster, but has one type for a column, and one way to hold bytes.
+    by_column = schema.names == list(reading.keys) != [] and not any(
+        len(shape.kinds) > 1 or shape.not_utf8 and not shape.binary for shape in shapes
+    )
+    encode, count = json.JSONEncoder(allow_nan=False).encode, 0
+    for split, logs, batch, rows in reading.stretches(source, progress):
+        objects: Iterable[dict[str, Any]]
+        if batch.opaque:
+            objects = ({PAYLOAD_COLUMN: _text_or_base64(batch.payload(row))} for row in rows)
+        elif by_column and len(rows) == len(batch):
+            columns = arrow_table(batch, schema, reading.keys).columns
+            lines = zip(*(_json_values(each.combine_chunks()) for each in columns), strict=True)
+            objects = map(dict, map(functools.partial(zip, schema.names), lines))
+        else:
+            objects = (
+                Record(stored_record(split, logs, batch, row), reading).to_json() for row in rows
+            )
+        stream.write("".join(f"{encode(plain)}\n" for plain in objects).encode())
+        count += len(rows)
+    return count
+
+
+def _json_values(column: pa.Array) -> list[Any]:
+    if pa.types.is_large_list(column.type):
+        items = iter(_json_values(column.flatten()))
+        lengths = column.value_lengths().to_pylist()
+        return [None if length is None else list(islice(items, length)) for length in lengths]
+    is_float = pa.types.is_floating(column.type)
+    if is_float and pc.all(pc.is_finite(column)).as_py():
+        return [text and float(text) for text in column.cast(pa.string()).to_pylist()]
+    values = column.to_pylist()
+    return _jsonable(values) if is_float or pa.types.is_large_binary(column.type) else values
+
+
+def _text_or_base64(value: bytes) -> Any:
     text = as_text(value)
-    return {"base64": base64.b64encode(value).decode()} if text is None else text
+    return _jsonable(value) if text is None else text
 
 
 def _tables(
@@ -85,14 +125,15 @@ def _cells(column: pa.Array) -> pa.Array:
         return column.cast(pa.string())
     if pa.types.is_large_string(column.type):
         return _text_cells(column.cast(pa.string()))
-    return _text_cells(pa.array(map(_json_text, column.to_pylist()), pa.string()))
-
-
-def _json_text(value: Any) -> str | None:
-    plain = text_or_base64(value) if isinstance(value, bytes) else _jsonable(value)
-    return (
-        plain if plain is None or isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
-    )
+    if pa.types.is_large_binary(column.type):
+        values = [None if value is None else _text_or_base64(value) for value in column.to_pylist()]
+    else:
+        values = _json_values(column)
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    texts = [
+        value if value is None or isinstance(value, str) else encode(value) for value in values
+    ]
+    return _text_cells(pa.array(texts, pa.string()))
 
 
 def _text_cells(texts: pa.Array) -> pa.Array:

@@ -97,8 +97,8 @@ def _moves(name: str, one: Feature, other: Feature) -> Iterator[Move]:
     }
     roles = {one.role, other.role}
     if roles == {"image"}:
-        changes["width"] = _spread_change(sides, lambda s: s.images and s.images.width)
-        changes["height"] = _spread_change(sides, lambda s: s.images and s.images.height)
+        changes["width"] = _spread_change(sides, lambda s: s.images.width if s.images else None)
+        changes["height"] = _spread_change(sides, lambda s: s.images.height if s.images else None)
     if roles <= {"category", "identifier"} and "category" in roles:
         changes["values"] = _category_change(sides)
     elif one.kind == other.kind == "bytes":

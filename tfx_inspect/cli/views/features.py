@@ -47,9 +47,10 @@ def statistics_view(contents: Contents) -> Iterator[str]:
             yield from _split_tables(
                 [f for f in contents.features if split.name in f.splits], split.name
             )
-    layouts = [feature for feature in contents.features if feature.layout]
-    for feature in layouts:
-        yield from ["", styled(feature.name, "name"), *paragraph(str(feature.layout), indent=2)]
+    for layout in dict.fromkeys(feature.layout for feature in contents.features):
+        if layout:
+            names = ", ".join(f.name for f in contents.features if f.layout == layout)
+            yield from ["", *paragraph(names, style="name"), *paragraph(layout, indent=2)]
 
 
 def _split_tables(features: list[Feature], split: str) -> Iterator[str]:
@@ -88,7 +89,8 @@ def _leading(features: Sequence[Feature], pick: Pick) -> list[Column]:
 
 def _charts(features: Sequence[Feature], pick: Pick) -> Column:
     width = 21 if terminal.size().columns >= _WIDE_SCREEN else 11
-    every = [summed_bars(pick(feature)) for feature in features]
+    # An identifier's chart is of lengths, which would pass for one of values.
+    every = [None if f.role == "identifier" else summed_bars(pick(f)) for f in features]
     # One bar says nothing, and a few out of thousands of categories would mislead.
     lines = [
         sparkline(b.counts, width) if b and len(b.counts) > 1 and sum(b.counts) > b.above else ""

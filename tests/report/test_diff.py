@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+
+import tfx_inspect
+from tests.writing import write
+from tfx_inspect.report.diff import compare
+
+
+@pytest.fixture
+def contents(tmp_path_factory):
+    def make(**splits):
+        """Each split is a dict of columns."""
+        folder = tmp_path_factory.mktemp("data")
+        for split, columns in splits.items():
+            rows = zip(*(np.asarray(column).tolist() for column in columns.values()), strict=True)
+            write(folder / split / "a", (dict(zip(columns, row, strict=True)) for row in rows))
+        return tfx_inspect.inspect(folder, sample_size=0).contents
+
+    return make
+
+
+def moves(before, after):
+    return {(move.feature, move.measure): move for move in compare(before, after).moved}
+
+
+def columns(seed, size):
+    random = np.random.default_rng(seed)
+    return {
+        "normal": random.normal(size=size),
+        "counts": random.poisson(3, size),
+        "mostly zero": random.exponential(size=size) * (random.random(size) < 0.3),
+        "few": random.choice(list("abc"), size),
+        "many": random.integers(0, 120, size).astype(str),
+        "id": [f"{seed}-{number:06}" for number in range(size)],
+    }
+
+
+@pytest.mark.parametrize("size", [15, 300, 8000])
+def test_samples_of_one_source_have_not_moved(contents, size):
+    before = contents(train=columns(1, 8000), test=columns(2, 500))
+    assert moves(before, contents(train=columns(3, size))) == {}
+
+
+def test_numeric_distance_is_that_of_the_pooled_values(contents):
+    random = np.random.default_rng(0)
+    train, test, new = (
+        random.normal(0, 1, 3000),
+        random.normal(2, 1, 1000),
+        random.normal(1, 1, 3000),
+    )
+    old = np.sort([*train, *test])
+    gap = np.abs(np.searchsorted(np.sort(new), old) / len(new) - np.arange(len(old)) / len(old))
+
+    move = moves(contents(train={"x": train}, test={"x": test}), contents(train={"x": new}))[
+        "x", "values"
+    ]
+
+    assert move.drift
+    assert move.distance == pytest.approx(gap.max(), abs=0.02)
+    assert move.before == f"{old.mean():.4g} ± {old.std():.4g}"
+
+
+def test_a_shift_counts_only_with_enough_records(contents):
+    def pay(cash, card):
+        return contents(train={"pay": ["cash"] * cash + ["card"] * card})
+
+    assert moves(pay(14, 6), pay(8, 12)) == {}
+    move = moves(pay(1400, 600), pay(800, 1200))["pay", "values"]
+    assert (move.distance, move.drift) == (0.3, True)
+    assert (move.before, move.after) == ("'card' 30%", "'card' 60%")
+
+
+def test_gaps_and_text_lengths_move_too(contents):
+    words = [f"the words of sentence number {n} go on for a while" for n in range(1000)]
+    before = contents(train={"x": [1.0] * 1000, "y": [1.0] * 1000, "text": words})
+    after = contents(
+        train={"x": [1.0, None] * 500, "y": [1.0, np.nan] * 500, "text": [w * 2 for w in words]}
+    )
+    distances = {key: move.distance for key, move in moves(before, after).items()}
+    assert distances == {("text", "bytes"): 1, ("x", "missing"): 0.5, ("y", "NaN"): 0.5}
