@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import fnmatch
+import hashlib
 import importlib.util
 import os
 import pickle
@@ -53,17 +54,21 @@ def run_local(
     if "://" in os.fspath(output_dir):
         raise InspectError(f"A local pipeline cannot write to {output_dir}. Choose a local folder.")
     folder = Path(output_dir).expanduser().resolve()
-    job = _kept_apart(prepared, folder), inspector_options
+    if folder.is_file():
+        raise InspectError(f"Cannot write in {folder}, which is a file. Choose a folder.")
+    prepared = _kept_apart(prepared, folder)
     with _claimed(folder) as log:
+        root = _plain_name(folder / ROOT_NAME)
         child = subprocess.run(
             [sys.executable, "-c", _START, *map(os.path.abspath, sys.path)],
-            input=pickle.dumps(job),
+            input=pickle.dumps((prepared, root, inspector_options)),
             stdout=subprocess.PIPE,
             stderr=log,
             cwd=folder,
         )
         if child.returncode != 0:
             cause = child.stdout.decode(errors="replace") or _silent_end(child.returncode)
+            cause = cause.replace(root, str(folder / ROOT_NAME))
             raise InspectError(f"The pipeline failed: {cause}\nIts log is {folder / LOG_NAME}")
         return latest_artifacts(folder / DATABASE_NAME, "ExampleInspector", [REPORT_TYPE])[0].uri
 
@@ -115,6 +120,26 @@ def _claimed(folder: Path) -> Iterator[BinaryIO]:
         yield log
 
 
+def _plain_name(root: Path) -> str:
+    """Beam takes brackets and the like for a pattern, so such a folder is reached by a link.
+
+    The link stays, since the report names its files by it.
+    """
+    if not has_pattern_syntax(str(root)):
+        return str(root)
+    links = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "tfx-inspect", "links")
+    link = links.expanduser().absolute() / hashlib.sha256(bytes(root)).hexdigest()[:24] / root.name
+    with contextlib.suppress(OSError):
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(root)
+    if link.resolve() != root.resolve() or has_pattern_syntax(str(link)):
+        raise InspectError(
+            f"TFX reads part of {root.parent} as a pattern, and no link to it could be made in "
+            f"{links}. Choose a folder whose path has none of [ ] {{ }} * ? ^ $ |."
+        )
+    return str(link)
+
+
 def _silent_end(code: int) -> str:
     if code < 0:
         return f"its process was killed by signal {-code}, perhaps for lack of memory."
@@ -141,7 +166,7 @@ def _cause(error: Exception) -> str:
     return lines[-1][:1000] if lines[1:] else f"{type(error).__name__}: {lines[0][:1000]}"
 
 
-def _run_pipeline(prepared: PreparedCsv, options: dict[str, Any]) -> None:
+def _run_pipeline(prepared: PreparedCsv, root: str, options: dict[str, Any]) -> None:
     from absl import logging
     from tfx.orchestration.local.local_dag_runner import LocalDagRunner
     from tfx.orchestration.metadata import sqlite_metadata_connection_config
@@ -151,13 +176,11 @@ def _run_pipeline(prepared: PreparedCsv, options: dict[str, Any]) -> None:
     from tfx_inspect.component.inspector import ExampleInspector
 
     logging.set_verbosity(logging.INFO)
-    # TFX reads parts of some paths as patterns. A relative path leaves those parts out.
-    folder = os.curdir if has_pattern_syntax(os.getcwd()) else os.getcwd()
     example_gen = example_gen_for(prepared)
     inspector = ExampleInspector(examples=example_gen.outputs["examples"], **options)
     pipeline = Pipeline(
         pipeline_name="tfx-inspect",
-        pipeline_root=os.path.normpath(os.path.join(folder, ROOT_NAME)),
+        pipeline_root=root,
         components=[example_gen, inspector],
         metadata_connection_config=sqlite_metadata_connection_config(f"./{DATABASE_NAME}"),
         beam_pipeline_args=_BEAM_ARGUMENTS,
