@@ -98,7 +98,17 @@ def matches(pattern: str, under: str | None = None) -> list[str]:
         return sorted(glob.glob(pattern, recursive=True))
     scheme = pattern.partition("://")[0]
     with _remote(pattern) as (filesystem, inner):
-        return sorted(f"{scheme}://{path}" for path in filesystem.glob(inner))
+        found = []
+        with contextlib.suppress(FileNotFoundError):
+            found = sorted(f"{scheme}://{path}" for path in filesystem.glob(inner))
+        if found or scheme not in _EXTRAS:
+            return found
+        # The drivers answer "nothing there" to a refused or failed request too. `info` raises.
+        with contextlib.suppress(FileNotFoundError):
+            filesystem.info(inner)
+        if filesystem.exists(bucket := inner.partition("/")[0]):
+            return []
+    raise InspectError(f"There is no bucket {scheme}://{bucket}, or you may not see it.")
 
 
 @contextlib.contextmanager
