@@ -44,7 +44,7 @@ def repair_view(verification: Verification, files: int, folder: str) -> Iterator
     if verification.ok:
         yield "There were no faults, so nothing was lost."
     else:
-        yield f"{styled('Lost', 'error')} the data at the places above: {_fault_count(verification)}."
+        yield f"{styled('Lost', 'error')} the data listed above: {_fault_count(verification)}."
 
 
 def _fault_count(verification: Verification) -> str:
