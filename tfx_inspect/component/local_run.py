@@ -183,6 +183,6 @@ def _run_pipeline(prepared: PreparedCsv, root: str, options: dict[str, Any]) -> 
         pipeline_root=root,
         components=[example_gen, inspector],
         metadata_connection_config=sqlite_metadata_connection_config(f"./{DATABASE_NAME}"),
-        beam_pipeline_args=_BEAM_ARGUMENTS,
+        beam_pipeline_args=[*_BEAM_ARGUMENTS],
     )
     LocalDagRunner().run(pipeline)
