@@ -41,9 +41,19 @@ def run_job(pipeline: Any, plan: Plan, folder: str) -> Scan:
                 | f"Group{level}" >> beam.GroupByKey()
                 | f"Merge{level}" >> beam.FlatMap(_merge, [d == level for d in depths], scratch)
             )
-        pipeline.run().wait_until_finish()
+        _run_to_the_end(pipeline)
         results = storage.read_results(scratch, len(names))
         return Scan(plan, dict(zip(names, map(pickle.loads, results), strict=True)))
+
+
+def _run_to_the_end(pipeline: Any) -> None:
+    result = pipeline.run()
+    try:
+        result.wait_until_finish()
+    finally:
+        # DaskRunner leaves its client open, to call the scheduler for as long as the process lives.
+        if type(result).__name__ == "DaskRunnerResult":
+            result.client.close()
 
 
 def _scan(unit: Unit, recipe: Recipe, names: list[str]) -> tuple[Node, Child]:
