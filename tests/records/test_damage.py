@@ -17,7 +17,7 @@ from tfx_inspect.records.resolve import resolve
 
 pytestmark = pytest.mark.filterwarnings("ignore::tfx_inspect.errors.InspectWarning")
 
-PAYLOADS = [example({"n": n, "text": f"record {n:03}"}) for n in range(200)]
+PAYLOADS = [example({"n": n, "text": f"record {n:03}"}) for n in range(128)]  # One size.
 FRAMES = [frame(payload) for payload in PAYLOADS]
 SIZE = len(FRAMES[0])
 
@@ -91,7 +91,7 @@ def damaged_file(seed):
     return data + ending, faults + [(kind, count, len(data))] * bool(kind), intact
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", [*range(60), 1065])
 def test_every_fault_is_found_and_every_untouched_record_is_kept(file_of, monkeypatch, seed):
     data, faults, intact = damaged_file(seed)
     path = file_of(data)
@@ -109,6 +109,24 @@ def test_every_fault_is_found_and_every_untouched_record_is_kept(file_of, monkey
     monkeypatch.setattr(parts, "PART_BYTES", 1000)
     assert faults_in(path) == faults
     assert faults_in(file_of(gzip.compress(data))) == faults
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_blocks_that_are_overwritten_lost_or_inserted_cost_only_what_they_touch(file_of, seed):
+    random, data, touched = Random(seed), b"".join(FRAMES), set()
+    for start in (random.randrange(4000, 6000), random.randrange(1000, 3000), seed % 2 * 200):
+        size = random.choice((1, 30, SIZE + 1, 600))
+        block = random.choice((bytes(size), b"\xff" * size, b"x" * size, random.randbytes(size)))
+        block, end = random.choice([(block, start + size), (b"", start + size), (block, start)])
+        data = data[:start] + block + data[end:]
+        touched.update(range(start // SIZE, (end - 1) // SIZE + 1))
+    kept = payloads_in(file_of(data))
+    assert kept == [p for n, p in enumerate(PAYLOADS) if n not in touched or p in kept]
+
+
+def test_a_start_that_was_overwritten_with_text_does_not_make_a_text_file(file_of):
+    path = file_of(b"x" * SIZE * 100, *FRAMES[100:])
+    assert (faults_in(path), payloads_in(path)) == ([("bad-length", 0, 0)], PAYLOADS[100:])
 
 
 def test_tensorflow_reads_what_repair_writes(tmp_path):
@@ -158,6 +176,8 @@ def test_a_cut_record_does_not_hide_records_that_exactly_fill_its_claim(file_of)
     path = file_of(cut, *FRAMES[:3])
     assert faults_in(path) == [("truncated-record", 0, 0)]
     assert payloads_in(path) == PAYLOADS[:3]
+    path = file_of(cut[:-20], FRAMES[0], FRAMES[1][:20], *FRAMES[2:4])
+    assert payloads_in(path) == [PAYLOADS[0], *PAYLOADS[2:4]]
 
 
 @pytest.mark.parametrize("at", [0, 9, 14, -1])
@@ -202,6 +222,9 @@ def test_a_cut_stream_gives_all_that_still_inflates(file_of, compress, bits):
 
 def test_any_changed_byte_of_a_gzip_member_is_noticed_and_spares_the_next(file_of):
     first, second, third = (gzip.compress(b"".join(FRAMES[n : n + 20])) for n in (0, 20, 40))
+    assert faults_in(file_of(first, flipped(second, 3, bit=7))) == [
+        ("bad-compression", 20, 20 * SIZE)
+    ]
     for at in [0, 1, 2, *range(10, len(second), 7)]:
         path = file_of(first, flipped(second, at), third)
         kept = payloads_in(path)

@@ -13,14 +13,14 @@ from tfx_inspect.records.layout import (
     FOOTER,
     HEADER,
     claimed_size,
-    headers_lead,
+    only_holds_records,
     payload_holds,
     possible_sizes,
     starts_with_record,
 )
 from tfx_inspect.records.limits import FIRST_RECORD_WITHIN
 from tfx_inspect.records.printing import counted, size_text
-from tfx_inspect.records.signatures import HEAD_BYTES, foreign_message, holds_records
+from tfx_inspect.records.signatures import HEAD_BYTES, foreign_message, holds_records, text_of
 from tfx_inspect.records.window import Window
 
 _CUT = "Its writer was probably never closed, or a copy or download was interrupted."
@@ -28,6 +28,7 @@ _CHANGED = "Bytes were probably changed on disk or in transfer."
 
 # A damaged header may claim any size, so no more than this is held on its word.
 _UNTRUSTED_BYTES = 16 << 20
+_OVERWRITTEN_BYTES = 1 << 20
 
 OnFault = Callable[[FaultKind, int, int, str], None]
 
@@ -54,7 +55,10 @@ def check_start(window: Window, name: str) -> None:
     if not head or holds_records(head):
         return
     if message := foreign_message(head, name):
-        raise NotRecordsError(message)
+        window.fill(_OVERWRITTEN_BYTES)
+        # Text holds no header, so what comes before one was written over the first records.
+        if text_of(head) is None or kernels.find_header(window.data, 0, _OVERWRITTEN_BYTES) is None:
+            raise NotRecordsError(message)
     if len(head) < HEADER and not any(head[4:8]):
         return
     while kernels.find_header(window.data, 0, len(window.data)) is None:
@@ -135,8 +139,7 @@ class Framer:
         data, end = window.data, window.at + size
         found = self._header_before(end + HEADER - 1) if self._cuts.allows(size) else None
         in_place = end == len(data) or starts_with_record(data, end)
-        # Records that a payload holds stop short of its footer. Those that follow a cut do not.
-        if found is not None and (not in_place or headers_lead(data, found, end)):
+        if found is not None and not (in_place and only_holds_records(data, found, end)):
             self._pass_cut_record(size, found)
         else:
             self._fault("bad-crc", window.offset, f"The record fails its checksum. {_CHANGED}")

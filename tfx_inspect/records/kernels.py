@@ -70,7 +70,7 @@ def take_strings(data: bytes, offsets: np.ndarray, indices: np.ndarray) -> bytes
 
 def group_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each key's group, numbered by first appearance, and where each group first appears."""
-    codes, firsts = backend().group_keys(np.require(keys, requirements="CA"))
+    codes, firsts = backend().group_keys(np.require(keys, requirements=["C", "A"]))
     return np.frombuffer(codes, np.int32), _int64(firsts)
 
 
@@ -93,7 +93,9 @@ def sorted_values(values: np.ndarray) -> np.ndarray:
     """The numbers in order. None may be NaN."""
     if values.dtype != np.float32 or len(values) < _RADIX_SORT_FROM:
         return np.sort(values)
-    return np.frombuffer(backend().sort_floats(np.require(values, requirements="CA")), np.float32)
+    return np.frombuffer(
+        backend().sort_floats(np.require(values, requirements=["C", "A"])), np.float32
+    )
 
 
 def _int64(data: bytes) -> np.ndarray:

@@ -46,11 +46,12 @@ def nearly_a_header(data: bytes) -> bool:
     return any(sum(map(operator.ne, header, data)) <= 1 for header in headers)
 
 
-def headers_lead(data: bytes, start: int, end: int) -> bool:
-    """Whether records, going by their headers, fill `data[start:end]` exactly."""
-    while start < end and starts_with_record(data, start):
-        start += claimed_size(data, start)
-    return start == end
+def only_holds_records(data: bytes, start: int, end: int) -> bool:
+    """Whether all records from `start` could lie inside the payload of one that ends at `end`."""
+    reach = start
+    while (found := kernels.find_header(data, start, end)) is not None:
+        start, reach = found + 1, max(reach, found + claimed_size(data, found))
+    return reach <= end - FOOTER and not nearly_a_header(data[reach : min(reach + HEADER, end)])
 
 
 def _crc_follows(data: bytes, start: int, end: int) -> bool:

@@ -19,8 +19,7 @@ def missing_shards(
     sets: dict[tuple[str, ...], dict[int, str]] = defaultdict(dict)
     for path in paths:
         if match := _SHARD.fullmatch(path):
-            prefix, number, *rest = match.groups()
-            sets[(prefix, *rest)][int(number)] = number
+            sets[match.group(1, 3, 4, 5)][int(match[2])] = match[2]
     faults = []
     for (prefix, middle, total, suffix), present in sets.items():
         if len(present) < at_least:

@@ -69,8 +69,8 @@ def starts_zlib(head: bytes) -> bool:
         zlib.decompressobj().decompress(head[:64], 64)
     except zlib.error:
         # TensorFlow and Python write these. A length never has its upper bytes set.
-        return head[0] == 0x78 and any(head[5:8]) and _text_of(head) is None
-    return _text_of(head) is None
+        return head[0] == 0x78 and any(head[5:8]) and text_of(head) is None
+    return text_of(head) is None
 
 
 def foreign_message(head: bytes, name: str) -> str | None:
@@ -85,7 +85,7 @@ def _identify(head: bytes, name: str) -> tuple[str, str] | None:
             return what, fix
     if head[257:262] == b"ustar":
         return "a tar archive", _UNPACK
-    text = _text_of(head)
+    text = text_of(head)
     if text is None:
         return None
     lines = [line for line in text.splitlines()[:20] if line.strip()] or [""]
@@ -104,7 +104,7 @@ def _identify(head: bytes, name: str) -> tuple[str, str] | None:
     return "a text file", ""
 
 
-def _text_of(head: bytes) -> str | None:
+def text_of(head: bytes) -> str | None:
     if head.startswith((b"\xff\xfe", b"\xfe\xff")) and b"\0\0" not in head[2:8]:
         return head.decode("utf-16", "ignore")
     if len(head) < 5 or any(byte < 9 or 13 < byte < 26 for byte in head[:512]):

@@ -23,6 +23,7 @@ _FIRST_READ = 1 << 12  # Reads double from here, which keeps many tiny gzip memb
 _LAST_READ = 1 << 20
 _PIECE = 4 << 20
 _SALVAGE_READ = 1 << 12
+_RESERVED_FLAGS = b"\x20"  # isal ignores these bits of a gzip header, and TensorFlow does not.
 
 
 @dataclass(frozen=True)
@@ -82,13 +83,16 @@ def _inflate_member(
     """Returns where the member ends, or None if it is damaged, and the count of bytes given."""
     inflater: Any = fast_zlib.decompressobj(WINDOW_BITS[container])
     produced, size = 0, _FIRST_READ
+    file.seek(position + len(GZIP_MAGIC))
+    if container == "gzip" and file.read(1) >= _RESERVED_FLAGS:
+        return None, 0
     file.seek(position)
     while data := file.read(size):
         position, size, read = position + len(data), min(size * 2, _LAST_READ), len(data)
         while True:
             try:
                 piece = inflater.decompress(data, _PIECE)
-            except fast_zlib.error:
+            except fast_zlib.error:  # type: ignore[misc]
                 return None, produced
             produced += len(piece)
             yield piece
