@@ -92,17 +92,18 @@ def run_pipeline(root, *components):
     connection = tfx.orchestration.metadata.sqlite_metadata_connection_config(
         str(root / "metadata.db")
     )
-    tfx.orchestration.LocalDagRunner().run(
-        tfx.dsl.Pipeline(
-            "test",
-            str(root / "out"),
-            components=list(components),
-            enable_cache=True,
-            metadata_connection_config=connection,
-            # Naming an image keeps the stock components from packaging TFX.
-            beam_pipeline_args=[*LOCAL, "--sdk_container_image=none"],
-        )
+    pipeline = tfx.dsl.Pipeline(
+        "test",
+        str(root / "out"),
+        components=list(components),
+        enable_cache=True,
+        metadata_connection_config=connection,
+        # Naming an image keeps the stock components from packaging TFX.
+        beam_pipeline_args=[*LOCAL, "--sdk_container_image=none"],
     )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("sys.argv", ["test"])  # They also take pytest's -v for a flag of their own.
+        tfx.orchestration.LocalDagRunner().run(pipeline)
 
 
 def tfdv_statistics(records, sequences=False):
