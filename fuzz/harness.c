@@ -11,7 +11,8 @@ static int64_t last(Vec vec) { return vec.size ? item(vec, vec.size / 8 - 1) : 0
 static void *copy_of(const uint8_t *at, size_t size) { return memcpy(malloc(size), at, size); }
 
 static void check_column(const Column *column, int kind) {
-    size_t count = (size_t)last(column->ends);
+    size_t count = (size_t)(column->plain ? column->plain : last(column->ends));
+    assert(!column->plain || !column->rows.size);
     assert(column->rows.size * 2 == column->ends.size);
     for (size_t i = 1; i < column->ends.size / 8; i++)
         assert(item(column->ends, i - 1) <= item(column->ends, i));

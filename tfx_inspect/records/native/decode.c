@@ -19,7 +19,7 @@ static inline int64_t value_count(const Column *column, int kind) {
 
 /* Drops the values that no entry holds. */
 static void drop_open_values(Column *column, int kind) {
-    int64_t count = last64(&column->ends);
+    int64_t count = column->plain ? column->plain : last64(&column->ends);
     if (count >= value_count(column, kind)) return;
     if (kind == KIND_BYTES) {
         column->strings.size = (size_t)count * 8;
@@ -29,10 +29,19 @@ static void drop_open_values(Column *column, int kind) {
     }
 }
 
+static void write_out_plain_entries(Column *column) {
+    for (int64_t entry = 0; entry < column->plain; entry++) {
+        vec_push32(&column->rows, (int32_t)entry);
+        vec_push64(&column->ends, entry + 1);
+    }
+    column->plain = 0;
+}
+
 /* When a key repeats in a record, the last value wins. */
 static void drop_row(Name *name, int32_t row) {
     for (int kind = 0; kind < KIND_COUNT; kind++) {
         Column *column = &name->columns[kind];
+        write_out_plain_entries(column);
         while (last_row(&column->rows) == row && column->ends.size) {
             column->rows.size -= 4;
             column->ends.size -= 8;
@@ -90,12 +99,24 @@ static Name *look_up_name(Decoder *decoder, Span key, bool sequence) {
 }
 
 static inline Name *enter_name(Decoder *decoder, Span key, bool sequence) {
-    Name *name = *decoder->expected;
-    if (!name || !name_is(name, key, sequence)) {
-        if (!(name = look_up_name(decoder, key, sequence))) return NULL;
-        *decoder->expected = name;
+    size_t size = span_size(key);
+    uint64_t head = 0, tail = 0;
+    if (size >= 8) {
+        head = load64(key.at), tail = load64(key.end - 8);
+    } else if (size >= 4) {
+        head = load32(key.at), tail = load32(key.end - 4);
+    } else if (size) {
+        head = (uint64_t)(key.at[0] | key.at[size / 2] << 8), tail = key.end[-1];
     }
-    decoder->expected = &name->follower;
+    uint64_t mixed = (head + size) * 0x9e3779b97f4a7c15ULL ^ tail;
+    Name **recent = &decoder->recent[mixed * 0xc6a4a7935bd1e995ULL >> (64 - RECENT_BITS)];
+    Name *name = *recent;
+    if (!name || name->head != head || name->tail != tail || name->sequence != sequence ||
+        span_size(name->key) != size || (size > 16 && !name_is(name, key, sequence))) {
+        if (!(name = *recent = look_up_name(decoder, key, sequence))) return NULL;
+        name->head = head;
+        name->tail = tail;
+    }
     if (name->last_row == decoder->row) drop_row(name, decoder->row);
     name->last_row = decoder->row;
     return name;
@@ -108,25 +129,30 @@ static inline bool read_int(Span *in, Column *column) {
     return true;
 }
 
+/* A list's sized field: one string, or packed numbers. */
+static inline bool read_values(Span body, Column *column, int kind) {
+    if (kind == KIND_INT) {
+        while (body.at < body.end)
+            if (!read_int(&body, column)) return false;
+    } else if (kind == KIND_BYTES) {
+        vec_append(&column->values, body.at, span_size(body));
+        vec_push64(&column->strings, (int64_t)column->values.size);
+    } else if (span_size(body) == 4) {
+        vec_append(&column->values, body.at, 4); /* A constant size is one move. */
+    } else {
+        if (span_size(body) % 4) return false;
+        vec_append(&column->values, body.at, span_size(body));
+    }
+    return true;
+}
+
 static inline bool read_list(Span in, Column *column, int kind, int depth) {
     uint32_t tag;
     Span body;
     while (in.at < in.end) {
         if (!read_tag(&in, &tag)) return false;
         if (tag == FIELD_1) {
-            if (!read_sized(&in, &body)) return false;
-            if (kind == KIND_INT) {
-                while (body.at < body.end)
-                    if (!read_int(&body, column)) return false;
-            } else if (kind == KIND_BYTES) {
-                vec_append(&column->values, body.at, span_size(body));
-                vec_push64(&column->strings, (int64_t)column->values.size);
-            } else if (span_size(body) == 4) {
-                vec_append(&column->values, body.at, 4); /* A constant size is one move. */
-            } else {
-                if (span_size(body) % 4) return false;
-                vec_append(&column->values, body.at, span_size(body));
-            }
+            if (!read_sized(&in, &body) || !read_values(body, column, kind)) return false;
         } else if (kind == KIND_INT && tag == TAG(1, WIRE_VARINT)) {
             if (!read_int(&in, column)) return false;
         } else if (kind == KIND_FLOAT && tag == TAG(1, WIRE_FIXED32)) {
@@ -160,8 +186,14 @@ static inline bool read_feature(Span in, Name *name, int *kind, int depth) {
 
 static inline void close_entry(Name *name, int kind, int32_t row) {
     Column *column = &name->columns[kind];
+    int64_t count = value_count(column, kind);
+    if (row == column->plain && count == column->plain + 1 && !column->rows.size) {
+        column->plain++;
+        return;
+    }
+    if (column->plain) write_out_plain_entries(column);
     vec_push32(&column->rows, row);
-    vec_push64(&column->ends, value_count(column, kind));
+    vec_push64(&column->ends, count);
 }
 
 static bool read_steps(Span in, Name *name, int32_t row, int64_t *steps) {
@@ -203,7 +235,7 @@ static inline bool read_key(Span in, Span *key, Span *values) {
     return true;
 }
 
-static inline bool read_entry(Decoder *decoder, Span entry, bool sequence) {
+static bool read_entry(Decoder *decoder, Span entry, bool sequence) {
     uint32_t tag;
     Span key, in, body;
     Name *name;
@@ -229,13 +261,35 @@ static inline bool read_entry(Decoder *decoder, Span entry, bool sequence) {
     return true;
 }
 
+/* The kind of a short entry that is just a key and one sized field of one list, or KIND_NONE.
+ * Nearly all entries are so, and their nested sizes can be checked in one step. */
+static inline int kind_if_simple(Span entry, Span *key, Span *field) {
+    size_t size = span_size(entry);
+    if (size < 8 || size > 127) return KIND_NONE;
+    if (entry.at[0] != FIELD_1 || entry.at[1] > size - 8) return KIND_NONE;
+    *key = (Span){entry.at + 2, entry.at + 2 + entry.at[1]};
+    *field = (Span){key->end + 6, entry.end};
+    uint32_t length = (uint32_t)span_size(*field), tag = key->end[2];
+    uint32_t wrappers = FIELD_2 | (length + 4) << 8 | tag << 16 | (length + 2) << 24;
+    bool simple = load32(key->end) == wrappers && key->end[4] == FIELD_1 && key->end[5] == length;
+    return simple && (tag & 0xe7) == WIRE_SIZED ? (int)(tag >> 3) : KIND_NONE;
+}
+
 static bool read_map(Decoder *decoder, Span in, bool sequence) {
     uint32_t tag;
-    Span entry;
+    Span entry, key, field;
     while (in.at < in.end) {
         if (!read_tag(&in, &tag)) return false;
         if (tag == FIELD_1) {
-            if (!read_sized(&in, &entry) || !read_entry(decoder, entry, sequence)) return false;
+            if (!read_sized(&in, &entry)) return false;
+            int kind = sequence ? KIND_NONE : kind_if_simple(entry, &key, &field);
+            if (kind == KIND_NONE) {
+                if (!read_entry(decoder, entry, sequence)) return false;
+                continue;
+            }
+            Name *name = enter_name(decoder, key, false);
+            if (!name || !read_values(field, &name->columns[kind], kind)) return false;
+            close_entry(name, kind, decoder->row);
         } else if (!skip_field(&in, tag, 1)) {
             return false;
         }
@@ -247,7 +301,6 @@ bool decode_record(Decoder *decoder, int32_t row, Span in) {
     uint32_t tag;
     Span body;
     decoder->row = row;
-    decoder->expected = &decoder->first;
     while (in.at < in.end) {
         if (!read_tag(&in, &tag)) return false;
         if (tag == FIELD_1 || (tag == FIELD_2 && decoder->with_lists)) {

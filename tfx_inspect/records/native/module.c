@@ -112,7 +112,8 @@ static PyObject *column_tuple(Name *name, int kind) {
         single &= load64(column->ends.data + i * 8) == i + 1;
     }
     return Py_BuildValue("s#NinNNNN", name->key.at, (Py_ssize_t)span_size(name->key),
-                         PyBool_FromLong(name->sequence), kind, (Py_ssize_t)count,
+                         PyBool_FromLong(name->sequence), kind,
+                         (Py_ssize_t)count + (Py_ssize_t)column->plain,
                          dense ? Py_NewRef(Py_None) : release(&column->rows, false),
                          single ? Py_NewRef(Py_None) : release(&column->ends, true),
                          release(&column->values, false), release(&column->strings, true));
@@ -123,9 +124,9 @@ static bool collect(Decoder *decoder, PyObject *columns, PyObject *steps) {
         Name *name = decoder->slots[i];
         if (!name) continue;
         for (int kind = 0; kind < KIND_COUNT; kind++) {
-            Vec *rows = &name->columns[kind].rows;
-            if ((rows->size || rows->failed) && !append(columns, column_tuple(name, kind)))
-                return false;
+            Column *column = &name->columns[kind];
+            bool used = column->plain || column->rows.size || column->rows.failed;
+            if (used && !append(columns, column_tuple(name, kind))) return false;
         }
         if (name->sequence &&
             !append(steps, Py_BuildValue("s#NN", name->key.at, (Py_ssize_t)span_size(name->key),

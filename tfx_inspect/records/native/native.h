@@ -88,25 +88,29 @@ int64_t find_header(Span data, size_t position);
 enum { KIND_NONE, KIND_BYTES, KIND_FLOAT, KIND_INT, KIND_COUNT };
 
 typedef struct {
-    Vec rows;    /* int32: the record of each entry */
-    Vec ends;    /* int64: the count of values up to the end of each entry */
+    /* While entry i is the one value of record i, entries are only counted here. */
+    int64_t plain;
     Vec values;  /* float32, int64, or the bytes of all strings */
+    Vec rows;    /* int32: the record of each entry, once they are not plain */
+    Vec ends;    /* int64: the count of values up to the end of each such entry */
     Vec strings; /* int64: where each string ends in `values` */
 } Column;
 
 typedef struct Name {
     Span key;
+    uint64_t head, tail; /* The key's first and last bytes, which are all of a short one. */
     bool sequence;
     int32_t last_row;
-    struct Name *follower; /* What came next last time: most writers keep one order. */
     Column columns[KIND_COUNT];
     Vec step_rows, step_counts; /* int32 and int64, for a feature list */
 } Name;
 
+enum { RECENT_BITS = 12 };
+
 typedef struct {
     bool with_lists, out_of_memory, too_many_names;
     size_t max_names, name_count, slot_count;
-    Name **slots, *first, **expected;
+    Name **slots, *recent[1 << RECENT_BITS];
     int32_t row;
 } Decoder;
 
