@@ -1,0 +1,156 @@
+"""One timed run, in a process of its own: `python -m benchmarks.contenders NAME FOLDER [SETTING]`.
+
+Each contender does its imports and set-up, and returns the work to time. The work returns facts
+about the data, which the driver compares between us and the peer.
+"""
+
+from __future__ import annotations
+
+import json
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+Work = Callable[[], Any]
+Facts = dict[str, Any]
+
+
+def _import_all_of_ours() -> Any:
+    """Our slow imports are lazy, and would otherwise be timed."""
+    import jinja2  # noqa: F401
+    import regex  # noqa: F401
+    from PIL import Image, ImageDraw  # noqa: F401
+
+    import tfx_inspect.inspection
+
+    Image.init()
+    return tfx_inspect
+
+
+def inspect(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
+    ours = _import_all_of_ours()
+    return lambda: ours.inspect(folder), _facts_of_report
+
+
+def verify(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
+    ours = _import_all_of_ours()
+    return lambda: ours.verify(folder), lambda result: {"records": result.records}
+
+
+def tf_data(folder: Path, setting: str) -> tuple[Work, Callable[[Any], Facts]]:
+    import tensorflow as tf
+
+    files = sorted(map(str, folder.glob("*/*")))
+
+    def read(path: Any) -> Any:
+        return tf.data.TFRecordDataset(path, "GZIP", buffer_size=1 << 20).batch(4096)
+
+    batches = tf.data.Dataset.from_tensor_slices(files).interleave(
+        read, cycle_length=int(setting), num_parallel_calls=int(setting), deterministic=False
+    )
+    count = tf.function(lambda: batches.reduce(0, lambda total, batch: total + tf.size(batch)))
+    return count.get_concrete_function(), lambda total: {"records": int(total)}
+
+
+def tfdv(folder: Path, setting: str) -> tuple[Work, Callable[[Any], Facts]]:
+    import tensorflow_data_validation as tfdv
+    from apache_beam.options.pipeline_options import PipelineOptions
+
+    def work() -> Any:
+        return tfdv.generate_statistics_from_tfrecord(
+            f"{folder}/*/*",
+            stats_options=_stats_options(setting),
+            pipeline_options=PipelineOptions(_beam_arguments(setting)),
+        )
+
+    return work, _facts_of_statistics
+
+
+def statistics_gen(folder: Path, setting: str) -> tuple[Work, Callable[[Any], Facts]]:
+    from tfx.components import StatisticsGen
+
+    context, examples = _context_with(folder)
+    component = StatisticsGen(examples, stats_options=_stats_options(setting))
+    arguments = _beam_arguments(setting)
+    return (
+        lambda: context.run(component, beam_pipeline_args=arguments),
+        lambda _: _facts_of_channel(component.outputs["statistics"]),
+    )
+
+
+def example_inspector(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
+    context, examples = _context_with(folder)
+    component = _import_all_of_ours().ExampleInspector(examples)
+    return lambda: context.run(component), lambda _: _facts_of_channel(
+        component.outputs["statistics"]
+    )
+
+
+def _beam_arguments(setting: str) -> list[str]:
+    # The image is never used. Naming one stops TFX from building itself as a package.
+    arguments = ["--runner=FnApiRunner", "--sdk_container_image=unused"]
+    if "2" in setting:
+        arguments += ["--direct_running_mode=multi_processing", "--direct_num_workers=2"]
+    return arguments
+
+
+def _stats_options(setting: str) -> Any:
+    import tensorflow_data_validation as tfdv
+
+    return tfdv.StatsOptions(use_sketch_based_topk_uniques="sketch" in setting)
+
+
+def _context_with(folder: Path) -> tuple[Any, Any]:
+    from IPython.core.interactiveshell import InteractiveShell
+    from tfx import v1 as tfx
+    from tfx.orchestration.experimental.interactive.interactive_context import InteractiveContext
+
+    InteractiveShell.instance()  # The context runs nothing outside IPython.
+    context = InteractiveContext(pipeline_root=tempfile.mkdtemp())
+    examples = tfx.types.standard_artifacts.Examples
+    importer = tfx.dsl.Importer(str(folder), examples, properties={"split_names": '["train"]'})
+    context.run(importer)
+    return context, importer.outputs["result"]
+
+
+def _facts_of_report(report: Any) -> Facts:
+    facts = {"records": report.splits["train"]}
+    for feature in report.contents.features:
+        stats = feature.splits["train"]
+        facts[f"{feature.name} values"] = stats.values
+        if stats.numbers:
+            facts[f"{feature.name} mean"] = stats.numbers.mean
+            facts[f"{feature.name} deviation"] = stats.numbers.deviation
+    return facts
+
+
+def _facts_of_channel(channel: Any) -> Facts:
+    import tensorflow_data_validation as tfdv
+
+    return _facts_of_statistics(
+        tfdv.load_stats_binary(f"{channel.get()[0].uri}/Split-train/FeatureStats.pb")
+    )
+
+
+def _facts_of_statistics(statistics: Any) -> Facts:
+    dataset = statistics.datasets[0]
+    facts = {"records": dataset.num_examples}
+    for feature in dataset.features:
+        name, stats = feature.path.step[0], getattr(feature, feature.WhichOneof("stats"))
+        facts[f"{name} values"] = stats.common_stats.tot_num_values
+        if feature.HasField("num_stats"):
+            facts[f"{name} mean"], facts[f"{name} deviation"] = stats.mean, stats.std_dev
+    return facts
+
+
+if __name__ == "__main__":
+    name, folder, *setting = sys.argv[1:]
+    del sys.argv[1:]  # TFX parses the command line as its own.
+    work, facts_of = globals()[name](Path(folder), *setting)
+    wall, cpu = time.perf_counter(), time.process_time()
+    result = work()
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    print(json.dumps({"seconds": wall, "cpu": cpu, "facts": facts_of(result)}))
