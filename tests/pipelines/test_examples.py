@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import tfx_inspect
+from tests.manual import run_commands, run_python
 from tfx_inspect.records.metadata import list_artifacts
 
 pytest.importorskip("tfx.v1")
@@ -35,7 +36,9 @@ def codes(report):
     return {(finding.code, finding.feature) for finding in report.findings}
 
 
-def test_csv_to_transform(data, tmp_path, capsys):
+def test_csv_to_transform(data, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tmp_path = tmp_path / "out" / "trips"  # Where the manual looks for it.
     run("csv_to_transform.py", data / "trips.csv", tmp_path)
 
     with open(data / "trips.csv") as file:
@@ -49,6 +52,8 @@ def test_csv_to_transform(data, tmp_path, capsys):
     reports = [a.producer for a in list_artifacts(tmp_path) if a.type_name != "Examples"]
     assert reports == ["ExampleInspector", "TransformInspector"]
     assert "600 records" in capsys.readouterr().out
+    assert len(run_python("docs/past-runs.md")["data"]) == 600
+    assert run_commands("docs/past-runs.md") == [0, 0]
 
 
 def test_the_gate_holds_schema_gen_back_until_the_images_are_whole(data, tmp_path):

@@ -35,7 +35,7 @@ _LISTS = 4000
 # In order of preference.
 _LABELS = [
     re.compile(p, re.IGNORECASE)
-    for p in ("label", "target", "(.*/)?(class/)?label", "labels|class|y")
+    for p in ("label", "target", "(.*/)?(class/)?label|image[_/](class|label)", "labels|class|y")
 ]
 
 

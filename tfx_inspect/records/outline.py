@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from typing import NamedTuple
 
-from tfx_inspect.records.printing import as_text, float_text, visible
+from tfx_inspect.records.printing import as_text, counted, float_text, visible
 
 _MAX_DEPTH = 8
 _MAX_FIELDS = 10_000
@@ -144,4 +144,4 @@ def _value_outline(field: Field, depth: int) -> str:
 
 
 def _hex(data: bytes) -> str:
-    return f"<{len(data):,} bytes: {data[:16].hex(' ')}{' …' if len(data) > 16 else ''}>"
+    return f"<{counted(len(data), 'byte')}: {data[:16].hex(' ')}{' …' if len(data) > 16 else ''}>"

@@ -14,9 +14,9 @@ def float_text(value: float) -> str:
     """The shortest decimal that gives the same float32, such as `-122.05`."""
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else float.__repr__(float(value))
-    if abs(value) > _FLOAT32_MAX or float(np.float32(value)) != value:
+    if abs(value) > _FLOAT32_MAX or float(narrow := np.float32(value)) != value:
         return float.__repr__(float(value))  # A double, as Parquet holds.
-    return repr(float(np.format_float_scientific(np.float32(value), unique=True)))
+    return repr(float(np.format_float_scientific(narrow, unique=True)))
 
 
 def as_text(value: bytes) -> str | None:

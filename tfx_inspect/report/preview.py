@@ -61,4 +61,6 @@ def _feature(key: FeatureKey, survey: Survey) -> Feature:
     elif shape and shape.binary:
         role = "binary"
     is_list = bool(shape and shape.is_list)
-    return Feature(name, kind, role, sequence, is_list, None, {}, layout.describe() if layout else None)
+    return Feature(
+        name, kind, role, sequence, is_list, None, {}, layout.describe() if layout else None
+    )

@@ -27,7 +27,9 @@ def verdict(findings: list[Finding]) -> str:
 
 def finding_text(finding: Finding) -> str:
     text = f"{finding.severity} [{finding.code}] {visible(finding.message)}"
-    return textwrap.fill(text, _WIDTH, subsequent_indent="    ", break_long_words=False)
+    return textwrap.fill(
+        text, _WIDTH, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
+    )
 
 
 def plain_text(contents: Contents) -> str:

@@ -1,0 +1,137 @@
+"""Programs written against a release keep working, so these lists only ever grow."""
+
+import dataclasses
+import inspect
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import tfx_inspect
+from tests.writing import write
+from tfx_inspect.checks.codes import CODES
+from tfx_inspect.cli import main
+from tfx_inspect.cli.group import group
+
+NAMES = """Address DamagedDataError Dataset Fault Finding InspectError InspectWarning Record Report
+    Verification Vocabulary csv_example_gen inspect load show verify vocabulary"""
+TFX_NAMES = "ExampleInspector InspectionReport"
+
+# Positional arguments come in order, and those after the star are keywords.
+ARGUMENTS = {
+    "load": "source * component on_error images max_record_bytes",
+    "verify": "source * component max_record_bytes",
+    "inspect": """source * component sample_size seed label key_features spec ignore images deep
+        max_record_bytes""",
+    "show": "source *",
+    "vocabulary": "source feature size min_count lowercase tokenizer *",
+    "csv_example_gen": """path * delimiter decimal encoding header_line column_names ragged_rows
+        staging_dir input_config""",
+    "ExampleInspector": """examples sample_size seed exclude_splits stats_options * schema baseline
+        fail_on label key_features spec ignore images deep""",
+    "Dataset.head": "self n *",
+    "Dataset.sample": "self n seed *",
+    "Record.image": "self feature index *",
+    "Record.array": "self feature index *",
+    "Report.save": "self path * overwrite",
+}
+MEMBERS = {
+    "Address": "split file index offset",
+    "Dataset": "splits features head sample select to_arrow to_pandas to_tf_dataset feature_spec",
+    "Fault": "file index offset kind message to_dict",
+    "Finding": "code severity split feature features count message records approximate to_dict",
+    "Record": "address serialized lists feature_lists image array to_json keys items values get",
+    "Report": "findings splits save to_html to_json",
+    "Verification": "records faults splits unlisted ok to_dict",
+    "Vocabulary": "encode decode apply save load",
+}
+
+FILES = "--split --component --max-record-bytes"
+DATA = f"{FILES} --features --image"
+CHECKS = "--label --key-features --ignore --deep"
+FLAGS = {
+    "summary": DATA,
+    "head": f"{DATA} -n --json",
+    "sample": f"{DATA} -n --seed --json",
+    "count": f"{FILES} --json",
+    "stats": f"{DATA} --json",
+    "check": f"{DATA} {CHECKS} --fail-on --json",
+    "report": f"{DATA} {CHECKS} -o --output --force --sample-size --seed",
+    "diff": f"{DATA} --json",
+    "verify": f"{FILES} --json",
+    "repair": f"{FILES} -o --output",
+    "spec": DATA,
+    "export": f"{DATA} -o --output --images --force",
+    "vocab": f"{FILES} --size --min-count --keep-case -o --output --force --json",
+    "run": """-o --output --label --delimiter --decimal --encoding --header-line --column-names
+        --ragged-rows""",
+    "ls": "--json",
+}
+FINDING_CODES = """corrupt-record truncated-file missing-shard not-tfrecord not-example empty-split
+    mixed-kinds odd-length missing-values spec-mismatch non-finite missing-marker constant
+    numbers-as-text float32-precision label-imbalance suspect-name wrong-delimiter header-as-record
+    bad-image image-size-mismatch exif-rotation bad-box list-mismatch duplicates split-overlap
+    split-drift schema-anomaly baseline-drift"""
+
+
+def test_names():
+    assert set(tfx_inspect.__all__) - set(TFX_NAMES.split()) == set(NAMES.split())
+    assert set(TFX_NAMES.split()) <= set(tfx_inspect._HOMES)
+
+
+@pytest.mark.parametrize("name", ARGUMENTS)
+def test_arguments(name):
+    if name in TFX_NAMES:
+        pytest.importorskip("tfx")
+    owner, _, method = name.partition(".")
+    function = getattr(tfx_inspect, owner)
+    function = getattr(function, method) if method else function
+    parameters = list(inspect.signature(function).parameters)
+    if inspect.isclass(function):
+        parameters = list(inspect.signature(function.__init__).parameters)[1:]
+    positional, keywords = (part.split() for part in ARGUMENTS[name].split("*"))
+    assert parameters[: len(positional)] == positional
+    assert set(keywords) <= set(parameters)
+
+
+@pytest.mark.parametrize("name", MEMBERS)
+def test_members(name):
+    cls = getattr(tfx_inspect, name)
+    fields = [f.name for f in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
+    assert set(MEMBERS[name].split()) <= {*dir(cls), *fields}
+
+
+def test_commands_and_flags():
+    flags = {
+        name: {flag for option in command.params for flag in option.opts if flag.startswith("-")}
+        for name, command in group.commands.items()
+    }
+    assert flags == {name: set(listed.split()) for name, listed in FLAGS.items()}
+
+
+def test_finding_codes_are_pinned_and_documented():
+    assert set(CODES) == set(FINDING_CODES.split())
+    page = (Path(__file__).parents[1] / "docs/findings.md").read_text()
+    assert set(CODES) <= set(re.findall(r"^\| `([\w-]+)`", page, re.MULTILINE))
+
+
+def test_json_keys(tmp_path, capsys):
+    path = write(tmp_path / "data", [{"text": "one two", "n": 1}] * 3)
+    path.write_bytes(path.read_bytes()[:-1])
+
+    def output(command, *more):
+        main([command, str(path), *map(str, more), "--json"])
+        return json.loads(capsys.readouterr().out.splitlines()[0])
+
+    assert output("head") == output("sample") == {"n": 1, "text": "one two"}
+    assert output("count") == {"all": 2}
+    assert output("vocab", "text") == {"tokens": [["one", 2], ["two", 2]]}
+    assert list(output("stats")) == ["splits", "features"]
+    assert set(output("diff", path)) == {"records", "added", "removed", "retyped", "moved"}
+    verified, checked = output("verify"), output("check")
+    assert (list(verified), list(checked)) == (["records", "faults"], ["findings"])
+    assert list(verified["faults"][0]) == ["file", "index", "offset", "kind", "message"]
+    finding = checked["findings"][0]
+    assert set(finding) == set(MEMBERS["Finding"].split()) - {"to_dict"}
+    assert list(finding["records"][0]) == ["file", "index", "offset"]
