@@ -16,11 +16,12 @@ static void check_column(const Column *column, int kind) {
     assert(column->rows.size * 2 == column->ends.size);
     for (size_t i = 1; i < column->ends.size / 8; i++)
         assert(item(column->ends, i - 1) <= item(column->ends, i));
-    if (kind == KIND_BYTES)
-        assert(column->strings.size == count * 8 &&
-               column->values.size == (size_t)last(column->strings));
-    else
-        assert(column->values.size == count * (kind == KIND_FLOAT ? 4 : 8));
+    assert(column->values.size == count * (kind == KIND_FLOAT ? 4 : 8));
+    assert(column->strings.size == (kind == KIND_BYTES ? count * 8 : 0));
+    for (size_t i = 0; i < column->strings.size / 8; i++) {
+        int64_t size = item(column->strings, i) - (i ? item(column->strings, i - 1) : 0);
+        free(copy_of((const uint8_t *)(uintptr_t)item(column->values, i), (size_t)size));
+    }
 }
 
 /* Decodes the input twice, with its second half between, so that names and columns are reused. */

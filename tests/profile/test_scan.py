@@ -83,8 +83,12 @@ def test_roles_and_text_statistics(tmp_path):
         write(tmp_path / split / "data", records)
     features = {f.name: f for f in tfx_inspect.inspect(tmp_path).contents.features}
     assert {name: feature.role for name, feature in features.items()} == {
-        "review": "text", "chinese": "text", "uuid": "identifier", "digest": "binary",
-        "firm": "category", "when": "category",
+        "review": "text",
+        "chinese": "text",
+        "uuid": "identifier",
+        "digest": "binary",
+        "firm": "category",
+        "when": "category",
     }
     train, test = (Counter(" ".join(texts[split]).lower().split()) for split in texts)
     stats = features["review"].splits["train"].text

@@ -117,7 +117,9 @@ class ImageProfile:
     def _add_files(self, batch: Batch, column: Column, found: _Seen) -> None:
         data, formats = column.values.data, []
         in_place = self.layout.wrapper is None and not self.deep
-        declared = [_lists(batch, name) for name in self.annotations.size or ()]
+        declared = list(
+            zip(*(_lists(batch, name) for name in self.annotations.size or ()), strict=True)
+        )
         for row, place, total, start, end in _values(column):
             header = read_header(data, start, end) if in_place else None
             if header is None or header.flaw or header.width * header.height > MAX_PIXELS:
@@ -132,7 +134,7 @@ class ImageProfile:
             if name == "WebP":
                 found.flag(ImageFault.WEBP, row, "")
             if declared:
-                sizes = [lists[row] for lists in declared]
+                sizes = declared[row]
                 if sizes[0] != [height] or sizes[1] != [width] or sizes[2] not in ([channels], []):
                     _compare_sizes(header, [_own(s, place, total) for s in sizes], row, found)
         self.count += len(column.values)
@@ -207,8 +209,17 @@ def _values(column: Column) -> Iterator[tuple[int, int, int, int, int]]:
 
 def _lists(batch: Batch, name: str | None) -> list[list[Any]]:
     """The values of a feature in each record."""
+    columns = batch.columns_named(name) if name is not None else []
+    for only in columns[:1]:
+        if (
+            only.kind == "int"
+            and only.single
+            and not only.sequence
+            and len(only.rows) == len(batch)
+        ):
+            return only.values[:, None].tolist()
     lists: list[list[Any]] = [[] for _ in range(len(batch))]
-    for column in batch.columns_named(name) if name is not None else ():
+    for column in columns:
         if column.kind is not None:
             items = list(column.values) if column.kind == "bytes" else column.values.tolist()
             bounds = column.offsets.tolist()

@@ -20,6 +20,8 @@ _ALL_DISTINCT = 1 << 21
 # Each compared feature costs 8 bytes a record.
 _MAX_COMPARED = 4
 
+_WIDE = 400
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -32,6 +34,7 @@ class Recipe:
     text: frozenset[str] = frozenset()
     compared: tuple[str, ...] = ()  # Features that are matched between splits one by one.
     capacity: int = MAX_DISTINCT
+    wide: bool = False  # With so many features, the time goes on Python's work for each column.
 
     def wants(self, name: str) -> bool:
         return self.options.features is None or name in self.options.features
@@ -69,6 +72,7 @@ def make_plan(source: Source, options: Options, cut_files: bool = True) -> Plan:
         survey.text,
         tuple(dict.fromkeys(compared)),
         min(MAX_DISTINCT, max(_MIN_DISTINCT, _ALL_DISTINCT // max(strings, 1))),
+        wide=len(survey.shapes.features) >= _WIDE,
     )
     units = [
         Unit(name, position, parts)

@@ -11,10 +11,10 @@ from tfx_inspect.profile.plan import Plan, Recipe, Unit, make_plan
 from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.records.logs import PartLog
 from tfx_inspect.records.progress import progress_bar
-from tfx_inspect.records.reader import no_progress, read_batches
+from tfx_inspect.records.reader import CHUNK_BYTES, no_progress, read_batches
 from tfx_inspect.records.source import Source
 from tfx_inspect.records.streams import Progress
-from tfx_inspect.records.threads import in_order
+from tfx_inspect.records.threads import MAX_WORKERS, in_order
 
 # Summaries merge in a tree whose shape depends only on the count of units: neighbours, in groups
 # of this many. So even rounding and sketch errors are the same on every runner.
@@ -37,7 +37,8 @@ class Scan:
 def scan_unit(unit: Unit, recipe: Recipe, progress: Progress = no_progress) -> SplitProfile:
     profile = SplitProfile.empty(recipe)
     profile.logs = [PartLog.of(part) for part in unit.parts]
-    for batch in read_batches(profile.logs, progress, threads=True):
+    chunk_bytes = 3 * CHUNK_BYTES if recipe.wide else CHUNK_BYTES
+    for batch in read_batches(profile.logs, progress, chunk_bytes, threads=True):
         profile.add(batch)
     return profile.seal()
 
@@ -72,7 +73,10 @@ def run_plan(plan: Plan) -> Scan:
     counts = {name: len(list(units)) for name, units in groupby(plan.units, lambda u: u.split)}
     with progress_bar("Inspecting", sum(file.size for file in plan.source.files)) as progress:
         profiles = in_order(
-            lambda unit, advance: scan_unit(unit, plan.recipe, advance), plan.units, progress
+            lambda unit, advance: scan_unit(unit, plan.recipe, advance),
+            plan.units,
+            progress,
+            max_workers=1 if plan.recipe.wide else MAX_WORKERS,  # More would fight for the GIL.
         )
         try:
             return Scan(

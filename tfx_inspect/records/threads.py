@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Each unit keeps three threads busy, and holds about 100 MB.
-_MAX_WORKERS = 8
+MAX_WORKERS = 8
 
 
 class _CancelledError(Exception):
@@ -33,11 +33,17 @@ def ahead(items: Iterator[Item]) -> Iterator[Item]:
 
 
 def in_order(
-    work: Callable[[Item, Progress], Result], items: Iterable[Item], progress: Progress
+    work: Callable[[Item, Progress], Result],
+    items: Iterable[Item],
+    progress: Progress,
+    max_workers: int = MAX_WORKERS,
 ) -> Generator[Result, None, None]:
     """Results of `work` on all cores, in the items' order. Work stops when the caller does."""
     from concurrent.futures import Future, ThreadPoolExecutor
 
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise it
+    # returns every chunk's memory to the system, and a fifth of the time goes on page faults.
+    bytes(31 << 20)
     cancelled = threading.Event()
 
     def advance(size: int) -> None:
@@ -46,7 +52,7 @@ def in_order(
         progress(size)
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = min(cores or 1, _MAX_WORKERS)
+    workers = min(cores or 1, max_workers)
     running: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(workers) as pool:
         try:

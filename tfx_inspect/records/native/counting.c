@@ -1,9 +1,13 @@
 /* The inner loops of counting: grouping equal keys, splitting words, and sorting floats. */
 #include "native.h"
 
+/* Only the top bits of a product depend on all of the key. */
+static inline size_t home_of(const Groups *groups, uint64_t key) {
+    return (size_t)(key * 0x9e3779b97f4a7c15ULL >> groups->shift);
+}
+
 static inline Slot *slot_for(const Groups *groups, uint64_t key) {
-    /* Only the top bits of a product depend on all of the key. */
-    for (size_t at = (size_t)(key * 0x9e3779b97f4a7c15ULL >> groups->shift);; at++) {
+    for (size_t at = home_of(groups, key);; at++) {
         Slot *slot = &groups->slots[at & groups->mask];
         if (!slot->group || slot->key == key) return slot;
     }
@@ -39,6 +43,10 @@ bool group_keys(const uint64_t *keys, size_t count, int32_t *codes, Vec *firsts)
     Groups groups = {0};
     bool is_new;
     for (size_t i = 0; i < count; i++) {
+#ifdef __GNUC__
+        if (groups.mask > 1 << 14 && i + 16 < count) /* The table has outgrown the cache. */
+            __builtin_prefetch(&groups.slots[home_of(&groups, keys[i + 16])]);
+#endif
         codes[i] = group_of(&groups, keys[i], &is_new);
         if (is_new) vec_push64(firsts, (int64_t)i);
     }

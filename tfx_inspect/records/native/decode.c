@@ -4,6 +4,13 @@
 
 enum { FIELD_1 = TAG(1, WIRE_SIZED), FIELD_2 = TAG(2, WIRE_SIZED), FIELD_3 = TAG(3, WIRE_SIZED) };
 
+/* Left to itself, GCC passes spans through memory here, which costs a third of the decoding. */
+#ifdef __GNUC__
+#define HOT_INLINE inline __attribute__((always_inline))
+#else
+#define HOT_INLINE inline
+#endif
+
 static inline int64_t last64(const Vec *vec) {
     return vec->size ? (int64_t)load64(vec->data + vec->size - 8) : 0;
 }
@@ -13,7 +20,6 @@ static inline int32_t last_row(const Vec *rows) {
 }
 
 static inline int64_t value_count(const Column *column, int kind) {
-    if (kind == KIND_BYTES) return (int64_t)(column->strings.size / 8);
     return (int64_t)(kind == KIND_FLOAT ? column->values.size / 4 : column->values.size / 8);
 }
 
@@ -21,12 +27,8 @@ static inline int64_t value_count(const Column *column, int kind) {
 static void drop_open_values(Column *column, int kind) {
     int64_t count = column->plain ? column->plain : last64(&column->ends);
     if (count >= value_count(column, kind)) return;
-    if (kind == KIND_BYTES) {
-        column->strings.size = (size_t)count * 8;
-        column->values.size = (size_t)last64(&column->strings);
-    } else {
-        column->values.size = (size_t)count * (kind == KIND_FLOAT ? 4 : 8);
-    }
+    column->values.size = (size_t)count * (kind == KIND_FLOAT ? 4 : 8);
+    if (column->strings.size > column->values.size) column->strings.size = column->values.size;
 }
 
 static void write_out_plain_entries(Column *column) {
@@ -81,7 +83,8 @@ static bool grow_slots(Decoder *decoder) {
     return true;
 }
 
-static Name *look_up_name(Decoder *decoder, Span key, bool sequence) {
+static Name *look_up_name(Decoder *decoder, const uint8_t *at, size_t size, bool sequence) {
+    Span key = {at, at + size};
     if (decoder->name_count * 4 >= decoder->slot_count && !grow_slots(decoder)) return NULL;
     Name **slot = slot_for(decoder, key, sequence);
     bool binary;
@@ -98,7 +101,7 @@ static Name *look_up_name(Decoder *decoder, Span key, bool sequence) {
     return *slot;
 }
 
-static inline Name *enter_name(Decoder *decoder, Span key, bool sequence) {
+static HOT_INLINE Name *enter_name(Decoder *decoder, Span key, bool sequence) {
     size_t size = span_size(key);
     uint64_t head = 0, tail = 0;
     if (size >= 8) {
@@ -113,7 +116,7 @@ static inline Name *enter_name(Decoder *decoder, Span key, bool sequence) {
     Name *name = *recent;
     if (!name || name->head != head || name->tail != tail || name->sequence != sequence ||
         span_size(name->key) != size || (size > 16 && !name_is(name, key, sequence))) {
-        if (!(name = *recent = look_up_name(decoder, key, sequence))) return NULL;
+        if (!(name = *recent = look_up_name(decoder, key.at, size, sequence))) return NULL;
         name->head = head;
         name->tail = tail;
     }
@@ -130,13 +133,13 @@ static inline bool read_int(Span *in, Column *column) {
 }
 
 /* A list's sized field: one string, or packed numbers. */
-static inline bool read_values(Span body, Column *column, int kind) {
+static HOT_INLINE bool read_values(Span body, Column *column, int kind) {
     if (kind == KIND_INT) {
         while (body.at < body.end)
             if (!read_int(&body, column)) return false;
     } else if (kind == KIND_BYTES) {
-        vec_append(&column->values, body.at, span_size(body));
-        vec_push64(&column->strings, (int64_t)column->values.size);
+        vec_push64(&column->values, (int64_t)(uintptr_t)body.at);
+        vec_push64(&column->strings, last64(&column->strings) + (int64_t)span_size(body));
     } else if (span_size(body) == 4) {
         vec_append(&column->values, body.at, 4); /* A constant size is one move. */
     } else {

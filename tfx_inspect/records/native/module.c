@@ -101,6 +101,22 @@ static bool append(PyObject *list, PyObject *value) {
     return done;
 }
 
+static PyObject *joined_strings(const Column *column) {
+    if (column->values.failed || column->strings.failed) return PyErr_NoMemory();
+    const uint8_t *ends = column->strings.data;
+    size_t count = column->strings.size / 8, size = count ? load64(ends + count * 8 - 8) : 0;
+    char *data = NULL;
+    PyObject *bytes = new_bytes(size, &data);
+    if (!bytes) return NULL;
+    PyThreadState *state = size > 1 << 20 ? PyEval_SaveThread() : NULL;
+    for (size_t i = 0, at = 0; i < count; at = load64(ends + i++ * 8)) {
+        const void *string = (const void *)(uintptr_t)load64(column->values.data + i * 8);
+        memcpy(data + at, string, load64(ends + i * 8) - at);
+    }
+    if (state) PyEval_RestoreThread(state);
+    return bytes;
+}
+
 /* Rows are None if they are 0, 1, 2 and so on, and offsets are None if every list has one value. */
 static PyObject *column_tuple(Name *name, int kind) {
     Column *column = &name->columns[kind];
@@ -111,12 +127,14 @@ static PyObject *column_tuple(Name *name, int kind) {
         dense &= load32(column->rows.data + i * 4) == i;
         single &= load64(column->ends.data + i * 8) == i + 1;
     }
+    PyObject *values =
+        kind == KIND_BYTES ? joined_strings(column) : release(&column->values, false);
     return Py_BuildValue("s#NinNNNN", name->key.at, (Py_ssize_t)span_size(name->key),
                          PyBool_FromLong(name->sequence), kind,
                          (Py_ssize_t)count + (Py_ssize_t)column->plain,
                          dense ? Py_NewRef(Py_None) : release(&column->rows, false),
                          single ? Py_NewRef(Py_None) : release(&column->ends, true),
-                         release(&column->values, false), release(&column->strings, true));
+                         values, release(&column->strings, true));
 }
 
 static bool collect(Decoder *decoder, PyObject *columns, PyObject *steps) {

@@ -90,10 +90,10 @@ enum { KIND_NONE, KIND_BYTES, KIND_FLOAT, KIND_INT, KIND_COUNT };
 typedef struct {
     /* While entry i is the one value of record i, entries are only counted here. */
     int64_t plain;
-    Vec values;  /* float32, int64, or the bytes of all strings */
+    Vec values;  /* float32, int64, or each string's address, so that it is copied once */
     Vec rows;    /* int32: the record of each entry, once they are not plain */
     Vec ends;    /* int64: the count of values up to the end of each such entry */
-    Vec strings; /* int64: where each string ends in `values` */
+    Vec strings; /* int64: where each string will end, when they are laid end to end */
 } Column;
 
 typedef struct Name {
