@@ -1,6 +1,5 @@
 """Programs written against a release keep working, so these lists only ever grow."""
 
-import dataclasses
 import inspect
 import json
 import re
@@ -42,7 +41,7 @@ MEMBERS = {
     "Fault": "file index offset kind message to_dict",
     "Finding": "code severity split feature features count message records approximate to_dict",
     "Record": "address serialized lists feature_lists image array to_json keys items values get",
-    "Report": "findings splits save to_html to_json",
+    "Report": "contents findings splits save to_html to_json",
     "Verification": "records faults splits unlisted ok to_dict",
     "Vocabulary": "encode decode apply save load",
 }
@@ -98,8 +97,7 @@ def test_arguments(name):
 @pytest.mark.parametrize("name", MEMBERS)
 def test_members(name):
     cls = getattr(tfx_inspect, name)
-    fields = [f.name for f in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
-    assert set(MEMBERS[name].split()) <= {*dir(cls), *fields}
+    assert set(MEMBERS[name].split()) <= {*dir(cls), *cls.__dict__.get("__annotations__", ())}
 
 
 def test_commands_and_flags():

@@ -73,3 +73,21 @@ def test_saving_replaces_a_report_and_nothing_else(report, tmp_path, name):
     assert "format_version" in path.read_text() or "<!doctype html>" in path.read_text()
     with pytest.raises(tfx_inspect.InspectError, match="ends in .html or .json"):
         report.save(tmp_path / "data.tfrecord", overwrite=True)
+
+
+def test_a_stored_sample_opens_whole():
+    records = list(map(dict, tfx_inspect.load(FIXTURES / "sample-v1")["train"]))
+    assert records == [{"n": 47, "s": "b"}, {"n": 136, "s": "a"}, {"n": 145, "s": "b"}]
+
+
+def test_stored_statistics_open_as_a_baseline():
+    pytest.importorskip("tensorflow_metadata")
+    from tfx_inspect.component.baseline import read_statistics
+
+    stored = read_statistics(str(FIXTURES / "statistics-v1"))["train"]
+    numbers, strings = stored.features
+    assert (stored.num_examples, numbers.num_stats.mean, strings.string_stats.unique) == (
+        200,
+        99.5,
+        2,
+    )

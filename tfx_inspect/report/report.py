@@ -23,6 +23,8 @@ class Report:
     `contents` holds everything that `report.json` does, as dataclasses of the same shape.
     """
 
+    contents: Contents
+
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
 
