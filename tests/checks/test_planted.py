@@ -270,9 +270,11 @@ class TestFiles:
         assert report.splits == {"all": COUNT - 1}
 
     def test_truncated_file(self, tmp_path):
-        path = write(tmp_path / "data", clean())
+        path = write(tmp_path / "Split-eval" / "data", clean())
         path.write_bytes(path.read_bytes()[:-9])
-        assert only(tfx_inspect.inspect(path), "truncated-file").records[0].index == COUNT - 1
+        finding = only(tfx_inspect.inspect(path), "truncated-file")
+        assert finding.records[0].index == COUNT - 1
+        assert finding.message.startswith("Split-eval/data, record 2,999")
 
     def test_one_payload_that_is_no_example(self, tmp_path):
         records = clean()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from tfx_inspect.checks.finding import Finding
 from tfx_inspect.checks.observation import Observation
@@ -12,7 +13,6 @@ from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.witnesses import KEPT, Witnesses
 from tfx_inspect.records.address import Location
 from tfx_inspect.records.faults import Fault, is_harmless
-from tfx_inspect.records.files import base_name
 from tfx_inspect.records.logs import TABULAR, faults_of
 from tfx_inspect.records.printing import counted, visible
 
@@ -107,14 +107,19 @@ def _code(kind: str) -> str:
     return _CODE_OF_KIND.get(kind, "corrupt-record")
 
 
+def _short(path: str) -> str:
+    """The file with its folder, since the shards of every split have the same names."""
+    return "/".join(PurePath(path).parts[-2:])
+
+
 def _described(faults: list[Fault], count: int) -> str:
     first = faults[0]
     where = "" if first.index is None else f", record {first.index:,} at byte {first.offset:,}"
-    text = f"{visible(base_name(first.file))}{where}: {first.message}"
+    text = f"{visible(_short(first.file))}{where}: {first.message}"
     others = [name for name in dict.fromkeys(f.file for f in faults) if name != first.file]
     if count == 1:
         return text
-    files = f", also in {quoted_list(map(base_name, others), 4)}" if others else ""
+    files = f", also in {quoted_list(map(_short, others), 4)}" if others else ""
     if first.index is None and others:
-        return f"{text} Also affected: {quoted_list(map(base_name, others), 4)}."
+        return f"{text} Also affected: {quoted_list(map(_short, others), 4)}."
     return f"{text} There are {counted(count, 'such fault')} in all{files}."
