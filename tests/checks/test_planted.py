@@ -300,3 +300,45 @@ class TestFiles:
         finding = only(tfx_inspect.inspect(tmp_path), "not-tfrecord")
         assert finding.severity == severity
         assert "Git LFS" in finding.message
+
+    @pytest.mark.parametrize(("name", "severity"), [("b.gz", "error"), ("b", "warning")])
+    def test_a_shard_of_no_bytes(self, tmp_path, name, severity):
+        write(tmp_path / "a", clean(100))
+        (tmp_path / name).touch()
+        assert only(tfx_inspect.inspect(tmp_path), "truncated-file").severity == severity
+        assert tfx_inspect.verify(tmp_path).ok == (severity == "warning")
+
+    def test_examples_with_no_features(self, tmp_path):
+        first = inspect(tmp_path, [{}] * 5).findings[0]
+        assert (first.code, first.severity, first.count) == ("missing-values", "error", 5)
+
+
+class TestBoxesWithNoImage:
+    def records(self, scale):
+        rng = random.Random(0)
+        sides = {"xmin": 0.1, "ymin": 0.1, "xmax": 0.6, "ymax": 0.6}
+        return [
+            {"filename": f"{n}.jpg"} | {k: (v + rng.random() / 3) * scale for k, v in sides.items()}
+            for n in range(COUNT)
+        ]
+
+    @pytest.mark.parametrize(
+        ("scale", "change", "words"),
+        [
+            (1, {"xmax": 0.0}, "ends before it starts"),
+            (1, {"ymax": 300.0}, "far outside"),
+            (1, {"ymax": math.nan}, "NaN or infinite"),
+            (500, {"xmin": 0.1, "ymin": 0.1, "xmax": 0.5, "ymax": 0.5}, "among boxes in pixels"),
+        ],
+    )
+    def test_one_bad_box(self, tmp_path, scale, change, words):
+        records = self.records(scale)
+        assert inspect(tmp_path, records).findings == []
+        records[AT] |= change
+        finding = only(inspect(tmp_path, records, ignore="non-finite"), "bad-box")
+        assert words in finding.message
+        assert [record.index for record in finding.records] == [AT]
+
+    def test_map_bounds_are_not_boxes(self, tmp_path):
+        records = [{k: v for k, v in r.items() if k != "filename"} for r in self.records(-90)]
+        assert inspect(tmp_path, records).findings == []

@@ -76,3 +76,18 @@ def test_messages_say_why(tmp_path):
 def test_a_dtype_that_cannot_be_parsed(tmp_path):
     with pytest.raises(tfx_inspect.InspectError, match="int32.*then cast"):
         flagged(tmp_path, example({"x": 1}), {"x": tf.io.FixedLenFeature([], tf.int32)})
+
+
+@pytest.mark.parametrize(
+    "feature",
+    [
+        tf.io.FixedLenFeature([2], tf.float32, default_value=0.0),
+        tf.io.FixedLenSequenceFeature([], tf.float32),
+    ],
+)
+def test_a_spec_that_tensorflow_refuses_outright(tmp_path, feature):
+    payload = example({"x": [1.0, 2.0]})
+    with pytest.raises((ValueError, tf.errors.InvalidArgumentError)):
+        tf.io.parse_example([payload], {"x": feature})
+    with pytest.raises(tfx_inspect.InspectError, match="refuse"):
+        flagged(tmp_path, payload, {"x": feature})

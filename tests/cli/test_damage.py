@@ -88,3 +88,12 @@ def test_a_csv_points_to_run(cli, tmp_path):
         result = cli(*command.split(), "data.csv")
         assert result.status == status
         assert "`tfx-inspect run`" in result.out + result.err
+
+
+def test_repair_owns_up_to_unknown_losses_and_to_doubling_a_folder(cli, tmp_path):
+    path = write(tmp_path / "data" / "a-00000-of-00001.gz", [{"n": n} for n in range(500)], "gzip")
+    assert cli("count", "data/a@1", "--json").json == {"all": 500}
+    path.write_bytes(path.read_bytes()[:-500])
+    result = cli("repair", "data", "-o", "data/fixed")
+    assert "cannot be counted" in result.out
+    assert "every record twice" in result.err

@@ -54,6 +54,14 @@ def test_numbers(values, pieces):
     assert np.all(np.searchsorted(ordered, quantiles, "right") / N >= shares - 0.005)
 
 
+def test_nanosecond_times_keep_their_deviation():
+    steps = np.arange(100)
+    profile = merged(
+        NumberProfile, np.split(steps + 1_700_000_000_000_000_000, 4), NumberProfile.add
+    )
+    assert profile.deviation == pytest.approx(steps.std())
+
+
 def test_non_finite_values_are_counted_apart():
     profile = NumberProfile()
     profile.add(np.array([1, np.nan, -np.inf, 3, np.inf, np.nan], "f4"), np.arange(100, 106))

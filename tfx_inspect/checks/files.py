@@ -10,6 +10,7 @@ from tfx_inspect.checks.finding import Finding
 from tfx_inspect.checks.observation import Observation
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.profile.scan import Scan
+from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.profile.witnesses import KEPT, Witnesses
 from tfx_inspect.records.address import Location
 from tfx_inspect.records.faults import Fault, is_harmless
@@ -24,6 +25,7 @@ _CODE_OF_KIND = {
     "not-tfrecord": "not-tfrecord",
     "bad-payload": "not-example",
 }
+_WELL_FILLED = 50  # Records a file.
 _REPAIR = (
     "`tfx-inspect verify` lists every fault, and `tfx-inspect repair` saves the intact records."
 )
@@ -48,8 +50,11 @@ def fault_findings(scan: Scan) -> Iterator[Finding]:
     """Damaged records cannot be fetched, so these skip the grouping of observations."""
     cases: dict[str, list[tuple[str | None, Fault]]] = defaultdict(list)
     for split, faults in faults_by_split(scan).items():
+        # A damaged stream inflates to garbage, in which records only seem to be cut.
+        garbled = {fault.file for fault in faults if fault.kind == "bad-compression"}
         for fault in faults:
-            cases[_code(fault.kind)].append((split, fault))
+            is_garbled = fault.file in garbled and fault.kind == "truncated-record"
+            cases["corrupt-record" if is_garbled else _code(fault.kind)].append((split, fault))
     unlisted: Counter[str] = Counter()
     for log in (log for profile in scan.splits.values() for log in profile.logs):
         for kind, count in (log.fault_counts - Counter(f.kind for f in log.faults)).items():
@@ -90,6 +95,13 @@ def file_observations(scan: Scan) -> Iterator[Observation]:
                 "tf.io.parse_example will fail on them or find nothing. Parse them as what they "
                 "are, and keep them apart from Examples.",
             )
+        yield from _emptied_files(name, profile)
+        if profile.examples and not profile.features and not profile.other_names:
+            detail = f"The records of {quoted_list([name])} have no features."
+            advice = "Their writer probably serialized each Example before filling it."
+            yield Observation(
+                "missing-values", "error", name, None, profile.examples, detail, advice
+            )
         if not profile.records and not any(log.faults for log in profile.logs):
             yield Observation(
                 "empty-split",
@@ -101,6 +113,23 @@ def file_observations(scan: Scan) -> Iterator[Observation]:
                 "Its writer may never have been flushed, or a filter or split rule left it "
                 "nothing. Training or evaluating on it will fail.",
             )
+
+
+def _emptied_files(name: str, profile: SplitProfile) -> Iterator[Observation]:
+    """An empty file is valid, but among well-filled shards it is more likely a failed write."""
+    empty = [log.part.file for log in profile.logs if not log.part.file.size and not log.faults]
+    filled = len(profile.logs) - len(empty)
+    if empty and filled and profile.records >= _WELL_FILLED * filled:
+        yield Observation(
+            "truncated-file",
+            "warning",
+            name,
+            None,
+            Witnesses(len(empty)),
+            f"{counted(len(empty), 'file')} of 0 bytes among well-filled ones: "
+            f"{quoted_list((_short(file.path) for file in empty), 4)}.",
+            "Unless it had nothing to write, a writer was never closed or a copy failed.",
+        )
 
 
 def _code(kind: str) -> str:

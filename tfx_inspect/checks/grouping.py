@@ -86,7 +86,7 @@ def _details(group: list[Observation], features: list[str]) -> str:
     )
     others = [name for name in features if all(seen.feature != name for seen in told)]
     if others:
-        return f"{text} The same goes for {quoted_list(others, _NAMES)}."
+        return f"{text} Also affected: {quoted_list(others, _NAMES)}."
     return text + f" There are {len(distinct) - len(told)} more such cases." * (
         len(distinct) > len(told)
     )

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from tfx_inspect.checks.finding import Severity
 from tfx_inspect.checks.observation import Observation
-from tfx_inspect.profile.image_faults import ImageFault
+from tfx_inspect.media.boxes import Boxes
+from tfx_inspect.profile.image_faults import FaultLog, ImageFault
 from tfx_inspect.profile.images import ImageProfile
+from tfx_inspect.records.printing import counted
 
 # A rare case is an accident. Above this share of the images, the writer meant it.
 RARE_SHARE = 0.05
@@ -69,6 +72,14 @@ _RULES = {
         "Viewers and labelling tools apply that tag and TensorFlow does not, so the model sees "
         "another picture. Apply PIL.ImageOps.exif_transpose before writing.",
     ),
+    ImageFault.BOX_NOT_FINITE: _Rule(
+        "bad-box", "error", "a box that is NaN or infinite", _BOX_CASE,
+        "It makes the loss NaN. A coordinate was probably missing, or divided by a size of 0.",
+    ),
+    ImageFault.BOX_NORMALISED: _Rule(
+        "bad-box", "error", "a box from 0 to 1 among boxes in pixels", _BOX_CASE,
+        "Two sources with different units were probably mixed. Write every box in one unit.",
+    ),
     ImageFault.BOX_INVERTED: _Rule(
         "bad-box", "error", "a box that ends before it starts", _BOX_CASE,
         "A negative size makes the loss NaN. Sort each pair of coordinates, and check that "
@@ -96,20 +107,36 @@ _RULES = {
 
 
 def image_observations(split: str, profile: ImageProfile) -> Iterator[Observation]:
+    return _observations(split, profile.name, profile.faults, partial(_severity, profile=profile))
+
+
+def box_observations(split: str, boxes: Boxes, faults: FaultLog) -> Iterator[Observation]:
+    """For boxes whose images are stored elsewhere, or were not asked for."""
+    return _observations(
+        split,
+        boxes.features[0],
+        faults,
+        lambda fault, _: "warning" if boxes.guessed else _RULES[fault].severity,
+    )
+
+
+def _observations(
+    split: str,
+    name: str,
+    faults: FaultLog,
+    severity_of: Callable[[ImageFault, int], Severity | None],
+) -> Iterator[Observation]:
     for fault, rule in _RULES.items():
-        cases = profile.faults.cases.get(fault)
+        cases = faults.cases.get(fault)
         if cases is None:
             continue
         count = cases.witnesses.count
-        severity = _severity(fault, count, profile)
+        severity = severity_of(fault, count)
         if severity is None:
             continue
-        records = f"{count:,} record{'s' * (count != 1)}"
         case = f": {rule.case} {cases.first}" if rule.case else ""
-        detail = f"{profile.name!r} has {rule.what} in {records}{case}."
-        yield Observation(
-            rule.code, severity, split, profile.name, cases.witnesses, detail, rule.advice
-        )
+        detail = f"{name!r} has {rule.what} in {counted(count, 'record')}{case}."
+        yield Observation(rule.code, severity, split, name, cases.witnesses, detail, rule.advice)
 
 
 def _severity(fault: ImageFault, count: int, profile: ImageProfile) -> Severity | None:

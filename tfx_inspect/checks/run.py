@@ -12,7 +12,7 @@ from tfx_inspect.checks.drift import drift_observations
 from tfx_inspect.checks.files import fault_findings, file_observations
 from tfx_inspect.checks.finding import SEVERITIES
 from tfx_inspect.checks.grouping import Draft, grouped
-from tfx_inspect.checks.images import image_observations
+from tfx_inspect.checks.images import box_observations, image_observations
 from tfx_inspect.checks.label import label_observations
 from tfx_inspect.checks.observation import Observation
 from tfx_inspect.checks.repeats import repeat_observations
@@ -56,3 +56,5 @@ def _observations(scan: Scan) -> Iterator[Observation]:
     for name, split in scan.splits.items():
         for images in split.images.values():
             yield from image_observations(name, images)
+        if boxes := scan.plan.recipe.lone_boxes:
+            yield from box_observations(name, boxes, split.box_faults)

@@ -63,16 +63,17 @@ def _explained(
         noun = {"bytes": "string", "float": "float", "int": "integer"}[expected.kind]
         noun += "s" * (lengths != "1") + " a step" * expected.sequence
         wanted = f"{'a multiple of ' * expected.repeats}{expected.length:,}"
-        advice = (
-            "Give the spec the shape that was written, or use VarLenFeature if it varies. A "
-            "default value does not stand in for an empty list."
-        )
+        advice = "Give the spec the shape that was written, or use VarLenFeature if it varies."
+        if ("length", 0) in problems:
+            advice += " A default value does not stand in for an empty list."
         return f"{name} has {lengths} {noun} in {where}, and the spec wants {wanted}.", advice
-    detail = f"The spec requires {name}, which has no value in {where}."
+    detail = f"The spec requires {name}, which is missing from {where}."
+    if (expected.name, expected.sequence) in keys:
+        return detail, "Give the feature a default value, or parse it with VarLenFeature."
     if (expected.name, not expected.sequence) in keys:
         place = "a context feature" if expected.sequence else "a feature list"
         detail += f" It is stored as {place}, for tf.io.parse_sequence_example."
-    elif (expected.name, expected.sequence) not in keys:
+    else:
         match = nearest(expected.name, sorted(name for name, _ in keys))
         detail += f" The nearest key is {quoted_list([match])}." if match is not None else ""
     return detail, "Use the stored name, or give the feature a default value."

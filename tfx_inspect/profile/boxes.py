@@ -90,12 +90,14 @@ def _check_coordinates(
         extent = (corners[:, 2:] - corners[:, :2]).min(axis=1)
         shares = corners / np.tile(sides, 2) if boxes.in_pixels else corners
         excess = np.maximum(-shares, shares - 1)
-        slack = np.maximum(ROUNDING, 1.001 / np.tile(sides, 2)) if boxes.in_pixels else ROUNDING
+        slack = np.fmax(ROUNDING, 1.001 / np.tile(sides, 2)) if boxes.in_pixels else ROUNDING
     finite = np.isfinite(numbers).all(axis=1)
     unexplained = ~boxes.is_padding(numbers)
     for fault, found in (
-        (ImageFault.BOX_INVERTED, finite & (extent < 0)),
-        (ImageFault.BOX_OUTSIDE, ~finite | (excess > np.maximum(FAR_OUTSIDE, slack)).any(axis=1)),
+        (ImageFault.BOX_NOT_FINITE, ~finite),
+        (ImageFault.BOX_INVERTED, extent < 0),
+        (ImageFault.BOX_NORMALISED, (extent > 0) & (corners.max(axis=1) <= 1) & boxes.in_pixels),
+        (ImageFault.BOX_OUTSIDE, (excess > np.maximum(FAR_OUTSIDE, slack)).any(axis=1)),
         (ImageFault.BOX_OVERHANGS, (excess > slack).any(axis=1)),
         (ImageFault.BOX_EMPTY, extent == 0),
     ):
@@ -104,6 +106,6 @@ def _check_coordinates(
         if len(places):
             xmin, ymin, xmax, ymax = corners[places[0]]
             text = f"x from {xmin:g} to {xmax:g} and y from {ymin:g} to {ymax:g}"
-            if boxes.in_pixels:
+            if boxes.in_pixels and np.isfinite(sides[places[0]]).all():
                 text += ", in an image of {:g} x {:g}".format(*sides[places[0]])
             log.add(fault, ids[places], text)

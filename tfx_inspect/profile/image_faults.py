@@ -20,6 +20,8 @@ class ImageFault(Enum):
     WRONG_CHANNELS = auto()
     SWAPPED_SIDES = auto()
     ROTATED = auto()
+    BOX_NOT_FINITE = auto()
+    BOX_NORMALISED = auto()
     BOX_INVERTED = auto()
     BOX_OUTSIDE = auto()
     BOX_OVERHANGS = auto()

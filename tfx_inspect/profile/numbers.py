@@ -46,7 +46,6 @@ class NumberProfile:
     """`count` and the figures cover finite values. Call `flush` or `seal` before reading them."""
 
     count: int = 0
-    mean: float = 0.0
     squares: float = 0.0  # The sum of squared distances from the mean.
     zeros: int = 0
     nan: int = 0
@@ -56,6 +55,10 @@ class NumberProfile:
     highest: Extreme | None = None
     non_finite: Witnesses = field(default_factory=Witnesses)
     past_float32: Witnesses = field(default_factory=Witnesses)
+    # The mean is kept as a distance from one of the values, since doubles would round
+    # nanosecond times before subtracting them.
+    _origin: int | float = 0
+    _mean: float = 0.0
     _pairs: float = 0.0
     _equal_pairs: float = 0.0
     _sketch: QuantileSketch = field(default_factory=QuantileSketch)
@@ -103,12 +106,15 @@ class NumberProfile:
             self._add_points(Points(np.array([value]), np.array([float(times)])), times)
 
     def _add_points(self, points: Points, count: int) -> None:
-        values = points.values.astype(np.float64)
+        origin = points.values[len(points.values) // 2].item()
         with np.errstate(over="ignore", invalid="ignore"):  # Parquet holds doubles.
+            values = _distances(points.values, origin)
             mean = float((values * points.weights).sum()) / count
-            self._add_moments(count, mean, float((np.square(values - mean) * points.weights).sum()))
-        zero = int(np.searchsorted(values, 0.0))
-        self.zeros += int(points.weights[zero]) if zero < len(values) and not values[zero] else 0
+            squares = float((np.square(values - mean) * points.weights).sum())
+        self._add_moments(count, origin, mean, squares)
+        zero = int(np.searchsorted(points.values, points.values.dtype.type(0)))
+        if zero < len(values) and not points.values[zero]:
+            self.zeros += int(points.weights[zero])
         self._pairs += count * (count - 1.0)
         self._equal_pairs += float(np.square(points.weights).sum()) - count
         self._sketch.add(points)
@@ -120,7 +126,7 @@ class NumberProfile:
     def merge(self, other: NumberProfile) -> None:
         self.flush()
         other.flush()
-        self._add_moments(other.count, other.mean, other.squares)
+        self._add_moments(other.count, other._origin, other._mean, other.squares)
         self.zeros += other.zeros
         self.nan += other.nan
         self.positive_infinity += other.positive_infinity
@@ -132,6 +138,10 @@ class NumberProfile:
         self._pairs += other._pairs
         self._equal_pairs += other._equal_pairs
         self._sketch.merge(other._sketch)
+
+    @property
+    def mean(self) -> float:
+        return self._origin + self._mean
 
     @property
     def minimum(self) -> int | float:
@@ -167,12 +177,19 @@ class NumberProfile:
         inner = self.points().at(np.arange(1, intervals) / intervals).tolist()
         return [self.minimum, *inner, self.maximum]
 
-    def _add_moments(self, count: int, mean: float, squares: float) -> None:
+    def _add_moments(self, count: int, origin: int | float, mean: float, squares: float) -> None:
         if count:
-            total, shift = self.count + count, mean - self.mean
+            self._origin = self._origin if self.count else origin
+            total, shift = self.count + count, (origin - self._origin) + (mean - self._mean)
             self.squares += squares + shift * shift * self.count * count / total
-            self.mean += shift * (count / total)
+            self._mean += shift * (count / total)
             self.count = total
+
+
+def _distances(ordered: np.ndarray, origin: int | float) -> np.ndarray:
+    if ordered.dtype.kind == "i" and int(ordered[-1]) - int(ordered[0]) < 1 << 63:
+        return (ordered - origin).astype(np.float64)
+    return ordered.astype(np.float64) - origin
 
 
 def _joined(pieces: list[_Piece]) -> _Piece:

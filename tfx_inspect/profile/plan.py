@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 from tfx_inspect.errors import unknown_name
 from tfx_inspect.media.annotations import Annotations
+from tfx_inspect.media.boxes import Boxes
 from tfx_inspect.media.layout import Layout
 from tfx_inspect.profile.options import Options
-from tfx_inspect.profile.survey import first_batches, obvious_label, take_survey
+from tfx_inspect.profile.survey import Survey, first_batches, obvious_label, take_survey
 from tfx_inspect.records.parts import Part, parts_of, units_of
 from tfx_inspect.records.source import Source
 
@@ -34,6 +35,7 @@ class Recipe:
     text: frozenset[str] = frozenset()
     compared: tuple[str, ...] = ()  # Features that are matched between splits one by one.
     capacity: int = MAX_DISTINCT
+    lone_boxes: Boxes | None = None  # Those that no image's profile checks.
     wide: bool = False  # With so many features, the time goes on Python's work for each column.
 
     def wants(self, name: str) -> bool:
@@ -72,6 +74,7 @@ def make_plan(source: Source, options: Options, cut_files: bool = True) -> Plan:
         survey.text,
         tuple(dict.fromkeys(compared)),
         min(MAX_DISTINCT, max(_MIN_DISTINCT, _ALL_DISTINCT // max(strings, 1))),
+        _lone_boxes(survey, options),
         wide=len(survey.shapes.features) >= _WIDE,
     )
     units = [
@@ -82,6 +85,13 @@ def make_plan(source: Source, options: Options, cut_files: bool = True) -> Plan:
         )
     ]
     return Plan(source, recipe, units)
+
+
+def _lone_boxes(survey: Survey, options: Options) -> Boxes | None:
+    wants = Recipe(options).wants
+    if any(found.boxes and wants(name) for name, found in survey.annotations.items()):
+        return None
+    return survey.boxes if survey.boxes and any(map(wants, survey.boxes.features)) else None
 
 
 def check_names(options: Options, names: list[str]) -> None:

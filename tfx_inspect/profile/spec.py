@@ -52,8 +52,18 @@ def _expected(name: str, feature: Any, sequence: bool) -> list[Expected]:
     form = type(feature).__name__
     if form == "FixedLenFeature":
         required = feature.default_value is None
+        if not required and (given := _default_size(feature.default_value)) != _size(name, feature):
+            raise InspectError(
+                f"spec[{name!r}] has shape {feature.shape}, but its default_value has size "
+                f"{given:,}, so TensorFlow will refuse it. Give the default the same shape."
+            )
         return [Expected(name, _kind(name, feature), sequence, required, _size(name, feature))]
     if form == "FixedLenSequenceFeature":
+        if not sequence and not feature.allow_missing:
+            raise InspectError(
+                f"spec[{name!r}] is a FixedLenSequenceFeature, which TensorFlow refuses for an "
+                "Example unless it has allow_missing=True."
+            )
         required = sequence and not feature.allow_missing
         size = _size(name, feature)
         return [Expected(name, _kind(name, feature), sequence, required, size, not sequence)]
@@ -80,6 +90,10 @@ def _kind(name: str, feature: Any) -> Kind:
             "tf.string, tf.float32 and tf.int64: parse as one of those, then cast."
         )
     return _KIND_OF_DTYPE[dtype]
+
+
+def _default_size(default: Any) -> int:
+    return int(math.prod(default.shape if hasattr(default, "shape") else np.shape(default)))
 
 
 def _size(name: str, feature: Any) -> int:

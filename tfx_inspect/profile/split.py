@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tfx_inspect.errors import InspectError
+from tfx_inspect.profile.boxes import check_boxes
 from tfx_inspect.profile.counter import ValueCounter
 from tfx_inspect.profile.feature import FeatureProfile, class_counter
 from tfx_inspect.profile.fingerprints import Fingerprints, entry_hashes, payload_hashes
+from tfx_inspect.profile.image_faults import FaultLog
 from tfx_inspect.profile.images import ImageProfile
 from tfx_inspect.profile.plan import Recipe
 from tfx_inspect.profile.sample import Sample
@@ -44,6 +46,7 @@ class SplitProfile:
     features: dict[FeatureKey, FeatureProfile] = field(default_factory=dict)
     other_names: set[str] = field(default_factory=set)  # Features that were not asked for.
     fingerprints: Fingerprints = field(default_factory=Fingerprints)
+    box_faults: FaultLog = field(default_factory=FaultLog)
     stream_bytes: int = 0
     native: bool = field(default_factory=kernels.is_native)
     _waiting_bytes: int = 0
@@ -80,6 +83,8 @@ class SplitProfile:
         self.examples.merge(here)
         for images in self.images.values():
             images.add(batch)
+        if boxes := self.recipe.lone_boxes:
+            check_boxes(batch, boxes, np.full((len(batch), 2), np.nan), self.box_faults)
         for expected in self.spec:
             expected.add(batch)
         if self._waiting_bytes >= _FLUSH_BYTES:
@@ -111,6 +116,7 @@ class SplitProfile:
             self.compared[name].merge(fingerprints)
         for mine, theirs in zip(self.spec, other.spec, strict=True):
             mine.merge(theirs)
+        self.box_faults.merge(other.box_faults)
         self.sample.merge(other.sample)
         self.examples.merge(other.examples)
         self.opaque.merge(other.opaque)

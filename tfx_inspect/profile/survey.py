@@ -21,6 +21,7 @@ from tfx_inspect.records.source import Source
 
 if TYPE_CHECKING:
     from tfx_inspect.media.annotations import Annotations
+    from tfx_inspect.media.boxes import Boxes
 
 SURVEY_BYTES = 16 << 20
 QUICKER = 8  # A quick look reads this many times less.
@@ -31,6 +32,8 @@ _MIN_RECORDS = 4
 # Media and text are judged from up to this many values of each feature.
 _VALUES = 64
 _LISTS = 4000
+
+_NAMES_AN_IMAGE = re.compile(r"image|img|file_?name|frame", re.IGNORECASE)
 
 # In order of preference.
 _LABELS = [
@@ -46,6 +49,7 @@ class Survey:
     annotations: dict[str, Annotations] = field(default_factory=dict)
     text: frozenset[str] = frozenset()
     complete: bool = False  # It saw every record.
+    boxes: Boxes | None = None
 
 
 def first_batches(
@@ -77,6 +81,7 @@ def shapes_of(batches: list[Batch]) -> Shapes:
 
 def take_survey(batches: list[Batch], complete: bool, images: Mapping[str, Any] | None) -> Survey:
     from tfx_inspect.media.annotations import find_annotations
+    from tfx_inspect.media.boxes import find_boxes
     from tfx_inspect.media.inference import infer_layouts
     from tfx_inspect.profile.text import is_free_text
 
@@ -93,7 +98,12 @@ def take_survey(batches: list[Batch], complete: bool, images: Mapping[str, Any] 
     text = (
         name for name, values in strings.items() if name not in layouts and is_free_text(values)
     )
-    return Survey(shapes, layouts, find_annotations(examples, layouts), frozenset(text), complete)
+    annotations = find_annotations(examples, layouts)
+    boxes = next((found.boxes for found in annotations.values() if found.boxes), None)
+    # Records may only name their images. Without even that, xmin and the like may be anything.
+    if not annotations and examples and any(map(_NAMES_AN_IMAGE.search, shapes.names)):
+        boxes = find_boxes(examples, shapes.names)
+    return Survey(shapes, layouts, annotations, frozenset(text), complete, boxes)
 
 
 def obvious_label(shapes: Shapes) -> str | None:

@@ -73,7 +73,8 @@ def _expand(pattern: str) -> tuple[list[DataFile], list[str]]:
     paths = []
     if shards := _SHARD_COUNT.fullmatch(pattern):
         start, end = glob.escape(shards[1]), glob.escape(shards[3])
-        paths = files.matches(f"{start}-[0-9]*-of-{int(shards[2]):05}{end}")
+        names = f"{start}-[0-9]*-of-{int(shards[2]):05}"
+        paths = files.matches(names + end) or (files.matches(names + ".*") if not end else [])
     paths = paths or _matches(pattern)
     paths = [path for path in paths if not is_companion(files.base_name(path))] or paths
     if not paths:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, groupby
@@ -29,6 +30,8 @@ CHUNK_BYTES = 8 << 20
 # Arrays take 32 bytes a record, which is more than an empty record does.
 _CHUNK_RECORDS = 1 << 17
 
+_NAMED_AS_GZIP = re.compile(r"\.gz(-\d+-of-\d+)?$")
+
 
 def no_progress(size: int) -> None:
     pass
@@ -54,7 +57,10 @@ def read_part(
     path = log.part.file.path
     try:
         with open_binary(path) as stream:
-            container = "none" if log.part.start else container_of(stream.read(HEAD_BYTES))
+            head = stream.read(HEAD_BYTES)
+            container = "none" if log.part.start else container_of(head)
+            if not head and _NAMED_AS_GZIP.search(path):  # Even no records make a gzip header.
+                container = "gzip"
             if container == "parquet" and log.part.in_artifact:
                 yield from _read_parquet(stream, log, chunk_bytes)
                 progress(log.part.size)

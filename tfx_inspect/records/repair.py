@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+import warnings
 from itertools import chain
 from pathlib import Path
 
-from tfx_inspect.errors import InspectError
+from tfx_inspect.errors import InspectError, InspectWarning
 from tfx_inspect.records import files
 from tfx_inspect.records.discovery import SPLIT_PREFIX
 from tfx_inspect.records.integrity import Verification, verification_of
@@ -33,6 +34,14 @@ def repair(
     check_output(target, (file.path for file in source.files), overwrite=True)
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise InspectError(f"{folder} already exists. Repair writes to a new or empty folder.")
+    given = Path(source.description)
+    if os.path.isdir(given) and target.resolve().is_relative_to(given.resolve()):
+        warnings.warn(
+            f"{folder} is inside {given}, so reading that folder will now give every record "
+            "twice. Move one of them.",
+            InspectWarning,
+            stacklevel=2,
+        )
     logs = {
         name: [PartLog.of(part, MAX_LISTED_FAULTS) for part in parts_of(split, max_record_bytes)]
         for name, split in source.splits.items()

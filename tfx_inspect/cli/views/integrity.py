@@ -37,6 +37,9 @@ def verification_view(verification: Verification, files: int) -> Iterator[str]:
         yield styled("`tfx-inspect repair PATH -o DIR` saves the readable records.", "faint")
 
 
+_ENDS_READING = ("bad-compression", "truncated-stream", "truncated-record", "truncated-header")
+
+
 def repair_view(verification: Verification, files: int, folder: str) -> Iterator[str]:
     yield from _faults(verification)
     what = f"{counted(verification.records, 'record')} in {counted(files, 'file')}"
@@ -45,6 +48,11 @@ def repair_view(verification: Verification, files: int, folder: str) -> Iterator
         yield "There were no faults, so nothing was lost."
     else:
         yield f"{styled('Lost', 'error')} the data listed above: {_fault_count(verification)}."
+        if ended := {fault.file for fault in verification.faults if fault.kind in _ENDS_READING}:
+            yield (
+                f"In {counted(len(ended), 'file')}, whatever followed a cut or a damaged stream "
+                "is lost too, and cannot be counted."
+            )
 
 
 def _fault_count(verification: Verification) -> str:
