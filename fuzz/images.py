@@ -5,11 +5,14 @@ import functools
 import warnings
 import zlib
 
+import numpy as np
+
 from fuzz.mutation import mutated
 from tests.pictures import encoded, photo, turned
 from tfx_inspect.errors import InspectError
 from tfx_inspect.media.files import file_pixels, open_file
-from tfx_inspect.media.headers import read_header
+from tfx_inspect.media.headers import Header, read_header
+from tfx_inspect.media.jpegs import ordinary_jpeg_sizes
 
 
 @functools.cache
@@ -34,6 +37,10 @@ def check(data):
     # Values lie end to end in a column, and none may be judged by its neighbours' bytes.
     around = _files()[len(data) % len(_files())]
     assert read_header(around + data + around[20:], len(around), len(around) + len(data)) == header
+    if data.startswith(b"\xff"):
+        bounds = np.cumsum([0, len(around), len(data), len(around)])
+        height, width, channels = ordinary_jpeg_sizes(around + data + around, bounds)[1].tolist()
+        assert not height or header == Header("JPEG", width, height, channels)
     if header and header.width * header.height < 1 << 16 and zlib.crc32(data) % 8 == 0:
         with contextlib.suppress(InspectError), warnings.catch_warnings():
             warnings.simplefilter("ignore")

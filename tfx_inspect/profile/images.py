@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from tfx_inspect.media.files import (
     open_file,
 )
 from tfx_inspect.media.headers import Header, read_header
+from tfx_inspect.media.jpegs import ordinary_jpeg_sizes
 from tfx_inspect.media.layout import Layout, declared_shape
 from tfx_inspect.media.values import stored_values
 from tfx_inspect.profile.boxes import check_boxes
@@ -35,6 +37,7 @@ class _Seen:
 
     def __init__(self) -> None:
         self.lines: list[tuple[int, ...]] = []  # Row, frames, height, width, channels, bytes.
+        self.blocks: list[np.ndarray] = []  # Many lines at once.
         self.faults: dict[ImageFault, dict[int, str]] = {}
 
     def flag(self, fault: ImageFault, row: int, text: str) -> None:
@@ -69,8 +72,8 @@ class ImageProfile:
             rows = sorted(texts)
             self.faults.add(fault, batch.ids[rows], texts[rows[0]])
         sides = np.full((len(batch), 2), np.nan)
-        if found.lines:
-            lines = np.array(found.lines)
+        lines = np.concatenate([*found.blocks, np.array(found.lines, np.int64).reshape(-1, 6)])
+        if len(lines):
             sides[lines[:, 0]] = lines[:, [3, 2]]
             heights, widths, channels, sizes = np.repeat(lines[:, 2:], lines[:, 1], axis=0).T.copy()
             self.heights.add(heights)
@@ -117,10 +120,16 @@ class ImageProfile:
     def _add_files(self, batch: Batch, column: Column, found: _Seen) -> None:
         data, formats = column.values.data, []
         in_place = self.layout.wrapper is None and not self.deep
+        self.count += len(column.values)
+        left = np.ones(len(column.values), bool)
+        if in_place and column.single and not column.sequence:
+            left = ~self._add_ordinary_jpegs(batch, column, found)
+        if not left.any():
+            return
         declared = list(
             zip(*(_lists(batch, name) for name in self.annotations.size or ()), strict=True)
         )
-        for row, place, total, start, end in _values(column):
+        for row, place, total, start, end in compress(_values(column), left.tolist()):
             header = read_header(data, start, end) if in_place else None
             if header is None or header.flaw or header.width * header.height > MAX_PIXELS:
                 header = self._examine(data[start:end], row, found)
@@ -137,8 +146,21 @@ class ImageProfile:
                 sizes = declared[row]
                 if sizes[0] != [height] or sizes[1] != [width] or sizes[2] not in ([channels], []):
                     _compare_sizes(header, [_own(s, place, total) for s in sizes], row, found)
-        self.count += len(column.values)
         self.formats.update(formats)
+
+    def _add_ordinary_jpegs(self, batch: Batch, column: Column, found: _Seen) -> np.ndarray:
+        """Takes those that plainly have no fault, with no loop, and says which they were."""
+        sizes = ordinary_jpeg_sizes(column.values.data, column.values.offsets)
+        taken = (sizes[:, 0] > 0) & (sizes[:, 0] * sizes[:, 1] <= MAX_PIXELS)
+        for real, name in zip(sizes.T, self.annotations.size or (), strict=False):
+            if name is not None:
+                declared = _integers(batch, name)
+                taken &= declared is not None and declared[column.rows] == real
+        if count := int(taken.sum()):
+            lines = np.c_[column.rows, np.ones(len(sizes), np.int64), sizes, column.values.lengths]
+            found.blocks.append(lines[taken])
+            self.formats["JPEG"] += count
+        return taken
 
     def _examine(self, value: bytes, row: int, found: _Seen) -> Header | None:
         """The slow path, which names the fault, and decodes if asked to."""
@@ -207,19 +229,21 @@ def _values(column: Column) -> Iterator[tuple[int, int, int, int, int]]:
     return zip(*(part.tolist() for part in (rows, places, totals, starts, ends)), strict=True)
 
 
+def _integers(batch: Batch, name: str) -> np.ndarray | None:
+    """A feature's values, if every record has exactly one integer."""
+    for only in batch.columns_named(name)[:1]:
+        is_dense = only.single and not only.sequence and len(only.rows) == len(batch)
+        if only.kind == "int" and is_dense:
+            return only.values
+    return None
+
+
 def _lists(batch: Batch, name: str | None) -> list[list[Any]]:
     """The values of a feature in each record."""
-    columns = batch.columns_named(name) if name is not None else []
-    for only in columns[:1]:
-        if (
-            only.kind == "int"
-            and only.single
-            and not only.sequence
-            and len(only.rows) == len(batch)
-        ):
-            return only.values[:, None].tolist()
+    if name is not None and (integers := _integers(batch, name)) is not None:
+        return integers[:, None].tolist()
     lists: list[list[Any]] = [[] for _ in range(len(batch))]
-    for column in columns:
+    for column in batch.columns_named(name) if name is not None else []:
         if column.kind is not None:
             items = list(column.values) if column.kind == "bytes" else column.values.tolist()
             bounds = column.offsets.tolist()
