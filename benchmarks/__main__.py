@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 
 _OUR_RUNS = 5
 _COMMAND = [sys.executable, "-m", "tfx_inspect"]
-_QUIET = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3"}
+# Without cached bytecode, both sides would be timed compiling their source.
+_QUIET = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3", "PYTHONDONTWRITEBYTECODE": ""}
 _TFDV_SETTINGS = ("1 worker", "1 worker, sketches", "2 workers", "2 workers, sketches")
 _TENSORFLOW_HEAD = """
 import sys, tensorflow as tf
@@ -35,10 +36,10 @@ class Race(NamedTuple):
 RACES = {
     "inspect": Race("tabular", "inspect", "tfdv", _TFDV_SETTINGS, 20),
     "one-file": Race("one-file", "inspect", "tfdv", _TFDV_SETTINGS[:2], 20),  # It cannot be split.
-    "component": Race("tabular", "example_inspector", "statistics_gen", _TFDV_SETTINGS[1::2], 12),
-    "wide": Race("wide", "inspect", "tfdv", _TFDV_SETTINGS[1::2], 5),
-    "text": Race("text", "inspect", "tfdv", _TFDV_SETTINGS[:2], 5),
-    "jpeg": Race("jpeg", "inspect", "tfdv", _TFDV_SETTINGS[:2], 5),
+    "component": Race("tabular", "example_inspector", "statistics_gen", _TFDV_SETTINGS, 12),
+    "wide": Race("wide", "inspect", "tfdv", _TFDV_SETTINGS, 5),
+    "text": Race("text", "inspect", "tfdv", _TFDV_SETTINGS, 5),
+    "jpeg": Race("jpeg", "inspect", "tfdv", _TFDV_SETTINGS, 5),
     "verify": Race("tabular", "verify", "tf_data", ("2", "2", "2", "4", "4", "4"), 2),
 }
 MEMORY = ("1-million", "10-million", "distinct-strings", "large-records", "small-shards")
