@@ -13,7 +13,7 @@ from tfx_inspect.records.logs import PartLog, faults_of
 from tfx_inspect.records.parts import Part, parts_of, units_of
 from tfx_inspect.records.printing import counted, visible
 from tfx_inspect.records.progress import progress_bar
-from tfx_inspect.records.reader import CHUNK_BYTES, read_batches
+from tfx_inspect.records.reader import read_batches
 from tfx_inspect.records.source import Source
 from tfx_inspect.records.streams import Progress
 from tfx_inspect.records.threads import in_order
@@ -91,7 +91,7 @@ def read_logs(
             [PartLog.of(part, MAX_LISTED_FAULTS) for part in parts],
             gatherer_for(name),
         )
-        for batch in read_batches(unit_logs, progress, CHUNK_BYTES // 2, threads=True):
+        for batch in read_batches(unit_logs, progress, threads=True):
             gatherer.add(batch)
         return name, unit_logs, gatherer
 

@@ -12,9 +12,10 @@ from tfx_inspect.records.layout import HEADER
 from tfx_inspect.records.signatures import GZIP_MAGIC, Container, inflated_start, starts_zlib
 
 try:
+    from isal import igzip_lib
     from isal import isal_zlib as fast_zlib
 except ImportError:  # No wheel for this platform.
-    fast_zlib = zlib  # type: ignore[misc]
+    igzip_lib, fast_zlib = None, zlib  # type: ignore[assignment, misc]
 
 Progress = Callable[[int], None]
 
@@ -81,7 +82,7 @@ def _inflate_member(
     file: BinaryIO, position: int, container: Container, progress: Progress
 ) -> Generator[bytes, None, tuple[int | None, int]]:
     """Returns where the member ends, or None if it is damaged, and the count of bytes given."""
-    inflater: Any = fast_zlib.decompressobj(WINDOW_BITS[container])
+    inflater = _inflater(container)
     produced, size = 0, _FIRST_READ
     file.seek(position + len(GZIP_MAGIC))
     if container == "gzip" and file.read(1) >= _RESERVED_FLAGS:
@@ -99,11 +100,19 @@ def _inflate_member(
             if inflater.eof:
                 progress(read - len(inflater.unused_data))
                 return position - len(inflater.unused_data), produced
-            data = inflater.unconsumed_tail
+            data = getattr(inflater, "unconsumed_tail", b"")  # isal holds on to it itself.
             if not data and len(piece) < _PIECE:
                 break
         progress(read)
     return None, produced
+
+
+def _inflater(container: Container) -> Any:
+    if fast_zlib is zlib:
+        return zlib.decompressobj(WINDOW_BITS[container])
+    # Unlike `decompressobj`, this takes its buffer at once, and does not copy it as it grows.
+    is_gzip = container == "gzip"
+    return igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP if is_gzip else igzip_lib.DECOMP_ZLIB)
 
 
 def _salvage_member(
