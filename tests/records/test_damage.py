@@ -240,8 +240,16 @@ def test_a_cut_gzip_file_that_was_appended_to(file_of, level):
     assert kept[:10] == PAYLOADS[:10] and kept[-50:] == PAYLOADS[50:100]
 
 
+@pytest.mark.parametrize("compress", [gzip.compress, zlib.compress])
+def test_even_one_byte_after_a_compressed_stream_is_noticed(file_of, compress):
+    # An inflater reads up to 8 bytes ahead, and must give them back.
+    for count in range(1, 10):
+        path = file_of(compress(FRAMES[0]), b"j" * count)
+        assert faults_in(path) == [("trailing-bytes", 1, SIZE)]
+    assert faults_in(file_of(compress(b""), b"j")) == [("trailing-bytes", 0, 0)]
+
+
 def test_what_follows_a_compressed_stream(file_of):
-    assert faults_in(file_of(gzip.compress(FRAMES[0]), b"junk")) == [("trailing-bytes", 1, SIZE)]
     cut = file_of(gzip.compress(FRAMES[0] + FRAMES[1][:20]), b"junk")
     assert [kind for kind, _, _ in faults_in(cut)] == ["truncated-record", "trailing-bytes"]
     joined = file_of(zlib.compress(FRAMES[0]), zlib.compress(FRAMES[1]))
