@@ -98,7 +98,7 @@ def _text(seed: int, count: int = 50_000) -> Iterator[bytes]:
 
 
 def _jpeg(seed: int, count: int = 5000) -> Iterator[bytes]:
-    """Distinct crops of the two photos that come with scikit-learn."""
+    """Random crops of the two photos that come with scikit-learn."""
     from sklearn.datasets import load_sample_images
 
     photos, rng = load_sample_images().images, np.random.default_rng(seed)
