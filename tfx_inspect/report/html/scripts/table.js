@@ -71,7 +71,12 @@ function addressView(view, row) {
   const label = `Open record ${row.index} of ${files[row.file].name}`;
   return h(
     "button.address",
-    { "aria-label": label, "data-key": `row-${view.data.rows.indexOf(row)}`, tabindex: -1 },
+    {
+      "aria-label": label,
+      title: label,
+      "data-key": `row-${view.data.rows.indexOf(row)}`,
+      tabindex: -1,
+    },
     splits.length > 1 &&
       h("span.dot", { style: splitColor(row.split), title: splits[row.split].name }),
     String(row.index),
