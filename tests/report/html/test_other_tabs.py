@@ -134,6 +134,16 @@ def test_text_shows_tokens_beside_their_source(show, tmp_path):
     expect(page.get_by_role("searchbox", name="Search values")).to_have_value(top)
 
 
+def test_text_figures_of_two_splits_fit_their_cards(show, tmp_path):
+    records = [{"text": record["text"] * 20} for record in reviews()]
+    folder = write_splits(tmp_path, {"train": records, "eval": records})
+    page = show(tfx_inspect.inspect(folder).contents, "Text")
+    for width in (400, 620, 900, 1200):
+        page.set_viewport_size({"width": width, "height": 700})
+        hidden = "all => all.map(table => table.scrollWidth - table.clientWidth)"
+        assert page.locator(".even .figures").evaluate_all(hidden) == [0, 0]
+
+
 def test_damage_is_listed_with_its_address(show, tmp_path):
     records = [example({"n": 1000 + number}) for number in range(50)]
     path = write(tmp_path / "damaged.tfrecord", records)
