@@ -1,6 +1,7 @@
 """The size and state of an image file, read in place from its first and last bytes.
 
-Pillow takes ten times as long to open a file, and this runs on every image of a dataset.
+Pillow takes ten times as long to open a file, and every image of a dataset needs its header read.
+`jpegs.py` reads ordinary JPEG files in bulk, and must agree with this.
 """
 
 from __future__ import annotations

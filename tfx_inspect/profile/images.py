@@ -240,10 +240,12 @@ def _integers(batch: Batch, name: str) -> np.ndarray | None:
 
 def _lists(batch: Batch, name: str | None) -> list[list[Any]]:
     """The values of a feature in each record."""
-    if name is not None and (integers := _integers(batch, name)) is not None:
+    if name is None:
+        return [[] for _ in range(len(batch))]
+    if (integers := _integers(batch, name)) is not None:
         return integers[:, None].tolist()
     lists: list[list[Any]] = [[] for _ in range(len(batch))]
-    for column in batch.columns_named(name) if name is not None else []:
+    for column in batch.columns_named(name):
         if column.kind is not None:
             items = list(column.values) if column.kind == "bytes" else column.values.tolist()
             bounds = column.offsets.tolist()
