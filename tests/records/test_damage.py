@@ -250,6 +250,7 @@ def test_even_one_byte_after_a_compressed_stream_is_noticed(file_of, compress):
 
 
 def test_what_follows_a_compressed_stream(file_of):
+    assert faults_in(file_of(gzip.compress(FRAMES[0]), b"junk")) == [("trailing-bytes", 1, SIZE)]
     cut = file_of(gzip.compress(FRAMES[0] + FRAMES[1][:20]), b"junk")
     assert [kind for kind, _, _ in faults_in(cut)] == ["truncated-record", "trailing-bytes"]
     joined = file_of(zlib.compress(FRAMES[0]), zlib.compress(FRAMES[1]))
