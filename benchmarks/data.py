@@ -13,9 +13,9 @@ import numpy as np
 from PIL import Image
 
 from tests.writing import entry, feature, field
-from tfx_inspect.records.output import staged
-from tfx_inspect.records.streams import fast_zlib
-from tfx_inspect.records.writer import framed
+from tfx_inspect.formats.tfrecord.streams import fast_zlib
+from tfx_inspect.formats.tfrecord.writer import framed
+from tfx_inspect.storage.output import atomic_output
 
 ROOT = Path("build/benchmark-data")
 
@@ -26,7 +26,7 @@ def folder_of(name: str) -> Path:
     """An Examples artifact's folder, with one split."""
     folder = ROOT / name
     if not folder.exists():
-        with staged(folder) as draft:
+        with atomic_output(folder) as draft:
             (draft / "Split-train").mkdir(parents=True)
             DATASETS[name](draft / "Split-train")
     return folder.resolve()

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from benchmarks.data import _tabular
 from tests.writing import write
-from tfx_inspect.profile.options import Options
+from tfx_inspect.options import Options
 from tfx_inspect.profile.plan import make_plan
 from tfx_inspect.profile.scan import merge_tree, scan_unit, tree_depth
-from tfx_inspect.records.resolve import resolve
+from tfx_inspect.sources.resolve import resolve
 
 _RECORDS_EACH = 10_000
 _DIFFERENT = 16  # Scanning 10,000 units would take far longer than merging them, so these repeat.

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from fuzz.mutation import mutated
 from tests.writing import example, frame, masked_crc
-from tfx_inspect.records.files import DataFile
-from tfx_inspect.records.logs import PartLog
-from tfx_inspect.records.parts import Part
-from tfx_inspect.records.reader import read_batches
+from tfx_inspect.engine.units import Part
+from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.reader import read_batches
+from tfx_inspect.storage.files import DataFile
 
 _FRAMES = [
     frame(payload)

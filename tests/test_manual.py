@@ -10,10 +10,10 @@ from PIL import Image
 
 from tests.manual import ROOT, blocks, run_commands, run_python
 from tests.writing import write
-from tfx_inspect.checks.across import features_across
-from tfx_inspect.profile.options import Options
+from tfx_inspect.options import Options
+from tfx_inspect.profile.across import features_across
 from tfx_inspect.profile.scan import scan_source
-from tfx_inspect.records.resolve import resolve
+from tfx_inspect.sources.resolve import resolve
 
 PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted((ROOT / "docs").glob("*.md")))]
 RUN_ELSEWHERE = ("docs/component.md", "docs/past-runs.md", "docs/architecture.md")
@@ -56,7 +56,7 @@ def test_the_example_check(tmp_path):
     check = run_python("docs/architecture.md")["negative_ages"]
     path = write(tmp_path / "data", [{"age": age} for age in (30, -4, 50)])
     (feature,) = features_across(scan_source(resolve(path), Options()))
-    assert [seen.witnesses.ids for seen in check(feature)] == [[1]]
+    assert [seen.hits.ids for seen in check(feature)] == [[1]]
 
 
 @pytest.mark.parametrize("page", PAGES)

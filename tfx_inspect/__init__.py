@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from tfx_inspect import _tfx_watch
 
 if TYPE_CHECKING:
-    from tfx_inspect.checks.finding import Finding as Finding
     from tfx_inspect.component.artifact import InspectionReport as InspectionReport
     from tfx_inspect.component.csv_gen import csv_example_gen as csv_example_gen
     from tfx_inspect.component.inspector import ExampleInspector as ExampleInspector
@@ -17,13 +16,14 @@ if TYPE_CHECKING:
     from tfx_inspect.dataset.loading import verify as verify
     from tfx_inspect.dataset.record import Record as Record
     from tfx_inspect.display import show as show
+    from tfx_inspect.engine.verification import Verification as Verification
     from tfx_inspect.errors import DamagedDataError as DamagedDataError
     from tfx_inspect.errors import InspectError as InspectError
     from tfx_inspect.errors import InspectWarning as InspectWarning
     from tfx_inspect.inspection import inspect as inspect
+    from tfx_inspect.model.finding import Finding as Finding
     from tfx_inspect.records.address import Address as Address
     from tfx_inspect.records.faults import Fault as Fault
-    from tfx_inspect.records.integrity import Verification as Verification
     from tfx_inspect.report.report import Report as Report
     from tfx_inspect.vocab.counting import vocabulary as vocabulary
     from tfx_inspect.vocab.vocabulary import Vocabulary as Vocabulary
@@ -37,13 +37,13 @@ _HOMES = {
     "Dataset": "dataset.dataset",
     "ExampleInspector": "component.inspector",
     "Fault": "records.faults",
-    "Finding": "checks.finding",
+    "Finding": "model.finding",
     "InspectError": "errors",
     "InspectWarning": "errors",
     "InspectionReport": "component.artifact",
     "Record": "dataset.record",
     "Report": "report.report",
-    "Verification": "records.integrity",
+    "Verification": "engine.verification",
     "Vocabulary": "vocab.vocabulary",
     "csv_example_gen": "component.csv_gen",
     "inspect": "inspection",

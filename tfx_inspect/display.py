@@ -6,10 +6,10 @@ from typing import Any
 
 from tfx_inspect.dataset.dataset import Dataset
 from tfx_inspect.dataset.loading import load
-from tfx_inspect.records.integrity import Verification
-from tfx_inspect.records.progress import in_notebook
+from tfx_inspect.engine.verification import Verification
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import read_stored, stored_report_path
+from tfx_inspect.util.progress import in_notebook
 
 
 def show(source: Any) -> None:

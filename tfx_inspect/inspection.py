@@ -8,14 +8,14 @@ from typing import Any
 from tfx_inspect.checks.codes import check_ignored
 from tfx_inspect.dataset.dataset import Dataset
 from tfx_inspect.dataset.loading import source_of
-from tfx_inspect.profile.options import checked_options
+from tfx_inspect.options import checked_options
 from tfx_inspect.profile.scan import scan_source
-from tfx_inspect.records.artifacts import EXAMPLES
-from tfx_inspect.records.limits import MAX_RECORD_BYTES
-from tfx_inspect.records.metadata import REPORT_TYPE, latest_artifacts
 from tfx_inspect.report.build import build_contents
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import read_stored, stored_report_path
+from tfx_inspect.sources.artifacts import EXAMPLES
+from tfx_inspect.sources.metadata import REPORT_TYPE, latest_artifacts
+from tfx_inspect.util.limits import MAX_RECORD_BYTES
 
 
 def inspect(

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from tests.pictures import encoded, examples, payloads, photo, serialized, turned
-from tfx_inspect.checks.images import image_observations
-from tfx_inspect.media.annotations import find_annotations
-from tfx_inspect.media.inference import infer_layouts
-from tfx_inspect.profile.images import ImageProfile
+from tfx_inspect.kinds.image.annotations import find_annotations
+from tfx_inspect.kinds.image.checks import image_observations
+from tfx_inspect.kinds.image.inference import infer_layouts
+from tfx_inspect.kinds.image.profile import ImageProfile
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import offsets_of
 from tfx_inspect.records.decode import decode_native
@@ -53,7 +53,7 @@ def profile_of(stored, deep=False):
 
 
 def seen(profile):
-    return [(o.code, o.severity, o.witnesses.ids) for o in image_observations("train", profile)]
+    return [(o.code, o.severity, o.hits.ids) for o in image_observations("train", profile)]
 
 
 @pytest.mark.parametrize("style", CLEAN)

@@ -9,7 +9,7 @@ import pytest
 import tfx_inspect
 from tests.component.running import LOCAL, examples_at, execute, files_in
 from tests.writing import example, frame, write
-from tfx_inspect.records import parts
+from tfx_inspect.engine import units
 
 # Each process that starts notes which of these modules it imports.
 SITE = """
@@ -27,9 +27,9 @@ sys.meta_path.insert(0, Witness())
 
 @pytest.fixture(autouse=True)
 def small_units(monkeypatch):
-    monkeypatch.setattr(parts, "UNIT_FILES", 1)
-    monkeypatch.setattr(parts, "UNIT_BYTES", 1)
-    monkeypatch.setattr(parts, "PART_BYTES", 40_000)
+    monkeypatch.setattr(units, "UNIT_FILES", 1)
+    monkeypatch.setattr(units, "UNIT_BYTES", 1)
+    monkeypatch.setattr(units, "PART_BYTES", 40_000)
 
 
 @pytest.fixture(scope="module")

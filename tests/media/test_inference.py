@@ -8,9 +8,9 @@ import pytest
 
 from tests.pictures import encoded, examples, photo, serialized
 from tfx_inspect.errors import InspectError, InspectWarning
-from tfx_inspect.media.decoding import arrays, pictures
-from tfx_inspect.media.inference import infer_layouts
-from tfx_inspect.media.layout import parse_override_flag, parse_overrides
+from tfx_inspect.kinds.image.decoding import arrays, pictures
+from tfx_inspect.kinds.image.inference import infer_layouts
+from tfx_inspect.kinds.image.layout import parse_override_flag, parse_overrides
 
 CONVERSIONS = {
     "uint8": lambda pixels: pixels,

@@ -11,7 +11,7 @@ import pytest
 
 import tfx_inspect
 from tests.manual import run_commands, run_python
-from tfx_inspect.records.metadata import list_artifacts
+from tfx_inspect.sources.metadata import list_artifacts
 
 pytest.importorskip("tfx.v1")
 

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tfx_inspect.profile.counter import ValueCounter
-from tfx_inspect.profile.fingerprints import Fingerprints
+from tfx_inspect.kinds.text.tokens import count_tokens, tokenize
 from tfx_inspect.profile.numbers import NumberProfile
-from tfx_inspect.profile.tokens import count_tokens, tokenize
 from tfx_inspect.records.columns import Strings
+from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.sketches.fingerprints import Fingerprints
 
 RNG = np.random.default_rng(0)
 N = 400_000
@@ -108,13 +108,13 @@ def test_fingerprints_are_exact_up_to_the_limit_and_then_estimates(limit, tolera
         return merged(lambda: Fingerprints(limit), pieces, lambda f, ids: f.add(hashes[ids], ids))
 
     copies, shared = prints(train).duplicates(), prints(other).also_in(prints(train))
-    assert copies.witnesses.count == pytest.approx(N - len(np.unique(train)), rel=tolerance)
-    assert shared.witnesses.count == pytest.approx(np.isin(other, train).sum(), rel=tolerance)
+    assert copies.hits.count == pytest.approx(N - len(np.unique(train)), rel=tolerance)
+    assert shared.hits.count == pytest.approx(np.isin(other, train).sum(), rel=tolerance)
     assert copies.approximate == shared.approximate == (tolerance > 0)
-    first, second = copies.witnesses.ids[:2]
+    first, second = copies.hits.ids[:2]
     assert first != second
     assert train[first] == train[second]
-    assert np.isin(other[shared.witnesses.ids], train).all()
+    assert np.isin(other[shared.hits.ids], train).all()
     assert len(pickle.dumps(prints(train))) < 17 * limit
 
 

@@ -7,14 +7,14 @@ import pytest
 
 import tfx_inspect
 from tests.writing import write
-from tfx_inspect.profile.options import Options
+from tfx_inspect.engine import units
+from tfx_inspect.options import Options
 from tfx_inspect.profile.scan import scan_source
-from tfx_inspect.records import parts
-from tfx_inspect.records.resolve import resolve
+from tfx_inspect.sources.resolve import resolve
 
 
 def test_the_sample_is_uniform_across_shards_of_unequal_size(tmp_path, monkeypatch):
-    monkeypatch.setattr(parts, "UNIT_FILES", 1)
+    monkeypatch.setattr(units, "UNIT_FILES", 1)
     bounds = [0, 4, 40, 200]
     for start, stop in zip(bounds, bounds[1:], strict=False):
         write(tmp_path / f"from-{start:03}", [{"n": n} for n in range(start, stop)])
@@ -38,7 +38,7 @@ def test_results_do_not_depend_on_how_files_are_grouped(tmp_path, monkeypatch):
         records[3] |= {"late": 1.5, "u": math.nan} if number > 60 else {}
         write(tmp_path / f"{number:02}", records)
     together = tfx_inspect.inspect(tmp_path).contents
-    monkeypatch.setattr(parts, "UNIT_FILES", 1)
+    monkeypatch.setattr(units, "UNIT_FILES", 1)
     apart = tfx_inspect.inspect(tmp_path).contents
     assert (apart.rows, apart.findings) == (together.rows, together.findings)
     for one, other in zip(apart.features, together.features, strict=True):

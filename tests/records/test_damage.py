@@ -9,11 +9,11 @@ import pytest
 
 import tfx_inspect
 from tests.writing import example, frame, masked_crc, write
-from tfx_inspect.records import parts
-from tfx_inspect.records.logs import PartLog
-from tfx_inspect.records.reader import read_batches
-from tfx_inspect.records.repair import repair
-from tfx_inspect.records.resolve import resolve
+from tfx_inspect.engine import units
+from tfx_inspect.engine.repair import repair
+from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.reader import read_batches
+from tfx_inspect.sources.resolve import resolve
 
 pytestmark = pytest.mark.filterwarnings("ignore::tfx_inspect.errors.InspectWarning")
 
@@ -99,14 +99,14 @@ def test_every_fault_is_found_and_every_untouched_record_is_kept(file_of, monkey
     records = tfx_inspect.load(path, on_error="skip")
     assert [(r.address.index, r.address.offset, r.serialized) for r in records] == intact
 
-    (part,) = parts.parts_of(resolve(path).splits["all"])
+    (part,) = units.parts_of(resolve(path).splits["all"])
     for chunk_bytes in (1, 13, 257):
         log = PartLog.of(part)
         ids = [i for batch in read_batches([log], chunk_bytes=chunk_bytes) for i in batch.ids]
         assert ids == [index for index, _, _ in intact]
         assert [(f.kind, f.index, f.offset) for f in log.faults] == faults
 
-    monkeypatch.setattr(parts, "PART_BYTES", 1000)
+    monkeypatch.setattr(units, "PART_BYTES", 1000)
     assert faults_in(path) == faults
     assert faults_in(file_of(gzip.compress(data))) == faults
 

@@ -14,9 +14,9 @@ import pytest
 import tfx_inspect
 from fuzz import framing
 from tests.writing import example, field, frame, write
-from tfx_inspect.records import parts
+from tfx_inspect.engine import units
 from tfx_inspect.records.outline import outline
-from tfx_inspect.records.resolve import resolve
+from tfx_inspect.sources.resolve import resolve
 
 PAYLOADS = [example({"n": n, "noise": Random(n).randbytes(n)}) for n in range(300)]
 STREAM = b"".join(map(frame, PAYLOADS))
@@ -173,8 +173,8 @@ def test_a_cut_parquet_file_is_a_fault(parquet_file, tmp_path):
 def test_a_large_plain_file_gives_the_same_in_parts(tmp_path, monkeypatch, nested):
     inner = b"".join(map(frame, PAYLOADS[:9])) if nested else b"plain" * 60
     path = write(tmp_path / "data", [{"n": n, "inner": inner} for n in range(300)])
-    monkeypatch.setattr(parts, "PART_BYTES", 7000)
-    assert len(parts.parts_of(resolve(path).splits["all"], cut_files=True)) > 10
+    monkeypatch.setattr(units, "PART_BYTES", 7000)
+    assert len(units.parts_of(resolve(path).splits["all"], cut_files=True)) > 10
     assert tfx_inspect.verify(path).to_dict() == {"records": 300, "faults": []}
     data = tfx_inspect.load(path)
     addresses = [record.address for record in data]

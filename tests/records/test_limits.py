@@ -13,8 +13,9 @@ import pytest
 import tfx_inspect
 from tests.pictures import encoded, photo
 from tests.writing import entry, example, field, frame, masked_crc, varint, write
-from tfx_inspect.records import kernels, reader
-from tfx_inspect.records.window import Window
+from tfx_inspect.formats import reader
+from tfx_inspect.formats.tfrecord.window import Window
+from tfx_inspect.records import kernels
 
 MIB = 1 << 20
 GOOD = frame(example({"a": 1}))

@@ -14,8 +14,8 @@ import pytest
 
 from tests.writing import write
 from tfx_inspect import InspectError, InspectWarning, inspect, load, verify
-from tfx_inspect.records import mlmd
-from tfx_inspect.records.metadata import list_artifacts
+from tfx_inspect.sources import mlmd
+from tfx_inspect.sources.metadata import list_artifacts
 
 BEAM = ["--runner=FnApiRunner", "--sdk_container_image=unused"]
 DATABASE, ROOT = "metadata/first/metadata.db", "pipelines/first"

@@ -6,7 +6,7 @@ import pytest
 
 import tfx_inspect
 from tests.writing import write
-from tfx_inspect.report.model import FORMAT_VERSION
+from tfx_inspect.model.report import FORMAT_VERSION
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 

@@ -1,1 +1,1 @@
-"""Turn a profile into findings, one family of checks a module."""
+"""Checks, which turn a finished scan into findings. Each module holds one family."""

@@ -5,24 +5,24 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from tfx_inspect.checks.across import Across
 from tfx_inspect.checks.observation import Observation
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.profile.witnesses import Witnesses, combined
+from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.sketches.hits import RecordHits, combined
 
 _DELIMITERS = {";": "semicolons", "\t": "tabs", "|": "vertical bars"}
 _DECIMAL = re.compile(r"-?\d*\.\d+")
 _HELPER = "tfx_inspect.csv_example_gen() reads such files properly."
 
 
-def csv_observations(features: Sequence[Across]) -> Iterator[Observation]:
+def csv_observations(features: Sequence[FeatureAcrossSplits]) -> Iterator[Observation]:
     for feature in features:
         yield from list(_wrong_delimiter(feature, len(features))) or _suspect_name(feature)
     yield from _data_as_header(features)
     yield from _header_as_record(features)
 
 
-def _wrong_delimiter(feature: Across, feature_count: int) -> Iterator[Observation]:
+def _wrong_delimiter(feature: FeatureAcrossSplits, feature_count: int) -> Iterator[Observation]:
     for mark, marks in _DELIMITERS.items():
         if mark not in feature.name or feature_count > 2 * feature.name.count(mark):
             continue
@@ -35,7 +35,7 @@ def _wrong_delimiter(feature: Across, feature_count: int) -> Iterator[Observatio
             return
 
 
-def _suspect_name(feature: Across) -> Iterator[Observation]:
+def _suspect_name(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     name = feature.name
     if not name:
         detail = "A feature's name is empty."
@@ -54,7 +54,7 @@ def _suspect_name(feature: Across) -> Iterator[Observation]:
     yield from feature.observe("suspect-name", "warning", _once(feature), detail, advice)
 
 
-def _data_as_header(features: Sequence[Across]) -> Iterator[Observation]:
+def _data_as_header(features: Sequence[FeatureAcrossSplits]) -> Iterator[Observation]:
     decimal = [feature for feature in features if _DECIMAL.fullmatch(feature.name)]
     if len(decimal) < max(2, len(features) / 2) or len(features) > 100:  # Spectra are named so.
         return
@@ -64,13 +64,13 @@ def _data_as_header(features: Sequence[Across]) -> Iterator[Observation]:
         yield from feature.observe("suspect-name", "warning", _once(feature), detail, advice)
 
 
-def _once(feature: Across) -> dict[str, Witnesses]:
+def _once(feature: FeatureAcrossSplits) -> dict[str, RecordHits]:
     """A name counts once, however many records have it."""
     split, profile = next((s, p) for s, p in feature.splits.items() if p.shape.records)
-    return {split: Witnesses(1, combined([profile.present, profile.no_kind]).ids[:1])}
+    return {split: RecordHits(1, combined([profile.present, profile.no_kind]).ids[:1])}
 
 
-def _header_as_record(features: Sequence[Across]) -> Iterator[Observation]:
+def _header_as_record(features: Sequence[FeatureAcrossSplits]) -> Iterator[Observation]:
     named = [(f, f.gather(lambda p: p.strings.own_name if p.strings else None)) for f in features]
     named = [(feature, cases) for feature, cases in named if cases]
     # One feature alone may hold its name by chance, as "word" does in a list of words.
@@ -84,7 +84,7 @@ def _header_as_record(features: Sequence[Across]) -> Iterator[Observation]:
                 "warning",
                 split,
                 None,
-                min((cases[split] for _, cases in named), key=lambda witnesses: witnesses.count),
+                min((cases[split] for _, cases in named), key=lambda hits: hits.count),
                 f"A record holds the features' own names as its values: {names}.",
                 "CSV files were probably joined with their headers. That also turns columns of "
                 "numbers into text. Remove the repeated header rows.",

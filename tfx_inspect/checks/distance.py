@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfx_inspect.profile.quantiles import Points
+from tfx_inspect.sketches.quantiles import Points
 
 # A smaller shift seldom matters, however sure it is.
 MIN_DISTANCE = 0.15

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tfx_inspect.checks.across import Across, shown
 from tfx_inspect.checks.distance import category_distance, numeric_distance
-from tfx_inspect.checks.finding import Severity
 from tfx_inspect.checks.label import label_classes
 from tfx_inspect.checks.observation import Observation
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.profile.counter import ValueCounter
+from tfx_inspect.model.finding import Severity
+from tfx_inspect.profile.across import FeatureAcrossSplits, shown
 from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.profile.witnesses import Witnesses, combined
-from tfx_inspect.records.printing import counted, number_text, share_text
-from tfx_inspect.records.source import training_split
+from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.sketches.hits import RecordHits, combined
+from tfx_inspect.sources.source import training_split
+from tfx_inspect.util.printing import counted, number_text, share_text
 
 _COMPARED_CATEGORIES = 30
 # Categories that training lacks are news only if those that it has look like the whole set.
@@ -22,7 +22,7 @@ _MAX_CATEGORIES = 1000
 _MIN_EACH = 5
 
 
-def drift_observations(feature: Across) -> Iterator[Observation]:
+def drift_observations(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     training = training_split(feature.splits)
     if (
         training is None
@@ -46,7 +46,7 @@ def drift_observations(feature: Across) -> Iterator[Observation]:
 
 
 def _shift(
-    feature: Across,
+    feature: FeatureAcrossSplits,
     split: str,
     train: FeatureProfile,
     other: FeatureProfile,
@@ -88,7 +88,7 @@ def _shift(
         f"Unless the data is split by time or source on purpose, metrics on {names[1]} will "
         "mislead. Shuffle before splitting, and prepare all splits the same way."
     )
-    cases = {split: Witnesses(other.present.count, ids)}
+    cases = {split: RecordHits(other.present.count, ids)}
     yield from feature.observe("split-drift", severity, cases, detail, advice)
 
 
@@ -109,7 +109,7 @@ def _text(value: bytes) -> str:
 
 
 def _new_categories(
-    feature: Across,
+    feature: FeatureAcrossSplits,
     split: str,
     train: FeatureProfile,
     other: FeatureProfile,
@@ -122,12 +122,12 @@ def _new_categories(
         return
     if train.main_strings and other.strings:
         count, rows = other.strings.values.lacking_from(counter)
-        new = {shown(row.value): Witnesses(row.times, [row.first_id]) for row in rows}
+        new = {shown(row.value): RecordHits(row.times, [row.first_id]) for row in rows}
     else:
         known, classes = label_classes(train), label_classes(other)
         if known is None or classes is None:
             return
-        new = {name: witnesses for name, witnesses in classes.items() if name not in known}
+        new = {name: hits for name, hits in classes.items() if name not in known}
         count = combined(new.values()).count
     # By Good and Turing, new values are as likely as those that training saw only once.
     rare = int((counter.counts < _MIN_EACH).sum())
@@ -142,5 +142,5 @@ def _new_categories(
         f"The model will not know them when it meets {names[1]}. Check their spelling and the "
         "split, and give the vocabulary an out-of-vocabulary bucket."
     )
-    cases = {split: Witnesses(count, combined(new.values()).ids)}
+    cases = {split: RecordHits(count, combined(new.values()).ids)}
     yield from feature.observe("split-drift", "warning", cases, detail, advice)

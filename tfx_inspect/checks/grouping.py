@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from tfx_inspect.checks.finding import Finding
 from tfx_inspect.checks.observation import Observation
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.profile.witnesses import KEPT
+from tfx_inspect.model.finding import Finding
+from tfx_inspect.sketches.hits import MAX_HIT_IDS
 
 # Fewer features than this get a finding each.
 _GROUP_FROM = 3
@@ -47,7 +47,7 @@ def grouped(observations: Iterable[Observation]) -> Iterator[Draft]:
 def _draft(group: list[Observation]) -> Draft:
     counts: Counter[str | None] = Counter()
     for seen in group:
-        counts[seen.feature] += seen.witnesses.count
+        counts[seen.feature] += seen.hits.count
     group = sorted(group, key=lambda seen: -counts[seen.feature])
     first, splits = group[0], {seen.split for seen in group}
     features = [name for name, _ in counts.most_common() if name is not None]
@@ -66,11 +66,11 @@ def _draft(group: list[Observation]) -> Draft:
 
 def _ids(group: list[Observation]) -> list[tuple[str, int]]:
     """A few records, taken from each observation in turn."""
-    lists = [[(s.split, i) for i in s.witnesses.ids] for s in group if s.split is not None]
+    lists = [[(s.split, i) for i in s.hits.ids] for s in group if s.split is not None]
     if group[0].code == "duplicates":  # A record and its copy belong together.
-        return list(chain.from_iterable(lists))[: KEPT - KEPT % 2]
+        return list(chain.from_iterable(lists))[: MAX_HIT_IDS - MAX_HIT_IDS % 2]
     turns = chain.from_iterable(zip_longest(*lists))
-    return [pair for pair in dict.fromkeys(turns) if pair is not None][:KEPT]
+    return [pair for pair in dict.fromkeys(turns) if pair is not None][:MAX_HIT_IDS]
 
 
 def _details(group: list[Observation], features: list[str]) -> str:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator
 
-from tfx_inspect.checks.across import Across, shown
-from tfx_inspect.checks.finding import Severity
 from tfx_inspect.checks.observation import Observation
+from tfx_inspect.model.finding import Severity
+from tfx_inspect.profile.across import FeatureAcrossSplits, shown
 from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.profile.witnesses import Witnesses
-from tfx_inspect.records.printing import counted, share_text
-from tfx_inspect.records.source import training_split
+from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.sources.source import training_split
+from tfx_inspect.util.printing import counted, share_text
 
 _MIN_RECORDS = 50
 _MAX_CLASSES = 50  # Whole numbers with more values than this are a count or an amount.
@@ -19,13 +19,13 @@ _SKEWED, _DOMINANT = 0.85, 0.95
 _RAREST_TO_COMMONEST = 1 / 100
 
 
-def label_observations(feature: Across) -> Iterator[Observation]:
+def label_observations(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     if not feature.is_label or feature.is_list or feature.is_media:
         return
     split = training_split(feature.splits) or next(iter(feature.splits))
     profile = feature.splits[split]
     classes = label_classes(profile) or {}
-    count = sum(witnesses.count for witnesses in classes.values())
+    count = sum(hits.count for hits in classes.values())
     if count < _MIN_RECORDS or (profile.kind != "bytes" and len(classes) > _MAX_CLASSES):
         return
     (commonest, most), (rarest, least) = (
@@ -51,7 +51,7 @@ def label_observations(feature: Across) -> Iterator[Observation]:
     yield from feature.observe("label-imbalance", severity, {split: least}, detail, advice)
 
 
-def label_classes(profile: FeatureProfile, limit: int = 1000) -> dict[str, Witnesses] | None:
+def label_classes(profile: FeatureProfile, limit: int = 1000) -> dict[str, RecordHits] | None:
     """Each class of a label, as it reads in a message. None if the label is not categorical."""
     counter = (
         profile.strings.values if profile.main_strings and profile.strings else profile.classes
@@ -68,5 +68,5 @@ def label_classes(profile: FeatureProfile, limit: int = 1000) -> dict[str, Witne
             return None
         else:
             continue
-        classes[name] = Witnesses(times, [first_id])
+        classes[name] = RecordHits(times, [first_id])
     return classes

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from tfx_inspect.checks.finding import Severity
-from tfx_inspect.profile.witnesses import Witnesses
+from tfx_inspect.model.finding import Severity
+from tfx_inspect.sketches.hits import RecordHits
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Observation:
     severity: Severity
     split: str | None
     feature: str | None
-    witnesses: Witnesses
+    hits: RecordHits
     detail: str
     advice: str
     approximate: bool = False

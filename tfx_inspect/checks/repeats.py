@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tfx_inspect.checks.finding import Severity
 from tfx_inspect.checks.observation import Observation
 from tfx_inspect.errors import quoted_list
+from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.profile.fingerprints import Matches
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.split import SplitProfile
-from tfx_inspect.records.printing import counted, share_text
-from tfx_inspect.records.source import training_split
+from tfx_inspect.sketches.fingerprints import Matches
+from tfx_inspect.sources.source import training_split
+from tfx_inspect.util.printing import counted, share_text
 
 # Chance is worked out as if features were independent. Real ones go together, and so tie more.
 _MARGIN = 100
@@ -33,7 +33,7 @@ def repeat_observations(scan: Scan) -> Iterator[Observation]:
 
 def _duplicates(scan: Scan) -> Iterator[Observation]:
     found = {name: split.fingerprints.duplicates() for name, split in scan.splits.items()}
-    count = sum(matches.witnesses.count for matches in found.values())
+    count = sum(matches.hits.count for matches in found.values())
     if not count:
         return
     records = sum(split.records for split in scan.splits.values())
@@ -48,11 +48,9 @@ def _duplicates(scan: Scan) -> Iterator[Observation]:
     )
     if expected * _MARGIN >= count:
         severity, advice = "info", _BY_CHANCE
-    for name, (witnesses, approximate) in found.items():
-        if witnesses:
-            yield Observation(
-                "duplicates", severity, name, None, witnesses, detail, advice, approximate
-            )
+    for name, (hits, approximate) in found.items():
+        if hits:
+            yield Observation("duplicates", severity, name, None, hits, detail, advice, approximate)
 
 
 def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
@@ -60,7 +58,7 @@ def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
     here, there = quoted_list([name]), quoted_list([training])
 
     def observation(feature: str | None, matches: Matches, coarse: bool, fix: str) -> Observation:
-        count = matches.witnesses.count
+        count = matches.hits.count
         how_many = f"{'about ' * matches.approximate}{count:,} of the {split.records:,} records"
         what = "also" if feature is None else f"the same {quoted_list([feature])} as a record"
         verb = ("is", "are")[count > 1] if feature is None else ("has", "have")[count > 1]
@@ -74,7 +72,7 @@ def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
             severity,
             name,
             feature,
-            matches.witnesses,
+            matches.hits,
             detail,
             advice,
             matches.approximate,
@@ -82,18 +80,18 @@ def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
 
     whole = split.fingerprints.also_in(train.fingerprints)
     explained = 0
-    if whole.witnesses:
-        coarse = _chance(train) * train.records * split.records * _MARGIN >= whole.witnesses.count
-        explained = 0 if coarse else whole.witnesses.count
+    if whole.hits:
+        coarse = _chance(train) * train.records * split.records * _MARGIN >= whole.hits.count
+        explained = 0 if coarse else whole.hits.count
         yield observation(None, whole, coarse, "Remove those records from one of the splits.")
     for feature, fingerprints in split.compared.items():
         matches = fingerprints.also_in(train.compared[feature])
         is_key = feature in scan.plan.recipe.options.key_features
-        if matches.witnesses.count <= (0 if is_key else explained):
+        if matches.hits.count <= (0 if is_key else explained):
             continue
-        repeats = 0 if is_key else train.compared[feature].duplicates().witnesses.count
+        repeats = 0 if is_key else train.compared[feature].duplicates().hits.count
         if repeats <= _REPETITIVE * train.compared[feature].total:
-            explained = explained if is_key else matches.witnesses.count
+            explained = explained if is_key else matches.hits.count
             fix = f"Split by {quoted_list([feature])}, as ExampleGen's partition_feature_name does."
             yield observation(feature, matches, False, fix)
 

@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from tfx_inspect.checks.across import features_across
 from tfx_inspect.checks.codes import CODES, is_ignored
 from tfx_inspect.checks.csv_damage import csv_observations
+from tfx_inspect.checks.damage import fault_findings, file_observations
 from tfx_inspect.checks.drift import drift_observations
-from tfx_inspect.checks.files import fault_findings, file_observations
-from tfx_inspect.checks.finding import SEVERITIES
 from tfx_inspect.checks.grouping import Draft, grouped
-from tfx_inspect.checks.images import box_observations, image_observations
 from tfx_inspect.checks.label import label_observations
 from tfx_inspect.checks.observation import Observation
 from tfx_inspect.checks.repeats import repeat_observations
 from tfx_inspect.checks.spec import spec_observations
 from tfx_inspect.checks.structure import structure_observations
 from tfx_inspect.checks.values import value_observations
+from tfx_inspect.kinds.image.checks import box_observations, image_observations
+from tfx_inspect.model.finding import SEVERITIES
+from tfx_inspect.profile.across import features_across
 from tfx_inspect.profile.scan import Scan
 
 FEATURE_CHECKS = (

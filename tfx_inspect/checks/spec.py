@@ -10,8 +10,8 @@ from tfx_inspect.errors import nearest, quoted_list
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.shapes import FeatureKey
 from tfx_inspect.profile.spec import Expected, Problem
-from tfx_inspect.profile.witnesses import combined
-from tfx_inspect.records.printing import counted
+from tfx_inspect.sketches.hits import combined
+from tfx_inspect.util.printing import counted
 
 _DTYPES = {"bytes": "tf.string", "float": "tf.float32", "int": "tf.int64"}
 
@@ -34,13 +34,13 @@ def spec_observations(scan: Scan) -> Iterator[Observation]:
                 name: combined([*(w for _, w in pairs), *[tallies[name].rest] * (what == "length")])
                 for name, pairs in found.items()
             }
-            count = sum(witnesses.count for witnesses in cases.values())
+            count = sum(hits.count for hits in cases.values())
             where = "every record" if count == records else counted(count, "record")
             detail, advice = _explained(expected, problems, where, keys)
-            for name, witnesses in cases.items():
-                if witnesses:
+            for name, hits in cases.items():
+                if hits:
                     yield Observation(
-                        "spec-mismatch", "error", name, expected.name, witnesses, detail, advice
+                        "spec-mismatch", "error", name, expected.name, hits, detail, advice
                     )
 
 

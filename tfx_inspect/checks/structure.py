@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from tfx_inspect.checks.across import Across, total
-from tfx_inspect.checks.finding import Severity
 from tfx_inspect.checks.observation import Observation
 from tfx_inspect.errors import quoted_list
+from tfx_inspect.model.finding import Severity
+from tfx_inspect.profile.across import FeatureAcrossSplits, total
 from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.profile.witnesses import Witnesses, combined
-from tfx_inspect.records.printing import counted
+from tfx_inspect.sketches.hits import RecordHits, combined
+from tfx_inspect.util.printing import counted
 
 # A case is a surprise, and not the nature of the feature, up to this share of the records.
 _RARE = 0.01
@@ -23,16 +23,16 @@ _PER_OBJECT_WORDS = {"object", "objects", "bbox", "box", "boxes", "region"}
 KIND_NAMES = {"bytes": "bytes", "float": "float", "int": "int64"}
 
 
-def structure_observations(feature: Across) -> Iterator[Observation]:
+def structure_observations(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     yield from _mixed_kinds(feature)
     yield from _odd_lengths(feature)
     yield from _missing_values(feature)
 
 
-def _mixed_kinds(feature: Across) -> Iterator[Observation]:
+def _mixed_kinds(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     counts: Counter[str] = Counter()
     for profile in feature.splits.values():
-        counts.update({kind: witnesses.count for kind, witnesses in sorted(profile.kinds.items())})
+        counts.update({kind: hits.count for kind, hits in sorted(profile.kinds.items())})
     if len(counts) < 2:
         return
     usual = counts.most_common(1)[0][0]
@@ -54,7 +54,7 @@ def _mixed_kinds(feature: Across) -> Iterator[Observation]:
     yield from feature.observe("mixed-kinds", "error", cases, detail, advice)
 
 
-def _odd_lengths(feature: Across) -> Iterator[Observation]:
+def _odd_lengths(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     counts: Counter[int] = Counter()
     for profile in feature.splits.values():
         counts.update({length: w.count for length, w in profile.lengths.commonest()})
@@ -62,7 +62,7 @@ def _odd_lengths(feature: Across) -> Iterator[Observation]:
         return
     usual, usual_count = counts.most_common(1)[0]
 
-    def odd_in(profile: FeatureProfile) -> Witnesses:
+    def odd_in(profile: FeatureProfile) -> RecordHits:
         others = [w for length, w in profile.lengths.cases.items() if length != usual]
         # An empty single value is a missing one. An empty tensor is an odd one.
         return combined([*others, profile.lengths.rest, *[profile.empty] * (usual > 1)])
@@ -99,8 +99,8 @@ def _may_be_clipped(counts: Counter[int]) -> bool:
     return len(counts) > 4 and counts.most_common(1)[0][0] == max(counts)
 
 
-def _missing_values(feature: Across) -> Iterator[Observation]:
-    def missing_in(profile: FeatureProfile) -> Witnesses:
+def _missing_values(feature: FeatureAcrossSplits) -> Iterator[Observation]:
+    def missing_in(profile: FeatureProfile) -> RecordHits:
         if feature.sequence:
             return profile.absent
         return combined([profile.absent, profile.no_kind, *[profile.empty] * (not feature.is_list)])
@@ -135,7 +135,9 @@ def _missing_values(feature: Across) -> Iterator[Observation]:
     yield from feature.observe("missing-values", severity, cases, detail, advice)
 
 
-def _is_surprising_in(feature: Across, split: str, cases: dict[str, Witnesses]) -> bool:
+def _is_surprising_in(
+    feature: FeatureAcrossSplits, split: str, cases: dict[str, RecordHits]
+) -> bool:
     """Whether the split would have had values, at the rate that the others have them."""
     if split not in cases:
         return False

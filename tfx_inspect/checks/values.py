@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tfx_inspect.checks.across import Across, shown, total
-from tfx_inspect.checks.finding import Severity
 from tfx_inspect.checks.observation import Observation
+from tfx_inspect.model.finding import Severity
+from tfx_inspect.profile.across import FeatureAcrossSplits, shown, total
 from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.profile.numbers import FLOAT32_EXACT, NumberProfile
 from tfx_inspect.profile.strings import bare_name
-from tfx_inspect.profile.witnesses import combined
-from tfx_inspect.records.printing import float_text, share_text
+from tfx_inspect.sketches.hits import combined
+from tfx_inspect.util.printing import float_text, share_text
 
 _NUMERIC_MARKERS = {999, 9999, 99999, 999999, 9999999, 999.9, 9999.9}
 _MIN_RECORDS = 20
@@ -25,7 +25,7 @@ _UNIX_TIMES = [(4.7e8 * 1000**power, 3e9 * 1000**power) for power in range(4)]
 _METADATA_WORDS = {"image", "height", "width", "depth", "channels", "shape", "format", "colorspace"}
 
 
-def value_observations(feature: Across) -> Iterator[Observation]:
+def value_observations(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     yield from _non_finite(feature)
     yield from _float32_precision(feature)
     if not feature.is_media:
@@ -35,7 +35,7 @@ def value_observations(feature: Across) -> Iterator[Observation]:
         yield from _constant(feature)
 
 
-def _non_finite(feature: Across) -> Iterator[Observation]:
+def _non_finite(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     floats = {s: p.numbers["float"] for s, p in feature.splits.items() if "float" in p.numbers}
     cases = {split: numbers.non_finite for split, numbers in floats.items() if numbers.non_finite}
     if not cases:
@@ -51,7 +51,7 @@ def _non_finite(feature: Across) -> Iterator[Observation]:
     yield from feature.observe("non-finite", severity, cases, detail, advice)
 
 
-def _float32_precision(feature: Across) -> Iterator[Observation]:
+def _float32_precision(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     floats = {s: n for s, n in feature.numbers().items() if n.past_float32}
     if not floats:
         return
@@ -75,7 +75,7 @@ def _float32_precision(feature: Across) -> Iterator[Observation]:
     yield from feature.observe("float32-precision", "warning", cases, detail, advice)
 
 
-def _numbers_as_text(feature: Across) -> Iterator[Observation]:
+def _numbers_as_text(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     strings = feature.strings()
     count = sum(s.values.total for s in strings.values())
     decimals = sum(s.decimals for s in strings.values())
@@ -113,7 +113,7 @@ def _numbers_as_text(feature: Across) -> Iterator[Observation]:
     yield from feature.observe("numbers-as-text", "warning", cases, detail, advice)
 
 
-def _text_markers(feature: Across) -> Iterator[Observation]:
+def _text_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     strings = feature.strings()
     found = {value for profile in strings.values() for value in profile.markers.cases}
     if all(profile.lengths.maximum == 2 for profile in strings.values()):
@@ -121,9 +121,9 @@ def _text_markers(feature: Across) -> Iterator[Observation]:
     if not found or feature.is_list or feature.sequence:  # In a list of tokens, "?" is a token.
         return
     cases = {
-        split: witnesses
+        split: hits
         for split, profile in strings.items()
-        if (witnesses := combined(w for v, w in profile.markers.cases.items() if v in found))
+        if (hits := combined(w for v, w in profile.markers.cases.items() if v in found))
     }
     named = " or ".join(map(shown, sorted(found)))
     detail = f"{feature.quoted} is {named} in {feature.how_many(cases)}."
@@ -134,7 +134,7 @@ def _text_markers(feature: Across) -> Iterator[Observation]:
     yield from feature.observe("missing-marker", "warning", cases, detail, advice)
 
 
-def _numeric_markers(feature: Across) -> Iterator[Observation]:
+def _numeric_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     numbers = {split: n for split, n in feature.numbers().items() if n.count}
     if not numbers or feature.named_like_an_id:
         return
@@ -174,7 +174,7 @@ def _stands_apart(marker: float, numbers: dict[str, NumberProfile]) -> bool:
     return gap > (1 if times > 1 else 5) * max(np.ptp(rest), marker / 10)
 
 
-def _constant(feature: Across) -> Iterator[Observation]:
+def _constant(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     values = {value for profile in feature.splits.values() for value in _two_values(profile)}
     cases = feature.gather(lambda profile: profile.present)
     if len(values) != 1 or total(cases) < max(_MIN_RECORDS, feature.records) or feature.is_label:

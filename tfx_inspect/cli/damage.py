@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from tfx_inspect.cli.streams import FAULTS_FOUND, FINE, tell
+from tfx_inspect.cli.streams import FAULTS_FOUND, FINE, print_notice
 from tfx_inspect.records.faults import Fault, is_harmless
-from tfx_inspect.records.printing import visible
+from tfx_inspect.util.printing import visible
 
 _TOLD = 5
 
@@ -25,9 +25,11 @@ class Damage:
                 continue
             self.faults.add(fault)
             if len(self.faults) <= _TOLD:
-                tell(visible(str(fault)), "warning")
+                print_notice(visible(str(fault)), "warning")
             elif len(self.faults) == _TOLD + 1:
-                tell("There are more faults. `tfx-inspect verify` lists them all.", "warning")
+                print_notice(
+                    "There are more faults. `tfx-inspect verify` lists them all.", "warning"
+                )
 
     def status(self, consequence: str, *, needs_every_shard: bool = True) -> int:
         """The exit status. If records were lost, it first says what that means for the result."""
@@ -36,5 +38,5 @@ class Damage:
             for fault in self.faults
         ):
             return FINE
-        tell(f"The data is damaged. {consequence}", "error")
+        print_notice(f"The data is damaged. {consequence}", "error")
         return FAULTS_FOUND

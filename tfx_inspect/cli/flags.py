@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from tfx_inspect.records.limits import MAX_RECORD_BYTES
+from tfx_inspect.util.limits import MAX_RECORD_BYTES
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -13,7 +13,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tfx_inspect.cli.streams import COULD_NOT_RUN, tell
+from tfx_inspect.cli.streams import COULD_NOT_RUN, print_notice
 from tfx_inspect.errors import InspectError, InspectWarning
 
 # Shells report a process that a signal ended as 128 plus the signal's number.
@@ -38,18 +38,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
         return status
     except KeyboardInterrupt:
-        tell("Interrupted.")
+        print_notice("Interrupted.")
         return _SIGNALLED + signal.SIGINT
     except BrokenPipeError:
         _drop_output()
         return _SIGNALLED + _SIGPIPE
     except InspectError as error:
-        tell(str(error), "error")
+        print_notice(str(error), "error")
     except MemoryError:
-        tell("Out of memory. Narrow the work with --split or --features.", "error")
+        print_notice("Out of memory. Narrow the work with --split or --features.", "error")
     except OSError as error:
         where = error.filename or "The output cannot be written"
-        tell(f"{where}: {error.strerror or error}.", "error")
+        print_notice(f"{where}: {error.strerror or error}.", "error")
         _drop_output()
     return COULD_NOT_RUN
 
@@ -67,7 +67,7 @@ def _run(arguments: list[str]) -> int:
         return end.exit_code
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "tfx-inspect"
-        tell(f"{error.format_message()}\nSee `{command} --help`.", "error")
+        print_notice(f"{error.format_message()}\nSee `{command} --help`.", "error")
         return COULD_NOT_RUN
 
 
@@ -75,7 +75,7 @@ def _run(arguments: list[str]) -> int:
 def _tidy_warnings() -> Iterator[None]:
     def show(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
         if issubclass(category, InspectWarning):
-            tell(str(message), "warning")
+            print_notice(str(message), "warning")
 
     with warnings.catch_warnings():
         warnings.simplefilter("default", InspectWarning)

@@ -13,17 +13,17 @@ from tfx_inspect.dataset.dataset import Dataset
 from tfx_inspect.dataset.loading import load
 from tfx_inspect.dataset.reading import Glance, Reading
 from tfx_inspect.errors import InspectError
-from tfx_inspect.media.layout import parse_override_flag
-from tfx_inspect.records.artifacts import EXAMPLES
+from tfx_inspect.kinds.image.layout import parse_override_flag
 from tfx_inspect.records.faults import Fault
-from tfx_inspect.records.files import is_uri, join
-from tfx_inspect.records.limits import MAX_RECORD_BYTES
-from tfx_inspect.records.metadata import REPORT_TYPE, latest_artifacts
-from tfx_inspect.records.resolve import resolve
-from tfx_inspect.records.source import Source
+from tfx_inspect.sources.artifacts import EXAMPLES
+from tfx_inspect.sources.metadata import REPORT_TYPE, latest_artifacts
+from tfx_inspect.sources.resolve import resolve
+from tfx_inspect.sources.source import Source
+from tfx_inspect.storage.files import is_uri, join
+from tfx_inspect.util.limits import MAX_RECORD_BYTES
 
 if TYPE_CHECKING:
-    from tfx_inspect.report.model import Contents
+    from tfx_inspect.model.report import Contents
 
 
 @dataclass(eq=False)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tfx_inspect.checks.codes import check_ignored, is_ignored
-from tfx_inspect.checks.finding import Finding
 from tfx_inspect.cli.request import Request, names_from
 from tfx_inspect.errors import InspectError, unknown_name
-from tfx_inspect.report.model import Contents
+from tfx_inspect.model.finding import Finding
+from tfx_inspect.model.report import Contents
 
 
 def narrowed(contents: Contents, request: Request) -> Contents:

@@ -13,12 +13,12 @@ FINE, FAULTS_FOUND, COULD_NOT_RUN = 0, 1, 2
 _COLOURS = {"error": "1;31", "warning": "1;33", "note": "1;36"}
 
 
-def say(text: str) -> None:
+def print_result(text: str) -> None:
     """A result, on stdout."""
     print(_safe(text))
 
 
-def tell(text: str, level: Literal["error", "warning", "note"] | None = None) -> None:
+def print_notice(text: str, level: Literal["error", "warning", "note"] | None = None) -> None:
     """A remark about the work, on stderr."""
     with contextlib.suppress(OSError):  # Keeps the order where both go to one file.
         sys.stdout.flush()
@@ -38,6 +38,6 @@ def wants_colour() -> bool:
 
 
 def _safe(text: str) -> str:
-    from tfx_inspect.records.printing import visible
+    from tfx_inspect.util.printing import visible
 
     return "\n".join(map(visible, text.split("\n")))

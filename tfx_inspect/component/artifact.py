@@ -2,7 +2,7 @@
 
 from tfx.types import Artifact
 
-from tfx_inspect.report.storage import REPORT_TYPE
+from tfx_inspect.sources.metadata import REPORT_TYPE
 
 
 class InspectionReport(Artifact):

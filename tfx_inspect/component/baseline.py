@@ -9,22 +9,22 @@ import numpy as np
 from google.protobuf.message import DecodeError
 from tensorflow_metadata.proto.v0 import statistics_pb2
 
-from tfx_inspect.checks.across import Across, features_across
 from tfx_inspect.checks.distance import Distance, category_distance, chance_of_a_gap
-from tfx_inspect.checks.finding import Severity
 from tfx_inspect.checks.observation import Observation
 from tfx_inspect.component import storage
 from tfx_inspect.component.statistics import STATISTICS_NAME, TYPES, path_of
 from tfx_inspect.errors import InspectError, quoted_list
-from tfx_inspect.profile.counter import ValueCounter
+from tfx_inspect.model.finding import Severity
+from tfx_inspect.profile.across import FeatureAcrossSplits, features_across
 from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.profile.numbers import NumberProfile
 from tfx_inspect.profile.scan import Scan
-from tfx_inspect.profile.witnesses import Witnesses, combined
-from tfx_inspect.records import files
-from tfx_inspect.records.discovery import SPLIT_PREFIX
-from tfx_inspect.records.printing import number_text, share_text
-from tfx_inspect.records.source import training_split
+from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.sketches.hits import RecordHits, combined
+from tfx_inspect.sources.discovery import SPLIT_PREFIX
+from tfx_inspect.sources.source import training_split
+from tfx_inspect.storage import files
+from tfx_inspect.util.printing import number_text, share_text
 
 _CODE = "baseline-drift"
 _COMPARED_CATEGORIES = 30
@@ -39,7 +39,7 @@ _KINDS = {number: kind for kind, number in TYPES.items()} | {_Feature.BYTES: "by
 
 class _Change(NamedTuple):
     text: str
-    witnesses: Witnesses
+    hits: RecordHits
     severity: Severity = "warning"
 
 
@@ -86,7 +86,7 @@ def baseline_observations(scan: Scan, baseline: Mapping[str, Any]) -> Iterator[O
             if change:
                 detail = f"{quoted_list([changed])} {change.text}."
                 yield Observation(
-                    _CODE, change.severity, name, changed, change.witnesses, detail, _ADVICE
+                    _CODE, change.severity, name, changed, change.hits, detail, _ADVICE
                 )
 
 
@@ -94,7 +94,7 @@ def _common(old: Any) -> Any:
     return getattr(old, old.WhichOneof("stats") or "num_stats").common_stats
 
 
-def _change(feature: Across, split: str, old: Any, old_records: int) -> _Change | None:
+def _change(feature: FeatureAcrossSplits, split: str, old: Any, old_records: int) -> _Change | None:
     new = feature.splits[split]
     if old is None or not _common(old).num_non_missing:
         return _Change("is new since the baseline", new.present, "info") if new.kind else None
@@ -116,7 +116,7 @@ def _change(feature: Across, split: str, old: Any, old_records: int) -> _Change 
     return change._replace(severity="info") if change and feature.named_like_a_time else change
 
 
-def _presence(old: Any, old_records: int, present: int, lacking: Witnesses) -> _Change | None:
+def _presence(old: Any, old_records: int, present: int, lacking: RecordHits) -> _Change | None:
     sizes = old_records, present + lacking.count
     shares = _common(old).num_non_missing / sizes[0], present / sizes[1]
     gone = not present and shares[0] == 1
@@ -124,7 +124,7 @@ def _presence(old: Any, old_records: int, present: int, lacking: Witnesses) -> _
         return None
     now, then = share_text(shares[1], 1), share_text(shares[0], 1)
     text = f"is in {now} of the records, against {then} in the baseline"
-    return _Change(text, lacking if shares[1] < shares[0] else Witnesses(present))
+    return _Change(text, lacking if shares[1] < shares[0] else RecordHits(present))
 
 
 def _emptied(old: Any, new: FeatureProfile) -> _Change | None:
@@ -138,7 +138,7 @@ def _emptied(old: Any, new: FeatureProfile) -> _Change | None:
         return None
     now, then = share_text(shares[1], 1), share_text(shares[0], 1)
     text = f"is empty in {now} of the records, against {then} in the baseline"
-    return _Change(text, new.empty if shares[1] > shares[0] else Witnesses(sizes[1]))
+    return _Change(text, new.empty if shares[1] > shares[0] else RecordHits(sizes[1]))
 
 
 def _moved_numbers(old: Any, new: NumberProfile, sizes: tuple[int, int]) -> _Change | None:
@@ -168,7 +168,7 @@ def _moved_numbers(old: Any, new: NumberProfile, sizes: tuple[int, int]) -> _Cha
         f"(distance {gap:.2f})"
     )
     far = new.highest if new.mean > old.mean else new.lowest
-    return _Change(text, Witnesses(present, far.records.ids if far else []))
+    return _Change(text, RecordHits(present, far.records.ids if far else []))
 
 
 def _moved_categories(old: Any, new: ValueCounter, sizes: tuple[int, int]) -> _Change | None:
@@ -193,4 +193,4 @@ def _moved_categories(old: Any, new: ValueCounter, sizes: tuple[int, int]) -> _C
         f"is {quoted_list([value])} in {share_text(now[value], 1)} of its values, against "
         f"{share_text(then[value], 1)} in the baseline (distance {distance.value:.2f})"
     )
-    return _Change(text, Witnesses(sizes[1], [top[value].first_id] if value in top else []))
+    return _Change(text, RecordHits(sizes[1], [top[value].first_id] if value in top else []))

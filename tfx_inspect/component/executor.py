@@ -19,18 +19,18 @@ from tfx_inspect.component.runner import Runner
 from tfx_inspect.component.sample import describe_sample, sample_files
 from tfx_inspect.component.statistics import STATISTICS_NAME, statistics_of
 from tfx_inspect.errors import InspectError, quoted_list, unknown_name
-from tfx_inspect.profile.options import Options
+from tfx_inspect.options import Options
 from tfx_inspect.profile.scan import Scan
-from tfx_inspect.records import files
-from tfx_inspect.records.artifacts import artifacts_of, not_run_error
-from tfx_inspect.records.discovery import SPLIT_PREFIX
-from tfx_inspect.records.printing import visible
-from tfx_inspect.records.resolve import resolve
-from tfx_inspect.records.source import Source
 from tfx_inspect.report.build import build_contents
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import HTML_NAME, JSON_NAME
 from tfx_inspect.report.text import finding_text, verdict
+from tfx_inspect.sources.artifacts import artifacts_of, not_run_error
+from tfx_inspect.sources.discovery import SPLIT_PREFIX
+from tfx_inspect.sources.resolve import resolve
+from tfx_inspect.sources.source import Source
+from tfx_inspect.storage import files
+from tfx_inspect.util.printing import visible
 
 _LOG = logging.getLogger("tfx_inspect")
 _LISTED = 10

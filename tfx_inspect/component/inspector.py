@@ -16,8 +16,8 @@ from tfx_inspect.checks.codes import check_ignored
 from tfx_inspect.component.artifact import InspectionReport
 from tfx_inspect.component.executor import Executor
 from tfx_inspect.errors import InspectError
-from tfx_inspect.profile.options import checked_options, names_in
-from tfx_inspect.report.model import FORMAT_VERSION
+from tfx_inspect.model.report import FORMAT_VERSION
+from tfx_inspect.options import checked_options, names_in
 
 
 class ExampleInspectorSpec(types.ComponentSpec):

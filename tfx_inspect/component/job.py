@@ -15,9 +15,9 @@ from typing import Any
 import apache_beam as beam
 
 from tfx_inspect.component import storage
-from tfx_inspect.profile.plan import Plan, Recipe, Unit
+from tfx_inspect.profile.plan import Plan, ScanConfig, Unit
 from tfx_inspect.profile.scan import FAN_IN, Scan, merge_group, scan_unit, tree_depth
-from tfx_inspect.records import files
+from tfx_inspect.storage import files
 
 # The numbers of a split and of a node in its tree, then a child's position and its summary.
 Node = tuple[int, int]
@@ -56,7 +56,7 @@ def _run_to_the_end(pipeline: Any) -> None:
             result.client.close()
 
 
-def _scan(unit: Unit, recipe: Recipe, names: list[str]) -> tuple[Node, Child]:
+def _scan(unit: Unit, recipe: ScanConfig, names: list[str]) -> tuple[Node, Child]:
     storage.ensure_drivers(part.file.path for part in unit.parts)
     summary = pickle.dumps(scan_unit(unit, recipe), pickle.HIGHEST_PROTOCOL)
     return (names.index(unit.split), unit.position // FAN_IN), (unit.position, summary)

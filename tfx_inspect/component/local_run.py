@@ -24,7 +24,7 @@ from typing import Any, BinaryIO
 from tfx_inspect.csv_input.prepare import PreparedCsv
 from tfx_inspect.csv_input.sources import has_pattern_syntax
 from tfx_inspect.errors import InspectError
-from tfx_inspect.records.metadata import REPORT_TYPE, latest_artifacts
+from tfx_inspect.sources.metadata import REPORT_TYPE, latest_artifacts
 
 ROOT_NAME, DATABASE_NAME, LOG_NAME = "pipeline", "metadata.sqlite", "pipeline.log"
 

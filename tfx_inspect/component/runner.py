@@ -11,10 +11,10 @@ from apache_beam.io.filesystems import FileSystems
 from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
 
 from tfx_inspect.component.job import run_job
-from tfx_inspect.profile.options import Options
+from tfx_inspect.options import Options
 from tfx_inspect.profile.plan import Plan, make_plan
 from tfx_inspect.profile.scan import Scan, run_plan
-from tfx_inspect.records.source import Source
+from tfx_inspect.sources.source import Source
 
 # Beam's own default tries to download Prism, which also ignores the --direct_* arguments.
 _LOCAL = "--runner=FnApiRunner"

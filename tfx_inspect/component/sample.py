@@ -6,13 +6,13 @@ import io
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from tfx_inspect.formats.logs import EXAMPLE, PARQUET, SEQUENCE_EXAMPLE
+from tfx_inspect.formats.tfrecord.writer import record_writer
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.split import SplitProfile
-from tfx_inspect.records import files
 from tfx_inspect.records.batch import part_and_index
-from tfx_inspect.records.discovery import SPLIT_PREFIX
-from tfx_inspect.records.logs import EXAMPLE, PARQUET, SEQUENCE_EXAMPLE
-from tfx_inspect.records.writer import record_writer
+from tfx_inspect.sources.discovery import SPLIT_PREFIX
+from tfx_inspect.storage import files
 
 # What TFX's readers and resolvers look for on Examples.
 _COPIED = (

@@ -15,20 +15,20 @@ from tfx_inspect.checks.observation import Observation
 from tfx_inspect.component import storage
 from tfx_inspect.component.statistics import SEQUENCE
 from tfx_inspect.errors import InspectError, quoted_list
-from tfx_inspect.profile.counter import ValueCounter
 from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.profile.numbers import NumberProfile
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.split import SplitProfile
-from tfx_inspect.profile.witnesses import KEPT, Witnesses, combined
-from tfx_inspect.records import files
 from tfx_inspect.records.columns import Strings
+from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits, combined
+from tfx_inspect.storage import files
 
 _ADVICE = "Fix the data, or update the schema if the change is intended."
 _MAX_DESCRIPTION = 400
 
 # Some records, and whether their count is only an estimate.
-Evidence = tuple[Witnesses, bool]
+Evidence = tuple[RecordHits, bool]
 
 
 def read_schema(uri: str) -> Any:
@@ -55,14 +55,14 @@ def schema_observations(
         for info in infos:
             path = tuple(info.path.step)
             kinds = [anomalies_pb2.AnomalyInfo.Type.Name(reason.type) for reason in info.reason]
-            witnesses, approximate = _evidence(split, path, kinds, schema)
+            hits, approximate = _evidence(split, path, kinds, schema)
             subject = quoted_list(path[-1:]) if path else "The dataset"
             yield Observation(
                 "schema-anomaly",
                 "warning" if info.severity == info.WARNING else "error",
                 name,
                 path[-1] if path else None,
-                witnesses,
+                hits,
                 f"{subject} does not fit the schema: {_description(info)}",
                 _ADVICE,
                 approximate,
@@ -88,7 +88,7 @@ def _evidence(
     ]
     if not found:
         return feature.present or split.examples, False
-    return combined(witnesses for witnesses, _ in found), any(rough for _, rough in found)
+    return combined(hits for hits, _ in found), any(rough for _, rough in found)
 
 
 def _declared(schema: Any, path: tuple[str, ...]) -> Any:
@@ -132,7 +132,7 @@ def _wrong_counts(feature: FeatureProfile, expected: Any) -> Evidence:
     if feature.lengths.rest and not feature.sequence:
         points = feature.counts().points()
         count = points.weights[(points.values < low) | (points.values > high)].sum()
-        return Witnesses(max(round(count), wrong.count), wrong.ids), not points.exact
+        return RecordHits(max(round(count), wrong.count), wrong.ids), not points.exact
     return wrong, False
 
 
@@ -147,8 +147,8 @@ def _outside_domain(values: ValueCounter, allowed: list[str]) -> Evidence:
     domain = ValueCounter(capacity=1 << 30)
     domain.add(Strings.of([value.encode() for value in allowed]))
     domain.flush()
-    count, rows = values.lacking_from(domain, KEPT)
-    return Witnesses(count, sorted({row.first_id for row in rows})), not values.exact
+    count, rows = values.lacking_from(domain, MAX_HIT_IDS)
+    return RecordHits(count, sorted({row.first_id for row in rows})), not values.exact
 
 
 def _beyond(numbers: NumberProfile, limit: float, above: bool) -> Evidence:
@@ -159,4 +159,4 @@ def _beyond(numbers: NumberProfile, limit: float, above: bool) -> Evidence:
     points = numbers.points()
     below = float(points.count_below(np.array([limit]), inclusive=above)[0])
     count = round(points.total - below if above else below)
-    return Witnesses(max(count, extreme.records.count), extreme.records.ids), not points.exact
+    return RecordHits(max(count, extreme.records.count), extreme.records.ids), not points.exact

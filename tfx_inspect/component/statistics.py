@@ -11,9 +11,9 @@ from tensorflow_metadata.proto.v0 import statistics_pb2
 
 from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.profile.numbers import NumberProfile
-from tfx_inspect.profile.quantiles import Points
 from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.profile.strings import StringProfile
+from tfx_inspect.sketches.quantiles import Points
 
 STATISTICS_NAME = "FeatureStats.pb"
 SEQUENCE = "##SEQUENCE##"  # The parent that TFX gives to feature lists.

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator, Mapping
 import fsspec
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.records import files
-from tfx_inspect.records.output import staged
+from tfx_inspect.storage import files
+from tfx_inspect.storage.output import atomic_output
 
 
 def ensure_drivers(paths: Iterable[str]) -> None:
@@ -33,7 +33,7 @@ def write_folder(folder: str, contents: Mapping[str, bytes]) -> None:
         for name, data in contents.items():
             write_file(files.join(folder, name), data)
         return
-    with staged(folder) as draft:
+    with atomic_output(folder) as draft:
         for name, data in contents.items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_bytes(data)
@@ -41,7 +41,7 @@ def write_folder(folder: str, contents: Mapping[str, bytes]) -> None:
 
 def write_file(path: str, data: bytes) -> None:
     if not files.is_uri(path):
-        with staged(path) as draft:
+        with atomic_output(path) as draft:
             draft.write_bytes(data)
         return
     ensure_drivers([path])

@@ -13,11 +13,11 @@ from tfx_bsl.coders import example_coder, sequence_example_coder
 
 from tfx_inspect.component import storage
 from tfx_inspect.component.statistics import SEQUENCE
+from tfx_inspect.engine.units import Part
+from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.reader import read_batches
 from tfx_inspect.profile.scan import Scan
-from tfx_inspect.records import files
-from tfx_inspect.records.logs import PartLog
-from tfx_inspect.records.parts import Part
-from tfx_inspect.records.reader import read_batches
+from tfx_inspect.storage import files
 
 _BATCH_RECORDS = 1000
 

@@ -21,7 +21,7 @@ _SEP_LINE = re.compile(r'\ufeff?"?sep=(.)"?\s*', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Layout:
+class CsvLayout:
     delimiter: str
     first_line: int  # Of the header, or of the data if there is none.
     header: Row | None
@@ -62,7 +62,7 @@ class _Reading:
         return sound, -self.skipped, self.fit, self.width
 
 
-def find_layout(lines: Iterable[str], options: CsvOptions) -> Layout:
+def find_layout(lines: Iterable[str], options: CsvOptions) -> CsvLayout:
     """The layout that the first lines show, within what the options fix."""
     start = options.header_line or 1
     lines = iter(lines)
@@ -92,7 +92,7 @@ def find_layout(lines: Iterable[str], options: CsvOptions) -> Layout:
                 f"{option('header_line', first_line)}."
             )
         has_header = False
-    return Layout(
+    return CsvLayout(
         reading.delimiter,
         first_line,
         Row(first_line, top.cells, top.text) if has_header else None,

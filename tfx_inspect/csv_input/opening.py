@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from tfx_inspect.csv_input.options import CsvProblem
-from tfx_inspect.records.layout import starts_with_record
+from tfx_inspect.formats.tfrecord.frames import starts_with_record
 
 LONGEST_ROW = 1 << 25  # Characters. It bounds memory on a file with no line ends.
 

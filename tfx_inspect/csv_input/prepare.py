@@ -21,7 +21,7 @@ from tfx_inspect.csv_input.sources import (
 from tfx_inspect.csv_input.staging import Plan, file_state, stage
 from tfx_inspect.csv_input.table import Table, survey_table
 from tfx_inspect.errors import InspectError, quoted_list
-from tfx_inspect.records.printing import counted, visible
+from tfx_inspect.util.printing import counted, visible
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from tfx_inspect.csv_input.rows import row_text
 from tfx_inspect.csv_input.sources import has_pattern_syntax
 from tfx_inspect.csv_input.table import Table
 from tfx_inspect.errors import InspectError
-from tfx_inspect.records.output import staged
+from tfx_inspect.storage.output import atomic_output
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def stage(
     if _is_complete(folder, plans):
         return folder
     try:
-        with staged(folder) as draft:
+        with atomic_output(folder) as draft:
             for name, plan in plans.items():
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)
                 (_link if plan.is_clean else _write)(plan, draft / name)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tfx_inspect.csv_input import opening
 from tfx_inspect.csv_input.encoding import find_encoding
-from tfx_inspect.csv_input.layout import Layout, find_layout
+from tfx_inspect.csv_input.layout import CsvLayout, find_layout
 from tfx_inspect.csv_input.numbers import ColumnSurvey
 from tfx_inspect.csv_input.options import (
     CsvOptions,
@@ -21,7 +21,7 @@ from tfx_inspect.csv_input.options import (
     option,
 )
 from tfx_inspect.csv_input.rows import Quirk, Row, RowReader, is_blank
-from tfx_inspect.records.printing import counted
+from tfx_inspect.util.printing import counted
 
 _BATCH_CHARACTERS = 1 << 18
 _TOTAL = re.compile(
@@ -32,7 +32,7 @@ _TOTAL = re.compile(
 class DataRows:
     """One pass over a file's data rows, each as wide as the header, counting what it leaves."""
 
-    def __init__(self, path: Path, encoding: str, layout: Layout, ragged_rows: str) -> None:
+    def __init__(self, path: Path, encoding: str, layout: CsvLayout, ragged_rows: str) -> None:
         self.layout, self._ragged_rows = layout, ragged_rows
         self.counts: Counter[str] = Counter()
         self.first_lines: dict[str, int] = {}
@@ -105,7 +105,7 @@ class Table:
 
     path: Path
     encoding: str
-    layout: Layout
+    layout: CsvLayout
     ragged_rows: str
     remarks: Remarks
     positions: dict[str, int] = field(default_factory=dict)
@@ -162,7 +162,7 @@ def _batches(rows: DataRows) -> Iterator[list[Row]]:
         yield batch
 
 
-def _note_layout(layout: Layout, remarks: Remarks) -> None:
+def _note_layout(layout: CsvLayout, remarks: Remarks) -> None:
     if layout.delimiter != ",":
         one_column = "read each line as one cell"
         separated = f"changed the separator from {layout.delimiter!r} to ','"
@@ -179,7 +179,7 @@ def _note_layout(layout: Layout, remarks: Remarks) -> None:
         )
 
 
-def _column_names(layout: Layout, options: CsvOptions, remarks: Remarks) -> list[str]:
+def _column_names(layout: CsvLayout, options: CsvOptions, remarks: Remarks) -> list[str]:
     """A name for each column that TFX's bare split on commas gives back, or '' for none."""
     header = layout.header
     if options.column_names is not None:

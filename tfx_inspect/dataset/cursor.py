@@ -8,12 +8,12 @@ import numpy as np
 
 from tfx_inspect.dataset.reading import Reading, stored_record
 from tfx_inspect.errors import DamagedDataError
+from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.reader import read_batches
 from tfx_inspect.records.batch import INDEX_BITS, Batch, record_id
 from tfx_inspect.records.columns import offsets_of
-from tfx_inspect.records.logs import PartLog
-from tfx_inspect.records.reader import read_batches
-from tfx_inspect.records.source import Source
 from tfx_inspect.records.stored import StoredRecord
+from tfx_inspect.sources.source import Source
 
 _Placed = tuple[str, list[PartLog], Batch, np.ndarray]
 

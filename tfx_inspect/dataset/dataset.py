@@ -11,17 +11,17 @@ from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any, overload
 
 from tfx_inspect.dataset.cursor import Cursor
+from tfx_inspect.dataset.full_pass import FullPassSummary, read_whole, whole_of_records
 from tfx_inspect.dataset.reading import Reading, stored_record
 from tfx_inspect.dataset.record import Record
-from tfx_inspect.dataset.whole import Whole, read_whole, whole_of_records
 from tfx_inspect.errors import unknown_name
-from tfx_inspect.profile.options import names_in, whole_number
+from tfx_inspect.formats.reader import read_batches
+from tfx_inspect.options import names_in, whole_number
 from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.decode_python import batch_of
-from tfx_inspect.records.reader import read_batches
-from tfx_inspect.records.source import Source
 from tfx_inspect.records.stored import StoredRecord
+from tfx_inspect.sources.source import Source
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -172,7 +172,7 @@ class Dataset:
         return self._preview()._repr_html_()
 
     @cached_property
-    def _whole(self) -> Whole:
+    def _whole(self) -> FullPassSummary:
         if self._held is not None:
             return whole_of_records(self._batches(), self._reading.shapes)
         return read_whole(self._source, self._reading)

@@ -15,12 +15,12 @@ from tfx_inspect.dataset import export_tables
 from tfx_inspect.dataset.dataset import Dataset
 from tfx_inspect.dataset.reading import Reading
 from tfx_inspect.errors import InspectError, InspectWarning, quoted_list
+from tfx_inspect.formats.tfrecord.streams import Progress
+from tfx_inspect.formats.tfrecord.writer import framed
 from tfx_inspect.records.example import Example, serialize_example
-from tfx_inspect.records.output import check_output, staged
-from tfx_inspect.records.progress import progress_bar
-from tfx_inspect.records.source import Source
-from tfx_inspect.records.streams import Progress
-from tfx_inspect.records.writer import framed
+from tfx_inspect.sources.source import Source
+from tfx_inspect.storage.output import atomic_output, check_output
+from tfx_inspect.util.progress import progress_bar
 
 SPLIT_FIELD = "{split}"
 
@@ -58,7 +58,7 @@ def export(data: Dataset, targets: dict[str, Source]) -> dict[str, int]:
         for path, source in targets.items():
             with contextlib.ExitStack() as streams:
                 stream: IO[bytes] = streams.enter_context(
-                    open(drafts.enter_context(staged(path)), "wb")
+                    open(drafts.enter_context(atomic_output(path)), "wb")
                 )
                 if path.lower().endswith(".gz"):
                     packed = gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0)

@@ -11,15 +11,15 @@ from pathlib import Path
 from tfx_inspect.dataset.dataset import Dataset
 from tfx_inspect.dataset.export import file_names
 from tfx_inspect.errors import InspectError, InspectWarning
-from tfx_inspect.media.decoding import decode, frames_of
-from tfx_inspect.media.files import BadImageError
-from tfx_inspect.media.layout import Layout
-from tfx_inspect.media.values import shape_in, stored_values
-from tfx_inspect.media.viewing import to_picture
-from tfx_inspect.records.output import staged
-from tfx_inspect.records.printing import visible
-from tfx_inspect.records.progress import progress_bar
+from tfx_inspect.kinds.image.decoding import decode, frames_of
+from tfx_inspect.kinds.image.encoded import BadImageError
+from tfx_inspect.kinds.image.layout import Layout
+from tfx_inspect.kinds.image.values import shape_in, stored_values
+from tfx_inspect.kinds.image.viewing import to_picture
 from tfx_inspect.records.stored import StoredRecord
+from tfx_inspect.storage.output import atomic_output
+from tfx_inspect.util.printing import visible
+from tfx_inspect.util.progress import progress_bar
 
 _WARNINGS = 5
 _PNG_LEVEL = 2  # Several times faster than Pillow's default, for files a tenth larger.
@@ -50,7 +50,7 @@ def export_images(data: Dataset, layouts: Mapping[str, Layout], folder: str) -> 
     positions: Counter[str] = Counter()
     written = bad = 0
     total = sum(file.size for file in data._source.files)
-    with staged(folder) as draft, progress_bar("Writing images", total) as progress:
+    with atomic_output(folder) as draft, progress_bar("Writing images", total) as progress:
         draft.mkdir()
         for record in data._reading.records(data._source, progress):
             split = record.address.split

@@ -16,9 +16,9 @@ from tfx_inspect.dataset.reading import stored_record
 from tfx_inspect.dataset.record import Record, _jsonable
 from tfx_inspect.dataset.tables import PAYLOAD_COLUMN, arrow_table
 from tfx_inspect.errors import InspectError
-from tfx_inspect.records.printing import as_text
-from tfx_inspect.records.source import Source
-from tfx_inspect.records.streams import Progress
+from tfx_inspect.formats.tfrecord.streams import Progress
+from tfx_inspect.sources.source import Source
+from tfx_inspect.util.printing import as_text
 
 _ROW_GROUP_BYTES = 64 << 20
 

@@ -7,14 +7,14 @@ from typing import Any
 
 from tfx_inspect.dataset.dataset import Dataset
 from tfx_inspect.dataset.reading import Glance, OnError, Reading
+from tfx_inspect.engine.verification import Verification, verify_source
 from tfx_inspect.errors import InspectError, unknown_name
-from tfx_inspect.media.layout import parse_overrides
-from tfx_inspect.profile.options import whole_number
-from tfx_inspect.records.integrity import Verification, verify_source
-from tfx_inspect.records.limits import MAX_RECORD_BYTES
-from tfx_inspect.records.reader import foreign_fault
-from tfx_inspect.records.resolve import resolve
-from tfx_inspect.records.source import Source
+from tfx_inspect.formats.reader import foreign_fault
+from tfx_inspect.kinds.image.layout import parse_overrides
+from tfx_inspect.options import whole_number
+from tfx_inspect.sources.resolve import resolve
+from tfx_inspect.sources.source import Source
+from tfx_inspect.util.limits import MAX_RECORD_BYTES
 
 
 def load(

@@ -11,20 +11,20 @@ from typing import Any, Literal
 
 import numpy as np
 
+from tfx_inspect.engine.units import parts_of
 from tfx_inspect.errors import DamagedDataError, InspectWarning
+from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.reader import no_progress, read_batches
+from tfx_inspect.formats.tfrecord.streams import Progress
 from tfx_inspect.profile.shapes import FeatureKey, Shapes, feature_order
 from tfx_inspect.profile.survey import QUICKER, Survey, first_batches, shapes_of, take_survey
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.batch import Batch, part_and_index, record_id
 from tfx_inspect.records.faults import Fault, is_harmless
-from tfx_inspect.records.limits import MAX_LISTED_FAULTS
-from tfx_inspect.records.logs import PartLog
-from tfx_inspect.records.parts import parts_of
-from tfx_inspect.records.printing import visible
-from tfx_inspect.records.reader import no_progress, read_batches
-from tfx_inspect.records.source import Source
 from tfx_inspect.records.stored import StoredRecord
-from tfx_inspect.records.streams import Progress
+from tfx_inspect.sources.source import Source
+from tfx_inspect.util.limits import MAX_LISTED_FAULTS
+from tfx_inspect.util.printing import visible
 
 OnError = Literal["raise", "skip"]
 

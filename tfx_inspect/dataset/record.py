@@ -12,13 +12,13 @@ import numpy as np
 
 from tfx_inspect.dataset.reading import Reading
 from tfx_inspect.errors import InspectError, unknown_name
-from tfx_inspect.media.layout import Layout
+from tfx_inspect.kinds.image.layout import Layout
 from tfx_inspect.profile.shapes import FeatureKey, Shape, feature_order
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.example import Example, Values
 from tfx_inspect.records.outline import outline
-from tfx_inspect.records.printing import float_text, size_text
 from tfx_inspect.records.stored import StoredRecord
+from tfx_inspect.util.printing import float_text, size_text
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -92,7 +92,7 @@ class Record(Mapping[str, Any]):
 
     def image(self, feature: str, index: int | None = None) -> Image.Image:
         """The feature as a Pillow image. `index` picks one of several images or frames."""
-        from tfx_inspect.media.decoding import pictures
+        from tfx_inspect.kinds.image.decoding import pictures
 
         layout = self._layout(feature)
         if layout is None:
@@ -108,7 +108,7 @@ class Record(Mapping[str, Any]):
 
         Several images or steps are stacked, unless `index` picks one.
         """
-        from tfx_inspect.media.decoding import arrays
+        from tfx_inspect.kinds.image.decoding import arrays
 
         layout = self._layout(feature)
         if layout is None:
@@ -150,7 +150,7 @@ class Record(Mapping[str, Any]):
         )
 
     def _layout(self, feature: str) -> Layout | None:
-        from tfx_inspect.media.inference import infer_layouts
+        from tfx_inspect.kinds.image.inference import infer_layouts
 
         if feature not in self._keys:
             raise unknown_name("feature", feature, self._keys)

@@ -11,7 +11,7 @@ from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, offsets_of
 from tfx_inspect.records.example import Values
-from tfx_inspect.records.printing import float_text
+from tfx_inspect.util.printing import float_text
 
 PAYLOAD_COLUMN = "payload"
 

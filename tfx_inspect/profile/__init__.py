@@ -1,1 +1,1 @@
-"""Mergeable, bounded accumulators that summarise batches of records."""
+"""The statistics of a feature and of a split, gathered in one pass."""

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tfx_inspect.profile.counter import ValueCounter
+from tfx_inspect.kinds.text.profile import TextProfile
 from tfx_inspect.profile.numbers import NumberProfile
 from tfx_inspect.profile.shapes import Shape
 from tfx_inspect.profile.strings import StringProfile
-from tfx_inspect.profile.text import TextProfile
-from tfx_inspect.profile.witnesses import Tally, Witnesses, combined
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Column, Steps, Strings, counting_up
-from tfx_inspect.records.example import Kind
+from tfx_inspect.records.example import ValueKind
+from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.sketches.hits import RecordHits, Tally, combined
 
 _MAX_CLASSES = 4096
 
@@ -27,17 +27,17 @@ class FeatureProfile:
     sequence: bool
     capacity: int
     shape: Shape = field(default_factory=Shape)
-    absent: Witnesses = field(default_factory=Witnesses)
-    no_kind: Witnesses = field(default_factory=Witnesses)
-    kinds: dict[Kind, Witnesses] = field(default_factory=dict)
-    empty: Witnesses = field(default_factory=Witnesses)
+    absent: RecordHits = field(default_factory=RecordHits)
+    no_kind: RecordHits = field(default_factory=RecordHits)
+    kinds: dict[ValueKind, RecordHits] = field(default_factory=dict)
+    empty: RecordHits = field(default_factory=RecordHits)
     lengths: Tally[int] = field(default_factory=lambda: Tally(limit=16))  # Of lists with values.
     # The values in each list. Lists from batches that have one value in all are only counted.
     _counts: NumberProfile = field(default_factory=NumberProfile)
     _singles: int = 0
     steps: NumberProfile | None = None  # For a feature list: the steps in each record.
     totals: NumberProfile | None = None  # And the values in each record.
-    numbers: dict[Kind, NumberProfile] = field(default_factory=dict)
+    numbers: dict[ValueKind, NumberProfile] = field(default_factory=dict)
     strings: StringProfile | None = None
     text: TextProfile | None = None
     classes: ValueCounter | None = None  # A numeric label's values, as doubles.
@@ -51,8 +51,8 @@ class FeatureProfile:
         if column.kind is None:
             self.no_kind.add(entry_ids)
             return None
-        here = Witnesses.of(entry_ids, distinct=not self.sequence)
-        self.kinds.setdefault(column.kind, Witnesses()).merge(here)
+        here = RecordHits.of(entry_ids, distinct=not self.sequence)
+        self.kinds.setdefault(column.kind, RecordHits()).merge(here)
         if column.single:
             self._singles += len(entry_ids)
             self.lengths.of(1).merge(here)
@@ -108,8 +108,8 @@ class FeatureProfile:
         self.lengths.merge(other.lengths)
         self._counts.merge(other._counts)
         self._singles += other._singles
-        for kind, witnesses in other.kinds.items():
-            self.kinds.setdefault(kind, Witnesses()).merge(witnesses)
+        for kind, hits in other.kinds.items():
+            self.kinds.setdefault(kind, RecordHits()).merge(hits)
         for kind, numbers in other.numbers.items():
             self.numbers.setdefault(kind, NumberProfile()).merge(numbers)
         for name in ("steps", "totals", "strings", "text", "classes"):
@@ -120,7 +120,7 @@ class FeatureProfile:
                 mine.merge(theirs)
 
     @property
-    def kind(self) -> Kind | None:
+    def kind(self) -> ValueKind | None:
         """The commonest kind."""
         return max(sorted(self.kinds), key=lambda kind: self.kinds[kind].count, default=None)
 
@@ -133,10 +133,10 @@ class FeatureProfile:
         return self.strings if self.kind == "bytes" else None
 
     @property
-    def present(self) -> Witnesses:
+    def present(self) -> RecordHits:
         """The records where the feature has a kind, or where the feature list exists."""
         found = combined(self.kinds.values())
-        return Witnesses(self.shape.records, found.ids) if self.sequence else found
+        return RecordHits(self.shape.records, found.ids) if self.sequence else found
 
     @property
     def value_count(self) -> int:

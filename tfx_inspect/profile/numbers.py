@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfx_inspect.profile.quantiles import Points, QuantileSketch
-from tfx_inspect.profile.witnesses import Witnesses, combined
+from tfx_inspect.sketches.hits import RecordHits, combined
+from tfx_inspect.sketches.quantiles import Points, QuantileSketch
 
 # Past this, float32 cannot hold every whole number.
 FLOAT32_EXACT = 1 << 24
@@ -22,15 +22,15 @@ class _Piece(NamedTuple):
     ids: np.ndarray | None
     lengths: np.ndarray | None
 
-    def records(self, mask: np.ndarray) -> Witnesses:
+    def records(self, mask: np.ndarray) -> RecordHits:
         """The records that hold any of the marked values."""
         if self.ids is None:
-            return Witnesses()
+            return RecordHits()
         if self.lengths is None:
-            return Witnesses.of(self.ids[mask.nonzero()[0]])
+            return RecordHits.of(self.ids[mask.nonzero()[0]])
         filled = self.lengths > 0
         starts = (np.cumsum(self.lengths) - self.lengths)[filled]
-        return Witnesses.of(self.ids[filled][np.logical_or.reduceat(mask, starts)])
+        return RecordHits.of(self.ids[filled][np.logical_or.reduceat(mask, starts)])
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Extreme:
     """The lowest or highest finite value, and the records that hold it."""
 
     value: int | float
-    records: Witnesses
+    records: RecordHits
 
 
 @dataclass
@@ -53,8 +53,8 @@ class NumberProfile:
     negative_infinity: int = 0
     lowest: Extreme | None = None
     highest: Extreme | None = None
-    non_finite: Witnesses = field(default_factory=Witnesses)
-    past_float32: Witnesses = field(default_factory=Witnesses)
+    non_finite: RecordHits = field(default_factory=RecordHits)
+    past_float32: RecordHits = field(default_factory=RecordHits)
     # The mean is kept as a distance from one of the values, since doubles would round
     # nanosecond times before subtracting them.
     _origin: int | float = 0
@@ -101,8 +101,8 @@ class NumberProfile:
 
     def add_repeated(self, value: int, times: int) -> None:
         if times:
-            self.lowest = _further(self.lowest, Extreme(value, Witnesses()), -1)
-            self.highest = _further(self.highest, Extreme(value, Witnesses()), 1)
+            self.lowest = _further(self.lowest, Extreme(value, RecordHits()), -1)
+            self.highest = _further(self.highest, Extreme(value, RecordHits()), 1)
             self._add_points(Points(np.array([value]), np.array([float(times)])), times)
 
     def _add_points(self, points: Points, count: int) -> None:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from tfx_inspect.engine.units import Part, parts_of, units_of
 from tfx_inspect.errors import unknown_name
-from tfx_inspect.media.annotations import Annotations
-from tfx_inspect.media.boxes import Boxes
-from tfx_inspect.media.layout import Layout
-from tfx_inspect.profile.options import Options
+from tfx_inspect.kinds.image.annotations import Annotations
+from tfx_inspect.kinds.image.boxes import Boxes
+from tfx_inspect.kinds.image.layout import Layout
+from tfx_inspect.options import Options
 from tfx_inspect.profile.survey import Survey, first_batches, obvious_label, take_survey
-from tfx_inspect.records.parts import Part, parts_of, units_of
-from tfx_inspect.records.source import Source
+from tfx_inspect.sources.source import Source
 
 # Distinct strings kept for one feature, and for all features of a split together.
 MAX_DISTINCT = 1 << 18
@@ -25,7 +25,7 @@ _WIDE = 400
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ScanConfig:
     """What to gather. It is small, since every worker gets a copy."""
 
     options: Options
@@ -54,7 +54,7 @@ class Unit:
 @dataclass(frozen=True)
 class Plan:
     source: Source
-    recipe: Recipe
+    recipe: ScanConfig
     units: list[Unit]
 
 
@@ -66,7 +66,7 @@ def make_plan(source: Source, options: Options, cut_files: bool = True) -> Plan:
     content = [*sorted(images), *sorted(survey.text)][:_MAX_COMPARED]
     compared = (*options.key_features, *content) if len(source.splits) > 1 else ()
     strings = sum("bytes" in shape.kinds for shape in survey.shapes.features.values())
-    recipe = Recipe(
+    recipe = ScanConfig(
         options,
         options.label if options.label is not None else obvious_label(survey.shapes),
         survey.layouts,
@@ -88,7 +88,7 @@ def make_plan(source: Source, options: Options, cut_files: bool = True) -> Plan:
 
 
 def _lone_boxes(survey: Survey, options: Options) -> Boxes | None:
-    wants = Recipe(options).wants
+    wants = ScanConfig(options).wants
     if any(found.boxes and wants(name) for name, found in survey.annotations.items()):
         return None
     return survey.boxes if survey.boxes and any(map(wants, survey.boxes.features)) else None

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, islice
 
-from tfx_inspect.profile.options import Options
-from tfx_inspect.profile.plan import Plan, Recipe, Unit, make_plan
+from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.reader import CHUNK_BYTES, no_progress, read_batches
+from tfx_inspect.formats.tfrecord.streams import Progress
+from tfx_inspect.options import Options
+from tfx_inspect.profile.plan import Plan, ScanConfig, Unit, make_plan
 from tfx_inspect.profile.split import SplitProfile
-from tfx_inspect.records.logs import PartLog
-from tfx_inspect.records.progress import progress_bar
-from tfx_inspect.records.reader import CHUNK_BYTES, no_progress, read_batches
-from tfx_inspect.records.source import Source
-from tfx_inspect.records.streams import Progress
-from tfx_inspect.records.threads import MAX_WORKERS, in_order
+from tfx_inspect.sources.source import Source
+from tfx_inspect.util.progress import progress_bar
+from tfx_inspect.util.threads import MAX_WORKERS, ordered_map
 
 # Summaries merge in a tree whose shape depends only on the count of units: neighbours, in groups
 # of this many. So even rounding and sketch errors are the same on every runner.
@@ -34,7 +34,7 @@ class Scan:
         return any(log.cut_badly for split in self.splits.values() for log in split.logs)
 
 
-def scan_unit(unit: Unit, recipe: Recipe, progress: Progress = no_progress) -> SplitProfile:
+def scan_unit(unit: Unit, recipe: ScanConfig, progress: Progress = no_progress) -> SplitProfile:
     profile = SplitProfile.empty(recipe)
     profile.logs = [PartLog.of(part) for part in unit.parts]
     chunk_bytes = 3 * CHUNK_BYTES if recipe.wide else CHUNK_BYTES
@@ -72,7 +72,7 @@ def run_plan(plan: Plan) -> Scan:
     """Scans on this machine's cores."""
     counts = {name: len(list(units)) for name, units in groupby(plan.units, lambda u: u.split)}
     with progress_bar("Inspecting", sum(file.size for file in plan.source.files)) as progress:
-        profiles = in_order(
+        profiles = ordered_map(
             lambda unit, advance: scan_unit(unit, plan.recipe, advance),
             plan.units,
             progress,

@@ -9,8 +9,8 @@ import numpy as np
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
-from tfx_inspect.records.example import Kind
-from tfx_inspect.records.limits import MAX_FEATURES, too_many_features
+from tfx_inspect.records.example import ValueKind
+from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
 # A feature's name, and whether it is a feature list.
 FeatureKey = tuple[str, bool]
@@ -20,7 +20,7 @@ FeatureKey = tuple[str, bool]
 class Shape:
     """`lists` counts the lists that have a kind: one a record, or one a step."""
 
-    kinds: set[Kind] = field(default_factory=set)
+    kinds: set[ValueKind] = field(default_factory=set)
     lists: int = 0
     without_kind: int = 0
     shortest: int = 0

@@ -10,11 +10,11 @@ from typing import Any, Literal
 import numpy as np
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.profile.witnesses import Tally
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.example import Kind
+from tfx_inspect.records.example import ValueKind
+from tfx_inspect.sketches.hits import Tally
 
-_KIND_OF_DTYPE: dict[str, Kind] = {"string": "bytes", "float32": "float", "int64": "int"}
+_KIND_OF_DTYPE: dict[str, ValueKind] = {"string": "bytes", "float32": "float", "int64": "int"}
 
 # What is wrong, and the kind or length that was found.
 Problem = tuple[Literal["absent", "kind", "length"], str | int]
@@ -25,7 +25,7 @@ class Expected:
     """What a spec demands of one key. `length` is exact, or with `repeats` a divisor."""
 
     name: str
-    kind: Kind
+    kind: ValueKind
     sequence: bool = False
     required: bool = False
     length: int | None = None
@@ -82,7 +82,7 @@ def _expected(name: str, feature: Any, sequence: bool) -> list[Expected]:
     return [values, *(Expected(key, "int", sequence) for key in keys)]
 
 
-def _kind(name: str, feature: Any) -> Kind:
+def _kind(name: str, feature: Any) -> ValueKind:
     dtype = getattr(feature.dtype, "name", getattr(feature.dtype, "__name__", feature.dtype))
     if dtype not in _KIND_OF_DTYPE:
         raise InspectError(

@@ -7,23 +7,23 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.profile.boxes import check_boxes
-from tfx_inspect.profile.counter import ValueCounter
+from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.kinds.image.box_faults import check_boxes
+from tfx_inspect.kinds.image.faults import FaultLog
+from tfx_inspect.kinds.image.profile import ImageProfile
+from tfx_inspect.kinds.text.profile import TextProfile
 from tfx_inspect.profile.feature import FeatureProfile, class_counter
-from tfx_inspect.profile.fingerprints import Fingerprints, entry_hashes, payload_hashes
-from tfx_inspect.profile.image_faults import FaultLog
-from tfx_inspect.profile.images import ImageProfile
-from tfx_inspect.profile.plan import Recipe
-from tfx_inspect.profile.sample import Sample
+from tfx_inspect.profile.plan import ScanConfig
 from tfx_inspect.profile.shapes import FeatureKey
 from tfx_inspect.profile.spec import SpecProfile
-from tfx_inspect.profile.text import TextProfile
-from tfx_inspect.profile.witnesses import KEPT, Witnesses
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
-from tfx_inspect.records.limits import MAX_FEATURES, too_many_features
-from tfx_inspect.records.logs import PartLog
+from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.sketches.fingerprints import Fingerprints, entry_hashes, payload_hashes
+from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits
+from tfx_inspect.sketches.sample import Sample
+from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
 _FLUSH_BYTES = 48 << 20
 
@@ -35,14 +35,14 @@ _MIN_COMPARED_BYTES = 20
 class SplitProfile:
     """Add batches, seal, then merge the summaries of later stretches into earlier ones."""
 
-    recipe: Recipe
+    recipe: ScanConfig
     sample: Sample
     images: dict[str, ImageProfile]
     spec: list[SpecProfile]
     compared: dict[str, Fingerprints]
     logs: list[PartLog] = field(default_factory=list)
-    examples: Witnesses = field(default_factory=Witnesses)
-    opaque: Witnesses = field(default_factory=Witnesses)
+    examples: RecordHits = field(default_factory=RecordHits)
+    opaque: RecordHits = field(default_factory=RecordHits)
     features: dict[FeatureKey, FeatureProfile] = field(default_factory=dict)
     other_names: set[str] = field(default_factory=set)  # Features that were not asked for.
     fingerprints: Fingerprints = field(default_factory=Fingerprints)
@@ -52,7 +52,7 @@ class SplitProfile:
     _waiting_bytes: int = 0
 
     @classmethod
-    def empty(cls, recipe: Recipe) -> SplitProfile:
+    def empty(cls, recipe: ScanConfig) -> SplitProfile:
         options = recipe.options
         return cls(
             recipe,
@@ -73,7 +73,7 @@ class SplitProfile:
     def add(self, batch: Batch) -> None:
         self.sample.add(batch)
         self.stream_bytes += int(batch.sizes.sum())
-        here = Witnesses.of(batch.ids, distinct=True)
+        here = RecordHits.of(batch.ids, distinct=True)
         if batch.opaque:
             self.opaque.merge(here)
             self.fingerprints.add(payload_hashes(batch), batch.ids)
@@ -181,7 +181,7 @@ class SplitProfile:
         )
         return np.bincount(column.rows, sizes, records) >= (_MIN_COMPARED_BYTES if is_text else 1)
 
-    def _add_absences(self, batch: Batch, here: Witnesses) -> None:
+    def _add_absences(self, batch: Batch, here: RecordHits) -> None:
         for (name, sequence), feature in self.features.items():
             rows = [c.rows for c in batch.columns_named(name) if not c.sequence and not sequence]
             if sequence and name in batch.steps:
@@ -189,8 +189,8 @@ class SplitProfile:
             lacking = len(batch) - sum(map(len, rows))
             if not lacking:
                 continue
-            if not rows or len(feature.absent.ids) == KEPT:
-                feature.absent.merge(Witnesses(lacking, [] if rows else here.ids))
+            if not rows or len(feature.absent.ids) == MAX_HIT_IDS:
+                feature.absent.merge(RecordHits(lacking, [] if rows else here.ids))
             else:
                 absent = np.ones(len(batch), bool)
                 absent[np.concatenate(rows)] = False

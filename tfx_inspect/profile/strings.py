@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tfx_inspect.profile.counter import ValueCounter
 from tfx_inspect.profile.numbers import NumberProfile
-from tfx_inspect.profile.witnesses import Tally, Witnesses
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Strings, offsets_of
+from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.sketches.hits import RecordHits, Tally
 
 # TFDV's labels for values that it does not print. Such values are still counted apart.
 NOT_UTF8, TOO_LONG = b"__BYTES_VALUE__", b"__LARGE_BYTES__"
@@ -39,7 +39,7 @@ class StringProfile:
     # Tracked while most values are numbers.
     non_numbers: Tally[bytes] = field(default_factory=lambda: Tally(limit=16))
     markers: Tally[bytes] = field(default_factory=Tally)
-    own_name: Witnesses = field(default_factory=Witnesses)
+    own_name: RecordHits = field(default_factory=RecordHits)
 
     def add(self, strings: Strings, ids: np.ndarray, hashes: np.ndarray) -> np.ndarray:
         """Takes each value's record id and hash, and returns each one's length in characters."""

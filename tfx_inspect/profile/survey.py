@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfx_inspect.media.layout import Layout
+from tfx_inspect.engine.units import parts_of
+from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.reader import read_batches
+from tfx_inspect.kinds.image.layout import Layout
 from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.example import Example
-from tfx_inspect.records.logs import PartLog
-from tfx_inspect.records.parts import parts_of
-from tfx_inspect.records.reader import read_batches
-from tfx_inspect.records.source import Source
+from tfx_inspect.sources.source import Source
 
 if TYPE_CHECKING:
-    from tfx_inspect.media.annotations import Annotations
-    from tfx_inspect.media.boxes import Boxes
+    from tfx_inspect.kinds.image.annotations import Annotations
+    from tfx_inspect.kinds.image.boxes import Boxes
 
 SURVEY_BYTES = 16 << 20
 QUICKER = 8  # A quick look reads this many times less.
@@ -80,10 +80,10 @@ def shapes_of(batches: list[Batch]) -> Shapes:
 
 
 def take_survey(batches: list[Batch], complete: bool, images: Mapping[str, Any] | None) -> Survey:
-    from tfx_inspect.media.annotations import find_annotations
-    from tfx_inspect.media.boxes import find_boxes
-    from tfx_inspect.media.inference import infer_layouts
-    from tfx_inspect.profile.text import is_free_text
+    from tfx_inspect.kinds.image.annotations import find_annotations
+    from tfx_inspect.kinds.image.boxes import find_boxes
+    from tfx_inspect.kinds.image.inference import infer_layouts
+    from tfx_inspect.kinds.text.profile import is_free_text
 
     shapes = shapes_of(batches)
     examples = list(_spread_examples(batches, shapes))

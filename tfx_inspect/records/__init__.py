@@ -1,1 +1,1 @@
-"""Find files, decompress, frame and decode them; write records."""
+"""Records in memory: addresses, batches, columns and faults, and the decoders that make them."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tfx_inspect.records import kernels
-from tfx_inspect.records.example import Kind
+from tfx_inspect.records.example import ValueKind
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -97,7 +97,7 @@ class Column:
     """
 
     name: str
-    kind: Kind | None
+    kind: ValueKind | None
     sequence: bool
     rows: np.ndarray
     offsets: np.ndarray

@@ -9,10 +9,10 @@ import numpy as np
 
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Column, Steps, Strings, counting_up
-from tfx_inspect.records.example import Kind
-from tfx_inspect.records.limits import MAX_FEATURES, too_many_features
+from tfx_inspect.records.example import ValueKind
+from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
-_KINDS: tuple[Kind | None, ...] = (None, "bytes", "float", "int")
+_KINDS: tuple[ValueKind | None, ...] = (None, "bytes", "float", "int")
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ import numpy as np
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Steps, Strings, offsets_of
 from tfx_inspect.records.decode import Decoded, column_order
-from tfx_inspect.records.example import Example, Kind, parse_example
-from tfx_inspect.records.limits import MAX_FEATURES, too_many_features
+from tfx_inspect.records.example import Example, ValueKind, parse_example
 from tfx_inspect.records.stored import StoredRecord
+from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
 _Entries = list[tuple[int, list[Any]]]
 
@@ -43,7 +43,7 @@ def batch_of(records: Sequence[StoredRecord]) -> Batch:
 
 def _columns_of(examples: Iterable[Example | None]) -> Decoded:
     invalid = []
-    entries: dict[tuple[str, Kind | None, bool], _Entries] = defaultdict(list)
+    entries: dict[tuple[str, ValueKind | None, bool], _Entries] = defaultdict(list)
     steps: dict[str, list[tuple[int, int]]] = defaultdict(list)
     names: set[tuple[str, bool]] = set()
     for row, example in enumerate(examples):
@@ -68,7 +68,7 @@ def _columns_of(examples: Iterable[Example | None]) -> Decoded:
     )
 
 
-def _column(name: str, kind: Kind | None, sequence: bool, entries: _Entries) -> Column:
+def _column(name: str, kind: ValueKind | None, sequence: bool, entries: _Entries) -> Column:
     flat = [item for _, items in entries for item in items]
     lengths = [len(items) for _, items in entries]
     return Column(
@@ -82,7 +82,7 @@ def _column(name: str, kind: Kind | None, sequence: bool, entries: _Entries) -> 
     )
 
 
-def _values(kind: Kind | None, items: list[Any]) -> Any:
+def _values(kind: ValueKind | None, items: list[Any]) -> Any:
     if kind != "float":
         return Strings.of(items) if kind == "bytes" else np.array(items, np.int64)
     doubles = np.array(items, np.float64)

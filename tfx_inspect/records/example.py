@@ -6,15 +6,19 @@ import functools
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-Kind = Literal["bytes", "float", "int"]
+ValueKind = Literal["bytes", "float", "int"]
 
-_KIND_OF_FIELD: dict[str, Kind] = {"bytes_list": "bytes", "float_list": "float", "int_list": "int"}
+_KIND_OF_FIELD: dict[str, ValueKind] = {
+    "bytes_list": "bytes",
+    "float_list": "float",
+    "int_list": "int",
+}
 
 
 class Values(NamedTuple):
     """A feature's list, exactly as stored. `kind` is None when the writer set none."""
 
-    kind: Kind | None
+    kind: ValueKind | None
     items: list[Any]
 
 

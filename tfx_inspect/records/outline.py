@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from typing import NamedTuple
 
-from tfx_inspect.records.printing import as_text, counted, float_text, visible
+from tfx_inspect.util.printing import as_text, counted, float_text, visible
 
 _MAX_DEPTH = 8
 _MAX_FIELDS = 10_000

@@ -1,1 +1,1 @@
-"""The typed result of an inspection, and its HTML, text and JSON forms."""
+"""A report: building it from a scan, and its JSON, HTML and text forms."""

@@ -6,24 +6,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from tfx_inspect import __version__
-from tfx_inspect.checks.across import features_across
-from tfx_inspect.checks.files import faults_by_split
+from tfx_inspect.checks.damage import faults_by_split
 from tfx_inspect.checks.observation import Observation
 from tfx_inspect.checks.run import run_checks
+from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, PartLog
+from tfx_inspect.model.report import Contents, SplitSummary
+from tfx_inspect.model.rows import Reason
+from tfx_inspect.profile.across import features_across
 from tfx_inspect.profile.plan import check_names
-from tfx_inspect.profile.sample import SAMPLE_BYTES
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.shapes import Shapes
-from tfx_inspect.records.logs import EXAMPLE, SEQUENCE_EXAMPLE, PartLog
-from tfx_inspect.records.printing import counted, size_text
-from tfx_inspect.records.source import SplitFiles
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.report.code import parsing_code
 from tfx_inspect.report.evidence import Key, extra_records, fetched_records, sampled_records
 from tfx_inspect.report.features import describe_feature
-from tfx_inspect.report.model import Contents, SplitSummary
-from tfx_inspect.report.row_model import Reason
 from tfx_inspect.report.rows import build_rows
+from tfx_inspect.sketches.sample import SAMPLE_BYTES
+from tfx_inspect.sources.source import SplitFiles
+from tfx_inspect.util.printing import counted, size_text
 
 _KEPT_FAULTS = 200
 _DETAILED_FEATURES = 300

@@ -8,12 +8,12 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.media.code import decoding_step
-from tfx_inspect.media.layout import Layout
+from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, PartLog
+from tfx_inspect.kinds.image.code import decoding_step
+from tfx_inspect.kinds.image.layout import Layout
 from tfx_inspect.profile.shapes import Shapes
-from tfx_inspect.records import files
-from tfx_inspect.records.logs import EXAMPLE, SEQUENCE_EXAMPLE, PartLog
 from tfx_inspect.report.parsing import Parsed, parsed_features
+from tfx_inspect.storage import files
 
 _COMPRESSION_TYPES = {"none": "", "gzip": "GZIP", "zlib": "ZLIB"}
 _LISTED_FILES = 2

@@ -11,9 +11,9 @@ import numpy as np
 
 from tfx_inspect.checks.distance import Distance, category_distance, numeric_distance
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.profile.quantiles import Points
-from tfx_inspect.records.printing import number_text, share_text
-from tfx_inspect.report.model import Contents, Feature, FeatureStats, Frequencies, Spread
+from tfx_inspect.model.report import Contents, Feature, FeatureStats, Frequencies, Spread
+from tfx_inspect.sketches.quantiles import Points
+from tfx_inspect.util.printing import number_text, share_text
 
 # Rarer values are left to the remainder, or identifiers would all seem to differ.
 _MIN_EACH = 5

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from tfx_inspect.checks.across import Across
 from tfx_inspect.checks.label import label_classes
+from tfx_inspect.engine.fetch import Locator
+from tfx_inspect.model.rows import Reason
+from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.scan import Scan
-from tfx_inspect.records.fetch import Locator
 from tfx_inspect.records.stored import StoredRecord
-from tfx_inspect.report.row_model import Reason
 
 # A record's split and id.
 Key = tuple[str, int]
@@ -43,7 +43,7 @@ def fetched_records(scan: Scan, keys: Iterable[Key]) -> dict[Key, StoredRecord]:
     }
 
 
-def extra_records(scan: Scan, features: Sequence[Across]) -> dict[Key, Reason]:
+def extra_records(scan: Scan, features: Sequence[FeatureAcrossSplits]) -> dict[Key, Reason]:
     """Records of rare classes and far outliers, which a uniform sample would miss."""
     small = sum(split.stream_bytes for split in scan.splits.values()) <= _EXTRAS_UP_TO_BYTES
     if not small or not scan.plan.recipe.options.sample_size:
@@ -54,15 +54,15 @@ def extra_records(scan: Scan, features: Sequence[Across]) -> dict[Key, Reason]:
     return extras | dict.fromkeys(rare[:_EXTRAS], "rare")
 
 
-def _rare_classes(feature: Across) -> Iterator[Key]:
+def _rare_classes(feature: FeatureAcrossSplits) -> Iterator[Key]:
     for split, profile in feature.splits.items():
         sampled = len(feature.scan.splits[split].sample.items)
-        for witnesses in reversed((label_classes(profile, limit=50) or {}).values()):
-            if witnesses.count * sampled < 2 * profile.present.count:
-                yield split, witnesses.ids[0]
+        for hits in reversed((label_classes(profile, limit=50) or {}).values()):
+            if hits.count * sampled < 2 * profile.present.count:
+                yield split, hits.ids[0]
 
 
-def _outliers(feature: Across) -> Iterator[tuple[float, Key]]:
+def _outliers(feature: FeatureAcrossSplits) -> Iterator[tuple[float, Key]]:
     """Each with its distance from the mean, negated so that the furthest sort first."""
     for split, numbers in feature.numbers().items():
         for extreme in (numbers.lowest, numbers.highest):

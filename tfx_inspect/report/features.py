@@ -8,22 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from tfx_inspect.checks.across import Across
-from tfx_inspect.profile.counter import ValueCounter
-from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.profile.images import ImageProfile
-from tfx_inspect.profile.numbers import NumberProfile
-from tfx_inspect.profile.text import TextProfile
-from tfx_inspect.records.printing import float_text
-from tfx_inspect.records.source import training_split
-from tfx_inspect.report.charts import (
+from tfx_inspect.kinds.charts import (
     Charted,
     category_chart,
     number_chart,
     number_texts,
     value_text,
 )
-from tfx_inspect.report.model import (
+from tfx_inspect.kinds.image.profile import ImageProfile
+from tfx_inspect.kinds.text.profile import TextProfile
+from tfx_inspect.model.report import (
     Bars,
     Feature,
     FeatureStats,
@@ -33,6 +27,12 @@ from tfx_inspect.report.model import (
     Spread,
     TextStats,
 )
+from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.feature import FeatureProfile
+from tfx_inspect.profile.numbers import NumberProfile
+from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.sources.source import training_split
+from tfx_inspect.util.printing import float_text
 
 _QUANTILES = 100
 _LENGTH_QUANTILES = 4
@@ -40,7 +40,7 @@ _TOP = 50
 _MIN_FOR_IDENTIFIER = 5
 
 
-def describe_feature(feature: Across, detailed: bool = True) -> Feature:
+def describe_feature(feature: FeatureAcrossSplits, detailed: bool = True) -> Feature:
     """Without `detailed`, lists of quantiles and top values are short, as wide data needs."""
     kinds = {kind for profile in feature.splits.values() for kind in profile.kinds}
     kind: Any = "mixed" if len(kinds) > 1 else next(iter(kinds), "none")
@@ -62,7 +62,7 @@ def describe_feature(feature: Across, detailed: bool = True) -> Feature:
     )
 
 
-def _role(feature: Across) -> Role:
+def _role(feature: FeatureAcrossSplits) -> Role:
     recipe = feature.scan.plan.recipe
     strings = feature.strings().values()
     count = sum(profile.values.total for profile in strings)
@@ -80,7 +80,7 @@ def _role(feature: Across) -> Role:
     return "identifier" if unique and count >= _MIN_FOR_IDENTIFIER else "category"
 
 
-def _chart(feature: Across, role: Role) -> Charted:
+def _chart(feature: FeatureAcrossSplits, role: Role) -> Charted:
     if role == "image":
         images = {name: feature.scan.splits[name].images[feature.name] for name in feature.splits}
         for profile in images.values():
@@ -97,7 +97,7 @@ def _chart(feature: Across, role: Role) -> Charted:
 
 
 def _stats(
-    feature: Across, split: str, role: Role, bars: Bars | None, detailed: bool
+    feature: FeatureAcrossSplits, split: str, role: Role, bars: Bars | None, detailed: bool
 ) -> FeatureStats:
     profile = feature.splits[split]
     numbers, strings = profile.main_numbers or NumberProfile(), profile.main_strings
@@ -157,7 +157,9 @@ def _string_frequencies(counter: ValueCounter, limit: int, role: Role = "categor
     return Frequencies(counter.total, counter.distinct, top, not counter.exact)
 
 
-def _text_stats(feature: Across, split: str, profile: FeatureProfile) -> TextStats | None:
+def _text_stats(
+    feature: FeatureAcrossSplits, split: str, profile: FeatureProfile
+) -> TextStats | None:
     text = profile.text
     characters = text and spread_of(text.characters, 20)
     tokens = text and spread_of(text.tokens, 20)

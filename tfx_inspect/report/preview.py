@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.model.report import Contents, Feature, Role
 from tfx_inspect.profile.shapes import FeatureKey, feature_order
 from tfx_inspect.profile.survey import Survey
-from tfx_inspect.records.logs import PartLog
-from tfx_inspect.records.source import Source
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.report.build import split_summary
-from tfx_inspect.report.model import Contents, Feature, Role
 from tfx_inspect.report.rows import build_rows
+from tfx_inspect.sources.source import Source
 
 
 def preview_contents(

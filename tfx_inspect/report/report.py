@@ -6,13 +6,13 @@ import os
 from pathlib import Path
 from typing import Any
 
-from tfx_inspect.checks.finding import Finding
 from tfx_inspect.errors import InspectError
-from tfx_inspect.records.output import check_output, staged
+from tfx_inspect.model.finding import Finding
+from tfx_inspect.model.report import Contents
 from tfx_inspect.report.html import render_fragment, render_page
-from tfx_inspect.report.model import Contents
 from tfx_inspect.report.storage import to_json
 from tfx_inspect.report.text import plain_text
+from tfx_inspect.storage.output import atomic_output, check_output
 
 _OWN_MARKS = (b'{"format_version":', b'<meta name="generator" content="tfx-inspect')
 
@@ -52,7 +52,7 @@ class Report:
         """
         check_report_path(path, overwrite=overwrite)
         text = self.to_json() if Path(path).suffix.lower() == ".json" else self.to_html()
-        with staged(path) as draft:
+        with atomic_output(path) as draft:
             draft.write_text(text, encoding="utf-8", errors="backslashreplace")
 
     def __repr__(self) -> str:

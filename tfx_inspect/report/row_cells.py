@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from tfx_inspect.profile.tokens import tokenize
-from tfx_inspect.records.example import Example, Kind
-from tfx_inspect.records.printing import as_text, float_text, size_text, visible
-from tfx_inspect.report.model import Feature
-from tfx_inspect.report.row_model import Cell
+from tfx_inspect.kinds.text.tokens import tokenize
+from tfx_inspect.model.report import Feature
+from tfx_inspect.model.rows import Cell
+from tfx_inspect.records.example import Example, ValueKind
+from tfx_inspect.util.printing import as_text, float_text, size_text, visible
 
 MAX_VALUES = 32
 MAX_TOKENS = 60
@@ -60,7 +60,7 @@ class CellMaker:
             held += len(step.items)
         return replace(cell, steps=sizes, step_count=len(steps))
 
-    def _cell(self, kind: Kind | None, items: Sequence[Any]) -> Cell:
+    def _cell(self, kind: ValueKind | None, items: Sequence[Any]) -> Cell:
         first, bins = items[: self._max_values], self._bins(kind, items)
         if kind == "bytes":
             return self._bytes_cell(first, len(items), bins)
@@ -91,7 +91,7 @@ class CellMaker:
         total = len(tokens) if len(first[0]) <= _TOKENIZED_BYTES else None
         return replace(cell, tokens=shown, token_count=total)
 
-    def _bins(self, kind: Kind | None, items: Sequence[Any]) -> list[int]:
+    def _bins(self, kind: ValueKind | None, items: Sequence[Any]) -> list[int]:
         chart = self.feature.chart
         if chart is None or kind is None:
             return []

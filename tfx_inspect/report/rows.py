@@ -9,17 +9,17 @@ from dataclasses import replace
 
 import msgspec
 
-from tfx_inspect.checks.finding import Finding
-from tfx_inspect.media.annotations import Annotations
-from tfx_inspect.media.layout import Layout
-from tfx_inspect.media.thumbnails import Thumbnail, thumbnails
+from tfx_inspect.kinds.image.annotations import Annotations
+from tfx_inspect.kinds.image.layout import Layout
+from tfx_inspect.kinds.image.thumbnails import Thumbnail, thumbnails
+from tfx_inspect.model.finding import Finding
+from tfx_inspect.model.report import Feature
+from tfx_inspect.model.rows import MAX_FEATURES, Cell, Picture, Reason, Row
 from tfx_inspect.records.example import Example
 from tfx_inspect.records.outline import outline
-from tfx_inspect.records.printing import counted, visible
 from tfx_inspect.records.stored import StoredRecord
-from tfx_inspect.report.model import Feature
 from tfx_inspect.report.row_cells import CellMaker, bins_of
-from tfx_inspect.report.row_model import MAX_FEATURES, Cell, Picture, Reason, Row
+from tfx_inspect.util.printing import counted, visible
 
 # Each is a whole budget. Values and pixels stand for time, and keep the result repeatable.
 _BYTES = 2_800_000

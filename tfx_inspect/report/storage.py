@@ -10,10 +10,10 @@ from typing import Any
 import msgspec
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.records import files
-from tfx_inspect.records.artifacts import artifacts_of, is_tfx_object, type_names_of
-from tfx_inspect.records.metadata import REPORT_TYPE
-from tfx_inspect.report.model import FORMAT_VERSION, Contents
+from tfx_inspect.model.report import FORMAT_VERSION, Contents
+from tfx_inspect.sources.artifacts import artifacts_of, is_tfx_object, type_names_of
+from tfx_inspect.sources.metadata import REPORT_TYPE
+from tfx_inspect.storage import files
 
 JSON_NAME, HTML_NAME = "report.json", "report.html"
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import textwrap
 from collections import Counter
 
-from tfx_inspect.checks.finding import SEVERITIES, Finding
-from tfx_inspect.records.printing import counted, visible
-from tfx_inspect.report.model import Contents, Feature
-from tfx_inspect.report.row_model import Cell, Row
+from tfx_inspect.model.finding import SEVERITIES, Finding
+from tfx_inspect.model.report import Contents, Feature
+from tfx_inspect.model.rows import Cell, Row
+from tfx_inspect.util.printing import counted, visible
 
 _WIDTH = 100
 _FINDINGS = 10

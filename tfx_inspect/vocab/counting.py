@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from tfx_inspect.errors import InspectError, InspectWarning
-from tfx_inspect.profile.options import whole_number
-from tfx_inspect.profile.tokens import count_tokens
+from tfx_inspect.kinds.text.tokens import count_tokens
+from tfx_inspect.options import whole_number
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Strings
-from tfx_inspect.records.printing import counted
+from tfx_inspect.util.printing import counted
 from tfx_inspect.vocab.texts import TextColumn, text_column
 from tfx_inspect.vocab.tokenizing import UNKNOWN, Tokenizer, check_tokenizer, tokens_of
 from tfx_inspect.vocab.vocabulary import Vocabulary

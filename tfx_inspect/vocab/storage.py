@@ -13,8 +13,8 @@ from collections import Counter
 import msgspec
 
 from tfx_inspect.errors import InspectError, InspectWarning
-from tfx_inspect.records import files
-from tfx_inspect.records.output import staged
+from tfx_inspect.storage import files
+from tfx_inspect.storage.output import atomic_output
 from tfx_inspect.vocab.tokenizing import UNKNOWN
 
 FORMAT_VERSION = 1
@@ -41,7 +41,7 @@ def write(saved: Saved, path: str | os.PathLike[str]) -> None:
                 "Have the tokenizer drop or rename line breaks."
             )
     settings = {"format_version": FORMAT_VERSION, **msgspec.to_builtins(saved)}
-    with staged(path) as tokens, staged(path + SETTINGS_SUFFIX) as beside:
+    with atomic_output(path) as tokens, atomic_output(path + SETTINGS_SUFFIX) as beside:
         tokens.write_bytes("".join(f"{token}\n" for token in saved.counts).encode())
         beside.write_bytes(f"{json.dumps(settings, ensure_ascii=False, indent=1)}\n".encode())
 

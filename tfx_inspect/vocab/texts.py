@@ -15,9 +15,9 @@ from tfx_inspect.dataset.loading import load
 from tfx_inspect.errors import InspectError, InspectWarning
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Strings
-from tfx_inspect.records.printing import counted
-from tfx_inspect.records.progress import progress_bar
-from tfx_inspect.records.source import training_split
+from tfx_inspect.sources.source import training_split
+from tfx_inspect.util.printing import counted
+from tfx_inspect.util.progress import progress_bar
 from tfx_inspect.vocab import tf_datasets
 from tfx_inspect.vocab.refusals import no_such_column, not_text
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tfx_inspect.errors import InspectError, quoted_list
-from tfx_inspect.records.printing import counted
+from tfx_inspect.util.printing import counted
 from tfx_inspect.vocab import storage, tf_datasets
 from tfx_inspect.vocab.tokenizing import (
     FIRST_ID,

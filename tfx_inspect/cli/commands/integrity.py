@@ -22,7 +22,7 @@ def verify(as_json: bool, **given: Any) -> int:
     from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views.integrity import verification_view
     from tfx_inspect.cli.views.terminal import show
-    from tfx_inspect.records.integrity import verify_source
+    from tfx_inspect.engine.verification import verify_source
 
     request = Request(**given)
     verification = verify_source(request.source, request.max_record_bytes)
@@ -46,7 +46,7 @@ def repair(output: str, **given: Any) -> int:
     from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views.integrity import repair_view
     from tfx_inspect.cli.views.terminal import show
-    from tfx_inspect.records import repair as repairing
+    from tfx_inspect.engine import repair as repairing
 
     request = Request(**given)
     source = request.dataset()._source

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from tfx_inspect.cli import flags
-from tfx_inspect.cli.streams import FAULTS_FOUND, print_json, say, tell
+from tfx_inspect.cli.streams import FAULTS_FOUND, print_json, print_notice, print_result
 from tfx_inspect.errors import quoted_list
 
 
@@ -43,7 +43,7 @@ def export(output: str | None, folder: str | None, force: bool, **given: Any) ->
     from tfx_inspect.cli.request import Request
     from tfx_inspect.dataset import export as exporting
     from tfx_inspect.dataset.export_images import export_images, images_to_export
-    from tfx_inspect.records.printing import counted, visible
+    from tfx_inspect.util.printing import counted, visible
 
     request = Request(**given)
     data = request.dataset()
@@ -51,18 +51,18 @@ def export(output: str | None, folder: str | None, force: bool, **given: Any) ->
     bad = 0
     if folder:
         written, bad = export_images(data, images_to_export(data, folder), folder)
-        say(visible(f"Wrote {counted(written, 'image')} to {folder}"))
+        print_result(visible(f"Wrote {counted(written, 'image')} to {folder}"))
     if targets:
         for path, records in exporting.export(data, targets).items():
-            say(visible(f"Wrote {counted(records, 'record')} to {path}"))
+            print_result(visible(f"Wrote {counted(records, 'record')} to {path}"))
         if len(targets) < len(data.splits):
-            tell(
+            print_notice(
                 f"The splits {quoted_list(data.splits)} are in one file, in that order. To keep "
                 "them apart, put {split} in the file's name.",
                 "warning",
             )
     if bad:
-        tell(f"Left out {counted(bad, 'image')} that would not decode.", "error")
+        print_notice(f"Left out {counted(bad, 'image')} that would not decode.", "error")
     status = request.damage.status("Only readable records were written.")
     return FAULTS_FOUND if bad else status
 
@@ -107,8 +107,8 @@ def vocab(
     from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views.listings import tokens_view
     from tfx_inspect.cli.views.terminal import show
-    from tfx_inspect.records.output import check_output
-    from tfx_inspect.records.printing import counted, visible
+    from tfx_inspect.storage.output import check_output
+    from tfx_inspect.util.printing import counted, visible
     from tfx_inspect.vocab.counting import vocabulary
 
     request = Request(**given)
@@ -119,13 +119,13 @@ def vocab(
     source = [data[split] for split in data.splits] if request.splits else data
     found = vocabulary(source, feature, size, min_count, lowercase=not keep_case)
     if len(found.splits) < len(data.splits):
-        tell(f"Counted only {quoted_list(found.splits)}. Use --split to choose.", "note")
+        print_notice(f"Counted only {quoted_list(found.splits)}. Use --split to choose.", "note")
     if output:
         found.save(output)
     if as_json:
         print_json({"tokens": list(found.counts.items())})
     elif output:
-        say(visible(f"Wrote {counted(len(found.tokens), 'token')} to {output}"))
+        print_result(visible(f"Wrote {counted(len(found.tokens), 'token')} to {output}"))
     else:
         show(tokens_view(found.counts, shorten=size is None))
     return request.damage.status("Only readable records are counted.")

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from tfx_inspect.cli import flags
-from tfx_inspect.cli.streams import print_json, tell
+from tfx_inspect.cli.streams import print_json, print_notice
 
 _SUMMARY_LINES = 44
 
@@ -47,15 +47,15 @@ def run(csv: str, output: str, label: str | None, **csv_flags: Any) -> None:
     from tfx_inspect.component.local_run import run_local
     from tfx_inspect.csv_input.options import CsvOptions
     from tfx_inspect.csv_input.prepare import prepare_csv
-    from tfx_inspect.records.files import join
     from tfx_inspect.report.storage import HTML_NAME, JSON_NAME, read_stored
+    from tfx_inspect.storage.files import join
 
     with waiting("Reading the CSV"):
         prepared = prepare_csv(csv, CsvOptions(**csv_flags))
     for note in prepared.notes:
-        tell(note, "note")
+        print_notice(note, "note")
     for warning in prepared.warnings:
-        tell(warning, "warning")
+        print_notice(warning, "warning")
     with waiting("Running CsvExampleGen and ExampleInspector"):
         folder = run_local(prepared, output, label=label)
     contents = read_stored(join(folder, JSON_NAME))
@@ -81,7 +81,7 @@ def ls(metadata: str, as_json: bool) -> None:
 
     from tfx_inspect.cli.views.listings import artifacts_view
     from tfx_inspect.cli.views.terminal import show
-    from tfx_inspect.records.metadata import list_artifacts
+    from tfx_inspect.sources.metadata import list_artifacts
 
     artifacts = list_artifacts(metadata)
     if as_json:
@@ -89,4 +89,4 @@ def ls(metadata: str, as_json: bool) -> None:
     elif artifacts:
         show(artifacts_view(artifacts))
     else:
-        tell("No run has produced Examples or a report.", "note")
+        print_notice("No run has produced Examples or a report.", "note")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tfx_inspect.cli import flags
-from tfx_inspect.cli.streams import print_json, tell
+from tfx_inspect.cli.streams import print_json, print_notice
 
 if TYPE_CHECKING:
     from tfx_inspect.dataset.dataset import Dataset
@@ -87,7 +87,7 @@ def _print_records(
     if held:
         show([*records_view(held, data._reading), *splits_left_out(held, data.splits)])
     elif expected:
-        tell("There are no records.", "note")
+        print_notice("There are no records.", "note")
 
 
 @click.command(epilog=flags.examples("count data/", "count 'train-*.tfrecord.gz' --json"))
@@ -102,7 +102,7 @@ def count(as_json: bool, **given: Any) -> int:
     from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views.integrity import counts_view
     from tfx_inspect.cli.views.terminal import show
-    from tfx_inspect.records.integrity import verify_source
+    from tfx_inspect.engine.verification import verify_source
 
     request = Request(**given)
     if request.stored_report:

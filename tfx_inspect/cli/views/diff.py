@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 
 from tfx_inspect.cli.views.terminal import Column, Span, paragraph, styled, table
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.records.printing import counted
 from tfx_inspect.report.diff import Difference, Move
+from tfx_inspect.util.printing import counted
 
 _NAMES = 30
 _MOVES = 20

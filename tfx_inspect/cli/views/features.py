@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from tfx_inspect.cli.views import terminal
 from tfx_inspect.cli.views.charts import sparkline, summed_bars
 from tfx_inspect.cli.views.terminal import Column, Span, paragraph, styled, table
-from tfx_inspect.records.printing import counted, share_text, size_text
-from tfx_inspect.records.source import DEFAULT_SPLIT
+from tfx_inspect.model.report import Contents, Feature, FeatureStats, Spread
+from tfx_inspect.model.rows import Row
 from tfx_inspect.report.html.figures import feature_figures
-from tfx_inspect.report.model import Contents, Feature, FeatureStats, Spread
-from tfx_inspect.report.row_model import Row
+from tfx_inspect.sources.source import DEFAULT_SPLIT
+from tfx_inspect.util.printing import counted, share_text, size_text
 
 _NAME_WIDTH, _VALUES_WIDTH = 26, 22
 _WIDE_SCREEN = 120

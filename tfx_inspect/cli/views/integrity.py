@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 
 from tfx_inspect.cli.views.terminal import Column, Span, is_terminal, paragraph, styled, table
-from tfx_inspect.records.integrity import Verification
-from tfx_inspect.records.printing import counted
+from tfx_inspect.engine.verification import Verification
+from tfx_inspect.util.printing import counted
 
 _FAULTS_ON_SCREEN = 20  # For each file.
 _PAST_REPAIR = ("not-tfrecord", "missing-shard", "unreadable-file")

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tfx_inspect.cli.views.charts import bar
 from tfx_inspect.cli.views.terminal import Column, is_terminal, nearby, size, styled, table
-from tfx_inspect.records.metadata import REPORT_TYPE, ListedArtifact
-from tfx_inspect.records.printing import counted
+from tfx_inspect.sources.metadata import REPORT_TYPE, ListedArtifact
+from tfx_inspect.util.printing import counted
 
 _TOKENS_ON_SCREEN = 20
 _BAR_WIDTH = 30

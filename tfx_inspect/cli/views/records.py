@@ -12,12 +12,12 @@ from tfx_inspect.cli.views.terminal import GAP, Column, Span, length, paragraph,
 from tfx_inspect.cli.views.values import Shown, shown_value
 from tfx_inspect.dataset.reading import Reading
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.media.layout import Layout
+from tfx_inspect.kinds.image.layout import Layout
 from tfx_inspect.profile.shapes import FeatureKey, feature_order
 from tfx_inspect.records.example import Example
 from tfx_inspect.records.outline import outline, payload_name
-from tfx_inspect.records.printing import as_text, counted, size_text, visible
 from tfx_inspect.records.stored import StoredRecord
+from tfx_inspect.util.printing import as_text, counted, size_text, visible
 
 _FEATURES_ON_SCREEN = 100
 _OUTLINE_LINES = 6

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from tfx_inspect.checks.finding import Finding
 from tfx_inspect.cli.views import terminal
 from tfx_inspect.cli.views.features import overview_table
 from tfx_inspect.cli.views.terminal import Column, Span, cut, paragraph, styled, table
-from tfx_inspect.records.printing import counted
-from tfx_inspect.records.source import DEFAULT_SPLIT
+from tfx_inspect.model.finding import Finding
+from tfx_inspect.model.report import Contents
 from tfx_inspect.report.html.heading import heading_of
 from tfx_inspect.report.html.order import display_order
-from tfx_inspect.report.model import Contents
 from tfx_inspect.report.text import verdict
+from tfx_inspect.sources.source import DEFAULT_SPLIT
+from tfx_inspect.util.printing import counted
 
 _FINDINGS, _ERRORS_IN_FULL = 5, 2
 _FEWEST_FEATURES = 8

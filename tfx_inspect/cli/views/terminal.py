@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import click
 
 from tfx_inspect.cli.streams import wants_colour
-from tfx_inspect.records.printing import visible
+from tfx_inspect.util.printing import visible
 
 GAP = 2
 

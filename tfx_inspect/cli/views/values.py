@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tfx_inspect.cli.views.terminal import Span, cut, cut_list, length
-from tfx_inspect.media.layout import Layout
-from tfx_inspect.media.values import shape_in, stored_values
+from tfx_inspect.kinds.image.layout import Layout
+from tfx_inspect.kinds.image.values import shape_in, stored_values
 from tfx_inspect.profile.shapes import FeatureKey
 from tfx_inspect.records.example import Example, Values
-from tfx_inspect.records.printing import as_text, counted, float_text, size_text, visible
+from tfx_inspect.util.printing import as_text, counted, float_text, size_text, visible
 
 _ITEMS = 40
 _CHARACTERS = 400
@@ -82,7 +82,7 @@ def _item(item: Any) -> str:
 
 
 def _media(example: Example, name: str, layout: Layout) -> Shown | None:
-    from tfx_inspect.media.files import BadImageError
+    from tfx_inspect.kinds.image.encoded import BadImageError
 
     values = stored_values(example, name)
     if not values or not values[0]:
@@ -96,9 +96,9 @@ def _media(example: Example, name: str, layout: Layout) -> Shown | None:
 
 
 def _described(example: Example, values: list[Any], layout: Layout) -> str:
-    from tfx_inspect.media.decoding import checked_shape, content_of, tensor_in
-    from tfx_inspect.media.files import BadImageError
-    from tfx_inspect.media.headers import read_header
+    from tfx_inspect.kinds.image.decoding import checked_shape, content_of, tensor_in
+    from tfx_inspect.kinds.image.encoded import BadImageError
+    from tfx_inspect.kinds.image.headers import read_header
 
     content = content_of(values[0], layout)
     if layout.storage == "encoded":

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from tfx_inspect.records.printing import visible
+from tfx_inspect.util.printing import visible
 
 Item = TypeVar("Item")
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tfx_inspect.records.printing import counted
+from tfx_inspect.model.report import Contents
+from tfx_inspect.model.rows import Cell, Row
 from tfx_inspect.report.html.budget import clipped, embedded_image
 from tfx_inspect.report.html.order import display_order
-from tfx_inspect.report.model import Contents
-from tfx_inspect.report.row_model import Cell, Row
+from tfx_inspect.util.printing import counted
 
 _FINDINGS = 10
 _ROWS = 8

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from tfx_inspect.model.report import Contents, Feature, FeatureStats, Measure, Spread
+from tfx_inspect.model.rows import MAX_FEATURES
 from tfx_inspect.report.html.budget import Budget, clipped
 from tfx_inspect.report.html.figures import feature_figures, text_figures
-from tfx_inspect.report.model import Contents, Feature, FeatureStats, Measure, Spread
-from tfx_inspect.report.row_model import MAX_FEATURES
 
 _NAME_BYTES = 900_000
 _STATISTICS_BYTES = 1_700_000

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from tfx_inspect.records.printing import float_text, share_text, size_text
+from tfx_inspect.model.report import Feature, FeatureStats, Frequencies, ImageStats, Spread
 from tfx_inspect.report.html.budget import clipped
-from tfx_inspect.report.model import Feature, FeatureStats, Frequencies, ImageStats, Spread
+from tfx_inspect.util.printing import float_text, share_text, size_text
 
 Figures = dict[str, str]
 

@@ -1,0 +1,49 @@
+"""Turns record ids back into addresses and records."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from tfx_inspect.formats.logs import TABULAR, PartLog, with_first_indices
+from tfx_inspect.formats.reader import read_part
+from tfx_inspect.records.address import Address
+from tfx_inspect.records.batch import part_and_index
+from tfx_inspect.records.stored import StoredRecord
+
+_CHUNK_BYTES = 1 << 20
+
+
+class Locator:
+    """Knows, from the logs of a finished read, where each id of one split is."""
+
+    def __init__(self, split: str, logs: Sequence[PartLog]) -> None:
+        self._split = split
+        self._opaque = {log.part.number for log in logs if log.payload not in TABULAR}
+        self._parts = {
+            log.part.number: (log.part, first) for log, first in with_first_indices(logs)
+        }
+
+    def address(self, identifier: int, offset: int) -> Address:
+        number, index = part_and_index(identifier)
+        part, first = self._parts[number]
+        return Address(self._split, part.file.path, first + index, offset)
+
+    def is_opaque(self, identifier: int) -> bool:
+        return part_and_index(identifier)[0] in self._opaque
+
+    def fetch(self, ids: Iterable[int]) -> Iterator[tuple[int, StoredRecord]]:
+        """Reads each part that holds one of the records again, as far as its last one."""
+        by_part: dict[int, list[int]] = defaultdict(list)
+        for identifier in sorted(set(ids)):
+            by_part[part_and_index(identifier)[0]].append(identifier)
+        for number, wanted in by_part.items():
+            for chunk in read_part(PartLog.of(self._parts[number][0]), chunk_bytes=_CHUNK_BYTES):
+                for row in np.flatnonzero(np.isin(chunk.ids, wanted)).tolist():
+                    identifier = int(chunk.ids[row])
+                    address = self.address(identifier, int(chunk.offsets[row]))
+                    yield identifier, StoredRecord(address, chunk.payload(row), chunk.example(row))
+                if chunk.ids[-1] >= wanted[-1]:
+                    break

@@ -1,0 +1,89 @@
+"""Copies every recoverable record into new files."""
+
+from __future__ import annotations
+
+import os
+import re
+import warnings
+from itertools import chain
+from pathlib import Path
+
+from tfx_inspect.engine.units import parts_of
+from tfx_inspect.engine.verification import Verification, verification_of
+from tfx_inspect.errors import InspectError, InspectWarning
+from tfx_inspect.formats.logs import PARQUET, PartLog
+from tfx_inspect.formats.reader import read_batches
+from tfx_inspect.formats.tfrecord.streams import Progress
+from tfx_inspect.formats.tfrecord.writer import record_writer
+from tfx_inspect.sources.discovery import SPLIT_PREFIX
+from tfx_inspect.sources.source import Source
+from tfx_inspect.storage import files
+from tfx_inspect.storage.output import atomic_output, check_output
+from tfx_inspect.util.limits import MAX_LISTED_FAULTS, MAX_RECORD_BYTES
+from tfx_inspect.util.progress import progress_bar
+
+
+def repair(
+    source: Source, folder: str | os.PathLike[str], max_record_bytes: int = MAX_RECORD_BYTES
+) -> tuple[Verification, list[Path]]:
+    """Writes each file again under `folder`, with the same name, layout and compression.
+
+    Returns what was kept and lost, and the new files. The folder must be new or empty.
+    """
+    target = Path(folder)
+    check_output(target, (file.path for file in source.files), overwrite=True)
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise InspectError(f"{folder} already exists. Repair writes to a new or empty folder.")
+    given = Path(source.description)
+    if os.path.isdir(given) and target.resolve().is_relative_to(given.resolve()):
+        warnings.warn(
+            f"{folder} is inside {given}, so reading that folder will now give every record "
+            "twice. Move one of them.",
+            InspectWarning,
+            stacklevel=2,
+        )
+    logs = {
+        name: [PartLog.of(part, MAX_LISTED_FAULTS) for part in parts_of(split, max_record_bytes)]
+        for name, split in source.splits.items()
+    }
+    names = _relative_names([file.path for file in source.files], source.description)
+    written = []
+    total = sum(file.size for file in source.files)
+    with atomic_output(target) as draft, progress_bar("Repairing", total) as progress:
+        draft.mkdir()
+        for log in chain.from_iterable(logs.values()):
+            name = names[log.part.file.path]
+            if _copy(log, draft / name, progress):
+                written.append(target / name)
+    return verification_of(source, logs), written
+
+
+def _relative_names(paths: list[str], asked_for: str) -> dict[str, Path]:
+    """Each path below the folder that holds them all. A lone split keeps its folder."""
+    plain = {
+        path: Path("/", *(step for step in re.split("[/:]", path) if step not in ("", ".", "..")))
+        if files.is_uri(path)
+        else Path(os.path.abspath(path))
+        for path in paths
+    }
+    if not plain:
+        return {}
+    root = Path(os.path.commonpath([path.parent for path in plain.values()]))
+    if root.name.startswith(SPLIT_PREFIX) and paths != [asked_for]:
+        root = root.parent
+    return {path: full.relative_to(root) for path, full in plain.items()}
+
+
+def _copy(log: PartLog, path: Path, progress: Progress) -> bool:
+    batches = read_batches([log], progress)
+    first = next(batches, None)  # The file's format is known once reading has begun.
+    if log.payload == PARQUET:
+        raise InspectError(f"{log.part.file.path} is a Parquet file. Repair writes TFRecords only.")
+    if log.compression is None:
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "wb") as stream, record_writer(stream, log.compression) as write:
+        for batch in chain([first] if first else [], batches):
+            for row in range(len(batch)):
+                write(batch.payload(row))
+    return True

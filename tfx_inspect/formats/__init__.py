@@ -1,0 +1,1 @@
+"""File formats. `base.Format` says what one supplies, and `registry` lists them."""

@@ -1,0 +1,92 @@
+"""The rows of a Parquet-payload artifact as batches. A row's offset is its index."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from tfx_inspect.records.batch import Batch, record_id
+from tfx_inspect.records.columns import Column, Strings, offsets_of
+from tfx_inspect.records.decode import column_order
+from tfx_inspect.records.example import Example, ValueKind, Values, serialize_example
+
+
+def parquet_batches(stream: BinaryIO, part_number: int, chunk_bytes: int) -> Iterator[Batch]:
+    file = pq.ParquetFile(stream)
+    groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
+    row_bytes = sum(group.total_byte_size for group in groups) // max(file.metadata.num_rows, 1)
+    first = 0
+    for rows in file.iter_batches(batch_size=min(max(chunk_bytes // (row_bytes + 1), 1), 65536)):
+        yield _batch(rows, part_number, first, row_bytes)
+        first += rows.num_rows
+
+
+def _batch(rows: pa.RecordBatch, part_number: int, first: int, row_bytes: int) -> Batch:
+    named = zip(rows.schema.names, rows.columns, strict=True)
+    columns = sorted((_column(name, array) for name, array in named), key=column_order)
+    columns = [column for column in columns if len(column.rows)]
+
+    def example(row: int) -> Example:
+        features = {}
+        for column in columns:
+            entry = int(np.searchsorted(column.rows, row))
+            if entry < len(column.rows) and column.rows[entry] == row:
+                start, end = column.offsets[entry : entry + 2]
+                if column.kind == "bytes":
+                    items = [column.values[index] for index in range(start, end)]
+                else:
+                    items = column.values[start:end].tolist()
+                features[column.name] = Values(column.kind, items)
+        return Example(features)
+
+    indices = np.arange(first, first + rows.num_rows, dtype=np.int64)
+    return Batch(
+        record_id(part_number, 0) + indices,
+        indices,
+        np.full(rows.num_rows, row_bytes, np.int64),
+        lambda row: serialize_example(example(row)),
+        example,
+        columns,
+        from_parquet=True,
+    )
+
+
+def _column(name: str, array: pa.Array) -> Column:
+    rows = np.flatnonzero(array.is_valid().to_numpy(zero_copy_only=False))
+    array = array.drop_null()
+    lengths = np.ones(len(array), np.int64)
+    list_types = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+    if isinstance(array.type, list_types):
+        lengths = pc.list_value_length(array).to_numpy(zero_copy_only=False)
+        array = array.flatten()
+    kind, values = _values(array)
+    return Column(name, kind, False, rows, offsets_of(lengths), values, bool(np.all(lengths == 1)))
+
+
+def _values(array: pa.Array) -> tuple[ValueKind, Any]:
+    if pa.types.is_dictionary(array.type):
+        array = array.dictionary_decode()
+    of = array.type
+    whole = pa.types.is_integer(of) or pa.types.is_boolean(of)
+    if pa.types.is_floating(of) or (whole and array.null_count):  # Nulls inside lists become NaN.
+        values = array.to_numpy(zero_copy_only=False)
+        return "float", np.ascontiguousarray(values, "f4" if of == pa.float32() else "f8")
+    if whole and (of != pa.uint64() or (pc.max(array).as_py() or 0) < 1 << 63):
+        return "int", np.ascontiguousarray(array.cast(pa.int64()).to_numpy())
+    if of in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary()):
+        return "bytes", Strings.from_arrow(array)
+    # Dates, decimals and nested values have no kind in an Example, and are shown as text.
+    return "bytes", Strings.of([_as_bytes(value) for value in array.to_pylist()])
+
+
+def _as_bytes(value: Any) -> bytes:
+    if isinstance(value, bytes):
+        return value
+    text = json.dumps(value, default=str) if isinstance(value, (dict, list)) else str(value)
+    return text.encode()

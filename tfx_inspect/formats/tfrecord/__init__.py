@@ -1,0 +1,1 @@
+"""The TFRecord format: plain, gzip or zlib, with recovery after damage."""

@@ -1,0 +1,174 @@
+"""A file's uncompressed bytes, in bounded pieces, with all that damage leaves readable."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from tfx_inspect.formats.tfrecord.frames import HEADER
+from tfx_inspect.formats.tfrecord.signatures import (
+    GZIP_MAGIC,
+    Container,
+    inflated_start,
+    starts_zlib,
+)
+from tfx_inspect.records.faults import FaultKind
+
+try:
+    from isal import igzip_lib
+    from isal import isal_zlib as fast_zlib
+except ImportError:  # No wheel for this platform.
+    igzip_lib, fast_zlib = None, zlib  # type: ignore[assignment, misc]
+
+Progress = Callable[[int], None]
+
+WINDOW_BITS = {"gzip": 31, "zlib": 15}
+_FIRST_READ = 1 << 12  # Reads double from here, which keeps many tiny gzip members cheap.
+_LAST_READ = 1 << 20
+_PIECE = 4 << 20
+_SALVAGE_READ = 1 << 12
+_RESERVED_FLAGS = b"\x20"  # isal ignores these bits of a gzip header, and TensorFlow does not.
+
+
+@dataclass(frozen=True)
+class Break:
+    """The compressed stream is damaged here. What follows does not continue what came before."""
+
+    kind: FaultKind
+    message: str
+
+
+def plain_pieces(
+    file: BinaryIO, start: int, stop: int | None, piece: int, progress: Progress
+) -> Iterator[bytes]:
+    file.seek(start)
+    while data := file.read(piece if stop is None else min(piece, stop - start)):
+        start += len(data)
+        progress(len(data))
+        yield data
+
+
+def inflated_pieces(
+    file: BinaryIO, container: Container, progress: Progress
+) -> Iterator[bytes | Break]:
+    start: int | None = 0
+    reread = 0
+    while start is not None:
+        end, produced = yield from _inflate_member(file, start, container, progress)
+        if end is None:
+            reached = yield from _salvage_member(file, start, container, produced)
+            # A cut member runs on into the next, so the search goes back. A budget for that
+            # keeps the work linear.
+            back = min(reached - start - 1, _LAST_READ) if reread < 4 * reached + _PIECE else 0
+            start = _next_gzip_member(file, reached - back) if container == "gzip" else None
+            reread += max(reached - (start or reached), 0)
+            continue
+        file.seek(end)
+        head = file.read(64)
+        start = end if head else None
+        if container == "zlib" and starts_zlib(head):
+            yield Break(
+                "bad-compression",
+                "A second zlib stream starts here, and TensorFlow stops without a word after the "
+                "first. Two files were probably joined.",
+            )
+        elif head and not (container == "gzip" and head.startswith(GZIP_MAGIC)):
+            yield Break(
+                "trailing-bytes",
+                f"Bytes that are not {container} data follow the compressed stream. Something "
+                "was probably appended to the file.",
+            )
+            start = _next_gzip_member(file, end) if container == "gzip" else None
+
+
+def _inflate_member(
+    file: BinaryIO, position: int, container: Container, progress: Progress
+) -> Generator[bytes, None, tuple[int | None, int]]:
+    """Returns where the member ends, or None if it is damaged, and the count of bytes given."""
+    inflater = _inflater(container)
+    produced, size = 0, _FIRST_READ
+    file.seek(position + len(GZIP_MAGIC))
+    if container == "gzip" and file.read(1) >= _RESERVED_FLAGS:
+        return None, 0
+    file.seek(position)
+    while data := file.read(size):
+        position, size, read = position + len(data), min(size * 2, _LAST_READ), len(data)
+        while True:
+            try:
+                piece = inflater.decompress(data, _PIECE)
+            except fast_zlib.error:  # type: ignore[misc]
+                return None, produced
+            produced += len(piece)
+            yield piece
+            if inflater.eof:
+                progress(read - len(inflater.unused_data))
+                return position - len(inflater.unused_data), produced
+            data = getattr(inflater, "unconsumed_tail", b"")  # isal holds on to it itself.
+            if not data and len(piece) < _PIECE:
+                break
+        progress(read)
+    return None, produced
+
+
+def _inflater(container: Container) -> Any:
+    if fast_zlib is zlib:
+        return zlib.decompressobj(WINDOW_BITS[container])
+    # Unlike `decompressobj`, this takes its buffer at once, and does not copy it as it grows.
+    is_gzip = container == "gzip"
+    return igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP if is_gzip else igzip_lib.DECOMP_ZLIB)
+
+
+def _salvage_member(
+    file: BinaryIO, start: int, container: Container, given: int
+) -> Generator[bytes | Break, None, int]:
+    """Replays a damaged member with zlib, for the bytes that the failing call held back."""
+    inflater = zlib.decompressobj(WINDOW_BITS[container])
+    file.seek(start)
+    problem, size = None, 16  # Small reads at first, so that a tiny member is not overshot far.
+    while problem is None and not inflater.eof and (data := file.read(size)):
+        before, size = inflater.copy(), min(size * 2, _SALVAGE_READ)
+        try:
+            piece = inflater.decompress(data)
+        except zlib.error as error:
+            piece, problem = _inflate_until_error(before, data), str(error).rpartition(": ")[2]
+        yield piece[max(given, 0) :]
+        given -= len(piece)
+    if problem is None and not inflater.eof:
+        yield Break(
+            "truncated-stream",
+            f"The {container} stream is cut short. Its writer was probably never closed, or a "
+            "copy or download was interrupted.",
+        )
+    else:
+        yield Break(
+            "bad-compression",
+            f"The {container} stream is damaged ({problem or 'it does not inflate'}). Bytes were "
+            "probably changed on disk or in transfer.",
+        )
+    return file.tell()
+
+
+def _inflate_until_error(inflater: Any, data: bytes) -> bytes:
+    pieces = []
+    for at in range(len(data)):
+        try:
+            pieces.append(inflater.decompress(data[at : at + 1]))
+        except zlib.error:
+            break
+    return b"".join(pieces)
+
+
+def _next_gzip_member(file: BinaryIO, position: int) -> int | None:
+    while True:
+        file.seek(position)
+        data = file.read(1 << 16)
+        at = -1
+        while (at := data.find(GZIP_MAGIC, at + 1)) >= 0:
+            file.seek(position + at)
+            if len(inflated_start(file.read(1024))) >= HEADER:
+                return position + at
+        if len(data) < 1 << 16:
+            return None
+        position += len(data) - len(GZIP_MAGIC) + 1

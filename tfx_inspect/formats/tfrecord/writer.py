@@ -1,0 +1,28 @@
+"""Writes TFRecord files."""
+
+from __future__ import annotations
+
+import contextlib
+import struct
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+from tfx_inspect.formats.tfrecord.streams import WINDOW_BITS, fast_zlib
+from tfx_inspect.records import kernels
+
+
+def framed(payload: bytes) -> bytes:
+    length = struct.pack("<Q", len(payload))
+    crcs = [struct.pack("<I", kernels.masked_crc(data)) for data in (length, payload)]
+    return b"".join((length, crcs[0], payload, crcs[1]))
+
+
+@contextlib.contextmanager
+def record_writer(stream: BinaryIO, compression: str | None) -> Iterator[Callable[[bytes], object]]:
+    """Gives a function that writes one payload. `compression` is "gzip", "zlib", or else none."""
+    if compression not in WINDOW_BITS:
+        yield lambda payload: stream.write(framed(payload))
+        return
+    deflater = fast_zlib.compressobj(wbits=WINDOW_BITS[compression])
+    yield lambda payload: stream.write(deflater.compress(framed(payload)))
+    stream.write(deflater.flush())

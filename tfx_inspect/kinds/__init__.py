@@ -1,0 +1,1 @@
+"""Feature kinds. `base.FeatureKind` says what one supplies, and `registry` lists them."""

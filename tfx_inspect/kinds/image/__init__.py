@@ -1,0 +1,1 @@
+"""Images and tensors: recognising, decoding, checking and drawing them."""

@@ -1,0 +1,111 @@
+"""Checks every bounding box of a batch, and that its lists are equally long."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tfx_inspect.kinds.image.boxes import Boxes
+from tfx_inspect.kinds.image.faults import FaultLog, ImageFault
+from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.columns import Column
+
+# Shares of the image's side. Rounding, and pixels counted from 1, explain the first.
+ROUNDING = 0.01
+# The Object Detection API asserts that no coordinate is above 1.1.
+FAR_OUTSIDE = 0.1
+
+
+def check_boxes(batch: Batch, boxes: Boxes, sides: np.ndarray, log: FaultLog) -> None:
+    """`sides` has the width and height of each record's image, or NaN where unknown."""
+    per_box = 4 if len(boxes.features) == 1 else 1
+    columns = [_numbers(batch, name) for name in boxes.features]
+    counts = [_counts(batch, [column] if column else []) / per_box for column in columns]
+    whole = (np.array(counts) == np.floor(counts[0])).all(axis=0)
+    labels = [batch.columns_named(name) for name in boxes.labels]
+    unequal = ~whole
+    for own in labels:
+        unequal |= _counts(batch, own) != counts[0]
+    if columns[0] is not None and columns[0].sequence:
+        for other, each in [(c, per_box) for c in columns[1:]] + [
+            (c, 1) for o in labels for c in o
+        ]:
+            if other is not None and other.sequence:
+                unequal[_rows_with_unequal_steps(batch, columns[0], per_box, other, each)] = True
+    if unequal.any():
+        rows = np.flatnonzero(unequal)
+        log.add(ImageFault.UNEQUAL_LISTS, batch.ids[rows], _lengths_text(batch, boxes, rows[0]))
+    present = [column for column in columns if column is not None]
+    if len(present) == len(columns):
+        kept = [column.values[whole[np.repeat(column.rows, column.lengths)]] for column in present]
+        numbers = np.stack(kept, axis=1).reshape(-1, 4).astype(float)
+        rows = np.repeat(np.flatnonzero(whole), counts[0][whole].astype(int))
+        _check_coordinates(batch.ids[rows], numbers, boxes, sides[rows], log)
+
+
+def _numbers(batch: Batch, name: str) -> Column | None:
+    columns = [column for column in batch.columns_named(name) if column.kind in ("float", "int")]
+    if len(columns) < 2:
+        return columns[0] if columns else None
+    # A writer that picks the kind from the value stores a coordinate of 0 or 1 as an integer.
+    rows = np.concatenate([np.repeat(column.rows, column.lengths) for column in columns])
+    values = np.concatenate([column.values.astype(float) for column in columns])
+    order = np.argsort(rows, kind="stable")
+    return Column(name, "float", False, rows[order], np.arange(len(rows) + 1), values[order])
+
+
+def _counts(batch: Batch, columns: Sequence[Column]) -> np.ndarray:
+    counts = np.zeros(len(batch))
+    for column in columns:
+        counts += np.bincount(column.rows, column.lengths, len(batch))
+    return counts
+
+
+def _rows_with_unequal_steps(
+    batch: Batch, first: Column, first_per_box: int, second: Column, second_per_box: int
+) -> np.ndarray:
+    """Compares the steps that hold values, since an empty step may lack a kind."""
+    rows = [column.rows[column.lengths > 0] for column in (first, second)]
+    alike = np.bincount(rows[0], None, len(batch)) == np.bincount(rows[1], None, len(batch))
+    ours, theirs = (c.lengths[(c.lengths > 0) & alike[c.rows]] for c in (first, second))
+    differing = rows[0][alike[rows[0]]][ours * second_per_box != theirs * first_per_box]
+    return np.concatenate([np.flatnonzero(~alike), differing])
+
+
+def _lengths_text(batch: Batch, boxes: Boxes, row: int) -> str:
+    names_by_count: dict[int, str] = {}
+    for name in (*boxes.features, *boxes.labels):
+        names_by_count.setdefault(int(_counts(batch, batch.columns_named(name))[row]), name)
+    if len(names_by_count) == 1 and len(boxes.features) > 1:
+        return "the totals agree, but not frame by frame"
+    return " and ".join(f"{name!r} has {count:,}" for count, name in names_by_count.items())
+
+
+def _check_coordinates(
+    ids: np.ndarray, numbers: np.ndarray, boxes: Boxes, sides: np.ndarray, log: FaultLog
+) -> None:
+    corners = boxes.corners(numbers)
+    with np.errstate(invalid="ignore"):
+        extent = (corners[:, 2:] - corners[:, :2]).min(axis=1)
+        shares = corners / np.tile(sides, 2) if boxes.in_pixels else corners
+        excess = np.maximum(-shares, shares - 1)
+        slack = np.fmax(ROUNDING, 1.001 / np.tile(sides, 2)) if boxes.in_pixels else ROUNDING
+    finite = np.isfinite(numbers).all(axis=1)
+    unexplained = ~boxes.is_padding(numbers)
+    for fault, found in (
+        (ImageFault.BOX_NOT_FINITE, ~finite),
+        (ImageFault.BOX_INVERTED, extent < 0),
+        (ImageFault.BOX_NORMALISED, (extent > 0) & (corners.max(axis=1) <= 1) & boxes.in_pixels),
+        (ImageFault.BOX_OUTSIDE, (excess > np.maximum(FAR_OUTSIDE, slack)).any(axis=1)),
+        (ImageFault.BOX_OVERHANGS, (excess > slack).any(axis=1)),
+        (ImageFault.BOX_EMPTY, extent == 0),
+    ):
+        places = np.flatnonzero(found & unexplained)
+        unexplained &= ~found
+        if len(places):
+            xmin, ymin, xmax, ymax = corners[places[0]]
+            text = f"x from {xmin:g} to {xmax:g} and y from {ymin:g} to {ymax:g}"
+            if boxes.in_pixels and np.isfinite(sides[places[0]]).all():
+                text += ", in an image of {:g} x {:g}".format(*sides[places[0]])
+            log.add(fault, ids[places], text)

@@ -1,0 +1,151 @@
+"""Findings about images and their boxes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from tfx_inspect.checks.observation import Observation
+from tfx_inspect.kinds.image.boxes import Boxes
+from tfx_inspect.kinds.image.faults import FaultLog, ImageFault
+from tfx_inspect.kinds.image.profile import ImageProfile
+from tfx_inspect.model.finding import Severity
+from tfx_inspect.util.printing import counted
+
+# A rare case is an accident. Above this share of the images, the writer meant it.
+RARE_SHARE = 0.05
+
+
+class _Rule(NamedTuple):
+    """`what` follows "'image' has", and `case` introduces the description of the first case."""
+
+    code: str
+    severity: Severity
+    what: str
+    case: str
+    advice: str
+
+
+_BOX_CASE = "the first has"
+_RULES = {
+    ImageFault.UNREADABLE: _Rule(
+        "bad-image", "error", "an image that cannot be decoded", "the first",
+        "Decoding will stop training there. A failed download or a file of another type is the "
+        "usual cause: write these records again from the source images, or drop them.",
+    ),
+    ImageFault.EMPTY: _Rule(
+        "bad-image", "error", "an empty string for an image", "",
+        "An empty string does not decode. Drop these records, or test the length before decoding.",
+    ),
+    ImageFault.OVERSIZED: _Rule(
+        "bad-image", "warning", "an image too large to decode", "the first",
+        "One such image can exhaust a worker's memory. Resize or tile it before writing.",
+    ),
+    ImageFault.WEBP: _Rule(
+        "bad-image", "warning", "a stray WebP file", "",
+        "TensorFlow 2.16 cannot decode WebP, which often arrives under a .jpg name. Convert "
+        "these files to the format of the others.",
+    ),
+    ImageFault.WRONG_LENGTH: _Rule(
+        "image-size-mismatch", "error", "pixels that do not fit their shape", "the first",
+        "tf.reshape will fail there. Such an image often has another size, dtype or number of "
+        "channels than the rest: convert it before writing. If the layout is wrong, set it "
+        "with images= or --image.",
+    ),
+    ImageFault.WRONG_SIZE: _Rule(
+        "image-size-mismatch", "warning", "an image of another size than declared", "the first",
+        "Boxes or masks scaled by the declared size will be misplaced. Take width and height "
+        "from the stored image, after any resizing or rotation.",
+    ),
+    ImageFault.WRONG_CHANNELS: _Rule(
+        "image-size-mismatch", "info", "an image with other channels than declared", "the first",
+        "Pass channels= when decoding, so that every image gets the same number.",
+    ),
+    ImageFault.SWAPPED_SIDES: _Rule(
+        "image-size-mismatch", "warning", "its height and width swapped", "the first image",
+        "Reshaping to the declared size succeeds, but scrambles the picture. Pillow's size is "
+        "(width, height) and NumPy's shape is (height, width): swap the two when writing.",
+    ),
+    ImageFault.ROTATED: _Rule(
+        "exif-rotation", "warning", "an image that EXIF turns or mirrors", "the first",
+        "Viewers and labelling tools apply that tag and TensorFlow does not, so the model sees "
+        "another picture. Apply PIL.ImageOps.exif_transpose before writing.",
+    ),
+    ImageFault.BOX_NOT_FINITE: _Rule(
+        "bad-box", "error", "a box that is NaN or infinite", _BOX_CASE,
+        "It makes the loss NaN. A coordinate was probably missing, or divided by a size of 0.",
+    ),
+    ImageFault.BOX_NORMALISED: _Rule(
+        "bad-box", "error", "a box from 0 to 1 among boxes in pixels", _BOX_CASE,
+        "Two sources with different units were probably mixed. Write every box in one unit.",
+    ),
+    ImageFault.BOX_INVERTED: _Rule(
+        "bad-box", "error", "a box that ends before it starts", _BOX_CASE,
+        "A negative size makes the loss NaN. Sort each pair of coordinates, and check that "
+        "widths were not written as right edges.",
+    ),
+    ImageFault.BOX_OUTSIDE: _Rule(
+        "bad-box", "error", "a box far outside the image", _BOX_CASE,
+        "Check that every box has the same unit, and that x was divided by the width and y by "
+        "the height, neither being 0.",
+    ),
+    ImageFault.BOX_OVERHANGS: _Rule(
+        "bad-box", "warning", "a box that passes the image's edge", _BOX_CASE,
+        "Clip the coordinates to the image before writing.",
+    ),
+    ImageFault.BOX_EMPTY: _Rule(
+        "bad-box", "warning", "a box with no area", _BOX_CASE,
+        "Such a box matches no anchor and can make the loss NaN. Drop it with its label.",
+    ),
+    ImageFault.UNEQUAL_LISTS: _Rule(
+        "list-mismatch", "error", "box and label lists of unequal length", "in the first,",
+        "Boxes will fail to stack, or get the wrong labels. When a box is skipped, skip it in "
+        "every list.",
+    ),
+}  # fmt: skip
+
+
+def image_observations(split: str, profile: ImageProfile) -> Iterator[Observation]:
+    return _observations(split, profile.name, profile.faults, partial(_severity, profile=profile))
+
+
+def box_observations(split: str, boxes: Boxes, faults: FaultLog) -> Iterator[Observation]:
+    """For boxes whose images are stored elsewhere, or were not asked for."""
+    return _observations(
+        split,
+        boxes.features[0],
+        faults,
+        lambda fault, _: "warning" if boxes.guessed else _RULES[fault].severity,
+    )
+
+
+def _observations(
+    split: str,
+    name: str,
+    faults: FaultLog,
+    severity_of: Callable[[ImageFault, int], Severity | None],
+) -> Iterator[Observation]:
+    for fault, rule in _RULES.items():
+        cases = faults.cases.get(fault)
+        if cases is None:
+            continue
+        count = cases.hits.count
+        severity = severity_of(fault, count)
+        if severity is None:
+            continue
+        case = f": {rule.case} {cases.first}" if rule.case else ""
+        detail = f"{name!r} has {rule.what} in {counted(count, 'record')}{case}."
+        yield Observation(rule.code, severity, split, name, cases.hits, detail, rule.advice)
+
+
+def _severity(fault: ImageFault, count: int, profile: ImageProfile) -> Severity | None:
+    rule, boxes = _RULES[fault], profile.annotations.boxes
+    if fault is ImageFault.WEBP and profile.formats["WebP"] > RARE_SHARE * profile.count:
+        return None
+    if fault is ImageFault.EMPTY and count > max(1, RARE_SHARE * profile.count):
+        return "warning"
+    rests_on_guess = (fault is ImageFault.WRONG_LENGTH and profile.layout.certainty == "guess") or (
+        rule.code == "bad-box" and boxes is not None and boxes.guessed
+    )
+    return "warning" if rests_on_guess else rule.severity

@@ -1,0 +1,1 @@
+"""Free text: recognising it, and counting its tokens."""

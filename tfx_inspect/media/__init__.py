@@ -1,1 +1,0 @@
-"""Images and tensors: how a feature stores them, and how to read them back."""

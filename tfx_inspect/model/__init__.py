@@ -1,0 +1,1 @@
+"""What an inspection found, as plain data. `report.json` is these classes, field for field."""

@@ -1,0 +1,163 @@
+"""What an inspection found, as data. `report.json` is these classes, field for field.
+
+Stored reports must open in every later release: add a field only with a default, and never
+rename, retype or remove one without a new FORMAT_VERSION and a migration.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tfx_inspect.model.finding import Finding
+from tfx_inspect.model.rows import Row
+from tfx_inspect.records.faults import Fault
+
+FORMAT_VERSION = 1
+
+Role = Literal["number", "category", "identifier", "text", "image", "tensor", "binary", "empty"]
+Measure = Literal["value", "category", "count", "characters", "bytes", "width"]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """The bins of a feature's chart, shared by all splits.
+
+    `measure` is what is binned: a numeric value, a category, the count of values in a record,
+    or a value's characters, bytes or image width. A chart has either `categories`, or `edges`
+    with one more edge than bins. A bin holds its lower edge, and the last its upper edge too.
+    """
+
+    measure: Measure
+    edges: list[float] = field(default_factory=list)
+    categories: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Bars:
+    """One split's counts in a chart. `above` also holds the categories that have no bar."""
+
+    counts: list[int]
+    below: int = 0
+    above: int = 0
+    approximate: bool = False
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Figures of finite numbers. `quantiles` are evenly spaced, from minimum to maximum."""
+
+    minimum: int | float
+    maximum: int | float
+    mean: float
+    deviation: float
+    quantiles: list[int | float]
+    approximate: bool = False  # Only the quantiles ever are.
+
+    @property
+    def median(self) -> int | float:
+        return self.quantiles[len(self.quantiles) // 2]
+
+    def __post_init__(self) -> None:
+        if not self.quantiles:
+            raise ValueError("a spread has no quantiles")
+
+
+@dataclass(frozen=True)
+class Frequencies:
+    """The commonest values as printed, with their counts, out of `total` values."""
+
+    total: int
+    distinct: int
+    top: list[tuple[str, int]]
+    approximate: bool = False
+
+
+@dataclass(frozen=True)
+class TextStats:
+    """Free text. `coverage` pairs N with the share of all tokens that the top N make up."""
+
+    characters: Spread
+    tokens: Spread
+    vocabulary: Frequencies
+    coverage: list[tuple[int, float]]
+    unseen_in_training: float | None = None
+
+
+@dataclass(frozen=True)
+class ImageStats:
+    """Every image's header, and how many of the images were decoded in full."""
+
+    count: int
+    formats: dict[str, int]
+    channels: dict[str, int]
+    width: Spread | None
+    height: Spread | None
+    size: Spread | None
+    decoded: int
+    bad: int
+
+
+@dataclass(frozen=True)
+class FeatureStats:
+    """One feature in one split. `present`, `absent` and `no_kind` add up to the records."""
+
+    present: int
+    absent: int
+    no_kind: int
+    empty: int  # Present with no values.
+    values: int
+    min_count: int
+    max_count: int
+    nan: int = 0
+    infinite: int = 0
+    zeros: int = 0
+    bars: Bars | None = None
+    numbers: Spread | None = None
+    lengths: Spread | None = None  # Bytes a value.
+    frequencies: Frequencies | None = None
+    text: TextStats | None = None
+    images: ImageStats | None = None
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A feature, or with `sequence` a feature list, across the splits."""
+
+    name: str
+    kind: Literal["bytes", "float", "int", "mixed", "none"]
+    role: Role
+    sequence: bool
+    is_list: bool
+    chart: Chart | None
+    splits: dict[str, FeatureStats]
+    layout: str | None = None  # How an image or tensor is stored, and how sure that is.
+
+
+@dataclass(frozen=True)
+class SplitSummary:
+    name: str
+    records: int | None  # None in a preview, which does not count.
+    files: int
+    size: int  # Bytes on disk.
+    payload: str  # "tf.Example", "tf.SequenceExample", or what else the records seem to be.
+    compression: list[str]
+    sampled: int
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A whole report. A `preview` holds first records only: no statistics and no findings."""
+
+    source: str
+    splits: list[SplitSummary]
+    features: list[Feature]
+    rows: list[Row]
+    findings: list[Finding] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    label: str | None = None
+    code: str | None = None
+    seed: int = 0
+    deep: bool = False
+    preview: bool = False
+    notes: list[str] = field(default_factory=list)  # What was cut short or left out.
+    produced_by: str = ""
+    format_version: int = FORMAT_VERSION

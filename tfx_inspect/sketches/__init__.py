@@ -1,0 +1,1 @@
+"""Bounded, mergeable summaries: quantiles, frequent values, fingerprints and the sample."""

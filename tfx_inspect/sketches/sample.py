@@ -1,0 +1,94 @@
+"""A uniform sample that does not depend on how the work was divided."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from tfx_inspect.engine.fetch import Locator
+from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.example import Example, parse_example
+from tfx_inspect.records.stored import StoredRecord
+
+SAMPLE_BYTES = 32_000_000
+
+_NO_CUTOFF = (1 << 64) - 1
+
+
+class Sampled(NamedTuple):
+    key: int
+    id: int
+    offset: int
+    payload: bytes
+    example: Example | None  # Only a Parquet row needs it kept.
+
+    def stored(self, locator: Locator) -> StoredRecord:
+        example = self.example
+        if example is None and not locator.is_opaque(self.id):
+            example = parse_example(self.payload) or parse_example(self.payload, with_lists=False)
+        return StoredRecord(locator.address(self.id, self.offset), self.payload, example)
+
+
+@dataclass
+class Sample:
+    """The records with the lowest keys: `size` of them, or fewer if they exceed `max_bytes`.
+
+    A key is a hash of the seed and the record's id. One record is kept whatever its size.
+    """
+
+    size: int
+    seed: int
+    max_bytes: int | None = SAMPLE_BYTES
+    _items: list[Sampled] = field(default_factory=list)
+    _cutoff: int = _NO_CUTOFF  # The lowest key that has been turned away.
+
+    def add(self, batch: Batch) -> None:
+        keys = _mixed(
+            batch.ids.view(np.uint64) ^ _mixed(np.array([self.seed % (1 << 64)], np.uint64))
+        )
+        rows = np.flatnonzero(keys < np.uint64(self._cutoff))
+        if len(rows) > self.size:
+            rows = rows[np.argpartition(keys[rows], self.size)]
+            self._cutoff, rows = int(keys[rows[self.size]]), rows[: self.size]
+        self._items += [
+            Sampled(
+                int(keys[row]),
+                int(batch.ids[row]),
+                int(batch.offsets[row]),
+                batch.payload(row),
+                batch.example(row) if batch.from_parquet else None,
+            )
+            for row in rows.tolist()
+        ]
+        self._trim()
+
+    def merge(self, other: Sample) -> None:
+        self._items += other._items
+        self._cutoff = min(self._cutoff, other._cutoff)
+        self._trim()
+
+    @property
+    def items(self) -> list[Sampled]:
+        """In order of key, so that any first few are a uniform sample too."""
+        return self._items
+
+    def _trim(self) -> None:
+        self._items.sort(key=lambda item: item.key)
+        used = 0
+        for count, item in enumerate(self._items):
+            used += len(item.payload)
+            too_big = count > 0 and self.max_bytes is not None and used > self.max_bytes
+            if count == self.size or too_big or item.key >= self._cutoff:
+                self._cutoff = min(self._cutoff, item.key)
+                del self._items[count:]
+                return
+
+
+def _mixed(numbers: np.ndarray) -> np.ndarray:
+    """SplitMix64's finaliser. It is one to one, so no two records share a key."""
+    numbers = numbers + np.uint64(0x9E3779B97F4A7C15)
+    numbers = (numbers ^ numbers >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    numbers = (numbers ^ numbers >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return numbers ^ numbers >> np.uint64(31)

@@ -1,0 +1,142 @@
+"""Finds the files of TFX components, channels and artifacts, without importing TFX."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tfx_inspect.errors import InspectError
+from tfx_inspect.sources.discovery import SPLIT_PREFIX, discover, is_companion, split_files
+from tfx_inspect.sources.source import Source, joined
+from tfx_inspect.storage import files
+from tfx_inspect.storage.files import DataFile
+
+EXAMPLES = "Examples"
+
+# TFX checks split names when it writes them, but not those given to an Importer.
+_SAFE_SPLIT = re.compile(r"[^/\\\x00-\x1f]*")
+
+
+@dataclass(frozen=True)
+class StoredArtifact:
+    """An artifact as ML Metadata has it. `properties` holds the custom ones too."""
+
+    type_name: str
+    uri: str
+    properties: Mapping[str, Any]
+
+
+def is_tfx_object(value: object) -> bool:
+    return isinstance(value, StoredArtifact) or any(
+        cls.__name__ in ("Artifact", "BaseChannel", "BaseNode")
+        and cls.__module__.startswith("tfx.")
+        for cls in type(value).__mro__
+    )
+
+
+def artifacts_of(value: Any, type_name: str = EXAMPLES) -> list[StoredArtifact]:
+    """The artifacts that an artifact, a channel, or a component's output of this type holds."""
+    if isinstance(value, StoredArtifact):
+        return [value]
+    if hasattr(value, "mlmd_artifact"):
+        stored = value.mlmd_artifact
+        properties = {**stored.custom_properties, **stored.properties}
+        plain = {
+            name: getattr(item, kind)
+            for name, item in properties.items()
+            if (kind := item.WhichOneof("value"))
+        }
+        return [StoredArtifact(value.type_name, value.uri, plain)]
+    if hasattr(value, "outputs"):
+        return artifacts_of(_output_of(value, type_name))
+    if hasattr(value, "channels"):  # A union.
+        return [artifact for channel in value.channels for artifact in artifacts_of(channel)]
+    held = list(value.get()) if hasattr(value, "get") else []
+    if not held:
+        raise not_run_error(getattr(value, "producer_component_id", None))
+    return [stored for artifact in held for stored in artifacts_of(artifact)]
+
+
+def type_names_of(value: Any) -> set[str]:
+    channels = value.outputs.values() if hasattr(value, "outputs") else [value]
+    return {channel.type_name for channel in channels}
+
+
+def not_run_error(producer: str | None) -> InspectError:
+    name = producer or "the component that produces it"
+    return InspectError(
+        f"The channel holds no artifact yet. Run {name} first, with context.run(...). After a "
+        "pipeline run, channels stay empty: use tfx_inspect.load(metadata_path, "
+        f"component={producer or '...'!r})."
+    )
+
+
+def artifact_source(artifact: StoredArtifact) -> Source:
+    if artifact.type_name not in (EXAMPLES, "InferenceResult"):
+        raise InspectError(
+            f"The artifact at {artifact.uri} is of type {artifact.type_name}, which holds no "
+            "records. Pass an Examples artifact."
+        )
+    uri = artifact.uri.removeprefix("file://")
+    if not uri or not (files.is_folder(uri) or files.file_at(uri)):
+        raise InspectError(f"The artifact's folder {uri!r} does not exist. Run its producer again.")
+    patterns = _json_property(artifact, "custom_split_pattern", {})
+    names = list(patterns) or _json_property(artifact, "split_names", [])
+    if not names:  # An Importer that was given no properties.
+        return discover([uri])
+    opaque = artifact.properties.get("payload_format") in ("FORMAT_PROTO", 11)
+    splits = {}
+    for name in names:
+        if not isinstance(name, str) or not _SAFE_SPLIT.fullmatch(name) or name in (".", ".."):
+            raise InspectError(f"The artifact at {uri} has a split named {name!r}. Rename it.")
+        found = _matching(uri, name, patterns[name]) if patterns else _in_split_folder(uri, name)
+        found = [file for file in found if not is_companion(file.name)]
+        splits[name] = split_files(found, in_artifact=True, opaque=opaque)
+    return joined(uri, [Source(uri, splits)])
+
+
+def _output_of(component: Any, type_name: str) -> Any:
+    for channel in component.outputs.values():
+        if channel.type_name == type_name:
+            return channel
+    raise InspectError(
+        f"{component.id} has no {type_name} output. Its outputs are {', '.join(component.outputs)}."
+    )
+
+
+def _json_property(artifact: StoredArtifact, name: str, default: Any) -> Any:
+    text = artifact.properties.get(name)
+    try:
+        value = json.loads(text) if text else default
+    except (TypeError, ValueError):
+        value = None
+    if not isinstance(value, type(default)):
+        raise InspectError(
+            f"The artifact at {artifact.uri} has {name}={text!r}. It must be a JSON "
+            f"{type(default).__name__}."
+        )
+    return value
+
+
+def _matching(uri: str, name: str, pattern: object) -> list[DataFile]:
+    paths = files.matches(pattern, under=uri) if isinstance(pattern, str) else []
+    if found := [file for file in map(files.file_at, paths) if file]:
+        return found
+    raise InspectError(
+        f"The artifact at {uri} has no file that matches {pattern!r}, its custom_split_pattern "
+        f"for {name!r}. The pattern must be a glob relative to that folder."
+    )
+
+
+def _in_split_folder(uri: str, name: str) -> list[DataFile]:
+    # TFX picks the folder from a version stamp, which an Importer gets wrong for old data.
+    for folder in (files.join(uri, SPLIT_PREFIX + name), files.join(uri, name)):
+        if files.is_folder(folder):
+            return files.children(folder)[0]
+    raise InspectError(
+        f"The artifact at {uri} names a split {name!r}, but has no folder {SPLIT_PREFIX}{name} "
+        f"or {name}. Check its split_names, and that its producer ran to the end."
+    )

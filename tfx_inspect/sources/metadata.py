@@ -1,0 +1,236 @@
+"""Finds the artifacts of past runs, from a database, a connection config or a pipeline root."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from tfx_inspect.errors import InspectError, InspectWarning, quoted_list, unknown_name
+from tfx_inspect.sources import mlmd
+from tfx_inspect.sources import pipeline_folders as folders
+from tfx_inspect.sources.artifacts import EXAMPLES, StoredArtifact
+from tfx_inspect.sources.mlmd import Execution
+from tfx_inspect.storage import files
+
+REPORT_TYPE = "tfx_inspect.InspectionReport"
+
+_CONFIGS = ("ml_metadata.ConnectionConfig", "ml_metadata.MetadataStoreClientConfig")
+
+
+@dataclass(frozen=True)
+class ListedArtifact:
+    """`time` is when it was produced, in UTC. `uri` is where it is now."""
+
+    id: int
+    type_name: str
+    producer: str
+    splits: tuple[str, ...]
+    time: datetime
+    uri: str
+
+
+def list_artifacts(metadata: Any) -> list[ListedArtifact]:
+    """The Examples and reports of runs that succeeded, each once, oldest first."""
+    listed: dict[int, ListedArtifact] = {}
+    for execution in _executions(metadata):
+        for output in execution.outputs if execution.succeeded else ():
+            artifact, number = output.artifact, output.artifact_id
+            if artifact.type_name in (EXAMPLES, REPORT_TYPE) and number not in listed:
+                time = datetime.fromtimestamp(output.milliseconds / 1000, timezone.utc)
+                splits = _splits_of(artifact)
+                listed[number] = ListedArtifact(
+                    number, artifact.type_name, execution.component, splits, time, artifact.uri
+                )
+    return [listed[number] for number in sorted(listed)]
+
+
+def latest_artifacts(
+    metadata: Any, component: str, type_names: Sequence[str] = (EXAMPLES,)
+) -> list[StoredArtifact]:
+    """One output of a component's latest good run: the first of `type_names` that it has.
+
+    `component` is an id, or "id.key" to choose among outputs.
+    """
+    if not isinstance(component, str):
+        raise InspectError(f"component must be a component's id, as text, not {component!r:.60}.")
+    executions = _executions(metadata)
+    names = list(dict.fromkeys(execution.component for execution in executions))
+    name, _, key = (component, "", "") if component in names else component.rpartition(".")
+    if name not in names:
+        if not names:
+            raise InspectError("This ML Metadata has no runs of TFX components.")
+        raise unknown_name("component", component, names)
+    runs = [execution for execution in executions if execution.component == name]
+    good = next((run for run in reversed(runs) if run.succeeded), None)
+    if good is None:
+        raise InspectError(f"No run of {name} has succeeded. {_choices(executions)}")
+    if key and key not in (keys := dict.fromkeys(output.key for output in good.outputs)):
+        raise unknown_name("output", key, keys)
+    offered = [output for output in good.outputs if key in ("", output.key)]
+    by_type = ([o for o in offered if o.artifact.type_name == kind] for kind in type_names)
+    outputs = next(filter(None, by_type), None)
+    if outputs is None:
+        raise InspectError(f"{component} has no Examples output. {_choices(executions)}")
+    if len(choices := sorted({f"{name}.{output.key}" for output in outputs})) > 1:
+        raise InspectError(f"{name} has several such outputs. Pass one of {quoted_list(choices)}.")
+    for uri in (output.artifact.uri for output in outputs):
+        if not (files.is_folder(uri) or files.file_at(uri)):
+            raise InspectError(
+                f"The latest output of {name} was at {uri}, which is gone. If the pipeline root "
+                "was moved, put the database in or beside it, and pass the root."
+            )
+    if good is not runs[-1]:
+        warnings.warn(
+            f"The last run of {name} failed or has not finished, so this is from an earlier one.",
+            InspectWarning,
+            stacklevel=2,
+        )
+    return [output.artifact for output in outputs]
+
+
+def refuse_metadata(value: Any) -> None:
+    """Raises an error that names the components, if `value` is ML Metadata or a pipeline root."""
+    if _config_of(value) is not None:
+        raise _needs_component("This is ML Metadata", _executions(value))
+    if not isinstance(value, (str, os.PathLike)) or files.is_uri(path := _path_of(value)):
+        return
+    if os.path.isfile(path) and mlmd.is_sqlite(path):
+        raise _needs_component(f"{path} is ML Metadata", _executions(path))
+    if not os.path.isdir(path):
+        return
+    if folders.component_folders(path):
+        raise _needs_component(f"{path} is a pipeline root", _executions(path))
+    for database in (databases := folders.databases_in(path)):
+        # A database may just lie beside record files, which are then what is meant.
+        executions = _read_if_possible(database)
+        beside = {file.path for file in files.children(path)[0]} - set(databases)
+        only_metadata = not beside and os.path.dirname(database) == path.rstrip(os.sep)
+        if executions and (only_metadata or _made_in(executions, path)):
+            raise _needs_component(f"{path} holds a pipeline's runs", executions)
+
+
+def _needs_component(what: str, executions: Sequence[Execution]) -> InspectError:
+    return InspectError(
+        f"{what}, so name a component: load(..., component=ID), or --component ID. "
+        + _choices(executions)
+    )
+
+
+def _choices(executions: Iterable[Execution]) -> str:
+    names = dict.fromkeys(
+        execution.component
+        for execution in executions
+        if execution.succeeded and any(o.artifact.type_name == EXAMPLES for o in execution.outputs)
+    )
+    if not names:
+        return "No component has produced Examples."
+    return f"The components with Examples are {quoted_list(names, 20)}."
+
+
+def _splits_of(artifact: StoredArtifact) -> tuple[str, ...]:
+    for name in ("custom_split_pattern", "split_names"):
+        with contextlib.suppress(TypeError, ValueError):  # Loading it will say what is wrong.
+            if splits := tuple(map(str, json.loads(artifact.properties.get(name, "")))):
+                return splits
+    return ()
+
+
+def _config_of(value: Any) -> Any:
+    """A Pipeline and an InteractiveContext each have a connection config."""
+    if type(value).__module__.startswith("tfx."):
+        value = getattr(value, "metadata_connection_config", None)
+    descriptor = getattr(type(value), "DESCRIPTOR", None)
+    return value if getattr(descriptor, "full_name", None) in _CONFIGS else None
+
+
+def _path_of(value: str | os.PathLike[str]) -> str:
+    return os.path.expanduser(os.fsdecode(value).removeprefix("file://"))
+
+
+def _executions(metadata: Any) -> list[Execution]:
+    if (config := _config_of(metadata)) is not None:
+        if not (hasattr(config, "sqlite") and config.HasField("sqlite")):
+            return mlmd.read_store(config)
+        metadata = config.sqlite.filename_uri
+        if metadata.startswith("file:"):
+            metadata = unquote(urlsplit(metadata).path)
+        if not metadata:
+            raise InspectError("This config is of a database in memory, which keeps no past runs.")
+    if not isinstance(metadata, (str, os.PathLike)):
+        raise InspectError(
+            "Past runs are read from an ML Metadata SQLite file, a connection config or a "
+            f"pipeline root, not from {metadata!r:.60}."
+        )
+    path = _path_of(metadata)
+    if files.is_folder(path):
+        return _of_root(path)
+    if not files.file_at(path):
+        raise InspectError(f"There is no ML Metadata file or pipeline root at {path}.")
+    if not mlmd.is_sqlite(path):
+        raise InspectError(
+            f"{path} is not an SQLite file that can be read. Past runs are found from ML "
+            "Metadata's file, a connection config or a pipeline root."
+        )
+    return folders.relocated(mlmd.read_sqlite(path), path)
+
+
+def _read_all(databases: Iterable[str], root: str | None = None) -> dict[str, list[Execution]]:
+    found = {}
+    for path in databases:
+        with contextlib.suppress(mlmd.NotMetadataError):
+            found[path] = folders.relocated(mlmd.read_sqlite(path), path, root)
+    return found
+
+
+def _read_if_possible(database: str, root: str | None = None) -> list[Execution]:
+    """For a file that was only come across, and may be any program's."""
+    try:
+        return _read_all([database], root).get(database, [])
+    except InspectError:
+        return []
+
+
+def _made_in(executions: Sequence[Execution], root: str) -> list[Execution]:
+    """One database can serve several pipelines, each with a root of its own."""
+    own = {
+        execution.id: [o.artifact.uri for o in execution.outputs if folders.own_tail(execution, o)]
+        for execution in executions
+    }
+    here = {n for n, uris in own.items() if any(folders.is_inside(uri, root) for uri in uris)}
+    pipelines = {execution.pipeline for execution in executions if execution.id in here}
+    # Importers and failed runs write nothing that would say which root was theirs.
+    return [e for e in executions if e.id in here or (e.pipeline in pipelines and not own[e.id])]
+
+
+def _of_root(root: str) -> list[Execution]:
+    if inside := _read_all(folders.databases_in(root), root):
+        return _the_one(root, inside)
+    # The second round takes the root to have been moved away from where a database has it.
+    for moved_to in (None, root):
+        for databases in folders.databases_near(root):
+            runs = {path: _made_in(_read_if_possible(path, moved_to), root) for path in databases}
+            if near := {path: found for path, found in runs.items() if found}:
+                return _the_one(root, near)
+    if deeper := _read_all(folders.databases_in(root, depth=1)):
+        return _the_one(root, deeper)
+    names = folders.component_folders(root)
+    listing = f" It has folders for the components {quoted_list(names, 20)}." if names else ""
+    raise InspectError(
+        f"Found no ML Metadata database for {root}, in it or near it.{listing} Pass the SQLite "
+        "file or connection config with a component, or else one artifact's own folder."
+    )
+
+
+def _the_one(root: str, by_database: dict[str, list[Execution]]) -> list[Execution]:
+    if len(by_database) > 1:
+        raise InspectError(
+            f"Several databases may be the one for {root}: {', '.join(by_database)}. Pass one."
+        )
+    return next(iter(by_database.values()))

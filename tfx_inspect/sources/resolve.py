@@ -1,0 +1,51 @@
+"""Whatever a user passes as data, as a Source."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from tfx_inspect.errors import InspectError
+from tfx_inspect.sources.artifacts import artifact_source, artifacts_of, is_tfx_object
+from tfx_inspect.sources.discovery import discover
+from tfx_inspect.sources.metadata import latest_artifacts, refuse_metadata
+from tfx_inspect.sources.source import Source, joined
+
+
+def resolve(value: Any, component: str | None = None) -> Source:
+    """With `component`, `value` is ML Metadata, and the data is that component's latest."""
+    items = list(_flattened(value))
+    if not items:
+        raise InspectError("The list of sources is empty.")
+    if component is not None:
+        items = [artifact for item in items for artifact in latest_artifacts(item, component)]
+    elif len(items) == 1:
+        refuse_metadata(items[0])
+    paths = [os.fsdecode(item) for item in items if _is_path(item)]
+    sources = [discover(paths)] if paths else []
+    for item in items:
+        if isinstance(item, Source):
+            sources.append(item)
+        elif is_tfx_object(item):
+            sources += map(artifact_source, artifacts_of(item))
+        elif not _is_path(item):
+            raise InspectError(
+                f"Cannot read records from a {type(item).__name__}. Pass a TFX component, channel "
+                "or artifact, a file, folder, glob or URI, or a list of these."
+            )
+    if len(sources) == 1:
+        return sources[0]
+    return joined(f"{sources[0].description} and {len(sources) - 1:,} more", sources)
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, (str, os.PathLike))
+
+
+def _flattened(value: Any) -> Iterable[Any]:
+    if isinstance(value, (list, tuple)) or hasattr(value, "__next__"):
+        for item in value:
+            yield from _flattened(item)
+    else:
+        yield value

@@ -1,0 +1,1 @@
+"""Helpers that know nothing of records: text for people, progress, threads and limits."""
