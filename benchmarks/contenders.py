@@ -91,7 +91,10 @@ def example_inspector(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
 
 def _beam_arguments(setting: str) -> list[str]:
     # The image is never used. Naming one stops TFX from building itself as a package.
-    arguments = ["--runner=FnApiRunner", "--sdk_container_image=unused"]
+    arguments = [
+        "--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner",
+        "--sdk_container_image=unused",
+    ]
     if "2" in setting:
         arguments += ["--direct_running_mode=multi_processing", "--direct_num_workers=2"]
     return arguments

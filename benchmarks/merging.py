@@ -11,9 +11,10 @@ from pathlib import Path
 
 from benchmarks.data import _tabular
 from tests.writing import write
-from tfx_inspect.options import Options
-from tfx_inspect.profile.plan import make_plan
-from tfx_inspect.profile.scan import merge_tree, scan_unit, tree_depth
+from tfx_inspect.engine.passes import merge_tree, tree_depth
+from tfx_inspect.engine.units import units_of
+from tfx_inspect.options.declarations import Options
+from tfx_inspect.scanning import inspection_pass, scan_source
 from tfx_inspect.sources.resolve import resolve
 
 _RECORDS_EACH = 10_000
@@ -23,9 +24,10 @@ _DIFFERENT = 16  # Scanning 10,000 units would take far longer than merging them
 def _summary(seed: int, records: int) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         path = write(Path(folder, "data.tfrecord"), _tabular(seed, records), "gzip")
-        plan = make_plan(resolve(path), Options())
-        [unit] = plan.units
-        return pickle.dumps(scan_unit(unit, plan.recipe), pickle.HIGHEST_PROTOCOL)
+        source, options = resolve(path), Options()
+        work = inspection_pass(source, scan_source(source, options).config)
+        [unit] = units_of(source, options.max_record_bytes, cut_files=False)
+        return pickle.dumps(work.summarise(unit), pickle.HIGHEST_PROTOCOL)
 
 
 def main() -> None:
@@ -36,11 +38,11 @@ def main() -> None:
         start = time.process_time()
         merged = merge_tree(map(pickle.loads, islice(cycle(summaries), count)), count)
         seconds = time.process_time() - start
-        assert merged.records == count * _RECORDS_EACH
+        assert merged.accumulator.records == count * _RECORDS_EACH
         size = len(pickle.dumps(merged, pickle.HIGHEST_PROTOCOL))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
         print(
-            f"| {count:,} | {merged.records:,} | {tree_depth(count)} | {size / 1e6:.1f} MB "
+            f"| {count:,} | {count * _RECORDS_EACH:,} | {tree_depth(count)} | {size / 1e6:.1f} MB "
             f"| {seconds:.1f} s | {peak / 1e6:.0f} MB |",
             flush=True,
         )

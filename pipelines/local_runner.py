@@ -5,7 +5,8 @@ from pathlib import Path
 from tfx import v1 as tfx
 
 BEAM_ARGUMENTS = [
-    "--runner=FnApiRunner",  # Beam's default runner tries to download Prism.
+    # Beam's default runner tries to download Prism.
+    "--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner",
     "--sdk_container_image=unused",  # Without one, TFX builds a package of itself for workers.
 ]
 

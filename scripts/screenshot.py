@@ -30,7 +30,7 @@ def taxi_examples() -> str:
         metadata_connection_config=tfx.orchestration.metadata.sqlite_metadata_connection_config(
             os.path.abspath("metadata.db")
         ),
-        beam_pipeline_args=["--runner=FnApiRunner"],
+        beam_pipeline_args=["--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner"],
     )
     tfx.orchestration.LocalDagRunner().run(pipeline)
     return str(next(Path("taxi/CsvExampleGen/examples").iterdir()))

@@ -10,10 +10,6 @@ from PIL import Image
 
 from tests.manual import ROOT, blocks, run_commands, run_python
 from tests.writing import write
-from tfx_inspect.options import Options
-from tfx_inspect.profile.across import features_across
-from tfx_inspect.profile.scan import scan_source
-from tfx_inspect.sources.resolve import resolve
 
 PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted((ROOT / "docs").glob("*.md")))]
 RUN_ELSEWHERE = ("docs/component.md", "docs/past-runs.md", "docs/architecture.md")
@@ -50,13 +46,6 @@ def test_the_notebook_examples(tmp_path):
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
     nbclient.NotebookClient(notebook, timeout=600).execute(cwd=str(tmp_path))
     assert "15,002" in str(notebook.cells[-1].outputs)
-
-
-def test_the_example_check(tmp_path):
-    check = run_python("docs/architecture.md")["negative_ages"]
-    path = write(tmp_path / "data", [{"age": age} for age in (30, -4, 50)])
-    (feature,) = features_across(scan_source(resolve(path), Options()))
-    assert [seen.hits.ids for seen in check(feature)] == [[1]]
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -9,9 +9,10 @@ import pytest
 
 import tfx_inspect
 from tests.writing import write
-from tfx_inspect.checks.codes import CODES
 from tfx_inspect.cli import main
 from tfx_inspect.cli.group import group
+from tfx_inspect.kinds.registry import all_checks
+from tfx_inspect.options.declarations import OPTIONS
 
 NAMES = """Address DamagedDataError Dataset Fault Finding InspectError InspectWarning Record Report
     Verification Vocabulary csv_example_gen inspect load show verify vocabulary"""
@@ -28,7 +29,7 @@ ARGUMENTS = {
     "csv_example_gen": """path * delimiter decimal encoding header_line column_names ragged_rows
         staging_dir input_config""",
     "ExampleInspector": """examples sample_size seed exclude_splits stats_options * schema baseline
-        fail_on label key_features spec ignore images deep""",
+        fail_on label key_features spec ignore images deep max_record_bytes""",
     "Dataset.head": "self n *",
     "Dataset.sample": "self n seed *",
     "Record.image": "self feature index *",
@@ -109,9 +110,10 @@ def test_commands_and_flags():
 
 
 def test_finding_codes_are_pinned_and_documented():
-    assert set(CODES) == set(FINDING_CODES.split())
+    codes = [check.code for check in all_checks()]
+    assert sorted(codes) == sorted(FINDING_CODES.split())
     page = (Path(__file__).parents[1] / "docs/findings.md").read_text()
-    assert set(CODES) <= set(re.findall(r"^\| `([\w-]+)`", page, re.MULTILINE))
+    assert set(codes) <= set(re.findall(r"^\| `([\w-]+)`", page, re.MULTILINE))
 
 
 def test_json_keys(tmp_path, capsys):
@@ -133,3 +135,17 @@ def test_json_keys(tmp_path, capsys):
     finding = checked["findings"][0]
     assert set(finding) == set(MEMBERS["Finding"].split()) - {"to_dict"}
     assert list(finding["records"][0]) == ["file", "index", "offset"]
+
+
+def test_every_option_reaches_the_library_and_the_command(tmp_path):
+    flags = {flag for option in group.commands["report"].params for flag in option.opts}
+    assert {option.flag.name for option in OPTIONS.values() if option.flag} <= flags
+    assert "sample_size: How many records" in tfx_inspect.inspect.__doc__
+    with pytest.raises(TypeError, match="keyword argument 'lable'. Did you mean 'label'"):
+        tfx_inspect.inspect(tmp_path, lable="y")
+
+
+def test_no_other_module_reads_a_datasets_private_members():
+    package = Path(tfx_inspect.__file__).parent
+    readers = [p for p in package.rglob("*.py") if re.search(r"\._view\b", p.read_text())]
+    assert readers == [package / "dataset/dataset.py"]

@@ -86,4 +86,4 @@ def __dir__() -> list[str]:
     return [*__getattr__("__all__"), "__all__", *(key for key in globals() if key[:2] == "__")]
 
 
-_tfx_watch.register_views_with_tfx()
+_tfx_watch.register_views_with_tfx(_has_tfx())

@@ -14,10 +14,11 @@ from typing import Any
 _REGISTRY = "tfx.orchestration.experimental.interactive.visualizations"
 
 
-def register_views_with_tfx() -> None:
+def register_views_with_tfx(has_tfx: bool) -> None:
+    """Registers the views now if TFX's registry is loaded, and otherwise as soon as it is."""
     if _REGISTRY in sys.modules:
         _register()
-    else:
+    elif has_tfx:
         sys.meta_path.insert(0, _RegistryFinder())
 
 
@@ -29,6 +30,8 @@ def _register() -> None:
 
 
 class _RegistryFinder:
+    """An import hook for that one module. It is removed once the module has loaded."""
+
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path, target) if name == _REGISTRY else None
         if spec is not None:
@@ -48,4 +51,5 @@ class _ThenRegister:
     def exec_module(self, module: Any) -> None:
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
+        sys.meta_path[:] = [each for each in sys.meta_path if not isinstance(each, _RegistryFinder)]
         _register()

@@ -1,15 +1,17 @@
 import base64
 import pickle
 import struct
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from tests.pictures import encoded, examples, payloads, photo, serialized, turned
 from tfx_inspect.kinds.image.annotations import find_annotations
-from tfx_inspect.kinds.image.checks import image_observations
+from tfx_inspect.kinds.image.checks import CHECKS
 from tfx_inspect.kinds.image.inference import infer_layouts
 from tfx_inspect.kinds.image.profile import ImageProfile
+from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import offsets_of
 from tfx_inspect.records.decode import decode_native
@@ -52,8 +54,14 @@ def profile_of(stored, deep=False):
     return total
 
 
+def observations(profile):
+    split = SimpleNamespace(accumulators={"image": profile})
+    scan = Scan(None, None, {"train": split}, {}, [], {})
+    return [(check.code, seen) for check in CHECKS for seen in check.find(scan)]
+
+
 def seen(profile):
-    return [(o.code, o.severity, o.hits.ids) for o in image_observations("train", profile)]
+    return [(code, o.severity, o.hits.ids) for code, o in observations(profile)]
 
 
 @pytest.mark.parametrize("style", CLEAN)
@@ -103,7 +111,7 @@ def test_one_fault_among_thousands(style, change, code, severity, words):
     (stored[1234],) = payloads([CLEAN[style] | change])
     profile = profile_of(stored)
     assert seen(profile) == [(code, severity, [1234])]
-    assert words in next(image_observations("train", profile)).detail
+    assert words in observations(profile)[0][1].detail
     assert profile.count == 2000
 
 
@@ -112,7 +120,7 @@ def test_damage_inside_a_file_needs_a_full_decode_and_counts_once():
     sampled, deep = profile_of(payloads(records)), profile_of(payloads(records), deep=True)
     assert (sampled.decoded, sampled.bad) == (0, 1)
     for index, example in enumerate(examples(records)):
-        sampled.check_decoding(index, example)
+        sampled.add_sampled(index, example)
     for profile in (sampled, deep):
         assert seen(profile) == [("bad-image", "error", [9, 10])]
         assert (profile.decoded, profile.bad) == (11, 2)

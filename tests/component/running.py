@@ -15,7 +15,7 @@ tf = pytest.importorskip("tensorflow")
 tfdv = pytest.importorskip("tensorflow_data_validation")
 
 artifacts = tfx.types.standard_artifacts
-LOCAL = ["--runner=FnApiRunner"]
+LOCAL = ["--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner"]
 
 
 def artifact(kind, uri, **custom):

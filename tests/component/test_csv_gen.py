@@ -39,7 +39,7 @@ def run(root, *components):
         metadata_connection_config=tfx.orchestration.metadata.sqlite_metadata_connection_config(
             str(root / "metadata.db")
         ),
-        beam_pipeline_args=["--runner=FnApiRunner"],
+        beam_pipeline_args=["--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner"],
     )
     tfx.orchestration.LocalDagRunner().run(pipeline)
 

@@ -199,7 +199,7 @@ def test_a_full_disk_leaves_no_part_of_an_output(tmp_path):
 def test_a_kill_between_two_splits_leaves_neither(tmp_path):
     script = """if True:
         import resource, signal, sys
-        from tfx_inspect.component.storage import write_folder
+        from tfx_inspect.storage.output import write_folder
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))

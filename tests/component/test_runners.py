@@ -30,6 +30,7 @@ def small_units(monkeypatch):
     monkeypatch.setattr(units, "UNIT_FILES", 1)
     monkeypatch.setattr(units, "UNIT_BYTES", 1)
     monkeypatch.setattr(units, "PART_BYTES", 40_000)
+    monkeypatch.setattr(units, "LARGE_FILE_BYTES", 2 * 40_000)
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import pytest
 
 import tfx_inspect
 from tests.writing import example, frame, write
-from tfx_inspect.profile import survey
+from tfx_inspect.profile import presample
 
 RECORDS = [
     {"x": -122.05, "n": 2**60 + 1, "city": "Zürich", "tags": ["a", "b"], "blob": b"\xff\x00"},
@@ -59,7 +59,7 @@ def test_json_is_strict(data):
 
 
 def test_nothing_is_dropped_when_the_first_records_mislead(tmp_path, monkeypatch):
-    monkeypatch.setattr(survey, "SURVEY_BYTES", 100)
+    monkeypatch.setattr(presample, "PRESAMPLE_BYTES", 100)
     write(tmp_path / "a", [{"n": 1, "pad": b"x" * 600_000}] * 4)
     write(tmp_path / "b", [{"n": [1, 2], "late": "x"}])
     data = tfx_inspect.load(tmp_path)

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tfx_inspect.kinds.text.tokens import count_tokens, tokenize
-from tfx_inspect.profile.numbers import NumberProfile
 from tfx_inspect.records.columns import Strings
 from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.fingerprints import Fingerprints
+from tfx_inspect.sketches.numbers import NumberProfile
 
 RNG = np.random.default_rng(0)
 N = 400_000

@@ -8,8 +8,8 @@ import pytest
 import tfx_inspect
 from tests.writing import write
 from tfx_inspect.engine import units
-from tfx_inspect.options import Options
-from tfx_inspect.profile.scan import scan_source
+from tfx_inspect.options.declarations import Options
+from tfx_inspect.scanning import scan_source
 from tfx_inspect.sources.resolve import resolve
 
 

@@ -107,6 +107,7 @@ def test_every_fault_is_found_and_every_untouched_record_is_kept(file_of, monkey
         assert [(f.kind, f.index, f.offset) for f in log.faults] == faults
 
     monkeypatch.setattr(units, "PART_BYTES", 1000)
+    monkeypatch.setattr(units, "LARGE_FILE_BYTES", 2 * 1000)
     assert faults_in(path) == faults
     assert faults_in(file_of(gzip.compress(data))) == faults
 

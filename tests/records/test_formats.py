@@ -174,6 +174,7 @@ def test_a_large_plain_file_gives_the_same_in_parts(tmp_path, monkeypatch, neste
     inner = b"".join(map(frame, PAYLOADS[:9])) if nested else b"plain" * 60
     path = write(tmp_path / "data", [{"n": n, "inner": inner} for n in range(300)])
     monkeypatch.setattr(units, "PART_BYTES", 7000)
+    monkeypatch.setattr(units, "LARGE_FILE_BYTES", 2 * 7000)
     assert len(units.parts_of(resolve(path).splits["all"], cut_files=True)) > 10
     assert tfx_inspect.verify(path).to_dict() == {"records": 300, "faults": []}
     data = tfx_inspect.load(path)

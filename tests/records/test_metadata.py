@@ -17,7 +17,10 @@ from tfx_inspect import InspectError, InspectWarning, inspect, load, verify
 from tfx_inspect.sources import mlmd
 from tfx_inspect.sources.metadata import list_artifacts
 
-BEAM = ["--runner=FnApiRunner", "--sdk_container_image=unused"]
+BEAM = [
+    "--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner",
+    "--sdk_container_image=unused",
+]
 DATABASE, ROOT = "metadata/first/metadata.db", "pipelines/first"
 
 

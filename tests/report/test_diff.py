@@ -78,3 +78,42 @@ def test_gaps_and_text_lengths_move_too(contents):
     )
     distances = {key: move.distance for key, move in moves(before, after).items()}
     assert distances == {("text", "bytes"): 1, ("x", "missing"): 0.5, ("y", "NaN"): 0.5}
+
+
+def drawn(seed, **changes):
+    random = np.random.default_rng(seed)
+    size = 1500
+    return {
+        "x": random.normal(size=size),
+        "pay": random.choice(["cash", "card"], size),
+        "row_id": np.arange(size) + seed * size,
+        "name": [f"{seed * 10**seed}/{number}" for number in range(size)],
+        **{name: make(random, size) for name, make in changes.items()},
+    }
+
+
+@pytest.mark.parametrize(
+    ("changes", "drifted"),
+    [
+        ({}, set()),
+        ({"x": lambda r, n: r.normal(1, size=n)}, {"x"}),
+        ({"x": lambda r, n: np.where(r.random(n) < 0.8, None, r.normal(size=n))}, {"x"}),
+        ({"x": lambda r, n: np.where(r.random(n) < 0.5, np.nan, r.normal(size=n))}, {"x"}),
+        ({"pay": lambda r, n: r.choice(["cash", "card"], n, p=[0.9, 0.1])}, {"pay"}),
+        ({"row_id": lambda r, n: np.where(r.random(n) < 0.5, None, np.arange(n))}, {"row_id"}),
+    ],
+)
+def test_diff_and_check_agree_on_what_has_drifted(contents, changes, drifted):
+    train, test = drawn(1), drawn(2, **changes)
+    findings = contents(train=train, test=test).findings
+    assert {f.feature for f in findings if f.code == "split-drift"} == drifted
+    found = moves(contents(train=train), contents(test=test))
+    assert {feature for (feature, _), move in found.items() if move.drift} == drifted
+
+
+def test_drift_in_gaps_points_to_the_records_that_lack_a_value(contents):
+    train, test = {"x": [1.0, 2.0] * 200}, {"x": [1.0, 2.0, *[None] * 8] * 20}
+    [found] = [f for f in contents(train=train, test=test).findings if f.code == "split-drift"]
+    assert (found.severity, found.count) == ("warning", 160)
+    assert [record.index for record in found.records] == [2, 3, 4, 5, 6]
+    assert "'x' is in 20% of 'test', against 100% in 'train'." in found.message

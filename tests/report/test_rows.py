@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.writing import example
+from tfx_inspect.kinds.charts import bins_of
 from tfx_inspect.model.finding import Finding
 from tfx_inspect.model.report import Chart, Feature
 from tfx_inspect.records.address import Address, Location
 from tfx_inspect.records.example import parse_example
 from tfx_inspect.records.stored import StoredRecord
-from tfx_inspect.report.row_cells import bins_of
 from tfx_inspect.report.rows import build_rows
 
 
@@ -23,7 +23,7 @@ def feature(name="x", role="number", chart=None, sequence=False):
 
 def cell_of(value, **options):
     payload = example({}, {"x": value}) if options.get("sequence") else example({"x": value})
-    (row,), _ = build_rows([(stored(payload), "sample")], [feature(**options)], {}, {})
+    (row,), _ = build_rows([(stored(payload), "sample")], [feature(**options)], {})
     return row.cell("x", options.get("sequence", False))
 
 
@@ -81,9 +81,7 @@ def test_a_tight_budget_keeps_findings_and_a_spread_of_every_split():
         return [(StoredRecord(address, b"", record.example), reason) for address in addresses]
 
     samples = chosen("train", range(100), "sample") + chosen("eval", range(100), "sample")
-    rows, notes = build_rows(
-        samples + chosen("train", range(500, 505), "finding"), features, {}, {}
-    )
+    rows, notes = build_rows(samples + chosen("train", range(500, 505), "finding"), features, {})
     assert sum(row.reason == "finding" for row in rows) == 5
     for split in ("train", "eval"):
         indices = [
@@ -97,9 +95,9 @@ def test_a_tight_budget_keeps_findings_and_a_spread_of_every_split():
     left_out = sorted(set(range(100)) - {row.address.index for row in rows})[:3]
     places = [Location("file", index, 0) for index in left_out]
     finding = Finding("non-finite", "error", None, None, 3, "", places)
-    rows, _ = build_rows(samples, features, {}, {}, [finding])
+    rows, _ = build_rows(samples, features, {}, [finding])
     assert set(places) <= {row.address.location for row in rows}
 
-    rows, _ = build_rows(samples + chosen("train", range(500, 600), "finding"), features, {}, {})
+    rows, _ = build_rows(samples + chosen("train", range(500, 600), "finding"), features, {})
     reasons = [row.reason for row in rows]
     assert reasons.count("finding") > reasons.count("sample") > 0

@@ -1,12 +1,18 @@
 import json
 import math
+import pickle
 from pathlib import Path
 
 import pytest
 
 import tfx_inspect
+from tests.pictures import encoded, photo
 from tests.writing import write
-from tfx_inspect.model.report import FORMAT_VERSION
+from tfx_inspect.model import migrations
+from tfx_inspect.options.declarations import Options
+from tfx_inspect.report.build import build_contents
+from tfx_inspect.scanning import scan_source
+from tfx_inspect.sources.resolve import resolve
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -28,7 +34,7 @@ def is_within(stored, opened):
     return stored == opened
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", range(1, migrations.format_version() + 1))
 def test_every_format_version_opens_whole(version):
     path = FIXTURES / f"report-v{version}.json"
     stored, report = json.loads(path.read_text()), tfx_inspect.inspect(path)
@@ -91,3 +97,30 @@ def test_stored_statistics_open_as_a_baseline():
         99.5,
         2,
     )
+
+
+def test_a_new_format_version_still_opens_the_old_ones(monkeypatch, tmp_path):
+    def rename_source(stored):
+        return {**stored, "source": f"migrated from {stored['format_version']}"}
+
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, rename_source])
+    newest = len(migrations.MIGRATIONS) + 1
+    report = tfx_inspect.inspect(FIXTURES / "report-v1.json")
+    assert (report.contents.source, report.contents.format_version) == ("migrated from 1", newest)
+    report.save(tmp_path / "report.json")
+    assert tfx_inspect.inspect(tmp_path / "report.json").contents == report.contents
+
+
+def test_building_a_report_leaves_its_scan_as_it_was(tmp_path):
+    png = encoded(photo(12, 20), "PNG")
+    undecodable = png[:-30] + bytes([png[-30] ^ 1]) + png[-29:]
+    records = [{"image": undecodable if n == 3 else png, "n": n / 2} for n in range(9)]
+    scan = scan_source(resolve(write(tmp_path / "data", records)), Options())
+
+    def state():
+        profile = scan.splits["all"]
+        return pickle.dumps((profile.accumulators, profile.features["n", False].numbers))
+
+    before, first = state(), build_contents(scan)
+    assert (state(), build_contents(scan)) == (before, first)
+    assert [(f.code, f.count) for f in first.findings] == [("bad-image", 1)]

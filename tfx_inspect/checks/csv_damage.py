@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from tfx_inspect.checks.observation import Observation
+from tfx_inspect.checks.base import Check, Grouping, Observation, observe
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.scan import Scan
 from tfx_inspect.sketches.hits import RecordHits, combined
 
 _DELIMITERS = {";": "semicolons", "\t": "tabs", "|": "vertical bars"}
@@ -15,11 +16,16 @@ _DECIMAL = re.compile(r"-?\d*\.\d+")
 _HELPER = "tfx_inspect.csv_example_gen() reads such files properly."
 
 
-def csv_observations(features: Sequence[FeatureAcrossSplits]) -> Iterator[Observation]:
-    for feature in features:
-        yield from list(_wrong_delimiter(feature, len(features))) or _suspect_name(feature)
-    yield from _data_as_header(features)
-    yield from _header_as_record(features)
+def _wrong_delimiters(scan: Scan) -> Iterator[Observation]:
+    for feature in scan.features:
+        yield from _wrong_delimiter(feature, len(scan.features))
+
+
+def _suspect_names(scan: Scan) -> Iterator[Observation]:
+    for feature in scan.features:
+        if not any(_wrong_delimiter(feature, len(scan.features))):
+            yield from _suspect_name(feature)
+    yield from _data_as_header(scan.features)
 
 
 def _wrong_delimiter(feature: FeatureAcrossSplits, feature_count: int) -> Iterator[Observation]:
@@ -31,7 +37,7 @@ def _wrong_delimiter(feature: FeatureAcrossSplits, feature_count: int) -> Iterat
             detail = f"{feature.quoted} holds whole rows, with {marks} between the columns."
             advice = f"CsvExampleGen splits only at commas. {_HELPER}"
             cases = feature.gather(lambda profile: profile.present)
-            yield from feature.observe("wrong-delimiter", "error", cases, detail, advice)
+            yield from observe(feature, cases, detail, advice)
             return
 
 
@@ -51,7 +57,7 @@ def _suspect_name(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         "Code that asks for the plain name will not find it. CsvExampleGen takes a header as it "
         f"stands; {_HELPER}"
     )
-    yield from feature.observe("suspect-name", "warning", _once(feature), detail, advice)
+    yield from observe(feature, _once(feature), detail, advice)
 
 
 def _data_as_header(features: Sequence[FeatureAcrossSplits]) -> Iterator[Observation]:
@@ -61,7 +67,7 @@ def _data_as_header(features: Sequence[FeatureAcrossSplits]) -> Iterator[Observa
     advice = "The CSV file probably has no header, so its first row became the names. Add one."
     for feature in decimal:
         detail = f"The name {feature.quoted} looks like a value."
-        yield from feature.observe("suspect-name", "warning", _once(feature), detail, advice)
+        yield from observe(feature, _once(feature), detail, advice)
 
 
 def _once(feature: FeatureAcrossSplits) -> dict[str, RecordHits]:
@@ -70,7 +76,8 @@ def _once(feature: FeatureAcrossSplits) -> dict[str, RecordHits]:
     return {split: RecordHits(1, combined([profile.present, profile.no_kind]).ids[:1])}
 
 
-def _header_as_record(features: Sequence[FeatureAcrossSplits]) -> Iterator[Observation]:
+def _header_as_record(scan: Scan) -> Iterator[Observation]:
+    features = scan.features
     named = [(f, f.gather(lambda p: p.strings.own_name if p.strings else None)) for f in features]
     named = [(feature, cases) for feature, cases in named if cases]
     # One feature alone may hold its name by chance, as "word" does in a list of words.
@@ -80,8 +87,6 @@ def _header_as_record(features: Sequence[FeatureAcrossSplits]) -> Iterator[Obser
     for split in named[0][0].splits:
         if all(split in cases for _, cases in named):
             yield Observation(
-                "header-as-record",
-                "warning",
                 split,
                 None,
                 min((cases[split] for _, cases in named), key=lambda hits: hits.count),
@@ -89,3 +94,10 @@ def _header_as_record(features: Sequence[FeatureAcrossSplits]) -> Iterator[Obser
                 "CSV files were probably joined with their headers. That also turns columns of "
                 "numbers into text. Remove the repeated header rows.",
             )
+
+
+CHECKS = (
+    Check("wrong-delimiter", 70, "error", _wrong_delimiters),
+    Check("suspect-name", 80, "warning", _suspect_names, Grouping(merge_from=1)),
+    Check("header-as-record", 90, "warning", _header_as_record),
+)

@@ -1,111 +1,115 @@
-"""Findings about files: damage, gaps, and things that are not Examples."""
+"""Checks of files: damage, gaps, and things that are not Examples."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import PurePath
 
-from tfx_inspect.checks.observation import Observation
+from tfx_inspect.checks.base import Check, Grouping, Observation
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.formats.logs import TABULAR, faults_of
-from tfx_inspect.model.finding import Finding
 from tfx_inspect.profile.scan import Scan
-from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.records.address import Location
 from tfx_inspect.records.faults import Fault, is_harmless
-from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits
+from tfx_inspect.sketches.hits import RecordHits
 from tfx_inspect.util.printing import counted, visible
 
-_CODE_OF_KIND = {
-    "truncated-record": "truncated-file",
-    "truncated-header": "truncated-file",
-    "truncated-stream": "truncated-file",
-    "missing-shard": "missing-shard",
-    "not-tfrecord": "not-tfrecord",
-    "bad-payload": "not-example",
-}
 _WELL_FILLED = 50  # Records a file.
 _REPAIR = (
     "`tfx-inspect verify` lists every fault, and `tfx-inspect repair` saves the intact records."
 )
-_ADVICE = {
-    "corrupt-record": _REPAIR,
-    "truncated-file": _REPAIR,
-    "not-example": _REPAIR,
-    "missing-shard": "Copy or write the set again.",
-    "not-tfrecord": "A pattern that matches it will make TensorFlow raise a DataLossError.",
-}
+_CUT = ("truncated-record", "truncated-header", "truncated-stream")
+_CORRUPT = (
+    *("bad-crc", "bad-length", "bad-compression"),
+    *("oversized-record", "trailing-bytes", "unreadable-file"),
+)
 
 
-def faults_by_split(scan: Scan) -> dict[str | None, list[Fault]]:
-    source = scan.plan.source
-    faults: dict[str | None, list[Fault]] = {None: list(source.strays)}
-    for name, split in scan.splits.items():
-        faults[name] = [*source.splits[name].faults, *faults_of(split.logs)]
-    return faults
-
-
-def fault_findings(scan: Scan) -> Iterator[Finding]:
-    """Damaged records cannot be fetched, so these skip the grouping of observations."""
-    cases: dict[str, list[tuple[str | None, Fault]]] = defaultdict(list)
-    for split, faults in faults_by_split(scan).items():
+def _faults(scan: Scan, kinds: Collection[str], advice: str = _REPAIR) -> Iterator[Observation]:
+    """One observation for all faults of these kinds."""
+    found: list[tuple[str | None, Fault]] = []
+    for split, faults in scan.faults().items():
         # A damaged stream inflates to garbage, in which records only seem to be cut.
         garbled = {fault.file for fault in faults if fault.kind == "bad-compression"}
         for fault in faults:
             is_garbled = fault.file in garbled and fault.kind == "truncated-record"
-            cases["corrupt-record" if is_garbled else _code(fault.kind)].append((split, fault))
-    unlisted: Counter[str] = Counter()
-    for log in (log for profile in scan.splits.values() for log in profile.logs):
-        for kind, count in (log.fault_counts - Counter(f.kind for f in log.faults)).items():
-            unlisted[_code(kind)] += count
+            if ("bad-compression" if is_garbled else fault.kind) in kinds:
+                found.append((split, fault))
+    if not found:
+        return
+    splits, faults = {split for split, _ in found}, [fault for _, fault in found]
+    count = len(faults)
+    for log in chain.from_iterable(scan.logs.values()):
+        if unlisted := log.fault_counts - Counter(fault.kind for fault in log.faults):
+            count += sum(unlisted[kind] for kind in kinds)
     has_records = any(profile.records for profile in scan.splits.values())
-    for code, found in cases.items():
-        splits, faults = {split for split, _ in found}, [fault for _, fault in found]
-        count = len(faults) + unlisted[code]
-        yield Finding(
-            code,
-            "warning" if has_records and all(map(is_harmless, faults)) else "error",
-            splits.pop() if len(splits) == 1 else None,
-            None,
-            count,
-            f"{_described(faults, count)} {_ADVICE[code]}",
-            [
-                Location(fault.file, fault.index, fault.offset)
-                for fault in faults
-                if fault.index is not None and fault.offset is not None
-            ][:MAX_HIT_IDS],
-        )
+    yield Observation(
+        splits.pop() if len(splits) == 1 else None,
+        None,
+        RecordHits(count),
+        _described(faults, count),
+        advice,
+        "warning" if has_records and all(map(is_harmless, faults)) else None,
+        damaged=tuple(
+            Location(fault.file, fault.index, fault.offset)
+            for fault in faults
+            if fault.index is not None and fault.offset is not None
+        ),
+    )
 
 
-def file_observations(scan: Scan) -> Iterator[Observation]:
+def _truncated_files(scan: Scan) -> Iterator[Observation]:
+    yield from _faults(scan, _CUT)
+    # An empty file is valid, but among well-filled shards it is more likely a failed write.
+    for name, logs in scan.logs.items():
+        empty = [log.part.file for log in logs if not log.part.file.size and not log.faults]
+        filled = len(logs) - len(empty)
+        if empty and filled and scan.splits[name].records >= _WELL_FILLED * filled:
+            yield Observation(
+                name,
+                None,
+                RecordHits(len(empty)),
+                f"{counted(len(empty), 'file')} of 0 bytes among well-filled ones: "
+                f"{quoted_list((_short(file.path) for file in empty), 4)}.",
+                "Unless it had nothing to write, a writer was never closed or a copy failed.",
+                "warning",
+            )
+
+
+def _missing_shards(scan: Scan) -> Iterator[Observation]:
+    return _faults(scan, ["missing-shard"], "Copy or write the set again.")
+
+
+def _foreign_files(scan: Scan) -> Iterator[Observation]:
+    advice = "A pattern that matches it will make TensorFlow raise a DataLossError."
+    return _faults(scan, ["not-tfrecord"], advice)
+
+
+def _other_payloads(scan: Scan) -> Iterator[Observation]:
+    yield from _faults(scan, ["bad-payload"])
     has_examples = any(profile.examples for profile in scan.splits.values())
     for name, profile in scan.splits.items():
         if profile.opaque:
-            logs = [log for log in profile.logs if log.payload not in (None, *TABULAR)]
+            logs = [log for log in scan.logs[name] if log.opaque]
             payloads = " and ".join(dict.fromkeys(str(log.payload) for log in logs))
-            files = quoted_list(dict.fromkeys(log.part.file.name for log in logs), 3)
+            names = quoted_list(dict.fromkeys(log.part.file.name for log in logs), 3)
             yield Observation(
-                "not-example",
-                "error" if has_examples else "info",
                 name,
                 None,
                 profile.opaque,
-                f"The records of {files} are not Examples: they look like {payloads}.",
+                f"The records of {names} are not Examples: they look like {payloads}.",
                 "tf.io.parse_example will fail on them or find nothing. Parse them as what they "
                 "are, and keep them apart from Examples.",
+                None if has_examples else "info",
             )
-        yield from _emptied_files(name, profile)
-        if profile.examples and not profile.features and not profile.other_names:
-            detail = f"The records of {quoted_list([name])} have no features."
-            advice = "Their writer probably serialized each Example before filling it."
+
+
+def _empty_splits(scan: Scan) -> Iterator[Observation]:
+    for name, profile in scan.splits.items():
+        if not profile.records and not any(log.faults for log in scan.logs[name]):
             yield Observation(
-                "missing-values", "error", name, None, profile.examples, detail, advice
-            )
-        if not profile.records and not any(log.faults for log in profile.logs):
-            yield Observation(
-                "empty-split",
-                "error",
                 name,
                 None,
                 RecordHits(),
@@ -113,27 +117,6 @@ def file_observations(scan: Scan) -> Iterator[Observation]:
                 "Its writer may never have been flushed, or a filter or split rule left it "
                 "nothing. Training or evaluating on it will fail.",
             )
-
-
-def _emptied_files(name: str, profile: SplitProfile) -> Iterator[Observation]:
-    """An empty file is valid, but among well-filled shards it is more likely a failed write."""
-    empty = [log.part.file for log in profile.logs if not log.part.file.size and not log.faults]
-    filled = len(profile.logs) - len(empty)
-    if empty and filled and profile.records >= _WELL_FILLED * filled:
-        yield Observation(
-            "truncated-file",
-            "warning",
-            name,
-            None,
-            RecordHits(len(empty)),
-            f"{counted(len(empty), 'file')} of 0 bytes among well-filled ones: "
-            f"{quoted_list((_short(file.path) for file in empty), 4)}.",
-            "Unless it had nothing to write, a writer was never closed or a copy failed.",
-        )
-
-
-def _code(kind: str) -> str:
-    return _CODE_OF_KIND.get(kind, "corrupt-record")
 
 
 def _short(path: str) -> str:
@@ -152,3 +135,13 @@ def _described(faults: list[Fault], count: int) -> str:
     if first.index is None and others:
         return f"{text} Also affected: {quoted_list(map(_short, others), 4)}."
     return f"{text} There are {counted(count, 'such fault')} in all{files}."
+
+
+CHECKS = (
+    Check("corrupt-record", 10, "error", partial(_faults, kinds=_CORRUPT)),
+    Check("truncated-file", 20, "error", _truncated_files),
+    Check("missing-shard", 30, "error", _missing_shards),
+    Check("not-tfrecord", 40, "error", _foreign_files),
+    Check("not-example", 50, "error", _other_payloads),
+    Check("empty-split", 60, "error", _empty_splits, Grouping(per_split=True)),
+)

@@ -1,111 +1,138 @@
-"""Checks that the other splits resemble training."""
+"""Checks that a split resembles training, or an earlier run."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from tfx_inspect.checks.distance import category_distance, numeric_distance
+from tfx_inspect.checks.base import Check, Grouping, Observation, each_feature, observe
+from tfx_inspect.checks.comparison import Shift, shifts
+from tfx_inspect.checks.distributions import (
+    COMMON_VALUES,
+    MIN_COUNT,
+    Distribution,
+    Numbers,
+    distribution_of,
+)
 from tfx_inspect.checks.label import label_classes
-from tfx_inspect.checks.observation import Observation
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.model.finding import Severity
-from tfx_inspect.profile.across import FeatureAcrossSplits, shown
+from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.hits import RecordHits, combined
 from tfx_inspect.sources.source import training_split
-from tfx_inspect.util.printing import counted, number_text, share_text
+from tfx_inspect.util.names import named_like_a_time
+from tfx_inspect.util.printing import counted, number_text, quoted_value, share_text
 
-_COMPARED_CATEGORIES = 30
 # Categories that training lacks are news only if those that it has look like the whole set.
 _MAX_CATEGORIES = 1000
-_MIN_EACH = 5
 
 
-def drift_observations(feature: FeatureAcrossSplits) -> Iterator[Observation]:
-    training = training_split(feature.splits)
-    if (
-        training is None
-        or feature.named_like_an_id
-        or feature.name in feature.scan.plan.recipe.text
-    ):
-        return
-    if feature.name in feature.scan.plan.recipe.options.key_features:
-        return
-    train = feature.splits[training]
-    for name, other in feature.splits.items():
-        if (
-            name != training
-            and other.kind == train.kind
-            and other.value_count
-            and train.value_count
-        ):
-            splits = quoted_list([training]), quoted_list([name])
-            shift = list(_shift(feature, name, train, other, splits))
-            yield from list(_new_categories(feature, name, train, other, splits)) or shift
+class Drift(NamedTuple):
+    """A shift in words that follow the feature's name, and records that show it."""
+
+    text: str
+    hits: RecordHits
+    severity: Severity | None = None
 
 
-def _shift(
-    feature: FeatureAcrossSplits,
-    split: str,
-    train: FeatureProfile,
-    other: FeatureProfile,
-    names: tuple[str, str],
-) -> Iterator[Observation]:
-    sizes = train.present.count, other.present.count
-    if (before := train.main_numbers) and (after := other.main_numbers):
-        if not before.count or not after.count:
-            return
-        sizes = min(sizes[0], before.count), min(sizes[1], after.count)
-        distance = numeric_distance(before.points(), after.points(), sizes)
-        if not distance.is_drift:
-            return
-        change = (
-            f"has mean {number_text(after.mean)} and deviation {number_text(after.deviation)} in "
-            f"{names[1]}, against {number_text(before.mean)} and {number_text(before.deviation)}"
-        )
-        far = after.highest if after.mean > before.mean else after.lowest
-        ids = far.records.ids if far else []
-    elif train.strings and other.strings:
-        shares = _shares(train.strings.values, other.strings.values)
-        distance = category_distance(*shares, sizes)
-        if not distance.is_drift:
-            return
-        value = max(shares[0], key=lambda value: shares[1][value] - shares[0][value])
-        if shares[1][value] <= shares[0][value]:
-            value = max(shares[0], key=lambda value: shares[0][value] - shares[1][value])
-        change = (
-            f"is {quoted_list([value])} in {share_text(shares[1][value], 1)} of {names[1]}, "
-            f"against {share_text(shares[0][value], 1)}"
-        )
-        top = other.strings.values.top(_COMPARED_CATEGORIES)
-        ids = [row.first_id for row in top if _text(row.value) == value]
+def drift_from(
+    before: Distribution, feature: FeatureAcrossSplits, split: str, here: str | None, there: str
+) -> Drift | None:
+    """How a split differs from another distribution, in the first measure that has drifted.
+
+    `here` names the split in the text, if it should be named, and `there` the other side.
+    """
+    profile, after = feature.splits[split], distribution_of(feature, split)
+    shift = next((each for each in shifts(before, after, feature.is_id) if each.is_drift), None)
+    if shift is None:
+        return None
+    if shift.measure == "missing":
+        return _gaps(profile, before, after, here, there)
+    if shift.measure == "NaN":
+        text = f"is NaN in {_against(shift.after, shift.before, here or 'its values')} in {there}"
+        more = profile.main_numbers if shift.after > shift.before else None
+        return Drift(text, more.non_finite if more else profile.present)
+    if isinstance(shift.before, Numbers):
+        text, ids = _moved_numbers(profile, shift, here)
     else:
+        text, ids = _moved_categories(profile, shift, here)
+    return Drift(
+        f"{text} in {there} (distance {shift.distance:.2f})",
+        RecordHits(profile.present.count, ids),
+        "info" if named_like_a_time(feature.name) else None,
+    )
+
+
+def _against(share: float, other: float, whole: str) -> str:
+    return f"{share_text(share, 1)} of {whole}, against {share_text(other, 1)}"
+
+
+def _gaps(
+    profile: FeatureProfile, before: Distribution, after: Distribution, here: str | None, there: str
+) -> Drift:
+    """CsvExampleGen writes an empty cell as an empty list, so that is told apart from absence."""
+    absent = [side.absent / side.records for side in (before, after)]
+    empty = [(side.empty or 0) / side.records for side in (before, after)]
+    whole = here or "the records"
+    if before.empty is not None and abs(empty[1] - empty[0]) > abs(absent[1] - absent[0]):
+        text = f"is empty in {_against(empty[1], empty[0], whole)}"
+        hits = RecordHits(profile.empty_records, profile.empty.ids) if empty[1] > empty[0] else None
+    else:
+        text = f"is in {_against(1 - absent[1], 1 - absent[0], whole)}"
+        hits = profile.lacking if absent[1] > absent[0] else None
+    return Drift(f"{text} in {there}", hits or RecordHits(profile.present.count))
+
+
+def _moved_numbers(
+    profile: FeatureProfile, shift: Shift, here: str | None
+) -> tuple[str, list[int]]:
+    before, after = shift.before, shift.after
+    what = {"values": "mean", "bytes": "mean size"}.get(shift.measure, f"mean {shift.measure}")
+    text = (
+        f"has {what} {number_text(after.mean)} and deviation {number_text(after.deviation)}"
+        f"{f' in {here}' if here else ''}, against {number_text(before.mean)} and "
+        f"{number_text(before.deviation)}"
+    )
+    lengths = profile.strings.lengths if profile.strings else None
+    numbers = {"values": profile.main_numbers, "bytes": lengths}.get(shift.measure)
+    far = numbers and (numbers.highest if after.mean > before.mean else numbers.lowest)
+    return text, far.records.ids if far else profile.present.ids
+
+
+def _moved_categories(
+    profile: FeatureProfile, shift: Shift, here: str | None
+) -> tuple[str, list[int]]:
+    """It names the value that rose most, since that one has records to show."""
+    rise = {value: shift.after[value] - share for value, share in shift.before.items()}
+    value = max(rise, key=lambda value: (rise[value] > 0, abs(rise[value])))
+    shares = _against(shift.after[value], shift.before[value], here or "its values")
+    top = profile.strings.values.top(COMMON_VALUES) if profile.strings else []
+    ids = [row.first_id for row in top if row.value == value.encode()]
+    return f"is {quoted_list([value])} in {shares}", ids
+
+
+def _split_drift(feature: FeatureAcrossSplits) -> Iterator[Observation]:
+    training = training_split(feature.splits)
+    if training is None or len(feature.splits) < 2:
         return
-    detail = f"{feature.quoted} {change} in {names[0]} (distance {distance.value:.2f})."
-    severity: Severity = "info" if feature.named_like_a_time else "warning"
-    advice = (
-        f"Unless the data is split by time or source on purpose, metrics on {names[1]} will "
-        "mislead. Shuffle before splitting, and prepare all splits the same way."
-    )
-    cases = {split: RecordHits(other.present.count, ids)}
-    yield from feature.observe("split-drift", severity, cases, detail, advice)
-
-
-def _shares(one: ValueCounter, other: ValueCounter) -> tuple[dict[str, float], dict[str, float]]:
-    """Each counter's shares of the values that are common in either."""
-    # Values that occur once are left to the remainder, or identifiers would all seem to differ.
-    top = [row for counter in (one, other) for row in counter.top(_COMPARED_CATEGORIES)]
-    values = sorted({row.value for row in top if row.times >= _MIN_EACH})
-    first, second = (
-        {_text(v): n / c.total for v, n in zip(values, c.counts_of(values), strict=True)}
-        for c in (one, other)
-    )
-    return first, second
-
-
-def _text(value: bytes) -> str:
-    return value.decode(errors="backslashreplace")
+    train, before = feature.splits[training], distribution_of(feature, training)
+    for name, other in feature.splits.items():
+        # Other checks report a split with another kind, or with no value at all.
+        if name == training or other.kind != train.kind:
+            continue
+        if not other.value_count or not train.value_count:
+            continue
+        names = quoted_list([training]), quoted_list([name])
+        if new := list(_new_categories(feature, name, train, other, names)):
+            yield from new
+        elif drift := drift_from(before, feature, name, names[1], names[0]):
+            advice = (
+                f"Unless the data is split by time or source on purpose, metrics on {names[1]} "
+                "will mislead. Shuffle before splitting, and prepare all splits the same way."
+            )
+            detail = f"{feature.quoted} {drift.text}."
+            yield Observation(name, feature.name, drift.hits, detail, advice, drift.severity)
 
 
 def _new_categories(
@@ -115,14 +142,18 @@ def _new_categories(
     other: FeatureProfile,
     names: tuple[str, str],
 ) -> Iterator[Observation]:
+    if feature.is_id or (train.main_strings and not feature.role.is_categorical):
+        return
     counter = train.strings.values if train.main_strings and train.strings else train.classes
     if counter is None or not counter.exact or counter.distinct > _MAX_CATEGORIES:
         return
-    if feature.is_media or (train.strings and (train.strings.not_utf8 or train.strings.binary)):
+    if feature.role.is_media or (
+        train.strings and (train.strings.not_utf8 or train.strings.binary)
+    ):
         return
     if train.main_strings and other.strings:
         count, rows = other.strings.values.lacking_from(counter)
-        new = {shown(row.value): RecordHits(row.times, [row.first_id]) for row in rows}
+        new = {quoted_value(row.value): RecordHits(row.times, [row.first_id]) for row in rows}
     else:
         known, classes = label_classes(train), label_classes(other)
         if known is None or classes is None:
@@ -130,7 +161,7 @@ def _new_categories(
         new = {name: hits for name, hits in classes.items() if name not in known}
         count = combined(new.values()).count
     # By Good and Turing, new values are as likely as those that training saw only once.
-    rare = int((counter.counts < _MIN_EACH).sum())
+    rare = int((counter.counts < MIN_COUNT).sum())
     expected = int((counter.counts == 1).sum()) / counter.total * other.value_count
     if not count or rare > counter.distinct / 2 or (rare and count < 3 * expected + 10):
         return
@@ -143,4 +174,15 @@ def _new_categories(
         "split, and give the vocabulary an out-of-vocabulary bucket."
     )
     cases = {split: RecordHits(count, combined(new.values()).ids)}
-    yield from feature.observe("split-drift", "warning", cases, detail, advice)
+    yield from observe(feature, cases, detail, advice)
+
+
+_LARGEST_COUNT = Grouping(add_features=False)
+
+# It needs an earlier run's statistics, so the component gives it a finder.
+BASELINE_DRIFT = Check("baseline-drift", 280, "warning", lambda scan: (), _LARGEST_COUNT)
+
+CHECKS = (
+    Check("split-drift", 270, "warning", each_feature(_split_drift), _LARGEST_COUNT),
+    BASELINE_DRIFT,
+)

@@ -7,18 +7,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from tfx_inspect.checks.observation import Observation
+from tfx_inspect.checks.base import Check, Observation
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.model.finding import Finding
+from tfx_inspect.profile.scan import RecordKey
 from tfx_inspect.sketches.hits import MAX_HIT_IDS
 
-# Fewer features than this get a finding each.
-_GROUP_FROM = 3
 _DETAILS = 2
 _NAMES = 12
-# These counts are about one split, or are meaningless when added up over features.
-_PER_SPLIT = ("split-overlap", "empty-split")
-_NOT_ADDED = ("split-drift", "baseline-drift", "constant")
 
 
 @dataclass(frozen=True)
@@ -26,25 +22,23 @@ class Draft:
     """A finding whose records are still a split and an id each."""
 
     finding: Finding
-    ids: list[tuple[str, int]]
+    ids: list[RecordKey]
 
 
-def grouped(observations: Iterable[Observation]) -> Iterator[Draft]:
+def grouped(check: Check, observations: Iterable[Observation]) -> Iterator[Draft]:
     alike: dict[tuple[str | None, ...], list[Observation]] = defaultdict(list)
     for seen in observations:
-        split = seen.split if seen.code in _PER_SPLIT else None
-        alike[seen.code, seen.severity, seen.advice, split].append(seen)
+        split = seen.split if check.grouping.per_split else None
+        alike[seen.severity or check.severity, seen.advice, split].append(seen)
     for group in alike.values():
         by_feature: dict[str | None, list[Observation]] = defaultdict(list)
         for seen in group:
             by_feature[seen.feature].append(seen)
-        if len(by_feature) >= _GROUP_FROM or group[0].code == "suspect-name":
-            yield _draft(group)
-        else:
-            yield from map(_draft, by_feature.values())
+        merged = len(by_feature) >= check.grouping.merge_from
+        yield from (_draft(check, each) for each in ([group] if merged else by_feature.values()))
 
 
-def _draft(group: list[Observation]) -> Draft:
+def _draft(check: Check, group: list[Observation]) -> Draft:
     counts: Counter[str | None] = Counter()
     for seen in group:
         counts[seen.feature] += seen.hits.count
@@ -52,22 +46,23 @@ def _draft(group: list[Observation]) -> Draft:
     first, splits = group[0], {seen.split for seen in group}
     features = [name for name, _ in counts.most_common() if name is not None]
     finding = Finding(
-        first.code,
-        first.severity,
+        check.code,
+        first.severity or check.severity,
         splits.pop() if len(splits) == 1 else None,
         features[0] if len(features) == 1 else None,
-        max(counts.values()) if first.code in _NOT_ADDED else counts.total(),
+        counts.total() if check.grouping.add_features else max(counts.values()),
         f"{_details(group, features)} {first.advice}",
+        records=[place for seen in group for place in seen.damaged][:MAX_HIT_IDS],
         features=features,
         approximate=any(seen.approximate for seen in group),
     )
-    return Draft(finding, _ids(group))
+    return Draft(finding, _ids(group, check.grouping.paired_records))
 
 
-def _ids(group: list[Observation]) -> list[tuple[str, int]]:
+def _ids(group: list[Observation], paired: bool) -> list[RecordKey]:
     """A few records, taken from each observation in turn."""
     lists = [[(s.split, i) for i in s.hits.ids] for s in group if s.split is not None]
-    if group[0].code == "duplicates":  # A record and its copy belong together.
+    if paired:
         return list(chain.from_iterable(lists))[: MAX_HIT_IDS - MAX_HIT_IDS % 2]
     turns = chain.from_iterable(zip_longest(*lists))
     return [pair for pair in dict.fromkeys(turns) if pair is not None][:MAX_HIT_IDS]
@@ -87,9 +82,8 @@ def _details(group: list[Observation], features: list[str]) -> str:
     others = [name for name in features if all(seen.feature != name for seen in told)]
     if others:
         return f"{text} Also affected: {quoted_list(others, _NAMES)}."
-    return text + f" There are {len(distinct) - len(told)} more such cases." * (
-        len(distinct) > len(told)
-    )
+    more = len(distinct) - len(told)
+    return f"{text} There are {more} more such cases." if more else text
 
 
 def _firsts(group: list[Observation]) -> list[Observation]:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator
 
-from tfx_inspect.checks.observation import Observation
+from tfx_inspect.checks.base import Check, Observation, each_feature, observe
 from tfx_inspect.model.finding import Severity
-from tfx_inspect.profile.across import FeatureAcrossSplits, shown
+from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.sketches.hits import RecordHits
 from tfx_inspect.sources.source import training_split
-from tfx_inspect.util.printing import counted, share_text
+from tfx_inspect.util.printing import counted, quoted_value, share_text
 
 _MIN_RECORDS = 50
 _MAX_CLASSES = 50  # Whole numbers with more values than this are a count or an amount.
@@ -19,8 +19,8 @@ _SKEWED, _DOMINANT = 0.85, 0.95
 _RAREST_TO_COMMONEST = 1 / 100
 
 
-def label_observations(feature: FeatureAcrossSplits) -> Iterator[Observation]:
-    if not feature.is_label or feature.is_list or feature.is_media:
+def _imbalance(feature: FeatureAcrossSplits) -> Iterator[Observation]:
+    if not feature.is_label or feature.is_list or feature.role.is_media:
         return
     split = training_split(feature.splits) or next(iter(feature.splits))
     profile = feature.splits[split]
@@ -48,7 +48,7 @@ def label_observations(feature: FeatureAcrossSplits) -> Iterator[Observation]:
             "Accuracy will mislead, and a model may ignore rare classes. Use class weights or "
             "resampling, and watch the recall of each class."
         )
-    yield from feature.observe("label-imbalance", severity, {split: least}, detail, advice)
+    yield from observe(feature, {split: least}, detail, advice, severity)
 
 
 def label_classes(profile: FeatureProfile, limit: int = 1000) -> dict[str, RecordHits] | None:
@@ -61,7 +61,7 @@ def label_classes(profile: FeatureProfile, limit: int = 1000) -> dict[str, Recor
     classes = {}
     for value, times, first_id in counter.top(limit):
         if profile.kind == "bytes":
-            name = shown(value)
+            name = quoted_value(value)
         elif (number := struct.unpack("<d", value)[0]).is_integer():
             name = f"{number:.0f}"
         elif number == number:
@@ -70,3 +70,6 @@ def label_classes(profile: FeatureProfile, limit: int = 1000) -> dict[str, Recor
             continue
         classes[name] = RecordHits(times, [first_id])
     return classes
+
+
+CHECKS = (Check("label-imbalance", 260, "warning", each_feature(_imbalance)),)

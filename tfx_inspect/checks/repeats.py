@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tfx_inspect.checks.observation import Observation
+from tfx_inspect.checks.base import Check, Grouping, Observation
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.feature import FeatureProfile
@@ -21,8 +21,7 @@ _REPETITIVE = 0.3
 _BY_CHANCE = "The features are few and coarse, so rows are bound to coincide. No action is needed."
 
 
-def repeat_observations(scan: Scan) -> Iterator[Observation]:
-    yield from _duplicates(scan)
+def _overlaps(scan: Scan) -> Iterator[Observation]:
     training = training_split(scan.splits)
     if training is None and len(scan.splits) > 1:
         training = max(scan.splits, key=lambda name: scan.splits[name].records)
@@ -38,7 +37,7 @@ def _duplicates(scan: Scan) -> Iterator[Observation]:
         return
     records = sum(split.records for split in scan.splits.values())
     expected = sum(_chance(split) * split.records**2 / 2 for split in scan.splits.values())
-    about = "About " * any(matches.approximate for matches in found.values())
+    about = "About " if any(matches.approximate for matches in found.values()) else ""
     verb = "is a copy of another" if count == 1 else "are copies of others"
     detail = f"{about}{counted(count, 'record')} ({share_text(count, records)}) {verb}."
     severity: Severity = "warning"
@@ -50,7 +49,7 @@ def _duplicates(scan: Scan) -> Iterator[Observation]:
         severity, advice = "info", _BY_CHANCE
     for name, (hits, approximate) in found.items():
         if hits:
-            yield Observation("duplicates", severity, name, None, hits, detail, advice, approximate)
+            yield Observation(name, None, hits, detail, advice, severity, approximate)
 
 
 def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
@@ -59,7 +58,9 @@ def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
 
     def observation(feature: str | None, matches: Matches, coarse: bool, fix: str) -> Observation:
         count = matches.hits.count
-        how_many = f"{'about ' * matches.approximate}{count:,} of the {split.records:,} records"
+        how_many = (
+            f"{'about ' if matches.approximate else ''}{count:,} of the {split.records:,} records"
+        )
         what = "also" if feature is None else f"the same {quoted_list([feature])} as a record"
         verb = ("is", "are")[count > 1] if feature is None else ("has", "have")[count > 1]
         detail = f"In {here}, {how_many} {verb} {what} in {there}."
@@ -68,14 +69,7 @@ def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
         )
         severity: Severity = "info" if coarse else "warning"
         return Observation(
-            "split-overlap",
-            severity,
-            name,
-            feature,
-            matches.hits,
-            detail,
-            advice,
-            matches.approximate,
+            name, feature, matches.hits, detail, advice, severity, matches.approximate
         )
 
     whole = split.fingerprints.also_in(train.fingerprints)
@@ -86,7 +80,7 @@ def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
         yield observation(None, whole, coarse, "Remove those records from one of the splits.")
     for feature, fingerprints in split.compared.items():
         matches = fingerprints.also_in(train.compared[feature])
-        is_key = feature in scan.plan.recipe.options.key_features
+        is_key = feature in scan.config.options.key_features
         if matches.hits.count <= (0 if is_key else explained):
             continue
         repeats = 0 if is_key else train.compared[feature].duplicates().hits.count
@@ -118,3 +112,9 @@ def _chance_of_a_tie(feature: FeatureProfile, records: int) -> float:
     tie = values.chance_of_a_tie ** max(1.0, feature.value_count / present)
     share = present / records
     return share**2 * tie + (1 - share) ** 2
+
+
+CHECKS = (
+    Check("split-overlap", 190, "warning", _overlaps, Grouping(per_split=True)),
+    Check("duplicates", 200, "warning", _duplicates, Grouping(paired_records=True)),
+)

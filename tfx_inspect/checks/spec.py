@@ -1,26 +1,30 @@
-"""Says which records the user's feature spec would fail on, and why."""
+"""Checks of the records against what the user expects: a feature spec, or a schema."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from tfx_inspect.checks.observation import Observation
-from tfx_inspect.checks.structure import KIND_NAMES
+from tfx_inspect.checks.base import Check, Observation
 from tfx_inspect.errors import nearest, quoted_list
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.shapes import FeatureKey
-from tfx_inspect.profile.spec import Expected, Problem
-from tfx_inspect.sketches.hits import combined
+from tfx_inspect.profile.spec import Problem
+from tfx_inspect.records.example import KIND_NAMES
+from tfx_inspect.sketches.hits import RecordHits, combined
 from tfx_inspect.util.printing import counted
+
+if TYPE_CHECKING:
+    from tfx_inspect.options.spec import Expected
 
 _DTYPES = {"bytes": "tf.string", "float": "tf.float32", "int": "tf.int64"}
 
 
-def spec_observations(scan: Scan) -> Iterator[Observation]:
+def _mismatches(scan: Scan) -> Iterator[Observation]:
     keys = {key for split in scan.splits.values() for key in split.features}
     keys |= {(name, False) for split in scan.splits.values() for name in split.other_names}
     records = sum(split.examples.count for split in scan.splits.values())
-    for position, expected in enumerate(scan.plan.recipe.options.spec):
+    for position, expected in enumerate(scan.config.options.spec):
         tallies = {name: split.spec[position].problems for name, split in scan.splits.items()}
         for what in ("absent", "kind", "length"):
             found = {
@@ -31,7 +35,12 @@ def spec_observations(scan: Scan) -> Iterator[Observation]:
             if not problems:
                 continue
             cases = {
-                name: combined([*(w for _, w in pairs), *[tallies[name].rest] * (what == "length")])
+                name: combined(
+                    [
+                        *(w for _, w in pairs),
+                        tallies[name].rest if what == "length" else RecordHits(),
+                    ]
+                )
                 for name, pairs in found.items()
             }
             count = sum(hits.count for hits in cases.values())
@@ -39,9 +48,7 @@ def spec_observations(scan: Scan) -> Iterator[Observation]:
             detail, advice = _explained(expected, problems, where, keys)
             for name, hits in cases.items():
                 if hits:
-                    yield Observation(
-                        "spec-mismatch", "error", name, expected.name, hits, detail, advice
-                    )
+                    yield Observation(name, expected.name, hits, detail, advice)
 
 
 def _explained(
@@ -59,10 +66,11 @@ def _explained(
         )
     if what == "length":
         lengths = " or ".join(f"{length:,}" for _, length in problems[:4])
-        lengths += " or other counts of" * (len(problems) > 4)
+        lengths += " or other counts of" if len(problems) > 4 else ""
         noun = {"bytes": "string", "float": "float", "int": "integer"}[expected.kind]
-        noun += "s" * (lengths != "1") + " a step" * expected.sequence
-        wanted = f"{'a multiple of ' * expected.repeats}{expected.length:,}"
+        noun += "" if lengths == "1" else "s"
+        noun += " a step" if expected.sequence else ""
+        wanted = f"{'a multiple of ' if expected.repeats else ''}{expected.length:,}"
         advice = "Give the spec the shape that was written, or use VarLenFeature if it varies."
         if ("length", 0) in problems:
             advice += " A default value does not stand in for an empty list."
@@ -77,3 +85,9 @@ def _explained(
         match = nearest(expected.name, sorted(name for name, _ in keys))
         detail += f" The nearest key is {quoted_list([match])}." if match is not None else ""
     return detail, "Use the stored name, or give the feature a default value."
+
+
+# It needs TFDV and a schema, so the component gives it a finder.
+SCHEMA_ANOMALY = Check("schema-anomaly", 120, "error", lambda scan: ())
+
+CHECKS = (Check("spec-mismatch", 110, "error", _mismatches), SCHEMA_ANOMALY)

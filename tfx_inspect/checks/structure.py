@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import partial
 
-from tfx_inspect.checks.observation import Observation
+import numpy as np
+
+from tfx_inspect.checks.base import Check, Observation, each_feature, observe
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.model.finding import Severity
+from tfx_inspect.model.finding import Finding, Severity
 from tfx_inspect.profile.across import FeatureAcrossSplits, total
 from tfx_inspect.profile.feature import FeatureProfile
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.profile.shapes import FeatureKey
+from tfx_inspect.records.batch import Batch, RowFilter
+from tfx_inspect.records.example import KIND_NAMES
 from tfx_inspect.sketches.hits import RecordHits, combined
 from tfx_inspect.util.printing import counted
 
@@ -20,19 +27,33 @@ _MIN_RECORDS = 20
 _TENSOR_LENGTH = 16
 _PER_OBJECT_WORDS = {"object", "objects", "bbox", "box", "boxes", "region"}
 
-KIND_NAMES = {"bytes": "bytes", "float": "float", "int": "int64"}
 
-
-def structure_observations(feature: FeatureAcrossSplits) -> Iterator[Observation]:
-    yield from _mixed_kinds(feature)
-    yield from _odd_lengths(feature)
-    yield from _missing_values(feature)
-
-
-def _mixed_kinds(feature: FeatureAcrossSplits) -> Iterator[Observation]:
+def _kind_counts(feature: FeatureAcrossSplits) -> Counter[str]:
     counts: Counter[str] = Counter()
     for profile in feature.splits.values():
         counts.update({kind: hits.count for kind, hits in sorted(profile.kinds.items())})
+    return counts
+
+
+def _odd_kind_mask(scan: Scan, finding: Finding) -> RowFilter:
+    usual = {
+        (feature.name, feature.sequence): _kind_counts(feature).most_common(1)[0][0]
+        for feature in scan.features
+        if feature.name in finding.features and _kind_counts(feature)
+    }
+    return partial(_has_another_kind, usual)
+
+
+def _has_another_kind(usual: Mapping[FeatureKey, str], batch: Batch) -> np.ndarray:
+    mask = np.zeros(len(batch), bool)
+    for column in batch.columns:
+        if column.kind not in (None, usual.get((column.name, column.sequence), column.kind)):
+            mask[column.rows] = True
+    return mask
+
+
+def _mixed_kinds(feature: FeatureAcrossSplits) -> Iterator[Observation]:
+    counts = _kind_counts(feature)
     if len(counts) < 2:
         return
     usual = counts.most_common(1)[0][0]
@@ -51,7 +72,7 @@ def _mixed_kinds(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         )
         cause = "The writer probably chose the kind from each value's Python type."
     advice = f"No feature spec can parse both. {cause} Write one kind throughout."
-    yield from feature.observe("mixed-kinds", "error", cases, detail, advice)
+    yield from observe(feature, cases, detail, advice)
 
 
 def _odd_lengths(feature: FeatureAcrossSplits) -> Iterator[Observation]:
@@ -65,7 +86,7 @@ def _odd_lengths(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     def odd_in(profile: FeatureProfile) -> RecordHits:
         others = [w for length, w in profile.lengths.cases.items() if length != usual]
         # An empty single value is a missing one. An empty tensor is an odd one.
-        return combined([*others, profile.lengths.rest, *[profile.empty] * (usual > 1)])
+        return combined([*others, profile.lengths.rest, *([profile.empty] if usual > 1 else [])])
 
     cases = feature.gather(odd_in)
     few = usual_count >= _MIN_RECORDS and total(cases) <= max(1, _RARE * usual_count)
@@ -79,7 +100,8 @@ def _odd_lengths(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     if not cases or not (few or by_split):
         return
     lengths = [f"{length:,}" for length, _ in counts.most_common(4)[1:]]
-    lengths += ["0"] * (usual > 1 and any(profile.empty for profile in feature.splits.values()))
+    if usual > 1 and any(profile.empty for profile in feature.splits.values()):
+        lengths.append("0")
     detail = (
         f"{feature.quoted} has {counted(usual, 'value')} in {counted(usual_count, 'record')}, "
         f"but {' or '.join(lengths) or 'another count'} in {total(cases):,}."
@@ -91,7 +113,7 @@ def _odd_lengths(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     severity: Severity = (
         "error" if usual >= _TENSOR_LENGTH and not _may_be_clipped(counts) else "warning"
     )
-    yield from feature.observe("odd-length", severity, cases, detail, advice)
+    yield from observe(feature, cases, detail, advice, severity)
 
 
 def _may_be_clipped(counts: Counter[int]) -> bool:
@@ -99,11 +121,20 @@ def _may_be_clipped(counts: Counter[int]) -> bool:
     return len(counts) > 4 and counts.most_common(1)[0][0] == max(counts)
 
 
+def _gaps(scan: Scan) -> Iterator[Observation]:
+    for name, profile in scan.splits.items():
+        if profile.examples and not profile.features and not profile.other_names:
+            detail = f"The records of {quoted_list([name])} have no features."
+            advice = "Their writer probably serialized each Example before filling it."
+            yield Observation(name, None, profile.examples, detail, advice, "error")
+    yield from each_feature(_missing_values)(scan)
+
+
 def _missing_values(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     def missing_in(profile: FeatureProfile) -> RecordHits:
         if feature.sequence:
             return profile.absent
-        return combined([profile.absent, profile.no_kind, *[profile.empty] * (not feature.is_list)])
+        return profile.lacking if feature.is_list else combined([profile.lacking, profile.empty])
 
     cases = feature.gather(missing_in)
     if not cases:
@@ -132,7 +163,7 @@ def _missing_values(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         )
     else:
         severity, advice = "info", "Parse with VarLenFeature, and fill the gaps before training."
-    yield from feature.observe("missing-values", severity, cases, detail, advice)
+    yield from observe(feature, cases, detail, advice, severity)
 
 
 def _is_surprising_in(
@@ -143,3 +174,10 @@ def _is_surprising_in(
         return False
     elsewhere = feature.records - cases[split].count
     return cases[split].count * (feature.records - total(cases)) >= 10 * elsewhere > 0
+
+
+CHECKS = (
+    Check("mixed-kinds", 100, "error", each_feature(_mixed_kinds), row_mask=_odd_kind_mask),
+    Check("odd-length", 130, "warning", each_feature(_odd_lengths)),
+    Check("missing-values", 250, "warning", _gaps),
+)

@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import partial
 
 import numpy as np
 
-from tfx_inspect.checks.observation import Observation
-from tfx_inspect.model.finding import Severity
-from tfx_inspect.profile.across import FeatureAcrossSplits, shown, total
+from tfx_inspect.checks.base import (
+    Check,
+    FeatureFinder,
+    Grouping,
+    Observation,
+    each_feature,
+    observe,
+)
+from tfx_inspect.model.finding import Finding, Severity
+from tfx_inspect.profile.across import FeatureAcrossSplits, total
 from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.profile.numbers import FLOAT32_EXACT, NumberProfile
+from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.strings import bare_name
+from tfx_inspect.records.batch import Batch, RowFilter
 from tfx_inspect.sketches.hits import combined
-from tfx_inspect.util.printing import float_text, share_text
+from tfx_inspect.sketches.numbers import FLOAT32_EXACT, NumberProfile
+from tfx_inspect.util.names import named_like_a_time, named_like_an_id
+from tfx_inspect.util.printing import float_text, quoted_value, share_text
 
 _NUMERIC_MARKERS = {999, 9999, 99999, 999999, 9999999, 999.9, 9999.9}
 _MIN_RECORDS = 20
@@ -25,14 +36,20 @@ _UNIX_TIMES = [(4.7e8 * 1000**power, 3e9 * 1000**power) for power in range(4)]
 _METADATA_WORDS = {"image", "height", "width", "depth", "channels", "shape", "format", "colorspace"}
 
 
-def value_observations(feature: FeatureAcrossSplits) -> Iterator[Observation]:
-    yield from _non_finite(feature)
-    yield from _float32_precision(feature)
-    if not feature.is_media:
-        yield from _numbers_as_text(feature)
-        yield from _text_markers(feature)
-        yield from _numeric_markers(feature)
-        yield from _constant(feature)
+def _unless_media(finder: FeatureFinder) -> FeatureFinder:
+    return lambda feature: () if feature.role.is_media else finder(feature)
+
+
+def _non_finite_mask(scan: Scan, finding: Finding) -> RowFilter:
+    return partial(_has_non_finite, finding.features)
+
+
+def _has_non_finite(names: Collection[str], batch: Batch) -> np.ndarray:
+    mask = np.zeros(len(batch), bool)
+    for column in batch.columns:
+        if column.name in names and column.kind == "float":
+            mask[column.rows_of(np.flatnonzero(~np.isfinite(column.values)))] = True
+    return mask
 
 
 def _non_finite(feature: FeatureAcrossSplits) -> Iterator[Observation]:
@@ -40,15 +57,15 @@ def _non_finite(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     cases = {split: numbers.non_finite for split, numbers in floats.items() if numbers.non_finite}
     if not cases:
         return
-    found = ["NaN"] * any(n.nan for n in floats.values())
-    found += ["infinite"] * any(n.infinite for n in floats.values())
+    found = ["NaN"] if any(n.nan for n in floats.values()) else []
+    found += ["infinite"] if any(n.infinite for n in floats.values()) else []
     detail = f"{feature.quoted} is {' or '.join(found)} in {feature.how_many(cases)}."
     advice = (
         "One such value turns the loss into NaN. They usually come from missing cells or a "
         "division by zero: replace them before training, or drop the records."
     )
     severity: Severity = "error" if feature.is_label else "warning"
-    yield from feature.observe("non-finite", severity, cases, detail, advice)
+    yield from observe(feature, cases, detail, advice, severity)
 
 
 def _float32_precision(feature: FeatureAcrossSplits) -> Iterator[Observation]:
@@ -59,10 +76,10 @@ def _float32_precision(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     # Amounts of money reach these sizes too, but do not all stay within a few years.
     low = min(n.minimum for n in feature.numbers().values() if n.count)
     is_time = any(start < low <= largest < min(end, low * 1.6) for start, end in _UNIX_TIMES)
-    if not (is_time or feature.named_like_an_id or feature.named_like_a_time):
+    if not (is_time or named_like_an_id(feature.name) or named_like_a_time(feature.name)):
         return
     step = float(np.spacing(np.float32(min(largest, 1e38))))
-    what = "Unix times" if is_time else "times" if feature.named_like_a_time else "ids"
+    what = "Unix times" if is_time else "times" if named_like_a_time(feature.name) else "ids"
     detail = (
         f"{feature.quoted} seems to hold {what} as float32. They reach {largest:,.0f}, where "
         f"float32 rounds to steps of {step:,.0f}."
@@ -72,7 +89,7 @@ def _float32_precision(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         "the original data."
     )
     cases = {split: numbers.past_float32 for split, numbers in floats.items()}
-    yield from feature.observe("float32-precision", "warning", cases, detail, advice)
+    yield from observe(feature, cases, detail, advice)
 
 
 def _numbers_as_text(feature: FeatureAcrossSplits) -> Iterator[Observation]:
@@ -89,19 +106,21 @@ def _numbers_as_text(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         s.markers.cases.keys() >= causes.keys() for s in strings.values()
     )
     enough = numbers >= (0.5 if placeholders else _MOSTLY) * count > 0
-    if not enough or overflowed or count < _MIN_RECORDS or feature.named_like_an_id:
+    if not enough or overflowed or count < _MIN_RECORDS or named_like_an_id(feature.name):
         return
     if numbers == count:
         if decimals > count / 2:
             cases = feature.gather(lambda profile: profile.kinds.get("bytes"))
             detail = f"{feature.quoted} is text, though every value is a number."
             advice = "A model will take each as a category. Write them as floats."
-            yield from feature.observe("numbers-as-text", "info", cases, detail, advice)
+            yield from observe(feature, cases, detail, advice, "info")
         return
     if causes.keys() <= {feature.name.encode(), bare_name(feature.name).encode()} and causes:
         return  # The check for repeated headers explains it.
     cases = {split: w for split, s in strings.items() if (w := s.non_numbers.total())}
-    named = ", ".join(f"{shown(value)} ({times:,})" for value, times in causes.most_common(5))
+    named = ", ".join(
+        f"{quoted_value(value)} ({times:,})" for value, times in causes.most_common(5)
+    )
     detail = (
         f"{feature.quoted} is text, though {share_text(numbers, count)} of its values are numbers. "
         f"The others {'are' if len(causes) <= 5 else 'include'} {named}."
@@ -110,7 +129,7 @@ def _numbers_as_text(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         "One such cell makes CsvExampleGen store a whole column as text. Empty or fix those "
         "cells, and write the data again."
     )
-    yield from feature.observe("numbers-as-text", "warning", cases, detail, advice)
+    yield from observe(feature, cases, detail, advice)
 
 
 def _text_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
@@ -125,18 +144,18 @@ def _text_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         for split, profile in strings.items()
         if (hits := combined(w for v, w in profile.markers.cases.items() if v in found))
     }
-    named = " or ".join(map(shown, sorted(found)))
+    named = " or ".join(map(quoted_value, sorted(found)))
     detail = f"{feature.quoted} is {named} in {feature.how_many(cases)}."
     advice = (
         "That probably stands for a missing value, but will be learnt as a real one. Leave such "
         "cells empty, or handle them on purpose."
     )
-    yield from feature.observe("missing-marker", "warning", cases, detail, advice)
+    yield from observe(feature, cases, detail, advice)
 
 
 def _numeric_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     numbers = {split: n for split, n in feature.numbers().items() if n.count}
-    if not numbers or feature.named_like_an_id:
+    if not numbers or named_like_an_id(feature.name):
         return
     low, high = min(n.minimum for n in numbers.values()), max(n.maximum for n in numbers.values())
     for marker in {low, high}:
@@ -156,7 +175,7 @@ def _numeric_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
             "That probably stands for a missing value, and will distort scaling and the loss. "
             "Leave such cells empty, or replace them before training."
         )
-        yield from feature.observe("missing-marker", "warning", cases, detail, advice)
+        yield from observe(feature, cases, detail, advice)
 
 
 def _stands_apart(marker: float, numbers: dict[str, NumberProfile]) -> bool:
@@ -179,14 +198,16 @@ def _constant(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     cases = feature.gather(lambda profile: profile.present)
     if len(values) != 1 or total(cases) < max(_MIN_RECORDS, feature.records) or feature.is_label:
         return
-    describes_images = feature.scan.plan.recipe.layouts and feature.words & _METADATA_WORDS
+    describes_images = feature.words & _METADATA_WORDS and any(
+        kind.is_media for kind in feature.config.kinds.values()
+    )
     if describes_images or any(
         p.empty or len(p.lengths.cases) > 1 for p in feature.splits.values()
     ):
         return
     detail = f"{feature.quoted} is always {values.pop()}."
     advice = "A constant has nothing to learn from, and scaling it divides by zero. Drop it."
-    yield from feature.observe("constant", "info", cases, detail, advice)
+    yield from observe(feature, cases, detail, advice)
 
 
 def _two_values(profile: FeatureProfile) -> set[str]:
@@ -199,5 +220,22 @@ def _two_values(profile: FeatureProfile) -> set[str]:
     if profile.strings and profile.strings.values.total:
         counter = profile.strings.values
         varies = not counter.exact or counter.distinct > 1
-        values |= {"one", "another"} if varies else {shown(counter.top(1)[0].value)}
+        values |= {"one", "another"} if varies else {quoted_value(counter.top(1)[0].value)}
     return values
+
+
+_markers = each_feature(_unless_media(_text_markers), _unless_media(_numeric_markers))
+
+CHECKS = (
+    Check("non-finite", 210, "warning", each_feature(_non_finite), row_mask=_non_finite_mask),
+    Check("float32-precision", 220, "warning", each_feature(_float32_precision)),
+    Check("numbers-as-text", 230, "warning", each_feature(_unless_media(_numbers_as_text))),
+    Check("missing-marker", 240, "warning", _markers),
+    Check(
+        "constant",
+        290,
+        "info",
+        each_feature(_unless_media(_constant)),
+        Grouping(add_features=False),
+    ),
+)

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 from tfx_inspect.cli.streams import FAULTS_FOUND, FINE, print_notice
+from tfx_inspect.dataset.damage import DamagePolicy
 from tfx_inspect.records.faults import Fault, is_harmless
 from tfx_inspect.util.printing import visible
 
 _TOLD = 5
 
 
-@dataclass
-class Damage:
-    faults: set[Fault] = field(default_factory=set)
+class Damage(DamagePolicy):
+    """The faults that a command has met. It warns of them, and never raises."""
 
-    def add(self, faults: Iterable[Fault], *, quietly: bool = False) -> None:
+    def __init__(self) -> None:
+        super().__init__("skip")
+        self.faults: set[Fault] = set()
+
+    def meet(self, faults: Iterable[Fault], *, quietly: bool = False) -> None:
         """Warns of each fault once, though a command may read the data twice."""
         if quietly:
             self.faults.update(faults)

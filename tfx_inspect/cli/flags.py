@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from tfx_inspect.util.limits import MAX_RECORD_BYTES
+from tfx_inspect.options.declarations import OPTIONS
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -42,62 +42,38 @@ paths = click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 split = click.option(
     "--split", "splits", multiple=True, metavar="NAME", help="Only this split. Repeatable."
 )
-features = click.option(
-    "--features",
-    multiple=True,
-    metavar="NAMES",
-    help="Only these features, with commas between. Repeatable.",
-)
 component = click.option(
     "--component",
     metavar="ID",
     help="Read this component's latest Examples. The path is then an ML Metadata file or a "
     "pipeline root.",
 )
-max_record_bytes = click.option(
-    "--max-record-bytes",
-    type=click.IntRange(min=1),
-    default=MAX_RECORD_BYTES,
-    metavar="N",
-    help="A larger record counts as damage. Default: 1 GiB.",
-)
-layout = click.option(
-    "--image",
-    "layouts",
-    multiple=True,
-    metavar="FEATURE=LAYOUT",
-    help="How a feature stores images: pixels=28x28x1:uint8, pixels=height,width,3 or "
-    "pixels=none. Repeatable.",
-)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print strict JSON.")
 force = click.option("--force", is_flag=True, help="Replace an existing output.")
 
-files = together(split, component, max_record_bytes)
-records = together(split, features, layout, component, max_record_bytes)
-label = click.option("--label", metavar="FEATURE", help="The label, if its name is not obvious.")
-checks = together(
-    label,
-    click.option(
-        "--key-features",
-        multiple=True,
-        metavar="NAMES",
-        help="Features, such as a customer id, whose values must not span splits.",
-    ),
-    click.option(
-        "--ignore",
-        multiple=True,
-        metavar="CODE[:FEATURE]",
-        help="Silence a finding, or a finding for one feature. Repeatable.",
-    ),
-    click.option("--deep", is_flag=True, help="Decode every image, not only those in the sample."),
-)
-seed = click.option("--seed", type=int, metavar="N", help="Picks the sample. Default: 0.")
-sampling = together(
-    click.option(
-        "--sample-size",
-        type=click.IntRange(min=0),
-        metavar="N",
-        help="Records of each split to show in the report. Default: 100.",
-    ),
-    seed,
-)
+
+def option(name: str) -> Callable[[F], F]:
+    """The flag of one of `Options`. The command gets None, or (), if it is not given."""
+    flag = OPTIONS[name].flag
+    assert flag is not None
+    if flag.metavar is None:
+        return click.option(flag.name, name, is_flag=True, default=None, help=flag.help)
+    return click.option(
+        flag.name,
+        name,
+        type=flag.type,
+        multiple=bool(flag.parse),
+        metavar=flag.metavar,
+        help=flag.help,
+    )
+
+
+def _group(group: str) -> Callable[[F], F]:
+    names = (name for name, each in OPTIONS.items() if each.flag and each.flag.group == group)
+    return together(*map(option, names))
+
+
+files = together(split, component, _group("files"))
+records = together(split, _group("records"), component, _group("files"))
+checks = _group("checks")
+sampling = _group("sampling")

@@ -19,6 +19,7 @@ from tfx_inspect.errors import InspectError, InspectWarning
 # Shells report a process that a signal ended as 128 plus the signal's number.
 _SIGNALLED = 128
 _SIGPIPE = 13
+_LARGEST_REUSED_BLOCK = 31 << 20
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
@@ -29,6 +30,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Imports make many objects and little garbage. Collecting as usual adds a tenth to `head`.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise it
+    # returns each chunk's memory to the system, and time goes on page faults.
+    bytes(_LARGEST_REUSED_BLOCK)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

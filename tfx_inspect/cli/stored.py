@@ -5,27 +5,29 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tfx_inspect.checks.codes import check_ignored, is_ignored
-from tfx_inspect.cli.request import Request, names_from
+from tfx_inspect.checks.run import is_ignored
+from tfx_inspect.cli.request import Request
 from tfx_inspect.errors import InspectError, unknown_name
 from tfx_inspect.model.finding import Finding
 from tfx_inspect.model.report import Contents
+from tfx_inspect.options.declarations import OPTIONS
+from tfx_inspect.util.arguments import names_from
 
 
 def narrowed(contents: Contents, request: Request) -> Contents:
     """Splits, features and findings can be left out. All else would take a new scan."""
     _refuse_scan_flags(contents, request)
-    check_ignored(request.silenced)
+    options = request.options()
     splits = _chosen("split", request.splits, [split.name for split in contents.splits])
-    features = _chosen("feature", request.features, [f.name for f in contents.features])
+    features = _chosen("feature", options.features or (), [f.name for f in contents.features])
 
     def is_wanted(finding: Finding) -> bool:
         about: list[str | None] = [*finding.features] or [finding.feature]
         if finding.split is not None and request.splits and finding.split not in splits:
             return False
         return any(
-            (name is None or not request.features or name in features)
-            and not is_ignored(request.silenced, finding.code, name)
+            (name is None or not options.features or name in features)
+            and not is_ignored(options.ignore, finding.code, name)
             for name in about
         )
 
@@ -67,16 +69,10 @@ def _chosen(what: str, given: Sequence[str], known: list[str]) -> set[str]:
 
 
 def _refuse_scan_flags(contents: Contents, request: Request) -> None:
-    given = {
-        "--label": request.label is not None,
-        "--key-features": request.key_features,
-        "--image": request.layouts,
-        "--deep": request.deep and not contents.deep,
-        "--sample-size": request.sample_size is not None,
-        "--seed": request.seed is not None,
-    }
-    for flag in filter(given.get, given):
-        raise InspectError(
-            f"{flag} needs the records, and {request.paths[0]} is a stored report. "
-            f"It was made from {contents.source}."
-        )
+    for name in request.given:
+        option = OPTIONS[name]
+        if option.changes_scan and option.flag and not (name == "deep" and contents.deep):
+            raise InspectError(
+                f"{option.flag.name} needs the records, and {request.paths[0]} is a stored report. "
+                f"It was made from {contents.source}."
+            )

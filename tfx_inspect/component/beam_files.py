@@ -1,4 +1,7 @@
-"""Beam's file systems as fsspec drivers. Pipelines on gs:// or s3:// always have the former."""
+"""Beam's file systems as fsspec drivers. Pipelines on gs:// or s3:// always have the former.
+
+Importing this module lets them serve each scheme that fsspec has no driver for.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +11,8 @@ from typing import Any
 import fsspec
 from apache_beam.io.filesystem import CompressionTypes
 from apache_beam.io.filesystems import FileSystems
+
+from tfx_inspect.storage import files
 
 _AS_STORED = CompressionTypes.UNCOMPRESSED  # Otherwise Beam goes by the file's suffix.
 
@@ -60,3 +65,6 @@ class _BeamDriver(fsspec.AbstractFileSystem):
 
     def _uri(self, path: str) -> str:
         return f"{self.protocol}://{self._strip_protocol(path)}"
+
+
+files.driver_fallbacks.append(register_beam_driver)

@@ -12,24 +12,26 @@ from typing import Any
 from tfx.dsl.components.base import base_beam_executor
 from tfx.types import Artifact
 
-from tfx_inspect.checks.observation import Observation
-from tfx_inspect.component import storage
-from tfx_inspect.component.baseline import baseline_observations, read_statistics
-from tfx_inspect.component.runner import Runner
+from tfx_inspect.checks.base import Check
+from tfx_inspect.component.baseline import baseline_check, read_statistics
+from tfx_inspect.component.parameters import resolved_parameters
+from tfx_inspect.component.runner import BeamRunner
 from tfx_inspect.component.sample import describe_sample, sample_files
 from tfx_inspect.component.statistics import STATISTICS_NAME, statistics_of
 from tfx_inspect.errors import InspectError, quoted_list, unknown_name
-from tfx_inspect.options import Options
+from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.report.build import build_contents
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import HTML_NAME, JSON_NAME
 from tfx_inspect.report.text import finding_text, verdict
+from tfx_inspect.scanning import scan_source
 from tfx_inspect.sources.artifacts import artifacts_of, not_run_error
 from tfx_inspect.sources.discovery import SPLIT_PREFIX
 from tfx_inspect.sources.resolve import resolve
 from tfx_inspect.sources.source import Source
 from tfx_inspect.storage import files
+from tfx_inspect.storage.output import write_folder
 from tfx_inspect.util.printing import visible
 
 _LOG = logging.getLogger("tfx_inspect")
@@ -39,6 +41,8 @@ Artifacts = dict[str, list[Artifact]]
 
 
 class Executor(base_beam_executor.BaseBeamExecutor):
+    """ExampleInspector's executor. It stays in this module, since pipelines store its path."""
+
     def __init__(self, context: Any = None) -> None:
         # Given any Beam argument, the base class spends seconds packaging TFX for the workers,
         # and ours do not import it.
@@ -47,7 +51,7 @@ class Executor(base_beam_executor.BaseBeamExecutor):
             context = copy.copy(context)
             context.beam_pipeline_args = []
         super().__init__(context)
-        self._runner = Runner(arguments, self._make_beam_pipeline_fn)
+        self._beam_arguments = arguments
 
     def Do(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict[str, Any]
@@ -58,20 +62,20 @@ class Executor(base_beam_executor.BaseBeamExecutor):
         sample, statistics, report = (
             output_dict[key][0] for key in ("sample", "statistics", "report")
         )
-        for artifacts in (*input_dict.values(), *output_dict.values()):
-            storage.ensure_drivers(artifact.uri for artifact in artifacts)
+        options, fail_on = resolved_parameters(exec_properties)
+        runner = BeamRunner(self._beam_arguments, self._make_beam_pipeline_fn, report.uri)
         source = _without(resolve(examples), json.loads(exec_properties["exclude_splits"]))
-        scan = self._runner.scan(source, Options.from_json(exec_properties["options"]), report.uri)
+        scan = scan_source(source, options, runner)
 
         # TFX's readers drop the feature lists of records that are labelled as plain Examples.
         with_lists = _property(examples, "payload_format") != "FORMAT_TF_EXAMPLE"
         stats_options = exec_properties.get("stats_options_json")
         notes = list(_notes(scan, input_dict, stats_options))
         if stats_options and not _mixed_kinds(scan):
-            by_split = self._runner.tfdv_statistics(scan, stats_options, with_lists, report.uri)
+            by_split = runner.tfdv_statistics(scan, stats_options, with_lists)
         else:
             by_split = {name: statistics_of(s, with_lists) for name, s in scan.splits.items()}
-        contents = build_contents(scan, _observations(scan, by_split, input_dict))
+        contents = build_contents(scan, _supplied_checks(by_split, input_dict))
         result = Report(replace(contents, notes=[*contents.notes, *notes]))
         first_faults = {fault.file: fault for fault in reversed(contents.faults)}
         for message in (*reversed(first_faults.values()), *notes):
@@ -81,15 +85,15 @@ class Executor(base_beam_executor.BaseBeamExecutor):
             artifact.split_names = json.dumps(list(scan.splits))
         describe_sample(sample, examples, scan)
         statistics.span = sample.span
-        storage.write_folder(sample.uri, sample_files(scan))
-        storage.write_folder(
+        write_folder(sample.uri, sample_files(scan))
+        write_folder(
             statistics.uri,
             {
                 f"{SPLIT_PREFIX}{name}/{STATISTICS_NAME}": proto.SerializeToString()
                 for name, proto in by_split.items()
             },
         )
-        _write_report(result, report.uri, exec_properties.get("fail_on"))
+        _write_report(result, report.uri, fail_on)
 
 
 def _without(source: Source, excluded: Sequence[str]) -> Source:
@@ -123,29 +127,27 @@ def _notes(scan: Scan, inputs: Artifacts, stats_options: str | None) -> Iterator
         )
 
 
-def _observations(
-    scan: Scan, statistics: dict[str, Any], inputs: Artifacts
-) -> Iterator[Observation]:
+def _supplied_checks(statistics: dict[str, Any], inputs: Artifacts) -> Iterator[Check]:
     newest = {key: max(held, key=lambda a: a.id) for key, held in inputs.items() if held}
     if "schema" in newest:
-        from tfx_inspect.component.schema import read_schema, schema_observations
+        from tfx_inspect.component.schema import read_schema, schema_check
 
-        yield from schema_observations(scan, statistics, read_schema(newest["schema"].uri))
+        yield schema_check(statistics, read_schema(newest["schema"].uri))
     if "baseline" in newest:
-        yield from baseline_observations(scan, read_statistics(newest["baseline"].uri))
+        yield baseline_check(read_statistics(newest["baseline"].uri))
 
 
-def _write_report(report: Report, uri: str, fail_on: Any) -> None:
+def _write_report(report: Report, uri: str, fail_on: Severity | None) -> None:
     texts = {HTML_NAME: report.to_html(), JSON_NAME: report.to_json()}
     contents = {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
-    storage.write_folder(uri, contents)
+    write_folder(uri, contents)
     _LOG.info("%s. The report is at %s", verdict(report.findings), files.join(uri, HTML_NAME))
     blocking = [finding for finding in report.findings if fail_on and finding.at_least(fail_on)]
     if not blocking:
         return
     # The DAG runners delete the outputs of a failed run.
     kept = uri.rstrip("/") + "-failed"
-    storage.write_folder(kept, contents)
+    write_folder(kept, contents)
     lines = [f"ExampleInspector found {verdict(blocking)}, and fail_on is {fail_on!r}."]
     lines += map(finding_text, blocking[:_LISTED])
     if len(blocking) > _LISTED:

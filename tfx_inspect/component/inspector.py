@@ -3,31 +3,38 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from tfx import types
 from tfx.dsl.components.base import base_beam_component, executor_spec
+from tfx.orchestration.data_types import RuntimeParameter
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
 from tfx_inspect import __version__
-from tfx_inspect.checks.codes import check_ignored
+from tfx_inspect.component import views  # noqa: F401
 from tfx_inspect.component.artifact import InspectionReport
 from tfx_inspect.component.executor import Executor
+from tfx_inspect.component.parameters import RUNTIME_TYPES, exec_parameters
 from tfx_inspect.errors import InspectError
-from tfx_inspect.model.report import FORMAT_VERSION
-from tfx_inspect.options import checked_options, names_in
+from tfx_inspect.model.migrations import format_version
+from tfx_inspect.options.keywords import check_keywords, takes_options
+from tfx_inspect.util.arguments import names_in
 
 
 class ExampleInspectorSpec(types.ComponentSpec):
-    """Every parameter is text, which is the one type that all runners pass on unchanged."""
+    """ExampleInspector's parameters and channels.
+
+    Values travel as text, which is the one type that all runners pass on unchanged. Only a
+    RuntimeParameter is sent as a number.
+    """
 
     PARAMETERS = {
         "options": ExecutionParameter(type=str),
         "exclude_splits": ExecutionParameter(type=str),
         "stats_options_json": ExecutionParameter(type=str, optional=True),
-        "fail_on": ExecutionParameter(type=str, optional=True),
+        **{name: ExecutionParameter(type=of, optional=True) for name, of in RUNTIME_TYPES.items()},
         # TFX's cache does not look at code. This keeps it from serving another release's outputs.
         "format_version": ExecutionParameter(type=str),
     }
@@ -43,6 +50,7 @@ class ExampleInspectorSpec(types.ComponentSpec):
     }
 
 
+@takes_options
 class ExampleInspector(base_beam_component.BaseBeamComponent):
     """Reads every record of an Examples artifact once, and says what is in it.
 
@@ -52,21 +60,15 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
     - `statistics`: ExampleStatistics of all records, in place of StatisticsGen's.
     - `sample`: Examples with the same splits, which hold a uniform sample of the records.
 
+    `sample_size`, `seed` and `fail_on` may each be a RuntimeParameter.
+
     Args:
         examples: A channel of Examples, such as `example_gen.outputs['examples']`.
-        sample_size: How many records of each split go into `sample`.
-        seed: The same files and seed give the same sample.
         exclude_splits: Splits to leave out of all outputs.
         stats_options: A `tfdv.StatsOptions`. TFDV then computes `statistics`, in a second pass.
         schema: A channel with a Schema. Its anomalies become findings.
         baseline: A channel with an earlier run's statistics, to look for drift from.
         fail_on: "error" or "warning" fails the run at such a finding, once the report is written.
-        label: The label's name. Otherwise only an obvious name, such as "label", counts.
-        key_features: Features, such as a customer id, whose values must not span splits.
-        spec: A `tf.io` feature spec, or a (context, sequence) pair, to check the records against.
-        ignore: Findings to silence, each as "code" or "code:feature".
-        images: Overrides of how images are stored, as {feature: {"shape": ..., "dtype": ...}}.
-        deep: Decode every image in full, and not only those in the sample.
     """
 
     SPEC_CLASS = ExampleInspectorSpec
@@ -75,21 +77,17 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
     def __init__(
         self,
         examples: types.BaseChannel,
-        sample_size: int = 100,
-        seed: int = 0,
+        sample_size: int | RuntimeParameter = 100,
+        seed: int | RuntimeParameter = 0,
         exclude_splits: str | Iterable[str] | None = None,
         stats_options: Any = None,
         *,
         schema: types.BaseChannel | None = None,
         baseline: types.BaseChannel | None = None,
-        fail_on: str | None = None,
-        label: str | None = None,
-        key_features: str | Iterable[str] | None = None,
-        spec: Any = None,
-        ignore: Any = None,
-        images: Mapping[str, Any] | None = None,
-        deep: bool = False,
+        fail_on: str | RuntimeParameter | None = None,
+        **options: Any,
     ) -> None:
+        check_keywords("ExampleInspector", options)
         _check_channel("examples", examples, "Examples", "example_gen.outputs['examples']")
         if schema is not None:
             _check_channel("schema", schema, "Schema", "schema_gen.outputs['schema']")
@@ -97,30 +95,17 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
             _check_channel(
                 "baseline", baseline, "ExampleStatistics", "inspector.outputs['statistics']"
             )
-        if fail_on not in (None, "error", "warning"):
-            raise InspectError(f"fail_on must be 'error', 'warning' or None, not {fail_on!r}.")
-        options = checked_options(
-            sample_size=sample_size,
-            seed=seed,
-            label=label,
-            key_features=key_features,
-            spec=spec,
-            ignore=ignore,
-            images=images,
-            deep=deep,
-        )
-        check_ignored(options.ignore)
+        arguments = {"sample_size": sample_size, "seed": seed, "fail_on": fail_on, **options}
         outputs = ExampleInspectorSpec.OUTPUTS.items()
         super().__init__(
             ExampleInspectorSpec(
                 examples=examples,
                 schema=schema,
                 baseline=baseline,
-                options=options.to_json(),
                 exclude_splits=json.dumps(sorted(names_in("exclude_splits", exclude_splits))),
                 stats_options_json=None if stats_options is None else _as_json(stats_options),
-                fail_on=fail_on,
-                format_version=f"{FORMAT_VERSION}/{__version__}",
+                format_version=f"{format_version()}/{__version__}",
+                **exec_parameters(arguments),
                 **{name: types.Channel(type=output.type) for name, output in outputs},
             )
         )

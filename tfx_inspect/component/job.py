@@ -1,4 +1,4 @@
-"""The Beam job. Workers import this module, so it must not import TFX or TensorFlow.
+"""A pass as a Beam job. Workers import this module, so it must not import TFX or TensorFlow.
 
 It uses only Create, ParDo and GroupByKey, in one chain, since DaskRunner has little else. Each
 split's last summary goes back to the executor in a scratch file: what remains to be done is
@@ -7,6 +7,7 @@ small, and may need TFDV.
 
 from __future__ import annotations
 
+import contextlib
 import pickle
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,39 +15,60 @@ from typing import Any
 
 import apache_beam as beam
 
-from tfx_inspect.component import storage
-from tfx_inspect.profile.plan import Plan, ScanConfig, Unit
-from tfx_inspect.profile.scan import FAN_IN, Scan, merge_group, scan_unit, tree_depth
+from tfx_inspect.component import beam_files  # noqa: F401
+from tfx_inspect.engine.passes import FAN_IN, Pass, Summary, merge_group, tree_depth
+from tfx_inspect.engine.units import Unit
+from tfx_inspect.errors import InspectError
 from tfx_inspect.storage import files
+from tfx_inspect.storage.output import scratch_folder, write_file
+from tfx_inspect.util.progress import Progress, no_progress
+from tfx_inspect.util.threads import CancelledError
 
-# The numbers of a split and of a node in its tree, then a child's position and its summary.
+# A larger summary goes from step to step in a scratch file, since shuffles have limits.
+MAX_SHUFFLED_BYTES = 256 << 10
+
+# The numbers of a split and of a node in its tree.
 Node = tuple[int, int]
-Child = tuple[int, bytes]
+# A child's position, and its pickled summary or the path of the file that has it.
+Child = tuple[int, bytes | str]
+
+# The progress bar of each job that this process runs, by its scratch folder. A worker in the same
+# process reports to it, and stops once it is gone. A worker elsewhere finds no entry.
+_watched: dict[str, Progress | None] = {}
 
 
-def run_job(pipeline: Any, plan: Plan, folder: str) -> Scan:
-    """Gives what `run_plan` does, bit for bit."""
-    counts = Counter(unit.split for unit in plan.units)
+def run_job(
+    pipeline: Any, work: Pass[Any], units: list[Unit], progress: Progress, beside: str
+) -> dict[str, Summary[Any]]:
+    """Gives what `run_on_threads` does, bit for bit. Its scratch folder lies `beside` a folder."""
+    counts = Counter(unit.split for unit in units)
     names = list(counts)
     depths = [tree_depth(count) for count in counts.values()]
-    with storage.scratch(folder) as scratch:
+    with scratch_folder(beside) as scratch:
+        # Local runners deal units out in turn, which is fairest from the largest down.
         nodes = (
             pipeline
-            | "Units" >> beam.Create(plan.units)
-            | "Scan" >> beam.Map(_scan, plan.recipe, names)
+            | "Units" >> beam.Create(sorted(units, key=lambda unit: -unit.size))
+            | "Scan" >> beam.FlatMap(_summarise, work.for_workers(), names, scratch)
         )
         for level in range(1, max(depths) + 1):
             nodes = (
                 nodes
                 | f"Group{level}" >> beam.GroupByKey()
-                | f"Merge{level}" >> beam.FlatMap(_merge, [d == level for d in depths], scratch)
+                | f"Merge{level}" >> beam.FlatMap(_merge, level, depths, scratch)
             )
-        _run_to_the_end(pipeline)
-        results = storage.read_results(scratch, len(names))
-        return Scan(plan, dict(zip(names, map(pickle.loads, results), strict=True)))
+        _watched[scratch] = progress
+        try:
+            run_to_the_end(pipeline)
+        finally:
+            _watched[scratch] = None
+        if files.file_at(path := files.join(scratch, "error")):
+            raise pickle.loads(files.read_file(path))
+        return dict(zip(names, map(pickle.loads, read_results(scratch, len(names))), strict=True))
 
 
-def _run_to_the_end(pipeline: Any) -> None:
+def run_to_the_end(pipeline: Any) -> None:
+    """Runs a pipeline and waits for it. An interrupt is a plain KeyboardInterrupt."""
     result = pipeline.run()
     try:
         result.wait_until_finish()
@@ -56,19 +78,73 @@ def _run_to_the_end(pipeline: Any) -> None:
             result.client.close()
 
 
-def _scan(unit: Unit, recipe: ScanConfig, names: list[str]) -> tuple[Node, Child]:
-    storage.ensure_drivers(part.file.path for part in unit.parts)
-    summary = pickle.dumps(scan_unit(unit, recipe), pickle.HIGHEST_PROTOCOL)
-    return (names.index(unit.split), unit.position // FAN_IN), (unit.position, summary)
+def read_results(scratch: str, count: int) -> Iterator[bytes]:
+    """The files 0, 1 and so on, which a finished job has left in its scratch folder."""
+    for number in range(count):
+        path = files.join(scratch, str(number))
+        if not files.file_at(path):
+            raise InspectError(
+                f"The Beam job ended, but its result is not at {path}. Check the job's log, and "
+                "put the pipeline root on storage that the workers share with this machine."
+            )
+        yield files.read_file(path)
+
+
+def _summarise(
+    unit: Unit, work: Pass[Any], names: list[str], scratch: str
+) -> Iterator[tuple[Node, Child]]:
+    split = names.index(unit.split)
+    with _worker_step(scratch) as progress:
+        child = _passed_on(work.summarise(unit, progress), scratch, f"{split}-0-{unit.position}")
+        yield (split, unit.position // FAN_IN), (unit.position, child)
 
 
 def _merge(
-    group: tuple[Node, Iterable[Child]], is_root: list[bool], scratch: str
+    group: tuple[Node, Iterable[Child]], level: int, depths: list[int], scratch: str
 ) -> Iterator[tuple[Node, Child]]:
     (split, position), children = group
-    merged = merge_group(pickle.loads(child) for _, child in sorted(dict(children).items()))
-    summary = pickle.dumps(merged, pickle.HIGHEST_PROTOCOL)
-    if is_root[split]:
-        storage.write_file(files.join(scratch, str(split)), summary)
-    else:
-        yield (split, position // FAN_IN), (position, summary)
+    with _worker_step(scratch) as progress:
+        stored = (child for _, child in sorted(dict(children).items()))
+        merged = merge_group(_received(child, progress) for child in stored)
+        if level == depths[split]:
+            write_file(files.join(scratch, str(split)), _pickled(merged))
+            return
+        child = _passed_on(merged, scratch, f"{split}-{level}-{position}")
+        yield (split, position // FAN_IN), (position, child)
+
+
+@contextlib.contextmanager
+def _worker_step(scratch: str) -> Iterator[Progress]:
+    """Sends our own errors to the executor as they are. Beam would bury them in its tracebacks."""
+
+    def progress(size: int) -> None:
+        report = _watched.get(scratch, no_progress)
+        if report is None:
+            raise CancelledError
+        report(size)
+
+    try:
+        yield progress
+    except CancelledError:
+        pass
+    except InspectError as error:
+        write_file(files.join(scratch, "error"), _pickled(error))
+        _watched[scratch] = None
+
+
+def _passed_on(summary: Summary[Any], scratch: str, name: str) -> bytes | str:
+    data = _pickled(summary)
+    if len(data) <= MAX_SHUFFLED_BYTES:
+        return data
+    # A runner may repeat a step, so files stay until the job ends, and each is written whole.
+    write_file(path := files.join(scratch, name), data)
+    return path
+
+
+def _received(child: bytes | str, progress: Progress) -> Summary[Any]:
+    progress(0)
+    return pickle.loads(files.read_file(child) if isinstance(child, str) else child)
+
+
+def _pickled(value: Any) -> bytes:
+    return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)

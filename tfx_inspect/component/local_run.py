@@ -21,6 +21,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from tfx_inspect.component import LOCAL_RUNNER
 from tfx_inspect.csv_input.prepare import PreparedCsv
 from tfx_inspect.csv_input.sources import has_pattern_syntax
 from tfx_inspect.errors import InspectError
@@ -30,7 +31,7 @@ ROOT_NAME, DATABASE_NAME, LOG_NAME = "pipeline", "metadata.sqlite", "pipeline.lo
 
 _MARKER = ".tfx-inspect"
 _BEAM_ARGUMENTS = [
-    "--runner=FnApiRunner",  # The default runner tries to download Prism.
+    LOCAL_RUNNER,
     "--sdk_container_image=unused",  # Without one, TFX builds a package of itself for workers.
 ]
 # The search path is replaced first, so that nothing is imported from the working folder.

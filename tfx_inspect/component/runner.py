@@ -1,4 +1,4 @@
-"""Chooses where the work runs, from the user's Beam arguments."""
+"""Makes the component's Beam pipelines, from the user's Beam arguments."""
 
 from __future__ import annotations
 
@@ -10,63 +10,64 @@ import apache_beam as beam
 from apache_beam.io.filesystems import FileSystems
 from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
 
+from tfx_inspect.component import LOCAL_RUNNER
 from tfx_inspect.component.job import run_job
-from tfx_inspect.options import Options
-from tfx_inspect.profile.plan import Plan, make_plan
-from tfx_inspect.profile.scan import Scan, run_plan
-from tfx_inspect.sources.source import Source
-
-# Beam's own default tries to download Prism, which also ignores the --direct_* arguments.
-_LOCAL = "--runner=FnApiRunner"
+from tfx_inspect.engine.passes import Pass, Summary
+from tfx_inspect.engine.units import Unit
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.util.progress import Progress
+from tfx_inspect.util.threads import worker_count
 
 # Dask's shuffle makes tasks for every partition, so a very large job gets several units in each.
 _MAX_DASK_PARTITIONS = 512
 
 
-class Runner:
-    def __init__(self, arguments: list[str], make_pipeline: Callable[[], Any] | None) -> None:
-        self._arguments = arguments
-        self._make_pipeline = make_pipeline
+class BeamRunner:
+    """Runs passes as Beam jobs. Their scratch folders lie `beside` a folder that workers reach."""
+
+    def __init__(
+        self, arguments: list[str], make_pipeline: Callable[[], Any] | None, beside: str
+    ) -> None:
+        self._arguments, self._make_pipeline, self._beside = arguments, make_pipeline, beside
         self._name = ""
         if arguments:
             options = PipelineOptions(arguments)
             self._name = options.view_as(StandardOptions).runner or ""
             FileSystems.set_options(options)  # Planning reads files before any pipeline exists.
 
-    def scan(self, source: Source, options: Options, folder: str) -> Scan:
-        """`folder` is a place that both this process and the workers can write to."""
-        scan = self._run(make_plan(source, options), folder)
-        if scan.cut_badly:
-            return self._run(make_plan(source, options, cut_files=False), folder)
-        return scan
+    def __call__(
+        self, work: Pass[Any], units: list[Unit], progress: Progress
+    ) -> dict[str, Summary[Any]]:
+        """A `Runner`, for `run_pass`."""
+        extra = []
+        if self._is_dask and not self._has("--dask_npartitions", "--dask_partition_size"):
+            # By default Dask gives the first 128 units to one worker.
+            extra = [f"--dask_npartitions={min(len(units), _MAX_DASK_PARTITIONS)}"]
+        workers = min(worker_count(work.max_workers), len(units))
+        if not self._name and not self._has("--direct_") and workers > 1:
+            extra = ["--direct_running_mode=multi_threading", f"--direct_num_workers={workers}"]
+        return run_job(self._pipeline(extra), work, units, progress, self._beside)
 
-    def tfdv_statistics(
-        self, scan: Scan, options_json: str, with_lists: bool, folder: str
-    ) -> dict[str, Any]:
+    def tfdv_statistics(self, scan: Scan, options_json: str, with_lists: bool) -> dict[str, Any]:
         from tfx_inspect.component.tfdv_job import run_tfdv_job
 
         if self._is_dask:
             logging.getLogger("tfx_inspect").warning(
                 "DaskRunner cannot run TFDV, so the pass for stats_options runs in this process."
             )
-        pipeline = beam.Pipeline(argv=[_LOCAL]) if self._is_dask else self._pipeline([])
-        return run_tfdv_job(pipeline, scan, options_json, with_lists, folder)
+        pipeline = beam.Pipeline(argv=[LOCAL_RUNNER]) if self._is_dask else self._pipeline([])
+        return run_tfdv_job(pipeline, scan, options_json, with_lists, self._beside)
 
     @property
     def _is_dask(self) -> bool:
         return "dask" in self._name.lower()
 
-    def _run(self, plan: Plan, folder: str) -> Scan:
-        if not self._arguments and not self._make_pipeline:
-            return run_plan(plan)  # The same units and merges on threads, with nothing pickled.
-        extra = []
-        sized = ("--dask_npartitions", "--dask_partition_size")
-        if self._is_dask and not any(argument.startswith(sized) for argument in self._arguments):
-            # By default Dask gives the first 128 units to one worker.
-            extra = [f"--dask_npartitions={min(len(plan.units), _MAX_DASK_PARTITIONS)}"]
-        return run_job(self._pipeline(extra), plan, folder)
+    def _has(self, *flags: str) -> bool:
+        return any(argument.startswith(flags) for argument in self._arguments)
 
     def _pipeline(self, extra: list[str]) -> Any:
         if self._make_pipeline:
             return self._make_pipeline()
-        return beam.Pipeline(argv=[*self._arguments, *extra, *([] if self._name else [_LOCAL])])
+        return beam.Pipeline(
+            argv=[*self._arguments, *extra, *([] if self._name else [LOCAL_RUNNER])]
+        )

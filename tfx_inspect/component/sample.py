@@ -3,36 +3,30 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
-from tfx_inspect.formats.logs import EXAMPLE, PARQUET, SEQUENCE_EXAMPLE
+from tfx_inspect.formats.base import Format
+from tfx_inspect.formats.logs import SEQUENCE_EXAMPLE, PartLog, with_first_indices
 from tfx_inspect.formats.tfrecord.writer import record_writer
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.records.batch import part_and_index
 from tfx_inspect.sources.discovery import SPLIT_PREFIX
-from tfx_inspect.storage import files
 
 # What TFX's readers and resolvers look for on Examples.
 _COPIED = (
     *("payload_format", "file_format", "span", "version"),
     *("data_view_uri", "data_view_create_time_since_epoch"),
 )
-_FORMATS = {
-    PARQUET: "FORMAT_PARQUET",
-    SEQUENCE_EXAMPLE: "FORMAT_TF_SEQUENCE_EXAMPLE",
-    EXAMPLE: "FORMAT_TF_EXAMPLE",
-}
 
 
 def describe_sample(sample: Any, examples: Sequence[Any], scan: Scan) -> None:
     """Gives the artifact the properties of the input with the latest span."""
-    payloads = {log.payload for split in scan.splits.values() for log in split.logs} - {None}
-    seen = next((name for payload, name in _FORMATS.items() if payload in payloads), None)
-    sample.set_string_custom_property(
-        "payload_format", seen or ("FORMAT_PROTO" if payloads else _FORMATS[EXAMPLE])
-    )
+    logs = list(chain.from_iterable(scan.logs.values()))
+    sample.set_string_custom_property("payload_format", payload_format(logs))
     latest = max(examples, key=lambda artifact: (_number(artifact, "span"), artifact.id))
     custom = latest.mlmd_artifact.custom_properties
     for name in _COPIED:
@@ -41,12 +35,24 @@ def describe_sample(sample: Any, examples: Sequence[Any], scan: Scan) -> None:
     sample.span, sample.version = _number(latest, "span"), _number(latest, "version")
 
 
+def payload_format(logs: Sequence[PartLog]) -> str:
+    """TFX's name for what the files hold."""
+    own = (log.format.tfx_payload_format for log in logs if log.format)
+    payloads = {log.payload for log in logs} - {None}
+    if found := next(filter(None, own), None):
+        return found
+    if SEQUENCE_EXAMPLE in payloads:
+        return "FORMAT_TF_SEQUENCE_EXAMPLE"
+    all_opaque = payloads and all(log.opaque for log in logs if log.payload)
+    return "FORMAT_PROTO" if all_opaque else "FORMAT_TF_EXAMPLE"
+
+
 def sample_files(scan: Scan) -> dict[str, bytes]:
     """Each file's content, by its path in the artifact."""
     return {
         f"{SPLIT_PREFIX}{name}/{file_name}": data
         for name, split in scan.splits.items()
-        for file_name, data in _split_files(split)
+        for file_name, data in _split_files(split, scan.logs[name]).items()
     }
 
 
@@ -61,56 +67,32 @@ def _number(artifact: Any, name: str) -> int:
     return 0
 
 
-def _split_files(split: SplitProfile) -> Iterator[tuple[str, bytes]]:
-    tables = {log.part.number: log.part.file.path for log in split.logs if log.payload == PARQUET}
-    rows: dict[str, list[int]] = {}
+def _split_files(split: SplitProfile, logs: Sequence[PartLog]) -> dict[str, bytes]:
+    """A format that TFX reads writes its own sample. All other records go in a TFRecord file."""
+    own = {
+        log.part.number: (log.format, log, first)
+        for log, first in with_first_indices(logs)
+        if log.format and log.format.tfx_payload_format
+    }
+    indices: dict[type[Format], dict[str, list[int]]] = defaultdict(dict)
     payloads = []
     for item in sorted(split.sample.items, key=lambda item: item.id):
         number, index = part_and_index(item.id)
-        if number in tables:
-            rows.setdefault(tables[number], []).append(index)
+        if number in own:
+            format, log, first = own[number]
+            indices[type(format)].setdefault(log.part.file.path, []).append(first + index)
         else:
             payloads.append(item.payload)
-    if tables and not rows:  # An empty sample still has the columns.
-        intact = [log for log in split.logs if log.payload == PARQUET and not log.faults]
-        rows = {log.part.file.path: [] for log in intact[:1]}
-    if rows:
-        yield from _parquet_files(rows)
-    if payloads or not rows:
+    for format, log, _ in own.values():
+        if not indices and not log.faults:  # An empty sample still has the columns.
+            indices[type(format)][log.part.file.path] = []
+    contents: dict[str, bytes] = {}
+    for format_class, rows in indices.items():
+        contents |= format_class().sample_files(rows)
+    if payloads or not contents:
         stream = io.BytesIO()
         with record_writer(stream, "gzip") as write:
             for payload in payloads:
                 write(payload)
-        yield "data_tfrecord-00000-of-00001.gz", stream.getvalue()
-
-
-def _parquet_files(rows: dict[str, list[int]]) -> Iterator[tuple[str, bytes]]:
-    """The rows are read again, to keep their column types. Each schema gets one file."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    by_schema: dict[str, list[Any]] = {}
-    for path, indices in rows.items():
-        with files.open_binary(path) as stream:
-            table = _rows_of(pq.ParquetFile(stream), indices)
-        by_schema.setdefault(table.schema.to_string(show_schema_metadata=False), []).append(table)
-    for number, tables in enumerate(by_schema.values()):
-        output = io.BytesIO()
-        pq.write_table(pa.concat_tables(tables), output)
-        yield f"data_parquet-{number:05}-of-{len(by_schema):05}.parquet", output.getvalue()
-
-
-def _rows_of(file: Any, indices: list[int]) -> Any:
-    import pyarrow as pa
-
-    taken = []
-    start = 0
-    for group in range(file.num_row_groups):
-        end = start + file.metadata.row_group(group).num_rows
-        if any(start <= index < end for index in indices):
-            for batch in file.iter_batches(batch_size=4096, row_groups=[group]):
-                here = [index - start for index in indices if 0 <= index - start < len(batch)]
-                taken += [batch.take(here)] if here else []
-                start += len(batch)
-        start = end
-    return pa.Table.from_batches(taken, file.schema_arrow)
+        contents["data_tfrecord-00000-of-00001.gz"] = stream.getvalue()
+    return contents

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,17 +13,17 @@ import tensorflow_data_validation as tfdv
 from google.protobuf import text_format
 from tensorflow_metadata.proto.v0 import anomalies_pb2, schema_pb2
 
-from tfx_inspect.checks.observation import Observation
-from tfx_inspect.component import storage
+from tfx_inspect.checks.base import Check, Observation
+from tfx_inspect.checks.spec import SCHEMA_ANOMALY
 from tfx_inspect.component.statistics import SEQUENCE
 from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.profile.numbers import NumberProfile
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.records.columns import Strings
 from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits, combined
+from tfx_inspect.sketches.numbers import NumberProfile
 from tfx_inspect.storage import files
 
 _ADVICE = "Fix the data, or update the schema if the change is intended."
@@ -32,21 +34,24 @@ Evidence = tuple[RecordHits, bool]
 
 
 def read_schema(uri: str) -> Any:
-    uri = uri.removeprefix("file://")
+    uri = files.plain_path(uri)
     found = files.children(uri)[0] if files.is_folder(uri) else [files.file_at(uri)]
     paths = [file.path for file in found if file]
     paths = [path for path in paths if files.base_name(path) == "schema.pbtxt"] or paths
     if len(paths) != 1:
         raise InspectError(f"The schema artifact at {uri} must hold a file named schema.pbtxt.")
     try:
-        return text_format.Parse(storage.read_file(paths[0]).decode(), schema_pb2.Schema())
+        return text_format.Parse(files.read_file(paths[0]).decode(), schema_pb2.Schema())
     except (text_format.ParseError, UnicodeDecodeError) as error:
         raise InspectError(f"{paths[0]} is not a schema in text format: {error}") from error
 
 
-def schema_observations(
-    scan: Scan, statistics: Mapping[str, Any], schema: Any
-) -> Iterator[Observation]:
+def schema_check(statistics: Mapping[str, Any], schema: Any) -> Check:
+    """The check of each split's statistics against a schema."""
+    return replace(SCHEMA_ANOMALY, find=partial(_anomalies, statistics=statistics, schema=schema))
+
+
+def _anomalies(scan: Scan, statistics: Mapping[str, Any], schema: Any) -> Iterator[Observation]:
     for name, split in scan.splits.items():
         anomalies = tfdv.validate_statistics(statistics[name], schema)
         infos = [info for _, info in sorted(anomalies.anomaly_info.items())]
@@ -58,13 +63,12 @@ def schema_observations(
             hits, approximate = _evidence(split, path, kinds, schema)
             subject = quoted_list(path[-1:]) if path else "The dataset"
             yield Observation(
-                "schema-anomaly",
-                "warning" if info.severity == info.WARNING else "error",
                 name,
                 path[-1] if path else None,
                 hits,
                 f"{subject} does not fit the schema: {_description(info)}",
                 _ADVICE,
+                "warning" if info.severity == info.WARNING else None,
                 approximate,
             )
 

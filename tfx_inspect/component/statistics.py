@@ -10,9 +10,9 @@ import numpy as np
 from tensorflow_metadata.proto.v0 import statistics_pb2
 
 from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.profile.numbers import NumberProfile
 from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.profile.strings import StringProfile
+from tfx_inspect.sketches.numbers import NumberProfile
 from tfx_inspect.sketches.quantiles import Points
 
 STATISTICS_NAME = "FeatureStats.pb"

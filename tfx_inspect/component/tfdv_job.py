@@ -11,41 +11,41 @@ import tensorflow_data_validation as tfdv
 from tensorflow_metadata.proto.v0 import statistics_pb2
 from tfx_bsl.coders import example_coder, sequence_example_coder
 
-from tfx_inspect.component import storage
+from tfx_inspect.component import beam_files  # noqa: F401
+from tfx_inspect.component.job import read_results, run_to_the_end
 from tfx_inspect.component.statistics import SEQUENCE
-from tfx_inspect.engine.units import Part
-from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.logs import Part, PartLog
 from tfx_inspect.formats.reader import read_batches
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.storage import files
+from tfx_inspect.storage.output import scratch_folder, write_file
 
 _BATCH_RECORDS = 1000
 
 
 def run_tfdv_job(
-    pipeline: Any, scan: Scan, options_json: str, with_lists: bool, folder: str
+    pipeline: Any, scan: Scan, options_json: str, with_lists: bool, beside: str
 ) -> dict[str, Any]:
     """A DatasetFeatureStatisticsList for each split."""
-    with storage.scratch(folder) as scratch:
+    with scratch_folder(beside) as scratch:
         for number, (name, split) in enumerate(scan.splits.items()):
             options = tfdv.StatsOptions.from_json(options_json)
             lists = with_lists and any(sequence for _, sequence in split.features)
             size = options.desired_batch_size or _BATCH_RECORDS
             _ = (
                 pipeline
-                | f"Parts[{name}]" >> beam.Create([log.part for log in split.logs])
+                | f"Parts[{name}]" >> beam.Create([log.part for log in scan.logs[name]])
                 | f"Decode[{name}]" >> beam.FlatMap(_decoded, lists, size)
                 | f"GenerateStatistics[{name}]" >> tfdv.GenerateStatistics(options)
                 | f"Write[{name}]" >> beam.Map(_write, files.join(scratch, str(number)))
             )
-        pipeline.run().wait_until_finish()
-        results = storage.read_results(scratch, len(scan.splits))
+        run_to_the_end(pipeline)
+        results = read_results(scratch, len(scan.splits))
         parsed = map(statistics_pb2.DatasetFeatureStatisticsList.FromString, results)
         return dict(zip(scan.splits, parsed, strict=True))
 
 
 def _decoded(part: Part, with_lists: bool, size: int) -> Iterator[pa.RecordBatch]:
-    storage.ensure_drivers([part.file.path])
     decoder = (
         sequence_example_coder.SequenceExamplesToRecordBatchDecoder(SEQUENCE)
         if with_lists
@@ -58,4 +58,4 @@ def _decoded(part: Part, with_lists: bool, size: int) -> Iterator[pa.RecordBatch
 
 
 def _write(statistics: Any, path: str) -> None:
-    storage.write_file(path, statistics.SerializeToString())
+    write_file(path, statistics.SerializeToString())

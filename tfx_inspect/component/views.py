@@ -10,10 +10,9 @@ from tfx_inspect.component.artifact import InspectionReport
 
 class _View(visualizations.ArtifactVisualization):
     def display(self, artifact: Any) -> Any:
-        from tfx_inspect.component.storage import ensure_drivers
+        from tfx_inspect.component import beam_files  # noqa: F401
         from tfx_inspect.display import show
 
-        ensure_drivers([artifact.uri])
         show(artifact)
 
 

@@ -8,38 +8,36 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import IO
 
 from tfx_inspect.dataset import export_tables
-from tfx_inspect.dataset.dataset import Dataset
-from tfx_inspect.dataset.reading import Reading
+from tfx_inspect.dataset.schema import Schema
+from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError, InspectWarning, quoted_list
-from tfx_inspect.formats.tfrecord.streams import Progress
 from tfx_inspect.formats.tfrecord.writer import framed
 from tfx_inspect.records.example import Example, serialize_example
-from tfx_inspect.sources.source import Source
 from tfx_inspect.storage.output import atomic_output, check_output
-from tfx_inspect.util.progress import progress_bar
+from tfx_inspect.util.progress import Progress, progress_bar
 
 SPLIT_FIELD = "{split}"
 
 _NAME_BYTES = 80
 _GZIP_LEVEL = 4
 
-# Writes a source's records, and returns their count.
-Writer = Callable[[IO[bytes], Dataset, Source, Progress], int]
+# Writes the records of a view, and returns their count. The other view has all that is exported,
+# which settles each column's type.
+Writer = Callable[[IO[bytes], View, View, Progress], int]
 
 
 def export_targets(
-    data: Dataset, path: str, inputs: Iterable[str], overwrite: bool = False
-) -> dict[str, Source]:
+    view: View, path: str, inputs: Iterable[str], overwrite: bool = False
+) -> dict[str, View]:
     """Each file to write, with its records: one file, or one a split if `path` has {split}."""
     _writer_for(path)
-    targets = {path: data._source}
+    targets = {path: view}
     if SPLIT_FIELD in path:
-        names = file_names(data.splits)
-        targets = {path.replace(SPLIT_FIELD, names[s]): data._source.only([s]) for s in names}
+        names = file_names(view.source.splits)
+        targets = {path.replace(SPLIT_FIELD, names[split]): view.only(split) for split in names}
     for target in targets:
         if os.path.isdir(target):
             raise InspectError(f"{target} is a folder. Name a file to write.")
@@ -47,15 +45,15 @@ def export_targets(
     return targets
 
 
-def export(data: Dataset, targets: dict[str, Source]) -> dict[str, int]:
+def export(whole: View, targets: dict[str, View]) -> dict[str, int]:
     """Returns the count of records in each file. No file appears until all are written."""
-    # A first pass settles each column's type, and which features are lists.
-    typed = Dataset(data._source, replace(data._reading, known_shapes=data._whole.shapes))
-    typed._whole = data._whole
     counts = {}
-    total = sum(file.size for file in data._source.files)
-    with contextlib.ExitStack() as drafts, progress_bar("Exporting", total) as progress:
-        for path, source in targets.items():
+    _ = whole.summary  # This first pass has a progress bar of its own.
+    with (
+        contextlib.ExitStack() as drafts,
+        progress_bar("Exporting", whole.selection.size) as progress,
+    ):
+        for path, view in targets.items():
             with contextlib.ExitStack() as streams:
                 stream: IO[bytes] = streams.enter_context(
                     open(drafts.enter_context(atomic_output(path)), "wb")
@@ -63,7 +61,7 @@ def export(data: Dataset, targets: dict[str, Source]) -> dict[str, int]:
                 if path.lower().endswith(".gz"):
                     packed = gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0)
                     stream = streams.enter_context(packed)  # type: ignore[arg-type]
-                counts[path] = _writer_for(path)(stream, typed, source, progress)
+                counts[path] = _writer_for(path)(stream, view, whole, progress)
     return counts
 
 
@@ -82,16 +80,16 @@ def file_names(names: Iterable[str]) -> dict[str, str]:
     return chosen
 
 
-def _write_tfrecord(stream: IO[bytes], data: Dataset, source: Source, progress: Progress) -> int:
-    reading, count = data._reading, 0
-    shapes = data._selected_shapes().features
+def _write_tfrecord(stream: IO[bytes], view: View, whole: View, progress: Progress) -> int:
+    schema, count = view.schema, 0
+    shapes = whole.selected_shapes.features
     if doubles := [name for (name, _), shape in shapes.items() if shape.doubles]:
         message = f"An Example holds float32 alone, so {quoted_list(doubles)} will be rounded."
         warnings.warn(message, InspectWarning, stacklevel=2)
-    for batch in reading.batches(source, progress):
-        whole = reading.selected is None or batch.opaque
+    for batch in view.batches(progress):
+        as_stored = schema.selected is None or batch.opaque
         payloads = [
-            batch.payload(row) if whole else _selection(batch.example(row), reading)
+            batch.payload(row) if as_stored else _selection(batch.example(row), schema)
             for row in range(len(batch))
         ]
         stream.write(b"".join(map(framed, payloads)))
@@ -99,12 +97,12 @@ def _write_tfrecord(stream: IO[bytes], data: Dataset, source: Source, progress: 
     return count
 
 
-def _selection(example: Example | None, reading: Reading) -> bytes:
+def _selection(example: Example | None, schema: Schema) -> bytes:
     example = example or Example({})
     return serialize_example(
         Example(
-            {name: values for name, values in example.features.items() if reading.wants(name)},
-            {name: steps for name, steps in example.feature_lists.items() if reading.wants(name)},
+            {name: values for name, values in example.features.items() if schema.wants(name)},
+            {name: steps for name, steps in example.feature_lists.items() if schema.wants(name)},
         )
     )
 

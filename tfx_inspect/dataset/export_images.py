@@ -8,11 +8,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from tfx_inspect.dataset.dataset import Dataset
 from tfx_inspect.dataset.export import file_names
+from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError, InspectWarning
 from tfx_inspect.kinds.image.decoding import decode, frames_of
 from tfx_inspect.kinds.image.encoded import BadImageError
+from tfx_inspect.kinds.image.kind import Images
 from tfx_inspect.kinds.image.layout import Layout
 from tfx_inspect.kinds.image.values import shape_in, stored_values
 from tfx_inspect.kinds.image.viewing import to_picture
@@ -25,13 +26,14 @@ _WARNINGS = 5
 _PNG_LEVEL = 2  # Several times faster than Pillow's default, for files a tenth larger.
 
 
-def images_to_export(data: Dataset, folder: str) -> dict[str, Layout]:
+def images_to_export(view: View, folder: str) -> dict[str, Layout]:
     """The layout of each image feature. It refuses a folder that holds anything."""
     if os.path.lexists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
         raise InspectError(f"{folder} already exists. Images are written to a new or empty folder.")
-    layouts = data._reading.survey.layouts.items()
     images = {
-        name: found for name, found in layouts if found.is_image and data._reading.wants(name)
+        name: kind.layout
+        for name, kind in view.first.kinds.items()
+        if isinstance(kind, Images) and view.schema.wants(name)
     }
     if not images:
         raise InspectError(
@@ -41,18 +43,20 @@ def images_to_export(data: Dataset, folder: str) -> dict[str, Layout]:
     return images
 
 
-def export_images(data: Dataset, layouts: Mapping[str, Layout], folder: str) -> tuple[int, int]:
+def export_images(view: View, layouts: Mapping[str, Layout], folder: str) -> tuple[int, int]:
     """Returns the counts of files written, and of values that would not decode.
 
     A file is named for its split, its record's position in the split, and its feature.
     """
-    splits, features = file_names(data.splits), file_names(layouts)
+    splits, features = file_names(view.source.splits), file_names(layouts)
     positions: Counter[str] = Counter()
     written = bad = 0
-    total = sum(file.size for file in data._source.files)
-    with atomic_output(folder) as draft, progress_bar("Writing images", total) as progress:
+    with (
+        atomic_output(folder) as draft,
+        progress_bar("Writing images", view.selection.size) as progress,
+    ):
         draft.mkdir()
-        for record in data._reading.records(data._source, progress):
+        for record in view.records(progress):
             split = record.address.split
             for name, layout in layouts.items():
                 stem = draft / f"{splits[split]}-{positions[split]:06}-{features[name]}"
@@ -79,7 +83,8 @@ def _write_each(
             yield error
             continue
         for step, frame in enumerate(frames):
-            numbers = f"-{index:03}" * (len(values) > 1) + f"-{step:03}" * (len(frames) > 1)
+            numbers = f"-{index:03}" if len(values) > 1 else ""
+            numbers += f"-{step:03}" if len(frames) > 1 else ""
             to_picture(frame).save(f"{stem}{numbers}.png", compress_level=_PNG_LEVEL)
             yield None
 

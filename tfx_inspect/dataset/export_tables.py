@@ -11,43 +11,27 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tfx_inspect.dataset.dataset import Dataset
-from tfx_inspect.dataset.reading import stored_record
-from tfx_inspect.dataset.record import Record, _jsonable
+from tfx_inspect.dataset.record import Record, jsonable
 from tfx_inspect.dataset.tables import PAYLOAD_COLUMN, arrow_table
+from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError
-from tfx_inspect.formats.tfrecord.streams import Progress
-from tfx_inspect.sources.source import Source
 from tfx_inspect.util.printing import as_text
-
-_ROW_GROUP_BYTES = 64 << 20
+from tfx_inspect.util.progress import Progress
 
 # Spreadsheets run a cell that starts so, quoted or not. Some take the full-width forms too.
 _FORMULA = r"^([\t\r\n]|[\s\x{a0}\x{feff}]*[-+=@－＋＝＠])"
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
-def write_parquet(stream: IO[bytes], data: Dataset, source: Source, progress: Progress) -> int:
-    import pyarrow.parquet as pq
+def write_parquet(stream: IO[bytes], view: View, whole: View, progress: Progress) -> int:
+    from tfx_inspect.formats.parquet.writing import write_tables
 
-    schema, tables = _tables(data, source, progress)
-    count, size = 0, 0
-    waiting: list[pa.Table] = []
-    with pq.ParquetWriter(stream, schema) as writer:
-        for table in tables:
-            waiting.append(table)
-            count, size = count + len(table), size + table.nbytes
-            if size >= _ROW_GROUP_BYTES:
-                writer.write_table(pa.concat_tables(waiting))
-                waiting, size = [], 0
-        if waiting:
-            writer.write_table(pa.concat_tables(waiting))
-    return count
+    return write_tables(stream, *_tables(view, whole, progress))
 
 
-def write_csv(stream: IO[bytes], data: Dataset, source: Source, progress: Progress) -> int:
+def write_csv(stream: IO[bytes], view: View, whole: View, progress: Progress) -> int:
     """Lists and bytes are written as JSON. A missing value is an empty cell, and "" is quoted."""
-    schema, tables = _tables(data, source, progress)
+    schema, tables = _tables(view, whole, progress)
     if schema.names:
         stream.write(_lines([_text_cells(pa.array([name], pa.string())) for name in schema.names]))
     count = 0
@@ -57,27 +41,26 @@ def write_csv(stream: IO[bytes], data: Dataset, source: Source, progress: Progre
     return count
 
 
-def write_json_lines(stream: IO[bytes], data: Dataset, source: Source, progress: Progress) -> int:
+def write_json_lines(stream: IO[bytes], view: View, whole: View, progress: Progress) -> int:
     """The lines that `Record.to_json` gives, and the whole of a payload that is no Example."""
-    schema, reading = data._tables()[0], data._reading
-    shapes = data._selected_shapes().features.values()
+    schema, features = whole.arrow_schema(), whole.full_schema
+    shapes = whole.selected_shapes.features.values()
     # Arrow is several times faster, but has one type for a column, and one way to hold bytes.
-    by_column = schema.names == list(reading.keys) != [] and not any(
+    by_column = schema.names == list(features.keys) != [] and not any(
         len(shape.kinds) > 1 or shape.not_utf8 and not shape.binary for shape in shapes
     )
     encode, count = json.JSONEncoder(allow_nan=False).encode, 0
-    for split, logs, batch, rows in reading.stretches(source, progress):
+    for batch in view.batches(progress):
+        rows = range(len(batch))
         objects: Iterable[dict[str, Any]]
         if batch.opaque:
             objects = ({PAYLOAD_COLUMN: _text_or_base64(batch.payload(row))} for row in rows)
-        elif by_column and len(rows) == len(batch):
-            columns = arrow_table(batch, schema, reading.keys).columns
+        elif by_column:
+            columns = arrow_table(batch, schema, features.keys).columns
             lines = zip(*(_json_values(each.combine_chunks()) for each in columns), strict=True)
             objects = map(dict, map(functools.partial(zip, schema.names), lines))
         else:
-            objects = (
-                Record(stored_record(split, logs, batch, row), reading).to_json() for row in rows
-            )
+            objects = (Record(batch.record(row), features).to_json() for row in rows)
         stream.write("".join(f"{encode(plain)}\n" for plain in objects).encode())
         count += len(rows)
     return count
@@ -92,22 +75,19 @@ def _json_values(column: pa.Array) -> list[Any]:
     if is_float and pc.all(pc.is_finite(column)).as_py():
         return [text and float(text) for text in column.cast(pa.string()).to_pylist()]
     values = column.to_pylist()
-    return _jsonable(values) if is_float or pa.types.is_large_binary(column.type) else values
+    return jsonable(values) if is_float or pa.types.is_large_binary(column.type) else values
 
 
 def _text_or_base64(value: bytes) -> Any:
     text = as_text(value)
-    return _jsonable(value) if text is None else text
+    return jsonable(value) if text is None else text
 
 
-def _tables(
-    data: Dataset, source: Source, progress: Progress
-) -> tuple[pa.Schema, Iterator[pa.Table]]:
-    schema, reading = data._tables()[0], data._reading
-    if len(data) and not schema.names:
+def _tables(view: View, whole: View, progress: Progress) -> tuple[pa.Schema, Iterator[pa.Table]]:
+    schema, keys = whole.arrow_schema(), whole.full_schema.keys
+    if whole.summary.records and not schema.names:
         raise InspectError("The records have no features, so a table would have no columns.")
-    batches = reading.batches(source, progress)
-    return schema, (arrow_table(batch, schema, reading.keys) for batch in batches)
+    return schema, (arrow_table(batch, schema, keys) for batch in view.batches(progress))
 
 
 def _lines(columns: list[pa.Array]) -> bytes:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from tfx_inspect.dataset.dataset import Dataset
-from tfx_inspect.dataset.reading import Glance, OnError, Reading
+from tfx_inspect.dataset.damage import DamagePolicy, OnError
+from tfx_inspect.dataset.dataset import Dataset, view_of
+from tfx_inspect.dataset.view import View
 from tfx_inspect.engine.verification import Verification, verify_source
 from tfx_inspect.errors import InspectError, unknown_name
 from tfx_inspect.formats.reader import foreign_fault
-from tfx_inspect.kinds.image.layout import parse_overrides
-from tfx_inspect.options import whole_number
+from tfx_inspect.options.declarations import Options
 from tfx_inspect.sources.resolve import resolve
 from tfx_inspect.sources.source import Source
 from tfx_inspect.util.limits import MAX_RECORD_BYTES
@@ -38,21 +38,17 @@ def load(
     """
     if on_error not in ("raise", "skip"):
         raise InspectError(f"on_error must be 'raise' or 'skip', not {on_error!r}.")
-    limit = whole_number("max_record_bytes", max_record_bytes, minimum=1)
-    found = source_of(source, component)
-    _require_records(found)
-    glance = Glance(found, limit, parse_overrides(images) or None)
-    for name in glance.images or ():
-        if glance.complete and name not in glance.shapes.names:
-            raise unknown_name("feature", name, glance.shapes.names)
-    return Dataset(found, Reading(glance, on_error))
+    options = Options().updated(images=images, max_record_bytes=max_record_bytes)
+    view = View.of(source_of(source, component), options, DamagePolicy(on_error))
+    check_loadable(view)
+    return Dataset(view)
 
 
 def verify(
     source: Any, *, component: str | None = None, max_record_bytes: int = MAX_RECORD_BYTES
 ) -> Verification:
     """Reads every record of anything that `load` takes or returns, and lists every fault."""
-    limit = whole_number("max_record_bytes", max_record_bytes, minimum=1)
+    limit = Options().updated(max_record_bytes=max_record_bytes).max_record_bytes
     return verify_source(source_of(source, component), limit)
 
 
@@ -60,12 +56,20 @@ def source_of(source: Any, component: str | None = None) -> Source:
     """The files behind anything that `load` takes or returns."""
     if not isinstance(source, Dataset):
         return resolve(source, component)
-    if source._held is not None:
+    if view_of(source).held is not None:
         raise InspectError(
             "This is a head, slice or sample, which is held in memory. Pass the dataset or the "
             "split that it came from."
         )
-    return source._source
+    return view_of(source).source
+
+
+def check_loadable(view: View) -> None:
+    """Raises an error if no file holds records, or `images` names a feature that none has."""
+    _require_records(view.source)
+    for name in view.options.images:
+        if view.first.complete and name not in view.first.shapes.names:
+            raise unknown_name("feature", name, view.first.shapes.names)
 
 
 def _require_records(source: Source) -> None:

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfx_inspect.dataset.reading import Reading
+from tfx_inspect.dataset.schema import Schema
 from tfx_inspect.errors import InspectError, unknown_name
-from tfx_inspect.kinds.image.layout import Layout
-from tfx_inspect.profile.shapes import FeatureKey, Shape, feature_order
+from tfx_inspect.profile.presample import Presample
+from tfx_inspect.profile.shapes import FeatureKey, Shape
 from tfx_inspect.records.address import Address
+from tfx_inspect.records.decode_python import batch_of
 from tfx_inspect.records.example import Example, Values
 from tfx_inspect.records.outline import outline
 from tfx_inspect.records.stored import StoredRecord
@@ -22,6 +23,8 @@ from tfx_inspect.util.printing import float_text, size_text
 
 if TYPE_CHECKING:
     from PIL import Image
+
+    from tfx_inspect.kinds.base import FeatureKind
 
 _NUMPY_TYPES = {"float": np.float32, "int": np.int64}
 _UNSEEN = Shape()
@@ -39,14 +42,15 @@ class Float32(float):
 
 
 class Record(Mapping[str, Any]):
-    """A single-valued feature gives a scalar, a list feature a list, and a missing value None.
+    """One record, as a mapping from feature names to values.
 
+    A single-valued feature gives a scalar, a list feature a list, and a missing value None.
     A feature list gives a list with an item for each step. `lists` and `feature_lists` have the
     values exactly as stored. A payload that is not an Example has no keys; see `serialized`.
     """
 
-    def __init__(self, stored: StoredRecord, reading: Reading) -> None:
-        self._stored, self._reading = stored, reading
+    def __init__(self, stored: StoredRecord, schema: Schema) -> None:
+        self._stored, self._schema = stored, schema
         self._example = stored.example or Example({})
 
     @property
@@ -61,15 +65,13 @@ class Record(Mapping[str, Any]):
     def lists(self) -> dict[str, list[Any] | None]:
         """Each key that the record has, with its list, or with None if it has no kind."""
         features = self._example.features.items()
-        return {name: _exact(values) for name, values in features if self._reading.wants(name)}
+        return {name: _exact(values) for name, values in features if self._schema.wants(name)}
 
     @property
     def feature_lists(self) -> dict[str, list[list[Any] | None]]:
         """A SequenceExample's feature lists: the list at each step."""
         lists = self._example.feature_lists.items()
-        return {
-            name: list(map(_exact, steps)) for name, steps in lists if self._reading.wants(name)
-        }
+        return {name: list(map(_exact, steps)) for name, steps in lists if self._schema.wants(name)}
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._keys)
@@ -84,7 +86,7 @@ class Record(Mapping[str, Any]):
         if name not in self._keys:
             raise unknown_name("feature", name, self._keys)
         key = self._keys[name]
-        shape = self._reading.shapes.features.get(key, _UNSEEN)
+        shape = self._schema.shapes.features.get(key, _UNSEEN)
         if not key[1]:
             return _natural(self._example.features.get(key[0]), shape)
         steps = self._example.feature_lists.get(key[0])
@@ -93,14 +95,15 @@ class Record(Mapping[str, Any]):
     def image(self, feature: str, index: int | None = None) -> Image.Image:
         """The feature as a Pillow image. `index` picks one of several images or frames."""
         from tfx_inspect.kinds.image.decoding import pictures
+        from tfx_inspect.kinds.image.kind import Tensors
 
-        layout = self._layout(feature)
-        if layout is None:
+        kind = self._kind(feature)
+        if not isinstance(kind, Tensors):
             raise InspectError(
                 f"{feature!r} was not recognised as an image. If it is one, pass "
                 f"images={{{feature!r}: {{'shape': ..., 'dtype': ...}}}} to load()."
             )
-        found = pictures(self._example, feature, layout)
+        found = pictures(self._example, feature, kind.layout)
         return self._pick(found, feature, index or 0)
 
     def array(self, feature: str, index: int | None = None) -> np.ndarray:
@@ -108,14 +111,12 @@ class Record(Mapping[str, Any]):
 
         Several images or steps are stacked, unless `index` picks one.
         """
-        from tfx_inspect.kinds.image.decoding import arrays
-
-        layout = self._layout(feature)
-        if layout is None:
+        kind = self._kind(feature)
+        found = kind.arrays(self._example, feature) if kind else None
+        if found is None:
             return (
                 self._plain_array(feature) if index is None else self._plain_array(feature)[index]
             )
-        found = arrays(self._example, feature, layout)
         several = self._keys[feature][1] or len(found) > 1
         if index is not None or not several or not found:
             return self._pick(found, feature, index or 0)
@@ -130,7 +131,7 @@ class Record(Mapping[str, Any]):
         """
         if self._stored.example is None:
             return {"payload": outline(self.serialized)}
-        return {name: _jsonable(value) for name, value in self.items()}
+        return {name: jsonable(value) for name, value in self.items()}
 
     def __repr__(self) -> str:
         if self._stored.example is None:
@@ -139,26 +140,17 @@ class Record(Mapping[str, Any]):
 
     @cached_property
     def _keys(self) -> dict[str, FeatureKey]:
-        if self._stored.example is None:
-            return {}
-        own = {(name, False) for name in self._example.features}
-        own |= {(name, True) for name in self._example.feature_lists}
-        if own <= self._reading.shapes.features.keys():
-            return self._reading.keys
-        return self._reading.named(
-            sorted(own | self._reading.shapes.features.keys(), key=feature_order)
-        )
+        return {} if self._stored.example is None else self._schema.keys_with([self._example])
 
-    def _layout(self, feature: str) -> Layout | None:
-        from tfx_inspect.kinds.image.inference import infer_layouts
+    def _kind(self, feature: str) -> FeatureKind | None:
+        from tfx_inspect.kinds.registry import recognise
 
         if feature not in self._keys:
             raise unknown_name("feature", feature, self._keys)
-        known = self._reading.survey.layouts.get(feature)
-        unseen = self._keys[feature] not in self._reading.shapes.features
-        return (
-            infer_layouts([self._example], self._reading.images).get(feature) if unseen else known
-        )
+        first = self._schema.first
+        if self._keys[feature] in self._schema.shapes.features:
+            return first.kinds.get(feature)
+        return recognise(Presample([batch_of([self._stored])], False), first.options).get(feature)
 
     def _pick(self, found: list[Any], feature: str, index: int) -> Any:
         if not -len(found) <= index < len(found):
@@ -203,9 +195,9 @@ def _text_if_valid(value: bytes) -> str | bytes:
         return value
 
 
-def _jsonable(value: Any) -> Any:
+def jsonable(value: Any) -> Any:
     if isinstance(value, list):
-        return [_jsonable(item) for item in value]
+        return [jsonable(item) for item in value]
     if isinstance(value, bytes):
         return {"base64": base64.b64encode(value).decode()}
     if isinstance(value, float):

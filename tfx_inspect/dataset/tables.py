@@ -22,9 +22,9 @@ def arrow_schema(shapes: Shapes, keys: Mapping[str, FeatureKey], opaque: bool) -
         (name, _column_type(shapes.features.get(key, Shape()), key[1]))
         for name, key in keys.items()
     ]
-    return pa.schema(
-        fields + [(PAYLOAD_COLUMN, pa.large_binary())] * (opaque and PAYLOAD_COLUMN not in keys)
-    )
+    if opaque and PAYLOAD_COLUMN not in keys:
+        fields.append((PAYLOAD_COLUMN, pa.large_binary()))
+    return pa.schema(fields)
 
 
 def arrow_table(batch: Batch, schema: pa.Schema, keys: Mapping[str, FeatureKey]) -> pa.Table:

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError, InspectWarning, quoted_list
+from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.tfrecord.format import COMPRESSION_TYPES, TFRecord
 from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.report.parsing import parsed_features
+from tfx_inspect.storage import files
 
 
 def import_tensorflow(purpose: str) -> Any:
@@ -36,14 +40,24 @@ def feature_spec(tf: Any, shapes: Shapes) -> Any:
     return (context, lists) if lists else context
 
 
-def from_payloads(tf: Any, payloads: Callable[[], Iterator[bytes]]) -> Any:
-    return tf.data.Dataset.from_generator(payloads, output_signature=tf.TensorSpec([], tf.string))
+def serialized_records(tf: Any, view: View) -> Any:
+    """TensorFlow's own reader where that gives the same records, and else ours."""
+    logs = [log for logs in view.summary.logs.values() for log in logs if log.records or log.faults]
+    if logs and view.selection.filter is None and all(map(_suits_tensorflow, logs)):
+        types = {log.part.file.path: COMPRESSION_TYPES[str(log.compression)] for log in logs}
+        paths = tf.data.Dataset.from_tensor_slices((list(types), list(types.values())))
+        return paths.flat_map(
+            lambda path, kind: tf.data.TFRecordDataset(path, compression_type=kind)
+        )
+    return tf.data.Dataset.from_generator(
+        lambda: (stored.payload for stored in view.records() if stored.example),
+        output_signature=tf.TensorSpec([], tf.string),
+    )
 
 
-def from_files(tf: Any, compression_by_path: Mapping[str, str]) -> Any:
-    types = [{"gzip": "GZIP", "zlib": "ZLIB"}.get(c, "") for c in compression_by_path.values()]
-    files = tf.data.Dataset.from_tensor_slices((list(compression_by_path), types))
-    return files.flat_map(lambda path, kind: tf.data.TFRecordDataset(path, compression_type=kind))
+def _suits_tensorflow(log: PartLog) -> bool:
+    is_local = not files.is_uri(log.part.file.path)
+    return isinstance(log.format, TFRecord) and is_local and not log.opaque and not log.faults
 
 
 def parsed(tf: Any, payloads: Any, spec: Any) -> Any:

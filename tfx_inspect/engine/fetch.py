@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from tfx_inspect.formats.logs import TABULAR, PartLog, with_first_indices
+from tfx_inspect.formats.logs import PartLog, with_first_indices
 from tfx_inspect.formats.reader import read_part
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.batch import part_and_index
@@ -17,11 +17,11 @@ _CHUNK_BYTES = 1 << 20
 
 
 class Locator:
-    """Knows, from the logs of a finished read, where each id of one split is."""
+    """An index from one split's record ids to their places, made from the logs of a pass."""
 
     def __init__(self, split: str, logs: Sequence[PartLog]) -> None:
         self._split = split
-        self._opaque = {log.part.number for log in logs if log.payload not in TABULAR}
+        self._opaque = {log.part.number for log in logs if log.opaque}
         self._parts = {
             log.part.number: (log.part, first) for log, first in with_first_indices(logs)
         }

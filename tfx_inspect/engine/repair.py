@@ -5,21 +5,21 @@ from __future__ import annotations
 import os
 import re
 import warnings
-from itertools import chain
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 
-from tfx_inspect.engine.units import parts_of
+from tfx_inspect.engine.selection import Selection
+from tfx_inspect.engine.stream import Stream
 from tfx_inspect.engine.verification import Verification, verification_of
 from tfx_inspect.errors import InspectError, InspectWarning
-from tfx_inspect.formats.logs import PARQUET, PartLog
-from tfx_inspect.formats.reader import read_batches
-from tfx_inspect.formats.tfrecord.streams import Progress
-from tfx_inspect.formats.tfrecord.writer import record_writer
+from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.records.batch import Batch
 from tfx_inspect.sources.discovery import SPLIT_PREFIX
 from tfx_inspect.sources.source import Source
 from tfx_inspect.storage import files
 from tfx_inspect.storage.output import atomic_output, check_output
-from tfx_inspect.util.limits import MAX_LISTED_FAULTS, MAX_RECORD_BYTES
+from tfx_inspect.util.limits import MAX_RECORD_BYTES
 from tfx_inspect.util.progress import progress_bar
 
 
@@ -42,20 +42,17 @@ def repair(
             InspectWarning,
             stacklevel=2,
         )
-    logs = {
-        name: [PartLog.of(part, MAX_LISTED_FAULTS) for part in parts_of(split, max_record_bytes)]
-        for name, split in source.splits.items()
-    }
     names = _relative_names([file.path for file in source.files], source.description)
     written = []
-    total = sum(file.size for file in source.files)
-    with atomic_output(target) as draft, progress_bar("Repairing", total) as progress:
+    selection = Selection(source, max_record_bytes=max_record_bytes)
+    with atomic_output(target) as draft, progress_bar("Repairing", selection.size) as progress:
         draft.mkdir()
-        for log in chain.from_iterable(logs.values()):
+        stream = Stream(selection, progress=progress)
+        for log, batches in stream.by_file():
             name = names[log.part.file.path]
-            if _copy(log, draft / name, progress):
+            if _copy(log, batches, draft / name):
                 written.append(target / name)
-    return verification_of(source, logs), written
+    return verification_of(source, stream.logs), written
 
 
 def _relative_names(paths: list[str], asked_for: str) -> dict[str, Path]:
@@ -74,16 +71,13 @@ def _relative_names(paths: list[str], asked_for: str) -> dict[str, Path]:
     return {path: full.relative_to(root) for path, full in plain.items()}
 
 
-def _copy(log: PartLog, path: Path, progress: Progress) -> bool:
-    batches = read_batches([log], progress)
-    first = next(batches, None)  # The file's format is known once reading has begun.
-    if log.payload == PARQUET:
-        raise InspectError(f"{log.part.file.path} is a Parquet file. Repair writes TFRecords only.")
-    if log.compression is None:
+def _copy(log: PartLog, batches: Iterator[Batch], path: Path) -> bool:
+    first = list(islice(batches, 1))  # The file's format is known once reading has begun.
+    if log.format is None:
         return False
     path.parent.mkdir(parents=True, exist_ok=True)
-    with open(path, "wb") as stream, record_writer(stream, log.compression) as write:
-        for batch in chain([first] if first else [], batches):
+    with open(path, "wb") as stream, log.format.writer(stream, log) as write:
+        for batch in chain(first, batches):
             for row in range(len(batch)):
                 write(batch.payload(row))
     return True

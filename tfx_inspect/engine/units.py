@@ -1,18 +1,23 @@
-"""Divides a split into units of work, the same way on every machine and runner."""
+"""Divides a source into units of work, the same way on every machine and runner."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
-from tfx_inspect.formats.tfrecord.frames import HEADER, starts_with_record
-from tfx_inspect.records import kernels
-from tfx_inspect.sources.source import SplitFiles
-from tfx_inspect.storage.files import DataFile, open_binary
+import numpy as np
+
+from tfx_inspect.formats.base import HEAD_BYTES
+from tfx_inspect.formats.logs import Part, PartLog
+from tfx_inspect.formats.registry import format_of
+from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch, record_id
+from tfx_inspect.sources.source import Source, SplitFiles
+from tfx_inspect.storage import files
 from tfx_inspect.util.limits import MAX_RECORD_BYTES
 
-# A plain file over twice this size is cut into parts. Compressed streams cannot be.
+# A file of LARGE_FILE_BYTES or more is cut into parts, if its format and compression allow.
+LARGE_FILE_BYTES = 128 << 20
 PART_BYTES = 64 << 20
-MAX_PARTS_IN_FILE = 4096
 
 # Small files share a unit, so that thousands of them do not make thousands of summaries.
 UNIT_BYTES = 8 << 20
@@ -20,65 +25,86 @@ UNIT_FILES = 256
 
 
 @dataclass(frozen=True)
-class Part:
-    """A file, or the records from byte `start` to `stop` of one. `number` counts in its split."""
+class Unit:
+    """The parts that one worker reads together: the `position`-th piece of work in its split."""
 
-    number: int
-    file: DataFile
-    start: int = 0
-    stop: int | None = None
-    opaque: bool = False
-    in_artifact: bool = False
-    max_record_bytes: int = MAX_RECORD_BYTES
+    split: str
+    position: int
+    parts: tuple[Part, ...]
 
     @property
     def size(self) -> int:
-        return (self.file.size if self.stop is None else self.stop) - self.start
+        return sum(part.size for part in self.parts)
+
+
+def units_of(source: Source, max_record_bytes: int, cut_files: bool) -> list[Unit]:
+    """The units of every split, in order. An empty split has one empty unit."""
+    return [
+        Unit(name, position, parts)
+        for name, split in source.splits.items()
+        for position, parts in enumerate(_grouped(parts_of(split, max_record_bytes, cut_files)))
+    ]
 
 
 def parts_of(
     split: SplitFiles, max_record_bytes: int = MAX_RECORD_BYTES, cut_files: bool = False
 ) -> list[Part]:
     parts: list[Part] = []
-    for file in split.files:
-        cuts = _cuts(file) if cut_files and file.size >= 2 * PART_BYTES else []
+    for file_number, file in enumerate(split.files):
+        whole = Part(
+            len(parts),
+            file,
+            opaque=split.opaque,
+            in_artifact=split.in_artifact,
+            max_record_bytes=max_record_bytes,
+            file_number=file_number,
+            in_large_file=file.size >= LARGE_FILE_BYTES,
+        )
+        cuts = _cuts(whole) if cut_files and whole.in_large_file else []
+        if not cuts:
+            parts.append(whole)
+            continue
         for start, stop in zip([0, *cuts], [*cuts, None], strict=True):
-            parts.append(
-                Part(
-                    len(parts), file, start, stop, split.opaque, split.in_artifact, max_record_bytes
-                )
-            )
+            parts.append(replace(whole, number=len(parts), start=start, stop=stop))
     return parts
 
 
-def units_of(parts: list[Part]) -> list[tuple[Part, ...]]:
-    """Runs of parts that one worker reads together. An empty split has one empty unit."""
-    units: list[list[Part]] = [[]]
+def stable_positions(batch: Batch, logs: Mapping[int, PartLog]) -> np.ndarray | None:
+    """A number for each record that does not depend on where files were cut. None if its id is.
+
+    It is the file's number and the record's index. A worker that starts in the middle of a file
+    cannot know the index, so in a file that may be cut the offset takes its place.
+    """
+    numbers = batch.ids >> INDEX_BITS
+    positions = None
+    for number in range(int(numbers[0]), int(numbers[-1]) + 1):
+        log = logs[number]
+        by_offset = log.part.in_large_file and log.compression == "none"
+        if by_offset or log.part.file_number != number:
+            positions = batch.ids.copy() if positions is None else positions
+            rows = slice(*np.searchsorted(numbers, [number, number + 1]))
+            # A TFRecord takes at least 16 bytes, so the shift loses nothing and leaves room.
+            places = batch.offsets[rows] >> 4 if by_offset else batch.ids[rows] & INDEX_MASK
+            positions[rows] = record_id(log.part.file_number, 0) + places
+    return positions
+
+
+def _grouped(parts: list[Part]) -> list[tuple[Part, ...]]:
+    groups: list[list[Part]] = [[]]
     size = 0
     for part in parts:
-        if units[-1] and (size + part.size > UNIT_BYTES or len(units[-1]) == UNIT_FILES):
-            units.append([])
+        if groups[-1] and (size + part.size > UNIT_BYTES or len(groups[-1]) == UNIT_FILES):
+            groups.append([])
             size = 0
-        units[-1].append(part)
+        groups[-1].append(part)
         size += part.size
-    return [tuple(unit) for unit in units]
+    return [tuple(group) for group in groups]
 
 
-def _cuts(file: DataFile) -> list[int]:
-    """Record headers at even spaces. One may lie inside a payload, which reading then detects."""
-    spacing = file.size // min(file.size // PART_BYTES, MAX_PARTS_IN_FILE)
-    cuts = []
+def _cuts(whole: Part) -> list[int]:
     try:
-        with open_binary(file.path) as stream:
-            if not starts_with_record(stream.read(HEADER)):
-                return []
-            for position in range(spacing, file.size - spacing // 2, spacing):
-                for window in (spacing // 1024, spacing // 32, spacing // 2):
-                    stream.seek(position)
-                    data = stream.read(min(window, PART_BYTES))
-                    if (found := kernels.find_header(data, 0, len(data))) is not None:
-                        cuts.append(position + found)
-                        break
+        with files.open_binary(whole.file.path) as stream:
+            found = format_of(stream.read(HEAD_BYTES), whole)
+            return found.cuts(stream, whole.file.size, PART_BYTES)
     except OSError:
         return []  # Reading the file will report it.
-    return cuts

@@ -1,30 +1,27 @@
-"""Reads every record for its integrity alone."""
+"""The pass that counts the records and checks their integrity, and its result."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
-from tfx_inspect.engine.units import Part, parts_of, units_of
+from tfx_inspect.engine.passes import Accumulator, Pass, run_pass
+from tfx_inspect.engine.selection import Selection
 from tfx_inspect.formats.logs import PartLog, faults_of
-from tfx_inspect.formats.reader import read_batches
-from tfx_inspect.formats.tfrecord.streams import Progress
-from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.faults import Fault
 from tfx_inspect.sources.source import Source
-from tfx_inspect.util.limits import MAX_LISTED_FAULTS, MAX_RECORD_BYTES
+from tfx_inspect.util.limits import MAX_RECORD_BYTES
 from tfx_inspect.util.printing import counted, visible
-from tfx_inspect.util.progress import progress_bar
-from tfx_inspect.util.threads import ordered_map
 
 _FAULTS_IN_REPR = 10
 
 
 @dataclass(frozen=True, repr=False)
 class Verification:
-    """The readable `records`, also by split, and every fault. It is true if there is none.
+    """The result of `verify`: the readable `records`, and every fault.
 
+    It is true if there is no fault. `splits` has each split's records.
     `unlisted` counts the faults past the 100,000 that are listed for any one file.
     """
 
@@ -54,62 +51,10 @@ class Verification:
         return "\n".join(lines)
 
 
-class Gatherer(Protocol):
-    """Anything that is worked out from the batches along the way."""
-
-    def add(self, batch: Batch, /) -> None: ...
-
-    def merge(self, other: Any, /) -> None: ...
-
-
-G = TypeVar("G", bound=Gatherer)
-
-
-class _Nothing:
-    def add(self, batch: Batch) -> None:
-        pass
-
-    def merge(self, other: _Nothing) -> None:
-        pass
-
-
 def verify_source(source: Source, max_record_bytes: int = MAX_RECORD_BYTES) -> Verification:
-    logs, _ = read_logs(source, max_record_bytes, "Verifying", lambda split: _Nothing())
-    return verification_of(source, logs)
-
-
-def read_logs(
-    source: Source, max_record_bytes: int, action: str, gatherer_for: Callable[[str], G]
-) -> tuple[dict[str, list[PartLog]], dict[str, G]]:
-    """Reads all of the source on all cores. Gives each split's logs, and what was gathered."""
-
-    def read_unit(
-        unit: tuple[str, tuple[Part, ...]], progress: Progress
-    ) -> tuple[str, list[PartLog], G]:
-        name, parts = unit
-        unit_logs, gatherer = (
-            [PartLog.of(part, MAX_LISTED_FAULTS) for part in parts],
-            gatherer_for(name),
-        )
-        for batch in read_batches(unit_logs, progress, threads=True):
-            gatherer.add(batch)
-        return name, unit_logs, gatherer
-
-    for cut_files in (True, False):
-        units = [
-            (name, unit)
-            for name, split in source.splits.items()
-            for unit in units_of(parts_of(split, max_record_bytes, cut_files))
-        ]
-        logs: dict[str, list[PartLog]] = {name: [] for name in source.splits}
-        gathered = {name: gatherer_for(name) for name in source.splits}
-        with progress_bar(action, sum(file.size for file in source.files)) as progress:
-            for name, unit_logs, gatherer in ordered_map(read_unit, units, progress):
-                logs[name] += unit_logs
-                gathered[name].merge(gatherer)
-        if not any(log.cut_badly for split_logs in logs.values() for log in split_logs):
-            break
-    return logs, gathered
+    selection = Selection(source, max_record_bytes=max_record_bytes)
+    summaries = run_pass(Pass("Verifying", selection, lambda split: Accumulator()))
+    return verification_of(source, {name: summary.logs for name, summary in summaries.items()})
 
 
 def verification_of(source: Source, logs: dict[str, list[PartLog]]) -> Verification:

@@ -1,4 +1,4 @@
-"""What reading met besides records: counts, formats and faults."""
+"""A part of a file, and the log of what reading it met: counts, formats and faults."""
 
 from __future__ import annotations
 
@@ -6,11 +6,34 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from tfx_inspect.engine.units import Part
+from tfx_inspect.formats.base import Format
 from tfx_inspect.records.faults import Fault
+from tfx_inspect.storage.files import DataFile
+from tfx_inspect.util.limits import MAX_RECORD_BYTES
 
-EXAMPLE, SEQUENCE_EXAMPLE, PARQUET = "tf.Example", "tf.SequenceExample", "Parquet"
-TABULAR = (EXAMPLE, SEQUENCE_EXAMPLE, PARQUET)
+EXAMPLE, SEQUENCE_EXAMPLE = "tf.Example", "tf.SequenceExample"
+
+
+@dataclass(frozen=True)
+class Part:
+    """A file, or the records from byte `start` to `stop` of one.
+
+    `number` counts the parts of its split, and `file_number` the files.
+    """
+
+    number: int
+    file: DataFile
+    start: int = 0
+    stop: int | None = None
+    opaque: bool = False
+    in_artifact: bool = False
+    max_record_bytes: int = MAX_RECORD_BYTES
+    file_number: int = 0
+    in_large_file: bool = False  # One that is cut into parts, where it can be.
+
+    @property
+    def size(self) -> int:
+        return (self.file.size if self.stop is None else self.stop) - self.start
 
 
 @dataclass
@@ -29,16 +52,21 @@ class FaultList:
 
 @dataclass
 class PartLog:
-    """Indices here count from the start of the part. Framing and decoding run on different
-    threads, so each has its own list of faults."""
+    """What reading one part met. Its indices count from the start of the part.
+
+    Framing and decoding run on different threads, so each has its own list of faults.
+    """
 
     part: Part
     framing: FaultList
     decoding: FaultList
     records: int = 0
     indices: int = 0  # Damaged records have one too.
+    format: Format | None = None
     compression: str | None = None
-    payload: str | None = None
+    payload: str | None = None  # What the records are, or the name of a format with columns.
+    opaque: bool = False  # The records are not Examples.
+    finished: bool = False  # Reading has reached the end of the part.
     cut_badly: bool = False  # A record runs over the end of the part.
 
     @classmethod

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
+import bisect
 import functools
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from tfx_inspect.model.report import Bars, Chart, Measure
-from tfx_inspect.profile.numbers import NumberProfile
+from tfx_inspect.model.report import Bars, Chart
 from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.sketches.numbers import NumberProfile
 from tfx_inspect.sketches.quantiles import Points
-from tfx_inspect.util.printing import float_text, visible
+from tfx_inspect.util.values import stored_text
 
 _BINS = 20
 _CATEGORIES = 12
 _LONGEST_CATEGORY = 200
+_BULK = 32  # From this many values on, NumPy beats a loop.
 
 Charted = tuple[Chart | None, dict[str, Bars]]
 
 
-def number_chart(measure: Measure, splits: Mapping[str, NumberProfile]) -> Charted:
+def number_chart(measure: str, splits: Mapping[str, NumberProfile]) -> Charted:
     points = {name: numbers.points() for name, numbers in splits.items() if numbers.count}
     if not points:
         return None, {}
@@ -51,16 +53,16 @@ def category_chart(splits: Mapping[str, ValueCounter]) -> Charted:
     for name, counter in splits.items():
         found = counter.counts_of(values)
         bars[name] = Bars(found, above=counter.total - sum(found), approximate=not counter.exact)
-    return Chart("category", categories=[value_text(value) for value in values]), bars
+    return Chart("category", categories=[category_text(value) for value in values]), bars
 
 
-def value_text(value: bytes) -> str:
-    text = visible(value[: 4 * _LONGEST_CATEGORY].decode(errors="backslashreplace"))
+def category_text(value: bytes) -> str:
+    text = stored_text(value[: 4 * _LONGEST_CATEGORY])
     return text if len(value) <= _LONGEST_CATEGORY else text[:_LONGEST_CATEGORY] + "…"
 
 
 def number_texts(values: np.ndarray) -> list[str]:
-    return [float_text(v) if isinstance(v, float) else str(v) for v in values.tolist()]
+    return list(map(stored_text, values.tolist()))
 
 
 def _few_numbers(values: np.ndarray, splits: Mapping[str, Points]) -> Charted:
@@ -101,3 +103,19 @@ def _binned(points: Points, edges: np.ndarray) -> Bars:
 
 def _whole(counts: np.ndarray) -> list[int]:
     return np.rint(counts).astype(np.int64).tolist()
+
+
+def bins_of(numbers: Sequence[float], edges: list[float]) -> list[int]:
+    """The bins that hold any of the finite numbers. The last bin holds its upper edge too."""
+    if len(edges) < 2:
+        return []
+    last = len(edges) - 2
+    if len(numbers) == 1 and math.isfinite(only := float(numbers[0])):
+        return [last if only == edges[-1] else bisect.bisect(edges, only) - 1]
+    if len(numbers) < _BULK:
+        finite = (float(number) for number in numbers if math.isfinite(number))
+        return sorted({last if n == edges[-1] else bisect.bisect(edges, n) - 1 for n in finite})
+    array = np.asarray(numbers, np.float64)
+    array = array[np.isfinite(array)]
+    bins = np.where(array == edges[-1], last, np.searchsorted(edges, array, "right") - 1)
+    return np.unique(bins).tolist()

@@ -1,20 +1,18 @@
 """What an inspection found, as data. `report.json` is these classes, field for field.
 
 Stored reports must open in every later release: add a field only with a default, and never
-rename, retype or remove one without a new FORMAT_VERSION and a migration.
+rename, retype or remove one without a migration.
 """
 
 from dataclasses import dataclass, field
 from typing import Literal
 
+from msgspec import UNSET, UnsetType
+
+from tfx_inspect.model import migrations
 from tfx_inspect.model.finding import Finding
 from tfx_inspect.model.rows import Row
 from tfx_inspect.records.faults import Fault
-
-FORMAT_VERSION = 1
-
-Role = Literal["number", "category", "identifier", "text", "image", "tensor", "binary", "empty"]
-Measure = Literal["value", "category", "count", "characters", "bytes", "width"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Chart:
     with one more edge than bins. A bin holds its lower edge, and the last its upper edge too.
     """
 
-    measure: Measure
+    measure: str
     edges: list[float] = field(default_factory=list)
     categories: list[str] = field(default_factory=list)
 
@@ -116,6 +114,8 @@ class FeatureStats:
     frequencies: Frequencies | None = None
     text: TextStats | None = None
     images: ImageStats | None = None
+    # Any other kind's own statistics, as text by label. The JSON has no such key if there are none.
+    figures: dict[str, str] | UnsetType = UNSET
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class Feature:
 
     name: str
     kind: Literal["bytes", "float", "int", "mixed", "none"]
-    role: Role
+    role: str  # The name of its feature kind, such as "number", "text" or "image".
     sequence: bool
     is_list: bool
     chart: Chart | None
@@ -134,6 +134,8 @@ class Feature:
 
 @dataclass(frozen=True)
 class SplitSummary:
+    """The size and storage of one split."""
+
     name: str
     records: int | None  # None in a preview, which does not count.
     files: int
@@ -160,4 +162,4 @@ class Contents:
     preview: bool = False
     notes: list[str] = field(default_factory=list)  # What was cut short or left out.
     produced_by: str = ""
-    format_version: int = FORMAT_VERSION
+    format_version: int = field(default_factory=migrations.format_version)

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tfx_inspect.kinds.text.profile import TextProfile
-from tfx_inspect.profile.numbers import NumberProfile
 from tfx_inspect.profile.shapes import Shape
 from tfx_inspect.profile.strings import StringProfile
 from tfx_inspect.records import kernels
@@ -15,13 +13,14 @@ from tfx_inspect.records.columns import Column, Steps, Strings, counting_up
 from tfx_inspect.records.example import ValueKind
 from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.hits import RecordHits, Tally, combined
+from tfx_inspect.sketches.numbers import NumberProfile
 
 _MAX_CLASSES = 4096
 
 
 @dataclass
 class FeatureProfile:
-    """`capacity` bounds the count of distinct strings that are kept."""
+    """The statistics of one feature. `capacity` bounds the distinct strings that are kept."""
 
     name: str
     sequence: bool
@@ -39,7 +38,6 @@ class FeatureProfile:
     totals: NumberProfile | None = None  # And the values in each record.
     numbers: dict[ValueKind, NumberProfile] = field(default_factory=dict)
     strings: StringProfile | None = None
-    text: TextProfile | None = None
     classes: ValueCounter | None = None  # A numeric label's values, as doubles.
 
     def add(self, column: Column, ids: np.ndarray) -> np.ndarray | None:
@@ -84,8 +82,6 @@ class FeatureProfile:
         for waiting in (self._counts, *self.numbers.values(), self.strings, self.classes):
             if waiting is not None:
                 waiting.flush()
-        if self.text:
-            self.text.vocabulary.flush()
 
     def seal(self) -> None:
         self.flush()
@@ -93,7 +89,6 @@ class FeatureProfile:
             self._counts,
             *self.numbers.values(),
             self.strings,
-            self.text,
             self.steps,
             self.totals,
         ):
@@ -112,7 +107,7 @@ class FeatureProfile:
             self.kinds.setdefault(kind, RecordHits()).merge(hits)
         for kind, numbers in other.numbers.items():
             self.numbers.setdefault(kind, NumberProfile()).merge(numbers)
-        for name in ("steps", "totals", "strings", "text", "classes"):
+        for name in ("steps", "totals", "strings", "classes"):
             mine, theirs = getattr(self, name), getattr(other, name)
             if mine is None:
                 setattr(self, name, theirs)
@@ -137,6 +132,16 @@ class FeatureProfile:
         """The records where the feature has a kind, or where the feature list exists."""
         found = combined(self.kinds.values())
         return RecordHits(self.shape.records, found.ids) if self.sequence else found
+
+    @property
+    def lacking(self) -> RecordHits:
+        """The records where the feature has no kind, or where the feature list does not exist."""
+        return self.absent if self.sequence else combined((self.absent, self.no_kind))
+
+    @property
+    def empty_records(self) -> int:
+        """The records where it is present, but has no values."""
+        return (self.totals.zeros if self.totals else 0) if self.sequence else self.empty.count
 
     @property
     def value_count(self) -> int:
@@ -165,9 +170,7 @@ class FeatureProfile:
     def _add_strings(self, strings: Strings, ids: np.ndarray) -> np.ndarray:
         self.strings = self.strings or StringProfile(self.name, ValueCounter(self.capacity))
         hashes = kernels.hash_runs(strings.data, strings.offsets)
-        characters = self.strings.add(strings, ids, hashes)
-        if self.text is not None:
-            self.text.add(strings, characters)
+        self.strings.add(strings, ids, hashes)
         return hashes
 
 

@@ -18,7 +18,10 @@ FeatureKey = tuple[str, bool]
 
 @dataclass
 class Shape:
-    """`lists` counts the lists that have a kind: one a record, or one a step."""
+    """The kinds and lengths of one feature's lists.
+
+    `lists` counts those that have a kind: one a record, or one a step.
+    """
 
     kinds: set[ValueKind] = field(default_factory=set)
     lists: int = 0
@@ -29,7 +32,7 @@ class Shape:
     strings: int = 0
     not_text: int = 0
     not_utf8: bool = False
-    doubles: bool = False  # Only Parquet has them.
+    doubles: bool = False  # An Example cannot hold them, but other formats can.
 
     def add(self, column: Column, look_at_bytes: bool = False) -> None:
         if column.kind is None:
@@ -41,7 +44,7 @@ class Shape:
         self.merge(Shape({column.kind}, len(column.rows), 0, *lengths))
         self.doubles |= column.kind == "float" and column.values.itemsize == 8
         if look_at_bytes and column.kind == "bytes":
-            traits, _ = kernels.string_traits(column.values.data, column.values.offsets)
+            traits, _ = column.values.traits
             self.strings += int(np.count_nonzero(column.values.lengths))
             self.not_text += int(np.count_nonzero(traits >= kernels.BINARY))
             self.not_utf8 |= bool((traits == kernels.INVALID).any())
@@ -77,6 +80,8 @@ class Shape:
 
 @dataclass
 class Shapes:
+    """The shape of every feature in some Examples, of which there are `records`."""
+
     records: int = 0
     features: dict[FeatureKey, Shape] = field(default_factory=dict)
 

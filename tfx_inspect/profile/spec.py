@@ -2,112 +2,25 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from tfx_inspect.errors import InspectError
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.example import ValueKind
 from tfx_inspect.sketches.hits import Tally
 
-_KIND_OF_DTYPE: dict[str, ValueKind] = {"string": "bytes", "float32": "float", "int64": "int"}
+if TYPE_CHECKING:
+    from tfx_inspect.options.spec import Expected
 
 # What is wrong, and the kind or length that was found.
 Problem = tuple[Literal["absent", "kind", "length"], str | int]
 
 
-@dataclass(frozen=True)
-class Expected:
-    """What a spec demands of one key. `length` is exact, or with `repeats` a divisor."""
-
-    name: str
-    kind: ValueKind
-    sequence: bool = False
-    required: bool = False
-    length: int | None = None
-    repeats: bool = False
-
-
-def expectations(spec: Any) -> tuple[Expected, ...]:
-    """Reads a `tf.io` feature spec, or a (context, sequence) pair of them."""
-    if isinstance(spec, Mapping):
-        spec = (spec, {})
-    if not isinstance(spec, (tuple, list)) or len(spec) != 2:
-        raise InspectError(
-            "spec must be a dict of tf.io features, or a (context, sequence) pair of such dicts."
-        )
-    return tuple(
-        expected
-        for features, sequence in zip(spec, (False, True), strict=True)
-        for name, feature in (features or {}).items()
-        for expected in _expected(name, feature, sequence)
-    )
-
-
-def _expected(name: str, feature: Any, sequence: bool) -> list[Expected]:
-    form = type(feature).__name__
-    if form == "FixedLenFeature":
-        required = feature.default_value is None
-        if not required and (given := _default_size(feature.default_value)) != _size(name, feature):
-            raise InspectError(
-                f"spec[{name!r}] has shape {feature.shape}, but its default_value has size "
-                f"{given:,}, so TensorFlow will refuse it. Give the default the same shape."
-            )
-        return [Expected(name, _kind(name, feature), sequence, required, _size(name, feature))]
-    if form == "FixedLenSequenceFeature":
-        if not sequence and not feature.allow_missing:
-            raise InspectError(
-                f"spec[{name!r}] is a FixedLenSequenceFeature, which TensorFlow refuses for an "
-                "Example unless it has allow_missing=True."
-            )
-        required = sequence and not feature.allow_missing
-        size = _size(name, feature)
-        return [Expected(name, _kind(name, feature), sequence, required, size, not sequence)]
-    if form == "VarLenFeature":
-        return [Expected(name, _kind(name, feature), sequence)]
-    if form == "RaggedFeature":
-        keys = [partition.key for partition in feature.partitions if hasattr(partition, "key")]
-    elif form == "SparseFeature":
-        keys = [feature.index_key] if isinstance(feature.index_key, str) else feature.index_key
-    else:
-        raise InspectError(
-            f"spec[{name!r}] is a {form}. It must be a tf.io.FixedLenFeature, VarLenFeature, "
-            "FixedLenSequenceFeature, RaggedFeature or SparseFeature."
-        )
-    values = Expected(feature.value_key or name, _kind(name, feature), sequence)
-    return [values, *(Expected(key, "int", sequence) for key in keys)]
-
-
-def _kind(name: str, feature: Any) -> ValueKind:
-    dtype = getattr(feature.dtype, "name", getattr(feature.dtype, "__name__", feature.dtype))
-    if dtype not in _KIND_OF_DTYPE:
-        raise InspectError(
-            f"spec[{name!r}] has dtype {dtype}, which TensorFlow cannot parse. Records hold only "
-            "tf.string, tf.float32 and tf.int64: parse as one of those, then cast."
-        )
-    return _KIND_OF_DTYPE[dtype]
-
-
-def _default_size(default: Any) -> int:
-    return int(math.prod(default.shape if hasattr(default, "shape") else np.shape(default)))
-
-
-def _size(name: str, feature: Any) -> int:
-    shape = [feature.shape] if isinstance(feature.shape, int) else feature.shape
-    if shape is None or any(size is None or size < 0 for size in shape):
-        raise InspectError(
-            f"spec[{name!r}] has shape {feature.shape}, but it must be fully known. For lists of "
-            "varying length, use tf.io.VarLenFeature."
-        )
-    return int(math.prod(shape))
-
-
 @dataclass
 class SpecProfile:
+    """The records that break one expectation, by what is wrong with them."""
+
     expected: Expected
     problems: Tally[Problem] = field(default_factory=lambda: Tally(limit=16))
 

@@ -1,25 +1,19 @@
-"""The summary of a split, or of any stretch of one."""
+"""The accumulator of an inspection: all that is gathered about one split."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-
 import numpy as np
 
+from tfx_inspect.engine.passes import Accumulator
 from tfx_inspect.errors import InspectError
-from tfx_inspect.formats.logs import PartLog
-from tfx_inspect.kinds.image.box_faults import check_boxes
-from tfx_inspect.kinds.image.faults import FaultLog
-from tfx_inspect.kinds.image.profile import ImageProfile
-from tfx_inspect.kinds.text.profile import TextProfile
+from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.feature import FeatureProfile, class_counter
-from tfx_inspect.profile.plan import ScanConfig
 from tfx_inspect.profile.shapes import FeatureKey
 from tfx_inspect.profile.spec import SpecProfile
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
-from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.records.example import Example
 from tfx_inspect.sketches.fingerprints import Fingerprints, entry_hashes, payload_hashes
 from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits
 from tfx_inspect.sketches.sample import Sample
@@ -27,44 +21,35 @@ from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
 _FLUSH_BYTES = 48 << 20
 
-# Short texts, such as "No comment", recur without any leak.
-_MIN_COMPARED_BYTES = 20
+
+class KindAccumulator(Accumulator):
+    """What a feature kind gathers about one feature, besides its `FeatureProfile`."""
+
+    def add_sampled(self, record_id: int, example: Example) -> None:
+        """Takes each record that a report shows, after the pass, for work too slow to do on all."""
 
 
-@dataclass
-class SplitProfile:
-    """Add batches, seal, then merge the summaries of later stretches into earlier ones."""
+class SplitProfile(Accumulator):
+    """The statistics of a split, or of any stretch of one."""
 
-    recipe: ScanConfig
-    sample: Sample
-    images: dict[str, ImageProfile]
-    spec: list[SpecProfile]
-    compared: dict[str, Fingerprints]
-    logs: list[PartLog] = field(default_factory=list)
-    examples: RecordHits = field(default_factory=RecordHits)
-    opaque: RecordHits = field(default_factory=RecordHits)
-    features: dict[FeatureKey, FeatureProfile] = field(default_factory=dict)
-    other_names: set[str] = field(default_factory=set)  # Features that were not asked for.
-    fingerprints: Fingerprints = field(default_factory=Fingerprints)
-    box_faults: FaultLog = field(default_factory=FaultLog)
-    stream_bytes: int = 0
-    native: bool = field(default_factory=kernels.is_native)
-    _waiting_bytes: int = 0
-
-    @classmethod
-    def empty(cls, recipe: ScanConfig) -> SplitProfile:
-        options = recipe.options
-        return cls(
-            recipe,
-            Sample(options.sample_size, options.seed),
-            {
-                name: ImageProfile(name, layout, recipe.annotations[name], options.deep)
-                for name, layout in recipe.layouts.items()
-                if layout.is_image and recipe.wants(name)
-            },
-            [SpecProfile(expected) for expected in options.spec],
-            {name: Fingerprints() for name in recipe.compared},
-        )
+    def __init__(self, config: ScanConfig) -> None:
+        options = config.options
+        self.config = config
+        self.sample = Sample(options.sample_size, options.seed)
+        self.examples, self.opaque = RecordHits(), RecordHits()
+        self.features: dict[FeatureKey, FeatureProfile] = {}
+        self.other_names: set[str] = set()  # Features that were not asked for.
+        self.accumulators = {
+            name: accumulator
+            for name, kind in config.kinds.items()
+            if options.wants(name) and (accumulator := kind.accumulator(name, config))
+        }
+        self.spec = [SpecProfile(expected) for expected in options.spec]
+        self.fingerprints = Fingerprints()
+        self.compared = {name: Fingerprints() for name in config.compared}
+        self.stream_bytes = 0
+        self._native = kernels.is_native()
+        self._waiting_bytes = 0
 
     @property
     def records(self) -> int:
@@ -81,27 +66,28 @@ class SplitProfile:
         self._add_columns(batch)
         self._add_absences(batch, here)
         self.examples.merge(here)
-        for images in self.images.values():
-            images.add(batch)
-        if boxes := self.recipe.lone_boxes:
-            check_boxes(batch, boxes, np.full((len(batch), 2), np.nan), self.box_faults)
+        for accumulator in self.accumulators.values():
+            accumulator.add(batch)
         for expected in self.spec:
             expected.add(batch)
         if self._waiting_bytes >= _FLUSH_BYTES:
-            self._waiting_bytes = 0
-            for feature in self.features.values():
-                feature.flush()
+            self.flush()
 
-    def seal(self) -> SplitProfile:
+    def flush(self) -> None:
+        self._waiting_bytes = 0
+        for feature in self.features.values():
+            feature.flush()
+        for accumulator in self.accumulators.values():
+            accumulator.flush()
+
+    def seal(self) -> None:
         for feature in self.features.values():
             feature.seal()
-        for images in self.images.values():
-            for numbers in (images.widths, images.heights, images.sizes):
-                numbers.seal()
-        return self
+        for accumulator in self.accumulators.values():
+            accumulator.seal()
 
     def merge(self, other: SplitProfile) -> None:
-        if self.native != other.native:
+        if self._native != other._native:
             raise InspectError(
                 "Some workers have tfx-inspect's C extension and some do not, so their results "
                 "cannot be merged. Install the same build on all of them."
@@ -110,31 +96,27 @@ class SplitProfile:
             self.features[key].absent.merge(other.examples)
         for key, feature in other.features.items():
             self._feature(key).merge(feature)
-        for name, images in other.images.items():
-            self.images[name].merge(images)
+        for name, accumulator in other.accumulators.items():
+            self.accumulators[name].merge(accumulator)
         for name, fingerprints in other.compared.items():
             self.compared[name].merge(fingerprints)
         for mine, theirs in zip(self.spec, other.spec, strict=True):
             mine.merge(theirs)
-        self.box_faults.merge(other.box_faults)
         self.sample.merge(other.sample)
         self.examples.merge(other.examples)
         self.opaque.merge(other.opaque)
         self.fingerprints.merge(other.fingerprints)
         self.other_names |= other.other_names
         self.stream_bytes += other.stream_bytes
-        self.logs += other.logs
 
     def _feature(self, key: FeatureKey) -> FeatureProfile:
         if key not in self.features:
             if len(self.features) == MAX_FEATURES:
                 raise too_many_features()
             name, sequence = key
-            feature = self.features[key] = FeatureProfile(name, sequence, self.recipe.capacity)
+            feature = self.features[key] = FeatureProfile(name, sequence, self.config.capacity)
             feature.absent.merge(self.examples)
-            if name in self.recipe.text:
-                feature.text = TextProfile(ValueCounter(self.recipe.capacity))
-            if name == self.recipe.label:
+            if name == self.config.label:
                 feature.classes = class_counter()
         return self.features[key]
 
@@ -150,7 +132,7 @@ class SplitProfile:
                 filled = self._worth_comparing(column, len(batch))[rows]
                 compared[column.name][rows[filled]] += hashes[filled]
         for name, steps in batch.steps.items():
-            if self.recipe.wants(name):
+            if self.config.options.wants(name):
                 columns = [column for column in batch.columns_named(name) if column.sequence]
                 self._feature((name, True)).add_steps(steps, columns, batch.ids)
         self.fingerprints.add(content, batch.ids)
@@ -159,7 +141,7 @@ class SplitProfile:
 
     def _add_column(self, column: Column, ids: np.ndarray) -> np.ndarray | None:
         values = column.values
-        if self.recipe.wants(column.name):
+        if self.config.options.wants(column.name):
             is_bytes = column.kind == "bytes"
             self._waiting_bytes += (
                 len(values.data) + 32 * len(values) if is_bytes else values.nbytes
@@ -176,10 +158,9 @@ class SplitProfile:
             sizes = np.diff(column.values.offsets[column.offsets])
         elif column.kind == "float" and column.single:
             sizes = np.isfinite(column.values)
-        is_text = (
-            column.name in self.recipe.text and column.name not in self.recipe.options.key_features
-        )
-        return np.bincount(column.rows, sizes, records) >= (_MIN_COMPARED_BYTES if is_text else 1)
+        is_key = column.name in self.config.options.key_features
+        least = 1 if is_key else self.config.kinds[column.name].identity_bytes
+        return np.bincount(column.rows, sizes, records) >= least
 
     def _add_absences(self, batch: Batch, here: RecordHits) -> None:
         for (name, sequence), feature in self.features.items():

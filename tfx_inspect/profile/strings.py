@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tfx_inspect.profile.numbers import NumberProfile
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Strings, offsets_of
 from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.hits import RecordHits, Tally
+from tfx_inspect.sketches.numbers import NumberProfile
 
 # TFDV's labels for values that it does not print. Such values are still counted apart.
 NOT_UTF8, TOO_LONG = b"__BYTES_VALUE__", b"__LARGE_BYTES__"
@@ -29,6 +29,8 @@ _MAX_NON_NUMBERS = 256
 
 @dataclass
 class StringProfile:
+    """The counts, lengths and oddities of one feature's strings."""
+
     name: str
     values: ValueCounter
     lengths: NumberProfile = field(default_factory=NumberProfile)
@@ -41,15 +43,14 @@ class StringProfile:
     markers: Tally[bytes] = field(default_factory=Tally)
     own_name: RecordHits = field(default_factory=RecordHits)
 
-    def add(self, strings: Strings, ids: np.ndarray, hashes: np.ndarray) -> np.ndarray:
-        """Takes each value's record id and hash, and returns each one's length in characters."""
-        traits, characters = kernels.string_traits(strings.data, strings.offsets)
+    def add(self, strings: Strings, ids: np.ndarray, hashes: np.ndarray) -> None:
+        """Takes values with each one's record id and hash."""
+        traits, _ = strings.traits
         self.lengths.add(strings.lengths, ids)
         if traits.any():
             self._count_traits(strings, ids, traits)
         self._look_for_placeholders(strings, ids, hashes)
         self.values.add(_printable(strings, traits), ids, hashes)
-        return characters
 
     def flush(self) -> None:
         self.lengths.flush()

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from tfx_inspect.records.address import Address
 from tfx_inspect.records.columns import Column, Steps
 from tfx_inspect.records.example import Example
+from tfx_inspect.records.stored import StoredRecord
 
 # A record's id is its part's number, then its index in that part. Ids sort in reading order.
 INDEX_BITS = 40
+INDEX_MASK = (1 << INDEX_BITS) - 1
 
 
 def record_id(part: int, index: int) -> int:
@@ -20,12 +23,20 @@ def record_id(part: int, index: int) -> int:
 
 
 def part_and_index(identifier: int) -> tuple[int, int]:
-    return identifier >> INDEX_BITS, identifier & ((1 << INDEX_BITS) - 1)
+    return identifier >> INDEX_BITS, identifier & INDEX_MASK
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The split that a batch was read from, and the file of each part by its number."""
+
+    split: str
+    files: Mapping[int, str]
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Records of one split. `ids`, `offsets` and `sizes` have an item for each.
+    """Records of one split, as columns. `ids`, `offsets` and `sizes` have an item for each.
 
     `payload(row)` gives a record's bytes, and `example(row)` its plain values, which is slow.
     A batch of payloads that are not Examples is `opaque`, and has no columns.
@@ -39,10 +50,49 @@ class Batch:
     columns: list[Column] = field(default_factory=list)
     steps: dict[str, Steps] = field(default_factory=dict)
     opaque: bool = False
-    from_parquet: bool = False  # Then a payload is the row as an Example, with doubles narrowed.
+    # False if the format stores columns. A payload is then made from them, and narrows doubles.
+    serialized: bool = True
+    origin: Origin = Origin("", {})
+    # Like `ids`, but the same however the files were cut into parts. None means equal to `ids`.
+    positions: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def subset(self, mask: np.ndarray) -> Batch:
+        """The records that a boolean mask marks, as if no others had been read."""
+        rows = np.flatnonzero(mask)
+        if len(rows) == len(self):
+            return self
+        new_rows = np.cumsum(mask) - 1
+        columns = (column.subset(mask, new_rows) for column in self.columns)
+        steps = {name: each.subset(mask, new_rows) for name, each in self.steps.items()}
+        return replace(
+            self,
+            ids=self.ids[rows],
+            offsets=self.offsets[rows],
+            sizes=self.sizes[rows],
+            payload=lambda row: self.payload(int(rows[row])),
+            example=lambda row: self.example(int(rows[row])),
+            columns=[column for column in columns if len(column.rows)],
+            steps={name: each for name, each in steps.items() if len(each.rows)},
+            positions=None if self.positions is None else self.positions[rows],
+        )
+
+    def project(self, names: Collection[str]) -> Batch:
+        """The same records with only these columns. Payloads and examples stay whole."""
+        return replace(
+            self,
+            columns=[column for column in self.columns if column.name in names],
+            steps={name: each for name, each in self.steps.items() if name in names},
+        )
+
+    def record(self, row: int) -> StoredRecord:
+        """One record with its address. Its file must have been read whole, and not in parts."""
+        number, index = part_and_index(int(self.ids[row]))
+        origin = self.origin
+        address = Address(origin.split, origin.files[number], index, int(self.offsets[row]))
+        return StoredRecord(address, self.payload(row), self.example(row))
 
     def columns_named(self, name: str) -> list[Column]:
         """The columns of a feature or feature list: one, unless its kind varies."""
@@ -54,3 +104,7 @@ class Batch:
         for column in self.columns:
             by_name.setdefault(column.name, []).append(column)
         return by_name
+
+
+# Says, for each record of a batch, whether to keep it. It must pickle, to reach Beam's workers.
+RowFilter = Callable[[Batch], np.ndarray]

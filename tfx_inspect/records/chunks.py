@@ -1,4 +1,4 @@
-"""Framed records, and their decoding into batches."""
+"""Chunks of serialized records, and their decoding into batches."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.columns import Strings
 from tfx_inspect.records.decode import Decoded, decode_native
 from tfx_inspect.records.decode_python import decode_python
 from tfx_inspect.records.example import Example, parse_example
@@ -33,6 +34,13 @@ class Chunk:
     ids: np.ndarray
     offsets: np.ndarray
     mode: Mode = "either"
+
+    @classmethod
+    def of(cls, payloads: Sequence[bytes], first_id: int, offsets: Sequence[int]) -> Chunk:
+        """Consecutive records, from their payloads."""
+        joined = Strings.of(payloads)
+        ids = np.arange(first_id, first_id + len(payloads))
+        return cls(joined.data, joined.offsets[:-1], joined.lengths, ids, np.array(offsets))
 
     def __len__(self) -> int:
         return len(self.ids)

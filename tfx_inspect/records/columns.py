@@ -76,6 +76,11 @@ class Strings:
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
+    @cached_property
+    def traits(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each string's trait, as `kernels` numbers them, and its length in characters."""
+        return kernels.string_traits(self.data, self.offsets)
+
     def take(self, indices: np.ndarray) -> Strings:
         data = kernels.take_strings(self.data, self.offsets, indices)
         return Strings(data, offsets_of(self.lengths[indices]))
@@ -114,6 +119,16 @@ class Column:
             return self.rows[positions]
         return self.rows[np.searchsorted(self.offsets, positions, side="right") - 1]
 
+    def subset(self, mask: np.ndarray, new_rows: np.ndarray) -> Column:
+        """The entries of the records that `mask` marks. `new_rows` has their new positions."""
+        entries = mask[self.rows]
+        rows = new_rows[self.rows[entries]]
+        picked = np.flatnonzero(entries if self.single else np.repeat(entries, self.lengths))
+        single = self.single or bool((self.lengths[entries] == 1).all())
+        offsets = counting_up(len(rows) + 1) if single else offsets_of(self.lengths[entries])
+        values = self.values.take(picked)
+        return Column(self.name, self.kind, self.sequence, rows, offsets, values, single)
+
     def to_arrow(self) -> pa.Array:
         """The entries as an Arrow list array that shares this column's memory."""
         import pyarrow as pa
@@ -128,3 +143,7 @@ class Steps:
 
     rows: np.ndarray
     counts: np.ndarray
+
+    def subset(self, mask: np.ndarray, new_rows: np.ndarray) -> Steps:
+        kept = mask[self.rows]
+        return Steps(new_rows[self.rows[kept]], self.counts[kept])

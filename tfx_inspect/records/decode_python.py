@@ -88,4 +88,4 @@ def _values(kind: ValueKind | None, items: list[Any]) -> Any:
     doubles = np.array(items, np.float64)
     with np.errstate(over="ignore", invalid="ignore"):
         floats = doubles.astype(np.float32)
-    return floats if np.array_equal(floats, doubles, equal_nan=True) else doubles  # From Parquet.
+    return floats if np.array_equal(floats, doubles, equal_nan=True) else doubles

@@ -8,6 +8,9 @@ from typing import Any, Literal, NamedTuple
 
 ValueKind = Literal["bytes", "float", "int"]
 
+# Each kind as TensorFlow names it, which is how people read it everywhere.
+KIND_NAMES = {"bytes": "bytes", "float": "float", "int": "int64"}
+
 _KIND_OF_FIELD: dict[str, ValueKind] = {
     "bytes_list": "bytes",
     "float_list": "float",

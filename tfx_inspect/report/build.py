@@ -6,19 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from tfx_inspect import __version__
-from tfx_inspect.checks.damage import faults_by_split
-from tfx_inspect.checks.observation import Observation
+from tfx_inspect.checks.base import Check
 from tfx_inspect.checks.run import run_checks
 from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, PartLog
+from tfx_inspect.kinds.registry import all_checks
 from tfx_inspect.model.report import Contents, SplitSummary
 from tfx_inspect.model.rows import Reason
-from tfx_inspect.profile.across import features_across
-from tfx_inspect.profile.plan import check_names
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.profile.scan import RecordKey, Scan
 from tfx_inspect.profile.shapes import Shapes
-from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.report.code import parsing_code
-from tfx_inspect.report.evidence import Key, extra_records, fetched_records, sampled_records
+from tfx_inspect.report.evidence import extra_records, fetched_records
 from tfx_inspect.report.features import describe_feature
 from tfx_inspect.report.rows import build_rows
 from tfx_inspect.sketches.sample import SAMPLE_BYTES
@@ -29,22 +26,14 @@ _KEPT_FAULTS = 200
 _DETAILED_FEATURES = 300
 
 
-def build_contents(scan: Scan, extra: Iterable[Observation] = ()) -> Contents:
-    """`extra` are observations made elsewhere, such as by TFDV."""
-    source, recipe = scan.plan.source, scan.plan.recipe
-    across = features_across(scan)
-    names = [feature.name for feature in across]
-    names += sorted({name for split in scan.splits.values() for name in split.other_names})
-    if names:
-        check_names(recipe.options, names)
-    records = sampled_records(scan)
-    _decode_sampled_images(scan, records)
-    drafts = run_checks(scan, extra)
-
-    reasons: dict[Key, Reason] = dict.fromkeys(records, "sample")
-    others = extra_records(scan, across) | {key: "finding" for d in drafts for key in d.ids}
-    reasons |= {key: reason for key, reason in others.items() if key not in records}  # type: ignore[misc]
-    records |= fetched_records(scan, reasons.keys() - records.keys())
+def build_contents(scan: Scan, supplied: Iterable[Check] = ()) -> Contents:
+    """`supplied` are checks that need more than the scan. Each replaces the one with its code."""
+    source, config = scan.source, scan.config
+    drafts = run_checks(scan, {check.code: check for check in (*all_checks(), *supplied)}.values())
+    reasons: dict[RecordKey, Reason] = dict.fromkeys(scan.shown, "sample")
+    others = extra_records(scan) | {key: "finding" for draft in drafts for key in draft.ids}
+    reasons |= {key: reason for key, reason in others.items() if key not in scan.shown}  # type: ignore[misc]
+    records = scan.shown | fetched_records(scan, reasons.keys() - scan.shown.keys())
     findings = [
         replace(
             d.finding, records=[records[key].address.location for key in d.ids if key in records]
@@ -53,16 +42,16 @@ def build_contents(scan: Scan, extra: Iterable[Observation] = ()) -> Contents:
         else d.finding
         for d in drafts
     ]
-    features = [describe_feature(f, detailed=len(across) <= _DETAILED_FEATURES) for f in across]
+    detailed = len(scan.features) <= _DETAILED_FEATURES
+    features = [describe_feature(feature, detailed) for feature in scan.features]
     chosen = [(records[key], reason) for key, reason in reasons.items() if key in records]
-    rows, notes = build_rows(chosen, features, recipe.layouts, recipe.annotations, findings)
-    faults = [fault for faults in faults_by_split(scan).values() for fault in faults]
-    logs = {name: split.logs for name, split in scan.splits.items()}
+    rows, notes = build_rows(chosen, features, config.kinds, findings)
+    faults = [fault for faults in scan.faults().values() for fault in faults]
     return Contents(
         source=source.description,
         splits=[
             split_summary(
-                name, source.splits[name], split.logs, split.records, len(split.sample.items)
+                name, source.splits[name], scan.logs[name], split.records, len(split.sample.items)
             )
             for name, split in scan.splits.items()
         ],
@@ -70,10 +59,10 @@ def build_contents(scan: Scan, extra: Iterable[Observation] = ()) -> Contents:
         rows=rows,
         findings=findings,
         faults=faults[:_KEPT_FAULTS],
-        label=recipe.label,
-        code=parsing_code(_shapes(scan), recipe.layouts, logs),
-        seed=recipe.options.seed,
-        deep=recipe.options.deep,
+        label=config.label,
+        code=parsing_code(_shapes(scan), config.kinds, scan.logs),
+        seed=config.options.seed,
+        deep=config.options.deep,
         notes=[*_notes(scan, len(faults)), *notes],
         produced_by=f"tfx-inspect {__version__}",
     )
@@ -96,15 +85,6 @@ def split_summary(
     )
 
 
-def _decode_sampled_images(scan: Scan, records: dict[Key, StoredRecord]) -> None:
-    if scan.plan.recipe.options.deep:
-        return
-    for (split, identifier), record in records.items():
-        if record.example is not None:
-            for images in scan.splits[split].images.values():
-                images.check_decoding(identifier, record.example)
-
-
 def _shapes(scan: Scan) -> Shapes:
     shapes = Shapes()
     for split in scan.splits.values():
@@ -114,7 +94,7 @@ def _shapes(scan: Scan) -> Shapes:
 
 
 def _notes(scan: Scan, faults: int) -> Iterator[str]:
-    wanted = scan.plan.recipe.options.sample_size
+    wanted = scan.config.options.sample_size
     for name, split in scan.splits.items():
         if len(split.sample.items) < min(wanted, split.records):
             kept = counted(len(split.sample.items), "record")

@@ -8,19 +8,18 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
 from tfx_inspect.errors import quoted_list
+from tfx_inspect.formats.base import Format
 from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, PartLog
-from tfx_inspect.kinds.image.code import decoding_step
-from tfx_inspect.kinds.image.layout import Layout
+from tfx_inspect.kinds.base import FeatureKind
 from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.report.parsing import Parsed, parsed_features
 from tfx_inspect.storage import files
 
-_COMPRESSION_TYPES = {"none": "", "gzip": "GZIP", "zlib": "ZLIB"}
 _LISTED_FILES = 2
 
 
 def parsing_code(
-    shapes: Shapes, layouts: Mapping[str, Layout], logs: Mapping[str, Sequence[PartLog]]
+    shapes: Shapes, kinds: Mapping[str, FeatureKind], logs: Mapping[str, Sequence[PartLog]]
 ) -> str | None:
     """None if no file holds Examples that TensorFlow could read."""
     readers = {name: reader for name, split in logs.items() if (reader := _reader(split))}
@@ -43,7 +42,7 @@ def parsing_code(
     else:
         lines += _spec("feature_spec", entries)
         body = ["record = tf.io.parse_single_example(serialized, feature_spec)"]
-    body += [*_decoding(entries, layouts), "return record"]
+    body += [*_decoding(entries, kinds), "return record"]
     lines += ["", "", "def parse(serialized):", textwrap.indent("\n".join(body), "    "), "", ""]
     if len(logs) == 1:
         lines.append(f"dataset = {next(iter(readers.values()))}")
@@ -58,42 +57,42 @@ def _spec(variable: str, entries: list[Parsed]) -> list[str]:
     return [f"{variable} = {{", *(f"    {entry.name!r}: {entry.code()}," for entry in entries), "}"]
 
 
-def _decoding(entries: list[Parsed], layouts: Mapping[str, Layout]) -> Iterator[str]:
+def _decoding(entries: list[Parsed], kinds: Mapping[str, FeatureKind]) -> Iterator[str]:
     by_name = {entry.name: entry for entry in entries}
 
     def dense(name: str) -> str:
         value = f"record[{name!r}]"
-        return f"tf.sparse.to_dense({value})" if by_name[name].shape is None else value
+        is_sparse = name in by_name and by_name[name].shape is None
+        return f"tf.sparse.to_dense({value})" if is_sparse else value
 
-    for name, layout in layouts.items():
-        if not {name, *layout.shape_features} <= by_name.keys():
+    for name, kind in sorted(kinds.items()):
+        step = kind.decoding(name, "value", dense)
+        if step is None or not {name, *step.needs} <= by_name.keys():
             continue
-        entry, target = by_name[name], f"record[{name!r}]"
-        whole = layout.storage == "numbers"
+        entry, target, whole = by_name[name], f"record[{name!r}]", step.whole_list
         if entry.shape is not None and not entry.sequence and (whole or not entry.shape):
-            yield f"{target} = {decoding_step(name, layout, target, dense)}"
-            continue
-        step = decoding_step(name, layout, "value", dense)
-        alike = layout.shape and all(isinstance(size, int) and size > 0 for size in layout.shape)
-        if alike and (entry.shape is not None or not (whole or entry.sequence)):
+            in_place = kind.decoding(name, target, dense) or step
+            yield f"{target} = {in_place.expression}"
+        elif step.same_shape and (entry.shape is not None or not (whole or entry.sequence)):
             values = dense(name) if whole or not entry.shape else f"tf.reshape({dense(name)}, [-1])"
             yield f"{target} = tf.map_fn("
-            yield textwrap.indent(f"lambda value: {step},", "    ")
-            yield f"    {values},\n    fn_output_signature=tf.{layout.dtype},\n)"
+            yield textwrap.indent(f"lambda value: {step.expression},", "    ")
+            yield f"    {values},\n    fn_output_signature=tf.{step.dtype},\n)"
         else:
             yield f"# The count or size of {name!r} varies. To decode one value of it:"
-            yield textwrap.indent(step, "#   ")
+            yield textwrap.indent(step.expression, "#   ")
 
 
 def _reader(logs: Sequence[PartLog]) -> str | None:
-    by_compression: dict[str, dict[str, None]] = {}
+    alike: dict[tuple[str, str | None], tuple[Format, dict[str, None]]] = {}
     for log in logs:
-        if log.payload in (EXAMPLE, SEQUENCE_EXAMPLE) and log.compression:
-            by_compression.setdefault(log.compression, {})[log.part.file.path] = None
+        if log.format and log.payload in (EXAMPLE, SEQUENCE_EXAMPLE):
+            _, paths = alike.setdefault((log.format.name, log.compression), (log.format, {}))
+            paths[log.part.file.path] = None
     readers = [
-        f"tf.data.TFRecordDataset(\n    {_files(list(paths))},\n"
-        f"    compression_type={_COMPRESSION_TYPES[compression]!r},\n)"
-        for compression, paths in by_compression.items()
+        code
+        for (_, compression), (format, paths) in alike.items()
+        if (code := format.reader_code(_files(list(paths)), compression))
     ]
     if not readers:
         return None

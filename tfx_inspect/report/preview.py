@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
 
 from tfx_inspect.formats.logs import PartLog
-from tfx_inspect.model.report import Contents, Feature, Role
-from tfx_inspect.profile.shapes import FeatureKey, feature_order
-from tfx_inspect.profile.survey import Survey
+from tfx_inspect.kinds.base import FeatureKind
+from tfx_inspect.kinds.plain import likely_role
+from tfx_inspect.model.report import Contents, Feature
+from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes, feature_order
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.report.build import split_summary
+from tfx_inspect.report.features import stored_kind
 from tfx_inspect.report.rows import build_rows
 from tfx_inspect.sources.source import Source
 
@@ -19,20 +20,21 @@ def preview_contents(
     source: Source,
     records: Sequence[StoredRecord],
     logs: Mapping[str, Sequence[PartLog]],
-    survey: Survey,
+    shapes: Shapes,
+    kinds: Mapping[str, FeatureKind],
     selected: Collection[str] | None,
 ) -> Contents:
-    keys = set(survey.shapes.features)
+    keys = set(shapes.features)
     for example in filter(None, (record.example for record in records)):
         keys |= {(name, False) for name in example.features}
         keys |= {(name, True) for name in example.feature_lists}
     wanted = [
         key for key in sorted(keys, key=feature_order) if selected is None or key[0] in selected
     ]
-    features = [_feature(key, survey) for key in wanted]
-    rows, notes = build_rows(
-        [(record, "first") for record in records], features, survey.layouts, survey.annotations
-    )
+    features = [
+        _feature(key, shapes.features.get(key, Shape()), kinds.get(key[0])) for key in wanted
+    ]
+    rows, notes = build_rows([(record, "first") for record in records], features, kinds)
     faults = [
         *source.strays,
         *(fault for split in source.splits.values() for fault in split.faults),
@@ -48,19 +50,7 @@ def preview_contents(
     )
 
 
-def _feature(key: FeatureKey, survey: Survey) -> Feature:
-    name, sequence = key
-    shape, layout = survey.shapes.features.get(key), survey.layouts.get(name)
-    kinds = shape.kinds if shape else set()
-    kind: Any = "mixed" if len(kinds) > 1 else next(iter(kinds), "none")
-    role: Role = "empty" if not kinds else "category" if "bytes" in kinds else "number"
-    if layout:
-        role = "image" if layout.is_image else "tensor"
-    elif name in survey.text:
-        role = "text"
-    elif shape and shape.binary:
-        role = "binary"
-    is_list = bool(shape and shape.is_list)
-    return Feature(
-        name, kind, role, sequence, is_list, None, {}, layout.describe() if layout else None
-    )
+def _feature(key: FeatureKey, shape: Shape, recognised: FeatureKind | None) -> Feature:
+    (name, sequence), role = key, likely_role(shape, recognised)
+    kind = stored_kind(shape.kinds)
+    return Feature(name, kind, role.role, sequence, shape.is_list, None, {}, role.describe())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import bisect
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,20 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from tfx_inspect.kinds.text.tokens import tokenize
+from tfx_inspect.kinds.charts import bins_of
 from tfx_inspect.model.report import Feature
 from tfx_inspect.model.rows import Cell
 from tfx_inspect.records.example import Example, ValueKind
-from tfx_inspect.util.printing import as_text, float_text, size_text, visible
+from tfx_inspect.util.printing import float_text
+from tfx_inspect.util.values import stored_text, value_text
 
 MAX_VALUES = 32
-MAX_TOKENS = 60
 _FEWEST_VALUES = 4
 _CHARACTERS_A_NUMBER = 16
-_HEX_BYTES = 8
 _LATER_FAULTS = 3
-_TOKENIZED_BYTES = 100_000
-_BULK = 32  # From this many values on, NumPy beats a loop.
 
 
 class CellMaker:
@@ -36,29 +32,36 @@ class CellMaker:
         categories = feature.chart.categories if feature.chart else []
         self._bin_of_category = {category: at for at, category in enumerate(categories)}
 
-    def cell(self, example: Example) -> Cell | None:
-        """None if the record has no such key."""
+    def cell(self, example: Example) -> tuple[Cell, Sequence[Any]] | None:
+        """The cell, and all the values that it stands for. None if the record has no such key."""
         name = self.feature.name
         if not self.feature.sequence:
             values = example.features.get(name)
-            return None if values is None else self._cell(values.kind, values.items)
+            return None if values is None else (self._cell(*values), values.items)
         steps = example.feature_lists.get(name)
         if steps is None:
             return None
         kinds = {step.kind for step in steps if step.items}
+        items = [item for step in steps for item in step.items]
         if len(kinds) > 1:  # Only bytes can stand for steps that differ in kind.
-            items = [_as_bytes(item) for step in steps for item in step.items]
+            items = [
+                item if isinstance(item, bytes) else stored_text(item).encode() for item in items
+            ]
             cell = replace(self._cell("bytes", items), bins=[])
         else:
             kind = kinds.pop() if kinds else next((step.kind for step in steps), None)
-            cell = self._cell(kind, [item for step in steps for item in step.items])
+            cell = self._cell(kind, items)
         sizes, held = [], 0
         for step in steps[: self._max_values]:
             if held >= len(cell.values) and step.items:
                 break
             sizes.append(len(step.items))
             held += len(step.items)
-        return replace(cell, steps=sizes, step_count=len(steps))
+        return replace(cell, steps=sizes, step_count=len(steps)), items
+
+    def room(self, values: int) -> int:
+        """The characters for each of a cell's values."""
+        return max(self._characters // max(1, values), min(self._characters, 24))
 
     def _cell(self, kind: ValueKind | None, items: Sequence[Any]) -> Cell:
         first, bins = items[: self._max_values], self._bins(kind, items)
@@ -70,26 +73,13 @@ class CellMaker:
         return Cell(kind, [float_text(item) for item in first], len(items), bins, non_finite=later)
 
     def _bytes_cell(self, first: Sequence[bytes], count: int, bins: list[int]) -> Cell:
-        room = max(self._characters // max(1, len(first)), min(self._characters, 24))
-        values, sizes, binary = [], {}, []
-        for position, value in enumerate(first):
-            text = _leading_text(value, room + 1)
-            if text is None:
-                more = " …" if len(value) > _HEX_BYTES else ""
-                values.append(f"<{size_text(len(value))}: {value[:_HEX_BYTES].hex(' ')}{more}>")
-                binary.append(position)
-            else:
-                text = visible(text)
-                values.append(text if len(text) <= room else text[:room] + "…")
-            if text is None or len(text) > room:
-                sizes[position] = len(value)
-        cell = Cell("bytes", values, count, bins, sizes or None, binary or None)
-        if self.feature.role != "text" or not first or 0 in binary:
-            return cell
-        tokens = tokenize(first[0][:_TOKENIZED_BYTES].decode(errors="ignore"))
-        shown = [token[:40] for token in tokens[: min(MAX_TOKENS, room // 4)]]
-        total = len(tokens) if len(first[0]) <= _TOKENIZED_BYTES else None
-        return replace(cell, tokens=shown, token_count=total)
+        room = self.room(len(first))
+        texts = [value_text(value, room) for value in first]
+        sizes = {at: len(first[at]) for at, text in enumerate(texts) if not text.whole}
+        binary = [at for at, text in enumerate(texts) if text.binary]
+        return Cell(
+            "bytes", [text.text for text in texts], count, bins, sizes or None, binary or None
+        )
 
     def _bins(self, kind: ValueKind | None, items: Sequence[Any]) -> list[int]:
         chart = self.feature.chart
@@ -99,31 +89,15 @@ class CellMaker:
             return bins_of([len(items)], chart.edges)
         if chart.measure == "category":
             other = len(chart.categories)
-            texts = (_category(item) for item in set(items) if item == item)
+            texts = (stored_text(item) for item in set(items) if item == item)
             return sorted({self._bin_of_category.get(text, other) for text in texts})
         if chart.measure == "value":
             return [] if kind == "bytes" else bins_of(items, chart.edges)
-        if kind != "bytes" or chart.measure == "width":  # Widths come with the pictures.
-            return []
+        if kind != "bytes" or chart.measure not in ("characters", "bytes"):
+            return []  # A kind with a measure of its own sets the bins itself.
         if chart.measure == "characters":
             return bins_of([len(item.decode(errors="replace")) for item in items], chart.edges)
         return bins_of([len(item) for item in items], chart.edges)
-
-
-def bins_of(numbers: Sequence[float], edges: list[float]) -> list[int]:
-    """The bins that hold any of the finite numbers. The last bin holds its upper edge too."""
-    if len(edges) < 2:
-        return []
-    last = len(edges) - 2
-    if len(numbers) == 1 and math.isfinite(only := float(numbers[0])):
-        return [last if only == edges[-1] else bisect.bisect(edges, only) - 1]
-    if len(numbers) < _BULK:
-        finite = (float(number) for number in numbers if math.isfinite(number))
-        return sorted({last if n == edges[-1] else bisect.bisect(edges, n) - 1 for n in finite})
-    array = np.asarray(numbers, np.float64)
-    array = array[np.isfinite(array)]
-    bins = np.where(array == edges[-1], last, np.searchsorted(edges, array, "right") - 1)
-    return np.unique(bins).tolist()
 
 
 def _later_faults(items: Sequence[float], start: int) -> dict[int, str] | None:
@@ -131,23 +105,3 @@ def _later_faults(items: Sequence[float], start: int) -> dict[int, str] | None:
         return None
     later = np.flatnonzero(~np.isfinite(items[start:]))[:_LATER_FAULTS] + start
     return {position: float_text(items[position]) for position in later.tolist()} or None
-
-
-def _leading_text(value: bytes, characters: int) -> str | None:
-    """The first characters of a value, or None if its start is not text."""
-    end = 4 * characters + 4
-    if len(value) > end:
-        for _ in range(3):  # Step back to the start of a character.
-            end -= value[end] & 0xC0 == 0x80
-    text = as_text(value[:end])
-    return None if text is None else text[:characters]
-
-
-def _category(item: Any) -> str:
-    if isinstance(item, bytes):
-        return visible(item.decode(errors="backslashreplace"))
-    return float_text(item) if isinstance(item, float) else str(item)
-
-
-def _as_bytes(item: Any) -> bytes:
-    return item if isinstance(item, bytes) else _category(item).encode()

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import itertools
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
 import msgspec
 
-from tfx_inspect.kinds.image.annotations import Annotations
-from tfx_inspect.kinds.image.layout import Layout
-from tfx_inspect.kinds.image.thumbnails import Thumbnail, thumbnails
+from tfx_inspect.kinds.base import CellContext, FeatureKind
 from tfx_inspect.model.finding import Finding
 from tfx_inspect.model.report import Feature
-from tfx_inspect.model.rows import MAX_FEATURES, Cell, Picture, Reason, Row
-from tfx_inspect.records.example import Example
+from tfx_inspect.model.rows import MAX_FEATURES, Reason, Row
 from tfx_inspect.records.outline import outline
 from tfx_inspect.records.stored import StoredRecord
-from tfx_inspect.report.row_cells import CellMaker, bins_of
+from tfx_inspect.report.row_cells import CellMaker
 from tfx_inspect.util.printing import counted, visible
 
 # Each is a whole budget. Values and pixels stand for time, and keep the result repeatable.
@@ -30,12 +27,8 @@ _LARGE_PICTURE_PIXELS = 500_000
 
 _SHARE_FOR_FINDINGS = 0.7  # Before the other rows have had their turn.
 _ROW_PICTURE_BYTES = 600_000
-_CELL_CHARACTERS = range(64, 4001)
+_FEWEST_CHARACTERS, _MOST_CHARACTERS = 64, 4000  # In one cell.
 _ROWS_TO_PLAN_FOR = 50
-_THUMBNAIL_SIDE = 320
-_CROWDED_SIDE = 192  # Where many records hold several images each.
-_PICTURES_A_CELL = range(4, 25)
-_PICTURES_TO_PLAN_FOR = 80
 
 Chosen = tuple[StoredRecord, Reason]
 
@@ -43,15 +36,14 @@ Chosen = tuple[StoredRecord, Reason]
 def build_rows(
     records: Sequence[Chosen],
     features: Sequence[Feature],
-    layouts: Mapping[str, Layout],
-    annotations: Mapping[str, Annotations],
+    kinds: Mapping[str, FeatureKind],
     findings: Sequence[Finding] = (),
 ) -> tuple[list[Row], list[str]]:
     """The rows that fit, in the order given, and notes on what was cut.
 
     The records of `findings` go first, even those that are here as part of the sample.
     """
-    maker = _RowMaker(features[:MAX_FEATURES], layouts, annotations, len(records))
+    maker = _RowMaker(features[:MAX_FEATURES], kinds, len(records))
     for_findings = _finding_order(records, findings)
     rows: dict[int, Row] = {}
     spent = 0.0, 0.0, 0.0
@@ -92,78 +84,32 @@ def _fair_order(records: Sequence[Chosen]) -> list[int]:
 
 class _RowMaker:
     def __init__(
-        self,
-        features: Sequence[Feature],
-        layouts: Mapping[str, Layout],
-        annotations: Mapping[str, Annotations],
-        rows: int,
+        self, features: Sequence[Feature], kinds: Mapping[str, FeatureKind], rows: int
     ) -> None:
         cells = max(1, len(features) * min(rows, _ROWS_TO_PLAN_FOR))
-        characters = _clamped(_BYTES // cells, _CELL_CHARACTERS)
+        characters = max(_FEWEST_CHARACTERS, min(_BYTES // cells, _MOST_CHARACTERS))
         self._makers = [CellMaker(feature, characters) for feature in features]
-        self._images = {name: layout for name, layout in layouts.items() if layout.is_image}
-        self._annotations = annotations
-        self._rows = rows
-        self._picture_cells = max(1, rows * len(self._images))
-        self._pictures = _clamped(_PICTURES_TO_PLAN_FOR // self._picture_cells, _PICTURES_A_CELL)
+        self._kinds, self._rows = kinds, rows
+        self._roles = Counter(kind.role for kind in kinds.values())
 
     def row(self, record: StoredRecord, reason: Reason) -> Row:
-        size = len(record.payload)
-        if record.example is None:
+        size, example = len(record.payload), record.example
+        if example is None:
             text = "\n".join(map(visible, outline(record.payload).split("\n")))
             return Row(record.address, reason, size, outline=text)
         row, room = Row(record.address, reason, size), _ROW_PICTURE_BYTES
         for maker in self._makers:
-            cell = maker.cell(record.example)
-            if cell is None:
+            if (made := maker.cell(example)) is None:
                 continue
-            name = maker.feature.name
-            is_namesake = maker.feature.sequence and name in record.example.features
-            if name in self._images and cell.count and room > 0 and not is_namesake:
-                cell = self._with_pictures(cell, record.example, maker.feature, room)
-                room -= len(msgspec.json.encode(cell.pictures))
-            (row.namesakes if is_namesake else row.cells)[name] = cell
+            (cell, items), feature = made, maker.feature
+            if (kind := self._kinds.get(feature.name)) and kind.role == feature.role:
+                characters, alike = maker.room(len(cell.values)), self._roles[kind.role]
+                context = CellContext(example, feature, items, characters, room, self._rows, alike)
+                cell = kind.cell(cell, context)
+                room -= len(msgspec.json.encode(cell.pictures)) if cell.pictures else 0
+            is_namesake = feature.sequence and feature.name in example.features
+            (row.namesakes if is_namesake else row.cells)[feature.name] = cell
         return row
-
-    def _with_pictures(self, cell: Cell, example: Example, feature: Feature, room: int) -> Cell:
-        name, chart = feature.name, feature.chart
-        layout, annotations = self._images[name], self._annotations.get(name)
-        images = self._picture_cells * (cell.count if cell.kind == "bytes" else 1)
-        is_crowded = images > max(_PICTURES_TO_PLAN_FOR, 2 * self._rows)
-        side = _CROWDED_SIDE if is_crowded else _THUMBNAIL_SIDE
-        pictures = []
-        for each in thumbnails(example, name, layout, annotations, side, self._pictures):
-            picture = _picture(each)
-            size = len(msgspec.json.encode(picture))
-            if size > room and picture.channels:
-                note = f"The first of {len(picture.channels)} channels."
-                picture = replace(picture, channels=[], note=note)
-            pictures.append(picture)
-            room -= size
-            if room <= 0:
-                break
-        if chart is not None and chart.measure == "width":
-            widths = [picture.width for picture in pictures if picture.error is None]
-            cell = replace(cell, bins=bins_of(widths, chart.edges))
-        return replace(cell, pictures=pictures or None)
-
-
-def _picture(thumbnail: Thumbnail) -> Picture:
-    def shown(text: str | None) -> str | None:
-        return None if text is None else visible(text)
-
-    return Picture(
-        uri=thumbnail.uri,
-        width=thumbnail.width,
-        height=thumbnail.height,
-        label=shown(thumbnail.label),
-        name=shown(thumbnail.file_name),
-        boxes=[(b.xmin, b.ymin, b.xmax, b.ymax, shown(b.label)) for b in thumbnail.boxes],
-        mask=thumbnail.mask,
-        channels=thumbnail.channels,
-        note=thumbnail.note,
-        error=shown(thumbnail.error),
-    )
 
 
 def _cost(row: Row) -> tuple[float, float, float]:
@@ -200,7 +146,3 @@ def _notes(rows: list[Row], records: int, features: int) -> list[str]:
     if parts:
         notes.append(f"Cut short, and marked with an ellipsis: {' and '.join(parts)}.")
     return notes
-
-
-def _clamped(number: int, allowed: range) -> int:
-    return max(allowed[0], min(number, allowed[-1]))

@@ -10,7 +10,8 @@ from typing import Any
 import msgspec
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.model.report import FORMAT_VERSION, Contents
+from tfx_inspect.model.migrations import format_version, migrated
+from tfx_inspect.model.report import Contents
 from tfx_inspect.sources.artifacts import artifacts_of, is_tfx_object, type_names_of
 from tfx_inspect.sources.metadata import REPORT_TYPE
 from tfx_inspect.storage import files
@@ -29,14 +30,14 @@ def from_json(text: str | bytes, name: str) -> Contents:
     try:
         plain = json.loads(text, parse_int=_whole, parse_float=_real, parse_constant=_real)
         version = plain.get("format_version") if isinstance(plain, dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
+        if isinstance(version, int) and version > format_version():
             raise InspectError(
                 f"{name} has format version {version}, and this tfx-inspect reads up to "
-                f"{FORMAT_VERSION}. Upgrade tfx-inspect."
+                f"{format_version()}. Upgrade tfx-inspect."
             )
-        if version != FORMAT_VERSION:
+        if not isinstance(version, int) or version < 1:
             raise ValueError("it has no format_version")
-        return msgspec.convert(plain, Contents, str_keys=True)  # JSON has only text keys.
+        return msgspec.convert(migrated(plain), Contents, str_keys=True)  # JSON's keys are text.
     except InspectError:
         raise
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
@@ -61,7 +62,7 @@ def stored_report_path(source: Any) -> str | None:
         return files.join(artifacts_of(source, REPORT_TYPE)[-1].uri, JSON_NAME)
     if not isinstance(source, (str, os.PathLike)):
         return None
-    path = os.path.expanduser(os.fsdecode(source))
+    path = files.plain_path(source)
     if files.is_folder(path):
         path = files.join(path, JSON_NAME)
         return path if files.file_at(path) and _starts_like_a_report(path) else None

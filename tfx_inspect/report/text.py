@@ -8,7 +8,8 @@ from collections import Counter
 from tfx_inspect.model.finding import SEVERITIES, Finding
 from tfx_inspect.model.report import Contents, Feature
 from tfx_inspect.model.rows import Cell, Row
-from tfx_inspect.util.printing import counted, visible
+from tfx_inspect.report.labels import cell_text, gap_text
+from tfx_inspect.util.printing import clipped, counted, visible
 
 _WIDTH = 100
 _FINDINGS = 10
@@ -56,10 +57,10 @@ def plain_text(contents: Contents) -> str:
 def _table(rows: list[Row], features: list[Feature]) -> list[str]:
     """A line for each feature and a column for each record, since features outnumber rows."""
     if any(row.outline is not None for row in rows):
-        return [f"  {_cut(visible(row.outline or ''), _WIDTH)}" for row in rows]
+        return [f"  {clipped(row.outline or '', _WIDTH)}" for row in rows]
     table = [
         [
-            _cut(visible(f.name), _CELL_CHARACTERS),
+            clipped(f.name, _CELL_CHARACTERS),
             *(_cell(row.cell(f.name, f.sequence)) for row in rows),
         ]
         for f in features[:_FEATURES]
@@ -69,20 +70,13 @@ def _table(rows: list[Row], features: list[Feature]) -> list[str]:
         "  " + "  ".join(text.ljust(width) for text, width in zip(line, widths, strict=True))
         for line in table
     ]
-    more = [f"  and {counted(len(features) - _FEATURES, 'more feature')}"] * (
-        len(features) > _FEATURES
-    )
-    return [line.rstrip() for line in lines] + more
+    if len(features) > _FEATURES:
+        lines.append(f"  and {counted(len(features) - _FEATURES, 'more feature')}")
+    return [line.rstrip() for line in lines]
 
 
 def _cell(cell: Cell | None) -> str:
-    if cell is None or (cell.kind is None and cell.step_count is None):
-        return "(absent)" if cell is None else "(no kind)"
-    text = visible(", ".join(cell.values))
-    if cell.count == 1 and cell.step_count is None:
-        return _cut(text, _CELL_CHARACTERS)
-    return f"[{_cut(text, _CELL_CHARACTERS - 10)}]" + f" ({cell.count:,})" * (cell.count > 1)
-
-
-def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    gap = gap_text(cell)
+    if cell is None or gap:
+        return "[]" if gap == "[]" else f"({gap})"
+    return cell_text(cell, _CELL_CHARACTERS)

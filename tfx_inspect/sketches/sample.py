@@ -22,7 +22,7 @@ class Sampled(NamedTuple):
     id: int
     offset: int
     payload: bytes
-    example: Example | None  # Only a Parquet row needs it kept.
+    example: Example | None  # Kept only where the payload would lose some of it.
 
     def stored(self, locator: Locator) -> StoredRecord:
         example = self.example
@@ -35,7 +35,7 @@ class Sampled(NamedTuple):
 class Sample:
     """The records with the lowest keys: `size` of them, or fewer if they exceed `max_bytes`.
 
-    A key is a hash of the seed and the record's id. One record is kept whatever its size.
+    A key is a hash of the seed and the record's position. One record is kept whatever its size.
     """
 
     size: int
@@ -45,9 +45,9 @@ class Sample:
     _cutoff: int = _NO_CUTOFF  # The lowest key that has been turned away.
 
     def add(self, batch: Batch) -> None:
-        keys = _mixed(
-            batch.ids.view(np.uint64) ^ _mixed(np.array([self.seed % (1 << 64)], np.uint64))
-        )
+        positions = batch.ids if batch.positions is None else batch.positions
+        salt = _mixed(np.array([self.seed % (1 << 64)], np.uint64))
+        keys = _mixed(positions.view(np.uint64) ^ salt)
         rows = np.flatnonzero(keys < np.uint64(self._cutoff))
         if len(rows) > self.size:
             rows = rows[np.argpartition(keys[rows], self.size)]
@@ -58,7 +58,7 @@ class Sample:
                 int(batch.ids[row]),
                 int(batch.offsets[row]),
                 batch.payload(row),
-                batch.example(row) if batch.from_parquet else None,
+                None if batch.serialized else batch.example(row),
             )
             for row in rows.tolist()
         ]

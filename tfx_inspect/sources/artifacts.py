@@ -80,7 +80,7 @@ def artifact_source(artifact: StoredArtifact) -> Source:
             f"The artifact at {artifact.uri} is of type {artifact.type_name}, which holds no "
             "records. Pass an Examples artifact."
         )
-    uri = artifact.uri.removeprefix("file://")
+    uri = files.plain_path(artifact.uri)
     if not uri or not (files.is_folder(uri) or files.file_at(uri)):
         raise InspectError(f"The artifact's folder {uri!r} does not exist. Run its producer again.")
     patterns = _json_property(artifact, "custom_split_pattern", {})

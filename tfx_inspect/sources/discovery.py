@@ -36,7 +36,7 @@ def discover(paths: Sequence[str]) -> Source:
     sources: list[Source] = []
     named: list[DataFile] = []
     faults: list[Fault] = []
-    for path in map(_local_form, paths):
+    for path in map(files.plain_path, paths):
         if file := files.file_at(path):
             named.append(file)
         elif files.is_folder(path):
@@ -58,10 +58,6 @@ def discover(paths: Sequence[str]) -> Source:
 
 def is_companion(name: str) -> bool:
     return _COMPANION.fullmatch(name) is not None
-
-
-def _local_form(path: str) -> str:
-    return os.path.expanduser(path.removeprefix("file://"))
 
 
 def _exists(path: str) -> bool:
@@ -215,6 +211,6 @@ def _drop_foreign_splits(by_split: dict[str, list[DataFile]], keep: set[str | No
 
 
 def split_files(found: Sequence[DataFile], in_artifact: bool, opaque: bool = False) -> SplitFiles:
-    """A split that should be complete."""
+    """Builds a split from its files, with a fault for each shard missing from an `-of-N` set."""
     faults = missing_shards(file.path for file in found)
     return SplitFiles(tuple(found), tuple(faults), opaque, in_artifact)

@@ -99,7 +99,7 @@ def refuse_metadata(value: Any) -> None:
     """Raises an error that names the components, if `value` is ML Metadata or a pipeline root."""
     if _config_of(value) is not None:
         raise _needs_component("This is ML Metadata", _executions(value))
-    if not isinstance(value, (str, os.PathLike)) or files.is_uri(path := _path_of(value)):
+    if not isinstance(value, (str, os.PathLike)) or files.is_uri(path := files.plain_path(value)):
         return
     if os.path.isfile(path) and mlmd.is_sqlite(path):
         raise _needs_component(f"{path} is ML Metadata", _executions(path))
@@ -150,10 +150,6 @@ def _config_of(value: Any) -> Any:
     return value if getattr(descriptor, "full_name", None) in _CONFIGS else None
 
 
-def _path_of(value: str | os.PathLike[str]) -> str:
-    return os.path.expanduser(os.fsdecode(value).removeprefix("file://"))
-
-
 def _executions(metadata: Any) -> list[Execution]:
     if (config := _config_of(metadata)) is not None:
         if not (hasattr(config, "sqlite") and config.HasField("sqlite")):
@@ -168,7 +164,7 @@ def _executions(metadata: Any) -> list[Execution]:
             "Past runs are read from an ML Metadata SQLite file, a connection config or a "
             f"pipeline root, not from {metadata!r:.60}."
         )
-    path = _path_of(metadata)
+    path = files.plain_path(metadata)
     if files.is_folder(path):
         return _of_root(path)
     if not files.file_at(path):

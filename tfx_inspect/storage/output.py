@@ -6,10 +6,11 @@ import contextlib
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from tfx_inspect.errors import InspectError
+from tfx_inspect.storage import files
 
 
 def check_output(
@@ -18,7 +19,7 @@ def check_output(
     """Refuse an output that is or holds an input, or that exists and may not be replaced."""
     target = Path(path).resolve()
     for name in inputs:
-        if "://" not in name and Path(name).resolve().is_relative_to(target):
+        if not files.is_uri(name) and Path(name).resolve().is_relative_to(target):
             raise InspectError(
                 f"The output {path} would replace the input {name}. Choose another path."
             )
@@ -49,3 +50,53 @@ def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
         else:
             with contextlib.suppress(OSError):
                 draft.unlink()
+
+
+def write_file(path: str, data: bytes) -> None:
+    """Writes a whole file, at a local path or a URI."""
+    if files.is_uri(path):
+        with files.remote(path, "write") as (filesystem, inner):
+            filesystem.pipe_file(inner, data)  # An object store shows a file only once it is whole.
+    else:
+        with atomic_output(path) as draft:
+            draft.write_bytes(data)
+
+
+def write_folder(folder: str, contents: Mapping[str, bytes]) -> None:
+    """Fills a folder with files. If it is local and empty, all appear at once or none does."""
+    folder = files.plain_path(folder)
+    if files.is_uri(folder) or (os.path.isdir(folder) and os.listdir(folder)):
+        for name, data in contents.items():
+            write_file(files.join(folder, name), data)
+        return
+    with atomic_output(folder) as draft:
+        for name, data in contents.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_bytes(data)
+
+
+def remove_file(path: str) -> None:
+    if files.is_uri(path):
+        with files.remote(path, "remove") as (filesystem, inner):
+            filesystem.rm_file(inner)
+    else:
+        os.remove(path)
+
+
+@contextlib.contextmanager
+def scratch_folder(beside: str) -> Iterator[str]:
+    """A hidden folder for temporary files, which is removed afterwards.
+
+    It lies beside the given folder and not in it, so that a kill leaves nothing there.
+    """
+    beside = files.plain_path(beside).rstrip("/")
+    parent, name = os.path.split(beside if files.is_uri(beside) else os.path.abspath(beside))
+    path = files.join(parent, f".{name[:100]}.{uuid.uuid4().hex[:8]}.scratch")
+    try:
+        yield path
+    finally:
+        if not files.is_uri(path):
+            shutil.rmtree(path, ignore_errors=True)
+        elif files.is_folder(path):
+            for file in files.children(path)[0]:
+                remove_file(file.path)

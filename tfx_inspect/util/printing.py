@@ -5,6 +5,8 @@ import re
 
 import numpy as np
 
+from tfx_inspect.errors import quoted_list
+
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
 _BINARY = re.compile(rb"[\x00-\x08]")
@@ -15,7 +17,7 @@ def float_text(value: float) -> str:
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else float.__repr__(float(value))
     if abs(value) > _FLOAT32_MAX or float(narrow := np.float32(value)) != value:
-        return float.__repr__(float(value))  # A double, as Parquet holds.
+        return float.__repr__(float(value))  # A double, which some formats hold.
     return repr(float(np.format_float_scientific(narrow, unique=True)))
 
 
@@ -61,3 +63,22 @@ def number_text(number: float) -> str:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """`1 record` or `1,200 records`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def quoted_value(value: bytes) -> str:
+    """A value as it reads inside a message."""
+    return quoted_list([value.decode(errors="replace")])
+
+
+def clipped(text: str, limit: int = 200) -> str:
+    """At most `limit` characters, none of them invisible."""
+    text = visible(text[: limit + 1])
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def between_items(short: str) -> str:
+    """A list that was cut, without its last item: half a number would read as another number."""
+    for mark, ending in ((", ", ", …"), (" (", " …")):
+        if mark in short:
+            return short.rpartition(mark)[0] + ending
+    return short

@@ -6,14 +6,20 @@ import contextlib
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from tfx_inspect.formats.tfrecord.streams import Progress
 from tfx_inspect.util.printing import size_text
+
+# Reading calls this with the count of bytes that it has just read.
+Progress = Callable[[int], None]
 
 _SHOW_AFTER_SECONDS = 1.0
 _REDRAW_SECONDS = 0.2
+
+
+def no_progress(size: int) -> None:
+    pass
 
 
 def in_notebook() -> bool:

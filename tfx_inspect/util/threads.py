@@ -1,4 +1,4 @@
-"""Runs reading on threads. The hot loops release the GIL, so they use every core."""
+"""Thread pools for reading. The hot loops release the GIL, so threads use every core."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import TypeVar
 
-from tfx_inspect.formats.tfrecord.streams import Progress
+from tfx_inspect.util.progress import Progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -17,8 +17,14 @@ Result = TypeVar("Result")
 MAX_WORKERS = 8
 
 
-class _CancelledError(Exception):
-    pass
+class CancelledError(Exception):
+    """Ends the work of a thread whose result is no longer wanted."""
+
+
+def worker_count(limit: int = MAX_WORKERS) -> int:
+    """The cores that this process may use, up to `limit`."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, limit)
 
 
 def prefetch(items: Iterator[Item]) -> Iterator[Item]:
@@ -41,18 +47,14 @@ def ordered_map(
     """Results of `work` on all cores, in the items' order. Work stops when the caller does."""
     from concurrent.futures import Future, ThreadPoolExecutor
 
-    # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise it
-    # returns every chunk's memory to the system, and a fifth of the time goes on page faults.
-    bytes(31 << 20)
     cancelled = threading.Event()
 
     def advance(size: int) -> None:
         if cancelled.is_set():
-            raise _CancelledError
+            raise CancelledError
         progress(size)
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = min(cores or 1, max_workers)
+    workers = worker_count(max_workers)
     running: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(workers) as pool:
         try:

@@ -12,9 +12,9 @@ import numpy as np
 
 from tfx_inspect.errors import InspectError, InspectWarning
 from tfx_inspect.kinds.text.tokens import count_tokens
-from tfx_inspect.options import whole_number
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Strings
+from tfx_inspect.util.arguments import whole_number
 from tfx_inspect.util.printing import counted
 from tfx_inspect.vocab.texts import TextColumn, text_column
 from tfx_inspect.vocab.tokenizing import UNKNOWN, Tokenizer, check_tokenizer, tokens_of
@@ -90,7 +90,7 @@ def _checked(column: TextColumn) -> Iterator[Strings]:
                 raise column.refusal("holds binary data, not text")
             seen_text = len(first) > 0
         if not strings.data.isascii():
-            traits, _ = kernels.string_traits(strings.data, strings.offsets)
+            traits, _ = strings.traits
             invalid += int(np.count_nonzero(traits == kernels.INVALID))
         yield strings
     if invalid:

@@ -31,7 +31,7 @@ class Saved(msgspec.Struct):
 
 
 def write(saved: Saved, path: str | os.PathLike[str]) -> None:
-    path = os.path.expanduser(os.fsdecode(path))
+    path = files.plain_path(path)
     if files.is_uri(path) or (os.path.exists(path) and not os.path.isfile(path)):
         raise InspectError(f"Cannot save a vocabulary as {path}. Give the path of a local file.")
     for token in saved.counts:
@@ -47,7 +47,7 @@ def write(saved: Saved, path: str | os.PathLike[str]) -> None:
 
 
 def read(path: str | os.PathLike[str]) -> Saved:
-    path = os.path.expanduser(os.fsdecode(path)).removesuffix(SETTINGS_SUFFIX)
+    path = files.plain_path(path).removesuffix(SETTINGS_SUFFIX)
     tokens, beside = _tokens_in(path), path + SETTINGS_SUFFIX
     if files.file_at(beside):
         saved = _settings_in(beside)
@@ -70,11 +70,7 @@ def read(path: str | os.PathLike[str]) -> Saved:
 def _content(path: str) -> bytes:
     if not files.file_at(path):
         raise InspectError(f"There is no vocabulary file at {path}.")
-    try:
-        with files.open_binary(path) as stream:
-            return stream.read()
-    except OSError as error:
-        raise InspectError(f"Cannot read {path}: {error.strerror or error}.") from error
+    return files.read_file(path)
 
 
 def _tokens_in(path: str) -> list[str]:

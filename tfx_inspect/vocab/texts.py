@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from tfx_inspect.dataset.dataset import Dataset
+from tfx_inspect.dataset.dataset import Dataset, view_of
 from tfx_inspect.dataset.loading import load
+from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError, InspectWarning
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Strings
@@ -46,26 +47,28 @@ def text_column(source: Any, feature: str) -> TextColumn:
         names = tf_datasets.checked_text_columns(source, feature)
         return TextColumn(feature, tf_datasets.runs_of(source, feature), names)
     several = isinstance(source, (list, tuple)) and all(isinstance(s, Dataset) for s in source)
-    return _of_records(source if several and source else [_to_count(source)], feature)
+    return _of_records(
+        list(map(view_of, source)) if several and source else [_to_count(source)], feature
+    )
 
 
-def _to_count(source: Any) -> Dataset:
+def _to_count(source: Any) -> View:
     """Tokens that only the evaluation data has must stay unknown, as they would in use."""
-    data = source if isinstance(source, Dataset) else load(source)
-    training = training_split(data.splits)
-    return data if training is None or data._held is not None else data[training]
+    view = view_of(source if isinstance(source, Dataset) else load(source))
+    training = training_split(view.source.splits)
+    return view if training is None or view.held is not None else view.only(training)
 
 
-def _of_records(parts: Sequence[Dataset], feature: str) -> TextColumn:
-    reading = parts[0]._reading
-    shapes = reading.shapes
-    known = {key: shape for key, shape in shapes.features.items() if reading.wants(key[0])}
-    names = [name for name in shapes.names if reading.wants(name)]
+def _of_records(parts: Sequence[View], feature: str) -> TextColumn:
+    schema = parts[0].schema
+    shapes = schema.shapes
+    known = {key: shape for key, shape in shapes.features.items() if schema.wants(key[0])}
+    names = [name for name in shapes.names if schema.wants(name)]
     texts = sorted({key[0] for key, s in known.items() if "bytes" in s.kinds and not s.binary})
     kinds = {kind for key, shape in known.items() if key[0] == feature for kind in shape.kinds}
     if kinds and "bytes" not in kinds:
         raise not_text(feature, "holds numbers, not text", texts)
-    if feature not in names and (reading.glance.complete or not reading.wants(feature)):
+    if feature not in names and (schema.first.complete or not schema.wants(feature)):
         raise no_such_column(feature, names, texts)
 
     def runs() -> Iterator[Strings]:
@@ -82,18 +85,15 @@ def _of_records(parts: Sequence[Dataset], feature: str) -> TextColumn:
         if numbers:
             _warn_of_others(feature, numbers)
 
-    splits = dict.fromkeys(split for part in parts for split in part.splits)
+    splits = dict.fromkeys(split for part in parts for split in part.source.splits)
     return TextColumn(feature, runs(), texts, tuple(splits))
 
 
-def _batches(parts: Sequence[Dataset]) -> Iterator[Batch]:
-    size = sum(file.size for part in parts if part._held is None for file in part._source.files)
+def _batches(parts: Sequence[View]) -> Iterator[Batch]:
+    size = sum(part.selection.size for part in parts if part.held is None)
     with progress_bar("Counting", size) as progress:
         for part in parts:
-            if part._held is None:
-                yield from part._reading.batches(part._source, progress)
-            else:
-                yield from part._batches()
+            yield from part.batches(progress)
 
 
 def _of_frame(frame: Any, feature: str) -> TextColumn:

@@ -25,7 +25,7 @@ def verify(as_json: bool, **given: Any) -> int:
     from tfx_inspect.engine.verification import verify_source
 
     request = Request(**given)
-    verification = verify_source(request.source, request.max_record_bytes)
+    verification = verify_source(request.source, request.options().max_record_bytes)
     if as_json:
         print_json(verification.to_dict())
     else:
@@ -49,7 +49,7 @@ def repair(output: str, **given: Any) -> int:
     from tfx_inspect.engine import repair as repairing
 
     request = Request(**given)
-    source = request.dataset()._source
-    verification, written = repairing.repair(source, output, request.max_record_bytes)
+    view = request.view()
+    verification, written = repairing.repair(view.source, output, view.options.max_record_bytes)
     show(repair_view(verification, len(written), output))
     return FINE if verification.ok else FAULTS_FOUND

@@ -46,7 +46,8 @@ def export(output: str | None, folder: str | None, force: bool, **given: Any) ->
     from tfx_inspect.util.printing import counted, visible
 
     request = Request(**given)
-    data = request.dataset()
+    data = request.view()
+    splits = data.source.splits
     targets = exporting.export_targets(data, output, request.inputs, force) if output else {}
     bad = 0
     if folder:
@@ -55,9 +56,9 @@ def export(output: str | None, folder: str | None, force: bool, **given: Any) ->
     if targets:
         for path, records in exporting.export(data, targets).items():
             print_result(visible(f"Wrote {counted(records, 'record')} to {path}"))
-        if len(targets) < len(data.splits):
+        if len(targets) < len(splits):
             print_notice(
-                f"The splits {quoted_list(data.splits)} are in one file, in that order. To keep "
+                f"The splits {quoted_list(splits)} are in one file, in that order. To keep "
                 "them apart, put {split} in the file's name.",
                 "warning",
             )
@@ -107,12 +108,13 @@ def vocab(
     from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views.listings import tokens_view
     from tfx_inspect.cli.views.terminal import show
+    from tfx_inspect.dataset.dataset import Dataset
     from tfx_inspect.storage.output import check_output
     from tfx_inspect.util.printing import counted, visible
     from tfx_inspect.vocab.counting import vocabulary
 
     request = Request(**given)
-    data = request.dataset()
+    data = Dataset(request.view())
     if output:
         check_output(output, request.inputs, force)
         check_output(f"{output}.info.json", request.inputs, force)

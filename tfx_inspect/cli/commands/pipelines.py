@@ -35,7 +35,7 @@ _SUMMARY_LINES = 44
     default="error",
     help="What to do with a row that has too few or too many cells. Default: error.",
 )
-@flags.label
+@flags.option("label")
 def run(csv: str, output: str, label: str | None, **csv_flags: Any) -> None:
     """Inspect a CSV file, through a real local TFX pipeline.
 

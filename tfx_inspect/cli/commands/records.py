@@ -12,7 +12,7 @@ from tfx_inspect.cli import flags
 from tfx_inspect.cli.streams import print_json, print_notice
 
 if TYPE_CHECKING:
-    from tfx_inspect.dataset.dataset import Dataset
+    from tfx_inspect.dataset.view import View
     from tfx_inspect.records.stored import StoredRecord
 
 # The usual look ahead would double the time that a few records take.
@@ -47,15 +47,15 @@ def head(size: int, as_json: bool, **given: Any) -> int:
     from tfx_inspect.cli.request import Request
 
     request = Request(**given)
-    data = request.dataset(quick=size <= _FEW)
-    _print_records(islice(data._stored(), size), data, as_json, expected=size > 0)
+    data = request.view(quick=size <= _FEW)
+    _print_records(islice(data.records(), size), data, as_json, expected=size > 0)
     return request.damage.status("Only readable records are shown.", needs_every_shard=False)
 
 
 @click.command(epilog=flags.examples("sample data/ -n 10 --seed 7", "sample data/ -n 1000 --json"))
 @flags.paths
 @_how_many
-@flags.seed
+@flags.option("seed")
 @flags.as_json
 @flags.records
 def sample(size: int, as_json: bool, **given: Any) -> int:
@@ -66,26 +66,26 @@ def sample(size: int, as_json: bool, **given: Any) -> int:
     from tfx_inspect.cli.request import Request
 
     request = Request(**given)
-    data = request.dataset()
-    _print_records(data.sample(size, request.seed or 0)._stored(), data, as_json, expected=size > 0)
+    data = request.view()
+    _print_records(data.sample(size, data.options.seed).records(), data, as_json, expected=size > 0)
     return request.damage.status("The sample is of the readable records.")
 
 
 def _print_records(
-    records: Iterable[StoredRecord], data: Dataset, as_json: bool, expected: bool
+    records: Iterable[StoredRecord], data: View, as_json: bool, expected: bool
 ) -> None:
     from tfx_inspect.dataset.record import Record
 
     if as_json:
         for stored in records:
-            print_json(Record(stored, data._reading).to_json())
+            print_json(Record(stored, data.schema).to_json())
         return
     from tfx_inspect.cli.views.records import records_view, splits_left_out
     from tfx_inspect.cli.views.terminal import show
 
     held = list(records)
     if held:
-        show([*records_view(held, data._reading), *splits_left_out(held, data.splits)])
+        show([*records_view(held, data.schema), *splits_left_out(held, list(data.source.splits))])
     elif expected:
         print_notice("There are no records.", "note")
 
@@ -108,11 +108,12 @@ def count(as_json: bool, **given: Any) -> int:
     if request.stored_report:
         contents = request.contents()
         counts = {split.name: split.records or 0 for split in contents.splits}
-        request.damage.add(contents.faults)
+        request.damage.meet(contents.faults)
     else:
-        verification = verify_source(request.dataset()._source, request.max_record_bytes)
+        view = request.view()
+        verification = verify_source(view.source, view.options.max_record_bytes)
         counts = verification.splits
-        request.damage.add(verification.faults)
+        request.damage.meet(verification.faults)
     if as_json:
         print_json(counts)
     else:
@@ -135,15 +136,15 @@ def spec(**given: Any) -> int:
 
     request = Request(**given)
     if request.stored_report:
-        if request.splits or request.features:
+        if request.splits or "features" in request.given:
             raise InspectError("A stored report has one spec, for all its splits and features.")
         contents = request.contents()
         code, payloads = contents.code, {split.payload for split in contents.splits}
-        request.damage.add(contents.faults)
+        request.damage.meet(contents.faults)
     else:
-        data = request.dataset()
-        logs = data._whole.logs
-        code = parsing_code(data._selected_shapes(), data._reading.survey.layouts, logs)
+        data = request.view()
+        logs = data.summary.logs
+        code = parsing_code(data.selected_shapes, data.first.kinds, logs)
         payloads = {log.payload for split in logs.values() for log in split if log.payload}
     if code is None:
         raise InspectError(

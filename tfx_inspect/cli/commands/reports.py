@@ -27,7 +27,7 @@ def summary(**given: Any) -> int:
     terminal.show(summary_view(contents, terminal.size().lines - 1))
     if contents.findings:
         terminal.show([terminal.styled("`tfx-inspect check` explains each finding.", "faint")])
-    request.damage.add(contents.faults, quietly=True)  # They are among the findings.
+    request.damage.meet(contents.faults, quietly=True)  # They are among the findings.
     return request.damage.status(_COVERAGE)
 
 
@@ -52,11 +52,11 @@ def stats(as_json: bool, **given: Any) -> int:
     contents = request.contents(records_required=True)
     if as_json:
         print_json(msgspec.to_builtins({"splits": contents.splits, "features": contents.features}))
-    elif request.features and len(contents.features) <= _CARDS:
+    elif "features" in request.given and len(contents.features) <= _CARDS:
         show([*heading(contents), *(line for f in contents.features for line in ["", *card(f)])])
     else:
         show([*heading(contents), *statistics_view(contents)])
-    request.damage.add(contents.faults)
+    request.damage.meet(contents.faults)
     return request.damage.status(_COVERAGE)
 
 
@@ -156,5 +156,5 @@ def diff(before: str, after: str, as_json: bool, **given: Any) -> int:
         print_json(msgspec.to_builtins(difference))
     else:
         show(diff_view(difference, before, after))
-    damage.add([*one.faults, *other.faults])
+    damage.meet([*one.faults, *other.faults])
     return damage.status(_COVERAGE)

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 
 from tfx_inspect.cli.views.terminal import Column, Span, paragraph, styled, table
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.report.diff import Difference, Move
+from tfx_inspect.records.example import KIND_NAMES
+from tfx_inspect.report.diff import Difference, Move, Retyped
 from tfx_inspect.util.printing import counted
 
 _NAMES = 30
@@ -24,13 +25,19 @@ def diff_view(difference: Difference, before: str, after: str) -> Iterator[str]:
     if retyped := difference.retyped:
         yield styled(f"Retyped {counted(len(retyped), 'feature')}", "warning")
         features = Column("", [each.feature for each in retyped], "name", least=20)
-        yield from table([features, Column("", [f"{r.before} → {r.after}" for r in retyped])], 2)
+        yield from table([features, Column("", [_retyping(each) for each in retyped])], 2)
     if not (difference.added or difference.removed or retyped):
         yield "The features and their types are the same."
     if difference.moved:
         yield from ["", *_moves(difference.moved)]
     else:
         yield "No distribution moved by more than chance explains."
+
+
+def _retyping(retyped: Retyped) -> str:
+    """The JSON has the stored names of the kinds."""
+    sides = (side.partition(" ") for side in (retyped.before, retyped.after))
+    return " → ".join(KIND_NAMES.get(kind, kind) + space + rest for kind, space, rest in sides)
 
 
 def _counts(before: Mapping[str, int], after: Mapping[str, int]) -> list[str]:

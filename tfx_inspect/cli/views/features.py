@@ -11,6 +11,7 @@ from tfx_inspect.cli.views.terminal import Column, Span, paragraph, styled, tabl
 from tfx_inspect.model.report import Contents, Feature, FeatureStats, Spread
 from tfx_inspect.model.rows import Row
 from tfx_inspect.report.html.figures import feature_figures
+from tfx_inspect.report.labels import type_text
 from tfx_inspect.sources.source import DEFAULT_SPLIT
 from tfx_inspect.util.printing import counted, share_text, size_text
 
@@ -103,22 +104,6 @@ def _some_values(features: Sequence[Feature], pick: Pick) -> Column:
     texts = [_values(feature, pick(feature)) for feature in features]
     ranges = [len(text) for text, f in zip(texts, features, strict=True) if f.role == "number"]
     return Column("values", texts, least=max([_VALUES_WIDTH, *ranges]), lists=True)
-
-
-def type_text(feature: Feature, splits: Sequence[FeatureStats]) -> str:
-    """Such as `float`, `int[4]`, `image`, or `string[1-9]` for lists of varied length."""
-    name: str = feature.kind
-    if feature.role in ("image", "tensor", "text"):
-        name = feature.role
-    elif feature.kind == "bytes" and feature.role in ("category", "identifier"):
-        name = "string"
-    filled = [stats for stats in splits if stats.present]
-    if feature.sequence:
-        return f"{name} steps"
-    if not feature.is_list or not filled or (feature.layout and feature.kind != "bytes"):
-        return name
-    low, high = min(s.min_count for s in filled), max(s.max_count for s in filled)
-    return f"{name}[{low}]" if low == high else f"{name}[{low}-{high}]"
 
 
 def _missing(splits: Sequence[FeatureStats]) -> Span:

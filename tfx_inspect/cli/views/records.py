@@ -6,18 +6,20 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from tfx_inspect.cli.views import terminal
 from tfx_inspect.cli.views.terminal import GAP, Column, Span, length, paragraph, styled, table
 from tfx_inspect.cli.views.values import Shown, shown_value
-from tfx_inspect.dataset.reading import Reading
+from tfx_inspect.dataset.schema import Schema
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.kinds.image.layout import Layout
-from tfx_inspect.profile.shapes import FeatureKey, feature_order
 from tfx_inspect.records.example import Example
 from tfx_inspect.records.outline import outline, payload_name
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.util.printing import as_text, counted, size_text, visible
+
+if TYPE_CHECKING:
+    from tfx_inspect.kinds.base import FeatureKind
 
 _FEATURES_ON_SCREEN = 100
 _OUTLINE_LINES = 6
@@ -26,22 +28,22 @@ _SHORT = 48
 Grid = list[tuple[str, list[Shown]]]  # Each title, with a value for each record.
 
 
-def records_view(records: Sequence[StoredRecord], reading: Reading) -> Iterator[str]:
+def records_view(records: Sequence[StoredRecord], schema: Schema) -> Iterator[str]:
     runs = [list(run) for _, run in groupby(records, lambda record: record.example is None)]
     for number, run in enumerate(runs):
-        yield from [""] * bool(number)
-        yield from _outlines(run) if run[0].example is None else _examples(run, reading)
+        yield from [""] if number else []
+        yield from _outlines(run) if run[0].example is None else _examples(run, schema)
 
 
-def _examples(records: list[StoredRecord], reading: Reading) -> Iterator[str]:
+def _examples(records: list[StoredRecord], schema: Schema) -> Iterator[str]:
     examples = [record.example for record in records if record.example]
-    keys = _keys(examples, reading)
-    limit = _FEATURES_ON_SCREEN if terminal.is_terminal() and not reading.selected else len(keys)
-    layouts = _layouts(examples, reading)
+    keys = schema.keys_with(examples)
+    limit = _FEATURES_ON_SCREEN if terminal.is_terminal() and not schema.selected else len(keys)
+    kinds = _kinds(examples, schema)
     features: Grid = []
     for name, key in list(keys.items())[:limit]:
-        is_list = key in reading.shapes.features and reading.shapes.features[key].is_list
-        values = [shown_value(example, key, is_list, layouts.get(key[0])) for example in examples]
+        is_list = key in schema.shapes.features and schema.shapes.features[key].is_list
+        values = [shown_value(example, key, is_list, kinds.get(key[0])) for example in examples]
         features.append((visible(name) or '""', values))
     where = _addresses(records)
     least = [max(length(title), *(v.least for v in values)) for title, values in where + features]
@@ -54,20 +56,14 @@ def _examples(records: list[StoredRecord], reading: Reading) -> Iterator[str]:
         yield from paragraph(f"… and {more}. Use --features or --json to see them.", style="faint")
 
 
-def _keys(examples: list[Example], reading: Reading) -> dict[str, FeatureKey]:
-    keys = set(reading.shapes.features)
-    for example in examples:
-        keys |= {(name, False) for name in example.features}
-        keys |= {(name, True) for name in example.feature_lists}
-    return reading.named(sorted(keys, key=feature_order))
-
-
-def _layouts(examples: list[Example], reading: Reading) -> dict[str, Layout]:
-    """Looking for images takes time, and short lists and short text hold none."""
+def _kinds(examples: list[Example], schema: Schema) -> dict[str, FeatureKind]:
+    """Recognising kinds takes time, and short lists and short text are shown as they are."""
     lists = (values.items for example in examples for values in example.features.values())
     bulky = any(len(items) > _SHORT or any(map(_may_be_media, items)) for items in lists)
-    wanted = bulky or reading.images or any(example.feature_lists for example in examples)
-    return reading.survey.layouts if wanted else {}
+    wanted = (
+        bulky or schema.first.options.images or any(example.feature_lists for example in examples)
+    )
+    return schema.first.kinds if wanted else {}
 
 
 def _may_be_media(item: object) -> bool:
@@ -124,7 +120,7 @@ def _down(where: Grid, features: Grid) -> Iterator[str]:
             for (index, *values), room in zip(block, widths, strict=True)
         ]
         titles = [Span(terminal.cut(n.text, first, keep_end=True), n.style) for n in names]
-        yield from [""] * bool(start)
+        yield from [""] if start else []
         yield from table([Column("", titles, least=8), *columns])
 
 

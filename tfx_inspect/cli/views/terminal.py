@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import click
 
 from tfx_inspect.cli.streams import wants_colour
-from tfx_inspect.util.printing import visible
+from tfx_inspect.util.printing import between_items, visible
 
 GAP = 2
 
@@ -144,14 +144,9 @@ def cut(text: str, width: int, *, keep_end: bool = False) -> str:
 
 
 def cut_list(text: str, width: int) -> str:
-    """Cut between items if it can be, since half a number would read as another number."""
+    """As `cut`, but between two items if it can be."""
     short = cut(text, width)
-    if short == visible(text):
-        return short
-    for mark, ending in ((", ", ", …"), (" (", " …")):
-        if mark in short:
-            return short.rpartition(mark)[0] + ending
-    return short
+    return short if short == visible(text) else between_items(short)
 
 
 def paragraph(text: str, indent: int = 0, style: str = "") -> list[str]:

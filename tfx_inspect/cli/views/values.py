@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from tfx_inspect.cli.views.terminal import Span, cut, cut_list, length
-from tfx_inspect.kinds.image.layout import Layout
-from tfx_inspect.kinds.image.values import shape_in, stored_values
 from tfx_inspect.profile.shapes import FeatureKey
 from tfx_inspect.records.example import Example, Values
-from tfx_inspect.util.printing import as_text, counted, float_text, size_text, visible
+from tfx_inspect.util.printing import counted, visible
+from tfx_inspect.util.values import ABSENT, NO_KIND, list_parts, value_text
+
+if TYPE_CHECKING:
+    from tfx_inspect.kinds.base import FeatureKind
 
 _ITEMS = 40
 _CHARACTERS = 400
@@ -41,74 +43,41 @@ class Shown:
         return Span(cut_list(self.text, width - len(self.after)) + self.after, self.style)
 
 
-def shown_value(example: Example, key: FeatureKey, is_list: bool, layout: Layout | None) -> Shown:
+def shown_value(
+    example: Example, key: FeatureKey, is_list: bool, kind: FeatureKind | None
+) -> Shown:
     name, sequence = key
     if name not in (example.feature_lists if sequence else example.features):
-        return Shown("absent", "faint")
-    if layout and (media := _media(example, name, layout)):
-        return media
+        return Shown(ABSENT, "faint")
+    if kind and (summary := kind.summary(example, name)):
+        return Shown(visible(summary), "chart", whole=True)
     if sequence:
         steps = example.feature_lists[name]
-        texts = [_step(step, is_list) for step in steps[:_ITEMS]] + ["…"] * (len(steps) > _ITEMS)
-        return Shown(f"[{', '.join(texts)}", after=f"] {counted(len(steps), 'step')}")
-    kind, items = example.features[name]
-    if kind is None or not items:
-        return Shown("no kind" if kind is None else "[]", "faint")
-    if is_list or len(items) > 1:
-        count = f" ({len(items):,})" if len(items) > 3 else ""
-        return Shown(f"[{_listed(items)}", after=f"]{count}")
-    return Shown(_item(items[0]), whole=kind != "bytes")
+        start, _ = list_parts([_step(step, is_list) for step in steps[:_ITEMS]], len(steps))
+        return Shown(start, after=f"] {counted(len(steps), 'step')}")
+    values = example.features[name]
+    if not values.items:
+        return Shown(NO_KIND if values.kind is None else "[]", "faint")
+    if is_list or len(values.items) > 1:
+        start, end = _listed(values.items)
+        return Shown(start, after=end)
+    return Shown(_item(values.items[0]), whole=values.kind != "bytes")
 
 
 def _step(values: Values, is_list: bool) -> str:
     if values.kind is None:
-        return "no kind"
-    text = _listed(values.items)
-    return f"[{text}]" if is_list or len(values.items) != 1 else text
+        return NO_KIND
+    if is_list or len(values.items) != 1:
+        return _listed(values.items)[0] + "]"
+    return _item(values.items[0])
 
 
-def _listed(items: list[Any]) -> str:
-    return ", ".join([*map(_item, items[:_ITEMS]), *["…"] * (len(items) > _ITEMS)])
+def _listed(items: list[Any]) -> tuple[str, str]:
+    return list_parts([_item(item) for item in items[:_ITEMS]], len(items))
 
 
 def _item(item: Any) -> str:
-    if not isinstance(item, bytes):
-        return float_text(item) if isinstance(item, float) else str(item)
-    text = as_text(item)
-    if text is None:
-        return f"0x{item.hex()}" if len(item) <= 8 else f"<{size_text(len(item))} binary>"
-    shown = visible(text[:_CHARACTERS]) + "…" * (len(text) > _CHARACTERS)
-    return shown if text and text == text.strip() else f'"{shown}"'
-
-
-def _media(example: Example, name: str, layout: Layout) -> Shown | None:
-    from tfx_inspect.kinds.image.encoded import BadImageError
-
-    values = stored_values(example, name)
-    if not values or not values[0]:
-        return None
-    try:
-        text = _described(example, values, layout)
-    except BadImageError:
-        return None
-    shown = Shown(f"<{text}>", "chart", whole=True)
-    return shown if len(values) == 1 else replace(shown, text=f"{len(values):,} × {shown.text}")
-
-
-def _described(example: Example, values: list[Any], layout: Layout) -> str:
-    from tfx_inspect.kinds.image.decoding import checked_shape, content_of, tensor_in
-    from tfx_inspect.kinds.image.encoded import BadImageError
-    from tfx_inspect.kinds.image.headers import read_header
-
-    content = content_of(values[0], layout)
-    if layout.storage == "encoded":
-        header = read_header(content)
-        if header is None:
-            raise BadImageError("has no header")
-        return f"{header.format} {header.width}×{header.height}, {size_text(len(content))}"
-    if layout.storage == "tensor":
-        shape = tensor_in(content, layout).shape
-    else:
-        shape = checked_shape(len(content), layout, shape_in(example, layout, 0, len(values)))
-    sizes = "≈" * (layout.certainty == "guess") + ("×".join(map(str, shape)) or "scalar")
-    return f"{'image' if layout.is_image else 'tensor'} {sizes} {layout.dtype}"
+    """Quotes show where an empty or padded string ends."""
+    text = value_text(item, _CHARACTERS, brief=True)
+    is_padded = isinstance(item, bytes) and not text.binary and (not item or item != item.strip())
+    return f'"{text.text}"' if is_padded or text.text != text.text.strip() else text.text

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tfx_inspect.formats.base import HEAD_BYTES
 from tfx_inspect.formats.tfrecord.frames import (
     FOOTER,
     HEADER,
@@ -16,12 +17,7 @@ from tfx_inspect.formats.tfrecord.frames import (
     possible_sizes,
     starts_with_record,
 )
-from tfx_inspect.formats.tfrecord.signatures import (
-    HEAD_BYTES,
-    foreign_message,
-    holds_records,
-    text_of,
-)
+from tfx_inspect.formats.tfrecord.signatures import foreign_message, holds_records, text_of
 from tfx_inspect.formats.tfrecord.window import Window
 from tfx_inspect.records import kernels
 from tfx_inspect.records.faults import FaultKind

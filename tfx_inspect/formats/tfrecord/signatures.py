@@ -7,9 +7,8 @@ from typing import Literal
 
 from tfx_inspect.formats.tfrecord.frames import nearly_a_header, starts_with_record
 
-Container = Literal["none", "gzip", "zlib", "parquet"]
+Compression = Literal["none", "gzip", "zlib"]
 
-HEAD_BYTES = 4096
 GZIP_MAGIC = b"\x1f\x8b\x08"
 
 _EITHER_WRAPPER = 47
@@ -44,13 +43,11 @@ def holds_records(head: bytes) -> bool:
     return starts_with_record(head) or (nearly_a_header(head) and not inflated_start(head))
 
 
-def container_of(head: bytes) -> Container:
+def stream_compression(head: bytes) -> Compression:
     if holds_records(head):
         return "none"
     if head.startswith(GZIP_MAGIC) or head == GZIP_MAGIC[:2]:
         return "gzip"
-    if head.startswith(b"PAR1"):
-        return "parquet"
     return "zlib" if starts_zlib(head) else "none"
 
 

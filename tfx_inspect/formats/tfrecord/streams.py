@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 from tfx_inspect.formats.tfrecord.frames import HEADER
 from tfx_inspect.formats.tfrecord.signatures import (
     GZIP_MAGIC,
-    Container,
+    Compression,
     inflated_start,
     starts_zlib,
 )
 from tfx_inspect.records.faults import FaultKind
+from tfx_inspect.util.progress import Progress
 
 try:
     from isal import igzip_lib
     from isal import isal_zlib as fast_zlib
 except ImportError:  # No wheel for this platform.
     igzip_lib, fast_zlib = None, zlib  # type: ignore[assignment, misc]
-
-Progress = Callable[[int], None]
 
 WINDOW_BITS = {"gzip": 31, "zlib": 15}
 _FIRST_READ = 1 << 12  # Reads double from here, which keeps many tiny gzip members cheap.
@@ -51,46 +50,46 @@ def plain_pieces(
 
 
 def inflated_pieces(
-    file: BinaryIO, container: Container, progress: Progress
+    file: BinaryIO, compression: Compression, progress: Progress
 ) -> Iterator[bytes | Break]:
     start: int | None = 0
     reread = 0
     while start is not None:
-        end, produced = yield from _inflate_member(file, start, container, progress)
+        end, produced = yield from _inflate_member(file, start, compression, progress)
         if end is None:
-            reached = yield from _salvage_member(file, start, container, produced)
+            reached = yield from _salvage_member(file, start, compression, produced)
             # A cut member runs on into the next, so the search goes back. A budget for that
             # keeps the work linear.
             back = min(reached - start - 1, _LAST_READ) if reread < 4 * reached + _PIECE else 0
-            start = _next_gzip_member(file, reached - back) if container == "gzip" else None
+            start = _next_gzip_member(file, reached - back) if compression == "gzip" else None
             reread += max(reached - (start or reached), 0)
             continue
         file.seek(end)
         head = file.read(64)
         start = end if head else None
-        if container == "zlib" and starts_zlib(head):
+        if compression == "zlib" and starts_zlib(head):
             yield Break(
                 "bad-compression",
                 "A second zlib stream starts here, and TensorFlow stops without a word after the "
                 "first. Two files were probably joined.",
             )
-        elif head and not (container == "gzip" and head.startswith(GZIP_MAGIC)):
+        elif head and not (compression == "gzip" and head.startswith(GZIP_MAGIC)):
             yield Break(
                 "trailing-bytes",
-                f"Bytes that are not {container} data follow the compressed stream. Something "
+                f"Bytes that are not {compression} data follow the compressed stream. Something "
                 "was probably appended to the file.",
             )
-            start = _next_gzip_member(file, end) if container == "gzip" else None
+            start = _next_gzip_member(file, end) if compression == "gzip" else None
 
 
 def _inflate_member(
-    file: BinaryIO, position: int, container: Container, progress: Progress
+    file: BinaryIO, position: int, compression: Compression, progress: Progress
 ) -> Generator[bytes, None, tuple[int | None, int]]:
     """Returns where the member ends, or None if it is damaged, and the count of bytes given."""
-    inflater = _inflater(container)
+    inflater = _inflater(compression)
     produced, size = 0, _FIRST_READ
     file.seek(position + len(GZIP_MAGIC))
-    if container == "gzip" and file.read(1) >= _RESERVED_FLAGS:
+    if compression == "gzip" and file.read(1) >= _RESERVED_FLAGS:
         return None, 0
     file.seek(position)
     while data := file.read(size):
@@ -112,19 +111,19 @@ def _inflate_member(
     return None, produced
 
 
-def _inflater(container: Container) -> Any:
+def _inflater(compression: Compression) -> Any:
     if fast_zlib is zlib:
-        return zlib.decompressobj(WINDOW_BITS[container])
+        return zlib.decompressobj(WINDOW_BITS[compression])
     # Unlike `decompressobj`, this takes its buffer at once, and does not copy it as it grows.
-    is_gzip = container == "gzip"
+    is_gzip = compression == "gzip"
     return igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP if is_gzip else igzip_lib.DECOMP_ZLIB)
 
 
 def _salvage_member(
-    file: BinaryIO, start: int, container: Container, given: int
+    file: BinaryIO, start: int, compression: Compression, given: int
 ) -> Generator[bytes | Break, None, int]:
     """Replays a damaged member with zlib, for the bytes that the failing call held back."""
-    inflater = zlib.decompressobj(WINDOW_BITS[container])
+    inflater = zlib.decompressobj(WINDOW_BITS[compression])
     file.seek(start)
     problem, size = None, 16  # Small reads at first, so that a tiny member is not overshot far.
     while problem is None and not inflater.eof and (data := file.read(size)):
@@ -138,13 +137,13 @@ def _salvage_member(
     if problem is None and not inflater.eof:
         yield Break(
             "truncated-stream",
-            f"The {container} stream is cut short. Its writer was probably never closed, or a "
+            f"The {compression} stream is cut short. Its writer was probably never closed, or a "
             "copy or download was interrupted.",
         )
     else:
         yield Break(
             "bad-compression",
-            f"The {container} stream is damaged ({problem or 'it does not inflate'}). Bytes were "
+            f"The {compression} stream is damaged ({problem or 'it does not inflate'}). Bytes were "
             "probably changed on disk or in transfer.",
         )
     return file.tell()

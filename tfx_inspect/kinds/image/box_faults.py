@@ -8,6 +8,7 @@ import numpy as np
 
 from tfx_inspect.kinds.image.boxes import Boxes
 from tfx_inspect.kinds.image.faults import FaultLog, ImageFault
+from tfx_inspect.profile.split import KindAccumulator
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
 
@@ -109,3 +110,16 @@ def _check_coordinates(
             if boxes.in_pixels and np.isfinite(sides[places[0]]).all():
                 text += ", in an image of {:g} x {:g}".format(*sides[places[0]])
             log.add(fault, ids[places], text)
+
+
+class BoxProfile(KindAccumulator):
+    """The faults of boxes whose images are stored elsewhere, or were not asked for."""
+
+    def __init__(self, boxes: Boxes) -> None:
+        self.boxes, self.faults = boxes, FaultLog()
+
+    def add(self, batch: Batch) -> None:
+        check_boxes(batch, self.boxes, np.full((len(batch), 2), np.nan), self.faults)
+
+    def merge(self, other: BoxProfile) -> None:
+        self.faults.merge(other.faults)

@@ -1,4 +1,4 @@
-"""Findings about images and their boxes."""
+"""Checks of images and their boxes."""
 
 from __future__ import annotations
 
@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from tfx_inspect.checks.observation import Observation
+from tfx_inspect.checks.base import Check, Observation
+from tfx_inspect.kinds.image.box_faults import BoxProfile
 from tfx_inspect.kinds.image.boxes import Boxes
 from tfx_inspect.kinds.image.faults import FaultLog, ImageFault
 from tfx_inspect.kinds.image.profile import ImageProfile
 from tfx_inspect.model.finding import Severity
+from tfx_inspect.profile.scan import Scan
 from tfx_inspect.util.printing import counted
 
 # A rare case is an accident. Above this share of the images, the writer meant it.
@@ -18,7 +20,10 @@ RARE_SHARE = 0.05
 
 
 class _Rule(NamedTuple):
-    """`what` follows "'image' has", and `case` introduces the description of the first case."""
+    """How one fault is reported.
+
+    `what` follows "'image' has", and `case` introduces the description of the first case.
+    """
 
     code: str
     severity: Severity
@@ -106,40 +111,35 @@ _RULES = {
 }  # fmt: skip
 
 
-def image_observations(split: str, profile: ImageProfile) -> Iterator[Observation]:
-    return _observations(split, profile.name, profile.faults, partial(_severity, profile=profile))
-
-
-def box_observations(split: str, boxes: Boxes, faults: FaultLog) -> Iterator[Observation]:
-    """For boxes whose images are stored elsewhere, or were not asked for."""
-    return _observations(
-        split,
-        boxes.features[0],
-        faults,
-        lambda fault, _: "warning" if boxes.guessed else _RULES[fault].severity,
-    )
+def _faults(scan: Scan, code: str) -> Iterator[Observation]:
+    for split, name, images in scan.accumulators(ImageProfile):
+        yield from _observations(code, split, name, images.faults, partial(_severity, images))
+    for split, _, profile in scan.accumulators(BoxProfile):
+        boxes = profile.boxes
+        severity_of = partial(_box_severity, boxes)
+        yield from _observations(code, split, boxes.features[0], profile.faults, severity_of)
 
 
 def _observations(
+    code: str,
     split: str,
     name: str,
     faults: FaultLog,
     severity_of: Callable[[ImageFault, int], Severity | None],
 ) -> Iterator[Observation]:
     for fault, rule in _RULES.items():
-        cases = faults.cases.get(fault)
-        if cases is None:
-            continue
-        count = cases.hits.count
-        severity = severity_of(fault, count)
-        if severity is None:
-            continue
-        case = f": {rule.case} {cases.first}" if rule.case else ""
-        detail = f"{name!r} has {rule.what} in {counted(count, 'record')}{case}."
-        yield Observation(rule.code, severity, split, name, cases.hits, detail, rule.advice)
+        cases = faults.cases.get(fault) if rule.code == code else None
+        if cases and (severity := severity_of(fault, cases.hits.count)):
+            case = f": {rule.case} {cases.first}" if rule.case else ""
+            detail = f"{name!r} has {rule.what} in {counted(cases.hits.count, 'record')}{case}."
+            yield Observation(split, name, cases.hits, detail, rule.advice, severity)
 
 
-def _severity(fault: ImageFault, count: int, profile: ImageProfile) -> Severity | None:
+def _box_severity(boxes: Boxes, fault: ImageFault, count: int) -> Severity:
+    return "warning" if boxes.guessed else _RULES[fault].severity
+
+
+def _severity(profile: ImageProfile, fault: ImageFault, count: int) -> Severity | None:
     rule, boxes = _RULES[fault], profile.annotations.boxes
     if fault is ImageFault.WEBP and profile.formats["WebP"] > RARE_SHARE * profile.count:
         return None
@@ -149,3 +149,12 @@ def _severity(fault: ImageFault, count: int, profile: ImageProfile) -> Severity 
         rule.code == "bad-box" and boxes is not None and boxes.guessed
     )
     return "warning" if rests_on_guess else rule.severity
+
+
+CHECKS = (
+    Check("bad-image", 140, "error", partial(_faults, code="bad-image")),
+    Check("image-size-mismatch", 150, "error", partial(_faults, code="image-size-mismatch")),
+    Check("bad-box", 160, "error", partial(_faults, code="bad-box")),
+    Check("list-mismatch", 170, "error", partial(_faults, code="list-mismatch")),
+    Check("exif-rotation", 180, "warning", partial(_faults, code="exif-rotation")),
+)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.kinds.image.headers import PNG_SIGNATURE, Header, format_of, read_header
+from tfx_inspect.kinds.image.headers import PNG_SIGNATURE, Header, image_format, read_header
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -40,7 +40,7 @@ def checked_header(data: bytes) -> Header:
     """The header of a file that is worth decoding."""
     header = read_header(data)
     if header is None:
-        name = format_of(data)
+        name = image_format(data)
         if name is not None:
             raise BadImageError(f"has a damaged {name} header")
         raise BadImageError("is not a JPEG, PNG, GIF, BMP or WebP file" if data else "is empty")

@@ -31,7 +31,7 @@ class Header(NamedTuple):
     bits: int = 8
 
 
-def format_of(data: bytes, start: int = 0, end: int | None = None) -> str | None:
+def image_format(data: bytes, start: int = 0, end: int | None = None) -> str | None:
     """The format that the first bytes announce."""
     if data.startswith(b"\xff\xd8\xff", start, end):
         return "JPEG"
@@ -47,7 +47,7 @@ def format_of(data: bytes, start: int = 0, end: int | None = None) -> str | None
 def read_header(data: bytes, start: int = 0, end: int | None = None) -> Header | None:
     """The header of the file at `data[start:end]`, or None if it has no valid one."""
     end = len(data) if end is None else end
-    name = format_of(data, start, end)
+    name = image_format(data, start, end)
     header = _READERS[name](data, start, end) if name else None
     return header if header and header.width > 0 and header.height > 0 else None
 

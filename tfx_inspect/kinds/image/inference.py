@@ -14,7 +14,7 @@ from tfx_inspect.kinds.image import smoothness
 from tfx_inspect.kinds.image.headers import read_header
 from tfx_inspect.kinds.image.layout import Layout, has_channels_first, parse_overrides
 from tfx_inspect.kinds.image.names import may_declare_size
-from tfx_inspect.kinds.image.pixels import Sample, infer_pixels, is_picture
+from tfx_inspect.kinds.image.pixels import StoredValue, infer_pixels, is_picture
 from tfx_inspect.kinds.image.tensors import read_tensor
 from tfx_inspect.kinds.image.values import stored_values
 from tfx_inspect.kinds.image.wrappers import likely_wrapper, unwrap
@@ -72,7 +72,7 @@ def _is_large(strings: list[bytes]) -> bool:
     )
 
 
-def _samples(name: str, examples: list[Example]) -> list[Sample]:
+def _samples(name: str, examples: list[Example]) -> list[StoredValue]:
     """Values from all over the records, of the kind that most of them have."""
     spread = examples[:: -(-len(examples) // _SAMPLES)]
     each = max(1, 8 // len(spread))
@@ -81,14 +81,14 @@ def _samples(name: str, examples: list[Example]) -> list[Sample]:
         values = stored_values(example, name)
         filled = [index for index, value in enumerate(values) if len(value)]
         for index in filled[:: -(-len(filled) // each) or 1]:
-            samples.append(Sample(example, values[index], index, len(values)))
+            samples.append(StoredValue(example, values[index], index, len(values)))
     strings = [sample for sample in samples if isinstance(sample.value, bytes)]
     lists = [sample for sample in samples if not isinstance(sample.value, bytes)]
     return max(strings, lists, key=len)
 
 
 def _infer(
-    name: str, samples: list[Sample], names: Collection[str], given: dict[str, Any]
+    name: str, samples: list[StoredValue], names: Collection[str], given: dict[str, Any]
 ) -> Layout | None:
     if not samples:
         return None
@@ -108,7 +108,7 @@ def _infer(
 
 
 def _infer_bytes(
-    name: str, samples: list[Sample], names: Collection[str], given: dict[str, Any]
+    name: str, samples: list[StoredValue], names: Collection[str], given: dict[str, Any]
 ) -> Layout | None:
     values = [sample.value for sample in samples]
     layout = _encoded(values) or _tensor(name, values)

@@ -15,7 +15,7 @@ from tfx_inspect.errors import InspectError, quoted_list
 Storage = Literal["encoded", "raw", "numbers", "tensor"]
 Wrapper = Literal["base64", "base64url", "tensor"]
 Certainty = Literal["certain", "likely", "guess", "given"]
-Shape = tuple[int | str, ...]
+ArrayShape = tuple[int | str, ...]
 
 # What tf.io.decode_raw can give.
 DTYPES = (
@@ -51,7 +51,7 @@ class Layout:
     storage: Storage
     is_image: bool = True
     dtype: str = "uint8"
-    shape: Shape = ()
+    shape: ArrayShape = ()
     channels_first: bool = False
     wrapper: Wrapper | None = None
     formats: tuple[str, ...] = ()

@@ -37,7 +37,7 @@ _TEXT = re.compile(rb"[\t\n\r -~]*")
 Arrays = list[tuple[np.ndarray, tuple[int, ...]]]
 
 
-class Sample(NamedTuple):
+class StoredValue(NamedTuple):
     """Value `place` of the `total` that a record has for the feature."""
 
     example: Example
@@ -50,7 +50,7 @@ class Sample(NamedTuple):
 
 
 def infer_pixels(
-    name: str, samples: list[Sample], names: Collection[str], given: dict[str, Any]
+    name: str, samples: list[StoredValue], names: Collection[str], given: dict[str, Any]
 ) -> Layout | None:
     """Tries the user's shape, then the shapes that other features declare, then a guess."""
     first = samples[0].value
@@ -71,7 +71,7 @@ def infer_pixels(
     return layout
 
 
-def _as_given(layout: Layout, samples: list[Sample]) -> Layout:
+def _as_given(layout: Layout, samples: list[StoredValue]) -> Layout:
     note = ""
     if not layout.dtype:
         ratio = _usual(_ratios(layout, samples))
@@ -117,7 +117,7 @@ def _vector_declarations(base: Layout, vector: str, example: Example) -> Iterato
         yield replace(base, shape=(vector,))
 
 
-def _ratios(layout: Layout, samples: list[Sample]) -> list[int]:
+def _ratios(layout: Layout, samples: list[StoredValue]) -> list[int]:
     """Each value's length over the size of its shape, or 0 where that is not whole."""
     ratios = []
     for sample in samples:
@@ -133,7 +133,7 @@ def _usual(numbers: list[int]) -> int:
     return counts.most_common(1)[0][0] if 2 * counts.total() >= len(numbers) else 0
 
 
-def _fit(name: str, layout: Layout, samples: list[Sample]) -> Layout | None:
+def _fit(name: str, layout: Layout, samples: list[StoredValue]) -> Layout | None:
     """The declared layout, completed, if the values bear it out."""
     notes = ["the length fits the declared shape"]
     notes += ["the dtype is judged from the values"] * (not layout.dtype)
@@ -157,7 +157,7 @@ def _fit(name: str, layout: Layout, samples: list[Sample]) -> Layout | None:
     return replace(layout, is_image=is_image, certainty="likely", evidence="; ".join(notes))
 
 
-def _completed(layout: Layout, samples: list[Sample]) -> Layout | None:
+def _completed(layout: Layout, samples: list[StoredValue]) -> Layout | None:
     """Adds the dtype, and the channels or frames, that the lengths call for."""
     ratios = _ratios(layout, samples)
     ratio = _usual(ratios)
@@ -189,7 +189,7 @@ def _mixed_channels(layout: Layout) -> set[int]:
     return {channels * _element_size(layout) for channels in (0, 1, 3, 4)}
 
 
-def _with_dtype(layout: Layout, samples: list[Sample], sizes: Sequence[int]) -> Layout:
+def _with_dtype(layout: Layout, samples: list[StoredValue], sizes: Sequence[int]) -> Layout:
     values = [sample.value for sample in samples]
     return replace(layout, dtype=likely_dtype(values, sizes))
 
@@ -204,7 +204,7 @@ def _numbers(layout: Layout, value: Any) -> np.ndarray:
     return np.asarray(value, np.float32)
 
 
-def _arrays(layout: Layout, samples: list[Sample]) -> Arrays:
+def _arrays(layout: Layout, samples: list[StoredValue]) -> Arrays:
     """A few of the values that fit the layout, flat, each with its shape."""
     arrays: Arrays = []
     for sample in samples:
@@ -260,7 +260,7 @@ def is_picture(name: str, arrays: Arrays, channels_first: bool) -> bool:
     return _mostly(smoothness.looks_like_picture(*array, channels_first) for array in arrays)
 
 
-def _guess(name: str, layout: Layout, samples: list[Sample]) -> Layout | None:
+def _guess(name: str, layout: Layout, samples: list[StoredValue]) -> Layout | None:
     length, times = Counter(len(sample.value) for sample in samples).most_common(1)[0]
     if length < _MIN_GUESSED_PIXELS or 3 * times < 2 * len(samples) or suggests_derived(name):
         return None

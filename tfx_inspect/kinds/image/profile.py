@@ -24,15 +24,16 @@ from tfx_inspect.kinds.image.headers import Header, read_header
 from tfx_inspect.kinds.image.jpegs import ordinary_jpeg_sizes
 from tfx_inspect.kinds.image.layout import Layout, declared_shape
 from tfx_inspect.kinds.image.values import stored_values
-from tfx_inspect.profile.numbers import NumberProfile
+from tfx_inspect.profile.split import KindAccumulator
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
 from tfx_inspect.records.example import Example
+from tfx_inspect.sketches.numbers import NumberProfile
 
 _FORMAT_NAMES = {"raw": "raw", "numbers": "list", "tensor": "tensor"}
 
 
-class _Seen:
+class _BatchResult:
     """What one batch shows: a line for each readable value, and the first case of each fault."""
 
     def __init__(self) -> None:
@@ -44,8 +45,11 @@ class _Seen:
         self.faults.setdefault(fault, {}).setdefault(row, text)
 
 
-class ImageProfile:
-    """`count` is all images. `decoded` of them were checked in full, and `bad` are unreadable."""
+class ImageProfile(KindAccumulator):
+    """The sizes, formats and faults of one feature's images.
+
+    `count` is all images. `decoded` of them were checked in full, and `bad` are unreadable.
+    """
 
     def __init__(
         self, name: str, layout: Layout, annotations: Annotations | None, deep: bool
@@ -59,7 +63,7 @@ class ImageProfile:
         self.faults = FaultLog()
 
     def add(self, batch: Batch) -> None:
-        found = _Seen()
+        found = _BatchResult()
         before = self.count
         for column in batch.columns_named(self.name):
             # Values of the other kind are the concern of the check for mixed kinds.
@@ -94,7 +98,11 @@ class ImageProfile:
         self.sizes.merge(other.sizes)
         self.faults.merge(other.faults)
 
-    def check_decoding(self, record_id: int, example: Example) -> None:
+    def seal(self) -> None:
+        for numbers in (self.widths, self.heights, self.sizes):
+            numbers.seal()
+
+    def add_sampled(self, record_id: int, example: Example) -> None:
         """Decodes the image files of one record that `add` has seen. Call it once a record."""
         if self.deep or self.layout.storage != "encoded":
             return
@@ -117,7 +125,7 @@ class ImageProfile:
         if errors and not known_bad:
             self.faults.add(ImageFault.UNREADABLE, np.array([record_id]), errors[0])
 
-    def _add_files(self, batch: Batch, column: Column, found: _Seen) -> None:
+    def _add_files(self, batch: Batch, column: Column, found: _BatchResult) -> None:
         data, formats = column.values.data, []
         in_place = self.layout.wrapper is None and not self.deep
         self.count += len(column.values)
@@ -148,7 +156,7 @@ class ImageProfile:
                     _compare_sizes(header, [_own(s, place, total) for s in sizes], row, found)
         self.formats.update(formats)
 
-    def _add_ordinary_jpegs(self, batch: Batch, column: Column, found: _Seen) -> np.ndarray:
+    def _add_ordinary_jpegs(self, batch: Batch, column: Column, found: _BatchResult) -> np.ndarray:
         """Takes those that plainly have no fault, with no loop, and says which they were."""
         sizes = ordinary_jpeg_sizes(column.values.data, column.values.offsets)
         taken = (sizes[:, 0] > 0) & (sizes[:, 0] * sizes[:, 1] <= MAX_PIXELS)
@@ -162,7 +170,7 @@ class ImageProfile:
             self.formats["JPEG"] += count
         return taken
 
-    def _examine(self, value: bytes, row: int, found: _Seen) -> Header | None:
+    def _examine(self, value: bytes, row: int, found: _BatchResult) -> Header | None:
         """The slow path, which names the fault, and decodes if asked to."""
         content = b""
         try:
@@ -173,12 +181,14 @@ class ImageProfile:
             self._flag_error(error, fault, row, found)
         return read_header(content)
 
-    def _flag_error(self, error: BadImageError, fault: ImageFault, row: int, found: _Seen) -> None:
+    def _flag_error(
+        self, error: BadImageError, fault: ImageFault, row: int, found: _BatchResult
+    ) -> None:
         oversized = isinstance(error, OversizedError)
         self.bad += not oversized
         found.flag(ImageFault.OVERSIZED if oversized else fault, row, str(error))
 
-    def _add_arrays(self, batch: Batch, column: Column, found: _Seen) -> None:
+    def _add_arrays(self, batch: Batch, column: Column, found: _BatchResult) -> None:
         layout, before = self.layout, len(found.lines)
         siblings = {name: _lists(batch, name) for name in layout.shape_features}
         by_length = layout.wrapper is None and layout.storage != "tensor"
@@ -260,7 +270,9 @@ def _own(items: list[Any], place: int, total: int) -> float | None:
     return item if isinstance(item, int | float) and item >= 0 else None
 
 
-def _compare_sizes(header: Header, declared: list[float | None], row: int, found: _Seen) -> None:
+def _compare_sizes(
+    header: Header, declared: list[float | None], row: int, found: _BatchResult
+) -> None:
     height, width, channels = declared
     if height is not None and width is not None and (width, height) != header[1:3]:
         text = f"is {header.width} x {header.height}, but is declared as {width:g} x {height:g}"

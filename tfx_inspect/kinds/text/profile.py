@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from tfx_inspect.kinds.text.tokens import count_tokens
-from tfx_inspect.profile.numbers import NumberProfile
+from tfx_inspect.profile.split import KindAccumulator
+from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Strings
 from tfx_inspect.sketches.counter import ValueCounter
-from tfx_inspect.util.printing import as_text
-
-_LOOKED_AT = 200
+from tfx_inspect.sketches.numbers import NumberProfile
 
 
 @dataclass
 class TextProfile:
+    """The tokens of some texts, and each text's length in characters and in tokens."""
+
     vocabulary: ValueCounter
     characters: NumberProfile = field(default_factory=NumberProfile)
     tokens: NumberProfile = field(default_factory=NumberProfile)
 
-    def add(self, strings: Strings, characters: np.ndarray) -> None:
+    def add(self, strings: Strings) -> None:
         counted = count_tokens(strings)
-        self.characters.add(characters)
+        self.characters.add(strings.traits[1])
         self.tokens.add(counted.per_string)
         self.vocabulary.add(counted.tokens, counts=counted.counts)
 
@@ -39,21 +37,26 @@ class TextProfile:
         self.tokens.merge(other.tokens)
 
 
-def is_free_text(values: Sequence[bytes]) -> bool:
-    """Whether these read as sentences, and not as categories, identifiers or dates."""
-    filled = [value for value in values if value][:_LOOKED_AT]
-    texts = [text[:400] for value in filled if len(value) < 1 << 20 and (text := as_text(value))]
-    if not texts or len(texts) < 0.9 * sum(len(value) < 1 << 20 for value in filled):
-        return False
-    words = sum(map(_word_count, texts)) / len(texts)
-    distinct = len(set(texts))
-    return (words >= 3 and distinct > len(texts) / 2) or (words >= 8 and distinct > 20)
+class TextAccumulator(KindAccumulator):
+    """`profiles` is keyed by `sequence`, since a feature and a feature list may share a name."""
 
+    def __init__(self, name: str, capacity: int) -> None:
+        self._name = name
+        self.profiles = {key: TextProfile(ValueCounter(capacity)) for key in (False, True)}
 
-def _word_count(text: str) -> float:
-    spaced = sum(any(map(str.isalpha, word)) for word in text.split())
-    # Chinese, Japanese and Thai put no spaces between words.
-    unspaced = (
-        0 if text.isascii() else sum("\u2e80" <= c <= "\u9fff" or "ก" <= c <= "๛" for c in text)
-    )
-    return spaced + unspaced / 3
+    def add(self, batch: Batch) -> None:
+        for column in batch.columns_named(self._name):
+            if column.kind == "bytes":
+                self.profiles[column.sequence].add(column.values)
+
+    def flush(self) -> None:
+        for profile in self.profiles.values():
+            profile.vocabulary.flush()
+
+    def seal(self) -> None:
+        for profile in self.profiles.values():
+            profile.seal()
+
+    def merge(self, other: TextAccumulator) -> None:
+        for key, profile in self.profiles.items():
+            profile.merge(other.profiles[key])

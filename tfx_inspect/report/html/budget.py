@@ -8,8 +8,6 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from tfx_inspect.util.printing import visible
-
 Item = TypeVar("Item")
 
 
@@ -20,12 +18,6 @@ def script_json(value: Any) -> bytes:
     except UnicodeEncodeError:  # A file name that is not UTF-8 holds lone surrogates.
         data = json.dumps(msgspec.to_builtins(value), separators=(",", ":")).encode()
     return data.replace(b"<", b"\\u003c")
-
-
-def clipped(text: str, limit: int = 200) -> str:
-    """At most `limit` characters, none of them invisible."""
-    text = visible(text[: limit + 1])
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def embedded_image(uri: str | None) -> str | None:

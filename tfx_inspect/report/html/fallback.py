@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from tfx_inspect.model.report import Contents
 from tfx_inspect.model.rows import Cell, Row
-from tfx_inspect.report.html.budget import clipped, embedded_image
+from tfx_inspect.report.html.budget import embedded_image
 from tfx_inspect.report.html.order import display_order
-from tfx_inspect.util.printing import counted
+from tfx_inspect.report.labels import cell_text, gap_text
+from tfx_inspect.util.printing import clipped, counted
 
 _FINDINGS = 10
 _ROWS = 8
@@ -64,7 +65,9 @@ def plain_view(contents: Contents) -> PlainView:
         if with_outline:
             cells.append(PlainCell(clipped(row.outline or "", 4 * _CHARACTERS)))
         rows.append(PlainRow(_row_name(row, contents), cells))
-    columns = [clipped(each.name, _CHARACTERS) for each in features] + ["payload"] * with_outline
+    columns = [clipped(each.name, _CHARACTERS) for each in features]
+    if with_outline:
+        columns.append("payload")
     return PlainView(findings, columns, rows, _extent(contents, len(rows)))
 
 
@@ -74,20 +77,15 @@ def _row_name(row: Row, contents: Contents) -> str:
 
 
 def _cell(cell: Cell | None, room: int) -> PlainCell:
-    if cell is None:
-        return PlainCell("absent", is_gap=True)
-    if not cell.count:
-        has_list = cell.kind is not None or cell.step_count is not None
-        return PlainCell("empty" if has_list else "no kind", is_gap=True)
+    gap = gap_text(cell)
+    if cell is None or gap:
+        return PlainCell(str(gap), is_gap=True)
     if cell.pictures:
         picture = cell.pictures[0]
         uri = embedded_image(picture.uri)
         text = picture.error or f"{picture.width} × {picture.height} image"
         return PlainCell(clipped(text), uri if uri and len(uri) <= room else None)
-    text = clipped(", ".join(cell.values[:4]), _CHARACTERS)
-    if cell.count == 1:
-        return PlainCell(text or '""')
-    return PlainCell(f"[{text}, …] ({cell.count:,})" if cell.count > 4 else f"[{text}]")
+    return PlainCell(cell_text(cell, _CHARACTERS))
 
 
 def _extent(contents: Contents, rows: int) -> str:

@@ -6,16 +6,17 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from tfx_inspect.model.report import Contents, Feature, FeatureStats, Measure, Spread
+from tfx_inspect.model.report import Contents, Feature, FeatureStats, Spread
 from tfx_inspect.model.rows import MAX_FEATURES
-from tfx_inspect.report.html.budget import Budget, clipped
+from tfx_inspect.report.html.budget import Budget
 from tfx_inspect.report.html.figures import feature_figures, text_figures
+from tfx_inspect.report.labels import type_text
+from tfx_inspect.util.printing import clipped
 
 _NAME_BYTES = 900_000
 _STATISTICS_BYTES = 1_700_000
 _TOP_TOKENS = 12
 _WEIGHTS = {"error": 1_000_000, "warning": 1000, "info": 2}
-_KINDS = {"int": "int64", "float": "float", "bytes": "bytes", "mixed": "mixed", "none": "no kind"}
 
 
 def feature_data(
@@ -70,13 +71,10 @@ def _entry(feature: Feature, label: str | None, weight: int) -> dict[str, Any]:
 
 
 def _type_text(feature: Feature, is_label: bool) -> str:
-    stored = _KINDS[feature.kind]
-    if feature.sequence or feature.is_list:
-        stored += " sequence" if feature.sequence else " list"
+    text = type_text(feature, feature.splits.values())
     if is_label:
-        return f"{stored} · label"
-    is_telling = feature.role in ("text", "image", "tensor", "identifier")
-    return f"{stored} · {feature.role}" if is_telling else stored
+        return f"{text} · label"
+    return f"{text} · identifier" if feature.role == "identifier" else text
 
 
 def _missing(stats: FeatureStats) -> int:
@@ -123,7 +121,7 @@ def _chart(feature: Feature, each: list[FeatureStats | None]) -> dict[str, Any]:
     }
 
 
-def _charted(stats: FeatureStats, measure: Measure) -> Spread | None:
+def _charted(stats: FeatureStats, measure: str) -> Spread | None:
     return {
         "value": stats.numbers,
         "bytes": stats.lengths,

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from tfx_inspect.model.report import Feature, FeatureStats, Frequencies, ImageStats, Spread
-from tfx_inspect.report.html.budget import clipped
-from tfx_inspect.util.printing import float_text, share_text, size_text
+from tfx_inspect.util.printing import clipped, share_text, size_text
+from tfx_inspect.util.values import stored_text
 
 Figures = dict[str, str]
 
@@ -51,6 +51,8 @@ def _figures(feature: Feature, stats: FeatureStats) -> Figures:
         figures["Values a record"] = _range(f"{stats.min_count:,}", f"{stats.max_count:,}")
     figures["NaN"] = _portion(stats.nan, stats.values)
     figures["Infinite"] = _portion(stats.infinite, stats.values)
+    if stats.figures:
+        return figures | {clipped(k, 60): clipped(v, 60) for k, v in stats.figures.items()}
     if stats.images:
         return figures | _image_figures(stats.images)
     if stats.frequencies and feature.role in ("category", "identifier", "text"):
@@ -74,9 +76,9 @@ def _number_figures(spread: Spread) -> Figures:
     return {
         "Mean": _rounded(spread.mean, spread),
         "Deviation": _rounded(spread.deviation, spread),
-        "Minimum": _stored(spread.minimum),
+        "Minimum": stored_text(spread.minimum),
         "Median": _median(spread),
-        "Maximum": _stored(spread.maximum),
+        "Maximum": stored_text(spread.maximum),
     }
 
 
@@ -135,13 +137,9 @@ def _distinct(frequencies: Frequencies) -> str:
     return f"{_about(frequencies)}{frequencies.distinct:,}"
 
 
-def _stored(number: int | float) -> str:
-    return str(number) if isinstance(number, int) else float_text(number)
-
-
 def _median(spread: Spread) -> str:
     """An estimate between two stored floats has digits that mean nothing."""
-    text = _stored(spread.median)
+    text = stored_text(spread.median)
     is_long = isinstance(spread.median, float) and len(text) > 14
     return _about(spread) + (_rounded(spread.median, spread) if is_long else text)
 

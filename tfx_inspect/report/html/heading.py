@@ -8,8 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tfx_inspect.model.report import Contents
-from tfx_inspect.report.html.budget import clipped
-from tfx_inspect.util.printing import counted, size_text
+from tfx_inspect.util.printing import clipped, counted, size_text
 
 _TITLE_CHARACTERS = 60
 

@@ -15,11 +15,11 @@ from tfx_inspect.model.finding import SEVERITIES, Finding
 from tfx_inspect.model.report import Contents, Feature, SplitSummary
 from tfx_inspect.model.rows import Picture, Row
 from tfx_inspect.records.faults import Fault
-from tfx_inspect.report.html.budget import Budget, clipped, embedded_image
+from tfx_inspect.report.html.budget import Budget, embedded_image
 from tfx_inspect.report.html.feature_data import feature_data
 from tfx_inspect.report.html.heading import Heading, short_path
 from tfx_inspect.report.html.order import display_order
-from tfx_inspect.util.printing import counted, size_text, visible
+from tfx_inspect.util.printing import clipped, counted, size_text, visible
 
 _SPLIT_BYTES = 30_000
 _FINDING_BYTES = 300_000

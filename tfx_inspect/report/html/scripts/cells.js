@@ -7,6 +7,7 @@ const NON_FINITE = new Set(["NaN", "inf", "-inf"]);
 
 const countOf = (cell) => cell.count ?? cell.values.length;
 const kindOf = (feature, cell) => cell.kind ?? feature.kind;
+const kindName = (kind) => (kind === "int" ? "int64" : kind);
 
 /** The marker of a cell that holds no value, or null if it holds one. */
 function gapView(feature, cell) {
@@ -75,7 +76,7 @@ function lengthText(cell) {
 }
 
 function kindTag(feature, cell) {
-  return (cell.kind || feature.kind === "mixed") && h("span.tag", kindOf(feature, cell));
+  return (cell.kind || feature.kind === "mixed") && h("span.tag", kindName(kindOf(feature, cell)));
 }
 
 function briefCell(feature, cell, query) {

@@ -1,4 +1,4 @@
-"""The rows of a Parquet-payload artifact as batches. A row's offset is its index."""
+"""The rows of a Parquet file as batches. A row's offset is its index."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ def _batch(rows: pa.RecordBatch, part_number: int, first: int, row_bytes: int) -
         lambda row: serialize_example(example(row)),
         example,
         columns,
-        from_parquet=True,
+        serialized=False,
     )
 
 

@@ -107,7 +107,7 @@ class NumberProfile:
 
     def _add_points(self, points: Points, count: int) -> None:
         origin = points.values[len(points.values) // 2].item()
-        with np.errstate(over="ignore", invalid="ignore"):  # Parquet holds doubles.
+        with np.errstate(over="ignore", invalid="ignore"):  # Sums of doubles can overflow.
             values = _distances(points.values, origin)
             mean = float((values * points.weights).sum()) / count
             squares = float((np.square(values - mean) * points.weights).sum())

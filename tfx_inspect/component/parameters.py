@@ -1,0 +1,80 @@
+"""ExampleInspector's arguments on their way to the executor, RuntimeParameters included."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from tfx.orchestration.data_types import RuntimeParameter
+
+from tfx_inspect.errors import InspectError, quoted_list
+from tfx_inspect.model.finding import Severity
+from tfx_inspect.options.declarations import Options
+
+# Each of these is a parameter of its own, since a runner fills in only whole parameters.
+RUNTIME_TYPES = {"sample_size": int, "seed": int, "fail_on": str}
+
+
+class _Zero(int):
+    """TFX's compiler drops a default that is false, and the run then fails for want of a value."""
+
+    def __bool__(self) -> bool:
+        return True
+
+
+def exec_parameters(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The checked options as JSON, beside `fail_on` and whatever is known only at run time."""
+    late = {
+        name: _checked_parameter(name, value)
+        for name, value in arguments.items()
+        if isinstance(value, RuntimeParameter)
+    }
+    known = {name: value for name, value in arguments.items() if name not in late}
+    fail_on = _checked_fail_on(known.pop("fail_on", None))
+    return {"options": Options().updated(**known).to_json(), "fail_on": fail_on, **late}
+
+
+def resolved_parameters(properties: Mapping[str, Any]) -> tuple[Options, Severity | None]:
+    """The options and `fail_on`, from what a runner gives the executor."""
+    values = {
+        name: _value_of(name, properties[name])
+        for name in RUNTIME_TYPES
+        if properties.get(name) is not None
+    }
+    fail_on = _checked_fail_on(values.pop("fail_on", None))
+    return Options.from_json(properties["options"]).updated(**values), fail_on
+
+
+def _checked_fail_on(value: Any) -> Severity | None:
+    """A RuntimeParameter cannot be None, so "never" means the same."""
+    if value not in (None, "never", "error", "warning"):
+        raise InspectError(f"fail_on must be 'error', 'warning', 'never' or None, not {value!r}.")
+    return None if value == "never" else value
+
+
+def _checked_parameter(name: str, parameter: Any) -> Any:
+    if name not in RUNTIME_TYPES:
+        raise InspectError(
+            f"{name} cannot be a RuntimeParameter. Only {quoted_list(RUNTIME_TYPES)} can."
+        )
+    if parameter.ptype is not RUNTIME_TYPES[name]:
+        raise InspectError(
+            f"The RuntimeParameter for {name} must have ptype={RUNTIME_TYPES[name].__name__}."
+        )
+    if parameter.default is None:
+        return parameter
+    exec_parameters({name: parameter.default})
+    default = parameter.default or _Zero()
+    return RuntimeParameter(parameter.name, parameter.ptype, default, parameter.description)
+
+
+def _value_of(name: str, value: Any) -> Any:
+    if isinstance(value, RuntimeParameter):  # InteractiveContext fills in nothing.
+        if value.default is None:
+            raise InspectError(
+                f"{name} is the RuntimeParameter {value.name!r}, which has no default. "
+                "InteractiveContext cannot give it a value: set a default, or pass the value."
+            )
+        return value.default
+    # Vertex passes whole numbers as doubles.
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -1,0 +1,44 @@
+"""Parquet as a `Format`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import BinaryIO
+
+from tfx_inspect.formats.base import Format
+from tfx_inspect.formats.logs import Part, PartLog
+from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.faults import Fault
+from tfx_inspect.util.progress import Progress
+
+
+class Parquet(Format):
+    """It is read only inside an Examples artifact."""
+
+    name = "Parquet"
+    tfx_payload_format = "FORMAT_PARQUET"
+
+    def recognises(self, head: bytes, part: Part) -> bool:
+        return part.in_artifact and head.startswith(b"PAR1")
+
+    def read(
+        self, stream: BinaryIO, head: bytes, log: PartLog, progress: Progress, chunk_bytes: int
+    ) -> Iterator[Batch]:
+        import pyarrow as pa
+
+        from tfx_inspect.formats.parquet.reading import parquet_batches
+
+        log.payload = self.name
+        try:
+            for batch in parquet_batches(stream, log.part.number, chunk_bytes):
+                log.indices += len(batch)
+                yield batch
+        except (pa.ArrowException, OSError, ValueError) as error:
+            message = f"The Parquet file is cut or damaged: {error}"
+            log.framing.add(Fault(log.part.file.path, None, None, "unreadable-file", message))
+        progress(log.part.size)
+
+    def sample_files(self, indices: Mapping[str, list[int]]) -> dict[str, bytes]:
+        from tfx_inspect.formats.parquet.writing import copied_rows
+
+        return copied_rows(indices)

@@ -1,0 +1,121 @@
+"""What a feature kind supplies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from tfx_inspect.checks.base import Check
+from tfx_inspect.kinds.charts import Charted, number_chart
+from tfx_inspect.model.report import Feature, FeatureStats
+from tfx_inspect.model.rows import Cell
+from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.config import ScanConfig
+from tfx_inspect.profile.presample import Presample
+from tfx_inspect.profile.split import KindAccumulator
+from tfx_inspect.records.example import Example
+from tfx_inspect.sketches.numbers import NumberProfile
+from tfx_inspect.util.printing import visible
+
+if TYPE_CHECKING:
+    from tfx_inspect.options.declarations import Options
+
+
+@dataclass(frozen=True)
+class CellContext:
+    """One feature of one record that a report shows, and the room that its cell has."""
+
+    example: Example
+    feature: Feature
+    items: Sequence[Any]
+    characters: int  # For each value.
+    picture_bytes: int  # What the row's pictures may still take.
+    rows: int  # The records that the report shows.
+    features_alike: int  # The features of this kind.
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """TensorFlow code that decodes one byte string, or with `whole_list` one list of numbers."""
+
+    expression: str
+    dtype: str
+    same_shape: bool = False  # Every value decodes to one shape, so several can be stacked.
+    whole_list: bool = False
+    needs: Sequence[str] = ()  # Other features that the code reads.
+
+
+class FeatureKind:
+    """What a feature holds, such as text or images. An instance describes one feature.
+
+    Every member has a default, so a kind overrides only those that it needs. Instances go to
+    Beam's workers, so they are small and pickle.
+    """
+
+    role: ClassVar[str]  # Its name in a report.
+    checks: ClassVar[tuple[Check, ...]] = ()
+    # Its values are encoded content, which the checks of strings and numbers leave alone.
+    is_media: ClassVar[bool] = False
+    # Its strings are compared value by value, and not by their lengths.
+    is_categorical: ClassVar[bool] = False
+    # A value this long identifies a record, and is looked for in other splits. 0 means never.
+    identity_bytes: ClassVar[int] = 0
+    # How many of the commonest values a report lists.
+    listed_values: ClassVar[int] = 0
+
+    @classmethod
+    def recognise(cls, presample: Presample, options: Options) -> Mapping[str, FeatureKind]:
+        """The features of this kind, by name, judged from the first records."""
+        return {}
+
+    def fits(self, mostly_numbers: bool) -> bool:
+        """Whether a recognised feature keeps this kind, now that all its values are known."""
+        return True
+
+    def describe(self) -> str | None:
+        """How the feature is stored, and how sure that is."""
+        return None
+
+    def accumulator(self, name: str, config: ScanConfig) -> KindAccumulator | None:
+        """Gathers more about the feature, from every batch of a split."""
+        return None
+
+    def chart(self, feature: FeatureAcrossSplits) -> Charted:
+        """The feature's chart, and its bars in each split."""
+        if strings := feature.strings():
+            return number_chart("bytes", {name: each.lengths for name, each in strings.items()})
+        return number_chart("value", feature.numbers())
+
+    def statistics(
+        self, stats: FeatureStats, feature: FeatureAcrossSplits, split: str
+    ) -> FeatureStats:
+        """The usual statistics with this kind's added, as a rule in `figures`."""
+        return stats
+
+    def measures(self, feature: FeatureAcrossSplits, split: str) -> Mapping[str, NumberProfile]:
+        """More distributions in which drift is looked for, by name."""
+        return {}
+
+    def summary(self, example: Example, name: str) -> str | None:
+        """A record's value in a few words, to show in place of what is stored."""
+        return None
+
+    def cell(self, cell: Cell, context: CellContext) -> Cell:
+        """A report's cell, given the one that shows what is stored."""
+        text = (
+            None
+            if context.feature.sequence
+            else self.summary(context.example, context.feature.name)
+        )
+        return cell if text is None else Cell(cell.kind, [visible(text)], 1, cell.bins)
+
+    def arrays(self, example: Example, name: str) -> list[np.ndarray] | None:
+        """What `Record.array` gives: an array for each value. None means the stored values."""
+        return None
+
+    def decoding(self, name: str, value: str, sibling: Callable[[str], str]) -> Decoding | None:
+        """Code that decodes the expression `value`. `sibling` gives one for another feature."""
+        return None

@@ -1,0 +1,149 @@
+"""Images, tensors and boxes without images, each as a `FeatureKind`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tfx_inspect.kinds.base import CellContext, Decoding, FeatureKind
+from tfx_inspect.kinds.charts import Charted, number_chart
+from tfx_inspect.kinds.figures import spread_of
+from tfx_inspect.kinds.image.annotations import Annotations, find_annotations
+from tfx_inspect.kinds.image.box_faults import BoxProfile
+from tfx_inspect.kinds.image.boxes import Boxes, find_boxes
+from tfx_inspect.kinds.image.cells import summary_of, with_pictures
+from tfx_inspect.kinds.image.checks import CHECKS
+from tfx_inspect.kinds.image.code import decoding_step
+from tfx_inspect.kinds.image.decoding import arrays
+from tfx_inspect.kinds.image.inference import infer_layouts
+from tfx_inspect.kinds.image.layout import Layout
+from tfx_inspect.kinds.image.profile import ImageProfile
+from tfx_inspect.kinds.plain import Number
+from tfx_inspect.model.report import FeatureStats, ImageStats
+from tfx_inspect.model.rows import Cell
+from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.config import ScanConfig
+from tfx_inspect.profile.presample import Presample
+from tfx_inspect.records.example import Example
+from tfx_inspect.sketches.numbers import NumberProfile
+
+if TYPE_CHECKING:
+    from tfx_inspect.options.declarations import Options
+
+_NAMES_AN_IMAGE = re.compile(r"image|img|file_?name|frame", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Tensors(FeatureKind):
+    """Arrays that are stored as bytes or as a list of numbers."""
+
+    role = "tensor"
+    is_media = True
+
+    layout: Layout
+
+    def describe(self) -> str:
+        return self.layout.describe()
+
+    def summary(self, example: Example, name: str) -> str | None:
+        return summary_of(example, name, self.layout)
+
+    def cell(self, cell: Cell, context: CellContext) -> Cell:
+        return cell
+
+    def arrays(self, example: Example, name: str) -> list[np.ndarray]:
+        return arrays(example, name, self.layout)
+
+    def decoding(self, name: str, value: str, sibling: Callable[[str], str]) -> Decoding:
+        layout = self.layout
+        return Decoding(
+            decoding_step(name, layout, value, sibling),
+            layout.dtype,
+            bool(layout.shape) and all(isinstance(size, int) and size > 0 for size in layout.shape),
+            layout.storage == "numbers",
+            layout.shape_features,
+        )
+
+
+@dataclass(frozen=True)
+class Images(Tensors):
+    """Image files or pixels, with the features that describe them."""
+
+    role = "image"
+    checks = CHECKS
+    identity_bytes = 1
+
+    annotations: Annotations
+
+    @classmethod
+    def recognise(cls, presample: Presample, options: Options) -> dict[str, FeatureKind]:
+        """One inference tells images from other tensors, and finds their boxes."""
+        examples, names = presample.examples, presample.shapes.names
+        layouts = infer_layouts(examples, options.images) if examples else {}
+        annotations = find_annotations(examples, layouts)
+        kinds: dict[str, FeatureKind] = {
+            name: cls(layout, annotations[name]) if layout.is_image else Tensors(layout)
+            for name, layout in layouts.items()
+        }
+        boxed = {name: found.boxes for name, found in annotations.items() if found.boxes}
+        boxes = next(iter(boxed.values()), None)
+        # Records may only name their images. Without even that, xmin and the like may be anything.
+        if not annotations and examples and any(map(_NAMES_AN_IMAGE.search, names)):
+            boxes = find_boxes(examples, names)
+        if boxes and not any(map(options.wants, boxed)):
+            for name in islice(filter(options.wants, boxes.features), 1):
+                kinds[name] = BoxCoordinates(boxes)
+        return kinds
+
+    def accumulator(self, name: str, config: ScanConfig) -> ImageProfile:
+        return ImageProfile(name, self.layout, self.annotations, config.options.deep)
+
+    def chart(self, feature: FeatureAcrossSplits) -> Charted:
+        return number_chart(
+            "width", {s: images.widths for s, images in feature.accumulators.items()}
+        )
+
+    def statistics(
+        self, stats: FeatureStats, feature: FeatureAcrossSplits, split: str
+    ) -> FeatureStats:
+        images = feature.accumulators[split]
+        found = ImageStats(
+            images.count,
+            dict(images.formats.most_common()),
+            {str(channels): count for channels, count in sorted(images.channels.items())},
+            spread_of(images.widths),
+            spread_of(images.heights),
+            spread_of(images.sizes),
+            images.decoded,
+            images.bad,
+        )
+        return replace(stats, images=found)
+
+    def measures(self, feature: FeatureAcrossSplits, split: str) -> dict[str, NumberProfile]:
+        images = feature.accumulators[split]
+        return {"width": images.widths, "height": images.heights}
+
+    def cell(self, cell: Cell, context: CellContext) -> Cell:
+        feature = context.feature
+        is_namesake = feature.sequence and feature.name in context.example.features
+        if is_namesake or not cell.count or context.picture_bytes <= 0:
+            return cell
+        return with_pictures(cell, context, self.layout, self.annotations)
+
+
+@dataclass(frozen=True)
+class BoxCoordinates(Number):
+    """One coordinate of boxes that no image's profile checks. Its accumulator checks them all."""
+
+    boxes: Boxes
+
+    def fits(self, mostly_numbers: bool) -> bool:
+        return mostly_numbers
+
+    def accumulator(self, name: str, config: ScanConfig) -> BoxProfile:
+        return BoxProfile(self.boxes)

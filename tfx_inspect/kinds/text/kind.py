@@ -1,0 +1,95 @@
+"""Free text as a `FeatureKind`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tfx_inspect.kinds.base import CellContext, FeatureKind
+from tfx_inspect.kinds.charts import Charted, number_chart
+from tfx_inspect.kinds.figures import spread_of, string_frequencies
+from tfx_inspect.kinds.text.profile import TextAccumulator, TextProfile
+from tfx_inspect.kinds.text.recognition import is_free_text
+from tfx_inspect.kinds.text.tokens import tokenize
+from tfx_inspect.model.report import FeatureStats, TextStats
+from tfx_inspect.model.rows import Cell
+from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.config import ScanConfig
+from tfx_inspect.profile.presample import Presample
+from tfx_inspect.sources.source import training_split
+
+if TYPE_CHECKING:
+    from tfx_inspect.options.declarations import Options
+
+_QUANTILES = 20
+_TOP_TOKENS = 50
+_CELL_TOKENS = 60
+_TOKENIZED_BYTES = 100_000
+
+
+class Text(FeatureKind):
+    role = "text"
+    identity_bytes = 20  # Shorter texts, such as "No comment", recur without any leak.
+    listed_values = 5
+
+    @classmethod
+    def recognise(cls, presample: Presample, options: Options) -> dict[str, Text]:
+        return {name: cls() for name, values in presample.strings.items() if is_free_text(values)}
+
+    def fits(self, mostly_numbers: bool) -> bool:
+        return not mostly_numbers
+
+    def accumulator(self, name: str, config: ScanConfig) -> TextAccumulator:
+        return TextAccumulator(name, config.capacity)
+
+    def chart(self, feature: FeatureAcrossSplits) -> Charted:
+        lengths = {split: _profile(feature, split).characters for split in feature.splits}
+        return number_chart("characters", lengths)
+
+    def statistics(
+        self, stats: FeatureStats, feature: FeatureAcrossSplits, split: str
+    ) -> FeatureStats:
+        text = _profile(feature, split)
+        characters, tokens = (spread_of(n, _QUANTILES) for n in (text.characters, text.tokens))
+        if not characters or not tokens:
+            return stats
+        vocabulary = string_frequencies(text.vocabulary, _TOP_TOKENS)
+        unseen = _unseen_in_training(feature, split)
+        return replace(
+            stats, text=TextStats(characters, tokens, vocabulary, _coverage(text), unseen)
+        )
+
+    def cell(self, cell: Cell, context: CellContext) -> Cell:
+        if cell.kind != "bytes" or not context.items or 0 in (cell.binary or ()):
+            return cell
+        first = context.items[0]
+        tokens = tokenize(first[:_TOKENIZED_BYTES].decode(errors="ignore"))
+        shown = [token[:40] for token in tokens[: min(_CELL_TOKENS, context.characters // 4)]]
+        total = len(tokens) if len(first) <= _TOKENIZED_BYTES else None
+        return replace(cell, tokens=shown, token_count=total)
+
+
+def _profile(feature: FeatureAcrossSplits, split: str) -> TextProfile:
+    return feature.accumulators[split].profiles[feature.sequence]
+
+
+def _unseen_in_training(feature: FeatureAcrossSplits, split: str) -> float | None:
+    training, tokens = training_split(feature.splits), _profile(feature, split).vocabulary
+    if training is None or training == split:
+        return None
+    if not tokens.total or not feature.splits[training].shape.records:
+        return None
+    # Tokens that the sketch dropped are rare ones, and so most likely unseen.
+    dropped = tokens.total - int(tokens.counts.sum())
+    lacking, _ = tokens.lacking_from(_profile(feature, training).vocabulary, 0)
+    return (lacking + dropped) / tokens.total
+
+
+def _coverage(text: TextProfile) -> list[tuple[int, float]]:
+    running = np.cumsum(np.sort(text.vocabulary.counts)[::-1])
+    rungs = (factor * 10**power for power in range(7) for factor in (1, 2, 5))
+    sizes = [size for size in rungs if size < len(running)]
+    sizes += [len(running)] if len(running) else []
+    return [(size, round(int(running[size - 1]) / text.vocabulary.total, 6)) for size in sizes]

@@ -1,0 +1,219 @@
+"""Each option of an inspection, with its default, its check, its description and its flag.
+
+`inspect`, ExampleInspector and the command all take their options from `Options`. The command
+imports this module on every start, so whatever is slow to import is imported where it is used.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+from tfx_inspect.errors import InspectError, unknown_name
+from tfx_inspect.options.spec import Expected, expectations
+from tfx_inspect.util.arguments import names_in, whole_number
+from tfx_inspect.util.limits import MAX_RECORD_BYTES
+
+# Turns flag values such as "a,b" into feature names. A comma may be part of a name.
+NameReader = Callable[[Sequence[str]], list[str]]
+
+
+class Flag(NamedTuple):
+    """An option on the command line. With no `metavar` it is a switch.
+
+    Each command takes some groups of flags. A flag with `parse` is repeatable, and `parse` turns
+    all its values into the option's.
+    """
+
+    name: str
+    group: Literal["files", "records", "checks", "sampling"]
+    metavar: str | None
+    help: str
+    type: type = str
+    parse: Callable[[Sequence[str], NameReader], Any] | None = None
+
+
+class Option(NamedTuple):
+    """How an option is checked and offered. `check` gets its name and value, and gives the value.
+
+    One with no `doc` is no argument of `inspect`. One that does not change the scan can also be
+    applied to a stored report.
+    """
+
+    check: Callable[[str, Any], Any]
+    doc: str | None
+    flag: Flag | None = None
+    changes_scan: bool = True
+
+
+def _option(default: Any, *arguments: Any, **keywords: Any) -> Any:
+    metadata = {"option": Option(*arguments, **keywords)}
+    if isinstance(default, dict):
+        return field(default_factory=dict, metadata=metadata)
+    return field(default=default, metadata=metadata)
+
+
+def _feature_name(argument: str, name: Any) -> str | None:
+    if name is not None and not isinstance(name, str):
+        raise InspectError(f"{argument} must be a feature's name, not {name!r}.")
+    return name
+
+
+def _ignored(argument: str, ignore: Any) -> tuple[str, ...]:
+    """Takes "code", "code:feature" and (code, feature) items, or {code: features}."""
+    from tfx_inspect.kinds.registry import all_checks
+
+    if isinstance(ignore, Mapping):
+        ignore = [
+            (code, name) for code, names in ignore.items() for name in names_in(argument, names)
+        ]
+    if isinstance(ignore, Iterable) and not isinstance(ignore, str):
+        ignore = [":".join(item) if isinstance(item, (tuple, list)) else item for item in ignore]
+    items, codes = names_in(argument, ignore), [check.code for check in all_checks()]
+    for item in items:
+        if (code := item.partition(":")[0]) not in codes:
+            raise unknown_name("finding code", code, codes)
+    return items
+
+
+def _ignored_flags(items: Sequence[str], _: NameReader) -> list[str]:
+    """Commas part codes, but after a colon they belong to the feature's name."""
+    return [code for item in items for code in ([item] if ":" in item else item.split(","))]
+
+
+def _images(argument: str, images: Any) -> dict[str, Any]:
+    from tfx_inspect.kinds.image.layout import parse_overrides
+
+    return parse_overrides(images)
+
+
+def _image_flags(layouts: Sequence[str], _: NameReader) -> dict[str, Any]:
+    from tfx_inspect.kinds.image.layout import parse_override_flag
+
+    return dict(map(parse_override_flag, layouts))
+
+
+def _name_flags(values: Sequence[str], read_names: NameReader) -> list[str]:
+    return read_names(values)
+
+
+@dataclass(frozen=True)
+class Options:
+    """Checked options, in a form that survives JSON: pipeline runners pass them on as text."""
+
+    sample_size: int = _option(
+        100,
+        partial(whole_number, minimum=0),
+        "How many records of each split go into the sample.",
+        Flag("--sample-size", "sampling", "N", "Records of each split to show. Default: 100.", int),
+    )
+    seed: int = _option(
+        0,
+        whole_number,
+        "The same files and seed give the same sample.",
+        Flag("--seed", "sampling", "N", "Picks the sample. Default: 0.", int),
+    )
+    label: str | None = _option(
+        None,
+        _feature_name,
+        'The label\'s name. Otherwise only an obvious name, such as "label", counts.',
+        Flag("--label", "checks", "FEATURE", "The label, if its name is not obvious."),
+    )
+    key_features: tuple[str, ...] = _option(
+        (),
+        names_in,
+        "Features, such as a customer id, whose values must not span splits.",
+        Flag(
+            "--key-features",
+            "checks",
+            "NAMES",
+            "Features, such as a customer id, whose values must not span splits.",
+            parse=_name_flags,
+        ),
+    )
+    spec: tuple[Expected, ...] = _option(
+        (),
+        lambda _, spec: () if spec is None else expectations(spec),
+        "A `tf.io` feature spec, or a (context, sequence) pair, to check the records against.",
+    )
+    ignore: tuple[str, ...] = _option(
+        (),
+        _ignored,
+        'Findings to silence, each as "code" or "code:feature".',
+        Flag(
+            "--ignore",
+            "checks",
+            "CODE[:FEATURE]",
+            "Silence a finding, or a finding for one feature. Repeatable.",
+            parse=_ignored_flags,
+        ),
+        changes_scan=False,
+    )
+    features: tuple[str, ...] | None = _option(
+        None,
+        lambda argument, names: None if names is None else names_in(argument, names),
+        None,  # In the library, `Dataset.select` sets it.
+        Flag(
+            "--features",
+            "records",
+            "NAMES",
+            "Only these features, with commas between. Repeatable.",
+            parse=_name_flags,
+        ),
+        changes_scan=False,
+    )
+    images: dict[str, Any] = _option(
+        {},
+        _images,
+        'Overrides of how images are stored, as {feature: {"shape": ..., "dtype": ...}}.',
+        Flag(
+            "--image",
+            "records",
+            "FEATURE=LAYOUT",
+            "How a feature stores images: pixels=28x28x1:uint8, pixels=height,width,3 or "
+            "pixels=none. Repeatable.",
+            parse=_image_flags,
+        ),
+    )
+    deep: bool = _option(
+        False,
+        lambda _, deep: bool(deep),
+        "Decode every image in full, and not only those in the sample.",
+        Flag("--deep", "checks", None, "Decode every image, not only those in the sample."),
+    )
+    max_record_bytes: int = _option(
+        MAX_RECORD_BYTES,
+        partial(whole_number, minimum=1),
+        "A larger record counts as damage, and is never held in memory.",
+        Flag(
+            "--max-record-bytes",
+            "files",
+            "N",
+            "A larger record counts as damage. Default: 1 GiB.",
+            int,
+        ),
+        changes_scan=False,
+    )
+
+    def updated(self, **given: Any) -> Options:
+        """These options with some replaced. Each new value is checked."""
+        return replace(self, **{name: OPTIONS[name].check(name, v) for name, v in given.items()})
+
+    def wants(self, feature: str) -> bool:
+        return self.features is None or feature in self.features
+
+    def to_json(self) -> str:
+        import msgspec
+
+        return msgspec.json.encode(self, order="sorted").decode()
+
+    @classmethod
+    def from_json(cls, text: str) -> Options:
+        import msgspec
+
+        return msgspec.json.decode(text, type=cls)
+
+
+OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(Options)}

@@ -1,0 +1,47 @@
+"""How a stored feature's type and cells read, wherever they are shown as plain text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tfx_inspect.kinds.plain import PLAIN_KINDS
+from tfx_inspect.model.report import Feature, FeatureStats
+from tfx_inspect.model.rows import Cell
+from tfx_inspect.records.example import KIND_NAMES
+from tfx_inspect.util.printing import between_items, clipped
+from tfx_inspect.util.values import ABSENT, NO_KIND, list_parts
+
+_STORED_AS = {**KIND_NAMES, "none": NO_KIND}
+
+
+def type_text(feature: Feature, splits: Iterable[FeatureStats]) -> str:
+    """Such as `float`, `int64[4]`, `image`, or `bytes[1-9]` for lists of varied length."""
+    is_plain = feature.role in {kind.role for kind in PLAIN_KINDS}
+    name = _STORED_AS.get(feature.kind, feature.kind) if is_plain else feature.role
+    if feature.sequence:
+        return f"{name} steps"
+    if not feature.is_list or (feature.layout and feature.kind != "bytes"):
+        return name
+    filled = [stats for stats in splits if stats.present]
+    if not filled:
+        return f"{name} list"
+    low, high = min(s.min_count for s in filled), max(s.max_count for s in filled)
+    return f"{name}[{low}]" if low == high else f"{name}[{low}-{high}]"
+
+
+def gap_text(cell: Cell | None) -> str | None:
+    """What stands in a cell that has no value."""
+    if cell is None:
+        return ABSENT
+    if cell.kind is None and cell.step_count is None:
+        return NO_KIND
+    return None if cell.count else "[]"
+
+
+def cell_text(cell: Cell, characters: int) -> str:
+    """A cell's values in about this many characters."""
+    if cell.count == 1 and cell.step_count is None:
+        return clipped(cell.values[0] if cell.values else "", characters) or '""'
+    start, end = list_parts(cell.values, cell.count)
+    short = clipped(start, characters - len(end))
+    return (short if short == start else between_items(short)) + end

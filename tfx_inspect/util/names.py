@@ -1,0 +1,20 @@
+"""What a feature's name suggests."""
+
+import re
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "key", "index", "idx", "row", "unnamed", "serial"}
+_TIME_WORDS = {"time", "timestamp", "ts", "date", "datetime", "epoch", "unix", "created", "updated"}
+
+
+def words_in(name: str) -> set[str]:
+    """The words of `tripStartTime` or `trip_start_time`, in lower case."""
+    return {word.lower() for word in _WORD.findall(name)}
+
+
+def named_like_an_id(name: str) -> bool:
+    return bool(words_in(name) & _ID_WORDS) or name.lower().endswith(("userid", "itemid"))
+
+
+def named_like_a_time(name: str) -> bool:
+    return bool(words_in(name) & _TIME_WORDS)
