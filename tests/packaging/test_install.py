@@ -1,6 +1,7 @@
 """Plain pip installs the package in each way that a user would, and the result works."""
 
 import platform
+import shutil
 import sys
 
 import pytest
@@ -13,6 +14,31 @@ pytestmark = pytest.mark.packaging
 
 # TFX 1.16 came out in December 2024. An environment of that time has old versions of everything.
 LAST_DAY = {"1.16": "2025-01-15"}
+
+# Counts the records of an earlier `run`, with a Beam argument and with TFDV's own pass.
+WITH_ARGUMENTS = """
+import glob
+import tensorflow_data_validation as tfdv
+from tfx import v1 as tfx
+import tfx_inspect
+
+[folder] = glob.glob("out/**/CsvExampleGen/examples/*", recursive=True)
+source = tfx.dsl.Importer(
+    folder, tfx.types.standard_artifacts.Examples, properties={"split_names": '["train", "eval"]'}
+)
+examples = source.outputs["result"]
+inspectors = [
+    tfx_inspect.ExampleInspector(examples).with_beam_pipeline_args(["--direct_num_workers=1"]),
+    tfx_inspect.ExampleInspector(examples, stats_options=tfdv.StatsOptions()).with_id("tfdv"),
+]
+metadata = tfx.orchestration.metadata.sqlite_metadata_connection_config("second.db")
+tfx.orchestration.LocalDagRunner().run(
+    tfx.dsl.Pipeline("second", "second", metadata, components=[source, *inspectors])
+)
+for inspector in inspectors:
+    paths = glob.glob(f"second/{inspector.id}/statistics/*/*/FeatureStats.pb")
+    print(sum(tfdv.load_stats_binary(path).datasets[0].num_examples for path in paths))
+"""
 
 
 def check_report(environment, *, native):
@@ -39,9 +65,11 @@ def test_wheel_on_python_3_13(new_environment, wheel):
     check_report(environment, native=True)
 
 
-def test_sdist_on_python_3_10(new_environment, sdist):
+def test_wheel_built_on_python_3_13_runs_on_3_10(new_environment, sdist, tmp_path):
+    new_environment("3.13").pip("wheel", "--no-deps", "--no-cache-dir", sdist)
+    shutil.rmtree(tmp_path / "venv")
     environment = new_environment("3.10")
-    environment.install(sdist)
+    environment.install(*tmp_path.glob("*.whl"))
     check_report(environment, native=True)
 
 
@@ -81,6 +109,11 @@ def test_joining_a_tfx_environment_changes_no_version(new_environment, wheel):
     after = environment.versions()
     assert "tfx-inspect" in after
     assert {name: after[name] for name in before} == before
+
+    (environment.folder / "trips.csv").write_text("fare,pay\n" + "1.5,cash\n2.5,card\n" * 50)
+    (environment.folder / "with_arguments.py").write_text(WITH_ARGUMENTS)
+    assert "100 records" in environment.run("tfx-inspect", "run", "trips.csv", "-o", "out").stdout
+    assert environment.run("python", "with_arguments.py").stdout.split() == ["100", "100"]
 
 
 @pytest.mark.tfx_extra

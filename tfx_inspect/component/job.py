@@ -9,8 +9,11 @@ from __future__ import annotations
 
 import contextlib
 import pickle
+import signal
+import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import apache_beam as beam
@@ -32,9 +35,17 @@ Node = tuple[int, int]
 # A child's position, and its pickled summary or the path of the file that has it.
 Child = tuple[int, bytes | str]
 
-# The progress bar of each job that this process runs, by its scratch folder. A worker in the same
-# process reports to it, and stops once it is gone. A worker elsewhere finds no entry.
-_watched: dict[str, Progress | None] = {}
+
+@dataclass
+class _LocalJob:
+    """What workers share with the executor, if they run in its process."""
+
+    progress: Progress = no_progress
+    stopped: bool = False
+
+
+# The jobs that this process is running, by their scratch folders.
+_local_jobs: dict[str, _LocalJob] = {}
 
 
 def run_job(
@@ -57,25 +68,54 @@ def run_job(
                 | f"Group{level}" >> beam.GroupByKey()
                 | f"Merge{level}" >> beam.FlatMap(_merge, level, depths, scratch)
             )
-        _watched[scratch] = progress
-        try:
-            run_to_the_end(pipeline)
-        finally:
-            _watched[scratch] = None
-        if files.file_at(path := files.join(scratch, "error")):
-            raise pickle.loads(files.read_file(path))
+        run_to_the_end(pipeline, scratch, progress)
         return dict(zip(names, map(pickle.loads, read_results(scratch, len(names))), strict=True))
 
 
-def run_to_the_end(pipeline: Any) -> None:
-    """Runs a pipeline and waits for it. An interrupt is a plain KeyboardInterrupt."""
-    result = pipeline.run()
+def run_to_the_end(pipeline: Any, scratch: str, progress: Progress) -> None:
+    """Runs a pipeline and waits for it. Raises the error, if a `worker_step` has left one."""
+    job = _local_jobs[scratch] = _LocalJob(progress)
+    try:
+        with _plain_interrupt(job):
+            _wait_for(pipeline.run())
+    finally:
+        del _local_jobs[scratch]
+    if files.file_at(path := files.join(scratch, "error")):
+        raise pickle.loads(files.read_file(path))
+
+
+def _wait_for(result: Any) -> None:
     try:
         result.wait_until_finish()
     finally:
         # DaskRunner leaves its client open, to call the scheduler for as long as the process lives.
         if type(result).__name__ == "DaskRunnerResult":
             result.client.close()
+
+
+@contextlib.contextmanager
+def _plain_interrupt(job: _LocalJob) -> Iterator[None]:
+    """Stops the job's workers at Ctrl-C, and raises KeyboardInterrupt whatever Beam makes of it."""
+    before = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(before):
+        yield
+        return
+    interrupted = False
+
+    def interrupt(number: int, frame: Any) -> None:
+        nonlocal interrupted
+        interrupted = job.stopped = True
+        before(number, frame)
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except BaseException:
+        if interrupted:
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def read_results(scratch: str, count: int) -> Iterator[bytes]:
@@ -94,7 +134,8 @@ def _summarise(
     unit: Unit, work: Pass[Any], names: list[str], scratch: str
 ) -> Iterator[tuple[Node, Child]]:
     split = names.index(unit.split)
-    with _worker_step(scratch) as progress:
+    with worker_step(scratch) as progress:
+        progress(0)
         child = _passed_on(work.summarise(unit, progress), scratch, f"{split}-0-{unit.position}")
         yield (split, unit.position // FAN_IN), (unit.position, child)
 
@@ -103,7 +144,7 @@ def _merge(
     group: tuple[Node, Iterable[Child]], level: int, depths: list[int], scratch: str
 ) -> Iterator[tuple[Node, Child]]:
     (split, position), children = group
-    with _worker_step(scratch) as progress:
+    with worker_step(scratch) as progress:
         stored = (child for _, child in sorted(dict(children).items()))
         merged = merge_group(_received(child, progress) for child in stored)
         if level == depths[split]:
@@ -114,14 +155,17 @@ def _merge(
 
 
 @contextlib.contextmanager
-def _worker_step(scratch: str) -> Iterator[Progress]:
-    """Sends our own errors to the executor as they are. Beam would bury them in its tracebacks."""
+def worker_step(scratch: str) -> Iterator[Progress]:
+    """Wraps a worker's step: gives its progress function, and ends it if the job has stopped.
+
+    Our own errors go to the executor by file. Beam would bury them in its tracebacks.
+    """
+    job = _local_jobs.get(scratch) or _LocalJob()
 
     def progress(size: int) -> None:
-        report = _watched.get(scratch, no_progress)
-        if report is None:
+        if job.stopped:
             raise CancelledError
-        report(size)
+        job.progress(size)
 
     try:
         yield progress
@@ -129,7 +173,7 @@ def _worker_step(scratch: str) -> Iterator[Progress]:
         pass
     except InspectError as error:
         write_file(files.join(scratch, "error"), _pickled(error))
-        _watched[scratch] = None
+        job.stopped = True
 
 
 def _passed_on(summary: Summary[Any], scratch: str, name: str) -> bytes | str:

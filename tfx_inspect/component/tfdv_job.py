@@ -12,13 +12,14 @@ from tensorflow_metadata.proto.v0 import statistics_pb2
 from tfx_bsl.coders import example_coder, sequence_example_coder
 
 from tfx_inspect.component import beam_files  # noqa: F401
-from tfx_inspect.component.job import read_results, run_to_the_end
+from tfx_inspect.component.job import read_results, run_to_the_end, worker_step
 from tfx_inspect.component.statistics import SEQUENCE
 from tfx_inspect.formats.logs import Part, PartLog
 from tfx_inspect.formats.reader import read_batches
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.storage import files
 from tfx_inspect.storage.output import scratch_folder, write_file
+from tfx_inspect.util.progress import progress_bar
 
 _BATCH_RECORDS = 1000
 
@@ -35,26 +36,28 @@ def run_tfdv_job(
             _ = (
                 pipeline
                 | f"Parts[{name}]" >> beam.Create([log.part for log in scan.logs[name]])
-                | f"Decode[{name}]" >> beam.FlatMap(_decoded, lists, size)
+                | f"Decode[{name}]" >> beam.FlatMap(_decoded, lists, size, scratch)
                 | f"GenerateStatistics[{name}]" >> tfdv.GenerateStatistics(options)
                 | f"Write[{name}]" >> beam.Map(_write, files.join(scratch, str(number)))
             )
-        run_to_the_end(pipeline)
+        with progress_bar("Running TFDV", sum(file.size for file in scan.source.files)) as progress:
+            run_to_the_end(pipeline, scratch, progress)
         results = read_results(scratch, len(scan.splits))
         parsed = map(statistics_pb2.DatasetFeatureStatisticsList.FromString, results)
         return dict(zip(scan.splits, parsed, strict=True))
 
 
-def _decoded(part: Part, with_lists: bool, size: int) -> Iterator[pa.RecordBatch]:
+def _decoded(part: Part, with_lists: bool, size: int, scratch: str) -> Iterator[pa.RecordBatch]:
     decoder = (
         sequence_example_coder.SequenceExamplesToRecordBatchDecoder(SEQUENCE)
         if with_lists
         else example_coder.ExamplesToRecordBatchDecoder()
     )
-    for batch in read_batches([PartLog.of(part)]):
-        for start in () if batch.opaque else range(0, len(batch), size):
-            rows = range(start, min(start + size, len(batch)))
-            yield decoder.DecodeBatch([batch.payload(row) for row in rows])
+    with worker_step(scratch) as progress:
+        for batch in read_batches([PartLog.of(part)], progress):
+            for start in () if batch.opaque else range(0, len(batch), size):
+                rows = range(start, min(start + size, len(batch)))
+                yield decoder.DecodeBatch([batch.payload(row) for row in rows])
 
 
 def _write(statistics: Any, path: str) -> None:

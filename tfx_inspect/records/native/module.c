@@ -5,6 +5,15 @@
 
 #include "native.h"
 
+/* Before 3.13, only these two take the "#" formats. Later headers no longer choose them, so a
+ * wheel built there would fail on the older Pythons that its tag promises. */
+#if PY_VERSION_HEX >= 0x030D0000
+PyAPI_FUNC(int) _PyArg_ParseTuple_SizeT(PyObject *, const char *, ...);
+PyAPI_FUNC(PyObject *) _Py_BuildValue_SizeT(const char *, ...);
+#define PyArg_ParseTuple _PyArg_ParseTuple_SizeT
+#define Py_BuildValue _Py_BuildValue_SizeT
+#endif
+
 typedef struct {
     const uint8_t *at;
     Py_ssize_t size;
