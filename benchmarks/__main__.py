@@ -30,13 +30,14 @@ class Race(NamedTuple):
     ours: str
     peer: str
     settings: tuple[str, ...]
-    target: int
+    target: float
 
 
 RACES = {
     "inspect": Race("tabular", "inspect", "tfdv", _TFDV_SETTINGS, 20),
     "one-file": Race("one-file", "inspect", "tfdv", _TFDV_SETTINGS[:2], 20),  # It cannot be split.
     "component": Race("tabular", "example_inspector", "statistics_gen", _TFDV_SETTINGS, 12),
+    "beam": Race("tabular", "example_inspector", "example_inspector_on_threads", ("-",) * 5, 0.87),
     "wide": Race("wide", "inspect", "tfdv", _TFDV_SETTINGS, 5),
     "text": Race("text", "inspect", "tfdv", _TFDV_SETTINGS, 5),
     "jpeg": Race("jpeg", "inspect", "tfdv", _TFDV_SETTINGS, 5),

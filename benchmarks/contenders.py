@@ -6,6 +6,7 @@ about the data, which the driver compares between us and the peer.
 
 from __future__ import annotations
 
+import gc
 import json
 import sys
 import tempfile
@@ -89,6 +90,15 @@ def example_inspector(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
     )
 
 
+def example_inspector_on_threads(folder: Path, _: str) -> tuple[Work, Callable[[Any], Facts]]:
+    """The same executor with no Beam job, which shows what the job costs."""
+    from tfx_inspect.component.runner import BeamRunner
+    from tfx_inspect.engine.passes import run_on_threads
+
+    BeamRunner.__call__ = staticmethod(run_on_threads)
+    return example_inspector(folder)
+
+
 def _beam_arguments(setting: str) -> list[str]:
     # The image is never used. Naming one stops TFX from building itself as a package.
     arguments = [
@@ -107,6 +117,7 @@ def _stats_options(setting: str) -> Any:
 
 
 def _context_with(folder: Path) -> tuple[Any, Any]:
+    import apache_beam.runners.interactive.interactive_environment  # noqa: F401
     from IPython.core.interactiveshell import InteractiveShell
     from tfx import v1 as tfx
     from tfx.orchestration.experimental.interactive.interactive_context import InteractiveContext
@@ -153,6 +164,7 @@ if __name__ == "__main__":
     name, folder, *setting = sys.argv[1:]
     del sys.argv[1:]  # TFX parses the command line as its own.
     work, facts_of = globals()[name](Path(folder), *setting)
+    gc.collect()  # Or the imports' garbage adds most of a second to some runs and not to others.
     wall, cpu = time.perf_counter(), time.process_time()
     result = work()
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu

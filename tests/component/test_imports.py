@@ -42,3 +42,16 @@ def test_views_are_registered_when_tfx_came_first():
         print(*sorted(visualizations.get_registry().visualizations))
     """)
     assert printed.split() == ["Examples", "tfx_inspect.InspectionReport"]
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("tfx"), reason="needs TFX")
+def test_the_import_hook_goes_once_it_has_fired():
+    printed = run("""if True:
+        import sys, tfx_inspect
+        def hooks():
+            return sum(type(hook).__module__.startswith("tfx_inspect") for hook in sys.meta_path)
+        print(hooks())
+        from tfx.orchestration.experimental.interactive import visualizations
+        print(hooks())
+    """)
+    assert printed.split() == ["1", "0"]

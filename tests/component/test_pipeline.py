@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import tfx_inspect
-from tests.component.running import artifacts, examples, payloads, run_pipeline, tfdv, tfx
+from tests.component.running import artifacts, examples, execute, payloads, run_pipeline, tfdv, tfx
 
 
 def importer(folder, splits):
@@ -194,3 +194,46 @@ def test_kubeflow_compiles_it_and_its_container_runs_it(tmp_path, spec_2_1):
     published = json.loads((tmp_path / "task/output.json").read_text())["artifacts"]
     metadata = published["statistics"]["artifacts"][0]["metadata"]
     assert (metadata["split_names"], metadata["span"]) == ('["train"]', 4)
+
+
+def late_options():
+    parameter = tfx.dsl.experimental.RuntimeParameter
+    return {
+        "sample_size": parameter("size", int, 3),
+        "seed": parameter("seed", int, 0),
+        "fail_on": parameter("gate", str, "never"),
+    }
+
+
+def test_runtime_parameters_give_their_defaults(tmp_path):
+    data = examples(tmp_path / "data", {"train": [*trips(20), {"fare": "free"}]})
+    source = importer(tmp_path / "data", ["train"])
+    run_pipeline(
+        tmp_path, source, tfx_inspect.ExampleInspector(source.outputs["result"], **late_options())
+    )
+    sampled = payloads(output(tmp_path, "ExampleInspector", "sample") / "Split-train")
+    # InteractiveContext hands the executor the parameters themselves.
+    direct = execute(data, tmp_path / "direct", **late_options())
+    assert len(sampled) == 3
+    assert sampled == payloads(f"{direct.sample.uri}/Split-train")
+
+
+def test_kubeflow_takes_runtime_parameters(tmp_path):
+    pytest.importorskip("kfp")
+    from tfx.orchestration.kubeflow.v2 import kubeflow_v2_dag_runner as kubeflow
+
+    source = importer(tmp_path, ["train"])
+    inspector = tfx_inspect.ExampleInspector(source.outputs["result"], **late_options())
+    compiled = kubeflow.KubeflowV2DagRunner(kubeflow.KubeflowV2DagRunnerConfig()).run(
+        tfx.dsl.Pipeline("test", str(tmp_path), components=[source, inspector]), write_out=False
+    )
+    inputs = compiled["pipelineSpec"]["root"]["dag"]["tasks"]["ExampleInspector"]["inputs"]
+    wired = {name: inputs["parameters"][name]["componentInputParameter"] for name in late_options()}
+    assert wired == {"sample_size": "size", "seed": "seed", "fail_on": "gate"}
+
+
+def test_max_record_bytes(tmp_path):
+    data = examples(tmp_path / "data", {"train": [{"blob": b"x" * size} for size in (5, 5000, 6)]})
+    report = execute(data, tmp_path / "out", max_record_bytes=1000).report
+    assert report.splits == {"train": 2}
+    assert "raise max_record_bytes" in report.findings[0].message

@@ -17,7 +17,7 @@ import os, sys
 
 class Witness:
     def find_spec(self, name, path=None, target=None):
-        if name in ("tfx", "tensorflow", "tfx_inspect.component.job"):
+        if name in ("tfx.version", "tensorflow", "tfx_inspect.component.job"):
             with open(os.path.join(os.path.dirname(__file__), "imports"), "a") as log:
                 print(os.getpid(), name, file=log)
 
@@ -51,11 +51,11 @@ def source(tmp_path_factory):
     return examples_at(root, ["train", "eval", "none"])
 
 
-def assert_same_as_in_process(source, root, beam):
-    execute(source, root / "threads")
+def assert_same_as_by_default(source, root, beam):
+    execute(source, root / "default")
     outputs = execute(source, root / "beam", beam)
     assert outputs.report.to_json() == tfx_inspect.inspect(source).to_json()
-    assert files_in(root / "beam") == files_in(root / "threads")
+    assert files_in(root / "beam") == files_in(root / "default")
     return outputs.report
 
 
@@ -74,7 +74,7 @@ def assert_two_workers_without_tensorflow(imports):
 
 def test_multi_processing(source, tmp_path, worker_imports):
     beam = [*LOCAL, "--direct_running_mode=multi_processing", "--direct_num_workers=2"]
-    report = assert_same_as_in_process(source, tmp_path, beam)
+    report = assert_same_as_by_default(source, tmp_path, beam)
     assert report.splits == {"train": 5502, "eval": 3000, "none": 0}
     assert {"mixed-kinds", "empty-split"} <= {finding.code for finding in report.findings}
     assert_two_workers_without_tensorflow(worker_imports())
@@ -89,7 +89,7 @@ def test_dask(source, tmp_path, worker_imports):
             "--runner=apache_beam.runners.dask.dask_runner.DaskRunner",
             f"--dask_client_address={cluster.scheduler_address}",
         ]
-        assert_same_as_in_process(source, tmp_path, beam)
+        assert_same_as_by_default(source, tmp_path, beam)
     assert_two_workers_without_tensorflow(worker_imports())
 
 
@@ -102,12 +102,57 @@ def test_no_named_runner_means_no_download_and_no_packaging(source, tmp_path, mo
 
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
     monkeypatch.setattr("tfx.utils.dependency_utils.build_ephemeral_package", refuse)
-    assert_same_as_in_process(source, tmp_path, ["--direct_num_workers=1"])
+    assert_same_as_by_default(source, tmp_path, ["--direct_num_workers=1"])
     assert not attempts
 
 
 def test_a_file_that_is_cut_inside_a_record_is_read_again(tmp_path):
     nested = frame(example({"inner": 1})) * 1000
     write(tmp_path / "in/Split-train/data", [{"n": n, "file": nested} for n in range(7)])
-    report = assert_same_as_in_process(examples_at(tmp_path / "in", ["train"]), tmp_path, LOCAL)
+    report = assert_same_as_by_default(examples_at(tmp_path / "in", ["train"]), tmp_path, LOCAL)
     assert (report.splits, report.contents.faults) == ({"train": 7}, [])
+
+
+def test_with_no_arguments_it_is_a_beam_job_that_shuffles_only_small_summaries(
+    source, tmp_path, monkeypatch, caplog
+):
+    from apache_beam.runners.portability.fn_api_runner import fn_runner
+
+    from tfx_inspect.component import job
+
+    pipelines, shuffled = [], []
+    run, passed_on = fn_runner.FnApiRunner.run_pipeline, job._passed_on
+    monkeypatch.setattr(
+        fn_runner.FnApiRunner, "run_pipeline", lambda *a: pipelines.append(a[1]) or run(*a)
+    )
+    monkeypatch.setattr(job, "MAX_SHUFFLED_BYTES", 20_000)
+    monkeypatch.setattr(job, "_passed_on", lambda *a: shuffled.append(c := passed_on(*a)) or c)
+
+    report = execute(source, tmp_path).report
+
+    assert len(pipelines) == 1
+    assert report.to_json() == tfx_inspect.inspect(source).to_json()
+    assert {type(child) for child in shuffled} == {bytes, str}
+    assert max(map(len, shuffled)) <= 20_000
+    assert sorted(os.listdir(tmp_path)) == ["report", "sample", "statistics"]
+    assert "direct_num_workers" not in caplog.text
+
+
+def test_scratch_files_never_lie_in_an_artifact(source, tmp_path, monkeypatch):
+    from tfx_inspect.component import job
+
+    at_the_end, read_results = {}, job.read_results
+    monkeypatch.setattr(job, "MAX_SHUFFLED_BYTES", 0)
+    monkeypatch.setattr(
+        job, "read_results", lambda *a: at_the_end.update(files_in(tmp_path)) or read_results(*a)
+    )
+    execute(source, tmp_path)
+    assert len(at_the_end) > 12
+    assert all(name.startswith(".report.") for name in at_the_end)
+
+
+def test_an_error_of_ours_in_a_worker_stays_plain(tmp_path, monkeypatch):
+    monkeypatch.setattr("tfx_inspect.profile.split.MAX_FEATURES", 2)
+    write(tmp_path / "in/Split-train/data", [{"a": 1, "b": 2, "c": 3}])
+    with pytest.raises(tfx_inspect.InspectError, match=r"^The data has more than .* keys\.$"):
+        execute(examples_at(tmp_path / "in", ["train"]), tmp_path / "out")

@@ -111,11 +111,12 @@ def _plain_interrupt(job: _LocalJob) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        if interrupted:
-            raise KeyboardInterrupt from None
-        raise
+        if not interrupted:
+            raise
     finally:
         signal.signal(signal.SIGINT, before)
+    if interrupted:
+        raise KeyboardInterrupt
 
 
 def read_results(scratch: str, count: int) -> Iterator[bytes]:
@@ -169,8 +170,9 @@ def worker_step(scratch: str) -> Iterator[Progress]:
 
     try:
         yield progress
-    except CancelledError:
-        pass
+    except (CancelledError, KeyboardInterrupt):
+        if not job.stopped:
+            raise
     except InspectError as error:
         write_file(files.join(scratch, "error"), _pickled(error))
         job.stopped = True

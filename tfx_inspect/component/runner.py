@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import apache_beam as beam
@@ -44,9 +45,11 @@ class BeamRunner:
             # By default Dask gives the first 128 units to one worker.
             extra = [f"--dask_npartitions={min(len(units), _MAX_DASK_PARTITIONS)}"]
         workers = min(worker_count(work.max_workers), len(units))
-        if not self._name and not self._has("--direct_") and workers > 1:
-            extra = ["--direct_running_mode=multi_threading", f"--direct_num_workers={workers}"]
-        return run_job(self._pipeline(extra), work, units, progress, self._beside)
+        if not self._name and not self._has("--direct_"):
+            # In-memory workers are threads too. Unlike `multi_threading`, they open no port.
+            extra = [f"--direct_num_workers={workers}"]
+        with _without_advice_on_workers():
+            return run_job(self._pipeline(extra), work, units, progress, self._beside)
 
     def tfdv_statistics(self, scan: Scan, options_json: str, with_lists: bool) -> dict[str, Any]:
         from tfx_inspect.component.tfdv_job import run_tfdv_job
@@ -71,3 +74,18 @@ class BeamRunner:
         return beam.Pipeline(
             argv=[*self._arguments, *extra, *([] if self._name else [LOCAL_RUNNER])]
         )
+
+
+@contextlib.contextmanager
+def _without_advice_on_workers() -> Iterator[None]:
+    """Beam warns that in-memory workers gain nothing. Ours do, since they release the GIL."""
+
+    def is_wanted(record: logging.LogRecord) -> bool:
+        return not str(record.msg).startswith("If direct_num_workers is not equal to 1")
+
+    log = logging.getLogger("apache_beam.runners.portability.fn_api_runner.fn_runner")
+    log.addFilter(is_wanted)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_wanted)
