@@ -17,10 +17,14 @@ class _View(visualizations.ArtifactVisualization):
 
 
 class ExamplesView(_View):
+    """What `context.show` displays for Examples: their first records."""
+
     ARTIFACT_TYPE = standard_artifacts.Examples
 
 
 class ReportView(_View):
+    """What `context.show` displays for a report."""
+
     ARTIFACT_TYPE = InspectionReport
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from tfx_inspect.csv_input.numbers import is_missing, is_number
 from tfx_inspect.csv_input.options import CsvOptions, CsvProblem, NoRowsError, excerpt, option
-from tfx_inspect.csv_input.rows import Row, RowReader, is_blank
+from tfx_inspect.csv_input.rows import CsvRow, RowReader, is_blank
 
 _USUAL_DELIMITERS = "\t;,|"
 _RARE_DELIMITERS = "\x01\x1f^~: "
@@ -22,9 +22,11 @@ _SEP_LINE = re.compile(r'\ufeff?"?sep=(.)"?\s*', re.IGNORECASE)
 
 @dataclass(frozen=True)
 class CsvLayout:
+    """The dialect of a CSV file, and where its table starts."""
+
     delimiter: str
     first_line: int  # Of the header, or of the data if there is none.
-    header: Row | None
+    header: CsvRow | None
     width: int
     trim: bool
     titles: tuple[str, ...]  # The lines above the table that are not blank.
@@ -41,7 +43,7 @@ class _Reading:
     """The sample as one delimiter splits it."""
 
     delimiter: str
-    rows: list[Row]  # From the top of the table.
+    rows: list[CsvRow]  # From the top of the table.
     skipped: int
     bare_title: bool  # The first row has no delimiter.
 
@@ -53,7 +55,7 @@ class _Reading:
     def fit(self) -> float:
         return sum(map(self.fits, self.rows)) / len(self.rows)
 
-    def fits(self, row: Row) -> bool:
+    def fits(self, row: CsvRow) -> bool:
         return _extent(row) <= self.width and len(row.cells) >= _extent(self.rows[0])
 
     def rank(self) -> tuple[bool, int, float, int]:
@@ -95,7 +97,7 @@ def find_layout(lines: Iterable[str], options: CsvOptions) -> CsvLayout:
     return CsvLayout(
         reading.delimiter,
         first_line,
-        Row(first_line, top.cells, top.text) if has_header else None,
+        CsvRow(first_line, top.cells, top.text) if has_header else None,
         reading.width,
         _is_padded(reading, has_header),
         tuple(title for title in titles if title.strip(f' \t"{reading.delimiter}')),
@@ -171,7 +173,7 @@ def _is_prose(reading: _Reading) -> bool:
     return reading.fit < 0.9 or all(cell.startswith(" ") for cell in reading.rows[0].cells[1:])
 
 
-def _count_titles(rows: list[Row]) -> int:
+def _count_titles(rows: list[CsvRow]) -> int:
     """How many rows stand above the header. In doubt, fewer: that way no data is dropped."""
     body = [row for row in rows if not row.text.startswith("#")] or rows
     widths = Counter(len(row.cells) for row in body[len(body) // 3 :])
@@ -198,7 +200,7 @@ def _count_titles(rows: list[Row]) -> int:
     return count
 
 
-def _count_titles_of_one_column(rows: list[Row]) -> int:
+def _count_titles_of_one_column(rows: list[CsvRow]) -> int:
     """With one column, only a name right above numbers can be told from a title."""
     for index in range(1, min(len(rows) - 1, _LONGEST_PREAMBLE)):
         if not _is_names(rows[index - 1]) or len(_filled(rows[index - 1])) > 1:
@@ -209,7 +211,7 @@ def _count_titles_of_one_column(rows: list[Row]) -> int:
     return 0
 
 
-def _is_title(rows: list[Row], width: int) -> bool:
+def _is_title(rows: list[CsvRow], width: int) -> bool:
     """Whether the first of these rows is a comment or a lone piece of text."""
     row = rows[0]
     if row.text.startswith("#") and row.cells[0].strip() != "#":
@@ -221,24 +223,24 @@ def _is_title(rows: list[Row], width: int) -> bool:
     return len(_filled(row)) == 1 and not unnamed_index and not _numbers_in(row)
 
 
-def _is_gap(rows: list[Row], index: int) -> bool:
+def _is_gap(rows: list[CsvRow], index: int) -> bool:
     return rows[index + 1].line > rows[index].line + 1 + rows[index].text.count("\n")
 
 
-def _is_full(row: Row, extent: int) -> bool:
+def _is_full(row: CsvRow, extent: int) -> bool:
     return _extent(row) >= extent and all(cell.strip() for cell in row.cells[1:extent])
 
 
-def _is_names(row: Row) -> bool:
+def _is_names(row: CsvRow) -> bool:
     cells = _filled(row)
     return len(set(cells)) == len(cells) and not any(is_number(c) or is_missing(c) for c in cells)
 
 
-def _heads_numbers(rows: list[Row]) -> bool:
+def _heads_numbers(rows: list[CsvRow]) -> bool:
     return _is_names(rows[0]) and any(i < _extent(rows[0]) for i in _number_columns(rows[1:]))
 
 
-def _number_columns(rows: list[Row]) -> list[int]:
+def _number_columns(rows: list[CsvRow]) -> list[int]:
     found = []
     cells = itertools.zip_longest(*(row.cells for row in rows[:50]), fillvalue="")
     for index, column in enumerate(cells):
@@ -248,7 +250,7 @@ def _number_columns(rows: list[Row]) -> list[int]:
     return found
 
 
-def _looks_like_data(rows: list[Row]) -> bool:
+def _looks_like_data(rows: list[CsvRow]) -> bool:
     """Whether the top row has numbers wherever the rows below do, and they are no labels."""
     top = rows[0].cells
     over = [top[index].strip() for index in _number_columns(rows[1:] or rows) if index < len(top)]
@@ -266,7 +268,7 @@ def _is_padded(reading: _Reading, has_header: bool) -> bool:
     """Spaces are layout, not content, if the header has them too or every separator does."""
     mark = reading.delimiter
 
-    def padded(row: Row) -> bool:
+    def padded(row: CsvRow) -> bool:
         return next(iter(RowReader([row.text], mark, trim=True))).cells != row.cells
 
     if has_header and padded(reading.rows[0]):
@@ -276,14 +278,14 @@ def _is_padded(reading: _Reading, has_header: bool) -> bool:
     return spaced and reading.width > 2 and any(map(padded, reading.rows))
 
 
-def _filled(row: Row) -> list[str]:
+def _filled(row: CsvRow) -> list[str]:
     return [cell.strip() for cell in row.cells if cell.strip()]
 
 
-def _numbers_in(row: Row) -> list[str]:
+def _numbers_in(row: CsvRow) -> list[str]:
     return [cell for cell in row.cells if is_number(cell)]
 
 
-def _extent(row: Row) -> int:
+def _extent(row: CsvRow) -> int:
     """The number of cells, less the empty ones at the end."""
     return max((index + 1 for index, cell in enumerate(row.cells) if cell.strip()), default=0)

@@ -60,6 +60,8 @@ class Form(Enum):
 
 @dataclass(frozen=True)
 class Sighting:
+    """A cell that has a certain form, and where it is."""
+
     line: int
     text: str
 

@@ -28,7 +28,9 @@ class Quirk(Enum):
 
 
 @dataclass(slots=True)
-class Row:
+class CsvRow:
+    """One row of a CSV file."""
+
     line: int
     cells: list[str]
     text: str  # As written, without the last line end.
@@ -74,17 +76,17 @@ class RowReader:
         inner = cell(r'(?![^"]*[^" ]" [^"]* "[^"]*"' + end + ").*?")
         self._lenient = (inner, cell(standard), cell("(?!)"))
 
-    def __iter__(self) -> Iterator[Row]:
+    def __iter__(self) -> Iterator[CsvRow]:
         while item := self._next_line():
             number, line = item
             text = self._without_end(number, line)
             if '"' in text:
                 yield self._quoted_row(number, line, text)
             elif self._delimiter == " ":
-                yield Row(number, re.split(" +", text.strip(" ")), text)
+                yield CsvRow(number, re.split(" +", text.strip(" ")), text)
             else:
                 cells = text.split(self._delimiter)
-                yield Row(number, self._trimmed(number, cells) if self._trim else cells, text)
+                yield CsvRow(number, self._trimmed(number, cells) if self._trim else cells, text)
 
     def _numbered(self, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
         for number, line in enumerate(lines, 1):
@@ -120,7 +122,7 @@ class RowReader:
             self._meet(Quirk.PADDING, number)
         return trimmed
 
-    def _quoted_row(self, number: int, line: str, text: str) -> Row:
+    def _quoted_row(self, number: int, line: str, text: str) -> CsvRow:
         cells, quirks, unclosed = self._split(text, self._standard)
         if unclosed and (row := self._row_of_many_lines(number, line, text)):
             return row
@@ -131,9 +133,9 @@ class RowReader:
         self._end_row(number, line[len(text) :])
         for quirk in quirks:
             self._meet(quirk, number)
-        return Row(number, cells, text)
+        return CsvRow(number, cells, text)
 
-    def _row_of_many_lines(self, number: int, line: str, first: str) -> Row | None:
+    def _row_of_many_lines(self, number: int, line: str, first: str) -> CsvRow | None:
         """The row that an open quote starts, or None if the quote proves to be a stray one."""
         taken: list[tuple[int, str]] = []
         size, cells, text = len(line), None, first
@@ -159,7 +161,7 @@ class RowReader:
         separators = {part.count(self._delimiter) for part in (line, *(part for _, part in taken))}
         if len(cells) > 1 and separators == {len(cells) - 1}:
             self.met.swallowed_rows = self.met.swallowed_rows or (number, last)
-        return Row(number, cells, text)
+        return CsvRow(number, cells, text)
 
     def _fits(self, cells: list[str]) -> bool:
         widths = self._widths
@@ -211,7 +213,7 @@ class RowReader:
         return None, quirks, bool(self._open.match(text, at))
 
 
-def is_blank(row: Row) -> bool:
+def is_blank(row: CsvRow) -> bool:
     """Whether a row holds nothing. A lone `""` is how one-column files write a missing value."""
     return not "".join(row.cells).strip().strip("\x1a") and row.text != '""'
 

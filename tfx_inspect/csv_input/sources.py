@@ -28,6 +28,8 @@ _DOCUMENT = re.compile(
 
 @dataclass(frozen=True)
 class Sources:
+    """The CSV files that a path stands for."""
+
     folder: Path
     # The files that TFX reads as one, for each split and span.
     groups: dict[tuple[str, ...], list[Path]]

@@ -20,7 +20,7 @@ from tfx_inspect.csv_input.options import (
     excerpt,
     option,
 )
-from tfx_inspect.csv_input.rows import Quirk, Row, RowReader, is_blank
+from tfx_inspect.csv_input.rows import CsvRow, Quirk, RowReader, is_blank
 from tfx_inspect.util.printing import counted
 
 _BATCH_CHARACTERS = 1 << 18
@@ -43,7 +43,7 @@ class DataRows:
         )
         self.reader = RowReader(lines, layout.delimiter, layout.widths, layout.trim)
 
-    def __iter__(self) -> Iterator[Row]:
+    def __iter__(self) -> Iterator[CsvRow]:
         layout = self.layout
         header = layout.header.text if layout.header else None
         # A header of numbers can equal a real row.
@@ -58,11 +58,11 @@ class DataRows:
             elif len(row.cells) == layout.width or self._mend(row):
                 yield row
 
-    def _count(self, what: str, row: Row) -> None:
+    def _count(self, what: str, row: CsvRow) -> None:
         self.counts[what] += 1
         self.first_lines.setdefault(what, row.line)
 
-    def _mend(self, row: Row) -> bool:
+    def _mend(self, row: CsvRow) -> bool:
         """Give a row the header's width, or say that it is to be skipped."""
         width, size = self.layout.width, len(row.cells)
         if size > width and not "".join(row.cells[width:]).strip():
@@ -79,7 +79,7 @@ class DataRows:
         row.cells = (row.cells + [""] * width)[:width]
         return True
 
-    def _ragged(self, row: Row) -> CsvProblem:
+    def _ragged(self, row: CsvRow) -> CsvProblem:
         layout = self.layout
         if len(row.cells) < layout.width:
             fix = f"Pass {option('ragged_rows', 'pad')} to fill short rows with missing values, or"
@@ -149,8 +149,8 @@ def survey_table(path: Path, options: CsvOptions) -> Table:
     return table
 
 
-def _batches(rows: DataRows) -> Iterator[list[Row]]:
-    batch: list[Row] = []
+def _batches(rows: DataRows) -> Iterator[list[CsvRow]]:
+    batch: list[CsvRow] = []
     size = 0
     for row in rows:
         batch.append(row)
@@ -287,8 +287,8 @@ def _note_rows(rows: DataRows, total: int, remarks: Remarks) -> None:
         )
 
 
-def _warn_of_totals(last_rows: list[Row], remarks: Remarks) -> None:
-    def is_total(row: Row) -> bool:
+def _warn_of_totals(last_rows: list[CsvRow], remarks: Remarks) -> None:
+    def is_total(row: CsvRow) -> bool:
         return any(_TOTAL.fullmatch(cell.strip(" :")) for cell in row.cells[:3])
 
     if is_total(last_rows[-1]) and not any(map(is_total, last_rows[:-1])):

@@ -17,7 +17,10 @@ _KINDS: tuple[ValueKind | None, ...] = (None, "bytes", "float", "int")
 
 @dataclass(frozen=True)
 class Decoded:
-    """If any rows are `invalid`, nothing else is filled in."""
+    """The columns of a chunk.
+
+    If any rows are `invalid`, nothing else is filled in.
+    """
 
     invalid: list[int] = field(default_factory=list)
     columns: list[Column] = field(default_factory=list)

@@ -14,6 +14,8 @@ _VARINT, _FIXED64, _SIZED, _FIXED32 = 0, 1, 2, 5
 
 
 class Field(NamedTuple):
+    """One field of a protobuf message whose type is not known."""
+
     number: int
     wire_type: int
     value: int | bytes

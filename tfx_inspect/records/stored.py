@@ -8,7 +8,10 @@ from tfx_inspect.records.example import Example
 
 @dataclass(frozen=True)
 class StoredRecord:
-    """`example` is None for a payload that is not an Example or a SequenceExample."""
+    """One record, with its address and its payload.
+
+    `example` is None for a payload that is not an Example or a SequenceExample.
+    """
 
     address: Address
     payload: bytes

@@ -51,7 +51,7 @@ def parsed_features(shapes: Shapes) -> tuple[list[Parsed], list[str]]:
                 name,
                 sequence,
                 _DTYPES[next(iter(shape.kinds), "bytes")],
-                None if length is None else [length] * (length > 1),
+                None if length is None else [length] if length > 1 else [],
                 allow_missing=sequence and not everywhere,
             )
         )

@@ -19,6 +19,8 @@ _SMALLEST_HASHES = 1 << 14
 
 
 class Counted(NamedTuple):
+    """A value, its count, and the first record that has it."""
+
     value: bytes
     times: int
     first_id: int
@@ -41,7 +43,9 @@ def _empty_table() -> _Table:
 
 @dataclass
 class ValueCounter:
-    """Past `capacity` distinct values the rarest are dropped, and counts become lower bounds.
+    """A table of frequent values, with a k-minimum-values sketch of the distinct count.
+
+    Past `capacity` distinct values the rarest are dropped, and counts become lower bounds.
 
     Values are told apart by a 64-bit hash. Call `flush` before reading.
     """

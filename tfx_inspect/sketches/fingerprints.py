@@ -18,6 +18,8 @@ EXACT_RECORDS = 12_000_000
 
 
 class Matches(NamedTuple):
+    """The records that equal another."""
+
     hits: RecordHits
     approximate: bool
 

@@ -43,7 +43,10 @@ class Extreme:
 
 @dataclass
 class NumberProfile:
-    """`count` and the figures cover finite values. Call `flush` or `seal` before reading them."""
+    """The statistics of a stream of numbers.
+
+    `count` and the figures cover finite values. Call `flush` or `seal` before reading them.
+    """
 
     count: int = 0
     squares: float = 0.0  # The sum of squared distances from the mean.

@@ -67,7 +67,10 @@ class Points:
 
 @dataclass
 class QuantileSketch:
-    """Only summaries of like size are joined, as in a binary counter, to keep errors small."""
+    """A mergeable summary of a distribution, from which quantiles are read.
+
+    Only summaries of like size are joined, as in a binary counter, to keep errors small.
+    """
 
     levels: dict[int, Points] = field(default_factory=dict)
 

@@ -18,6 +18,8 @@ _NO_CUTOFF = (1 << 64) - 1
 
 
 class Sampled(NamedTuple):
+    """A record in a sample, with its random key."""
+
     key: int
     id: int
     offset: int

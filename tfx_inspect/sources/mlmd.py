@@ -28,6 +28,8 @@ Properties = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Output:
+    """An artifact that a run produced."""
+
     artifact_id: int
     key: str
     artifact: StoredArtifact

@@ -17,7 +17,10 @@ _TRAINING = re.compile(r"train", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class SplitFiles:
-    """`faults` are those known before reading, such as a missing shard."""
+    """The files of one split.
+
+    `faults` are those known before reading, such as a missing shard.
+    """
 
     files: tuple[DataFile, ...] = ()
     faults: tuple[Fault, ...] = ()
@@ -27,7 +30,10 @@ class SplitFiles:
 
 @dataclass(frozen=True)
 class Source:
-    """`strays` are files that are not records and belong to no split."""
+    """The files of a dataset, by split.
+
+    `strays` are files that are not records and belong to no split.
+    """
 
     description: str
     splits: dict[str, SplitFiles] = field(default_factory=dict)

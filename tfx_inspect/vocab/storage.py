@@ -22,7 +22,10 @@ SETTINGS_SUFFIX = ".info.json"
 
 
 class Saved(msgspec.Struct):
-    """Later releases may add fields, with defaults. `counts` is in the order of the ids."""
+    """The JSON form of a vocabulary.
+
+    Later releases may add fields, with defaults. `counts` is in the order of the ids.
+    """
 
     lowercase: bool
     custom_tokenizer: bool

@@ -27,6 +27,8 @@ _FRAME_ROWS = 4096
 
 @dataclass(frozen=True)
 class TextColumn:
+    """The texts of one feature."""
+
     name: str
     runs: Iterator[Strings]
     text_columns: Sequence[str]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tfx_inspect.cli.views.charts import bar, summed_bars
-from tfx_inspect.cli.views.terminal import Column, paragraph, styled, table
+from tfx_inspect.cli.views.terminal import TableColumn, paragraph, styled, table
 from tfx_inspect.model.report import Bars, Chart, Feature
 from tfx_inspect.report.html.figures import feature_figures, text_figures
 from tfx_inspect.report.labels import type_text
@@ -22,9 +22,10 @@ def card(feature: Feature) -> Iterator[str]:
     lines = feature_figures(feature, splits)
     lines += [line for line in text_figures(feature, splits)["vocabulary"] if line[0] != "Distinct"]
     columns = [
-        Column(name, [line[at] for line in lines], right=True) for at, name in enumerate(splits, 1)
+        TableColumn(name, [line[at] for line in lines], right=True)
+        for at, name in enumerate(splits, 1)
     ]
-    yield from table([Column("", [line[0] for line in lines], "faint"), *columns], indent=2)
+    yield from table([TableColumn("", [line[0] for line in lines], "faint"), *columns], indent=2)
     if feature.chart and (bars := summed_bars(every)):
         yield from ["", *_chart(feature.chart, bars)]
     if text := next((stats.text for stats in every if stats.text), None):
@@ -44,10 +45,12 @@ def _chart(chart: Chart, bars: Bars) -> list[str]:
     counts = [count for _, count in rows]
     return table(
         [
-            Column(chart.measure, [name for name, _ in rows], right=bool(edges), least=24),
-            Column("count", [f"{'≈' * bars.approximate}{n:,}" for n in counts], right=True),
-            Column("", [share_text(count, sum(counts)) for count in counts], "faint", right=True),
-            Column("", [bar(count, max(counts), _BAR_WIDTH) for count in counts], "chart"),
+            TableColumn(chart.measure, [name for name, _ in rows], right=bool(edges), least=24),
+            TableColumn("count", [f"{'≈' * bars.approximate}{n:,}" for n in counts], right=True),
+            TableColumn(
+                "", [share_text(count, sum(counts)) for count in counts], "faint", right=True
+            ),
+            TableColumn("", [bar(count, max(counts), _BAR_WIDTH) for count in counts], "chart"),
         ],
         indent=2,
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from tfx_inspect.cli.views.terminal import Column, Span, paragraph, styled, table
+from tfx_inspect.cli.views.terminal import Span, TableColumn, paragraph, styled, table
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.records.example import KIND_NAMES
 from tfx_inspect.report.diff import Difference, Move, Retyped
@@ -24,8 +24,8 @@ def diff_view(difference: Difference, before: str, after: str) -> Iterator[str]:
             yield from paragraph(quoted_list(names, _NAMES), indent=2)
     if retyped := difference.retyped:
         yield styled(f"Retyped {counted(len(retyped), 'feature')}", "warning")
-        features = Column("", [each.feature for each in retyped], "name", least=20)
-        yield from table([features, Column("", [_retyping(each) for each in retyped])], 2)
+        features = TableColumn("", [each.feature for each in retyped], "name", least=20)
+        yield from table([features, TableColumn("", [_retyping(each) for each in retyped])], 2)
     if not (difference.added or difference.removed or retyped):
         yield "The features and their types are the same."
     if difference.moved:
@@ -51,10 +51,10 @@ def _counts(before: Mapping[str, int], after: Mapping[str, int]) -> list[str]:
     ]
     return table(
         [
-            Column("records", [name for name, _, _ in rows], "name", least=20),
-            Column("before", ["-" if n is None else f"{n:,}" for _, n, _ in rows], right=True),
-            Column("after", ["-" if n is None else f"{n:,}" for _, _, n in rows], right=True),
-            Column("change", changes, right=True),
+            TableColumn("records", [name for name, _, _ in rows], "name", least=20),
+            TableColumn("before", ["-" if n is None else f"{n:,}" for _, n, _ in rows], right=True),
+            TableColumn("after", ["-" if n is None else f"{n:,}" for _, _, n in rows], right=True),
+            TableColumn("change", changes, right=True),
         ]
     )
 
@@ -64,11 +64,11 @@ def _moves(moves: list[Move]) -> Iterator[str]:
     distances = [Span(f"{m.distance:.2f}" + " drift" * m.drift, "warning" * m.drift) for m in shown]
     yield from table(
         [
-            Column("moved most", [move.feature for move in shown], "name", least=24),
-            Column("in", [move.measure for move in shown], "faint"),
-            Column("distance", distances),
-            Column("before", [move.before for move in shown], least=16),
-            Column("after", [move.after for move in shown], least=16),
+            TableColumn("moved most", [move.feature for move in shown], "name", least=24),
+            TableColumn("in", [move.measure for move in shown], "faint"),
+            TableColumn("distance", distances),
+            TableColumn("before", [move.before for move in shown], least=16),
+            TableColumn("after", [move.after for move in shown], least=16),
         ]
     )
     if len(moves) > len(shown):

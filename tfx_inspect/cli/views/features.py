@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from tfx_inspect.cli.views import terminal
 from tfx_inspect.cli.views.charts import sparkline, summed_bars
-from tfx_inspect.cli.views.terminal import Column, Span, paragraph, styled, table
+from tfx_inspect.cli.views.terminal import Span, TableColumn, paragraph, styled, table
 from tfx_inspect.model.report import Contents, Feature, FeatureStats, Spread
 from tfx_inspect.model.rows import Row
 from tfx_inspect.report.html.figures import feature_figures
@@ -30,7 +30,9 @@ def overview_table(features: Sequence[Feature], sample: Sequence[Row]) -> list[s
 
     columns = [*_leading(features, every), _charts(features, every), _some_values(features, every)]
     some = [_sampled(f, sample) if f.role == "number" else "" for f in features]
-    return table([*columns, Column("such as", some, "faint", least=15, optional=2, lists=True)])
+    return table(
+        [*columns, TableColumn("such as", some, "faint", least=15, optional=2, lists=True)]
+    )
 
 
 def _sampled(feature: Feature, sample: Sequence[Row]) -> str:
@@ -68,27 +70,29 @@ def _split_tables(features: list[Feature], split: str) -> Iterator[str]:
                 known |= {"Mean": f"{spread.mean:.4g}", "Deviation": f"{spread.deviation:.4g}"}
         titles = {"Mean": 0, "Deviation": 3, "Minimum": 0, "Median": 2, "Maximum": 0}
         columns = [
-            Column(title.lower(), [f.get(title, "") for f in figures], right=True, optional=rank)
+            TableColumn(
+                title.lower(), [f.get(title, "") for f in figures], right=True, optional=rank
+            )
             for title, rank in titles.items()
         ]
         yield from ["", *table([*_leading(numbers, own), *columns, _charts(numbers, own)])]
     if others:
-        distinct = Column("distinct", [_distinct(f.splits[split]) for f in others], right=True)
+        distinct = TableColumn("distinct", [_distinct(f.splits[split]) for f in others], right=True)
         values = _some_values(others, own)
         charts = _charts(others, own)
         charts.optional = 2
         yield from ["", *table([*_leading(others, own), distinct, charts, values])]
 
 
-def _leading(features: Sequence[Feature], pick: Pick) -> list[Column]:
+def _leading(features: Sequence[Feature], pick: Pick) -> list[TableColumn]:
     return [
-        Column("feature", [f.name or '""' for f in features], "name", least=_NAME_WIDTH),
-        Column("type", [type_text(f, pick(f)) for f in features], "faint", optional=1),
-        Column("missing", [_missing(pick(f)) for f in features], right=True),
+        TableColumn("feature", [f.name or '""' for f in features], "name", least=_NAME_WIDTH),
+        TableColumn("type", [type_text(f, pick(f)) for f in features], "faint", optional=1),
+        TableColumn("missing", [_missing(pick(f)) for f in features], right=True),
     ]
 
 
-def _charts(features: Sequence[Feature], pick: Pick) -> Column:
+def _charts(features: Sequence[Feature], pick: Pick) -> TableColumn:
     width = 21 if terminal.size().columns >= _WIDE_SCREEN else 11
     # An identifier's chart is of lengths, which would pass for one of values.
     every = [None if f.role == "identifier" else summed_bars(pick(f)) for f in features]
@@ -97,13 +101,13 @@ def _charts(features: Sequence[Feature], pick: Pick) -> Column:
         sparkline(b.counts, width) if b and len(b.counts) > 1 and sum(b.counts) > b.above else ""
         for b in every
     ]
-    return Column("histogram", lines, "chart")
+    return TableColumn("histogram", lines, "chart")
 
 
-def _some_values(features: Sequence[Feature], pick: Pick) -> Column:
+def _some_values(features: Sequence[Feature], pick: Pick) -> TableColumn:
     texts = [_values(feature, pick(feature)) for feature in features]
     ranges = [len(text) for text, f in zip(texts, features, strict=True) if f.role == "number"]
-    return Column("values", texts, least=max([_VALUES_WIDTH, *ranges]), lists=True)
+    return TableColumn("values", texts, least=max([_VALUES_WIDTH, *ranges]), lists=True)
 
 
 def _missing(splits: Sequence[FeatureStats]) -> Span:
@@ -153,4 +157,5 @@ def _commonest(splits: Sequence[FeatureStats], with_shares: bool) -> str:
         terminal.cut(value or '""', 60) + f" ({about}{share_text(count, total)})" * with_shares
         for value, count in counts.most_common(_TOP)
     ]
-    return ", ".join(texts + ["…"] * any(each.distinct > len(texts) for each in known))
+    has_more = any(each.distinct > len(texts) for each in known)
+    return ", ".join([*texts, "…"] if has_more else texts)

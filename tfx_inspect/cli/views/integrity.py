@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
-from tfx_inspect.cli.views.terminal import Column, Span, is_terminal, paragraph, styled, table
+from tfx_inspect.cli.views.terminal import Span, TableColumn, is_terminal, paragraph, styled, table
 from tfx_inspect.engine.verification import Verification
 from tfx_inspect.util.printing import counted
 
@@ -19,8 +19,8 @@ def counts_view(counts: Mapping[str, int]) -> list[str]:
     numbers = [*(f"{count:,}" for count in counts.values())]
     return table(
         [
-            Column("", [*counts, Span("total", "strong")], "name"),
-            Column("", [*numbers, Span(f"{sum(counts.values()):,}", "strong")], right=True),
+            TableColumn("", [*counts, Span("total", "strong")], "name"),
+            TableColumn("", [*numbers, Span(f"{sum(counts.values()):,}", "strong")], right=True),
         ]
     )
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from tfx_inspect.cli.views.charts import bar
-from tfx_inspect.cli.views.terminal import Column, is_terminal, nearby, size, styled, table
+from tfx_inspect.cli.views.terminal import TableColumn, is_terminal, nearby, size, styled, table
 from tfx_inspect.sources.metadata import REPORT_TYPE, ListedArtifact
 from tfx_inspect.util.printing import counted
 
@@ -17,9 +17,11 @@ def tokens_view(counts: Mapping[str, int], shorten: bool) -> Iterator[str]:
     tokens = list(counts)[: _TOKENS_ON_SCREEN if shorten and is_terminal() else None]
     yield from table(
         [
-            Column("token", tokens, least=30),
-            Column("count", [f"{counts[token]:,}" for token in tokens], right=True),
-            Column("", [bar(counts[t], counts[tokens[0]], _BAR_WIDTH) for t in tokens], "chart"),
+            TableColumn("token", tokens, least=30),
+            TableColumn("count", [f"{counts[token]:,}" for token in tokens], right=True),
+            TableColumn(
+                "", [bar(counts[t], counts[tokens[0]], _BAR_WIDTH) for t in tokens], "chart"
+            ),
         ]
     )
     if len(tokens) < len(counts):
@@ -30,13 +32,13 @@ def tokens_view(counts: Mapping[str, int], shorten: bool) -> Iterator[str]:
 def artifacts_view(artifacts: Sequence[ListedArtifact]) -> Iterator[str]:
     """A path is there to be copied, so it is never cut. It takes its own line if it must."""
     kinds = ["report" if a.type_name == REPORT_TYPE else a.type_name for a in artifacts]
-    paths = Column("path", [nearby(artifact.uri) for artifact in artifacts], "faint")
+    paths = TableColumn("path", [nearby(artifact.uri) for artifact in artifacts], "faint")
     columns = [
-        Column("id", [str(artifact.id) for artifact in artifacts], right=True),
-        Column("type", kinds),
-        Column("producer", [artifact.producer for artifact in artifacts], "name"),
-        Column("splits", [", ".join(artifact.splits) for artifact in artifacts]),
-        Column("time", [f"{a.time.astimezone():%Y-%m-%d %H:%M:%S}" for a in artifacts]),
+        TableColumn("id", [str(artifact.id) for artifact in artifacts], right=True),
+        TableColumn("type", kinds),
+        TableColumn("producer", [artifact.producer for artifact in artifacts], "name"),
+        TableColumn("splits", [", ".join(artifact.splits) for artifact in artifacts]),
+        TableColumn("time", [f"{a.time.astimezone():%Y-%m-%d %H:%M:%S}" for a in artifacts]),
     ]
     if not is_terminal() or sum(c.natural + 2 for c in [*columns, paths]) <= size().columns:
         yield from table([*columns, paths])

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from tfx_inspect.cli.views import terminal
-from tfx_inspect.cli.views.terminal import GAP, Column, Span, length, paragraph, styled, table
+from tfx_inspect.cli.views.terminal import GAP, Span, TableColumn, length, paragraph, styled, table
 from tfx_inspect.cli.views.values import Shown, shown_value
 from tfx_inspect.dataset.schema import Schema
 from tfx_inspect.errors import quoted_list
@@ -92,7 +92,7 @@ def _across(grid: Grid, least: list[int]) -> list[str]:
     widths = _grown(least, naturals, terminal.size().columns + GAP)
     return table(
         [
-            Column(title, [v.within(width) for v in values], right=_are_numbers(values))
+            TableColumn(title, [v.within(width) for v in values], right=_are_numbers(values))
             for (title, values), width in zip(grid, widths, strict=True)
         ]
     )
@@ -116,12 +116,12 @@ def _down(where: Grid, features: Grid) -> Iterator[str]:
         naturals = [max(value.natural for value in record) for record in block]
         widths = _grown(least[start : start + each], naturals, width - first)
         columns = [
-            Column(index.text, [value.within(room) for value in values])
+            TableColumn(index.text, [value.within(room) for value in values])
             for (index, *values), room in zip(block, widths, strict=True)
         ]
         titles = [Span(terminal.cut(n.text, first, keep_end=True), n.style) for n in names]
         yield from [""] if start else []
-        yield from table([Column("", titles, least=8), *columns])
+        yield from table([TableColumn("", titles, least=8), *columns])
 
 
 def _grown(least: list[int], naturals: list[int], room: int) -> list[int]:

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from tfx_inspect.cli.views import terminal
 from tfx_inspect.cli.views.features import overview_table
-from tfx_inspect.cli.views.terminal import Column, Span, cut, paragraph, styled, table
+from tfx_inspect.cli.views.terminal import Span, TableColumn, cut, paragraph, styled, table
 from tfx_inspect.model.finding import Finding
 from tfx_inspect.model.report import Contents
 from tfx_inspect.report.html.heading import heading_of
@@ -60,8 +60,10 @@ def findings_brief(findings: Sequence[Finding]) -> list[str]:
     for error in errors:
         lines += [f"  {styled(error.code, 'error')}", *paragraph(error.message, indent=4)]
     rest = shown[len(errors) :]
-    codes = Column("", [Span(finding.code, finding.severity) for finding in rest])
-    lines += table([codes, Column("", [finding.message for finding in rest], least=20)], indent=2)
+    codes = TableColumn("", [Span(finding.code, finding.severity) for finding in rest])
+    lines += table(
+        [codes, TableColumn("", [finding.message for finding in rest], least=20)], indent=2
+    )
     if len(findings) > len(shown):
         lines.append(styled(f"  … and {len(findings) - len(shown)} more", "faint"))
     return [_verdict(findings), *lines]

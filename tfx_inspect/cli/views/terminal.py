@@ -38,13 +38,17 @@ _IN_ASCII = str.maketrans("▁▂▃▄▅▆▇█▏▎▍▌▋▊▉…×·�
 
 
 class Span(NamedTuple):
+    """A run of text in one style."""
+
     text: str
     style: str = ""
 
 
 @dataclass
-class Column:
-    """A table that is too wide first narrows columns to their `least` width, if they have one.
+class TableColumn:
+    """A column of a terminal table.
+
+    A table that is too wide first narrows columns to their `least` width, if they have one.
 
     It then drops those that are `optional`, the highest number first.
     """
@@ -158,7 +162,7 @@ def paragraph(text: str, indent: int = 0, style: str = "") -> list[str]:
     return [" " * indent + styled(line, style) for line in lines]
 
 
-def table(columns: Sequence[Column], indent: int = 0) -> list[str]:
+def table(columns: Sequence[TableColumn], indent: int = 0) -> list[str]:
     """Columns with nothing in them are left out, and so is a row of empty titles."""
     filled = [column for column in columns if any(span.text for span in column.spans)]
     drawn = [_drawn(column, width) for column, width in _fitted(filled, size().columns - indent)]
@@ -175,10 +179,10 @@ def grown(widths: Sequence[int], naturals: Sequence[int], spare: int) -> list[in
     return widths
 
 
-def _fitted(columns: list[Column], room: int) -> list[tuple[Column, int]]:
+def _fitted(columns: list[TableColumn], room: int) -> list[tuple[TableColumn, int]]:
     sized = [(column, column.natural) for column in columns]
 
-    def least(column: Column, natural: int) -> int:
+    def least(column: TableColumn, natural: int) -> int:
         return min(natural, column.least or natural)
 
     def spare(widths: Iterable[int]) -> int:
@@ -195,7 +199,7 @@ def _fitted(columns: list[Column], room: int) -> list[tuple[Column, int]]:
     return [(column, width) for (column, _), width in zip(sized, widths, strict=True)]
 
 
-def _drawn(column: Column, width: int) -> list[str]:
+def _drawn(column: TableColumn, width: int) -> list[str]:
     lines = []
     for span in [Span(column.title, "strong"), *column.spans]:
         # Names that share a start, such as image/object/bbox/xmin, differ at the end.

@@ -21,7 +21,10 @@ _TEXT_WIDTH = 15
 
 @dataclass(frozen=True)
 class Shown:
-    """The `text` may be cut, unless it is `whole`. What comes `after` it never is."""
+    """A value as a terminal cell.
+
+    The `text` may be cut, unless it is `whole`. What comes `after` it never is.
+    """
 
     text: str
     style: str = ""

@@ -34,6 +34,8 @@ _NAMED_AS_GZIP = re.compile(r"\.gz(-\d+-of-\d+)?$")
 
 
 class TFRecord(Format):
+    """TFRecord files, plain or compressed."""
+
     name = "TFRecord"
 
     def recognises(self, head: bytes, part: Part) -> bool:

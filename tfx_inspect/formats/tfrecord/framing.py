@@ -89,7 +89,10 @@ class _Budget:
 
 
 class Framer:
-    """A damaged record keeps its index, so that its neighbours' addresses do not move."""
+    """An iterator over a stream's intact records, which reports the damage between them.
+
+    A damaged record keeps its index, so that its neighbours' addresses do not move.
+    """
 
     def __init__(self, window: Window, on_fault: OnFault, max_record_bytes: int) -> None:
         self.index = 0

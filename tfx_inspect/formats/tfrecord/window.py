@@ -8,7 +8,9 @@ from tfx_inspect.formats.tfrecord.streams import Break
 
 
 class Window:
-    """`data` begins at `base` in the stream, and reading has got as far as `data[at]`.
+    """A buffer over a stream.
+
+    `data` begins at `base` in the stream, and reading has got as far as `data[at]`.
 
     Once it has `ended`, nothing continues `data`: the file is over, or is `broken` there.
     """

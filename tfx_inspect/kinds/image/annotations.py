@@ -29,7 +29,10 @@ _FILE_ROLES = (
 
 @dataclass(frozen=True)
 class Annotations:
-    """Feature names. `size` is set only for image files, since raw pixels have it in the layout."""
+    """The features that describe an image, such as its label and boxes.
+
+    Feature names. `size` is set only for image files, since raw pixels have it in the layout.
+    """
 
     label: str | None = None
     file_name: str | None = None

@@ -39,8 +39,8 @@ def _decode_image(layout: Layout, content: str) -> str:
     channels = 3 if layout.shape[-1] == -1 else layout.shape[-1]
     arguments = [content]
     refused = channels == 2 or (channels == 1 and "BMP" in layout.formats)
-    arguments += [f"channels={channels}"] * (not refused)
-    arguments += [f"dtype=tf.{layout.dtype}"] * (layout.dtype != "uint8")
+    arguments += [] if refused else [f"channels={channels}"]
+    arguments += [] if layout.dtype == "uint8" else [f"dtype=tf.{layout.dtype}"]
     note = "  # TensorFlow 2.16 cannot decode WebP.\n    " if "WebP" in layout.formats else ""
     return f"tf.io.decode_image({note}{', '.join(arguments)}, expand_animations=False)"
 

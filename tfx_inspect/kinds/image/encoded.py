@@ -22,7 +22,10 @@ _PNG_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 
 
 class BadImageError(InspectError):
-    """Its message finishes a sentence that starts by naming the value."""
+    """An image that does not decode.
+
+    Its message finishes a sentence that starts by naming the value.
+    """
 
 
 class OversizedError(BadImageError):

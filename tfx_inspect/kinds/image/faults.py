@@ -11,6 +11,8 @@ from tfx_inspect.sketches.hits import RecordHits
 
 
 class ImageFault(Enum):
+    """One thing that can be wrong with an image or its boxes."""
+
     UNREADABLE = auto()
     EMPTY = auto()
     OVERSIZED = auto()
@@ -31,7 +33,10 @@ class ImageFault(Enum):
 
 @dataclass
 class Cases:
-    """`first` describes the case in the record with the lowest id."""
+    """The records that have one fault.
+
+    `first` describes the case in the record with the lowest id.
+    """
 
     hits: RecordHits = field(default_factory=RecordHits)
     first: str = ""
@@ -44,6 +49,8 @@ class Cases:
 
 @dataclass
 class FaultLog:
+    """The cases of each fault in one image feature."""
+
     cases: dict[ImageFault, Cases] = field(default_factory=dict)
 
     def add(self, fault: ImageFault, ids: np.ndarray, first: str) -> None:

@@ -20,7 +20,10 @@ _CUT = "is cut short"
 
 
 class Header(NamedTuple):
-    """`channels` is what TensorFlow decodes. `flaw` is set only if that is sure to fail."""
+    """What an image file says of itself, without decoding.
+
+    `channels` is what TensorFlow decodes. `flaw` is set only if that is sure to fail.
+    """
 
     format: str
     width: int

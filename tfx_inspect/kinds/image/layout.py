@@ -72,7 +72,7 @@ class Layout:
             what = {
                 "raw": f"Raw {self.dtype} {'pixels' if self.is_image else 'values'}",
                 "numbers": f"A list of {self.dtype} {'pixels' if self.is_image else 'values'}",
-                "tensor": f"A serialized {self.dtype} {'image ' * self.is_image}tensor",
+                "tensor": f"A serialized {self.dtype} {'image ' if self.is_image else ''}tensor",
             }[self.storage] + f" of shape {shape_text(self.shape)}"
         order = ", channels first" if self.channels_first else ""
         evidence = f": {self.evidence}" if self.evidence else ""

@@ -28,6 +28,8 @@ _DERIVED_WORDS = frozenset(
 
 
 class SizeNames(NamedTuple):
+    """The features that hold an image's size."""
+
     height: str
     width: str
     channels: str | None

@@ -136,7 +136,7 @@ def _usual(numbers: list[int]) -> int:
 def _fit(name: str, layout: Layout, samples: list[StoredValue]) -> Layout | None:
     """The declared layout, completed, if the values bear it out."""
     notes = ["the length fits the declared shape"]
-    notes += ["the dtype is judged from the values"] * (not layout.dtype)
+    notes += [] if layout.dtype else ["the dtype is judged from the values"]
     completed = _completed(layout, samples)
     arrays = _arrays(completed, samples) if completed else []
     if completed is None or not arrays:
@@ -153,7 +153,8 @@ def _fit(name: str, layout: Layout, samples: list[StoredValue]) -> Layout | None
         first = has_channels_first(arrays[0][1])
         is_image = is_picture(name, arrays, first)
         layout = replace(completed, channels_first=first and is_image)
-    notes += ["the pixels line up only with height and width swapped"] * layout.swapped
+    if layout.swapped:
+        notes.append("the pixels line up only with height and width swapped")
     return replace(layout, is_image=is_image, certainty="likely", evidence="; ".join(notes))
 
 

@@ -27,7 +27,10 @@ class _MalformedError(Exception):
 
 @dataclass(frozen=True)
 class Tensor:
-    """`parts` are views of the stored values: each string, or else one run of numbers."""
+    """A parsed TensorProto.
+
+    `parts` are views of the stored values: each string, or else one run of numbers.
+    """
 
     dtype: str
     shape: tuple[int, ...]

@@ -33,7 +33,10 @@ _MAX_TEXT = 120
 
 @dataclass(frozen=True)
 class Box:
-    """Shares of the width and height. A faulty box may lie outside 0 to 1, or be inverted."""
+    """A bounding box on a thumbnail.
+
+    Shares of the width and height. A faulty box may lie outside 0 to 1, or be inverted.
+    """
 
     xmin: float
     ymin: float
@@ -44,7 +47,9 @@ class Box:
 
 @dataclass(frozen=True)
 class Thumbnail:
-    """`width` and `height` are the true ones. With an `error`, `uri` is empty.
+    """A small picture of an image, as a data URI.
+
+    `width` and `height` are the true ones. With an `error`, `uri` is empty.
 
     `mask` goes over the picture. With more than four channels, `channels` has a picture of
     each, and `uri` is the first of them. `note` tells of anything changed or left out.

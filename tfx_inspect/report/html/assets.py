@@ -26,6 +26,8 @@ _INDENT = re.compile(r"^ +", re.MULTILINE)
 
 
 class Assets(NamedTuple):
+    """The page's styles and scripts."""
+
     element: str
     styles: str  # As a JavaScript string.
     scripts: str

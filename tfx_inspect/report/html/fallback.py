@@ -40,6 +40,8 @@ class PlainRow:
 
 @dataclass(frozen=True)
 class PlainView:
+    """The report as it shows where scripts do not run."""
+
     findings: list[PlainFinding]
     columns: list[str]
     rows: list[PlainRow]

@@ -15,13 +15,18 @@ _TITLE_CHARACTERS = 60
 
 @dataclass(frozen=True)
 class Verdict:
+    """The badge at the top of a report."""
+
     level: str
     text: str
 
 
 @dataclass(frozen=True)
 class Heading:
-    """A fact is a figure, which may be blank, and the words after it."""
+    """The top line of a report.
+
+    A fact is a figure, which may be blank, and the words after it.
+    """
 
     title: str
     verdict: Verdict
