@@ -72,7 +72,7 @@ FINDING_CODES = """corrupt-record truncated-file missing-shard not-tfrecord not-
     mixed-kinds odd-length missing-values spec-mismatch non-finite missing-marker constant
     numbers-as-text float32-precision label-imbalance suspect-name wrong-delimiter header-as-record
     bad-image image-size-mismatch exif-rotation bad-box list-mismatch duplicates split-overlap
-    split-drift schema-anomaly baseline-drift"""
+    split-drift schema-anomaly baseline-drift unreadable-by-tfx"""
 
 
 def test_names():

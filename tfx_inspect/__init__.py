@@ -75,9 +75,11 @@ def __getattr__(name: str) -> Any:
     except ModuleNotFoundError as error:
         if name not in _NEED_TFX:
             raise
+        from tfx_inspect.errors import INSTALL_TFX
+
         raise ModuleNotFoundError(
-            f"{name} needs TFX ({error}). Install it with: pip install 'tfx-inspect[tfx]'. "
-            "tfx_inspect.inspect(path) gives the same report without TFX.",
+            f"{name} needs TFX ({error}); tfx_inspect.inspect(path) gives the same report "
+            f"without it. {INSTALL_TFX}",
             name=error.name,
         ) from error
 

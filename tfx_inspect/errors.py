@@ -21,6 +21,10 @@ class UnknownNameError(InspectError, KeyError):
         return str(self.args[0])  # KeyError would quote the whole message.
 
 
+class StorageError(InspectError):
+    """A file could not be looked up, read or written. It says nothing about the data."""
+
+
 class DamagedDataError(InspectError):
     """Reading met damaged data. `fault` says what is wrong, and where."""
 
@@ -38,6 +42,10 @@ class DamagedDataError(InspectError):
 
 class InspectWarning(UserWarning):
     """Something was skipped, changed or slowed down, and the work went on."""
+
+
+# The package is not published, so a command with its name could install a stranger's.
+INSTALL_TFX = 'In a clone of tfx-inspect, run: pip install ".[tfx]"'
 
 
 def nearest(name: str, names: Iterable[str]) -> str | None:

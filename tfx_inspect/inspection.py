@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from tfx_inspect.dataset.dataset import Dataset, view_of
 from tfx_inspect.dataset.loading import source_of
+from tfx_inspect.errors import InspectError
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.options.keywords import check_keywords, takes_options
 from tfx_inspect.report.build import build_contents
+from tfx_inspect.report.narrowing import narrowed, options_needing_a_scan
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import read_stored, stored_report_path
 from tfx_inspect.scanning import scan_source
@@ -22,19 +26,38 @@ def inspect(source: Any, *, component: str | None = None, **options: Any) -> Rep
 
     Args:
         source: Anything that `load` takes or returns. A stored report, or an ExampleInspector
-            that has run, is opened as it is.
+            that has run, is opened with no scan, unless an option needs one.
         component: As for `load`. For an ExampleInspector, its latest stored report is opened.
     """
     check_keywords("inspect", options)
-    if isinstance(source, Report):
-        return source
-    if component is not None and not isinstance(source, (list, tuple)):
+    if component is not None and not isinstance(source, (list, tuple, Mapping)):
         found = latest_artifacts(source, component, (REPORT_TYPE, EXAMPLES))
         source, component = found if len(found) > 1 else found[0], None
+    if isinstance(source, Report):
+        return _reopened(source, source, options) if options else source
     if path := stored_report_path(source):
-        return Report(read_stored(path))
+        return _reopened(source, Report(read_stored(path)), options)
     base = view_of(source).options if isinstance(source, Dataset) else Options()
     if not options.get("images"):  # Those that the dataset was loaded with then stay.
         options.pop("images", None)
     checked = base.updated(**options)
     return Report(build_contents(scan_source(source_of(source, component), checked)))
+
+
+def _reopened(source: Any, report: Report, given: dict[str, Any]) -> Report:
+    contents, options = report.contents, Options().updated(**given)
+    unmet = options_needing_a_scan(contents, options, given)
+    if not unmet:
+        return Report(narrowed(contents, options)) if options.ignore else report
+    inputs = getattr(source, "inputs", {})
+    # Only the component can compare with a schema or a baseline.
+    if set(inputs) != {"examples"}:
+        raise InspectError(
+            f"{', '.join(unmet)} cannot be applied to a finished report, since that needs the "
+            f"records. Inspect the data again: the report was made from {contents.source}."
+        )
+    made_with = replace(Options.from_json(source.exec_properties["options"]), seed=contents.seed)
+    data = source_of(inputs["examples"])
+    if len(contents.splits) < len(data.splits):
+        data = data.only(split.name for split in contents.splits)
+    return Report(build_contents(scan_source(data, made_with.updated(**given))))

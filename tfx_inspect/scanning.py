@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 from tfx_inspect.engine.fetch import Locator
-from tfx_inspect.engine.passes import Pass, Runner, run_on_threads, run_pass
+from tfx_inspect.engine.passes import Pass, Runner, Summary, run_on_threads, run_pass
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.errors import unknown_name
 from tfx_inspect.formats.reader import CHUNK_BYTES
+from tfx_inspect.kinds.image.layout import features_named_in
 from tfx_inspect.kinds.plain import role_of
 from tfx_inspect.kinds.registry import recognise
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.config import ScanConfig, scan_config
 from tfx_inspect.profile.feature import FeatureProfile
+from tfx_inspect.profile.label import obvious_label
+from tfx_inspect.profile.late import with_late_records
 from tfx_inspect.profile.presample import take_presample
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.shapes import feature_order
-from tfx_inspect.profile.split import SplitProfile
+from tfx_inspect.profile.split import SplitProfile, shapes_of
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.sources.source import Source
 from tfx_inspect.util.threads import MAX_WORKERS
@@ -32,8 +36,7 @@ _LISTED_FAULTS = 100
 
 
 def scan_source(source: Source, options: Options, runner: Runner = run_on_threads) -> Scan:
-    config = _config_for(source, options)
-    summaries = run_pass(inspection_pass(source, config), runner)
+    config, summaries = _read(source, options, runner)
     splits = {name: summary.accumulator for name, summary in summaries.items()}
     logs = {name: summary.logs for name, summary in summaries.items()}
     features = _features(splits, config)
@@ -67,19 +70,34 @@ def _empty_profile(config: ScanConfig, split: str) -> SplitProfile:
     return SplitProfile(config)
 
 
-def _config_for(source: Source, options: Options) -> ScanConfig:
+def _read(
+    source: Source, options: Options, runner: Runner
+) -> tuple[ScanConfig, dict[str, Summary[SplitProfile]]]:
+    """Reads all again if a label, or a feature of some kind, first appears past the presample."""
     presample = take_presample(source, options.max_record_bytes)
-    kinds = recognise(presample, options)
     if presample.complete:
         _check_names(options, presample.shapes.names)
-    return scan_config(options, presample.shapes, kinds, len(source.splits))
+    config = scan_config(options, presample, recognise(presample, options), len(source.splits))
+    summaries = run_pass(inspection_pass(source, config), runner)
+    splits = [summary.accumulator for summary in summaries.values()]
+    kinds = config.kinds
+    if extended := with_late_records(presample, [split.late for split in splits], kinds):
+        presample, kinds = extended, recognise(extended, options)
+    label = obvious_label(shapes_of(splits)) if options.label is None else options.label
+    if (kinds, label) == (config.kinds, config.label):
+        return config, summaries
+    del summaries, splits
+    config = scan_config(options, presample, kinds, len(source.splits))
+    config = replace(config, label=label, known_sizes=None)
+    return config, run_pass(inspection_pass(source, config), runner)
 
 
 def _check_names(options: Options, names: list[str]) -> None:
     """Raises an error if an option names a feature that the data lacks."""
     label = [] if options.label is None else [options.label]
     known = set(names)
-    for name in (*label, *options.key_features, *options.images, *(options.features or ())):
+    in_images = features_named_in(options.images)
+    for name in (*label, *options.key_features, *in_images, *(options.features or ())):
         if known and name not in known:
             raise unknown_name("feature", name, names)
 

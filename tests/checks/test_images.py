@@ -90,7 +90,7 @@ def test_clean_images_are_counted_and_raise_nothing(style):
         ("file", {"image/channels": 1}, "image-size-mismatch", "info", "has 3"),
         ("raw", {"image": bytes(240)}, "image-size-mismatch", "error", "240 bytes"),
         ("raw", {"image/height": 13}, "image-size-mismatch", "error", "needs 780"),
-        ("raw", {"image/height": None}, "image-size-mismatch", "error", "no valid shape"),
+        ("raw", {"image/height": -12}, "image-size-mismatch", "error", "no valid shape"),
         ("list", {"image": [1] * 719}, "image-size-mismatch", "error", "719 values"),
         ("file", {"image": turned(PIXELS, 6)}, "exif-rotation", "warning", "orientation 6"),
         ("boxes", {XMIN: [0.7, 0.2]}, "bad-box", "error", "x from 0.7 to 0.5"),
@@ -145,7 +145,6 @@ def test_swapped_height_and_width():
     "records",
     [
         [{"image": JPEG + b"trailing data"}, {"image": turned(PIXELS, 1)}],
-        [{"image": encoded(PIXELS, "WEBP")}],
         [{"image": JPEG, "height": 180, "width": 45, "original_height": 9, "original_width": 9}],
         [{"image": JPEG, "image/height": -1, "image/width": -1}],
         [CLEAN["boxes"], {"image": JPEG, **dict.fromkeys(BOXES, float)}, {"image": JPEG}],
@@ -172,3 +171,10 @@ def test_statistics_cover_every_image():
         numbers.flush()
         assert (numbers.lowest.value, numbers.highest.value) == (min(values), max(values))
         assert numbers.mean == pytest.approx(np.mean(values))
+
+
+def test_webp_throughout_is_a_note_on_the_version_of_tensorflow():
+    profile = profile_of(payloads([{"image": encoded(PIXELS, "WEBP")}]) * 10, deep=True)
+    [(code, found)] = observations(profile)
+    assert (code, found.severity) == ("bad-image", "info")
+    assert "2.16" in found.advice + found.detail and "2.21" in found.advice + found.detail

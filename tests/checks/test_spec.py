@@ -1,5 +1,6 @@
 """TensorFlow's own parser says which records a spec fails on."""
 
+import numpy as np
 import pytest
 
 import tfx_inspect
@@ -91,3 +92,68 @@ def test_a_spec_that_tensorflow_refuses_outright(tmp_path, feature):
         tf.io.parse_example([payload], {"x": feature})
     with pytest.raises(tfx_inspect.InspectError, match="refuse"):
         flagged(tmp_path, payload, {"x": feature})
+
+
+def fails_or_is_invalid(payload, spec):
+    """TensorFlow checks a ragged tensor's partitions only if it is asked to."""
+    spec = {k: f._replace(validate=True) if hasattr(f, "validate") else f for k, f in spec.items()}
+    return fails(tf.io.parse_single_example, payload, spec)
+
+
+RAGGED = tf.io.RaggedFeature
+NUMBERS = [int, 0, 3, [0, 3], [1, 2], [0, 1, 3], [2, 1], [0, 0, 1], [0, 2, 1], [4, -1], [0, 4]]
+
+
+@pytest.mark.parametrize(
+    "partition",
+    [
+        *(form("p") for form in (RAGGED.RowLengths, RAGGED.RowSplits, RAGGED.ValueRowIds)),
+        *(form("p") for form in (RAGGED.RowStarts, RAGGED.RowLimits)),
+    ],
+    ids=lambda partition: type(partition).__name__,
+)
+def test_ragged_partitions(tmp_path, partition):
+    payloads = [example({"x": [1.0, 2.0, 3.0], "p": numbers}) for numbers in NUMBERS]
+    spec = {"x": RAGGED(tf.float32, partitions=[partition])}
+    expected = [fails_or_is_invalid(payload, spec) for payload in payloads]
+    assert set(expected) == {False, True}
+    assert [flagged(tmp_path, payload, spec) for payload in payloads] == expected
+
+
+@pytest.mark.parametrize(
+    "feature",
+    [
+        RAGGED(tf.float32, "x", [RAGGED.UniformRowLength(2)]),
+        tf.io.SparseFeature("p", "x", tf.float32, 9),
+    ],
+)
+def test_values_that_must_pair_up(tmp_path, feature):
+    payloads = [example({"x": [1.0] * count, "p": [0, 1]}) for count in range(1, 5)]
+    expected = [fails_or_is_invalid(payload, {"y": feature}) for payload in payloads]
+    assert [flagged(tmp_path, payload, {"y": feature}) for payload in payloads] == expected
+
+
+def is_refused(parse, *arguments):
+    try:
+        return parse(*arguments) is True
+    except (TypeError, ValueError, tf.errors.OpError):
+        return True
+
+
+@pytest.mark.parametrize("dtype", [tf.int64, tf.float32, tf.string])
+def test_defaults_of_each_dtype(tmp_path, dtype):
+    payload = example({"other": 1})
+    for default in (0, 0.5, "", b"a", np.int32(1), np.float64(1), tf.constant(1), tf.constant(1.0)):
+        spec = {"x": tf.io.FixedLenFeature([], dtype, default)}
+        expected = is_refused(tf.io.parse_example, [payload], spec)
+        assert is_refused(flagged, tmp_path, payload, spec) == expected, default
+
+
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize("name", ["context", "steps"])
+@pytest.mark.parametrize("form", [tf.io.FixedLenFeature, tf.io.FixedLenSequenceFeature])
+def test_context_and_sequence_features_in_each_place(tmp_path, form, name, place):
+    payload, spec = example({"context": 1}, {"steps": [1, 2]}), ({}, {})
+    spec[place][name] = form([], tf.int64)
+    expected = is_refused(tf.io.parse_single_sequence_example, payload, *spec)
+    assert is_refused(flagged, tmp_path, payload, spec) == expected

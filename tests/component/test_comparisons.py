@@ -138,4 +138,5 @@ def test_the_gate_fails_at_its_level_and_keeps_the_report(baselines, tmp_path):
         execute(root=tmp_path / "c", fail_on="warning", **options)
     page = Path(str(failure.value).rpartition("The report is at ")[2])
     assert page.read_bytes() == (tmp_path / "c/report/report.html").read_bytes()
-    assert tfx_inspect.inspect(page.parent).findings[0].code == "baseline-drift"
+    for path in (page, page.parent):
+        assert tfx_inspect.inspect(path).findings[0].code == "baseline-drift"

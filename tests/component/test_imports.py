@@ -30,7 +30,7 @@ def test_without_tfx_the_component_says_what_to_install():
             print(error)
     """)
     assert printed.startswith("load\nExampleInspector needs TFX")
-    assert "pip install 'tfx-inspect[tfx]'" in printed
+    assert 'pip install ".[tfx]"' in printed
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("tfx"), reason="needs TFX")

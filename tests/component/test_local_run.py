@@ -93,6 +93,6 @@ def test_folders_that_cannot_be_used(tmp_path):
 
 @pytest.mark.skipif(has_tfx, reason="needs an install without TFX")
 def test_without_tfx_the_extra_is_named_and_nothing_is_made(tmp_path):
-    with pytest.raises(InspectError, match=r"tfx-inspect\[tfx\]"):
+    with pytest.raises(InspectError, match=r'clone of tfx-inspect, run: pip install ".\[tfx\]"'):
         run_local(prepare_csv(put(tmp_path / "a.csv")), tmp_path / "out")
     assert not (tmp_path / "out").exists()

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from tests.pictures import encoded, examples, photo, serialized
-from tfx_inspect.errors import InspectError, InspectWarning
+from tests.writing import write
+from tfx_inspect import InspectError, InspectWarning, load
 from tfx_inspect.kinds.image.decoding import arrays, pictures
 from tfx_inspect.kinds.image.inference import infer_layouts
 from tfx_inspect.kinds.image.layout import parse_override_flag, parse_overrides
@@ -178,10 +179,10 @@ def test_overrides_win():
     assert infer_layouts(examples([{"image": encoded(photo())}]), {"image": None}) == {}
 
 
-def test_wrong_overrides_are_explained():
+def test_wrong_overrides_are_explained(tmp_path):
     records = [{"image": photo().tobytes(), "file": encoded(photo())}]
     with pytest.raises(InspectError, match="Did you mean 'image'"):
-        read_back(records, images={"imgae": {"dtype": "uint8"}})
+        load(write(tmp_path / "data", records), images={"imgae": {"dtype": "uint8"}})
     with pytest.raises(
         InspectError, match=r"has 6,720 bytes, but uint8 of shape \[9, 9\] needs 81"
     ):

@@ -71,4 +71,4 @@ def test_the_demo_reports_every_taxi_trip(output_of):
 @pytest.mark.skipif(HAS_TFX, reason="is about the base install")
 def test_without_tfx_it_names_the_extra(output_of, tmp_path):
     (tmp_path / "a.csv").write_text("a,b\n1,2\n")
-    assert "tfx-inspect[tfx]" in output_of("run", "a.csv", status=2).err
+    assert 'pip install ".[tfx]"' in output_of("run", "a.csv", status=2).err

@@ -67,7 +67,6 @@ def test_valid_encodings(decode, payload, kind, values):
         example({"a": 1}) + b"\x0cmore",
         holding(field(2, field(1, b"123"))),
         holding(field(3, field(1, b"\x80"))),
-        field(1, field(1, field(1, b"\xff") + field(1, b"a"))),
         b"\x23" * 101 + b"\x24" * 101,
     ],
 )

@@ -164,7 +164,7 @@ def test_the_work_of_searching_grows_with_the_size_and_no_faster(tmp_path, monke
     count(kernels, "masked_crc", lambda crc, data: len(data))
     count(Window, "_read", lambda _, window, size: len(window.data))
     count(File, "read", lambda data, file, size: len(data))
-    monkeypatch.setattr(reader, "open_binary", lambda path: File(io.FileIO(path)))
+    monkeypatch.setattr(reader, "open_data", lambda file: File(io.FileIO(file.path)))
 
     totals = []
     for size in (1 << 17, 1 << 19):

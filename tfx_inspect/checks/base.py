@@ -17,9 +17,9 @@ from tfx_inspect.sketches.hits import RecordHits
 class Observation:
     """What one check saw in one split, before like cases are grouped into a finding.
 
-    Observations with the same severity and `advice` become one finding, whose message is the
-    `detail` of the worst few and then the advice. So `detail` is a whole sentence that names the
-    feature and gives figures, and `advice` gives the likely cause and the fix with neither.
+    Observations with the same severity, `cause` and `advice` become one finding, whose message is
+    the `detail` of the worst few and then the advice. So `detail` is a whole sentence that names
+    the feature and gives figures, and `advice` gives the likely cause and the fix with neither.
     """
 
     split: str | None
@@ -30,6 +30,8 @@ class Observation:
     severity: Severity | None = None  # None means the check's own.
     approximate: bool = False
     damaged: tuple[Location, ...] = ()  # Records that have no id, since they cannot be read.
+    cause: str = ""  # Tells apart problems that get the same advice.
+    stops_reading: bool = False  # TensorFlow code that reads and decodes the records fails here.
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from tfx_inspect.checks.base import Check, Grouping, Observation, observe
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.scan import Scan
+from tfx_inspect.records.example import is_escaped
 from tfx_inspect.sketches.hits import RecordHits, combined
 
 _DELIMITERS = {";": "semicolons", "\t": "tabs", "|": "vertical bars"}
@@ -43,6 +44,14 @@ def _wrong_delimiter(feature: FeatureAcrossSplits, feature_count: int) -> Iterat
 
 def _suspect_name(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     name = feature.name
+    if is_escaped(name):
+        detail = f"The name {name} is not UTF-8."
+        advice = (
+            "Protobuf and TFX refuse such records, and no feature spec can ask for it. The name "
+            "probably came from a file in another encoding: decode it before writing."
+        )
+        yield from observe(feature, _once(feature), detail, advice)
+        return
     if not name:
         detail = "A feature's name is empty."
     elif name.startswith(("\ufeff", "ï»¿")):

@@ -57,6 +57,7 @@ def _faults(scan: Scan, kinds: Collection[str], advice: str = _REPAIR) -> Iterat
             for fault in faults
             if fault.index is not None and fault.offset is not None
         ),
+        stops_reading=any(fault.index is not None for fault in faults),
     )
 
 

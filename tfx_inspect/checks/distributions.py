@@ -12,6 +12,7 @@ from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.numbers import NumberProfile
 from tfx_inspect.sketches.quantiles import Points
+from tfx_inspect.util.printing import float_text
 
 # Only values this common are compared one by one. Otherwise identifiers would all seem to differ.
 COMMON_VALUES = 30
@@ -143,3 +144,15 @@ def distribution_of(feature: FeatureAcrossSplits, split: str) -> Distribution:
         {name: Numbers.of(each) for name, each in measured.items() if each and each.count},
         CountedCategories(strings.values) if strings and is_counted else None,
     )
+
+
+def number_label(number: float | str, is_float: bool) -> str:
+    """A number as a category, the same however it was printed before."""
+    return float_text(float(np.float32(number))) if is_float else str(number)
+
+
+def number_categories(points: Points) -> ListedCategories:
+    """Numbers as categories, to compare with statistics whose schema called them so."""
+    labels = (number_label(value, isinstance(value, float)) for value in points.values.tolist())
+    counts = Counter(dict(zip(labels, map(round, points.weights.tolist()), strict=True)))
+    return ListedCategories([(counts, points.exact)], counts.total())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from tfx_inspect.checks.base import Check, Grouping, Observation, each_feature, observe
@@ -13,6 +14,7 @@ from tfx_inspect.checks.distributions import (
     Distribution,
     Numbers,
     distribution_of,
+    number_categories,
 )
 from tfx_inspect.checks.label import label_classes
 from tfx_inspect.errors import quoted_list
@@ -20,7 +22,7 @@ from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.sketches.hits import RecordHits, combined
-from tfx_inspect.sources.source import training_split
+from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.util.names import named_like_a_time
 from tfx_inspect.util.printing import counted, number_text, quoted_value, share_text
 
@@ -34,6 +36,7 @@ class Drift(NamedTuple):
     text: str
     hits: RecordHits
     severity: Severity | None = None
+    cause: str = "values"  # What has changed. Only like changes are grouped.
 
 
 def drift_from(
@@ -44,6 +47,8 @@ def drift_from(
     `here` names the split in the text, if it should be named, and `there` the other side.
     """
     profile, after = feature.splits[split], distribution_of(feature, split)
+    if before.categories and (numbers := profile.main_numbers) and numbers.count:
+        after = replace(after, categories=number_categories(numbers.points()))
     shift = next((each for each in shifts(before, after, feature.is_id) if each.is_drift), None)
     if shift is None:
         return None
@@ -52,7 +57,7 @@ def drift_from(
     if shift.measure == "NaN":
         text = f"is NaN in {_against(shift.after, shift.before, here or 'its values')} in {there}"
         more = profile.main_numbers if shift.after > shift.before else None
-        return Drift(text, more.non_finite if more else profile.present)
+        return Drift(text, more.non_finite if more else profile.present, cause="NaN")
     if isinstance(shift.before, Numbers):
         text, ids = _moved_numbers(profile, shift, here)
     else:
@@ -81,7 +86,7 @@ def _gaps(
     else:
         text = f"is in {_against(1 - absent[1], 1 - absent[0], whole)}"
         hits = profile.lacking if absent[1] > absent[0] else None
-    return Drift(f"{text} in {there}", hits or RecordHits(profile.present.count))
+    return Drift(f"{text} in {there}", hits or RecordHits(profile.present.count), cause="gaps")
 
 
 def _moved_numbers(
@@ -132,7 +137,9 @@ def _split_drift(feature: FeatureAcrossSplits) -> Iterator[Observation]:
                 "will mislead. Shuffle before splitting, and prepare all splits the same way."
             )
             detail = f"{feature.quoted} {drift.text}."
-            yield Observation(name, feature.name, drift.hits, detail, advice, drift.severity)
+            yield Observation(
+                name, feature.name, drift.hits, detail, advice, drift.severity, cause=drift.cause
+            )
 
 
 def _new_categories(

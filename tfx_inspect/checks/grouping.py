@@ -23,13 +23,14 @@ class Draft:
 
     finding: Finding
     ids: list[RecordKey]
+    stops_reading: bool = False
 
 
 def grouped(check: Check, observations: Iterable[Observation]) -> Iterator[Draft]:
     alike: dict[tuple[str | None, ...], list[Observation]] = defaultdict(list)
     for seen in observations:
         split = seen.split if check.grouping.per_split else None
-        alike[seen.severity or check.severity, seen.advice, split].append(seen)
+        alike[seen.severity or check.severity, seen.cause, seen.advice, split].append(seen)
     for group in alike.values():
         by_feature: dict[str | None, list[Observation]] = defaultdict(list)
         for seen in group:
@@ -56,7 +57,8 @@ def _draft(check: Check, group: list[Observation]) -> Draft:
         features=features,
         approximate=any(seen.approximate for seen in group),
     )
-    return Draft(finding, _ids(group, check.grouping.paired_records))
+    ids = _ids(group, check.grouping.paired_records)
+    return Draft(finding, ids, any(seen.stops_reading for seen in group))
 
 
 def _ids(group: list[Observation], paired: bool) -> list[RecordKey]:

@@ -10,7 +10,7 @@ from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.sketches.hits import RecordHits
-from tfx_inspect.sources.source import training_split
+from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.util.printing import counted, quoted_value, share_text
 
 _MIN_RECORDS = 50

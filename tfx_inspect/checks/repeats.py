@@ -5,17 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tfx_inspect.checks.base import Check, Grouping, Observation
+from tfx_inspect.checks.coincidence import duplicates_are_chance, overlap_is_chance
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.model.finding import Severity
-from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.profile.scan import Scan
-from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.sketches.fingerprints import Matches
-from tfx_inspect.sources.source import training_split
+from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.util.printing import counted, share_text
 
-# Chance is worked out as if features were independent. Real ones go together, and so tie more.
-_MARGIN = 100
 # A text or image that repeats this much within training is a template, and not an identity.
 _REPETITIVE = 0.3
 _BY_CHANCE = "The features are few and coarse, so rows are bound to coincide. No action is needed."
@@ -32,11 +29,13 @@ def _overlaps(scan: Scan) -> Iterator[Observation]:
 
 def _duplicates(scan: Scan) -> Iterator[Observation]:
     found = {name: split.fingerprints.duplicates() for name, split in scan.splits.items()}
+    by_chance = {
+        name: duplicates_are_chance(scan.splits[name], matches.hits.count)
+        for name, matches in found.items()
+        if matches.hits
+    }
     count = sum(matches.hits.count for matches in found.values())
-    if not count:
-        return
     records = sum(split.records for split in scan.splits.values())
-    expected = sum(_chance(split) * split.records**2 / 2 for split in scan.splits.values())
     about = "About " if any(matches.approximate for matches in found.values()) else ""
     verb = "is a copy of another" if count == 1 else "are copies of others"
     detail = f"{about}{counted(count, 'record')} ({share_text(count, records)}) {verb}."
@@ -45,11 +44,11 @@ def _duplicates(scan: Scan) -> Iterator[Observation]:
         "Copies weigh more in training and in metrics. Data may have been appended twice, or "
         "multiplied by a join; unless the repeats are real, remove them."
     )
-    if expected * _MARGIN >= count:
+    if all(by_chance.values()):
         severity, advice = "info", _BY_CHANCE
-    for name, (hits, approximate) in found.items():
-        if hits:
-            yield Observation(name, None, hits, detail, advice, severity, approximate)
+    for name in by_chance:
+        hits, approximate = found[name]
+        yield Observation(name, None, hits, detail, advice, severity, approximate)
 
 
 def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
@@ -75,7 +74,7 @@ def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
     whole = split.fingerprints.also_in(train.fingerprints)
     explained = 0
     if whole.hits:
-        coarse = _chance(train) * train.records * split.records * _MARGIN >= whole.hits.count
+        coarse = overlap_is_chance(train, split, whole.hits.count)
         explained = 0 if coarse else whole.hits.count
         yield observation(None, whole, coarse, "Remove those records from one of the splits.")
     for feature, fingerprints in split.compared.items():
@@ -88,30 +87,6 @@ def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
             explained = explained if is_key else matches.hits.count
             fix = f"Split by {quoted_list([feature])}, as ExampleGen's partition_feature_name does."
             yield observation(feature, matches, False, fix)
-
-
-def _chance(split: SplitProfile) -> float:
-    """How often two unrelated records would be equal."""
-    if split.opaque or split.other_names:
-        return 0.0
-    chance = 1.0
-    for feature in split.features.values():
-        tie = _chance_of_a_tie(feature, split.records)
-        # Values that are all but unique tie because of the copies, and cannot explain them.
-        if tie < 0.01 and tie * split.records < 5:
-            return 0.0
-        chance *= tie
-    return chance
-
-
-def _chance_of_a_tie(feature: FeatureProfile, records: int) -> float:
-    present = feature.present.count
-    values = feature.main_numbers or (feature.main_strings and feature.main_strings.values)
-    if not values or not present:
-        return 1.0
-    tie = values.chance_of_a_tie ** max(1.0, feature.value_count / present)
-    share = present / records
-    return share**2 * tie + (1 - share) ** 2
 
 
 CHECKS = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tfx_inspect.checks.base import Check, Observation
+from tfx_inspect.checks.base import Check, Grouping, Observation
 from tfx_inspect.errors import nearest, quoted_list
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.shapes import FeatureKey
@@ -25,8 +25,9 @@ def _mismatches(scan: Scan) -> Iterator[Observation]:
     keys |= {(name, False) for split in scan.splits.values() for name in split.other_names}
     records = sum(split.examples.count for split in scan.splits.values())
     for position, expected in enumerate(scan.config.options.spec):
+        yield from _misplaced(scan, expected, keys)
         tallies = {name: split.spec[position].problems for name, split in scan.splits.items()}
-        for what in ("absent", "kind", "length"):
+        for what in ("absent", "kind", "length", "misfit"):
             found = {
                 name: [(problem, w) for problem, w in tally.commonest() if problem[0] == what]
                 for name, tally in tallies.items()
@@ -49,6 +50,21 @@ def _mismatches(scan: Scan) -> Iterator[Observation]:
             for name, hits in cases.items():
                 if hits:
                     yield Observation(name, expected.name, hits, detail, advice)
+
+
+def _misplaced(scan: Scan, expected: Expected, keys: set[FeatureKey]) -> Iterator[Observation]:
+    """TensorFlow gives an optional feature as empty, with no error, if it is in the other place."""
+    other = expected.name, not expected.sequence
+    if expected.required or (expected.name, expected.sequence) in keys:
+        return
+    stored = "a context feature" if expected.sequence else "a feature list"
+    detail = f"{quoted_list([expected.name])} is stored as {stored}, where the spec does not look."
+    advice = (
+        "It will be parsed as missing from every record. Move it to the other half of the spec."
+    )
+    for name, split in scan.splits.items():
+        if feature := split.features.get(other):
+            yield Observation(name, expected.name, feature.present, detail, advice, "warning")
 
 
 def _explained(
@@ -75,6 +91,15 @@ def _explained(
         if ("length", 0) in problems:
             advice += " A default value does not stand in for an empty list."
         return f"{name} has {lengths} {noun} in {where}, and the spec wants {wanted}.", advice
+    if what == "misfit":
+        keys_text = quoted_list(str(key) for _, key in problems)
+        if expected.same_length_as:
+            detail = f"{name} and its indices {keys_text} differ in length in {where}."
+            return detail, "A SparseFeature needs an index for each value."
+        return f"The partition {keys_text} does not fit the values of {name} in {where}.", (
+            "TensorFlow will fail there, or build a ragged tensor with the wrong rows. A partition "
+            "must account for every value, in order."
+        )
     detail = f"The spec requires {name}, which is missing from {where}."
     if (expected.name, expected.sequence) in keys:
         return detail, "Give the feature a default value, or parse it with VarLenFeature."
@@ -88,6 +113,8 @@ def _explained(
 
 
 # It needs TFDV and a schema, so the component gives it a finder.
-SCHEMA_ANOMALY = Check("schema-anomaly", 120, "error", lambda scan: ())
+SCHEMA_ANOMALY = Check(
+    "schema-anomaly", 120, "error", lambda scan: (), Grouping(add_features=False)
+)
 
 CHECKS = (Check("spec-mismatch", 110, "error", _mismatches), SCHEMA_ANOMALY)

@@ -18,6 +18,7 @@ from tfx_inspect.profile.shapes import FeatureKey
 from tfx_inspect.records.batch import Batch, RowFilter
 from tfx_inspect.records.example import KIND_NAMES
 from tfx_inspect.sketches.hits import RecordHits, combined
+from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.util.printing import counted
 
 # A case is a surprise, and not the nature of the feature, up to this share of the records.
@@ -147,11 +148,13 @@ def _missing_values(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         advice = "A feature that is never filled has nothing to learn from. Fill it, or drop it."
         if feature.words & _PER_OBJECT_WORDS:
             severity, advice = "info", "Optional annotations are often left so."
+    elif any(feature.name in kind.optional_features for kind in feature.config.kinds.values()):
+        severity, advice = "info", "Where it is missing, the size that the others have is used."
     elif lacking := [split for split in unfilled if _is_surprising_in(feature, split, cases)]:
         cases = {split: cases[split] for split in lacking}
         detail = f"{feature.quoted} has no value in all of {quoted_list(lacking)}."
         advice = "One feature spec will not fit all splits. Write the same features to each."
-        if feature.is_label and not any("train" in split.lower() for split in lacking):
+        if feature.is_label and training_split(lacking) is None:
             severity, advice = "info", "That is as it should be only if the split is unlabelled."
     elif feature.is_label:
         detail = f"The label {detail}"

@@ -41,5 +41,7 @@ class Damage(DamagePolicy):
             for fault in self.faults
         ):
             return FINE
-        print_notice(f"The data is damaged. {consequence}", "error")
+        is_foreign = all(fault.kind == "not-tfrecord" for fault in self.faults)
+        state = "Not every file could be read." if is_foreign else "The data is damaged."
+        print_notice(f"{state} {consequence}", "error")
         return FAULTS_FOUND

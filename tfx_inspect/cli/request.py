@@ -53,7 +53,11 @@ class Request:
             return join(artifact.uri, "report.json") if artifact.type_name == REPORT_TYPE else None
         # The report's model is slow to import, and most paths plainly need none of it.
         inside = os.path.join(os.path.expanduser(path), "report.json")
-        if not (path.lower().endswith(".json") or is_uri(path) or os.path.exists(inside)):
+        if not (
+            path.lower().endswith((".json", ".html", ".htm"))
+            or is_uri(path)
+            or os.path.exists(inside)
+        ):
             return None
         from tfx_inspect.report.storage import stored_report_path
 
@@ -94,12 +98,11 @@ class Request:
 
     def contents(self, *, records_required: bool = False) -> Contents:
         """A stored report, or a new one. A foreign file is a finding, unless it is refused."""
-        from tfx_inspect.cli.stored import narrowed
         from tfx_inspect.report.build import build_contents
         from tfx_inspect.scanning import scan_source
 
         if self.stored_report:
-            return narrowed(self._read_stored(), self)
+            return self._narrowed(self._read_stored())
         view = View.of(self.source, self.options(), self.damage)
         if records_required:
             check_loadable(view)
@@ -114,6 +117,18 @@ class Request:
                 f"themselves. The report was made from {self._read_stored().source}."
             )
         return resolve(self.paths[0] if len(self.paths) == 1 else self.paths, self.component)
+
+    def _narrowed(self, contents: Contents) -> Contents:
+        from tfx_inspect.report.narrowing import narrowed, options_needing_a_scan
+
+        options = self.options()
+        for name in options_needing_a_scan(contents, options, self.given):
+            flag = OPTIONS[name].flag
+            raise InspectError(
+                f"{flag.name if flag else name} needs the records, and {self.paths[0]} is a stored "
+                f"report. It was made from {contents.source}."
+            )
+        return narrowed(contents, options, self.splits)
 
     def _read_stored(self) -> Contents:
         from tfx_inspect.report.storage import read_stored

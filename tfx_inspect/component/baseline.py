@@ -14,7 +14,13 @@ from tensorflow_metadata.proto.v0 import statistics_pb2
 
 from tfx_inspect.checks.base import Check, Observation
 from tfx_inspect.checks.comparison import shifts
-from tfx_inspect.checks.distributions import Distribution, KnownShares, ListedCategories, Numbers
+from tfx_inspect.checks.distributions import (
+    Distribution,
+    KnownShares,
+    ListedCategories,
+    Numbers,
+    number_label,
+)
 from tfx_inspect.checks.drift import BASELINE_DRIFT, Drift, drift_from
 from tfx_inspect.component.statistics import STATISTICS_NAME, TYPES, path_of
 from tfx_inspect.errors import InspectError, quoted_list
@@ -22,9 +28,9 @@ from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.example import KIND_NAMES
 from tfx_inspect.sketches.hits import RecordHits
-from tfx_inspect.sources.discovery import SPLIT_PREFIX
-from tfx_inspect.sources.source import training_split
+from tfx_inspect.sources.split_names import SPLIT_PREFIX, training_split
 from tfx_inspect.storage import files
+from tfx_inspect.storage.reading import read_file
 from tfx_inspect.util.printing import share_text
 
 _ADVICE = (
@@ -44,7 +50,7 @@ def read_statistics(uri: str) -> dict[str, Any]:
         if not files.file_at(path):
             continue
         try:
-            stored = statistics_pb2.DatasetFeatureStatisticsList.FromString(files.read_file(path))
+            stored = statistics_pb2.DatasetFeatureStatisticsList.FromString(read_file(path))
         except DecodeError as error:
             raise InspectError(f"The baseline {path} is damaged. Compute it again.") from error
         for dataset in stored.datasets:
@@ -81,7 +87,9 @@ def _observations(scan: Scan, baseline: Mapping[str, Any]) -> Iterator[Observati
         for changed, change in changes:
             if change:
                 detail = f"{quoted_list([changed])} {change.text}."
-                yield Observation(name, changed, change.hits, detail, _ADVICE, change.severity)
+                yield Observation(
+                    name, changed, change.hits, detail, _ADVICE, change.severity, cause=change.cause
+                )
 
 
 def _common(old: Any) -> Any:
@@ -91,13 +99,13 @@ def _common(old: Any) -> Any:
 def _change(feature: FeatureAcrossSplits, split: str, old: Any, old_records: int) -> Drift | None:
     new = feature.splits[split]
     if old is None or not _common(old).num_non_missing:
-        return Drift("is new since the baseline", new.present, "info") if new.kind else None
+        return Drift("is new since the baseline", new.present, "info", "new") if new.kind else None
     if not new.present:
         return _gone(old, old_records, new.lacking)
     if new.kind and new.kind != (kind := _KINDS.get(old.type)):
         now, then = KIND_NAMES[new.kind], KIND_NAMES.get(str(kind), "other")
         text = f"holds {now} values, against {then} values in the baseline"
-        return Drift(text, new.kinds[new.kind])
+        return Drift(text, new.kinds[new.kind], cause="kind")
     before = _distribution(old, old_records, feature.sequence)
     return drift_from(before, feature, split, None, "the baseline")
 
@@ -109,13 +117,14 @@ def _gone(old: Any, old_records: int, records: RecordHits) -> Drift | None:
     if before.absent and not any(shift.is_drift for shift in shifts(before, after)):
         return None
     then = share_text(old_records - before.absent, old_records)
-    return Drift(f"is in 0% of the records, against {then} in the baseline", records)
+    return Drift(f"is in 0% of the records, against {then} in the baseline", records, cause="gone")
 
 
 def _distribution(old: Any, records: int, sequence: bool) -> Distribution:
     common, histograms = _common(old), old.num_stats.histograms
     present, values = common.num_non_missing, common.tot_num_values
-    ranked = Counter({b.label: b.sample_count for b in old.string_stats.rank_histogram.buckets})
+    buckets, is_float = old.string_stats.rank_histogram.buckets, old.type == _Feature.FLOAT
+    ranked = Counter({number_label(b.label, is_float): b.sample_count for b in buckets})
     known = _known_shares(histograms)
     return Distribution(
         records,

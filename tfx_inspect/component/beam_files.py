@@ -12,7 +12,7 @@ import fsspec
 from apache_beam.io.filesystem import CompressionTypes
 from apache_beam.io.filesystems import FileSystems
 
-from tfx_inspect.storage import files
+from tfx_inspect.storage import remote
 
 _AS_STORED = CompressionTypes.UNCOMPRESSED  # Otherwise Beam goes by the file's suffix.
 
@@ -67,4 +67,4 @@ class _BeamDriver(fsspec.AbstractFileSystem):
         return f"{self.protocol}://{self._strip_protocol(path)}"
 
 
-files.driver_fallbacks.append(register_beam_driver)
+remote.driver_fallbacks.append(register_beam_driver)

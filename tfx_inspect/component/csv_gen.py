@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from tfx_inspect.csv_input.options import CsvOptions
 from tfx_inspect.csv_input.prepare import PreparedCsv, prepare_csv
-from tfx_inspect.errors import InspectError, InspectWarning
+from tfx_inspect.errors import INSTALL_TFX, InspectError, InspectWarning
 
 if TYPE_CHECKING:
     from tfx.components import CsvExampleGen
@@ -74,10 +74,7 @@ def example_gen_for(
         from tfx.components import CsvExampleGen
         from tfx.proto import example_gen_pb2
     except ModuleNotFoundError as error:
-        raise InspectError(
-            f"Running CsvExampleGen needs TFX ({error}). Install it with: "
-            "pip install 'tfx-inspect[tfx]'"
-        ) from error
+        raise InspectError(f"Running CsvExampleGen needs TFX ({error}). {INSTALL_TFX}") from error
 
     if prepared.longest_cell > csv.field_size_limit():
         warnings.warn(

@@ -17,19 +17,26 @@ from tfx_inspect.component.baseline import baseline_check, read_statistics
 from tfx_inspect.component.parameters import resolved_parameters
 from tfx_inspect.component.runner import BeamRunner
 from tfx_inspect.component.sample import describe_sample, sample_files
+from tfx_inspect.component.schema import read_schema, schema_check
+from tfx_inspect.component.schema_statistics import (
+    categorical_numbers,
+    needs_tfdv,
+    options_with_schema,
+)
 from tfx_inspect.component.statistics import STATISTICS_NAME, statistics_of
+from tfx_inspect.component.storage_flags import storage_flags
 from tfx_inspect.errors import InspectError, quoted_list, unknown_name
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.report.build import build_contents
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import HTML_NAME, JSON_NAME
-from tfx_inspect.report.text import finding_text, verdict
+from tfx_inspect.report.text import finding_counts, finding_text, verdict
 from tfx_inspect.scanning import scan_source
 from tfx_inspect.sources.artifacts import artifacts_of, not_run_error
-from tfx_inspect.sources.discovery import SPLIT_PREFIX
 from tfx_inspect.sources.resolve import resolve
 from tfx_inspect.sources.source import Source
+from tfx_inspect.sources.split_names import SPLIT_PREFIX
 from tfx_inspect.storage import files
 from tfx_inspect.storage.output import write_folder
 from tfx_inspect.util.printing import visible
@@ -56,6 +63,12 @@ class Executor(base_beam_executor.BaseBeamExecutor):
     def Do(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict[str, Any]
     ) -> None:
+        with storage_flags(self._beam_arguments):
+            self._inspect(input_dict, output_dict, exec_properties)
+
+    def _inspect(
+        self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict[str, Any]
+    ) -> None:
         examples = input_dict.get("examples")
         if not examples:
             raise not_run_error(None)
@@ -67,15 +80,21 @@ class Executor(base_beam_executor.BaseBeamExecutor):
         source = _without(resolve(examples), json.loads(exec_properties["exclude_splits"]))
         scan = scan_source(source, options, runner)
 
+        held = {key: max(each, key=lambda a: a.id) for key, each in input_dict.items() if each}
+        schema = read_schema(held["schema"].uri) if "schema" in held else None
+        stats_options = _tfdv_options(exec_properties.get("stats_options_json"), schema, scan)
+        notes = list(_notes(scan, input_dict, stats_options))
         # TFX's readers drop the feature lists of records that are labelled as plain Examples.
         with_lists = _property(examples, "payload_format") != "FORMAT_TF_EXAMPLE"
-        stats_options = exec_properties.get("stats_options_json")
-        notes = list(_notes(scan, input_dict, stats_options))
         if stats_options and not _mixed_kinds(scan):
             by_split = runner.tfdv_statistics(scan, stats_options, with_lists)
         else:
-            by_split = {name: statistics_of(s, with_lists) for name, s in scan.splits.items()}
-        contents = build_contents(scan, _supplied_checks(by_split, input_dict))
+            categorical = set() if schema is None else categorical_numbers(schema)
+            by_split = {
+                name: statistics_of(split, with_lists, categorical)
+                for name, split in scan.splits.items()
+            }
+        contents = build_contents(scan, _supplied_checks(by_split, schema, held))
         result = Report(replace(contents, notes=[*contents.notes, *notes]))
         first_faults = {fault.file: fault for fault in reversed(contents.faults)}
         for message in (*reversed(first_faults.values()), *notes):
@@ -100,10 +119,10 @@ def _without(source: Source, excluded: Sequence[str]) -> Source:
     for name in excluded:
         if name not in source.splits:
             raise InspectError(f"In exclude_splits: {unknown_name('split', name, source.splits)}")
-    splits = {name: split for name, split in source.splits.items() if name not in excluded}
+    splits = [name for name in source.splits if name not in excluded]
     if not splits:
         raise InspectError("exclude_splits leaves no split to inspect. Remove a name from it.")
-    return replace(source, splits=splits)
+    return source.only(splits) if excluded else source
 
 
 def _property(artifacts: Sequence[Artifact], name: str) -> Any:
@@ -122,33 +141,40 @@ def _notes(scan: Scan, inputs: Artifacts, stats_options: str | None) -> Iterator
         yield f"The {key} channel holds no artifact yet, so nothing was compared with it."
     if stats_options and (mixed := _mixed_kinds(scan)):
         yield (
-            f"stats_options was not applied, since TFDV cannot read features of mixed kinds: "
-            f"{quoted_list(mixed)}. The statistics are the default ones."
+            f"stats_options was not applied, nor any rule of a schema that needs TFDV's own "
+            f"statistics, since TFDV cannot read features of mixed kinds: {quoted_list(mixed)}. "
+            "The statistics are the default ones."
         )
 
 
-def _supplied_checks(statistics: dict[str, Any], inputs: Artifacts) -> Iterator[Check]:
-    newest = {key: max(held, key=lambda a: a.id) for key, held in inputs.items() if held}
-    if "schema" in newest:
-        from tfx_inspect.component.schema import read_schema, schema_check
+def _tfdv_options(given: str | None, schema: Any, scan: Scan) -> str | None:
+    """The options for TFDV's own pass. None if there is no need for one."""
+    if schema is None:
+        return given
+    return options_with_schema(given, schema) if given or needs_tfdv(schema, scan) else None
 
-        yield schema_check(statistics, read_schema(newest["schema"].uri))
-    if "baseline" in newest:
-        yield baseline_check(read_statistics(newest["baseline"].uri))
+
+def _supplied_checks(
+    statistics: dict[str, Any], schema: Any, held: dict[str, Artifact]
+) -> Iterator[Check]:
+    if schema is not None:
+        yield schema_check(statistics, schema)
+    if "baseline" in held:
+        yield baseline_check(read_statistics(held["baseline"].uri))
 
 
 def _write_report(report: Report, uri: str, fail_on: Severity | None) -> None:
     texts = {HTML_NAME: report.to_html(), JSON_NAME: report.to_json()}
     contents = {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
     write_folder(uri, contents)
-    _LOG.info("%s. The report is at %s", verdict(report.findings), files.join(uri, HTML_NAME))
+    _LOG.info("%s\nThe report is at %s", verdict(report.contents), files.join(uri, HTML_NAME))
     blocking = [finding for finding in report.findings if fail_on and finding.at_least(fail_on)]
     if not blocking:
         return
     # The DAG runners delete the outputs of a failed run.
     kept = uri.rstrip("/") + "-failed"
     write_folder(kept, contents)
-    lines = [f"ExampleInspector found {verdict(blocking)}, and fail_on is {fail_on!r}."]
+    lines = [f"ExampleInspector found {finding_counts(blocking)}, and fail_on is {fail_on!r}."]
     lines += map(finding_text, blocking[:_LISTED])
     if len(blocking) > _LISTED:
         lines.append(f"and {len(blocking) - _LISTED} more.")

@@ -19,11 +19,13 @@ from typing import Any
 import apache_beam as beam
 
 from tfx_inspect.component import beam_files  # noqa: F401
+from tfx_inspect.component.storage_flags import apply_storage_flags
 from tfx_inspect.engine.passes import FAN_IN, Pass, Summary, merge_group, tree_depth
 from tfx_inspect.engine.units import Unit
 from tfx_inspect.errors import InspectError
 from tfx_inspect.storage import files
-from tfx_inspect.storage.output import scratch_folder, write_file
+from tfx_inspect.storage.output import write_file
+from tfx_inspect.storage.reading import read_file
 from tfx_inspect.util.progress import Progress, no_progress
 from tfx_inspect.util.threads import CancelledError
 
@@ -34,6 +36,14 @@ MAX_SHUFFLED_BYTES = 256 << 10
 Node = tuple[int, int]
 # A child's position, and its pickled summary or the path of the file that has it.
 Child = tuple[int, bytes | str]
+
+
+@dataclass(frozen=True)
+class Job:
+    """What every step of a job is told: its scratch folder, and the user's Beam arguments."""
+
+    scratch: str
+    arguments: tuple[str, ...] = ()
 
 
 @dataclass
@@ -49,39 +59,38 @@ _local_jobs: dict[str, _LocalJob] = {}
 
 
 def run_job(
-    pipeline: Any, work: Pass[Any], units: list[Unit], progress: Progress, beside: str
+    pipeline: Any, work: Pass[Any], units: list[Unit], progress: Progress, job: Job
 ) -> dict[str, Summary[Any]]:
-    """Gives what `run_on_threads` does, bit for bit. Its scratch folder lies `beside` a folder."""
+    """Gives what `run_on_threads` does, bit for bit."""
     counts = Counter(unit.split for unit in units)
     names = list(counts)
     depths = [tree_depth(count) for count in counts.values()]
-    with scratch_folder(beside) as scratch:
-        # Local runners deal units out in turn, which is fairest from the largest down.
+    # Local runners deal units out in turn, which is fairest from the largest down.
+    nodes = (
+        pipeline
+        | "Units" >> beam.Create(sorted(units, key=lambda unit: -unit.size))
+        | "Scan" >> beam.FlatMap(_summarise, work.for_workers(), names, job)
+    )
+    for level in range(1, max(depths) + 1):
         nodes = (
-            pipeline
-            | "Units" >> beam.Create(sorted(units, key=lambda unit: -unit.size))
-            | "Scan" >> beam.FlatMap(_summarise, work.for_workers(), names, scratch)
+            nodes
+            | f"Group{level}" >> beam.GroupByKey()
+            | f"Merge{level}" >> beam.FlatMap(_merge, level, depths, job)
         )
-        for level in range(1, max(depths) + 1):
-            nodes = (
-                nodes
-                | f"Group{level}" >> beam.GroupByKey()
-                | f"Merge{level}" >> beam.FlatMap(_merge, level, depths, scratch)
-            )
-        run_to_the_end(pipeline, scratch, progress)
-        return dict(zip(names, map(pickle.loads, read_results(scratch, len(names))), strict=True))
+    run_to_the_end(pipeline, job, progress)
+    return dict(zip(names, map(pickle.loads, read_results(job, len(names))), strict=True))
 
 
-def run_to_the_end(pipeline: Any, scratch: str, progress: Progress) -> None:
+def run_to_the_end(pipeline: Any, job: Job, progress: Progress) -> None:
     """Runs a pipeline and waits for it. Raises the error, if a `worker_step` has left one."""
-    job = _local_jobs[scratch] = _LocalJob(progress)
+    local = _local_jobs[job.scratch] = _LocalJob(progress)
     try:
-        with _plain_interrupt(job):
+        with _plain_interrupt(local):
             _wait_for(pipeline.run())
     finally:
-        del _local_jobs[scratch]
-    if files.file_at(path := files.join(scratch, "error")):
-        raise pickle.loads(files.read_file(path))
+        del _local_jobs[job.scratch]
+    if files.file_at(path := files.join(job.scratch, "error")):
+        raise pickle.loads(read_file(path))
 
 
 def _wait_for(result: Any) -> None:
@@ -119,77 +128,79 @@ def _plain_interrupt(job: _LocalJob) -> Iterator[None]:
         raise KeyboardInterrupt
 
 
-def read_results(scratch: str, count: int) -> Iterator[bytes]:
+def read_results(job: Job, count: int) -> Iterator[bytes]:
     """The files 0, 1 and so on, which a finished job has left in its scratch folder."""
     for number in range(count):
-        path = files.join(scratch, str(number))
+        path = files.join(job.scratch, str(number))
         if not files.file_at(path):
             raise InspectError(
                 f"The Beam job ended, but its result is not at {path}. Check the job's log, and "
                 "put the pipeline root on storage that the workers share with this machine."
             )
-        yield files.read_file(path)
+        yield read_file(path)
 
 
 def _summarise(
-    unit: Unit, work: Pass[Any], names: list[str], scratch: str
+    unit: Unit, work: Pass[Any], names: list[str], job: Job
 ) -> Iterator[tuple[Node, Child]]:
     split = names.index(unit.split)
-    with worker_step(scratch) as progress:
+    with worker_step(job) as progress:
         progress(0)
-        child = _passed_on(work.summarise(unit, progress), scratch, f"{split}-0-{unit.position}")
+        child = _passed_on(work.summarise(unit, progress), job, f"{split}-0-{unit.position}")
         yield (split, unit.position // FAN_IN), (unit.position, child)
 
 
 def _merge(
-    group: tuple[Node, Iterable[Child]], level: int, depths: list[int], scratch: str
+    group: tuple[Node, Iterable[Child]], level: int, depths: list[int], job: Job
 ) -> Iterator[tuple[Node, Child]]:
     (split, position), children = group
-    with worker_step(scratch) as progress:
+    with worker_step(job) as progress:
         stored = (child for _, child in sorted(dict(children).items()))
         merged = merge_group(_received(child, progress) for child in stored)
         if level == depths[split]:
-            write_file(files.join(scratch, str(split)), _pickled(merged))
+            write_file(files.join(job.scratch, str(split)), _pickled(merged))
             return
-        child = _passed_on(merged, scratch, f"{split}-{level}-{position}")
+        child = _passed_on(merged, job, f"{split}-{level}-{position}")
         yield (split, position // FAN_IN), (position, child)
 
 
 @contextlib.contextmanager
-def worker_step(scratch: str) -> Iterator[Progress]:
+def worker_step(job: Job) -> Iterator[Progress]:
     """Wraps a worker's step: gives its progress function, and ends it if the job has stopped.
 
     Our own errors go to the executor by file. Beam would bury them in its tracebacks.
     """
-    job = _local_jobs.get(scratch) or _LocalJob()
+    if job.scratch not in _local_jobs:
+        apply_storage_flags(job.arguments)
+    local = _local_jobs.get(job.scratch) or _LocalJob()
 
     def progress(size: int) -> None:
-        if job.stopped:
+        if local.stopped:
             raise CancelledError
-        job.progress(size)
+        local.progress(size)
 
     try:
         yield progress
     except (CancelledError, KeyboardInterrupt):
-        if not job.stopped:
+        if not local.stopped:
             raise
     except InspectError as error:
-        write_file(files.join(scratch, "error"), _pickled(error))
-        job.stopped = True
+        write_file(files.join(job.scratch, "error"), _pickled(error))
+        local.stopped = True
 
 
-def _passed_on(summary: Summary[Any], scratch: str, name: str) -> bytes | str:
+def _passed_on(summary: Summary[Any], job: Job, name: str) -> bytes | str:
     data = _pickled(summary)
     if len(data) <= MAX_SHUFFLED_BYTES:
         return data
     # A runner may repeat a step, so files stay until the job ends, and each is written whole.
-    write_file(path := files.join(scratch, name), data)
+    write_file(path := files.join(job.scratch, name), data)
     return path
 
 
 def _received(child: bytes | str, progress: Progress) -> Summary[Any]:
     progress(0)
-    return pickle.loads(files.read_file(child) if isinstance(child, str) else child)
+    return pickle.loads(read_file(child) if isinstance(child, str) else child)
 
 
 def _pickled(value: Any) -> bytes:

@@ -24,7 +24,7 @@ from typing import Any, BinaryIO
 from tfx_inspect.component import LOCAL_RUNNER
 from tfx_inspect.csv_input.prepare import PreparedCsv
 from tfx_inspect.csv_input.sources import has_pattern_syntax
-from tfx_inspect.errors import InspectError
+from tfx_inspect.errors import INSTALL_TFX, InspectError
 from tfx_inspect.sources.metadata import REPORT_TYPE, latest_artifacts
 
 ROOT_NAME, DATABASE_NAME, LOG_NAME = "pipeline", "metadata.sqlite", "pipeline.log"
@@ -49,9 +49,7 @@ def run_local(
     Each run adds to the metadata of those before it, and replaces the log.
     """
     if importlib.util.find_spec("tfx") is None:
-        raise InspectError(
-            "Running a pipeline needs TFX. Install it with: pip install 'tfx-inspect[tfx]'"
-        )
+        raise InspectError(f"Running a pipeline needs TFX. {INSTALL_TFX}")
     if "://" in os.fspath(output_dir):
         raise InspectError(f"A local pipeline cannot write to {output_dir}. Choose a local folder.")
     folder = Path(output_dir).expanduser().resolve()

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import apache_beam as beam
-from apache_beam.io.filesystems import FileSystems
 from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
 
 from tfx_inspect.component import LOCAL_RUNNER
-from tfx_inspect.component.job import run_job
+from tfx_inspect.component.job import Job, run_job
 from tfx_inspect.engine.passes import Pass, Summary
 from tfx_inspect.engine.units import Unit
 from tfx_inspect.profile.scan import Scan
+from tfx_inspect.storage.output import scratch_folder
 from tfx_inspect.util.progress import Progress
 from tfx_inspect.util.threads import worker_count
 
@@ -32,9 +32,7 @@ class BeamRunner:
         self._arguments, self._make_pipeline, self._beside = arguments, make_pipeline, beside
         self._name = ""
         if arguments:
-            options = PipelineOptions(arguments)
-            self._name = options.view_as(StandardOptions).runner or ""
-            FileSystems.set_options(options)  # Planning reads files before any pipeline exists.
+            self._name = PipelineOptions(arguments).view_as(StandardOptions).runner or ""
 
     def __call__(
         self, work: Pass[Any], units: list[Unit], progress: Progress
@@ -48,18 +46,24 @@ class BeamRunner:
         if not self._name and not self._has("--direct_"):
             # In-memory workers are threads too. Unlike `multi_threading`, they open no port.
             extra = [f"--direct_num_workers={workers}"]
-        with _without_advice_on_workers():
-            return run_job(self._pipeline(extra), work, units, progress, self._beside)
+        with _without_advice_on_workers(), self._job() as job:
+            return run_job(self._pipeline(extra), work, units, progress, job)
 
     def tfdv_statistics(self, scan: Scan, options_json: str, with_lists: bool) -> dict[str, Any]:
         from tfx_inspect.component.tfdv_job import run_tfdv_job
 
         if self._is_dask:
             logging.getLogger("tfx_inspect").warning(
-                "DaskRunner cannot run TFDV, so the pass for stats_options runs in this process."
+                "DaskRunner cannot run TFDV, so its pass runs in this process."
             )
         pipeline = beam.Pipeline(argv=[LOCAL_RUNNER]) if self._is_dask else self._pipeline([])
-        return run_tfdv_job(pipeline, scan, options_json, with_lists, self._beside)
+        with self._job() as job:
+            return run_tfdv_job(pipeline, scan, options_json, with_lists, job)
+
+    @contextlib.contextmanager
+    def _job(self) -> Iterator[Job]:
+        with scratch_folder(self._beside) as scratch:
+            yield Job(scratch, tuple(self._arguments))
 
     @property
     def _is_dask(self) -> bool:

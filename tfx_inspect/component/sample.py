@@ -14,7 +14,7 @@ from tfx_inspect.formats.tfrecord.writer import record_writer
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.records.batch import part_and_index
-from tfx_inspect.sources.discovery import SPLIT_PREFIX
+from tfx_inspect.sources.split_names import SPLIT_PREFIX
 
 # What TFX's readers and resolvers look for on Examples.
 _COPIED = (

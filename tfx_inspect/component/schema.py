@@ -25,6 +25,7 @@ from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits, combined
 from tfx_inspect.sketches.numbers import NumberProfile
 from tfx_inspect.storage import files
+from tfx_inspect.storage.reading import read_file
 
 _ADVICE = "Fix the data, or update the schema if the change is intended."
 _MAX_DESCRIPTION = 400
@@ -41,7 +42,7 @@ def read_schema(uri: str) -> Any:
     if len(paths) != 1:
         raise InspectError(f"The schema artifact at {uri} must hold a file named schema.pbtxt.")
     try:
-        return text_format.Parse(files.read_file(paths[0]).decode(), schema_pb2.Schema())
+        return text_format.Parse(read_file(paths[0]).decode(), schema_pb2.Schema())
     except (text_format.ParseError, UnicodeDecodeError) as error:
         raise InspectError(f"{paths[0]} is not a schema in text format: {error}") from error
 
@@ -70,6 +71,7 @@ def _anomalies(scan: Scan, statistics: Mapping[str, Any], schema: Any) -> Iterat
                 _ADVICE,
                 "warning" if info.severity == info.WARNING else None,
                 approximate,
+                cause=" ".join(sorted(kinds)),
             )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from tensorflow_metadata.proto.v0 import statistics_pb2
 
 from tfx_inspect.profile.feature import FeatureProfile
+from tfx_inspect.profile.shapes import FeatureKey
 from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.profile.strings import StringProfile
 from tfx_inspect.sketches.numbers import NumberProfile
@@ -32,8 +34,13 @@ def path_of(name: str, sequence: bool) -> tuple[str, ...]:
     return (SEQUENCE, name) if sequence else (name,)
 
 
-def statistics_of(split: SplitProfile, with_lists: bool = True) -> Any:
-    """A DatasetFeatureStatisticsList. A feature of mixed kinds has its commonest one's values."""
+def statistics_of(
+    split: SplitProfile, with_lists: bool = True, categorical: Collection[FeatureKey] = ()
+) -> Any:
+    """A DatasetFeatureStatisticsList. A feature of mixed kinds has its commonest one's values.
+
+    Integers that a schema calls `categorical` are counted as strings are.
+    """
     result = statistics_pb2.DatasetFeatureStatisticsList()
     records = split.examples.count
     dataset = result.datasets.add(num_examples=split.records)
@@ -45,20 +52,23 @@ def statistics_of(split: SplitProfile, with_lists: bool = True) -> Any:
         once.add_repeated(1, records)
         _fill_counts(parent.struct_stats.common_stats, once, records)
     for key in keys:
-        _fill_feature(dataset.features.add(), split.features[key], records)
+        _fill_feature(dataset.features.add(), split.features[key], records, key in categorical)
     return result
 
 
-def _fill_feature(proto: Any, feature: FeatureProfile, records: int) -> None:
+def _fill_feature(proto: Any, feature: FeatureProfile, records: int, is_categorical: bool) -> None:
     proto.path.step.extend(path_of(feature.name, feature.sequence))
     proto.type = TYPES[feature.kind or "bytes"]
-    stats = proto.string_stats if proto.type == _Feature.STRING else proto.num_stats
+    is_categorical &= feature.kind == "int"
+    stats = (
+        proto.string_stats if is_categorical or proto.type == _Feature.STRING else proto.num_stats
+    )
     if feature.sequence:
         _fill_sequence_counts(proto, stats.common_stats, feature, records)
     else:
         _fill_counts(stats.common_stats, feature.counts(), records)
     if numbers := feature.main_numbers:
-        _fill_numbers(stats, numbers)
+        (_fill_categories if is_categorical else _fill_numbers)(stats, numbers)
     if strings := feature.main_strings:
         _fill_strings(stats, strings)
         if not strings.values.exact:
@@ -113,13 +123,29 @@ def _fill_strings(stats: Any, strings: StringProfile) -> None:
         (row.value.decode(errors="replace"), row.times)
         for row in strings.values.top(_RANKED_VALUES)
     ]
+    _fill_ranks(stats, ranked, with_histogram=strings.values.exact or len(ranked) > _LARGEST_DOMAIN)
+
+
+def _fill_categories(stats: Any, numbers: NumberProfile) -> None:
+    if not numbers.count:
+        return
+    points = numbers.points()
+    counted = sorted(
+        zip(points.weights.tolist(), points.values.tolist(), strict=True), reverse=True
+    )
+    ranked = [(str(value), times) for times, value in counted]
+    stats.unique = len(ranked)
+    stats.avg_length = sum(len(value) * times for value, times in ranked) / numbers.count
+    _fill_ranks(stats, ranked[:_RANKED_VALUES], with_histogram=True)
+
+
+def _fill_ranks(stats: Any, ranked: Sequence[tuple[str, float]], with_histogram: bool) -> None:
     for value, times in ranked[:_TOP_VALUES]:
         stats.top_values.add(value=value, frequency=times)
-    if strings.values.exact or len(ranked) > _LARGEST_DOMAIN:
-        for rank, (value, times) in enumerate(ranked):
-            stats.rank_histogram.buckets.add(
-                low_rank=rank, high_rank=rank, label=value, sample_count=times
-            )
+    for rank, (value, times) in enumerate(ranked if with_histogram else ()):
+        stats.rank_histogram.buckets.add(
+            low_rank=rank, high_rank=rank, label=value, sample_count=times
+        )
 
 
 def _fill_equal_widths(histogram: Any, numbers: NumberProfile) -> None:

@@ -12,6 +12,7 @@ from tfx_inspect.dataset.view import View
 from tfx_inspect.engine.stream import Stream
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.records.stored import StoredRecord
+from tfx_inspect.sources.source import DEFAULT_SPLIT
 from tfx_inspect.util.arguments import names_in, whole_number
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ class Dataset:
         return next(self._view.records(), None) is not None
 
     def __contains__(self, item: object) -> bool:
-        return item in (self._view.source.splits if isinstance(item, str) else iter(self))
+        return item in ([*self.splits, DEFAULT_SPLIT] if isinstance(item, str) else iter(self))
 
     @overload
     def __getitem__(self, key: int) -> Record: ...

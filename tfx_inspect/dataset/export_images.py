@@ -32,7 +32,7 @@ def images_to_export(view: View, folder: str) -> dict[str, Layout]:
         raise InspectError(f"{folder} already exists. Images are written to a new or empty folder.")
     images = {
         name: kind.layout
-        for name, kind in view.first.kinds.items()
+        for name, kind in view.first.kinds_in_all().items()
         if isinstance(kind, Images) and view.schema.wants(name)
     }
     if not images:

@@ -29,8 +29,8 @@ def load(
 
     Args:
         source: A TFX component, channel or artifact; a file, folder, glob, `name@N` pattern or
-            URI; or a list of these. With `component`, it is ML Metadata: an SQLite file, a
-            connection config or a pipeline root.
+            URI; a list of these; or a dict of them by split. With `component`, it is ML
+            Metadata: an SQLite file, a connection config or a pipeline root.
         component: The id of a component whose latest Examples to load.
         on_error: "raise" stops at damage with a DamagedDataError. "skip" warns and goes on.
         images: Overrides of how images are stored, as {feature: {"shape": ..., "dtype": ...}}.
@@ -45,15 +45,22 @@ def load(
 
 
 def verify(
-    source: Any, *, component: str | None = None, max_record_bytes: int = MAX_RECORD_BYTES
+    source: Any, *, component: str | None = None, max_record_bytes: int | None = None
 ) -> Verification:
-    """Reads every record of anything that `load` takes or returns, and lists every fault."""
-    limit = Options().updated(max_record_bytes=max_record_bytes).max_record_bytes
-    return verify_source(source_of(source, component), limit)
+    """Reads every record of anything that `load` takes or returns, and lists every fault.
+
+    `max_record_bytes` is by default that of the dataset, or else 1 GiB.
+    """
+    options = view_of(source).options if isinstance(source, Dataset) else Options()
+    if max_record_bytes is not None:
+        options = options.updated(max_record_bytes=max_record_bytes)
+    return verify_source(source_of(source, component), options.max_record_bytes)
 
 
 def source_of(source: Any, component: str | None = None) -> Source:
     """The files behind anything that `load` takes or returns."""
+    if isinstance(source, Mapping):
+        source = {k: source_of(v) if isinstance(v, Dataset) else v for k, v in source.items()}
     if not isinstance(source, Dataset):
         return resolve(source, component)
     if view_of(source).held is not None:
@@ -67,9 +74,14 @@ def source_of(source: Any, component: str | None = None) -> Source:
 def check_loadable(view: View) -> None:
     """Raises an error if no file holds records, or `images` names a feature that none has."""
     _require_records(view.source)
-    for name in view.options.images:
-        if view.first.complete and name not in view.first.shapes.names:
-            raise unknown_name("feature", name, view.first.shapes.names)
+    if not view.options.images:
+        return
+    from tfx_inspect.kinds.image.layout import features_named_in
+
+    for name in features_named_in(view.options.images):
+        # Only a name that the first records lack makes it worth reading them all.
+        if name not in view.first.shapes.names and name not in (names := view.all_names()):
+            raise unknown_name("feature", name, names)
 
 
 def _require_records(source: Source) -> None:

@@ -148,7 +148,7 @@ class Record(Mapping[str, Any]):
         if feature not in self._keys:
             raise unknown_name("feature", feature, self._keys)
         first = self._schema.first
-        if self._keys[feature] in self._schema.shapes.features:
+        if feature in first.kinds or not first.is_surprise(self._example, feature):
             return first.kinds.get(feature)
         return recognise(Presample([batch_of([self._stored])], False), first.options).get(feature)
 

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from tfx_inspect.engine.passes import Pass, run_pass
+from tfx_inspect.engine.selection import Selection
 from tfx_inspect.options.declarations import Options
+from tfx_inspect.profile.late import LateRecords, with_late_records
 from tfx_inspect.profile.presample import Presample, take_presample
 from tfx_inspect.profile.shapes import FeatureKey, Shapes, feature_order
 from tfx_inspect.records.example import Example
@@ -42,9 +45,33 @@ class FirstRecords:
 
         return recognise(self._presample, self.options)
 
+    @cached_property
+    def known_sizes(self) -> dict[str, int] | None:
+        return self._presample.known_sizes
+
+    def is_surprise(self, example: Example, name: str) -> bool:
+        """Whether the first records show nothing like this record's value of the feature."""
+        items = example.items_of(name)
+        size = sum(len(item) if isinstance(item, bytes) else 1 for item in items)
+        return self.known_sizes is not None and size > self.known_sizes.get(name, 0)
+
+    def kinds_in_all(self) -> dict[str, FeatureKind]:
+        """As `kinds`, with those of features that first appear later. It may read every record."""
+        from tfx_inspect.kinds.registry import recognise
+
+        if self.complete:
+            return self.kinds
+        selection = Selection(self._source, max_record_bytes=self.options.max_record_bytes)
+        summaries = run_pass(
+            Pass("Reading", selection, lambda split: LateRecords(self.known_sizes))
+        )
+        late = [summary.accumulator for summary in summaries.values()]
+        extended = with_late_records(self._presample, late, self.kinds)
+        return recognise(extended, self.options) if extended else self.kinds
+
     def __getstate__(self) -> dict[str, Any]:
         """What the records said, without the records."""
-        names = ("options", "quick", "complete", "shapes", "kinds")
+        names = ("options", "quick", "complete", "shapes", "kinds", "known_sizes")
         return {name: getattr(self, name) for name in names}
 
 

@@ -11,7 +11,7 @@ from tfx_inspect.errors import InspectError, InspectWarning, quoted_list
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.formats.tfrecord.format import COMPRESSION_TYPES, TFRecord
 from tfx_inspect.profile.shapes import Shapes
-from tfx_inspect.report.parsing import parsed_features
+from tfx_inspect.report.parsing import parsed_features, why_left_out
 from tfx_inspect.storage import files
 
 
@@ -27,10 +27,10 @@ def import_tensorflow(purpose: str) -> Any:
 
 
 def feature_spec(tf: Any, shapes: Shapes) -> Any:
-    entries, mixed = parsed_features(shapes)
-    if mixed:
+    entries, left_out = parsed_features(shapes)
+    if left_out:
         warnings.warn(
-            f"The spec leaves out {quoted_list(mixed)}: no spec parses a kind that varies. "
+            f"The spec leaves out {quoted_list(left_out)}: {why_left_out(left_out)}. "
             "`tfx-inspect check` points to the odd records.",
             InspectWarning,
             stacklevel=3,
@@ -44,7 +44,9 @@ def serialized_records(tf: Any, view: View) -> Any:
     """TensorFlow's own reader where that gives the same records, and else ours."""
     logs = [log for logs in view.summary.logs.values() for log in logs if log.records or log.faults]
     if logs and view.selection.filter is None and all(map(_suits_tensorflow, logs)):
-        types = {log.part.file.path: COMPRESSION_TYPES[str(log.compression)] for log in logs}
+        for log in logs:
+            files.check_unchanged(log.part.file)
+        types = {log.part.file.location: COMPRESSION_TYPES[str(log.compression)] for log in logs}
         paths = tf.data.Dataset.from_tensor_slices((list(types), list(types.values())))
         return paths.flat_map(
             lambda path, kind: tf.data.TFRecordDataset(path, compression_type=kind)
@@ -57,7 +59,8 @@ def serialized_records(tf: Any, view: View) -> Any:
 
 def _suits_tensorflow(log: PartLog) -> bool:
     is_local = not files.is_uri(log.part.file.path)
-    return isinstance(log.format, TFRecord) and is_local and not log.opaque and not log.faults
+    is_known = isinstance(log.format, TFRecord) and log.compression in COMPRESSION_TYPES
+    return is_known and is_local and not log.opaque and not log.faults
 
 
 def parsed(tf: Any, payloads: Any, spec: Any) -> Any:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -82,9 +82,22 @@ class View:
         wanted = {key: shape for key, shape in shapes.features.items() if self.schema.wants(key[0])}
         return Shapes(shapes.records, wanted)
 
+    def all_names(self) -> list[str]:
+        """The features of every record, whether or not there is damage among them."""
+        if self.first.complete:
+            return self.first.shapes.names
+        return read_all(self.selection, lambda faults: None).shapes.names
+
     def only(self, split: str) -> View:
-        held = self.held and [stored for stored in self.held if stored.address.split == split]
-        return replace(self, selection=self.selection.only([split]), held=held)
+        selection = self.selection.only([split])
+        if split in self.source.splits:
+            held = self.held and [stored for stored in self.held if stored.address.split == split]
+        else:  # All splits, as one.
+            held = self.held and [
+                replace(stored, address=replace(stored.address, split=split))
+                for stored in self.held
+            ]
+        return replace(self, selection=selection, held=held)
 
     def holding(self, records: list[StoredRecord]) -> View:
         return replace(self, held=records)
@@ -102,7 +115,9 @@ class View:
     def sample(self, size: int, seed: int) -> View:
         if self.held is None:
             return self.holding(read_all(self.selection, self.damage.meet, size, seed).sample)
-        order = sorted(range(len(self.held)), key=lambda at: zlib.crc32(f"{seed}/{at}".encode()))
+        order = sorted(
+            range(len(self.held)), key=lambda at: hashlib.sha256(f"{seed}/{at}".encode()).digest()
+        )
         return self.holding([self.held[at] for at in sorted(order[:size])])
 
     def records(self, progress: Progress = no_progress) -> Iterator[StoredRecord]:

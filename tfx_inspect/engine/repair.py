@@ -15,8 +15,8 @@ from tfx_inspect.engine.verification import Verification, verification_of
 from tfx_inspect.errors import InspectError, InspectWarning
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.sources.discovery import SPLIT_PREFIX
 from tfx_inspect.sources.source import Source
+from tfx_inspect.sources.split_names import SPLIT_PREFIX
 from tfx_inspect.storage import files
 from tfx_inspect.storage.output import atomic_output, check_output
 from tfx_inspect.util.limits import MAX_RECORD_BYTES

@@ -12,7 +12,7 @@ from tfx_inspect.formats.logs import Part, PartLog
 from tfx_inspect.formats.registry import format_of
 from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch, record_id
 from tfx_inspect.sources.source import Source, SplitFiles
-from tfx_inspect.storage import files
+from tfx_inspect.storage.reading import open_data
 from tfx_inspect.util.limits import MAX_RECORD_BYTES
 
 # A file of LARGE_FILE_BYTES or more is cut into parts, if its format and compression allow.
@@ -102,9 +102,8 @@ def _grouped(parts: list[Part]) -> list[tuple[Part, ...]]:
 
 
 def _cuts(whole: Part) -> list[int]:
-    try:
-        with files.open_binary(whole.file.path) as stream:
-            found = format_of(stream.read(HEAD_BYTES), whole)
-            return found.cuts(stream, whole.file.size, PART_BYTES)
-    except OSError:
-        return []  # Reading the file will report it.
+    if whole.file.is_streamed:
+        return []
+    with open_data(whole.file) as stream:
+        found = format_of(stream.read(HEAD_BYTES), whole)
+        return found.cuts(stream, whole.file.size, PART_BYTES)

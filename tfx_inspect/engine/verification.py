@@ -44,11 +44,17 @@ class Verification:
         if self.ok:
             return f"Intact: {counted(self.records, 'record')}, and no faults."
         total = len(self.faults) + self.unlisted
-        lines = [f"Damaged: {counted(total, 'fault')}, {counted(self.records, 'readable record')}."]
+        readable = counted(self.records, "readable record")
+        lines = [f"{heading_for(self.faults)}: {counted(total, 'fault')}, {readable}."]
         lines += [f"- {visible(str(fault))}" for fault in self.faults[:_FAULTS_IN_REPR]]
         if total > _FAULTS_IN_REPR:
             lines.append(f"- and {total - _FAULTS_IN_REPR:,} more; see .faults")
         return "\n".join(lines)
+
+
+def heading_for(faults: Iterable[Fault]) -> str:
+    """A file of another kind is not damaged."""
+    return "Not all read" if all(fault.kind == "not-tfrecord" for fault in faults) else "Damaged"
 
 
 def verify_source(source: Source, max_record_bytes: int = MAX_RECORD_BYTES) -> Verification:

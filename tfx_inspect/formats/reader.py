@@ -14,14 +14,20 @@ from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, Part, PartLog
 from tfx_inspect.formats.registry import format_of
 from tfx_inspect.records.batch import INDEX_BITS, Batch, part_and_index
 from tfx_inspect.records.chunks import Chunk, Mode, decode_chunk, gathered, probe
-from tfx_inspect.records.faults import Fault
+from tfx_inspect.records.faults import Fault, FaultKind
 from tfx_inspect.records.outline import payload_name
-from tfx_inspect.storage.files import DataFile, open_binary
+from tfx_inspect.storage.files import DataFile
+from tfx_inspect.storage.reading import open_data
 from tfx_inspect.util.limits import out_of_memory
 from tfx_inspect.util.progress import Progress, no_progress
 from tfx_inspect.util.threads import prefetch
 
 CHUNK_BYTES = 8 << 20
+
+_SPECIAL_FILES: dict[str, tuple[FaultKind, str]] = {
+    "pipe": ("not-tfrecord", "It is a pipe or a device, and was not read. Save it to a file."),
+    "broken link": ("unreadable-file", "It is a link to a file that does not exist."),
+}
 
 
 def read_batches(
@@ -41,19 +47,20 @@ def read_part(
     log: PartLog, progress: Progress = no_progress, chunk_bytes: int = CHUNK_BYTES
 ) -> Iterator[Chunk | Batch]:
     """A part's records as its format gives them: checked, and still serialized if stored so."""
-    path = log.part.file.path
+    file = log.part.file
+    if file.special:
+        log.framing.add(Fault(file.path, None, None, *_SPECIAL_FILES[file.special]))
+        log.finished = True
+        return
     try:
-        with open_binary(path) as stream:
+        with open_data(file) as stream:
             head = stream.read(HEAD_BYTES)
             log.format = found = format_of(head, log.part)
             items: Iterator[Any] = found.read(stream, head, log, progress, chunk_bytes)
             for kind, run in groupby(items, type):
                 yield from _with_mode(gathered(run, chunk_bytes), log) if kind is Chunk else run  # noqa: B031
-    except OSError as error:
-        message = f"It cannot be read: {error.strerror or error}."
-        log.framing.add(Fault(path, None, None, "unreadable-file", message))
     except MemoryError:
-        raise out_of_memory(path) from None
+        raise out_of_memory(file.path) from None
     log.finished = True
 
 

@@ -43,7 +43,7 @@ class Decoding:
 
     expression: str
     dtype: str
-    same_shape: bool = False  # Every value decodes to one shape, so several can be stacked.
+    rank: int | None = None  # That of the result. Several values are stacked only if it is known.
     whole_list: bool = False
     needs: Sequence[str] = ()  # Other features that the code reads.
 
@@ -71,9 +71,18 @@ class FeatureKind:
         """The features of this kind, by name, judged from the first records."""
         return {}
 
+    @property
+    def optional_features(self) -> Sequence[str]:
+        """Other features that describe this one, and that it can be decoded without."""
+        return ()
+
     def fits(self, mostly_numbers: bool) -> bool:
         """Whether a recognised feature keeps this kind, now that all its values are known."""
         return True
+
+    def settled(self, feature: FeatureAcrossSplits) -> FeatureKind:
+        """The kind as all records show it, which is what decoding code has to fit."""
+        return self
 
     def describe(self) -> str | None:
         """How the feature is stored, and how sure that is."""
@@ -117,5 +126,9 @@ class FeatureKind:
         return None
 
     def decoding(self, name: str, value: str, sibling: Callable[[str], str]) -> Decoding | None:
-        """Code that decodes the expression `value`. `sibling` gives one for another feature."""
+        """Code that decodes the expression `value`.
+
+        `sibling` gives the code for another feature, which starts with `tf.sparse` if that is not
+        the same length in every record.
+        """
         return None

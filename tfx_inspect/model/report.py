@@ -146,6 +146,19 @@ class SplitSummary:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """What the user left out of a report. Its verdict then does not speak for all the data."""
+
+    splits: list[str] = field(default_factory=list)
+    features: list[str] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)  # As "code" or "code:feature".
+    pooled: list[str] = field(default_factory=list)  # Splits that were read as one.
+
+    def __bool__(self) -> bool:
+        return any((self.splits, self.features, self.findings, self.pooled))
+
+
+@dataclass(frozen=True)
 class Contents:
     """A whole report. A `preview` holds first records only: no statistics and no findings."""
 
@@ -163,3 +176,4 @@ class Contents:
     notes: list[str] = field(default_factory=list)  # What was cut short or left out.
     produced_by: str = ""
     format_version: int = field(default_factory=migrations.format_version)
+    left_out: LeftOut | UnsetType = UNSET  # The JSON has no such key if nothing was.

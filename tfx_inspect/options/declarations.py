@@ -194,7 +194,6 @@ class Options:
             "A larger record counts as damage. Default: 1 GiB.",
             int,
         ),
-        changes_scan=False,
     )
 
     def updated(self, **given: Any) -> Options:

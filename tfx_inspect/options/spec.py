@@ -11,6 +11,19 @@ from tfx_inspect.errors import InspectError
 from tfx_inspect.records.example import ValueKind
 
 _KIND_OF_DTYPE: dict[str, ValueKind] = {"string": "bytes", "float32": "float", "int64": "int"}
+_NOT_AMONG = {
+    "context": ("FixedLenSequenceFeature", "SparseFeature"),
+    "sequence": ("FixedLenFeature", "SparseFeature"),
+}
+
+
+@dataclass(frozen=True)
+class Partition:
+    """One way of cutting values into rows, such as "RowLengths", with its key or its length."""
+
+    form: str
+    key: str | None = None
+    length: int | None = None
 
 
 @dataclass(frozen=True)
@@ -23,16 +36,27 @@ class Expected:
     required: bool = False
     length: int | None = None
     repeats: bool = False
+    partitions: tuple[Partition, ...] = ()  # A RaggedFeature's, from the outermost in.
+    same_length_as: tuple[str, ...] = ()  # A SparseFeature's indices.
 
 
 def expectations(spec: Any) -> tuple[Expected, ...]:
     """Reads a `tf.io` feature spec, or a (context, sequence) pair of them."""
-    if isinstance(spec, Mapping):
+    is_pair = not isinstance(spec, Mapping)
+    if not is_pair:
         spec = (spec, {})
     if not isinstance(spec, (tuple, list)) or len(spec) != 2:
         raise InspectError(
             "spec must be a dict of tf.io features, or a (context, sequence) pair of such dicts."
         )
+    for features, place in zip(spec, _NOT_AMONG if is_pair else (), strict=False):
+        for name, feature in (features or {}).items():
+            if (form := type(feature).__name__) in _NOT_AMONG[place]:
+                raise InspectError(
+                    f"spec[{name!r}] is a {form}, which TensorFlow refuses among the {place} "
+                    "features. Pass (context, sequence) in that order, with FixedLenFeature in "
+                    "the first and FixedLenSequenceFeature in the second."
+                )
     return tuple(
         expected
         for features, sequence in zip(spec, (False, True), strict=True)
@@ -43,6 +67,8 @@ def expectations(spec: Any) -> tuple[Expected, ...]:
 
 def _expected(name: str, feature: Any, sequence: bool) -> list[Expected]:
     form = type(feature).__name__
+    if getattr(feature, "default_value", None) is not None:
+        _check_default(name, feature, sequence)
     if form == "FixedLenFeature":
         required = feature.default_value is None
         if not required and (given := _default_size(feature.default_value)) != _size(name, feature):
@@ -63,15 +89,23 @@ def _expected(name: str, feature: Any, sequence: bool) -> list[Expected]:
     if form == "VarLenFeature":
         return [Expected(name, _kind(name, feature), sequence)]
     if form == "RaggedFeature":
-        keys = [partition.key for partition in feature.partitions if hasattr(partition, "key")]
+        partitions = tuple(
+            Partition(
+                type(each).__name__, getattr(each, "key", None), getattr(each, "length", None)
+            )
+            for each in feature.partitions
+        )
+        keys = [each.key for each in partitions if each.key is not None]
+        more: dict[str, Any] = {"partitions": partitions}
     elif form == "SparseFeature":
         keys = [feature.index_key] if isinstance(feature.index_key, str) else feature.index_key
+        more = {"same_length_as": tuple(keys)}
     else:
         raise InspectError(
             f"spec[{name!r}] is a {form}. It must be a tf.io.FixedLenFeature, VarLenFeature, "
             "FixedLenSequenceFeature, RaggedFeature or SparseFeature."
         )
-    values = Expected(feature.value_key or name, _kind(name, feature), sequence)
+    values = Expected(feature.value_key or name, _kind(name, feature), sequence, **more)
     return [values, *(Expected(key, "int", sequence) for key in keys)]
 
 
@@ -83,6 +117,33 @@ def _kind(name: str, feature: Any) -> ValueKind:
             "tf.string, tf.float32 and tf.int64: parse as one of those, then cast."
         )
     return _KIND_OF_DTYPE[dtype]
+
+
+def _check_default(name: str, feature: Any, sequence: bool) -> None:
+    import numpy as np
+
+    default, kind = feature.default_value, _kind(name, feature)
+    if sequence:
+        raise InspectError(
+            f"spec[{name!r}] has a default_value, which TensorFlow refuses among the sequence "
+            "features. Use allow_missing=True."
+        )
+    if type(feature).__name__ == "FixedLenSequenceFeature" and _default_size(default) != 1:
+        raise InspectError(f"The default_value of spec[{name!r}] pads it, and must be one value.")
+    if type(default).__module__.startswith("tensorflow"):
+        fits = _KIND_OF_DTYPE.get(default.dtype.name) == kind
+    else:
+        # TensorFlow casts NumPy's floats to integers, and not Python's.
+        whole = "biuf" if hasattr(default, "dtype") else "biu"
+        given = np.asarray(default)
+        fits = not given.size or given.dtype.kind in {"bytes": "OSU", "float": "biuf"}.get(
+            kind, whole
+        )
+    if not fits:
+        raise InspectError(
+            f"spec[{name!r}] has the default_value {default!r:.60}, which is not of its dtype, so "
+            "TensorFlow will refuse it."
+        )
 
 
 def _default_size(default: Any) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tfx_inspect.profile.label import obvious_label
-from tfx_inspect.profile.shapes import Shapes
+from tfx_inspect.profile.presample import Presample
 
 if TYPE_CHECKING:
     from tfx_inspect.kinds.base import FeatureKind
@@ -33,12 +33,14 @@ class ScanConfig:
     compared: tuple[str, ...]  # Features that are matched between splits one by one.
     capacity: int  # The distinct strings kept for each feature.
     wide: bool  # With so many features, the time goes on Python's work for each column.
+    known_sizes: dict[str, int] | None = None  # See `LateRecords`.
 
 
 def scan_config(
-    options: Options, shapes: Shapes, kinds: dict[str, FeatureKind], splits: int
+    options: Options, presample: Presample, kinds: dict[str, FeatureKind], splits: int
 ) -> ScanConfig:
-    """The config for data with this many splits, whose presample has these shapes and kinds."""
+    """The config for data with this many splits, whose presample shows these kinds."""
+    shapes = presample.shapes
     content = [name for name, kind in kinds.items() if kind.identity_bytes][:_MAX_COMPARED]
     compared = (*options.key_features, *content) if splits > 1 else ()
     strings = sum("bytes" in shape.kinds for shape in shapes.features.values())
@@ -49,4 +51,5 @@ def scan_config(
         tuple(dict.fromkeys(compared)),
         min(MAX_DISTINCT, max(_MIN_DISTINCT, _ALL_DISTINCT // max(strings, 1))),
         wide=len(shapes.features) >= _WIDE,
+        known_sizes=presample.known_sizes,
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +14,7 @@ from tfx_inspect.engine.units import parts_of
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.columns import Column
 from tfx_inspect.records.example import Example
 from tfx_inspect.sources.source import Source
 
@@ -26,6 +27,10 @@ _MIN_RECORDS = 4
 # Kinds are recognised from up to this many values of each feature, and this many lists in all.
 _VALUES = 64
 _LISTS = 4000
+# Fewer bytes or numbers than this make no image, and hardly a sentence.
+LARGE_VALUE = 16
+# A feature is known from this many values. A later one is a surprise at this many times their size.
+_ENOUGH_VALUES, _SURPRISING = 8, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +49,7 @@ class Presample:
 
     @cached_property
     def examples(self) -> list[Example]:
-        """Some records from each batch, and one for each string feature that those would miss."""
+        """Some records from each batch, and a few for each rare feature that those would miss."""
         return list(_spread_examples(self.batches, self.shapes))
 
     @cached_property
@@ -58,6 +63,27 @@ class Presample:
                     step = max(1, len(filled) // _VALUES)
                     strings[column.name] += [column.values[at] for at in filled[::step][:_VALUES]]
         return dict(strings)
+
+    @cached_property
+    def known_sizes(self) -> dict[str, int] | None:
+        """For each feature that these records show well, the size up to which they speak for it.
+
+        None if they are all the records.
+        """
+        if self.complete:
+            return None
+        largest: dict[str, int] = defaultdict(int)
+        filled: Counter[str] = Counter()
+        for column in (column for batch in self.batches for column in batch.columns):
+            sizes = entry_sizes(column)
+            largest[column.name] = max(largest[column.name], int(sizes.max()))
+            filled[column.name] += int(np.count_nonzero(sizes))
+        enough = max(1, min(_ENOUGH_VALUES, self.shapes.records))
+        return {
+            name: max(LARGE_VALUE - 1, _SURPRISING * size)
+            for name, size in largest.items()
+            if filled[name] >= enough
+        }
 
 
 def take_presample(source: Source, max_record_bytes: int, quick: bool = False) -> Presample:
@@ -79,15 +105,38 @@ def take_presample(source: Source, max_record_bytes: int, quick: bool = False) -
     return Presample(batches, complete)
 
 
+def entry_sizes(column: Column) -> np.ndarray:
+    """The bytes in each list of strings, or the count of numbers in each list of those."""
+    if column.kind != "bytes":
+        return column.lengths
+    return (
+        column.values.lengths if column.single else np.diff(column.values.offsets[column.offsets])
+    )
+
+
 def _spread_examples(batches: list[Batch], shapes: Shapes) -> Iterator[Example]:
     wanted = max(_MIN_RECORDS, min(_VALUES, _LISTS // max(len(shapes.features), 1)))
-    seen: set[str] = set()
+    chosen = []
     for batch in batches:
         share = -(-wanted * len(batch) // max(shapes.records, 1))
-        rows = set(np.linspace(0, len(batch) - 1, min(share, len(batch))).astype(int).tolist())
+        chosen.append(np.zeros(len(batch), bool))
+        chosen[-1][np.linspace(0, len(batch) - 1, min(share, len(batch))).astype(int)] = True
+    _choose_rare(batches, chosen)
+    for batch, mask in zip(batches, chosen, strict=True):
+        yield from filter(None, map(batch.example, np.flatnonzero(mask).tolist()))
+
+
+def _choose_rare(batches: list[Batch], chosen: list[np.ndarray]) -> None:
+    """Marks more records, until a few of those marked hold each feature's large values."""
+    holders: dict[str, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
+    for batch, mask in zip(batches, chosen, strict=True):
         for column in batch.columns:
-            if column.kind == "bytes" and len(column.values) and column.name not in seen:
-                seen.add(column.name)
-                if len(rows) < 4 * _VALUES:
-                    rows.add(int(column.rows_of(np.zeros(1, np.int64))[0]))
-        yield from filter(None, map(batch.example, sorted(rows)))
+            if column.kind == "bytes" or not column.single:
+                holders[column.name].append((mask, column.rows[entry_sizes(column) >= LARGE_VALUE]))
+    room = 4 * _VALUES
+    for places in holders.values():
+        lacking = (_MIN_RECORDS if room > 0 else 1) - sum(m[rows].sum() for m, rows in places)
+        for mask, rows in places:
+            more = rows[~mask[rows]][: max(lacking, 0)]
+            mask[more] = True
+            lacking, room = lacking - len(more), room - len(more)

@@ -31,6 +31,7 @@ class Shape:
     records: int = 0  # Those that have the key.
     strings: int = 0
     not_text: int = 0
+    has_empty_strings: bool = False
     not_utf8: bool = False
     doubles: bool = False  # An Example cannot hold them, but other formats can.
 
@@ -43,6 +44,7 @@ class Shape:
         )
         self.merge(Shape({column.kind}, len(column.rows), 0, *lengths))
         self.doubles |= column.kind == "float" and column.values.itemsize == 8
+        self.has_empty_strings |= column.kind == "bytes" and not column.values.lengths.all()
         if look_at_bytes and column.kind == "bytes":
             traits, _ = column.values.traits
             self.strings += int(np.count_nonzero(column.values.lengths))
@@ -60,6 +62,7 @@ class Shape:
         self.strings += other.strings
         self.not_text += other.not_text
         self.not_utf8 |= other.not_utf8
+        self.has_empty_strings |= other.has_empty_strings
         self.doubles |= other.doubles
 
     @property

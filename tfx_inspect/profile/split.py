@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from tfx_inspect.engine.passes import Accumulator
 from tfx_inspect.errors import InspectError
 from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.feature import FeatureProfile, class_counter
-from tfx_inspect.profile.shapes import FeatureKey
+from tfx_inspect.profile.late import LateRecords
+from tfx_inspect.profile.shapes import FeatureKey, Shapes
 from tfx_inspect.profile.spec import SpecProfile
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
 from tfx_inspect.records.example import Example
-from tfx_inspect.sketches.fingerprints import Fingerprints, entry_hashes, payload_hashes
+from tfx_inspect.sketches.fingerprints import (
+    Fingerprints,
+    entry_hashes,
+    payload_hashes,
+    step_hashes,
+)
 from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits
 from tfx_inspect.sketches.sample import Sample
 from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
@@ -47,6 +55,7 @@ class SplitProfile(Accumulator):
         self.spec = [SpecProfile(expected) for expected in options.spec]
         self.fingerprints = Fingerprints()
         self.compared = {name: Fingerprints() for name in config.compared}
+        self.late = LateRecords(config.known_sizes)
         self.stream_bytes = 0
         self._native = kernels.is_native()
         self._waiting_bytes = 0
@@ -66,6 +75,7 @@ class SplitProfile(Accumulator):
         self._add_columns(batch)
         self._add_absences(batch, here)
         self.examples.merge(here)
+        self.late.add(batch)
         for accumulator in self.accumulators.values():
             accumulator.add(batch)
         for expected in self.spec:
@@ -103,6 +113,7 @@ class SplitProfile(Accumulator):
         for mine, theirs in zip(self.spec, other.spec, strict=True):
             mine.merge(theirs)
         self.sample.merge(other.sample)
+        self.late.merge(other.late)
         self.examples.merge(other.examples)
         self.opaque.merge(other.opaque)
         self.fingerprints.merge(other.fingerprints)
@@ -132,6 +143,8 @@ class SplitProfile(Accumulator):
                 filled = self._worth_comparing(column, len(batch))[rows]
                 compared[column.name][rows[filled]] += hashes[filled]
         for name, steps in batch.steps.items():
+            rows, hashes = step_hashes(batch, name)
+            content[rows] += hashes
             if self.config.options.wants(name):
                 columns = [column for column in batch.columns_named(name) if column.sequence]
                 self._feature((name, True)).add_steps(steps, columns, batch.ids)
@@ -176,3 +189,12 @@ class SplitProfile(Accumulator):
                 absent = np.ones(len(batch), bool)
                 absent[np.concatenate(rows)] = False
                 feature.absent.add(batch.ids[absent])
+
+
+def shapes_of(splits: Iterable[SplitProfile]) -> Shapes:
+    """The shape of each feature, in all the splits together."""
+    shapes = Shapes()
+    for split in splits:
+        features = {key: feature.shape for key, feature in split.features.items()}
+        shapes.merge(Shapes(split.examples.count, features))
+    return shapes

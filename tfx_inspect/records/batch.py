@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -97,6 +98,17 @@ class Batch:
     def columns_named(self, name: str) -> list[Column]:
         """The columns of a feature or feature list: one, unless its kind varies."""
         return self._by_name.get(name, [])
+
+    def lists_of(self, name: str, with_steps: bool = False) -> list[list[Any]]:
+        """A feature's values in each record. `with_steps` adds those of a feature list."""
+        lists: list[list[Any]] = [[] for _ in range(len(self))]
+        for column in self.columns_named(name):
+            if column.kind is not None and (with_steps or not column.sequence):
+                items = list(column.values) if column.kind == "bytes" else column.values.tolist()
+                bounds = column.offsets.tolist()
+                for row, start, end in zip(column.rows.tolist(), bounds, bounds[1:], strict=False):
+                    lists[row] += items[start:end]
+        return lists
 
     @cached_property
     def _by_name(self) -> dict[str, list[Column]]:

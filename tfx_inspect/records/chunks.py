@@ -14,7 +14,7 @@ from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Strings
 from tfx_inspect.records.decode import Decoded, decode_native
 from tfx_inspect.records.decode_python import decode_python
-from tfx_inspect.records.example import Example, parse_example
+from tfx_inspect.records.example import Example, is_escaped, parse_example
 
 # With "example", field 2 is an unknown field and not a SequenceExample's feature lists.
 Mode = Literal["either", "example", "opaque"]
@@ -173,4 +173,4 @@ def _only_parses_by_chance(chunk: Chunk, row: int) -> bool:
         return False
     example = chunk.example(row)
     names = [*example.features, *example.feature_lists] if example else []
-    return not names or any(_CONTROL.search(name) for name in names)
+    return not names or any(_CONTROL.search(name) or is_escaped(name) for name in names)

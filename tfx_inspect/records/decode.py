@@ -9,7 +9,7 @@ import numpy as np
 
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Column, Steps, Strings, counting_up
-from tfx_inspect.records.example import ValueKind
+from tfx_inspect.records.example import ValueKind, name_of
 from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
 _KINDS: tuple[ValueKind | None, ...] = (None, "bytes", "float", "int")
@@ -44,14 +44,14 @@ def decode_native(
         np.frombuffer(invalid, np.int64).tolist(),
         sorted((_column(*parts) for parts in columns), key=column_order),
         {
-            name: Steps(np.frombuffer(rows, np.int32), np.frombuffer(counts, np.int64))
-            for name, rows, counts in sorted(steps)
+            name_of(key): Steps(np.frombuffer(rows, np.int32), np.frombuffer(counts, np.int64))
+            for key, rows, counts in sorted(steps, key=lambda parts: name_of(parts[0]))
         },
     )
 
 
 def _column(
-    name: str,
+    key: bytes,
     sequence: bool,
     kind_number: int,
     entries: int,
@@ -67,7 +67,7 @@ def _column(
     else:
         values = np.frombuffer(data, np.float32 if kind == "float" else np.int64)
     return Column(
-        name,
+        name_of(key),
         kind,
         sequence,
         counting_up(entries) if rows is None else np.frombuffer(rows, np.int32),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +11,8 @@ ValueKind = Literal["bytes", "float", "int"]
 
 # Each kind as TensorFlow names it, which is how people read it everywhere.
 KIND_NAMES = {"bytes": "bytes", "float": "float", "int": "int64"}
+
+_ESCAPED_BYTE = re.compile(rb"\\x([89a-f][0-9a-f])")
 
 _KIND_OF_FIELD: dict[str, ValueKind] = {
     "bytes_list": "bytes",
@@ -39,6 +42,22 @@ class Example:
         return [item for step in self.feature_lists.get(name, ()) for item in step.items]
 
 
+def name_of(key: bytes) -> str:
+    r"""A feature's name. TensorFlow takes any key, so a byte that is not UTF-8 becomes `\xe9`."""
+    return key.decode(errors="backslashreplace")
+
+
+def key_of(name: str) -> bytes:
+    """The stored key of a name that `name_of` gave."""
+    key = _ESCAPED_BYTE.sub(lambda match: bytes.fromhex(match[1].decode()), name.encode())
+    return key if name_of(key) == name else name.encode()
+
+
+def is_escaped(name: str) -> bool:
+    """Whether the name stands for a key that is not UTF-8."""
+    return "\\x" in name and key_of(name) != name.encode()
+
+
 def parse_example(payload: bytes, with_lists: bool = True) -> Example | None:
     """The content of a serialized Example or SequenceExample, or None if it does not parse."""
     from google.protobuf.message import DecodeError
@@ -47,13 +66,14 @@ def parse_example(payload: bytes, with_lists: bool = True) -> Example | None:
     wrapper = _message_class("Wrapper")()
     try:
         wrapper.ParseFromString(_field_start(1 if with_lists else 2, len(payload)) + payload)
-    except (DecodeError, UnicodeDecodeError):
+    except DecodeError:
         return None
     message = wrapper.sequence if with_lists else wrapper.example
-    features = {entry.key: _values(entry.value) for entry in message.context.entry}
+    features = {name_of(entry.key): _values(entry.value) for entry in message.context.entry}
     lists = message.feature_lists.entry if with_lists else ()
     return Example(
-        features, {entry.key: [_values(step) for step in entry.value.step] for entry in lists}
+        features,
+        {name_of(entry.key): [_values(step) for step in entry.value.step] for entry in lists},
     )
 
 
@@ -61,9 +81,9 @@ def serialize_example(example: Example) -> bytes:
     """The example in TensorFlow's wire format."""
     message = _message_class("SequenceExample")()
     for name, values in example.features.items():
-        _fill(message.context.entry.add(key=name).value, values)
+        _fill(message.context.entry.add(key=key_of(name)).value, values)
     for name, steps in example.feature_lists.items():
-        feature_list = message.feature_lists.entry.add(key=name).value
+        feature_list = message.feature_lists.entry.add(key=key_of(name)).value
         feature_list.SetInParent()
         for values in steps:
             _fill(feature_list.step.add(), values)
@@ -105,10 +125,10 @@ _MESSAGES = {
         ("float_list", "oneof", "FloatList"),
         ("int_list", "oneof", "IntList"),
     ],
-    "FeatureEntry": [("key", "optional", "string"), ("value", "optional", "Feature")],
+    "FeatureEntry": [("key", "optional", "bytes"), ("value", "optional", "Feature")],
     "Features": [("entry", "repeated", "FeatureEntry")],
     "FeatureList": [("step", "repeated", "Feature")],
-    "ListEntry": [("key", "optional", "string"), ("value", "optional", "FeatureList")],
+    "ListEntry": [("key", "optional", "bytes"), ("value", "optional", "FeatureList")],
     "FeatureLists": [("entry", "repeated", "ListEntry")],
     "Example": [("context", "optional", "Features")],
     "SequenceExample": [

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from msgspec import UNSET
+
 from tfx_inspect import __version__
 from tfx_inspect.checks.base import Check
 from tfx_inspect.checks.run import run_checks
 from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, PartLog
 from tfx_inspect.kinds.registry import all_checks
-from tfx_inspect.model.report import Contents, SplitSummary
+from tfx_inspect.model.report import Contents, LeftOut, SplitSummary
 from tfx_inspect.model.rows import Reason
 from tfx_inspect.profile.scan import RecordKey, Scan
-from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.report.code import parsing_code
 from tfx_inspect.report.evidence import extra_records, fetched_records
 from tfx_inspect.report.features import describe_feature
@@ -60,11 +61,12 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = ()) -> Contents:
         findings=findings,
         faults=faults[:_KEPT_FAULTS],
         label=config.label,
-        code=parsing_code(_shapes(scan), config.kinds, scan.logs),
+        code=parsing_code(scan, [draft.finding for draft in drafts if draft.stops_reading]),
         seed=config.options.seed,
         deep=config.options.deep,
         notes=[*_notes(scan, len(faults)), *notes],
         produced_by=f"tfx-inspect {__version__}",
+        left_out=_left_out(scan) or UNSET,
     )
 
 
@@ -85,12 +87,10 @@ def split_summary(
     )
 
 
-def _shapes(scan: Scan) -> Shapes:
-    shapes = Shapes()
-    for split in scan.splits.values():
-        features = {key: feature.shape for key, feature in split.features.items()}
-        shapes.merge(Shapes(split.examples.count, features))
-    return shapes
+def _left_out(scan: Scan) -> LeftOut:
+    features = sorted({name for split in scan.splits.values() for name in split.other_names})
+    source, ignored = scan.source, scan.config.options.ignore
+    return LeftOut(list(source.left_out), features, list(ignored), list(source.pooled))
 
 
 def _notes(scan: Scan, faults: int) -> Iterator[str]:

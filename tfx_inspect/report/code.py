@@ -6,30 +6,35 @@ import glob
 import os
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.formats.base import Format
 from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, PartLog
-from tfx_inspect.kinds.base import FeatureKind
-from tfx_inspect.profile.shapes import Shapes
-from tfx_inspect.report.parsing import Parsed, parsed_features
+from tfx_inspect.model.finding import Finding
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.profile.split import shapes_of
+from tfx_inspect.report.decoding_code import HELPERS, decoding_lines, record_key
+from tfx_inspect.report.parsing import Parsed, parsed_features, why_left_out
 from tfx_inspect.storage import files
 
 _LISTED_FILES = 2
 
 
-def parsing_code(
-    shapes: Shapes, kinds: Mapping[str, FeatureKind], logs: Mapping[str, Sequence[PartLog]]
-) -> str | None:
-    """None if no file holds Examples that TensorFlow could read."""
+def parsing_code(scan: Scan, stopping: Sequence[Finding]) -> str | None:
+    """None if no file holds Examples that TensorFlow could read.
+
+    `stopping` are the findings at whose records the code will fail.
+    """
+    logs, shapes = scan.logs, shapes_of(scan.splits.values())
     readers = {name: reader for name, split in logs.items() if (reader := _reader(split))}
-    entries, mixed = parsed_features(shapes)
+    entries, left_out = parsed_features(shapes)
     if not readers or not entries:
         return None
     lists = [entry for entry in entries if entry.sequence]
-    lines = ["import tensorflow as tf", ""]
-    if mixed:
-        lines.append(f"# Left out, since no spec parses a kind that varies: {quoted_list(mixed)}.")
+    lines = ["import tensorflow as tf", "", *_warnings(stopping, logs)]
+    if left_out:
+        lines.append(f"# Left out, since {why_left_out(left_out)}: {quoted_list(left_out)}.")
     if lists:
         lines += _spec("context_spec", [entry for entry in entries if not entry.sequence])
         lines += _spec("sequence_spec", lists)
@@ -37,12 +42,22 @@ def parsing_code(
             "context, lists = tf.io.parse_single_sequence_example(",
             "    serialized, context_spec, sequence_spec",
             ")",
+            *(
+                f"lists[{key!r}] = lists.pop({entry.name!r})"
+                for entry in lists
+                if (key := record_key(entry, shapes)) != entry.name
+            ),
             "record = {**context, **lists}",
         ]
     else:
         lines += _spec("feature_spec", entries)
         body = ["record = tf.io.parse_single_example(serialized, feature_spec)"]
-    body += [*_decoding(entries, kinds), "return record"]
+    recognised = scan.config.kinds
+    kinds = {f.name: recognised[f.name].settled(f) for f in scan.features if f.name in recognised}
+    body += [*decoding_lines(entries, shapes, kinds), "return record"]
+    for name, code in HELPERS.items():
+        if any(f"{name}(\n" in line for line in body):
+            lines += ["", code.rstrip()]
     lines += ["", "", "def parse(serialized):", textwrap.indent("\n".join(body), "    "), "", ""]
     if len(logs) == 1:
         lines.append(f"dataset = {next(iter(readers.values()))}")
@@ -53,40 +68,36 @@ def parsing_code(
     return "\n".join(lines) + "\n"
 
 
+def _warnings(stopping: Sequence[Finding], logs: Mapping[str, Sequence[PartLog]]) -> Iterator[str]:
+    if stopping:
+        yield "# This code will fail on some records. `tfx-inspect check` says which, and why:"
+    for finding in stopping:
+        where = f" in {quoted_list(finding.features, 4)}" if finding.features else ""
+        yield f"#   {finding.code}{where} ({finding.count:,})"
+    unread = dict.fromkeys(
+        log.part.file.name
+        for log in chain.from_iterable(logs.values())
+        if log.records and not _is_read(log)
+    )
+    if unread:
+        yield f"# Left out, since tf.data cannot read them as Examples: {quoted_list(unread, 4)}."
+    if stopping or unread:
+        yield ""
+
+
+def _is_read(log: PartLog) -> bool:
+    has_reader = log.format and log.format.reader_code("", log.compression)
+    return bool(has_reader) and log.payload in (EXAMPLE, SEQUENCE_EXAMPLE)
+
+
 def _spec(variable: str, entries: list[Parsed]) -> list[str]:
     return [f"{variable} = {{", *(f"    {entry.name!r}: {entry.code()}," for entry in entries), "}"]
-
-
-def _decoding(entries: list[Parsed], kinds: Mapping[str, FeatureKind]) -> Iterator[str]:
-    by_name = {entry.name: entry for entry in entries}
-
-    def dense(name: str) -> str:
-        value = f"record[{name!r}]"
-        is_sparse = name in by_name and by_name[name].shape is None
-        return f"tf.sparse.to_dense({value})" if is_sparse else value
-
-    for name, kind in sorted(kinds.items()):
-        step = kind.decoding(name, "value", dense)
-        if step is None or not {name, *step.needs} <= by_name.keys():
-            continue
-        entry, target, whole = by_name[name], f"record[{name!r}]", step.whole_list
-        if entry.shape is not None and not entry.sequence and (whole or not entry.shape):
-            in_place = kind.decoding(name, target, dense) or step
-            yield f"{target} = {in_place.expression}"
-        elif step.same_shape and (entry.shape is not None or not (whole or entry.sequence)):
-            values = dense(name) if whole or not entry.shape else f"tf.reshape({dense(name)}, [-1])"
-            yield f"{target} = tf.map_fn("
-            yield textwrap.indent(f"lambda value: {step.expression},", "    ")
-            yield f"    {values},\n    fn_output_signature=tf.{step.dtype},\n)"
-        else:
-            yield f"# The count or size of {name!r} varies. To decode one value of it:"
-            yield textwrap.indent(step.expression, "#   ")
 
 
 def _reader(logs: Sequence[PartLog]) -> str | None:
     alike: dict[tuple[str, str | None], tuple[Format, dict[str, None]]] = {}
     for log in logs:
-        if log.format and log.payload in (EXAMPLE, SEQUENCE_EXAMPLE):
+        if log.format and _is_read(log):
             _, paths = alike.setdefault((log.format.name, log.compression), (log.format, {}))
             paths[log.part.file.path] = None
     readers = [

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfx_inspect.profile.shapes import Shapes, feature_order
+from tfx_inspect.records.example import is_escaped
 
 _DTYPES = {"bytes": "string", "float": "float32", "int": "int64"}
 
@@ -36,13 +37,18 @@ class Parsed:
         return tf.io.FixedLenFeature(self.shape, dtype)
 
 
+def why_left_out(names: list[str]) -> str:
+    reasons = ("a name that is not UTF-8" if is_escaped(n) else "a kind that varies" for n in names)
+    return f"no spec parses {' or '.join(sorted(set(reasons)))}"
+
+
 def parsed_features(shapes: Shapes) -> tuple[list[Parsed], list[str]]:
-    """The spec's entries, and the features that no spec can parse because their kind varies."""
-    entries, mixed = [], []
+    """The spec's entries, and the features that no spec can parse."""
+    entries, left_out = [], []
     for name, sequence in sorted(shapes.features, key=feature_order):
         shape = shapes.features[name, sequence]
-        if len(shape.kinds) > 1:
-            mixed.append(name)
+        if len(shape.kinds) > 1 or is_escaped(name):
+            left_out.append(name)
             continue
         everywhere = shape.records == shapes.records
         length = shape.fixed_length if everywhere or sequence else None
@@ -55,4 +61,4 @@ def parsed_features(shapes: Shapes) -> tuple[list[Parsed], list[str]]:
                 allow_missing=sequence and not everywhere,
             )
         )
-    return entries, mixed
+    return entries, left_out

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 from typing import Any
 
 from tfx_inspect.errors import InspectError
 from tfx_inspect.model.finding import Finding
 from tfx_inspect.model.report import Contents
 from tfx_inspect.report.html import render_fragment, render_page
-from tfx_inspect.report.storage import to_json
+from tfx_inspect.report.storage import JSON_MARK, PAGE_MARK, to_json
 from tfx_inspect.report.text import plain_text
-from tfx_inspect.storage.output import atomic_output, check_output
-
-_OWN_MARKS = (b'{"format_version":', b'<meta name="generator" content="tfx-inspect')
+from tfx_inspect.storage import files
+from tfx_inspect.storage.output import already_exists, check_output, write_file
+from tfx_inspect.storage.reading import open_binary
 
 
 class Report:
@@ -48,12 +47,12 @@ class Report:
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Writes an `.html` page, or a `.json` file that `inspect` opens again.
 
-        An earlier report at `path` is replaced. Any other file needs `overwrite`.
+        `path` may be a URI. An earlier report there is replaced. Any other file needs `overwrite`.
         """
+        path = files.plain_path(path)
         check_report_path(path, overwrite=overwrite)
-        text = self.to_json() if Path(path).suffix.lower() == ".json" else self.to_html()
-        with atomic_output(path) as draft:
-            draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+        text = self.to_json() if path.lower().endswith(".json") else self.to_html()
+        write_file(path, text.encode(errors="backslashreplace"))
 
     def __repr__(self) -> str:
         return plain_text(self.contents)
@@ -65,17 +64,16 @@ class Report:
         return {"text/html": self._repr_html_(), "text/plain": repr(self)}
 
 
-def check_report_path(
-    path: str | os.PathLike[str], inputs: Any = (), overwrite: bool = False
-) -> None:
+def check_report_path(path: str, inputs: Any = (), overwrite: bool = False) -> None:
     """Refuses a path that a report should not be written to. It is cheap, so call it first."""
-    target = Path(path)
-    check_output(target, inputs, overwrite=True)
-    if target.suffix.lower() not in (".html", ".htm", ".json") or target.is_dir():
+    if not files.is_uri(path):
+        check_output(path, inputs, overwrite=True)
+    if not path.lower().endswith((".html", ".htm", ".json")) or files.is_folder(path):
         raise InspectError(
             f"A report's path must be a file that ends in .html or .json, not {path}."
         )
-    if target.is_file() and not overwrite:
-        with open(target, "rb") as stream:
+    if not overwrite and files.file_at(path):
+        with open_binary(path) as stream:
             start = stream.read(1024)
-        check_output(target, overwrite=any(mark in start for mark in _OWN_MARKS))
+        if not start.startswith(JSON_MARK) and PAGE_MARK not in start:
+            raise already_exists(path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import math
 import os
@@ -13,10 +14,14 @@ from tfx_inspect.errors import InspectError
 from tfx_inspect.model.migrations import format_version, migrated
 from tfx_inspect.model.report import Contents
 from tfx_inspect.sources.artifacts import artifacts_of, is_tfx_object, type_names_of
+from tfx_inspect.sources.discovery import holds_record_files
 from tfx_inspect.sources.metadata import REPORT_TYPE
 from tfx_inspect.storage import files
+from tfx_inspect.storage.reading import open_binary, read_file
 
 JSON_NAME, HTML_NAME = "report.json", "report.html"
+# What our own files have at their start.
+JSON_MARK, PAGE_MARK = b'{"format_version":', b'<meta name="generator" content="tfx-inspect'
 
 
 def to_json(contents: Contents) -> str:
@@ -45,13 +50,9 @@ def from_json(text: str | bytes, name: str) -> Contents:
 
 
 def read_stored(path: str) -> Contents:
-    try:
-        with files.open_binary(path) as stream:
-            return from_json(stream.read(), path)
-    except FileNotFoundError:
-        raise InspectError(f"There is no report at {path}. Its run may have failed.") from None
-    except OSError as error:
-        raise InspectError(f"Cannot read {path}: {error.strerror or error}.") from error
+    if not files.file_at(path):
+        raise InspectError(f"There is no report at {path}. Its run may have failed.")
+    return from_json(read_file(path), path)
 
 
 def stored_report_path(source: Any) -> str | None:
@@ -63,23 +64,39 @@ def stored_report_path(source: Any) -> str | None:
     if not isinstance(source, (str, os.PathLike)):
         return None
     path = files.plain_path(source)
-    if files.is_folder(path):
-        path = files.join(path, JSON_NAME)
-        return path if files.file_at(path) and _starts_like_a_report(path) else None
-    if not path.lower().endswith(".json") or not files.file_at(path):
+    if files.is_uri(path) and glob.has_magic(path):
         return None
+    if files.is_folder(path):
+        inside = files.join(path, JSON_NAME)
+        is_report = files.file_at(inside) and _starts_like_a_report(inside)
+        # A report may have been saved among the records, and must not stand in for them.
+        return inside if is_report and not holds_record_files(path) else None
+    if not path.lower().endswith((".json", ".html", ".htm")) or not files.file_at(path):
+        return None
+    if not path.lower().endswith(".json"):
+        return _json_of_page(path)
     return path if files.base_name(path) == JSON_NAME or _starts_like_a_report(path) else None
+
+
+def _json_of_page(path: str) -> str | None:
+    """The component writes the JSON beside its page. None if the page is not a report."""
+    with open_binary(path) as stream:
+        if PAGE_MARK not in stream.read(1024):
+            return None
+    beside = path.removesuffix(HTML_NAME) + JSON_NAME
+    if files.base_name(path) == HTML_NAME and files.file_at(beside):
+        return beside
+    raise InspectError(
+        f"{path} is a report's page, for a browser. Give the data, or a report saved as .json."
+    )
 
 
 def _starts_like_a_report(path: str) -> bool:
     """It may have been reformatted, so the key is looked for at both ends."""
-    try:
-        with files.open_binary(path) as stream:
-            start = stream.read(1 << 16)
-            stream.seek(max(0, stream.seek(0, os.SEEK_END) - 256))
-            return b'"format_version"' in start + stream.read()
-    except OSError:
-        return False
+    with open_binary(path) as stream:
+        start = stream.read(1 << 16)
+        stream.seek(max(0, stream.seek(0, os.SEEK_END) - 256))
+        return b'"format_version"' in start + stream.read()
 
 
 def _whole(text: str) -> int:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import textwrap
 from collections import Counter
+from collections.abc import Sequence
 
+from tfx_inspect.errors import quoted_list
 from tfx_inspect.model.finding import SEVERITIES, Finding
-from tfx_inspect.model.report import Contents, Feature
+from tfx_inspect.model.report import Contents, Feature, LeftOut
 from tfx_inspect.model.rows import Cell, Row
 from tfx_inspect.report.labels import cell_text, gap_text
 from tfx_inspect.util.printing import clipped, counted, visible
@@ -17,13 +19,38 @@ _ROWS = 3
 _PREVIEW_ROWS = 10
 _CELL_CHARACTERS = 40
 _FEATURES = 30
+_NAMES_LEFT_OUT = 4
 
 
-def verdict(findings: list[Finding]) -> str:
+def finding_counts(findings: Sequence[Finding]) -> str:
+    """Such as `1 error, 2 notes`."""
     counts = Counter(finding.severity for finding in findings)
     nouns = {"error": "error", "warning": "warning", "info": "note"}
-    parts = [counted(counts[level], nouns[level]) for level in SEVERITIES if counts[level]]
-    return ", ".join(parts) if parts else "No problems found"
+    return ", ".join(counted(counts[level], nouns[level]) for level in SEVERITIES if counts[level])
+
+
+def all_clear(contents: Contents) -> str:
+    """The verdict where there is no finding."""
+    return "No findings in what was checked" if contents.left_out else "No problems found"
+
+
+def left_out_text(contents: Contents) -> str:
+    """A sentence on what the verdict does not cover, or nothing."""
+    left_out = contents.left_out or LeftOut()
+    named = {"split": left_out.splits, "feature": left_out.features, "finding": left_out.findings}
+    parts = [
+        f"the {noun if len(names) == 1 else noun + 's'} {quoted_list(names, _NAMES_LEFT_OUT)}"
+        for noun, names in named.items()
+        if names
+    ]
+    if left_out.pooled:
+        parts.append(f"any comparison of {quoted_list(left_out.pooled, _NAMES_LEFT_OUT)}")
+    return f"Left out: {'; '.join(parts)}." if parts else ""
+
+
+def verdict(contents: Contents) -> str:
+    outcome = finding_counts(contents.findings) or all_clear(contents)
+    return f"{outcome}. {left_out_text(contents)}" if contents.left_out else outcome
 
 
 def finding_text(finding: Finding) -> str:
@@ -41,7 +68,7 @@ def plain_text(contents: Contents) -> str:
         lines.append(
             f"{counted(records, 'record')} ({splits}), {counted(len(contents.features), 'feature')}"
         )
-        lines += [verdict(contents.findings), *map(finding_text, contents.findings[:_FINDINGS])]
+        lines += [verdict(contents), *map(finding_text, contents.findings[:_FINDINGS])]
         if len(contents.findings) > _FINDINGS:
             lines.append(f"and {len(contents.findings) - _FINDINGS} more; see .findings")
     for split in contents.splits:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,8 +14,13 @@ from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Strings
 from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits
 
-# Past this many records, only hashes under a threshold are kept and counts are scaled up.
+# Past this many records, copies are counted and dropped. If that is not enough, only hashes under
+# a threshold are kept, and counts are scaled up.
 EXACT_RECORDS = 12_000_000
+
+# A hash with this many records for each one that it would stand for is kept past the threshold.
+# Otherwise one common row would be counted many times over, or not at all.
+_HEAVY = 32
 
 
 class Matches(NamedTuple):
@@ -28,9 +34,19 @@ class Matches(NamedTuple):
 class _Run:
     hashes: np.ndarray
     ids: np.ndarray | int  # The first, when they are consecutive.
+    weights: np.ndarray | None = None  # The records that each stands for. None means one.
 
     def ids_at(self, positions: np.ndarray) -> np.ndarray:
         return self.ids + positions if isinstance(self.ids, int) else self.ids[positions]
+
+    def weights_at(self, positions: np.ndarray) -> np.ndarray:
+        return (
+            np.ones(len(positions), np.int64) if self.weights is None else self.weights[positions]
+        )
+
+    def take(self, positions: np.ndarray) -> _Run:
+        weights = None if self.weights is None else self.weights[positions]
+        return _Run(self.hashes[positions], self.ids_at(positions), weights)
 
 
 @dataclass
@@ -42,6 +58,7 @@ class Fingerprints:
     halvings: int = 0
     _runs: list[_Run] = field(default_factory=list)
     _kept: int = 0
+    _folded: RecordHits = field(default_factory=RecordHits)  # Copies that are now only weights.
 
     def add(self, hashes: np.ndarray, ids: np.ndarray) -> None:
         if len(ids):
@@ -51,65 +68,131 @@ class Fingerprints:
 
     def merge(self, other: Fingerprints) -> None:
         self.total += other.total
+        self._note_folded(other._folded)
         if other.halvings > self.halvings:
-            self._halve_to(other.halvings)
-        self._extend(other._runs)
+            self._replace_runs(self._fold(self._runs, self.halvings), other.halvings)
+        self._extend(other._runs, other.halvings)
 
     def duplicates(self) -> Matches:
         """The extra copies. The ids start with a record and its copy, for comparing."""
-        ordered = self._sorted()
-        repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-        del ordered
-        found = RecordHits(len(repeated) << self.halvings)
-        groups: dict[int, list[int]] = {}
-        for run in self._runs if len(repeated) else ():
-            positions = np.flatnonzero(_among(run.hashes, repeated))
-            if not groups:
-                groups = {value: [] for value in run.hashes[positions[:MAX_HIT_IDS]].tolist()}
-            elif len(groups) < MAX_HIT_IDS:
-                groups |= {v: [] for v in run.hashes[positions[:1]].tolist() if v not in groups}
-            for value, ids in groups.items():
-                same = positions[run.hashes[positions] == np.uint64(value)]
-                ids += run.ids_at(same[: 2 - len(ids)]).tolist()
-            if len(groups) >= 2 and all(len(ids) == 2 for ids in groups.values()):
-                break
-        found.ids = [identifier for ids in list(groups.values())[:2] for identifier in ids]
-        return Matches(found, self.halvings > 0)
+        repeated = _repeated(self._runs)
+        count = self._folded.count + _scaled(repeated, self.halvings)
+        ids = self._folded.ids or _first_pairs(self._runs, repeated)
+        return Matches(RecordHits(min(count, max(self.total - 1, 0)), ids), self.halvings > 0)
+
+    def multiplicities(self) -> dict[int, int]:
+        """How many of the kept hashes occur once, twice and so on."""
+        runs = _folded_runs(self._runs, _repeated(self._runs))
+        counts: Counter[int] = Counter()
+        for run in runs:
+            kept = np.flatnonzero(_is_kept(run.hashes, self.halvings))
+            times, rows = np.unique(run.weights_at(kept), return_counts=True)
+            counts.update(dict(zip(times.tolist(), rows.tolist(), strict=True)))
+        return dict(counts)
 
     def also_in(self, other: Fingerprints) -> Matches:
         """The records here whose hash `other` has too."""
-        theirs = other._sorted()
-        found = RecordHits()
-        for run in self._runs if len(theirs) else ():
-            found.add(run.ids_at(np.flatnonzero(_among(run.hashes, theirs))))
         halvings = max(self.halvings, other.halvings)
-        found.count = min(found.count << halvings, self.total)
+        theirs, found = _sorted(other._runs), RecordHits()
+        # Every record of a common row is counted once, where the others are scaled up.
+        runs = _folded_runs(self._runs, _repeated(self._runs)) if halvings else self._runs
+        for run in runs if len(theirs) else ():
+            positions = np.flatnonzero(_among(run.hashes, theirs))
+            weights = run.weights_at(positions)
+            scaled = np.where(_is_kept(run.hashes[positions], halvings), weights << halvings, 0)
+            count = int(np.where(weights >= _HEAVY << halvings, weights, scaled).sum())
+            found.merge(RecordHits(count, run.ids_at(positions[:MAX_HIT_IDS]).tolist()))
+        found.count = min(found.count, self.total)
         return Matches(found, halvings > 0)
 
-    def _sorted(self) -> np.ndarray:
-        ordered = np.concatenate([np.empty(0, np.uint64), *(run.hashes for run in self._runs)])
-        ordered.sort()
-        return ordered
-
-    def _extend(self, runs: list[_Run]) -> None:
-        runs = [_thinned(run, self.halvings) for run in runs]
+    def _extend(self, runs: list[_Run], halvings: int = 0) -> None:
+        if self.halvings:
+            runs = [_thinned(run, self.halvings) for run in self._fold(runs, halvings)]
         self._runs += runs
         self._kept += sum(len(run.hashes) for run in runs)
-        while self._kept > self.limit:
-            self._halve_to(self.halvings + 1)
+        if self._kept > self.limit:
+            self._replace_runs(self._fold(self._runs, self.halvings), self.halvings)
+            # Room is left, so that the next batch does not bring on another sort.
+            while self._kept > self.limit * 3 // 4:
+                self._replace_runs(self._runs, self.halvings + 1)
 
-    def _halve_to(self, halvings: int) -> None:
+    def _fold(self, runs: list[_Run], halvings: int) -> list[_Run]:
+        """Runs that were halved so often, with each hash once. Thinning would lose the copies."""
+        repeated = _repeated(runs)
+        self._note_folded(RecordHits(_scaled(repeated, halvings), _first_pairs(runs, repeated)))
+        return _folded_runs(runs, repeated)
+
+    def _note_folded(self, copies: RecordHits) -> None:
+        self._folded = RecordHits(self._folded.count + copies.count, self._folded.ids or copies.ids)
+
+    def _replace_runs(self, runs: list[_Run], halvings: int) -> None:
         self.halvings = halvings
-        thinned = (_thinned(run, halvings) for run in self._runs)
-        self._runs = [run for run in thinned if len(run.hashes)]
+        self._runs = [run for run in (_thinned(run, halvings) for run in runs) if len(run.hashes)]
         self._kept = sum(len(run.hashes) for run in self._runs)
+
+
+def _sorted(runs: list[_Run]) -> np.ndarray:
+    ordered = np.concatenate([np.empty(0, np.uint64), *(run.hashes for run in runs)])
+    ordered.sort()
+    return ordered
+
+
+def _repeated(runs: list[_Run]) -> np.ndarray:
+    """A hash for each extra copy, in order."""
+    ordered = _sorted(runs)
+    return ordered[1:][ordered[1:] == ordered[:-1]]
+
+
+def _first_pairs(runs: list[_Run], repeated: np.ndarray) -> list[int]:
+    """The ids of two records that have copies, each followed by that of its first copy."""
+    groups: dict[int, list[int]] = {}
+    for run in runs if len(repeated) else ():
+        positions = np.flatnonzero(_among(run.hashes, repeated))
+        if not groups:
+            groups = {value: [] for value in run.hashes[positions[:MAX_HIT_IDS]].tolist()}
+        elif len(groups) < MAX_HIT_IDS:
+            groups |= {v: [] for v in run.hashes[positions[:1]].tolist() if v not in groups}
+        for value, ids in groups.items():
+            same = positions[run.hashes[positions] == np.uint64(value)]
+            ids += run.ids_at(same[: 2 - len(ids)]).tolist()
+        if len(groups) >= 2 and all(len(ids) == 2 for ids in groups.values()):
+            break
+    return [identifier for ids in list(groups.values())[:2] for identifier in ids]
+
+
+def _folded_runs(runs: list[_Run], repeated: np.ndarray) -> list[_Run]:
+    """The runs without their repeated hashes, and one more that has each of those with a weight."""
+    if not len(repeated):
+        return runs
+    hashes = np.unique(repeated)
+    ids, weights = np.full(len(hashes), np.iinfo(np.int64).max), np.zeros(len(hashes), np.int64)
+    kept = []
+    for run in runs:
+        is_copy = _among(run.hashes, hashes)
+        positions = np.flatnonzero(is_copy)
+        slots = np.searchsorted(hashes, run.hashes[positions])
+        np.add.at(weights, slots, run.weights_at(positions))
+        np.minimum.at(ids, slots, run.ids_at(positions))
+        kept.append(run.take(np.flatnonzero(~is_copy)) if len(positions) else run)
+    return [*kept, _Run(hashes, ids, weights).take(np.argsort(ids))]
+
+
+def _is_kept(hashes: np.ndarray, halvings: int) -> np.ndarray:
+    return hashes <= np.uint64((1 << 64 >> halvings) - 1)
+
+
+def _scaled(hashes: np.ndarray, halvings: int) -> int:
+    """How many hashes these stand for."""
+    return int(_is_kept(hashes, halvings).sum()) << halvings
 
 
 def _thinned(run: _Run, halvings: int) -> _Run:
     if not halvings:
         return run
-    positions = np.flatnonzero(run.hashes < np.uint64(1 << 64 >> halvings))
-    return _Run(run.hashes[positions], run.ids_at(positions))
+    is_kept = _is_kept(run.hashes, halvings)
+    if run.weights is not None:
+        is_kept |= run.weights >= _HEAVY << halvings
+    return run.take(np.flatnonzero(is_kept))
 
 
 def _among(hashes: np.ndarray, ordered: np.ndarray) -> np.ndarray:
@@ -125,6 +208,24 @@ def entry_hashes(column: Column, value_hashes: np.ndarray | None) -> tuple[np.nd
         return column.rows, hashes
     starts = np.flatnonzero(np.diff(column.rows, prepend=-1))
     return column.rows[starts], kernels.hash_runs(hashes, np.append(starts, len(hashes)), seed)
+
+
+def step_hashes(batch: Batch, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Rows, and a hash of what the columns of a feature list do not show in each.
+
+    That is the order of the steps' kinds, if it has several, or else that it has no steps.
+    """
+    steps = batch.steps[name]
+    rows = steps.rows[steps.counts == 0]
+    columns = [column for column in batch.columns_named(name) if column.sequence]
+    if len(columns) > 1:
+        kinds = np.bincount(np.concatenate([np.unique(column.rows) for column in columns]))
+        rows = np.concatenate((rows, np.flatnonzero(kinds > 1)))
+    lists = (
+        example.feature_lists[name] for example in map(batch.example, rows.tolist()) if example
+    )
+    orders = Strings.of([repr((name, [step.kind for step in each])).encode() for each in lists])
+    return rows, kernels.hash_runs(orders.data, orders.offsets)
 
 
 def payload_hashes(batch: Batch) -> np.ndarray:

@@ -5,16 +5,24 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.sources.discovery import SPLIT_PREFIX, discover, is_companion, split_files
-from tfx_inspect.sources.source import Source, joined
+from tfx_inspect.sources.discovery import discover, is_companion, split_files
+from tfx_inspect.sources.source import ArtifactSplit, Source, joined
+from tfx_inspect.sources.split_names import SPLIT_PREFIX
 from tfx_inspect.storage import files
 from tfx_inspect.storage.files import DataFile
 
 EXAMPLES = "Examples"
+
+_PAYLOAD_NAMES: dict[Any, str] = {
+    6: "FORMAT_TF_EXAMPLE",
+    7: "FORMAT_TF_SEQUENCE_EXAMPLE",
+    11: "FORMAT_PROTO",
+    15: "FORMAT_PARQUET",
+}
 
 # TFX checks split names when it writes them, but not those given to an Importer.
 _SAFE_SPLIT = re.compile(r"[^/\\\x00-\x1f]*")
@@ -87,14 +95,19 @@ def artifact_source(artifact: StoredArtifact) -> Source:
     names = list(patterns) or _json_property(artifact, "split_names", [])
     if not names:  # An Importer that was given no properties.
         return discover([uri])
-    opaque = artifact.properties.get("payload_format") in ("FORMAT_PROTO", 11)
+    declared_as = artifact.properties.get("payload_format") or "FORMAT_TF_EXAMPLE"
+    payload = _PAYLOAD_NAMES.get(declared_as, str(declared_as))
     splits = {}
     for name in names:
         if not isinstance(name, str) or not _SAFE_SPLIT.fullmatch(name) or name in (".", ".."):
             raise InspectError(f"The artifact at {uri} has a split named {name!r}. Rename it.")
         found = _matching(uri, name, patterns[name]) if patterns else _in_split_folder(uri, name)
-        found = [file for file in found if not is_companion(file.name)]
-        splits[name] = split_files(found, in_artifact=True, opaque=opaque)
+        data = [file for file in found if not is_companion(file.name)]
+        declared = ArtifactSplit(tuple(found), payload, "data_view_uri" in artifact.properties)
+        splits[name] = replace(
+            split_files(data, in_artifact=True, opaque=payload == "FORMAT_PROTO"),
+            artifacts=(declared,) if artifact.type_name == EXAMPLES else (),
+        )
     return joined(uri, [Source(uri, splits)])
 
 
@@ -123,7 +136,7 @@ def _json_property(artifact: StoredArtifact, name: str, default: Any) -> Any:
 
 def _matching(uri: str, name: str, pattern: object) -> list[DataFile]:
     paths = files.matches(pattern, under=uri) if isinstance(pattern, str) else []
-    if found := [file for file in map(files.file_at, paths) if file]:
+    if found := [file for file in map(files.any_file_at, paths) if file]:
         return found
     raise InspectError(
         f"The artifact at {uri} has no file that matches {pattern!r}, its custom_split_pattern "

@@ -7,26 +7,29 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from tfx_inspect.errors import InspectError, nearest, quoted_list
+from tfx_inspect.errors import InspectError, StorageError, nearest, quoted_list
 from tfx_inspect.formats.reader import foreign_fault
-from tfx_inspect.records.faults import Fault
+from tfx_inspect.records.faults import Fault, is_harmless
 from tfx_inspect.sources.shards import missing_shards
 from tfx_inspect.sources.source import DEFAULT_SPLIT, Source, SplitFiles, joined
+from tfx_inspect.sources.split_names import (
+    SPLIT_PREFIX,
+    is_split_word,
+    split_of_folder,
+    splits_by_words,
+    tfds_splits,
+)
 from tfx_inspect.storage import files
 from tfx_inspect.storage.files import DataFile
-
-SPLIT_PREFIX = "Split-"
 
 _COMPANION = re.compile(
     r"\..*|_SUCCESS|_metadata|__MACOSX|__pycache__|beam-temp-.*|.*_\$folder\$|Thumbs\.db"
     r"|(readme|licen[cs]e|citation|checksums)(\.\w+)?|.*(label|class|vocab)\w*\.txt"
-    r"|.*\.(json|pbtxt|ya?ml|md|idx|index|tfindex|tfidx|crc|md5|sha256)|.*_index\.txt",
+    r"|.*\.(json|pbtxt|ya?ml|md|idx|index|tfindex|tfidx|crc|md5|sha256)|.*_index\.txt|report\.html",
     re.IGNORECASE,
 )
-_SPLIT_WORD = r"(?i)(train(ing)?|test(ing)?|eval(uat(ion|ing))?|val(id(ation|ate)?)?|dev|holdout)"
-_SPLIT_NAME = re.compile(_SPLIT_WORD + r"([-_].*|\d+)?")
-_TFDS_FILE = re.compile(r"\w+-(\w+)\.tfrecord-\d+-of-\d+")
 _TFX_FILE = re.compile(r"(data_tfrecord|data_parquet|transformed_examples)-\d+-of-\d+.*")
 _SHARD_COUNT = re.compile(r"(.*)@(\d+)([^/]*)", re.DOTALL)
 _LOOSE_SPLIT = "other"
@@ -37,14 +40,10 @@ def discover(paths: Sequence[str]) -> Source:
     named: list[DataFile] = []
     faults: list[Fault] = []
     for path in map(files.plain_path, paths):
-        if file := files.file_at(path):
-            named.append(file)
-        elif files.is_folder(path):
-            sources.append(_folder(path))
-        else:
-            found, folders = _expand(path)
-            named += found
-            sources += _folders(folders, alone=not found)
+        found, folders = _at(path)
+        named += found
+        sources += _folders(folders, alone=not found)
+        if [file.path for file in found] != [path]:
             faults += missing_shards((file.path for file in found), _exists)
     if len(named) > 1:
         # The shell expands a glob before the command sees it, so lists get the same treatment.
@@ -60,8 +59,33 @@ def is_companion(name: str) -> bool:
     return _COMPANION.fullmatch(name) is not None
 
 
+def holds_record_files(folder: str) -> bool:
+    """Whether any file below the folder has records, or is named as if it had."""
+    found = (file for _, inside in _walk(folder, (), set()) for file in inside)
+    return any(map(_is_meant_as_records, found))
+
+
+def _is_meant_as_records(file: DataFile) -> bool:
+    fault = foreign_fault(file, in_artifact=True)
+    return fault is None or not is_harmless(fault)
+
+
 def _exists(path: str) -> bool:
-    return files.file_at(path) is not None
+    return files.any_file_at(path) is not None
+
+
+def _at(path: str) -> tuple[list[DataFile], list[str]]:
+    """The files and folders that a path stands for: as a name, or else as a pattern."""
+    try:
+        if file := files.file_at(path):
+            return [file], []
+        if files.is_folder(path):
+            return [], [path]
+    except StorageError:
+        # A store may allow the listing that a glob needs, and refuse to look up the glob itself.
+        if not glob.has_magic(path) or not _matches(path):
+            raise
+    return _expand(path)
 
 
 def _expand(pattern: str) -> tuple[list[DataFile], list[str]]:
@@ -75,7 +99,7 @@ def _expand(pattern: str) -> tuple[list[DataFile], list[str]]:
     paths = [path for path in paths if not is_companion(files.base_name(path))] or paths
     if not paths:
         raise _nothing_at(pattern)
-    found = {path: files.file_at(path) for path in paths}
+    found = {path: files.any_file_at(path) for path in paths}
     # `**` matches a folder as well as what it holds, which must not be read twice.
     opened = {os.path.dirname(path.rstrip("/")) for path in paths}
     folders = [path for path, f in found.items() if not f and path.rstrip("/") not in opened]
@@ -86,7 +110,7 @@ def _matches(pattern: str) -> list[str]:
     """A real folder's brackets are part of its name, not a pattern."""
     folder = os.path.dirname(pattern)
     while glob.has_magic(folder):
-        if files.is_folder(folder):
+        if not (files.is_uri(folder) and "*" in folder) and files.is_folder(folder):
             return files.matches(pattern[len(folder) :].lstrip("/"), under=folder)
         folder = os.path.dirname(folder)
     return files.matches(pattern)
@@ -94,6 +118,8 @@ def _matches(pattern: str) -> list[str]:
 
 def _folders(matched: list[str], alone: bool) -> list[Source]:
     """A glob may also match folders that hold nothing, which matters only if all are so."""
+    if alone and len(matched) == 1:
+        return [_folder(matched[0])]
     filled = [path for path in matched if _holds_data(list(_walk(path, (), set())))]
     return [_folder(path) for path in filled or (matched if alone else [])]
 
@@ -117,13 +143,14 @@ def _listed(named: list[DataFile], faults: list[Fault]) -> Source:
     """Files named one by one. Their folders are splits only if there are several."""
     paths = [file.path for file in named] + [fault.file for fault in faults]
     parents = {path: files.base_name(os.path.dirname(path)) for path in paths}
-    by_parent = {path: _split_of_folder(parent) for path, parent in parents.items()}
-    if None in by_parent.values() or len(set(by_parent.values())) < 2:
+    by_parent = {path: s for path, parent in parents.items() if (s := split_of_folder(parent))}
+    if len(by_parent) < len(parents) or len(set(by_parent.values())) < 2:
         by_parent = {}
-    split_of = {
-        path: by_parent.get(path) or _split_of_file(path) or DEFAULT_SPLIT for path in paths
-    }
     in_artifact = all(parent.startswith(SPLIT_PREFIX) for parent in parents.values())
+    by_word = {} if by_parent or in_artifact else _splits_by_words(named, faults)
+    told = by_parent or tfds_splits(paths) or by_word
+    rest = _LOOSE_SPLIT if told is by_word and by_word else DEFAULT_SPLIT
+    split_of = {path: told.get(path, rest) for path in paths}
     splits = {
         name: SplitFiles(
             tuple(file for file in named if split_of[file.path] == name),
@@ -135,36 +162,45 @@ def _listed(named: list[DataFile], faults: list[Fault]) -> Source:
     return Source("", splits)
 
 
-def _split_of_folder(name: str) -> str | None:
-    if name.startswith(SPLIT_PREFIX):
-        return name.removeprefix(SPLIT_PREFIX)
-    return name if _SPLIT_NAME.fullmatch(name) else None
-
-
-def _split_of_file(path: str) -> str | None:
-    match = _TFDS_FILE.fullmatch(files.base_name(path))
-    return match[1] if match else None
+def _splits_by_words(found: Sequence[DataFile], missing: Sequence[Fault] = ()) -> dict[str, str]:
+    """As `splits_by_words`, where files of other kinds, such as `test.csv`, make no split."""
+    by_path = {file.path: file for file in found}
+    splits = splits_by_words([*by_path, *(fault.file for fault in missing)])
+    real: set[str] = set()
+    for path, split in splits.items():
+        if split not in real and (path not in by_path or _is_meant_as_records(by_path[path])):
+            real.add(split)
+    return {path: split for path, split in splits.items() if split in real and len(real) > 1}
 
 
 def _walk(
-    folder: str, trail: tuple[str, ...], seen: set[str]
+    folder: str, trail: tuple[str, ...], seen: set[tuple[str, str | None]]
 ) -> Iterator[tuple[tuple[str, ...], list[DataFile]]]:
     """Each folder's path below the root, and its files."""
-    identity = folder if files.is_uri(folder) else os.path.realpath(folder)
-    if identity in seen:  # Links can form a loop.
+    real = folder if files.is_uri(folder) else os.path.realpath(folder)
+    # Links can form a loop. But a split that is a link to another split is read as both.
+    identity = real, _split_in(trail, [])
+    if identity in seen or _is_above(real, folder, len(trail)):
         return
     seen.add(identity)
     found, folders = files.children(folder)
     yield trail, [file for file in found if not is_companion(file.name)]
-    for inner in folders:
+    for inner in sorted(folders, key=os.path.islink):  # A folder is known by its own name first.
         if not is_companion(name := files.base_name(inner)):
             yield from _walk(inner, (*trail, name), seen)
+
+
+def _is_above(real: str, folder: str, levels: int) -> bool:
+    """Whether a link leads back to one of the folders that were passed on the way to it."""
+    if not os.path.islink(folder):
+        return False
+    return any(os.path.realpath(above) == real for above in Path(folder).parents[:levels])
 
 
 def _split_in(trail: tuple[str, ...], found: list[DataFile]) -> str | None:
     marked = [name for name in trail if name.startswith(SPLIT_PREFIX)]
     for name in marked or trail:
-        if split := _split_of_folder(name):
+        if split := split_of_folder(name):
             return split
     legacy = trail and any(_TFX_FILE.fullmatch(file.name) for file in found)
     return trail[-1] if legacy else None
@@ -181,19 +217,22 @@ def _folder(root: str) -> Source:
     by_split: dict[str, list[DataFile]] = defaultdict(list)
     in_artifact = own_name.startswith(SPLIT_PREFIX)
     # With no siblings to compare, a name such as test_data does not mean a split.
-    is_split = in_artifact or re.fullmatch(_SPLIT_WORD, own_name)
-    own_split = _split_of_folder(own_name) if is_split else None
-    for trail, found in walked:
+    own_split = split_of_folder(own_name) if in_artifact or is_split_word(own_name) else None
+    every = [file for _, found in walked for file in found]
+    by_name = tfds_splits(file.path for file in every)
+    if not (by_name or has_splits or in_artifact) and (by_name := _splits_by_words(every)):
+        own_split = _LOOSE_SPLIT
+    for trail, found in sorted(walked):
         in_artifact |= any(name.startswith(SPLIT_PREFIX) for name in trail)
         if split := _split_in(trail, found):
             by_split[split] += found  # Even with no files, so that an empty split is seen.
             continue
         for file in found:
             beside = (trail[0] if trail else _LOOSE_SPLIT) if has_splits else None
-            name = _split_of_file(file.path) or beside or own_split
+            name = by_name.get(file.path) or beside or own_split
             by_split[name or DEFAULT_SPLIT].append(file)
     named = {_split_in(trail, found) for trail, found in walked}
-    named |= {_split_of_file(file.path) for _, found in walked for file in found}
+    named |= set(by_name.values())
     strays = _drop_foreign_splits(by_split, named) if len(by_split) > 1 else []
     splits = {name: split_files(found, in_artifact=in_artifact) for name, found in by_split.items()}
     return Source(root, splits, tuple(strays))

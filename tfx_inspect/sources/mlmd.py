@@ -14,6 +14,7 @@ from urllib.parse import quote
 from tfx_inspect.errors import InspectError
 from tfx_inspect.sources.artifacts import StoredArtifact
 from tfx_inspect.storage import files
+from tfx_inspect.storage.reading import open_binary
 
 # Numbers of the enums in ML Metadata's metadata_store.proto.
 _COMPLETE, _CACHED = 3, 5
@@ -110,11 +111,11 @@ def read_store(config: Any) -> list[Execution]:
 
 
 def _header(path: str) -> bytes:
-    try:
-        with files.open_binary(path) as stream:
-            return stream.read(20)
-    except OSError:
+    file = files.any_file_at(path)
+    if file is None or file.special:
         return b""
+    with open_binary(path) as stream:
+        return stream.read(20)
 
 
 @contextlib.contextmanager
@@ -126,7 +127,7 @@ def _private_copy(path: str) -> Iterator[str]:
         copy = os.path.join(folder, "metadata")
         for end in ("", "-wal", "-journal"):
             if files.file_at(path + end):
-                with files.open_binary(path + end) as source, open(copy + end, "wb") as target:
+                with open_binary(path + end) as source, open(copy + end, "wb") as target:
                     shutil.copyfileobj(source, target)
         yield copy
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tfx_inspect.errors import InspectError
@@ -15,6 +15,8 @@ from tfx_inspect.sources.source import Source, joined
 
 def resolve(value: Any, component: str | None = None) -> Source:
     """With `component`, `value` is ML Metadata, and the data is that component's latest."""
+    if isinstance(value, Mapping):
+        return _named_splits(value, component)
     items = list(_flattened(value))
     if not items:
         raise InspectError("The list of sources is empty.")
@@ -32,11 +34,26 @@ def resolve(value: Any, component: str | None = None) -> Source:
         elif not _is_path(item):
             raise InspectError(
                 f"Cannot read records from a {type(item).__name__}. Pass a TFX component, channel "
-                "or artifact, a file, folder, glob or URI, or a list of these."
+                "or artifact, a file, folder, glob or URI, or a list or a dict of these."
             )
     if len(sources) == 1:
         return sources[0]
-    return joined(f"{sources[0].description} and {len(sources) - 1:,} more", sources)
+    return joined(_described(sources), sources)
+
+
+def _named_splits(sources: Mapping[Any, Any], component: str | None) -> Source:
+    if not sources or not all(name and isinstance(name, str) for name in sources):
+        raise InspectError(
+            "A dict of sources needs a name for each split, as in "
+            "{'train': 'a.tfrecord', 'eval': 'b.tfrecord'}."
+        )
+    found = [resolve(value, component).as_one_split(name) for name, value in sources.items()]
+    return joined(_described(found), found)
+
+
+def _described(sources: list[Source]) -> str:
+    more = f" and {len(sources) - 1:,} more" if len(sources) > 1 else ""
+    return sources[0].description + more
 
 
 def _is_path(value: object) -> bool:

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-import re
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from tfx_inspect.errors import unknown_name
 from tfx_inspect.records.faults import Fault
+from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.storage.files import DataFile
 
 DEFAULT_SPLIT = "all"
 
-_TRAINING = re.compile(r"train", re.IGNORECASE)
+
+@dataclass(frozen=True)
+class ArtifactSplit:
+    """One split of an artifact as TFX's own readers take it: every file, and what is declared."""
+
+    files: tuple[DataFile, ...]
+    payload_format: str
+    has_data_view: bool
 
 
 @dataclass(frozen=True)
@@ -25,36 +33,49 @@ class SplitFiles:
     files: tuple[DataFile, ...] = ()
     faults: tuple[Fault, ...] = ()
     opaque: bool = False  # The producer says that the payloads are not Examples.
-    in_artifact: bool = False
+    in_artifact: bool = False  # It lies in TFX's folders.
+    artifacts: tuple[ArtifactSplit, ...] = ()  # Empty unless it was given as an artifact.
 
 
 @dataclass(frozen=True)
 class Source:
     """The files of a dataset, by split.
 
-    `strays` are files that are not records and belong to no split.
+    `strays` are files that are not records and belong to no split. `left_out` names the splits
+    that the user passed over, and `pooled` those that the user asked to have as one.
     """
 
     description: str
     splits: dict[str, SplitFiles] = field(default_factory=dict)
     strays: tuple[Fault, ...] = ()
+    left_out: tuple[str, ...] = ()
+    pooled: tuple[str, ...] = ()
 
     @property
     def files(self) -> list[DataFile]:
         return [file for split in self.splits.values() for file in split.files]
 
     def only(self, names: Iterable[str]) -> Source:
-        """The named splits. A wrong name raises an error that suggests the nearest."""
+        """The named splits. Unless one is called so, "all" stands for every split, as one.
+
+        A wrong name raises an error that suggests the nearest.
+        """
         wanted = list(names)
         for name in wanted:
-            if name not in self.splits:
+            if name not in self.splits and name != DEFAULT_SPLIT:
                 raise unknown_name("split", name, self.splits)
-        return replace(self, splits={name: self.splits[name] for name in wanted}, strays=())
+        if DEFAULT_SPLIT in wanted and DEFAULT_SPLIT not in self.splits:
+            return self.as_one_split(DEFAULT_SPLIT)
+        left_out = (*self.left_out, *(name for name in self.splits if name not in wanted))
+        splits = {name: self.splits[name] for name in wanted}
+        return replace(self, splits=splits, strays=(), left_out=left_out)
 
-
-def training_split(names: Iterable[str]) -> str | None:
-    """The split that a model would learn from, if one is named so."""
-    return min((name for name in names if _TRAINING.search(name)), key=len, default=None)
+    def as_one_split(self, name: str) -> Source:
+        split = _joined_split(list(self.splits.values()))
+        if len(self.splits) < 2:
+            return replace(self, splits={name: split})
+        in_order = replace(split, files=tuple(sorted(split.files)))
+        return replace(self, splits={name: in_order}, pooled=tuple(self.splits))
 
 
 def joined(description: str, sources: Iterable[Source]) -> Source:
@@ -66,13 +87,25 @@ def joined(description: str, sources: Iterable[Source]) -> Source:
         for name, split in source.splits.items():
             parts.setdefault(name, []).append(split)
     training = training_split(parts)
-    splits = {
-        name: SplitFiles(
-            tuple(dict.fromkeys(file for split in parts[name] for file in split.files)),
-            tuple(dict.fromkeys(fault for split in parts[name] for fault in split.faults)),
-            all(split.opaque for split in parts[name]),
-            any(split.in_artifact for split in parts[name]),
-        )
-        for name in sorted(parts, key=lambda name: (name != training, name))
-    }
-    return Source(description, splits, tuple(strays))
+    order = sorted(parts, key=lambda name: (name != training, name))
+    return Source(description, {name: _joined_split(parts[name]) for name in order}, tuple(strays))
+
+
+def _joined_split(parts: list[SplitFiles]) -> SplitFiles:
+    return SplitFiles(
+        _distinct_files(file for split in parts for file in split.files),
+        tuple(dict.fromkeys(fault for split in parts for fault in split.faults)),
+        all(split.opaque for split in parts),
+        any(split.in_artifact for split in parts),
+        tuple(dict.fromkeys(artifact for split in parts for artifact in split.artifacts)),
+    )
+
+
+def _distinct_files(found: Iterable[DataFile]) -> tuple[DataFile, ...]:
+    """One that is also reached through a linked folder, such as `latest`, keeps its own path."""
+    kept: dict[str, DataFile] = {}
+    for file in found:
+        if kept.setdefault(file.location, file) is not file:
+            is_direct = os.path.abspath(file.path) == file.location
+            kept[file.location] = file if is_direct else kept[file.location]
+    return tuple(kept.values())

@@ -2,30 +2,38 @@
 
 from __future__ import annotations
 
-import contextlib
+import errno
 import glob
 import os
 import stat
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any, BinaryIO
+from dataclasses import dataclass, field
+from typing import Literal
 
-from tfx_inspect.errors import InspectError
+from tfx_inspect.errors import InspectError, StorageError
+from tfx_inspect.storage import remote
 
-_EXTRAS = {"gs": "gcs", "gcs": "gcs", "s3": "s3", "s3a": "s3"}
-
-# Each is given a scheme that fsspec has no driver for, and may register one.
-driver_fallbacks: list[Callable[[str], None]] = []
+_NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
 
 
 @dataclass(frozen=True, order=True)
 class DataFile:
+    """A file as it was when it was listed. `path` is how the user knows it."""
+
     path: str
     size: int
+    # Where it is opened: with no relative step or linked folder, since those can change.
+    real_path: str = field(default="", compare=False)
+    version: str | None = field(default=None, compare=False)  # It differs once the file does.
+    special: Literal["pipe", "broken link"] | None = field(default=None, compare=False)
+    is_streamed: bool = field(default=False, compare=False)  # It cannot be read in ranges.
 
     @property
     def name(self) -> str:
         return base_name(self.path)
+
+    @property
+    def location(self) -> str:
+        return self.real_path or self.path
 
 
 def is_uri(path: str) -> bool:
@@ -47,112 +55,83 @@ def join(folder: str, *names: str) -> str:
     )
 
 
-def open_binary(path: str) -> BinaryIO:
-    if not is_uri(path):
-        return open(path, "rb")
-    with remote(path) as (filesystem, inner):
-        return filesystem.open(inner, "rb")
-
-
-def read_file(path: str) -> bytes:
-    try:
-        with open_binary(plain_path(path)) as stream:
-            return stream.read()
-    except OSError as error:
-        raise InspectError(f"Cannot read {path}: {error.strerror or error}.") from error
-
-
 def is_folder(path: str) -> bool:
     if not is_uri(path):
         return os.path.isdir(path)
-    with remote(path) as (filesystem, inner):
-        return bool(filesystem.isdir(inner))
+    entry = remote.look_up(path)
+    return entry is not None and entry.is_folder
 
 
 def file_at(path: str) -> DataFile | None:
-    """The file at exactly this path, if there is one."""
-    if is_uri(path):
-        with remote(path) as (filesystem, inner):
-            return DataFile(path, filesystem.size(inner)) if filesystem.isfile(inner) else None
-    if not os.path.lexists(path) or os.path.isdir(path):
-        return None
-    try:
-        status = os.stat(path)
-    except OSError:
-        return DataFile(path, 0)  # A broken link, which reading will report.
-    if not stat.S_ISREG(status.st_mode):
+    """The file at exactly this path, if there is one. A pipe is refused."""
+    file = any_file_at(path)
+    if file and file.special == "pipe":
         raise InspectError(f"{path} is a pipe or a device. Save the records to a file first.")
-    return DataFile(path, status.st_size)
+    return file
+
+
+def any_file_at(path: str) -> DataFile | None:
+    """Whatever is at exactly this path, unless it is a folder."""
+    if is_uri(path):
+        entry = remote.look_up(path)
+        return None if entry is None or entry.is_folder else _remote_file(entry)
+    return _local_file(path, os.path.realpath(os.path.dirname(path)))
 
 
 def children(folder: str) -> tuple[list[DataFile], list[str]]:
     """The files and the folders directly inside a folder, in order of name."""
     if is_uri(folder):
-        with remote(folder) as (filesystem, inner):
-            listed = [
-                e for e in filesystem.ls(inner, detail=True) if e["name"].rstrip("/") != inner
-            ]
-        paths = [(join(folder, base_name(entry["name"])), entry) for entry in listed]
-        return (
-            sorted(DataFile(path, e["size"]) for path, e in paths if e["type"] != "directory"),
-            sorted(path for path, entry in paths if entry["type"] == "directory"),
-        )
+        listed = remote.listing(folder)
+        found = [_remote_file(entry) for entry in listed if not entry.is_folder]
+        return found, [entry.uri for entry in listed if entry.is_folder]
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
-        raise InspectError(f"Cannot list {folder}: {error.strerror}.") from error
-    plain = (e.path for e in entries if e.is_file() or not os.path.exists(e.path))
-    files = [file for file in map(file_at, plain) if file]
-    return files, [entry.path for entry in entries if entry.is_dir()]
+        raise StorageError(f"Cannot list {folder}: {error.strerror}.") from error
+    real_folder = os.path.realpath(folder)
+    files = {entry.path: _local_file(entry.path, real_folder) for entry in entries}
+    return list(filter(None, files.values())), [path for path in files if os.path.isdir(path)]
 
 
 def matches(pattern: str, under: str | None = None) -> list[str]:
     """Paths that match a glob. `under` is a folder whose own name is taken literally."""
     if under is not None:
         pattern = join(glob.escape(under), pattern)
-    if not is_uri(pattern):
-        return sorted(glob.glob(pattern, recursive=True))
-    scheme = pattern.partition("://")[0]
-    with remote(pattern) as (filesystem, inner):
-        found = []
-        with contextlib.suppress(FileNotFoundError):
-            found = sorted(f"{scheme}://{path}" for path in filesystem.glob(inner))
-        if found or scheme not in _EXTRAS:
-            return found
-        # The drivers answer "nothing there" to a refused or failed request too. `info` raises.
-        with contextlib.suppress(FileNotFoundError):
-            filesystem.info(inner)
-        if filesystem.exists(bucket := inner.partition("/")[0]):
-            return []
-    raise InspectError(f"There is no bucket {scheme}://{bucket}, or you may not see it.")
+    return (
+        remote.matches(pattern) if is_uri(pattern) else sorted(glob.glob(pattern, recursive=True))
+    )
 
 
-@contextlib.contextmanager
-def remote(uri: str, action: str = "read") -> Iterator[tuple[Any, str]]:
-    """The fsspec file system of a URI and the path in it. Its errors become InspectErrors."""
-    import fsspec
+def check_unchanged(file: DataFile) -> None:
+    """Raises an error if the file is no longer as it was listed."""
+    now = any_file_at(file.location)
+    if now is None:
+        raise StorageError(f"{file.path} is gone since the data was opened. Open the data again.")
+    versions = {file.version, now.version} - {None}
+    if now.size != file.size or len(versions) > 1:
+        sizes = f" from {file.size:,} to {now.size:,} bytes" if now.size != file.size else ""
+        raise StorageError(
+            f"{file.path} has changed{sizes} since the data was opened. Wait for its writer to "
+            "finish, and open the data again."
+        )
 
-    scheme, _, inner = uri.partition("://")
+
+def _remote_file(entry: remote.Entry) -> DataFile:
+    return DataFile(entry.uri, entry.size, version=entry.version, is_streamed=entry.is_streamed)
+
+
+def _local_file(path: str, real_folder: str) -> DataFile | None:
+    real_path = os.path.join(real_folder, os.path.basename(path))
     try:
-        _find_driver(scheme)
-        # Listings are not cached, since pipelines add files while a notebook is open.
-        filesystem = fsspec.filesystem(scheme, use_listings_cache=False)
-    except ImportError as error:
-        fix = f"Install tfx-inspect's `{_EXTRAS[scheme]}` extra." if scheme in _EXTRAS else error
-        raise InspectError(f"Reading {uri} needs a driver that is not installed. {fix}") from error
-    except ValueError as error:
-        raise InspectError(f"Cannot {action} {uri}: {error}.") from error
-    try:
-        yield filesystem, uri if scheme in ("http", "https") else inner.rstrip("/")
-    except Exception as error:  # Each cloud client has error types of its own.
-        raise InspectError(f"Cannot {action} {uri}: {type(error).__name__}: {error}") from error
-
-
-def _find_driver(scheme: str) -> None:
-    import fsspec
-
-    for fallback in driver_fallbacks:
-        try:
-            fsspec.get_filesystem_class(scheme)
-        except (ImportError, ValueError):
-            fallback(scheme)
+        status = os.stat(path)
+    except ValueError:  # A null character.
+        return None
+    except OSError as error:
+        if error.errno not in _NOT_THERE:
+            raise StorageError(f"Cannot read {path}: {error.strerror}.") from error
+        return DataFile(path, 0, real_path, special="broken link") if os.path.islink(path) else None
+    if stat.S_ISDIR(status.st_mode):
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        return DataFile(path, 0, real_path, special="pipe")
+    return DataFile(path, status.st_size, real_path, str(status.st_mtime_ns))

@@ -6,28 +6,40 @@ import contextlib
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
-from tfx_inspect.errors import InspectError
-from tfx_inspect.storage import files
+from tfx_inspect.errors import InspectError, StorageError
+from tfx_inspect.storage import files, remote
+
+
+def local_path(path: str | os.PathLike[str]) -> Path:
+    """An output's path, with `~` expanded. A URI is refused: it would make a folder named `gs:`."""
+    if files.is_uri(plain := files.plain_path(path)):
+        raise InspectError(f"Cannot write {plain}. Give a path on this machine.")
+    return Path(plain)
 
 
 def check_output(
     path: str | os.PathLike[str], inputs: Iterable[str] = (), overwrite: bool = False
 ) -> None:
     """Refuse an output that is or holds an input, or that exists and may not be replaced."""
-    target = Path(path).resolve()
+    target = local_path(path).resolve()
     for name in inputs:
         if not files.is_uri(name) and Path(name).resolve().is_relative_to(target):
             raise InspectError(
                 f"The output {path} would replace the input {name}. Choose another path."
             )
     if not overwrite and target.exists() and (target.is_file() or any(target.iterdir())):
-        raise InspectError(
-            f"{path} already exists. Choose another path, or allow replacing it "
-            "(--force, or overwrite=True)."
-        )
+        raise already_exists(path)
+
+
+def already_exists(path: str | os.PathLike[str]) -> InspectError:
+    return InspectError(
+        f"{path} already exists. Choose another path, or allow replacing it "
+        "(--force, or overwrite=True)."
+    )
 
 
 @contextlib.contextmanager
@@ -36,7 +48,7 @@ def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
 
     A file replaces an existing one. A folder takes the place of an empty folder only.
     """
-    target = Path(path).resolve()
+    target = local_path(path).resolve()
     draft = target.with_name(f".{target.name[:100]}.{uuid.uuid4().hex[:8]}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -55,8 +67,8 @@ def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
 def write_file(path: str, data: bytes) -> None:
     """Writes a whole file, at a local path or a URI."""
     if files.is_uri(path):
-        with files.remote(path, "write") as (filesystem, inner):
-            filesystem.pipe_file(inner, data)  # An object store shows a file only once it is whole.
+        # An object store shows a file only once it is whole.
+        _change(path, "write", lambda filesystem, inner: filesystem.pipe_file(inner, data))
     else:
         with atomic_output(path) as draft:
             draft.write_bytes(data)
@@ -77,8 +89,7 @@ def write_folder(folder: str, contents: Mapping[str, bytes]) -> None:
 
 def remove_file(path: str) -> None:
     if files.is_uri(path):
-        with files.remote(path, "remove") as (filesystem, inner):
-            filesystem.rm_file(inner)
+        _change(path, "remove", lambda filesystem, inner: filesystem.rm_file(inner))
     else:
         os.remove(path)
 
@@ -97,6 +108,14 @@ def scratch_folder(beside: str) -> Iterator[str]:
     finally:
         if not files.is_uri(path):
             shutil.rmtree(path, ignore_errors=True)
-        elif files.is_folder(path):
-            for file in files.children(path)[0]:
-                remove_file(file.path)
+        else:
+            with contextlib.suppress(StorageError):  # It must not hide the job's own error.
+                for file in files.children(path)[0]:
+                    remove_file(file.path)
+
+
+def _change(uri: str, action: str, call: Callable[[Any, str], object]) -> None:
+    try:
+        remote.request(uri, call, action)
+    except FileNotFoundError as error:
+        raise StorageError(f"Cannot {action} {uri}: there is no such bucket or folder.") from error

@@ -7,9 +7,13 @@ _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "key", "index", "idx", "row", "
 _TIME_WORDS = {"time", "timestamp", "ts", "date", "datetime", "epoch", "unix", "created", "updated"}
 
 
+def word_list(name: str) -> list[str]:
+    """The words of `tripStartTime` or `trip_start_time`, in lower case and in order."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
 def words_in(name: str) -> set[str]:
-    """The words of `tripStartTime` or `trip_start_time`, in lower case."""
-    return {word.lower() for word in _WORD.findall(name)}
+    return set(word_list(name))
 
 
 def named_like_an_id(name: str) -> bool:

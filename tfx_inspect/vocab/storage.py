@@ -15,6 +15,7 @@ import msgspec
 from tfx_inspect.errors import InspectError, InspectWarning
 from tfx_inspect.storage import files
 from tfx_inspect.storage.output import atomic_output
+from tfx_inspect.storage.reading import read_file
 from tfx_inspect.vocab.tokenizing import UNKNOWN
 
 FORMAT_VERSION = 1
@@ -73,7 +74,7 @@ def read(path: str | os.PathLike[str]) -> Saved:
 def _content(path: str) -> bytes:
     if not files.file_at(path):
         raise InspectError(f"There is no vocabulary file at {path}.")
-    return files.read_file(path)
+    return read_file(path)
 
 
 def _tokens_in(path: str) -> list[str]:

@@ -16,7 +16,7 @@ from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError, InspectWarning
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Strings
-from tfx_inspect.sources.source import training_split
+from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.util.printing import counted
 from tfx_inspect.util.progress import progress_bar
 from tfx_inspect.vocab import tf_datasets

@@ -132,24 +132,21 @@ def spec(**given: Any) -> int:
     from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views.terminal import show_python
     from tfx_inspect.errors import InspectError
-    from tfx_inspect.report.code import parsing_code
+    from tfx_inspect.formats.tfrecord.codecs import CODECS
 
     request = Request(**given)
-    if request.stored_report:
-        if request.splits or "features" in request.given:
-            raise InspectError("A stored report has one spec, for all its splits and features.")
-        contents = request.contents()
-        code, payloads = contents.code, {split.payload for split in contents.splits}
-        request.damage.meet(contents.faults)
-    else:
-        data = request.view()
-        logs = data.summary.logs
-        code = parsing_code(data.selected_shapes, data.first.kinds, logs)
-        payloads = {log.payload for split in logs.values() for log in split if log.payload}
-    if code is None:
+    if request.stored_report and (request.splits or "features" in request.given):
+        raise InspectError("A stored report has one spec, for all its splits and features.")
+    contents = request.contents(records_required=True)
+    request.damage.meet(contents.faults)
+    if (code := contents.code) is None:
+        stored = {
+            f"{split.payload}{''.join(f' in {c}' for c in split.compression if c in CODECS)}"
+            for split in contents.splits
+        }
         raise InspectError(
-            "There is no feature that TensorFlow's Example parser could read. The data holds "
-            f"{' and '.join(sorted(payloads)) or 'no records'}. `tfx-inspect head` shows it."
+            "There is no feature that TensorFlow's reader and Example parser could read. The data "
+            f"holds {' and '.join(sorted(stored))}. `tfx-inspect head` shows it."
         )
     show_python(code)
     return request.damage.status("TensorFlow cannot read all of it; see `tfx-inspect repair`.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Any
 
 import click
@@ -83,11 +84,13 @@ def check(fail_on: Any, as_json: bool, **given: Any) -> int:
     from tfx_inspect.cli.views.summary import findings_view
     from tfx_inspect.cli.views.terminal import show
 
-    findings = Request(**given).contents().findings
+    contents = Request(**given).contents()
+    findings = contents.findings
     if as_json:
-        print_json({"findings": [finding.to_dict() for finding in findings]})
+        left_out = {"left_out": dataclasses.asdict(contents.left_out)} if contents.left_out else {}
+        print_json({"findings": [finding.to_dict() for finding in findings], **left_out})
     else:
-        show(findings_view(findings))
+        show(findings_view(contents))
     return FAULTS_FOUND if any(finding.at_least(fail_on) for finding in findings) else FINE
 
 
@@ -118,7 +121,7 @@ def report(output: str, force: bool, **given: Any) -> None:
     check_report_path(output, request.inputs, force)
     contents = request.contents()
     Report(contents).save(output, overwrite=force)
-    show([*findings_brief(contents.findings), f"Report: {styled(output, 'strong')}"])
+    show([*findings_brief(contents), f"Report: {styled(output, 'strong')}"])
 
 
 @click.command(
@@ -140,10 +143,10 @@ def diff(before: str, after: str, as_json: bool, **given: Any) -> int:
 
     from tfx_inspect.cli.damage import Damage
     from tfx_inspect.cli.request import Request
-    from tfx_inspect.cli.stored import with_features
     from tfx_inspect.cli.views.diff import diff_view
     from tfx_inspect.cli.views.terminal import show
     from tfx_inspect.report.diff import compare
+    from tfx_inspect.report.narrowing import with_features
 
     # A feature that one side lacks is a difference, not a mistake, so both are scanned whole.
     features, damage = given.pop("features"), Damage()

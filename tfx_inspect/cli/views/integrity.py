@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 
 from tfx_inspect.cli.views.terminal import Span, TableColumn, is_terminal, paragraph, styled, table
-from tfx_inspect.engine.verification import Verification
+from tfx_inspect.engine.verification import Verification, heading_for
 from tfx_inspect.util.printing import counted
 
 _FAULTS_ON_SCREEN = 20  # For each file.
@@ -32,7 +32,8 @@ def verification_view(verification: Verification, files: int) -> Iterator[str]:
         return
     yield from _faults(verification)
     readable = counted(verification.records, "readable record")
-    yield f"{styled('Damaged:', 'error')} {_fault_count(verification)}, {readable}."
+    heading = styled(f"{heading_for(verification.faults)}:", "error")
+    yield f"{heading} {_fault_count(verification)}, {readable}."
     if verification.records and any(f.kind not in _PAST_REPAIR for f in verification.faults):
         yield styled("`tfx-inspect repair PATH -o DIR` saves the readable records.", "faint")
 

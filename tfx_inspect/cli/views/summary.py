@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 
 from tfx_inspect.cli.views import terminal
 from tfx_inspect.cli.views.features import overview_table
 from tfx_inspect.cli.views.terminal import Span, TableColumn, cut, paragraph, styled, table
-from tfx_inspect.model.finding import Finding
 from tfx_inspect.model.report import Contents
 from tfx_inspect.report.html.heading import heading_of
 from tfx_inspect.report.html.order import display_order
-from tfx_inspect.report.text import verdict
+from tfx_inspect.report.text import all_clear, finding_counts, left_out_text
 from tfx_inspect.sources.source import DEFAULT_SPLIT
 from tfx_inspect.util.printing import counted
 
@@ -34,7 +33,7 @@ def summary_view(contents: Contents, height: int, title: str | None = None) -> l
     top = heading(contents, title)
     if [split.name for split in contents.splits] != [DEFAULT_SPLIT]:
         top += paragraph(" · ".join(f"{s.name} {s.records or 0:,}" for s in contents.splits))
-    bottom = ["", *findings_brief(contents.findings)]
+    bottom = ["", *findings_brief(contents)]
     if not contents.features:
         return top + bottom
     room = max(height - len(top) - len(bottom) - 2 - _PROMPT_LINES, _FEWEST_FEATURES)
@@ -48,12 +47,16 @@ def summary_view(contents: Contents, height: int, title: str | None = None) -> l
     return top + middle + bottom
 
 
-def _verdict(findings: Sequence[Finding]) -> str:
-    return styled(verdict(list(findings)), findings[0].severity if findings else "good")
+def _verdict(contents: Contents) -> list[str]:
+    findings = contents.findings
+    style = findings[0].severity if findings else "info" if contents.left_out else "good"
+    outcome = styled(finding_counts(findings) or all_clear(contents), style)
+    return [outcome, *paragraph(left_out_text(contents))] if contents.left_out else [outcome]
 
 
-def findings_brief(findings: Sequence[Finding]) -> list[str]:
+def findings_brief(contents: Contents) -> list[str]:
     """The verdict, the first errors in full, and a line for each of the next few findings."""
+    findings = contents.findings
     shown = findings[:_FINDINGS]
     errors = [finding for finding in shown if finding.severity == "error"][:_ERRORS_IN_FULL]
     lines = []
@@ -66,11 +69,11 @@ def findings_brief(findings: Sequence[Finding]) -> list[str]:
     )
     if len(findings) > len(shown):
         lines.append(styled(f"  … and {len(findings) - len(shown)} more", "faint"))
-    return [_verdict(findings), *lines]
+    return [*_verdict(contents), *lines]
 
 
-def findings_view(findings: Sequence[Finding]) -> Iterator[str]:
-    for finding in findings:
+def findings_view(contents: Contents) -> Iterator[str]:
+    for finding in contents.findings:
         split = None if finding.split == DEFAULT_SPLIT else finding.split
         where = " · ".join(name for name in (split, finding.feature) if name is not None)
         title = f"{styled(finding.severity, finding.severity)} {styled(finding.code, 'strong')}"
@@ -81,4 +84,4 @@ def findings_view(findings: Sequence[Finding]) -> Iterator[str]:
             places = ", ".join(f"#{record.index} at byte {record.offset}" for record in group)
             yield from paragraph(f"{file}: {places}", indent=4, style="faint")
         yield ""
-    yield _verdict(findings)
+    yield from _verdict(contents)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 
+from tfx_inspect.errors import InspectError
 from tfx_inspect.formats.base import Format
 from tfx_inspect.formats.logs import Part, PartLog
 from tfx_inspect.records.batch import Batch
@@ -33,6 +34,8 @@ class Parquet(Format):
             for batch in parquet_batches(stream, log.part.number, chunk_bytes):
                 log.indices += len(batch)
                 yield batch
+        except InspectError:
+            raise
         except (pa.ArrowException, OSError, ValueError) as error:
             message = f"The Parquet file is cut or damaged: {error}"
             log.framing.add(Fault(log.part.file.path, None, None, "unreadable-file", message))

@@ -65,6 +65,10 @@ def _column(name: str, array: pa.Array) -> Column:
     if isinstance(array.type, list_types):
         lengths = pc.list_value_length(array).to_numpy(zero_copy_only=False)
         array = array.flatten()
+        # A list of an Example has no nulls. Among floats they become NaN, and elsewhere they go.
+        if array.null_count and not pa.types.is_floating(array.type):
+            kept = offsets_of(array.is_valid().to_numpy(zero_copy_only=False))
+            lengths, array = np.diff(kept[offsets_of(lengths)]), array.drop_null()
     kind, values = _values(array)
     return Column(name, kind, False, rows, offsets_of(lengths), values, bool(np.all(lengths == 1)))
 
@@ -74,7 +78,7 @@ def _values(array: pa.Array) -> tuple[ValueKind, Any]:
         array = array.dictionary_decode()
     of = array.type
     whole = pa.types.is_integer(of) or pa.types.is_boolean(of)
-    if pa.types.is_floating(of) or (whole and array.null_count):  # Nulls inside lists become NaN.
+    if pa.types.is_floating(of):
         values = array.to_numpy(zero_copy_only=False)
         return "float", np.ascontiguousarray(values, "f4" if of == pa.float32() else "f8")
     if whole and (of != pa.uint64() or (pc.max(array).as_py() or 0) < 1 << 63):

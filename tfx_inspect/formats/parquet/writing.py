@@ -9,7 +9,7 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tfx_inspect.storage import files
+from tfx_inspect.storage.reading import open_binary
 
 _ROW_GROUP_BYTES = 64 << 20
 
@@ -34,7 +34,7 @@ def copied_rows(indices: Mapping[str, list[int]]) -> dict[str, bytes]:
     """A file for each schema. The rows are read again, to keep their column types."""
     by_schema: dict[str, list[pa.Table]] = {}
     for path, rows in indices.items():
-        with files.open_binary(path) as stream:
+        with open_binary(path) as stream:
             table = _rows_of(pq.ParquetFile(stream), rows)
         by_schema.setdefault(table.schema.to_string(show_schema_metadata=False), []).append(table)
     contents = {}

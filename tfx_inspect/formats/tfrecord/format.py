@@ -11,6 +11,7 @@ import numpy as np
 
 from tfx_inspect.formats.base import Format, WritePayload
 from tfx_inspect.formats.logs import Part, PartLog
+from tfx_inspect.formats.tfrecord.codecs import CODECS, decoded_pieces
 from tfx_inspect.formats.tfrecord.frames import HEADER, starts_with_record
 from tfx_inspect.formats.tfrecord.framing import Framer, NotRecordsError, check_start
 from tfx_inspect.formats.tfrecord.signatures import holds_records, stream_compression
@@ -50,6 +51,8 @@ class TFRecord(Format):
             compression = "gzip"  # Even no records make a gzip header, so this file is cut.
         if compression == "none":
             pieces: Iterator = plain_pieces(stream, part.start, part.stop, chunk_bytes, progress)
+        elif compression in CODECS:
+            pieces = decoded_pieces(stream, compression, progress)
         else:
             pieces = inflated_pieces(stream, compression, progress)
         log.compression = compression
@@ -78,7 +81,9 @@ class TFRecord(Format):
     def writer(self, stream: BinaryIO, like: PartLog) -> AbstractContextManager[WritePayload]:
         return record_writer(stream, like.compression)
 
-    def reader_code(self, files: str, compression: str | None) -> str:
+    def reader_code(self, files: str, compression: str | None) -> str | None:
+        if compression not in COMPRESSION_TYPES:
+            return None
         kind = COMPRESSION_TYPES[str(compression)]
         return f"tf.data.TFRecordDataset(\n    {files},\n    compression_type={kind!r},\n)"
 

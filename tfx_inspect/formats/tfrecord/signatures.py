@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import re
 import zlib
 from typing import Literal
 
-from tfx_inspect.formats.tfrecord.frames import nearly_a_header, starts_with_record
+from tfx_inspect.formats.tfrecord.frames import HEADER, nearly_a_header, starts_with_record
 
-Compression = Literal["none", "gzip", "zlib"]
+Compression = Literal["none", "gzip", "zlib", "bzip2", "xz", "zstd"]
 
 GZIP_MAGIC = b"\x1f\x8b\x08"
 
+_OTHER_COMPRESSIONS: dict[bytes, Compression] = {
+    **{b"BZh%d" % level: "bzip2" for level in range(1, 10)},
+    b"\xfd7zXZ\0": "xz",
+    b"\x28\xb5\x2f\xfd": "zstd",
+}
+_MARKUP = re.compile(r"\s*<(!doctype|!--|\?xml|html|head|body|title|meta|h1|error)", re.IGNORECASE)
 _EITHER_WRAPPER = 47
+_SNAPPY_BEST_RATIO = 22  # Three bytes stand for at most 64.
 _UNPACK = "Unpack it first."
 _MAGICS = [
     (
@@ -28,9 +36,7 @@ _MAGICS = [
     (b"SQLite format 3", "an SQLite database", "For ML Metadata, name a component to load."),
     (b"PK\x03\x04", "a ZIP archive", _UNPACK),
     (GZIP_MAGIC, "compressed twice", "Unpack it once."),
-    (b"BZh", "bzip2 data", _UNPACK),
-    (b"\xfd7zXZ", "xz data", _UNPACK),
-    (b"\x28\xb5\x2f\xfd", "Zstandard data", _UNPACK),
+    *((magic, "compressed twice", "Unpack it once.") for magic in _OTHER_COMPRESSIONS),
     (b"\xff\xd8\xff", "a JPEG image", ""),
     (b"\x89PNG", "a PNG image", ""),
     (b"%PDF", "a PDF document", ""),
@@ -48,6 +54,9 @@ def stream_compression(head: bytes) -> Compression:
         return "none"
     if head.startswith(GZIP_MAGIC) or head == GZIP_MAGIC[:2]:
         return "gzip"
+    for magic, compression in _OTHER_COMPRESSIONS.items():
+        if head.startswith(magic):
+            return compression
     return "zlib" if starts_zlib(head) else "none"
 
 
@@ -72,8 +81,35 @@ def starts_zlib(head: bytes) -> bool:
 
 def foreign_message(head: bytes, name: str) -> str | None:
     """What a stream that starts with no record is, if it is some other known thing."""
+    if writer := _snappy_writer(head):
+        return (
+            f"It is compressed with Snappy, {writer}. Its records may well be intact, but neither "
+            "tfx-inspect nor TFX reads Snappy. Write them again with gzip or no compression."
+        )
     found = _identify(head, name.lower().removesuffix(".gz"))
     return found and f"It is {found[0]}, not a TFRecord file. {found[1]}".rstrip()
+
+
+def _snappy_writer(head: bytes) -> str | None:
+    """Snappy has no magic number. Writers put big-endian sizes before each block."""
+    if head.startswith(b"\xff\x06\0\0sNaPpY"):
+        return "in its framing format"
+    first, second = (int.from_bytes(head[at : at + 4], "big") for at in (0, 4))
+    if 0 < _snappy_block(head[8:], second) <= first:
+        return "in the form of Hadoop and Spark, which TensorFlow cannot read"
+    return "as TensorFlow writes it" if _snappy_block(head[4:], first) else None
+
+
+def _snappy_block(block: bytes, stored_size: int) -> int:
+    """The size that a block of records inflates to, or 0 if this does not start like one."""
+    size = 0
+    for place, byte in enumerate(block[:-1][:4]):
+        size |= (byte & 127) << 7 * place
+        if byte < 128:
+            starts_with_a_literal = block[place + 1] & 3 == 0
+            fits = size // _SNAPPY_BEST_RATIO < stored_size <= 32 + size + size // 6
+            return size if starts_with_a_literal and fits and size > HEADER else 0
+    return 0
 
 
 def _identify(head: bytes, name: str) -> tuple[str, str] | None:
@@ -86,7 +122,7 @@ def _identify(head: bytes, name: str) -> tuple[str, str] | None:
     if text is None:
         return None
     lines = [line for line in text.splitlines()[:20] if line.strip()] or [""]
-    if lines[0].lstrip().startswith("<"):
+    if _MARKUP.match(lines[0]):
         return "an HTML or XML page", "A download may have saved an error page."
     if name.endswith((".csv", ".tsv")):
         return "a CSV file", _RUN

@@ -39,6 +39,21 @@ class Break:
     message: str
 
 
+def broken_stream(compression: str, problem: str | None) -> Break:
+    """The break for a stream with this problem. With none, the stream just stops."""
+    if problem is None:
+        return Break(
+            "truncated-stream",
+            f"The {compression} stream is cut short. Its writer was probably never closed, or a "
+            "copy or download was interrupted.",
+        )
+    return Break(
+        "bad-compression",
+        f"The {compression} stream is damaged ({problem}). Bytes were probably changed on disk "
+        "or in transfer.",
+    )
+
+
 def plain_pieces(
     file: BinaryIO, start: int, stop: int | None, piece: int, progress: Progress
 ) -> Iterator[bytes]:
@@ -134,18 +149,7 @@ def _salvage_member(
             piece, problem = _inflate_until_error(before, data), str(error).rpartition(": ")[2]
         yield piece[max(given, 0) :]
         given -= len(piece)
-    if problem is None and not inflater.eof:
-        yield Break(
-            "truncated-stream",
-            f"The {compression} stream is cut short. Its writer was probably never closed, or a "
-            "copy or download was interrupted.",
-        )
-    else:
-        yield Break(
-            "bad-compression",
-            f"The {compression} stream is damaged ({problem or 'it does not inflate'}). Bytes were "
-            "probably changed on disk or in transfer.",
-        )
+    yield broken_stream(compression, problem or ("it does not inflate" if inflater.eof else None))
     return file.tell()
 
 

@@ -7,6 +7,7 @@ import struct
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
+from tfx_inspect.formats.tfrecord.codecs import CODECS, open_codec
 from tfx_inspect.formats.tfrecord.streams import WINDOW_BITS, fast_zlib
 from tfx_inspect.records import kernels
 
@@ -19,7 +20,11 @@ def framed(payload: bytes) -> bytes:
 
 @contextlib.contextmanager
 def record_writer(stream: BinaryIO, compression: str | None) -> Iterator[Callable[[bytes], object]]:
-    """Gives a function that writes one payload. `compression` is "gzip", "zlib", or else none."""
+    """Gives a function that writes one payload. An unknown `compression` means none."""
+    if compression in CODECS:
+        with open_codec(stream, compression, "wb") as packed:
+            yield lambda payload: packed.write(framed(payload))
+        return
     if compression not in WINDOW_BITS:
         yield lambda payload: stream.write(framed(payload))
         return

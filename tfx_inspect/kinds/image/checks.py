@@ -10,6 +10,7 @@ from tfx_inspect.checks.base import Check, Observation
 from tfx_inspect.kinds.image.box_faults import BoxProfile
 from tfx_inspect.kinds.image.boxes import Boxes
 from tfx_inspect.kinds.image.faults import FaultLog, ImageFault
+from tfx_inspect.kinds.image.headers import NEWER_FORMATS
 from tfx_inspect.kinds.image.profile import ImageProfile
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.scan import Scan
@@ -47,10 +48,10 @@ _RULES = {
         "bad-image", "warning", "an image too large to decode", "the first",
         "One such image can exhaust a worker's memory. Resize or tile it before writing.",
     ),
-    ImageFault.WEBP: _Rule(
-        "bad-image", "warning", "a stray WebP file", "",
-        "TensorFlow 2.16 cannot decode WebP, which often arrives under a .jpg name. Convert "
-        "these files to the format of the others.",
+    ImageFault.NEWER_FORMAT: _Rule(
+        "bad-image", "warning", "an image that only a newer TensorFlow decodes", "the first",
+        "TensorFlow 2.21 decodes WebP and JPEG XL, and 2.16 neither. Such files often arrive "
+        "under a .jpg name. Convert them, unless all that reads the data is new enough.",
     ),
     ImageFault.WRONG_LENGTH: _Rule(
         "image-size-mismatch", "error", "pixels that do not fit their shape", "the first",
@@ -111,6 +112,9 @@ _RULES = {
 }  # fmt: skip
 
 
+_STOP_DECODING = (ImageFault.UNREADABLE, ImageFault.WRONG_LENGTH)
+
+
 def _faults(scan: Scan, code: str) -> Iterator[Observation]:
     for split, name, images in scan.accumulators(ImageProfile):
         yield from _observations(code, split, name, images.faults, partial(_severity, images))
@@ -132,7 +136,10 @@ def _observations(
         if cases and (severity := severity_of(fault, cases.hits.count)):
             case = f": {rule.case} {cases.first}" if rule.case else ""
             detail = f"{name!r} has {rule.what} in {counted(cases.hits.count, 'record')}{case}."
-            yield Observation(split, name, cases.hits, detail, rule.advice, severity)
+            stops = fault in _STOP_DECODING
+            yield Observation(
+                split, name, cases.hits, detail, rule.advice, severity, stops_reading=stops
+            )
 
 
 def _box_severity(boxes: Boxes, fault: ImageFault, count: int) -> Severity:
@@ -141,8 +148,9 @@ def _box_severity(boxes: Boxes, fault: ImageFault, count: int) -> Severity:
 
 def _severity(profile: ImageProfile, fault: ImageFault, count: int) -> Severity | None:
     rule, boxes = _RULES[fault], profile.annotations.boxes
-    if fault is ImageFault.WEBP and profile.formats["WebP"] > RARE_SHARE * profile.count:
-        return None
+    newer = sum(profile.formats[name] for name in NEWER_FORMATS)
+    if fault is ImageFault.NEWER_FORMAT and newer > RARE_SHARE * profile.count:
+        return "info"
     if fault is ImageFault.EMPTY and count > max(1, RARE_SHARE * profile.count):
         return "warning"
     rests_on_guess = (fault is ImageFault.WRONG_LENGTH and profile.layout.certainty == "guess") or (

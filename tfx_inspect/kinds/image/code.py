@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from tfx_inspect.kinds.image.headers import NEWER_FORMATS
 from tfx_inspect.kinds.image.layout import Layout
 
 
@@ -36,13 +37,21 @@ def _unwrapped(layout: Layout, value: str) -> str:
 
 
 def _decode_image(layout: Layout, content: str) -> str:
-    channels = 3 if layout.shape[-1] == -1 else layout.shape[-1]
+    """Files that differ in their channels all get three."""
+    channels = layout.shape[-1]
+    newer = " and ".join(name for name in NEWER_FORMATS if name in layout.formats)
+    # TensorFlow refuses to be asked for 2 channels, or for 1 of a BMP, and converts no WebP.
+    is_refused = channels == 2 or (channels == 1 and "BMP" in layout.formats)
+    by_hand = channels == -1 and bool(newer)
     arguments = [content]
-    refused = channels == 2 or (channels == 1 and "BMP" in layout.formats)
-    arguments += [] if refused else [f"channels={channels}"]
+    arguments += [] if is_refused or by_hand else [f"channels={3 if channels == -1 else channels}"]
     arguments += [] if layout.dtype == "uint8" else [f"dtype=tf.{layout.dtype}"]
-    note = "  # TensorFlow 2.16 cannot decode WebP.\n    " if "WebP" in layout.formats else ""
-    return f"tf.io.decode_image({note}{', '.join(arguments)}, expand_animations=False)"
+    note = f"  # TensorFlow 2.21 can, but 2.16 cannot decode {newer}.\n    " if newer else ""
+    image = f"tf.io.decode_image({note}{', '.join(arguments)}, expand_animations=False)"
+    if not by_hand:
+        return image
+    picks = "tf.range(3) * tf.cast(tf.shape(image)[2] >= 3, tf.int32)"
+    return f"(lambda image: tf.gather(image, {picks}, axis=2))(\n    {image}\n)"
 
 
 def _shape(layout: Layout, sibling: Callable[[str], str]) -> str:
@@ -57,4 +66,14 @@ def _shape(layout: Layout, sibling: Callable[[str], str]) -> str:
             if layout.shape_dtype is not None:
                 sizes = f"tf.io.decode_raw({sizes}, tf.{layout.shape_dtype})"
             parts.append(f"tf.reshape(tf.cast({sizes}, tf.int32), [-1])")
-    return parts[0] if len(parts) == 1 else f"tf.concat([{', '.join(parts)}], 0)"
+    shape = parts[0] if len(parts) == 1 else f"tf.concat([{', '.join(parts)}], 0)"
+    optional = [
+        code for code in map(sibling, layout.shape_features) if code.startswith("tf.sparse")
+    ]
+    if not optional or layout.usual_shape is None:
+        return shape
+    sizes = ", ".join(f"tf.size({code})" for code in optional)
+    return (
+        f"tf.cond(\n    tf.reduce_min([{sizes}]) > 0,\n    lambda: {shape},\n"
+        f"    lambda: tf.constant({list(layout.usual_shape)}),  # As other records declare.\n)"
+    )

@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.kinds.image.headers import PNG_SIGNATURE, Header, image_format, read_header
+from tfx_inspect.kinds.image.headers import (
+    PNG_SIGNATURE,
+    Header,
+    image_format,
+    read_header,
+    unknown_chunk_flaw,
+)
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -28,8 +34,12 @@ class BadImageError(InspectError):
     """
 
 
-class OversizedError(BadImageError):
+class NotDecodedError(BadImageError):
     """The image may be intact, but is not decoded."""
+
+
+class OversizedError(NotDecodedError):
+    """An image with too many pixels."""
 
 
 def refuse_oversized(width: int, height: int) -> None:
@@ -58,6 +68,8 @@ def open_file(data: bytes, least_side: int | None = None) -> tuple[Image.Image, 
     from PIL import Image
 
     header = checked_header(data)
+    if header.format == "JPEG XL":
+        raise NotDecodedError("is a JPEG XL file, which tfx-inspect does not decode")
     if header.format == "BMP":
         return Image.fromarray(_bitmap_pixels(data, header)), header
     if header.format == "PNG":
@@ -95,6 +107,8 @@ def _pixel_chunks(data: bytes) -> bytes:
     while kind != b"IEND" and at + 12 <= len(data):
         length, kind = struct.unpack_from(">I4s", data, at)
         end = at + 12 + length
+        if flaw := unknown_chunk_flaw(kind):
+            raise BadImageError(f"is a PNG file that {flaw}")
         if kind in _PNG_PIXEL_CHUNKS:
             if zlib.crc32(view[at + 4 : end - 4]).to_bytes(4, "big") == data[end - 4 : end]:
                 kept.append(view[at:end])

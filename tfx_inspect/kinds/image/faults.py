@@ -16,7 +16,7 @@ class ImageFault(Enum):
     UNREADABLE = auto()
     EMPTY = auto()
     OVERSIZED = auto()
-    WEBP = auto()
+    NEWER_FORMAT = auto()
     WRONG_LENGTH = auto()
     WRONG_SIZE = auto()
     WRONG_CHANNELS = auto()

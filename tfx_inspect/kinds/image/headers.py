@@ -9,6 +9,7 @@ from __future__ import annotations
 import struct
 from typing import NamedTuple
 
+NEWER_FORMATS = ("WebP", "JPEG XL")  # TensorFlow 2.21 decodes them, and 2.16 does not.
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 _JPEG_FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
@@ -16,6 +17,9 @@ _JPEG_BARE_MARKERS = frozenset({0x00, 0x01, *range(0xD0, 0xD9)})
 _PNG_CHANNELS = {0: 1, 2: 3, 3: 3, 4: 2, 6: 4}
 _BMP_HEADER_SIZES = frozenset({40, 52, 56, 64, 108, 124})
 _EXIF_ORIENTATION_TAG = 0x0112
+_JXL_STREAM, _JXL_CONTAINER = b"\xff\x0a", b"\0\0\0\x0cJXL \r\n\x87\n"
+_JXL_RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
+_JXL_SIZE_BITS = (9, 13, 18, 30)
 _CUT = "is cut short"
 
 
@@ -44,6 +48,8 @@ def image_format(data: bytes, start: int = 0, end: int | None = None) -> str | N
         return "GIF"
     if data.startswith(b"RIFF", start, end) and data.startswith(b"WEBP", start + 8, end):
         return "WebP"
+    if data.startswith((_JXL_STREAM, _JXL_CONTAINER), start, end):
+        return "JPEG XL"
     return "BMP" if data.startswith(b"BM", start, end) else None
 
 
@@ -105,7 +111,7 @@ def _png(data: bytes, start: int, end: int) -> Header | None:
     width, height, bits, colour = struct.unpack_from(">IIBB", data, start + 16)
     if colour not in _PNG_CHANNELS:
         return None
-    channels, orientation = _PNG_CHANNELS[colour], 1
+    channels, orientation, flaw = _PNG_CHANNELS[colour], 1, ""
     at = start + 33
     while at + 8 <= end:
         length, chunk = struct.unpack_from(">I4s", data, at)
@@ -115,9 +121,17 @@ def _png(data: bytes, start: int, end: int) -> Header | None:
             channels = 4
         elif chunk == b"eXIf":
             orientation = _orientation(data, at + 8, min(at + 8 + length, end))
+        flaw = flaw or unknown_chunk_flaw(chunk)
         at += 12 + length
-    flaw = _CUT if data.rfind(b"IEND\xaeB`\x82", start, end) < 0 else ""
+    flaw = _CUT if data.rfind(b"IEND\xaeB`\x82", start, end) < 0 else flaw
     return Header("PNG", width, height, channels, flaw, orientation, bits)
+
+
+def unknown_chunk_flaw(chunk: bytes) -> str:
+    """A PNG chunk whose name starts with a capital is critical, and a decoder must know it."""
+    if not chunk[:1].isupper() or chunk in (b"IHDR", b"PLTE", b"IDAT", b"IEND"):
+        return ""
+    return f"has an unknown critical chunk, {chunk.decode('latin-1')!r}, which TensorFlow refuses"
 
 
 def _gif(data: bytes, start: int, end: int) -> Header | None:
@@ -139,7 +153,7 @@ def _bmp(data: bytes, start: int, end: int) -> Header | None:
     spare = end - (start + pixels_at + row * abs(height))
     if bits not in (8, 24, 32) or packing not in (0, 3):
         flaw = "TensorFlow cannot read: it takes only 8, 24 or 32 uncompressed bits a pixel"
-    elif spare > 3:
+    elif spare > 0:
         flaw = "has data after its pixels, which TensorFlow refuses"
     else:
         flaw = _CUT if spare < 0 else ""
@@ -164,4 +178,30 @@ def _webp(data: bytes, start: int, end: int) -> Header | None:
     return Header("WebP", width, height, 4 if alpha else 3, _CUT if start + 8 + size > end else "")
 
 
-_READERS = {"JPEG": _jpeg, "PNG": _png, "GIF": _gif, "BMP": _bmp, "WebP": _webp}
+def _jxl(data: bytes, start: int, end: int) -> Header | None:
+    """Only the size is read. It is packed bit by bit, lowest first, after the signature."""
+    at = start
+    while not data.startswith(_JXL_STREAM, at, end):
+        if at + 8 > end:
+            return None
+        length, box = struct.unpack_from(">I4s", data, at)
+        at += {b"jxlc": 8, b"jxlp": 12}.get(box) or max(length, 8)
+    if at + 12 > end:
+        return None
+    bits = int.from_bytes(data[at + 2 : at + 12], "little")
+
+    def take(count: int) -> int:
+        nonlocal bits
+        bits, value = divmod(bits, 1 << count)
+        return value
+
+    def side() -> int:
+        return 8 * (take(5) + 1) if in_eights else take(_JXL_SIZE_BITS[take(2)]) + 1
+
+    in_eights = take(1)
+    height, ratio = side(), take(3)
+    across, down = _JXL_RATIOS[ratio - 1]
+    return Header("JPEG XL", height * across // down if ratio else side(), height, 3)
+
+
+_READERS = {"JPEG XL": _jxl, "JPEG": _jpeg, "PNG": _png, "GIF": _gif, "BMP": _bmp, "WebP": _webp}

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from tfx_inspect.errors import InspectWarning, unknown_name
+from tfx_inspect.errors import InspectWarning
 from tfx_inspect.kinds.image import smoothness
 from tfx_inspect.kinds.image.headers import read_header
 from tfx_inspect.kinds.image.layout import Layout, has_channels_first, parse_overrides
@@ -36,10 +36,7 @@ def infer_layouts(
     if not examples or not (holders or overrides):
         return {}
     names = set().union(*(e.features for e in examples), *(e.feature_lists for e in examples))
-    for name, given in overrides.items():
-        for needed in (name, *(given or {}).get("shape", ())):
-            if isinstance(needed, str) and needed not in names:
-                raise unknown_name("feature", needed, sorted(names))
+    for name in overrides:
         holders[name] = [example for example in examples if example.items_of(name)]
     sizes = [name for name in sorted(names) if may_declare_size(name)]
     layouts = {}

@@ -47,6 +47,10 @@ class Tensors(FeatureKind):
 
     layout: Layout
 
+    @property
+    def optional_features(self) -> list[str]:
+        return self.layout.shape_features if self.layout.usual_shape else []
+
     def describe(self) -> str:
         return self.layout.describe()
 
@@ -64,7 +68,7 @@ class Tensors(FeatureKind):
         return Decoding(
             decoding_step(name, layout, value, sibling),
             layout.dtype,
-            bool(layout.shape) and all(isinstance(size, int) and size > 0 for size in layout.shape),
+            None if len(layout.shape) == 1 and layout.shape_features else len(layout.shape),
             layout.storage == "numbers",
             layout.shape_features,
         )
@@ -99,6 +103,15 @@ class Images(Tensors):
             for name in islice(filter(options.wants, boxes.features), 1):
                 kinds[name] = BoxCoordinates(boxes)
         return kinds
+
+    def settled(self, feature: FeatureAcrossSplits) -> Images:
+        profiles = feature.accumulators.values()
+        channels = sorted({count for images in profiles for count in images.channels})
+        if self.layout.storage != "encoded" or not channels:
+            return self
+        formats = tuple(dict.fromkeys(name for images in profiles for name in images.formats))
+        shape = (-1, -1, channels[0] if len(channels) == 1 else -1)
+        return replace(self, layout=replace(self.layout, shape=shape, formats=formats))
 
     def accumulator(self, name: str, config: ScanConfig) -> ImageProfile:
         return ImageProfile(name, self.layout, self.annotations, config.options.deep)

@@ -59,6 +59,8 @@ class Layout:
     swapped: bool = False  # The height feature holds the width, and the reverse.
     certainty: Certainty = "certain"
     evidence: str = ""
+    # For records that lack the shape features: the one shape that all the others declare.
+    usual_shape: tuple[int, ...] | None = None
 
     @property
     def shape_features(self) -> list[str]:
@@ -88,6 +90,8 @@ def declared_shape(
     layout: Layout, siblings: Mapping[str, Sequence[Any]], index: int = 0, count: int = 1
 ) -> tuple[int, ...] | None:
     """The shape of value `index` of `count`, or None if a feature that it names is unusable."""
+    if layout.usual_shape and not all(siblings[name] for name in layout.shape_features):
+        return layout.usual_shape
     sizes: list[int] = []
     for part in layout.shape:
         if isinstance(part, int):
@@ -151,6 +155,12 @@ def parse_overrides(images: Mapping[str, Any] | None) -> dict[str, dict[str, Any
             f"{{'image': {{'shape': [28, 28, 1], 'dtype': 'uint8'}}}}, but it is {images!r}."
         )
     return {name: _parse_override(name, given) for name, given in images.items()}
+
+
+def features_named_in(overrides: Mapping[str, Any]) -> list[str]:
+    """The features that checked overrides describe, and those that they take sizes from."""
+    shapes = ((given or {}).get("shape", ()) for given in overrides.values())
+    return [*overrides, *(part for shape in shapes for part in shape if isinstance(part, str))]
 
 
 def _parse_override(name: str, given: Any) -> dict[str, Any] | None:

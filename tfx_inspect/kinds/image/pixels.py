@@ -61,14 +61,20 @@ def infer_pixels(
         base = Layout("numbers", dtype=given.get("dtype", stored))
     if "shape" in given:
         return _as_given(replace(base, shape=tuple(given["shape"])), samples)
-    for candidate in _declarations(name, base, names, samples[0].example):
-        layout = _fit(name, candidate, samples)
-        if layout is not None:
-            return layout
+    fullest = max((sample.example for sample in samples), key=lambda e: len(e.features))
+    for candidate in _declarations(name, base, names, fullest):
+        declaring = [s for s in samples if all(map(s.example.items_of, candidate.shape_features))]
+        if declaring and (layout := _fit(name, candidate, declaring)):
+            return _with_usual_shape(layout, declaring)
     layout = _guess(name, base, samples)
     if layout is None and given:
         return replace(base, is_image=False, shape=(-1,), certainty="given")
     return layout
+
+
+def _with_usual_shape(layout: Layout, samples: list[StoredValue]) -> Layout:
+    shapes = {sample.shape(layout) for sample in samples}
+    return replace(layout, usual_shape=shapes.pop()) if len(shapes) == 1 else layout
 
 
 def _as_given(layout: Layout, samples: list[StoredValue]) -> Layout:

@@ -15,12 +15,13 @@ from tfx_inspect.kinds.image.decoding import checked_shape, content_of, frame_si
 from tfx_inspect.kinds.image.encoded import (
     MAX_PIXELS,
     BadImageError,
+    NotDecodedError,
     OversizedError,
     checked_header,
     open_file,
 )
 from tfx_inspect.kinds.image.faults import FaultLog, ImageFault
-from tfx_inspect.kinds.image.headers import Header, read_header
+from tfx_inspect.kinds.image.headers import NEWER_FORMATS, Header, read_header
 from tfx_inspect.kinds.image.jpegs import ordinary_jpeg_sizes
 from tfx_inspect.kinds.image.layout import Layout, declared_shape
 from tfx_inspect.kinds.image.values import stored_values
@@ -119,6 +120,8 @@ class ImageProfile(KindAccumulator):
                 continue
             try:
                 open_file(content, least_side=1)
+            except NotDecodedError:
+                self.decoded -= 1
             except BadImageError as error:
                 errors.append(str(error))
         self.bad += len(errors)
@@ -148,8 +151,8 @@ class ImageProfile(KindAccumulator):
             found.lines.append((row, 1, height, width, channels, end - start))
             if orientation != 1:
                 found.flag(ImageFault.ROTATED, row, f"has orientation {orientation}")
-            if name == "WebP":
-                found.flag(ImageFault.WEBP, row, "")
+            if name in NEWER_FORMATS:
+                found.flag(ImageFault.NEWER_FORMAT, row, f"is {name}")
             if declared:
                 sizes = declared[row]
                 if sizes[0] != [height] or sizes[1] != [width] or sizes[2] not in ([channels], []):
@@ -177,6 +180,9 @@ class ImageProfile(KindAccumulator):
             content = content_of(value, self.layout)
             return open_file(content, least_side=1)[1] if self.deep else checked_header(content)
         except BadImageError as error:
+            if type(error) is NotDecodedError:
+                self.decoded -= 1
+                return read_header(content)
             fault = ImageFault.UNREADABLE if value else ImageFault.EMPTY
             self._flag_error(error, fault, row, found)
         return read_header(content)
@@ -254,14 +260,7 @@ def _lists(batch: Batch, name: str | None) -> list[list[Any]]:
         return [[] for _ in range(len(batch))]
     if (integers := _integers(batch, name)) is not None:
         return integers[:, None].tolist()
-    lists: list[list[Any]] = [[] for _ in range(len(batch))]
-    for column in batch.columns_named(name):
-        if column.kind is not None:
-            items = list(column.values) if column.kind == "bytes" else column.values.tolist()
-            bounds = column.offsets.tolist()
-            for row, start, end in zip(column.rows.tolist(), bounds, bounds[1:], strict=False):
-                lists[row] += items[start:end]
-    return lists
+    return batch.lists_of(name, with_steps=True)
 
 
 def _own(items: list[Any], place: int, total: int) -> float | None:
@@ -277,6 +276,6 @@ def _compare_sizes(
     if height is not None and width is not None and (width, height) != header[1:3]:
         text = f"is {header.width} x {header.height}, but is declared as {width:g} x {height:g}"
         found.flag(ImageFault.WRONG_SIZE, row, text)
-    if channels is not None and channels != header.channels:
+    if channels not in (None, header.channels) and header.format != "JPEG XL":
         text = f"has {header.channels}, but is declared with {channels:g}"
         found.flag(ImageFault.WRONG_CHANNELS, row, text)

@@ -14,11 +14,12 @@ _DTYPES = {
     19: "float16", 22: "uint32", 23: "uint64",
 }  # fmt: skip
 # Field numbers.
-_DTYPE, _SHAPE, _STRINGS = 1, 2, 8
+_DTYPE, _SHAPE, _CONTENT, _STRINGS = 1, 2, 4, 8
 _FIXED_WIDTH_LISTS = frozenset({4, 5, 6, 9, 12})
 _VARINT_LISTS = frozenset({7, 10, 11, 13, 16, 17})
 _MAX_RANK = 32  # NumPy's limit.
 _MAX_ELEMENTS = 2**40
+_MAX_FILLED = 2**24  # A few bytes can claim any size, and filling it takes memory.
 
 
 class _MalformedError(Exception):
@@ -38,15 +39,20 @@ class Tensor:
 
     def to_array(self) -> np.ndarray:
         if self.dtype == "string":
-            return np.array([bytes(part) for part in self.parts], object).reshape(self.shape)
-        flat = np.frombuffer(self.parts[0], _storage_dtype(self.dtype))
+            flat = np.array([bytes(part) for part in self.parts] or [b""], object)
+        else:
+            flat = np.frombuffer(self.parts[0], _storage_dtype(self.dtype))
+        size = math.prod(self.shape)
+        if len(flat) < size:  # As in TensorFlow, the last value fills the shape, or else 0 does.
+            flat = np.pad(flat, (0, size - len(flat)), "edge" if len(flat) else "constant")
+        flat = flat[:size]
         if self.dtype == "bfloat16":  # NumPy lacks it, and it is the top half of a float32.
             flat = (flat.astype(np.uint32) << 16).view(np.float32)
         return flat.reshape(self.shape)
 
 
 def read_tensor(data: bytes | memoryview) -> Tensor | None:
-    """The tensor in `data`, or None unless it is one whose values fill its shape."""
+    """The tensor in `data`, or None unless it is one that `tf.io.parse_tensor` takes."""
     if len(data) < 4 or data[0] != _DTYPE << 3 or data[1] not in _DTYPES or data[2] != 0x12:
         return None
     try:
@@ -57,8 +63,9 @@ def read_tensor(data: bytes | memoryview) -> Tensor | None:
 
 def _read(dtype: str, data: memoryview) -> Tensor:
     shape: tuple[int, ...] = ()
-    parts = []
+    parts, is_content = [], False
     for number, _, body in _fields(data):
+        is_content |= number == _CONTENT
         if number == _SHAPE:
             shape = tuple(_size(dimension) for _, _, dimension in _fields(body))
         elif (number == _STRINGS) if dtype == "string" else number in _FIXED_WIDTH_LISTS:
@@ -69,13 +76,14 @@ def _read(dtype: str, data: memoryview) -> Tensor:
             raise _MalformedError
     if len(shape) > _MAX_RANK or math.prod(size or 1 for size in shape) > _MAX_ELEMENTS:
         raise _MalformedError
+    size = math.prod(shape)
     if dtype == "string":
-        whole = len(parts) == math.prod(shape)
+        stored = float(len(parts))
     else:
         parts = parts or [data[:0]]
-        wanted = math.prod(shape) * _storage_dtype(dtype).itemsize
-        whole = len(parts) == 1 and len(parts[0]) == wanted
-    if not whole:
+        stored = len(parts[0]) / _storage_dtype(dtype).itemsize if len(parts) == 1 else math.nan
+    can_be_filled = not is_content and stored.is_integer() and size <= _MAX_FILLED
+    if stored != size and not can_be_filled:
         raise _MalformedError
     return Tensor(dtype, shape, parts)
 

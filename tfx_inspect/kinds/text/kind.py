@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,7 +18,7 @@ from tfx_inspect.model.rows import Cell
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.presample import Presample
-from tfx_inspect.sources.source import training_split
+from tfx_inspect.sources.split_names import training_split
 
 if TYPE_CHECKING:
     from tfx_inspect.options.declarations import Options
@@ -29,6 +29,7 @@ _CELL_TOKENS = 60
 _TOKENIZED_BYTES = 100_000
 
 
+@dataclass(frozen=True)
 class Text(FeatureKind):
     role = "text"
     identity_bytes = 20  # Shorter texts, such as "No comment", recur without any leak.

@@ -87,9 +87,7 @@ static Name *look_up_name(Decoder *decoder, const uint8_t *at, size_t size, bool
     Span key = {at, at + size};
     if (decoder->name_count * 4 >= decoder->slot_count && !grow_slots(decoder)) return NULL;
     Name **slot = slot_for(decoder, key, sequence);
-    bool binary;
     if (*slot) return *slot;
-    if (utf8_length(key, &binary) < 0) return NULL;
     if (decoder->name_count >= decoder->max_names) {
         decoder->too_many_names = true;
     } else if (!(*slot = calloc(1, sizeof(Name)))) {
@@ -220,13 +218,11 @@ static bool read_steps(Span in, Name *name, int32_t row, int64_t *steps) {
 static inline bool read_key(Span in, Span *key, Span *values) {
     uint32_t tag;
     Span body;
-    bool binary;
     *key = *values = (Span){in.at, in.at};
     while (in.at < in.end) {
         const uint8_t *field = in.at;
         if (!read_tag(&in, &tag)) return false;
         if (tag == FIELD_1) {
-            if (key->at < key->end && utf8_length(*key, &binary) < 0) return false;
             if (!read_sized(&in, key)) return false;
         } else if (tag == FIELD_2) {
             if (!read_sized(&in, &body)) return false;

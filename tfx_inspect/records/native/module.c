@@ -138,7 +138,7 @@ static PyObject *column_tuple(Name *name, int kind) {
     }
     PyObject *values =
         kind == KIND_BYTES ? joined_strings(column) : release(&column->values, false);
-    return Py_BuildValue("s#NinNNNN", name->key.at, (Py_ssize_t)span_size(name->key),
+    return Py_BuildValue("y#NinNNNN", name->key.at, (Py_ssize_t)span_size(name->key),
                          PyBool_FromLong(name->sequence), kind,
                          (Py_ssize_t)count + (Py_ssize_t)column->plain,
                          dense ? Py_NewRef(Py_None) : release(&column->rows, false),
@@ -156,7 +156,7 @@ static bool collect(Decoder *decoder, PyObject *columns, PyObject *steps) {
             if (used && !append(columns, column_tuple(name, kind))) return false;
         }
         if (name->sequence &&
-            !append(steps, Py_BuildValue("s#NN", name->key.at, (Py_ssize_t)span_size(name->key),
+            !append(steps, Py_BuildValue("y#NN", name->key.at, (Py_ssize_t)span_size(name->key),
                                          release(&name->step_rows, false),
                                          release(&name->step_counts, false))))
             return false;

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tfx_inspect.model.report import Contents
+from tfx_inspect.report.text import all_clear, left_out_text
 from tfx_inspect.util.printing import clipped, counted, size_text
 
 _TITLE_CHARACTERS = 60
@@ -19,6 +20,7 @@ class Verdict:
 
     level: str
     text: str
+    left_out: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ class Heading:
 
 
 def heading_of(contents: Contents) -> Heading:
-    return Heading(short_path(contents.source), _verdict(contents), _facts(contents))
+    verdict = replace(_verdict(contents), left_out=left_out_text(contents))
+    return Heading(short_path(contents.source), verdict, _facts(contents))
 
 
 def short_path(path: str) -> str:
@@ -55,7 +58,10 @@ def _verdict(contents: Contents) -> Verdict:
         return Verdict("error", f"{counted(len(contents.faults), 'fault')} in the files")
     if contents.preview:
         return Verdict("info", "First records, not checked")
-    return Verdict("ok", "No errors or warnings" if counts else "No problems found")
+    if contents.left_out:
+        only_notes = "No errors or warnings in what was checked"
+        return Verdict("info", only_notes if counts else all_clear(contents))
+    return Verdict("ok", "No errors or warnings" if counts else all_clear(contents))
 
 
 def _facts(contents: Contents) -> list[tuple[str, str]]:

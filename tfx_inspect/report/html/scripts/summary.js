@@ -48,6 +48,7 @@ function summary(view) {
       splits.length > 1 &&
         h("ul.splits", { "aria-label": "Records in each split" }, splits.map(splitFact)),
     ),
+    Boolean(verdict.left_out) && h("p.left-out", verdict.left_out),
     findings.length > 0 &&
       h(
         "div.findings",

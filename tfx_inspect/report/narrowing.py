@@ -1,0 +1,92 @@
+"""Options that are applied to a report that was made earlier."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from msgspec import UNSET
+
+from tfx_inspect.checks.run import is_ignored
+from tfx_inspect.errors import unknown_name
+from tfx_inspect.model.finding import Finding
+from tfx_inspect.model.report import Contents, LeftOut
+from tfx_inspect.options.declarations import OPTIONS, Options
+from tfx_inspect.sources.source import DEFAULT_SPLIT
+from tfx_inspect.util.arguments import names_from
+
+
+def narrowed(contents: Contents, options: Options, only_splits: Sequence[str] = ()) -> Contents:
+    """The report without some splits, features or findings. All else would take a new scan."""
+    all_splits = [split.name for split in contents.splits]
+    if DEFAULT_SPLIT not in all_splits and DEFAULT_SPLIT in names_from(only_splits, all_splits):
+        only_splits = ()
+    splits = _chosen("split", only_splits, all_splits)
+    all_features = list(dict.fromkeys(feature.name for feature in contents.features))
+    features = _chosen("feature", options.features or (), all_features)
+    before = contents.left_out or LeftOut()
+    left_out = LeftOut(
+        [*before.splits, *(name for name in all_splits if name not in splits)],
+        [*before.features, *(name for name in all_features if name not in features)],
+        list(dict.fromkeys([*before.findings, *options.ignore])),
+        before.pooled,
+    )
+
+    def is_wanted(finding: Finding) -> bool:
+        about: list[str | None] = [*finding.features] or [finding.feature]
+        if finding.split is not None and only_splits and finding.split not in splits:
+            return False
+        return any(
+            (name is None or not options.features or name in features)
+            and not is_ignored(options.ignore, finding.code, name)
+            for name in about
+        )
+
+    return replace(
+        contents,
+        splits=[split for split in contents.splits if split.name in splits],
+        features=[
+            replace(f, splits={name: stats for name, stats in f.splits.items() if name in splits})
+            for f in contents.features
+            if f.name in features
+        ],
+        rows=[
+            replace(
+                row,
+                cells={name: cell for name, cell in row.cells.items() if name in features},
+                namesakes={name: cell for name, cell in row.namesakes.items() if name in features},
+            )
+            for row in contents.rows
+            if row.address.split in splits
+        ],
+        findings=list(filter(is_wanted, contents.findings)),
+        label=contents.label if contents.label in features else None,
+        left_out=left_out or UNSET,
+    )
+
+
+def with_features(reports: list[Contents], given: Sequence[str]) -> list[Contents]:
+    """The reports with only the named features, each of which some report must have."""
+    known = list(dict.fromkeys(f.name for contents in reports for f in contents.features))
+    names = _chosen("feature", given, known)
+    return [replace(c, features=[f for f in c.features if f.name in names]) for c in reports]
+
+
+def _chosen(what: str, given: Sequence[str], known: list[str]) -> set[str]:
+    names = names_from(given, known)
+    for name in names:
+        if name not in known:
+            raise unknown_name(what, name, known)
+    return set(names or known)
+
+
+def options_needing_a_scan(contents: Contents, options: Options, given: Iterable[str]) -> list[str]:
+    """Those of the given options that the report does not meet, and cannot be made to."""
+    made_with = Options(label=contents.label, seed=contents.seed)
+    is_met = {name: getattr(options, name) == getattr(made_with, name) for name in OPTIONS}
+    is_met["label"] |= options.label is None
+    is_met["deep"] |= contents.deep
+    is_met["sample_size"] = all(
+        split.sampled == min(options.sample_size, split.records or 0) for split in contents.splits
+    )
+    return [name for name in given if OPTIONS[name].changes_scan and not is_met[name]]
