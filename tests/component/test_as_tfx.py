@@ -151,7 +151,8 @@ def test_a_storage_fault_fails_the_component(tmp_path, monkeypatch):
     for name in "abc":
         write(tmp_path / f"in/Split-train/{name}.gz", [{"n": n} for n in range(100)], "gzip")
     with serving(tmp_path, monkeypatch) as server:
-        source = examples_at(f"{server.url}/in", ["train"])
+        patterns = '{"train": "Split-train/*"}'  # Plain HTTP has index pages, and no folders.
+        source = examples_at(f"{server.url}/in", ["train"], custom_split_pattern=patterns)
         assert execute(source, tmp_path / "fine").report.splits == {"train": 300}
         for after in (0, 1):  # The second read is the job's.
             server.outage = Outage("b.gz", 503, reads_only=True, after=after)

@@ -6,7 +6,17 @@ from pathlib import Path
 import pytest
 
 import tfx_inspect
-from tests.component.running import artifacts, examples, execute, payloads, run_pipeline, tfdv, tfx
+from tests.component.running import (
+    artifacts,
+    channel,
+    examples,
+    execute,
+    payloads,
+    run_pipeline,
+    tf,
+    tfdv,
+    tfx,
+)
 
 
 def importer(folder, splits):
@@ -128,10 +138,7 @@ def test_the_gate_holds_back_what_follows(tmp_path):
         run(fail_on="error")
     assert not (tmp_path / "out/SchemaGen").exists()
     page = Path(str(failure.value).rpartition("The report is at ")[2])
-    assert page.is_file()
-    assert (
-        "baseline channel holds no artifact" in tfx_inspect.inspect(page.parent).contents.notes[-1]
-    )
+    assert "baseline channel holds no artifact" in tfx_inspect.inspect(page).contents.notes[-1]
     run()
     assert (output(tmp_path, "SchemaGen", "schema") / "schema.pbtxt").is_file()
 
@@ -237,3 +244,16 @@ def test_max_record_bytes(tmp_path):
     report = execute(data, tmp_path / "out", max_record_bytes=1000).report
     assert report.splits == {"train": 2}
     assert "raise max_record_bytes" in report.findings[0].message
+
+
+def test_options_for_an_inspector_that_has_run(tmp_path):
+    source = examples(tmp_path / "in", {"train": trips(60), "eval": trips(5)})
+    inspector = tfx_inspect.ExampleInspector(channel().set_artifacts([source]), seed=3)
+    stored = execute(source, tmp_path, seed=3).stored
+    inspector.outputs["report"].set_artifacts([stored])
+    spec = {"fare": tf.io.FixedLenFeature([], tf.int64)}
+    report = tfx_inspect.inspect(inspector, spec=spec, label="tipped")
+    assert (report.contents.label, report.contents.seed) == ("tipped", 3)
+    assert [f.count for f in report.findings if f.code == "spec-mismatch"] == [65]
+    with pytest.raises(tfx_inspect.InspectError, match="spec cannot be applied"):
+        tfx_inspect.inspect(stored, spec=spec)

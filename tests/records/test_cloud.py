@@ -122,6 +122,16 @@ def test_the_report_is_that_of_the_local_files(bucket, local):
     assert json.loads(remote.replace(bucket, str(local))) == json.loads(here)
 
 
+def test_folder_markers(store, local):
+    bucket, put = store
+    for marker in ("marked/", "marked/Split-train/"):
+        put(marker, b"")
+    put("marked/Split-train/a", (local / "gap/part-00000-of-00002").read_bytes())
+    for path in ("marked", "marked/Split-train", "marked/**"):
+        result = verify(f"{bucket}/{path}")
+        assert (result.records, result.ok) == (3, True)
+
+
 def test_damage_is_found(bucket):
     [gap] = verify(f"{bucket}/gap/part@2").faults
     assert (gap.kind, gap.file) == ("missing-shard", f"{bucket}/gap/part-00001-of-00002")
