@@ -58,8 +58,14 @@ def start_gs(patch):
     server.start()
 
     def put(name, data):
-        address = f"{url}/upload/storage/v1/b/bucket/o?uploadType=media&name={quote(name)}"
-        headers = {"Content-Type": "application/octet-stream"}
+        if data:
+            address = f"{url}/upload/storage/v1/b/bucket/o?uploadType=media&name={quote(name)}"
+            headers = {"Content-Type": "application/octet-stream"}
+        else:  # The emulator takes an empty object only in this form.
+            address = f"{url}/upload/storage/v1/b/bucket/o?uploadType=multipart"
+            headers = {"Content-Type": 'multipart/related; boundary="cut"'}
+            part = "--cut\r\nContent-Type: application/json\r\n\r\n{}\r\n"
+            data = (part.format(json.dumps({"name": name})) + part.format("") + "--cut--").encode()
         urllib.request.urlopen(urllib.request.Request(address, data, headers)).close()
 
     return server, put

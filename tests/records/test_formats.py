@@ -81,6 +81,7 @@ def test_mutated_files_agree_with_a_strict_reader():
         (b"0 120\n120 130\n", "index of record offsets"),
         (b"\x93NUMPY\x01\x00", "NumPy"),
         (b"<html>Sign in</html>", "error page"),
+        (b"<unk>\n<s>\nthe\n", "text file"),
         (gzip.compress(gzip.compress(STREAM[:99])), "compressed twice"),
         (bytes(5000), "nothing but zeros"),
         (Random(0).randbytes(5000), "no record header"),
