@@ -125,7 +125,7 @@ def _plain_interrupt(job: _LocalJob) -> Iterator[None]:
     finally:
         signal.signal(signal.SIGINT, before)
     if interrupted:
-        raise KeyboardInterrupt
+        raise KeyboardInterrupt from None
 
 
 def read_results(job: Job, count: int) -> Iterator[bytes]:
@@ -185,6 +185,8 @@ def worker_step(job: Job) -> Iterator[Progress]:
         if not local.stopped:
             raise
     except InspectError as error:
+        # Once Dask is imported, an error's causes are pickled with it, and some cannot be.
+        error.__cause__ = error.__context__ = error.__traceback__ = None
         write_file(files.join(job.scratch, "error"), _pickled(error))
         local.stopped = True
 
