@@ -7,7 +7,7 @@ import numpy as np
 from fuzz.encodings import random_example
 from fuzz.mutation import mutated
 from tests.writing import example
-from tfx_inspect.records.decode import decode_native
+from tfx_inspect.records.decode import decode_native, decode_only
 from tfx_inspect.records.decode_python import decode_python
 from tfx_inspect.records.example import parse_example
 
@@ -32,6 +32,17 @@ def check(data):
         )
         if ours != runtime:
             assert runtime == [0, 2] and _REFUSES_WIDE_TAGS and _WIDE_TAG.search(data)
+        _check_projection(payloads, with_lists, ours)
+
+
+def _check_projection(payloads, with_lists, whole):
+    """Decoding only some columns must give those of the whole, and pass no invalid record."""
+    sizes = np.array([len(payload) for payload in payloads], np.int64)
+    some = decode_only(["a"], b"".join(payloads), np.cumsum(sizes) - sizes, sizes, with_lists)
+    if some is not None:
+        for ours, full in zip(decoded(lambda *_: some, payloads), whole, strict=True):
+            keys = [("a", False), ("a", True)]
+            assert [ours.get(key) for key in keys] == [full.get(key) for key in keys]
 
 
 def decoded(decode, payloads, with_lists=True):

@@ -35,6 +35,12 @@ static void decode(Span in, bool with_lists) {
     decode_record(&decoder, 1, half);
     assert(decode_record(&decoder, 2, in) == valid || decoder.too_many_names);
     decoder_free(&decoder);
+
+    Span wanted = {(const uint8_t *)"a", (const uint8_t *)"a" + 1};
+    Decoder few = {.with_lists = with_lists, .max_names = 80, .wanted = &wanted, .wanted_count = 1};
+    assert(decode_record(&few, 0, in) == valid);
+    decode_record(&few, 1, half);
+    decoder_free(&few);
 }
 
 static void frames(Span in) {

@@ -23,26 +23,33 @@ ARGUMENTS = {
     "load": "source * component on_error images max_record_bytes",
     "verify": "source * component max_record_bytes",
     "inspect": """source * component sample_size seed label key_features spec ignore images deep
-        max_record_bytes""",
+        max_record_bytes where by stratify""",
     "show": "source *",
     "vocabulary": "source feature size min_count lowercase tokenizer *",
     "csv_example_gen": """path * delimiter decimal encoding header_line column_names ragged_rows
         staging_dir input_config""",
     "ExampleInspector": """examples sample_size seed exclude_splits stats_options * schema baseline
-        fail_on label key_features spec ignore images deep max_record_bytes""",
+        fail_on label key_features spec ignore images deep max_record_bytes where by stratify""",
     "Dataset.head": "self n *",
-    "Dataset.sample": "self n seed *",
+    "Dataset.sample": "self n seed stratify *",
+    "Dataset.where": "self expression *",
+    "Dataset.sql": "self query *",
+    "Dataset.at": "self address *",
+    "Dataset.batches": "self size shuffle seed shard *",
+    "Dataset.to_arrow": "self * addresses",
+    "Dataset.to_pandas": "self * addresses",
     "Record.image": "self feature index *",
     "Record.array": "self feature index *",
     "Report.save": "self path * overwrite",
 }
 MEMBERS = {
     "Address": "split file index offset",
-    "Dataset": "splits features head sample select to_arrow to_pandas to_tf_dataset feature_spec",
+    "Dataset": """splits features head sample select to_arrow to_pandas to_tf_dataset feature_spec
+        where sql at batches""",
     "Fault": "file index offset kind message to_dict",
     "Finding": "code severity split feature features count message records approximate to_dict",
     "Record": "address serialized lists feature_lists image array to_json keys items values get",
-    "Report": "contents findings splits save to_html to_json",
+    "Report": "contents findings splits groups save to_html to_json",
     "Verification": "records faults splits unlisted ok to_dict",
     "Vocabulary": "encode decode apply save load",
 }
@@ -51,19 +58,20 @@ FILES = "--split --component --max-record-bytes"
 DATA = f"{FILES} --features --image"
 CHECKS = "--label --key-features --ignore --deep"
 FLAGS = {
-    "summary": DATA,
-    "head": f"{DATA} -n --json",
-    "sample": f"{DATA} -n --seed --json",
-    "count": f"{FILES} --json",
-    "stats": f"{DATA} --json",
-    "check": f"{DATA} {CHECKS} --fail-on --json",
-    "report": f"{DATA} {CHECKS} -o --output --force --sample-size --seed",
+    "summary": f"{DATA} --where",
+    "head": f"{DATA} -n --json --where --at",
+    "sample": f"{DATA} -n --seed --json --where --stratify",
+    "count": f"{FILES} --json --where --by",
+    "sql": f"{FILES} -o --output --force --json",
+    "stats": f"{DATA} --json --where --by",
+    "check": f"{DATA} {CHECKS} --fail-on --json --where",
+    "report": f"{DATA} {CHECKS} -o --output --force --sample-size --seed --where --by --stratify",
     "diff": f"{DATA} --json",
     "verify": f"{FILES} --json",
     "repair": f"{FILES} -o --output",
     "spec": DATA,
-    "export": f"{DATA} -o --output --images --force",
-    "vocab": f"{FILES} --size --min-count --keep-case -o --output --force --json",
+    "export": f"{DATA} -o --output --images --force --where",
+    "vocab": f"{FILES} --size --min-count --keep-case -o --output --force --json --where",
     "run": """-o --output --label --delimiter --decimal --encoding --header-line --column-names
         --ragged-rows""",
     "ls": "--json",

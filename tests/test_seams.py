@@ -10,7 +10,7 @@ from tests.manual import run_python
 from tests.writing import example, write
 from tfx_inspect.checks.registry import CHECKS
 from tfx_inspect.cli import main
-from tfx_inspect.engine.selection import Selection
+from tfx_inspect.engine.selection import Filter, Selection
 from tfx_inspect.engine.stream import Stream
 from tfx_inspect.formats.registry import FORMATS
 from tfx_inspect.kinds.registry import KINDS
@@ -72,5 +72,6 @@ def test_a_check(members, tmp_path):
     assert (finding.code, finding.severity) == ("negative-age", "warning")
     assert [record.index for record in finding.records] == [7]
     assert tfx_inspect.inspect(path, ignore="negative-age:age").findings == []
-    blamed = Selection(resolve(path), filter=members["NEGATIVE_AGE"].row_mask(None, finding))
-    assert [record.address.index for record in Stream(blamed).records()] == [7, 31]
+    mask = members["NEGATIVE_AGE"].row_mask(None, finding)
+    [blamed] = Stream(Selection(resolve(path)).filtered(Filter(mask))).batches()
+    assert blamed.ids.tolist() == [7, 31]

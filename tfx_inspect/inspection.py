@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from tfx_inspect.dataset.dataset import Dataset, view_of
+from tfx_inspect.dataset.held import selection_of
 from tfx_inspect.dataset.loading import source_of
 from tfx_inspect.errors import InspectError
 from tfx_inspect.options.declarations import Options
@@ -25,8 +26,8 @@ def inspect(source: Any, *, component: str | None = None, **options: Any) -> Rep
     """Scans every record once, and returns the report that ExampleInspector would write.
 
     Args:
-        source: Anything that `load` takes or returns. A stored report, or an ExampleInspector
-            that has run, is opened with no scan, unless an option needs one.
+        source: Anything that `load` takes or returns, filtered or sampled too. A stored report, or
+            an ExampleInspector that has run, is opened with no scan, unless an option needs one.
         component: As for `load`. For an ExampleInspector, its latest stored report is opened.
     """
     check_keywords("inspect", options)
@@ -41,7 +42,11 @@ def inspect(source: Any, *, component: str | None = None, **options: Any) -> Rep
     if not options.get("images"):  # Those that the dataset was loaded with then stay.
         options.pop("images", None)
     checked = base.updated(**options)
-    return Report(build_contents(scan_source(source_of(source, component), checked)))
+    if not isinstance(source, Dataset):
+        return Report(build_contents(scan_source(source_of(source, component), checked)))
+    view = view_of(source)
+    chosen = view.selection if view.held is None else selection_of(view.held, view.selection)
+    return Report(build_contents(scan_source(chosen.source, checked, filters=chosen.filters)))
 
 
 def _reopened(source: Any, report: Report, given: dict[str, Any]) -> Report:

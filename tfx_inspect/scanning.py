@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
 from tfx_inspect.engine.fetch import Locator
-from tfx_inspect.engine.passes import Pass, Runner, Summary, run_on_threads, run_pass
-from tfx_inspect.engine.selection import Selection
+from tfx_inspect.engine.passes import (
+    A,
+    Pass,
+    Runner,
+    Summary,
+    merge_group,
+    run_on_threads,
+    run_pass,
+)
+from tfx_inspect.engine.selection import Filter, Selection
 from tfx_inspect.errors import unknown_name
 from tfx_inspect.formats.reader import CHUNK_BYTES
+from tfx_inspect.kinds.base import FeatureKind
 from tfx_inspect.kinds.image.layout import features_named_in
 from tfx_inspect.kinds.plain import role_of
 from tfx_inspect.kinds.registry import recognise
@@ -18,13 +27,18 @@ from tfx_inspect.options.declarations import Options
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.config import ScanConfig, scan_config
 from tfx_inspect.profile.feature import FeatureProfile
+from tfx_inspect.profile.features import FeatureProfiles
+from tfx_inspect.profile.groups import MAX_GROUPS, GroupProfiles
 from tfx_inspect.profile.label import obvious_label
 from tfx_inspect.profile.late import with_late_records
-from tfx_inspect.profile.presample import take_presample
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.profile.shapes import feature_order
+from tfx_inspect.profile.presample import Presample, take_presample
+from tfx_inspect.profile.scan import Scan, ScannedGroups
+from tfx_inspect.profile.shapes import FeatureKey, feature_order
 from tfx_inspect.profile.split import SplitProfile, shapes_of
+from tfx_inspect.query.known import KnownShapes
+from tfx_inspect.records.membership import ADDRESS_GROUPS
 from tfx_inspect.records.stored import StoredRecord
+from tfx_inspect.sketches.group_counts import commonest, group_names
 from tfx_inspect.sources.source import Source
 from tfx_inspect.util.threads import MAX_WORKERS
 
@@ -35,13 +49,33 @@ _SHOWN_RECORDS, _SHOWN_VALUES, _FEWEST_SHOWN = 1000, 100_000, 10
 _LISTED_FAULTS = 100
 
 
-def scan_source(source: Source, options: Options, runner: Runner = run_on_threads) -> Scan:
-    config, summaries = _read(source, options, runner)
+def scan_source(
+    source: Source,
+    options: Options,
+    runner: Runner = run_on_threads,
+    filters: Iterable[Filter] = (),
+) -> Scan:
+    """Inspects the records that pass the `filters`, and then the option `where`."""
+    presample = take_presample(source, options.max_record_bytes)
+    if presample.complete:
+        _check_names(options, presample.shapes.names)
+    # It reads every column even if few are wanted, since duplicates are judged by all.
+    whole = Selection(source, max_record_bytes=options.max_record_bytes)
+    known = KnownShapes(whole, presample.shapes, presample.complete)
+    selection = whole.filtered(*filters)
+    if options.where is not None:
+        from tfx_inspect.query.where import Where
+
+        selection = selection.filtered(Where(options.where, (), known))
+    config, summaries = _read(selection, options, presample, runner)
     splits = {name: summary.accumulator for name, summary in summaries.items()}
     logs = {name: summary.logs for name, summary in summaries.items()}
     features = _features(splits, config)
     others = {name for split in splits.values() for name in split.other_names}
-    _check_names(options, [*(feature.name for feature in features), *sorted(others)])
+    names = [*(feature.name for feature in features), *sorted(others)]
+    if selection.filters and not set(_named_features(options)) <= {*names, *known.shapes.names}:
+        known.settle()  # The records that have it may all have been left out.
+    _check_names(options, list(dict.fromkeys([*names, *known.shapes.names])))
     shown = {
         (name, identifier): record
         for name, split in splits.items()
@@ -51,34 +85,36 @@ def scan_source(source: Source, options: Options, runner: Runner = run_on_thread
         for accumulator in splits[name].accumulators.values():
             if record.example is not None:
                 accumulator.add_sampled(identifier, record.example)
-    return Scan(source, config, splits, logs, features, shown)
+    groups = _groups(selection, config, splits, features, runner)
+    return Scan(source, config, splits, logs, features, shown, selection.filters, groups)
 
 
-def inspection_pass(source: Source, config: ScanConfig) -> Pass[SplitProfile]:
-    """It reads every column even if few are wanted, since duplicates are judged by all."""
+def _inspection_pass(selection: Selection, config: ScanConfig, make: Callable[[], A]) -> Pass[A]:
     return Pass(
         "Inspecting",
-        Selection(source, max_record_bytes=config.options.max_record_bytes),
-        partial(_empty_profile, config),
+        selection,
+        partial(_for_any_split, make),
         _LISTED_FAULTS,
         chunk_bytes=3 * CHUNK_BYTES if config.wide else CHUNK_BYTES,
         max_workers=1 if config.wide else MAX_WORKERS,  # More would fight for the GIL.
     )
 
 
-def _empty_profile(config: ScanConfig, split: str) -> SplitProfile:
-    return SplitProfile(config)
+def _for_any_split(make: Callable[[], A], split: str) -> A:
+    return make()
 
 
 def _read(
-    source: Source, options: Options, runner: Runner
+    selection: Selection, options: Options, presample: Presample, runner: Runner
 ) -> tuple[ScanConfig, dict[str, Summary[SplitProfile]]]:
     """Reads all again if a label, or a feature of some kind, first appears past the presample."""
-    presample = take_presample(source, options.max_record_bytes)
-    if presample.complete:
-        _check_names(options, presample.shapes.names)
-    config = scan_config(options, presample, recognise(presample, options), len(source.splits))
-    summaries = run_pass(inspection_pass(source, config), runner)
+
+    def read(config: ScanConfig) -> dict[str, Summary[SplitProfile]]:
+        return run_pass(_inspection_pass(selection, config, partial(SplitProfile, config)), runner)
+
+    count = len(selection.source.splits)
+    config = scan_config(options, presample, recognise(presample, options), count)
+    summaries = read(config)
     splits = [summary.accumulator for summary in summaries.values()]
     kinds = config.kinds
     if extended := with_late_records(presample, [split.late for split in splits], kinds):
@@ -87,22 +123,56 @@ def _read(
     if (kinds, label) == (config.kinds, config.label):
         return config, summaries
     del summaries, splits
-    config = scan_config(options, presample, kinds, len(source.splits))
-    config = replace(config, label=label, known_sizes=None)
-    return config, run_pass(inspection_pass(source, config), runner)
+    config = replace(scan_config(options, presample, kinds, count), label=label, known_sizes=None)
+    return config, read(config)
+
+
+def _groups(
+    selection: Selection,
+    config: ScanConfig,
+    splits: Mapping[str, SplitProfile],
+    features: list[FeatureAcrossSplits],
+    runner: Runner,
+) -> ScannedGroups | None:
+    """The groups, with all splits together. Past MAX_GROUPS values, it reads the data again."""
+    if (by := config.options.by) is None:
+        return None
+    parts = [split.groups for split in splits.values() if split.groups]
+    if kept := commonest((part.counter for part in parts), MAX_GROUPS):
+        again = _inspection_pass(selection, config, partial(GroupProfiles, config, by, kept))
+        parts = [summary.accumulator for summary in run_pass(again, runner).values()]
+    whole = merge_group(Summary(part, []) for part in parts).accumulator
+    names = group_names(whole.counter.counts, by)
+    profiles = {name: whole.profiles[g] for g, name in names.items() if g in whole.profiles}
+    roles = {(feature.name, feature.sequence): feature.role for feature in features}
+    return ScannedGroups(
+        by,
+        {name: whole.counter.counts[group] for group, name in names.items()},
+        _features(profiles, config, roles),
+        pooled=bool(kept),
+    )
+
+
+def _named_features(options: Options) -> list[str]:
+    groupings = [name for name in (options.by, options.stratify) if name not in ADDRESS_GROUPS]
+    named = [options.label, *options.key_features, *features_named_in(options.images)]
+    return [name for name in (*named, *(options.features or ()), *groupings) if name is not None]
 
 
 def _check_names(options: Options, names: list[str]) -> None:
     """Raises an error if an option names a feature that the data lacks."""
-    label = [] if options.label is None else [options.label]
     known = set(names)
-    in_images = features_named_in(options.images)
-    for name in (*label, *options.key_features, *in_images, *(options.features or ())):
+    for name in _named_features(options):
         if known and name not in known:
             raise unknown_name("feature", name, names)
 
 
-def _features(splits: Mapping[str, SplitProfile], config: ScanConfig) -> list[FeatureAcrossSplits]:
+def _features(
+    splits: Mapping[str, FeatureProfiles],
+    config: ScanConfig,
+    roles: Mapping[FeatureKey, FeatureKind] | None = None,
+) -> list[FeatureAcrossSplits]:
+    """Each feature's role is decided here, unless it is among the `roles`."""
     splits = {name: split for name, split in splits.items() if split.examples}
     records = sum(split.examples.count for split in splits.values())
     keys = {key for split in splits.values() for key in split.features}
@@ -113,7 +183,9 @@ def _features(splits: Mapping[str, SplitProfile], config: ScanConfig) -> list[Fe
             or FeatureProfile(name, sequence, 0, absent=each.examples)
             for split, each in splits.items()
         }
-        role = role_of(profiles.values(), config.kinds.get(name))
+        role = (
+            roles[name, sequence] if roles else role_of(profiles.values(), config.kinds.get(name))
+        )
         gathered = {split: each.accumulators.get(name) for split, each in splits.items()}
         features.append(
             FeatureAcrossSplits(name, sequence, role, profiles, gathered, records, config)

@@ -7,6 +7,7 @@ import resource
 import shlex
 import signal
 import time
+from itertools import takewhile
 
 import pytest
 
@@ -60,7 +61,7 @@ def test_every_example_in_the_help_parses(cli):
         examples = cli(name, "--help").out.partition("Examples:")[2].strip().splitlines()
         assert examples
         for line in examples:
-            _, first, *rest = shlex.split(line.partition(" > ")[0])
+            _, first, *rest = takewhile(">".__ne__, shlex.split(line))
             group.commands.get(first, command).make_context(first, rest or [first])
 
 

@@ -14,7 +14,7 @@ import tfx_inspect
 from tests.writing import example, write
 from tfx_inspect.engine import units
 from tfx_inspect.engine.passes import Accumulator, Pass, run_pass
-from tfx_inspect.engine.selection import Selection
+from tfx_inspect.engine.selection import Filter, Selection
 from tfx_inspect.engine.stream import Stream
 from tfx_inspect.kinds.registry import all_checks
 from tfx_inspect.options.declarations import Options
@@ -69,6 +69,10 @@ class Total(Accumulator):
         self.sum += other.sum
 
 
+def records_of(selection):
+    return [record for run in Stream(selection).runs() for record in run.records()]
+
+
 def is_flagged(batch):
     return batch.columns_named("flag")[0].values == 1
 
@@ -78,10 +82,10 @@ def test_both_drivers_apply_the_filter_and_then_the_projection(tmp_path, monkeyp
     for shard in range(10):
         numbers = range(shard * 30, shard * 30 + 30)
         write(tmp_path / f"{shard}", [{"n": n, "flag": int(n % 70 == 3)} for n in numbers])
-    selection = Selection(resolve(tmp_path), ("n",), is_flagged)
+    selection = Selection(resolve(tmp_path), ("n",), (Filter(is_flagged),))
     total = run_pass(Pass("Adding", selection, Total))["all"].accumulator
     assert (total.names, total.sum) == ({"n"}, sum(range(3, 300, 70)))
-    records = list(Stream(selection).records())
+    records = records_of(selection)
     assert [r.example.items_of("n")[0] for r in records] == list(range(3, 300, 70))
     assert [r.address.index for r in records] == [n % 30 for n in range(3, 300, 70)]
 
@@ -116,7 +120,9 @@ def test_a_row_mask_picks_every_record_behind_its_finding(tmp_path, code, odd):
     [finding] = [each for each in build_contents(scan).findings if each.code == code]
     [check] = [each for each in all_checks() if each.code == code]
     mask = pickle.loads(pickle.dumps(check.row_mask(scan, finding)))
-    blamed = [record.address.index for record in Stream(Selection(source, filter=mask)).records()]
+    blamed = [
+        record.address.index for record in records_of(Selection(source).filtered(Filter(mask)))
+    ]
     assert (blamed, finding.count) == (list(range(9, 400, 40)), 10)
 
 

@@ -108,8 +108,20 @@ def _other_payloads(scan: Scan) -> Iterator[Observation]:
 
 
 def _empty_splits(scan: Scan) -> Iterator[Observation]:
+    any_match = any(profile.records for profile in scan.splits.values())
     for name, profile in scan.splits.items():
-        if not profile.records and not any(log.faults for log in scan.logs[name]):
+        if profile.records:
+            continue
+        if scan.filters and any(log.records for log in scan.logs[name]):
+            yield Observation(
+                name,
+                None,
+                RecordHits(),
+                f"No record of the split {quoted_list([name])} passes the filter.",
+                "None of its records was checked.",
+                "info" if any_match else "warning",
+            )
+        elif not any(log.faults for log in scan.logs[name]):
             yield Observation(
                 name,
                 None,

@@ -8,11 +8,11 @@ import click
 
 from tfx_inspect import __version__
 from tfx_inspect.cli import flags
-from tfx_inspect.cli.commands import integrity, outputs, pipelines, records, reports
+from tfx_inspect.cli.commands import integrity, outputs, pipelines, records, reports, sql
 from tfx_inspect.errors import InspectError, nearest
 
 _SECTIONS = {
-    "Look": [reports.summary, records.head, records.sample, records.count, reports.stats],
+    "Look": [reports.summary, records.head, records.sample, records.count, reports.stats, sql.sql],
     "Find problems": [reports.check, reports.report, reports.diff, integrity.verify],
     "Use the data": [records.spec, outputs.export, outputs.vocab, integrity.repair],
     "Pipelines": [pipelines.run, pipelines.ls],

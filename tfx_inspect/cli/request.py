@@ -91,9 +91,11 @@ class Request:
 
     def view(self, *, quick: bool = False) -> View:
         """The records. Reading goes on past damage, which it adds to `damage`."""
-        view = View.of(self.source, replace(self.options(), features=None), self.damage, quick)
+        options = self.options()
+        view = View.of(self.source, replace(options, features=None, where=None), self.damage, quick)
         check_loadable(view)
         features = self.options(partial(_features_named, view)).features
+        view = view if options.where is None else view.where(options.where)
         return view if features is None else view.select(features)
 
     def contents(self, *, records_required: bool = False) -> Contents:
@@ -142,4 +144,5 @@ def _features_named(view: View, given: Sequence[str]) -> list[str]:
     names = names_from(given, known)
     if view.first.complete or set(names) <= set(known) or "," not in "".join(given):
         return names
-    return names_from(given, view.summary.shapes.names)
+    view.known.settle()
+    return names_from(given, view.known.shapes.names)

@@ -14,9 +14,10 @@ from tfx_bsl.coders import example_coder, sequence_example_coder
 from tfx_inspect.component import beam_files  # noqa: F401
 from tfx_inspect.component.job import Job, read_results, run_to_the_end, worker_step
 from tfx_inspect.component.statistics import SEQUENCE
+from tfx_inspect.engine.selection import Selection
 from tfx_inspect.formats.logs import Part, PartLog
-from tfx_inspect.formats.reader import read_batches
 from tfx_inspect.profile.scan import Scan
+from tfx_inspect.sources.source import Source
 from tfx_inspect.storage import files
 from tfx_inspect.storage.output import write_file
 from tfx_inspect.util.progress import progress_bar
@@ -28,6 +29,7 @@ def run_tfdv_job(
     pipeline: Any, scan: Scan, options_json: str, with_lists: bool, job: Job
 ) -> dict[str, Any]:
     """A DatasetFeatureStatisticsList for each split."""
+    selection = Selection(Source(scan.source.description), filters=scan.filters)
     for number, (name, split) in enumerate(scan.splits.items()):
         options = tfdv.StatsOptions.from_json(options_json)
         lists = with_lists and any(sequence for _, sequence in split.features)
@@ -35,7 +37,7 @@ def run_tfdv_job(
         _ = (
             pipeline
             | f"Parts[{name}]" >> beam.Create([log.part for log in scan.logs[name]])
-            | f"Decode[{name}]" >> beam.FlatMap(_decoded, lists, size, job)
+            | f"Decode[{name}]" >> beam.FlatMap(_decoded, selection, name, lists, size, job)
             | f"GenerateStatistics[{name}]" >> tfdv.GenerateStatistics(options)
             | f"Write[{name}]" >> beam.Map(_write, job, number)
         )
@@ -46,14 +48,16 @@ def run_tfdv_job(
     return dict(zip(scan.splits, parsed, strict=True))
 
 
-def _decoded(part: Part, with_lists: bool, size: int, job: Job) -> Iterator[pa.RecordBatch]:
+def _decoded(
+    part: Part, selection: Selection, split: str, with_lists: bool, size: int, job: Job
+) -> Iterator[pa.RecordBatch]:
     decoder = (
         sequence_example_coder.SequenceExamplesToRecordBatchDecoder(SEQUENCE)
         if with_lists
         else example_coder.ExamplesToRecordBatchDecoder()
     )
     with worker_step(job) as progress:
-        for batch in read_batches([PartLog.of(part)], progress):
+        for batch in selection.read(split, [PartLog.of(part)], progress):
             for start in () if batch.opaque else range(0, len(batch), size):
                 rows = range(start, min(start + size, len(batch)))
                 yield decoder.DecodeBatch([batch.payload(row) for row in rows])

@@ -7,8 +7,9 @@ import gzip
 import os
 import re
 import warnings
-from collections.abc import Callable, Iterable
-from typing import IO
+from collections.abc import Callable, Collection, Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
 
 from tfx_inspect.dataset import export_tables
 from tfx_inspect.dataset.schema import Schema
@@ -33,7 +34,7 @@ def export_targets(
     view: View, path: str, inputs: Iterable[str], overwrite: bool = False
 ) -> dict[str, View]:
     """Each file to write, with its records: one file, or one a split if `path` has {split}."""
-    _writer_for(path)
+    suffix_of(path)
     targets = {path: view}
     if SPLIT_FIELD in path:
         names = file_names(view.source.splits)
@@ -54,15 +55,20 @@ def export(whole: View, targets: dict[str, View]) -> dict[str, int]:
         progress_bar("Exporting", whole.selection.size) as progress,
     ):
         for path, view in targets.items():
-            with contextlib.ExitStack() as streams:
-                stream: IO[bytes] = streams.enter_context(
-                    open(drafts.enter_context(atomic_output(path)), "wb")
-                )
-                if path.lower().endswith(".gz"):
-                    packed = gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0)
-                    stream = streams.enter_context(packed)  # type: ignore[arg-type]
-                counts[path] = _writer_for(path)(stream, view, whole, progress)
+            with opened(drafts.enter_context(atomic_output(path)), path) as stream:
+                counts[path] = _WRITERS[suffix_of(path)](stream, view, whole, progress)
     return counts
+
+
+@contextlib.contextmanager
+def opened(draft: Path, path: str) -> Iterator[Any]:
+    """A stream to the draft of a file. It compresses if the file's name says so."""
+    with open(draft, "wb") as stream:
+        if not path.lower().endswith(".gz"):
+            yield stream
+            return
+        with gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0) as packed:
+            yield packed
 
 
 def file_names(names: Iterable[str]) -> dict[str, str]:
@@ -115,12 +121,18 @@ _WRITERS: dict[str, Writer] = {
 }
 
 
-def _writer_for(path: str) -> Writer:
+def suffix_of(path: str, known: Collection[str] = _WRITERS) -> str:
+    """The suffix that names the format, which must be among those `known`."""
     name = path.lower()
-    writer = _WRITERS.get(os.path.splitext(name.removesuffix(".gz"))[1])
-    if writer is None or name.endswith(".parquet.gz"):
-        raise InspectError(
-            f"The suffix of {path} names no format. Use .parquet, .csv, .jsonl or .tfrecord. "
-            "All but .parquet may be followed by .gz."
+    suffix = os.path.splitext(name.removesuffix(".gz"))[1]
+    if suffix not in known or name.endswith(".parquet.gz"):
+        usual = (
+            ".parquet, .csv, .jsonl or .tfrecord"
+            if ".tfrecord" in known
+            else ".parquet, .csv or .jsonl"
         )
-    return writer
+        raise InspectError(
+            f"The suffix of {path} names no format. Use {usual}. All but .parquet may be followed "
+            "by .gz."
+        )
+    return suffix

@@ -11,10 +11,11 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tfx_inspect.dataset.record import Record, jsonable
-from tfx_inspect.dataset.tables import PAYLOAD_COLUMN, arrow_table
+from tfx_inspect.dataset.record import jsonable
+from tfx_inspect.dataset.rows import rows
 from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError
+from tfx_inspect.query.tables import PAYLOAD_COLUMN, arrow_table
 from tfx_inspect.util.printing import as_text
 from tfx_inspect.util.progress import Progress
 
@@ -30,8 +31,11 @@ def write_parquet(stream: IO[bytes], view: View, whole: View, progress: Progress
 
 
 def write_csv(stream: IO[bytes], view: View, whole: View, progress: Progress) -> int:
+    return write_csv_tables(stream, *_tables(view, whole, progress))
+
+
+def write_csv_tables(stream: IO[bytes], schema: pa.Schema, tables: Iterable[pa.Table]) -> int:
     """Lists and bytes are written as JSON. A missing value is an empty cell, and "" is quoted."""
-    schema, tables = _tables(view, whole, progress)
     if schema.names:
         stream.write(_lines([_text_cells(pa.array([name], pa.string())) for name in schema.names]))
     count = 0
@@ -43,27 +47,32 @@ def write_csv(stream: IO[bytes], view: View, whole: View, progress: Progress) ->
 
 def write_json_lines(stream: IO[bytes], view: View, whole: View, progress: Progress) -> int:
     """The lines that `Record.to_json` gives, and the whole of a payload that is no Example."""
-    schema, features = whole.arrow_schema(), whole.full_schema
-    shapes = whole.selected_shapes.features.values()
+    features, shapes = whole.full_schema, whole.selected_shapes.features.values()
+    schema = pa.schema([]) if features.is_sparse else whole.arrow_schema()
     # Arrow is several times faster, but has one type for a column, and one way to hold bytes.
     by_column = schema.names == list(features.keys) != [] and not any(
         len(shape.kinds) > 1 or shape.not_utf8 and not shape.binary for shape in shapes
     )
-    encode, count = json.JSONEncoder(allow_nan=False).encode, 0
+    count = 0
     for batch in view.batches(progress):
-        rows = range(len(batch))
         objects: Iterable[dict[str, Any]]
         if batch.opaque:
-            objects = ({PAYLOAD_COLUMN: _text_or_base64(batch.payload(row))} for row in rows)
+            payloads = map(batch.payload, range(len(batch)))
+            objects = ({PAYLOAD_COLUMN: _text_or_base64(payload)} for payload in payloads)
         elif by_column:
             columns = arrow_table(batch, schema, features.keys).columns
             lines = zip(*(_json_values(each.combine_chunks()) for each in columns), strict=True)
             objects = map(dict, map(functools.partial(zip, schema.names), lines))
         else:
-            objects = (Record(batch.record(row), features).to_json() for row in rows)
-        stream.write("".join(f"{encode(plain)}\n" for plain in objects).encode())
-        count += len(rows)
+            objects = (record.to_json() for record in rows(batch, features))
+        stream.write(json_lines(objects))
+        count += len(batch)
     return count
+
+
+def json_lines(objects: Iterable[dict[str, Any]]) -> bytes:
+    encode = json.JSONEncoder(allow_nan=False).encode
+    return "".join(f"{encode(plain)}\n" for plain in objects).encode()
 
 
 def _json_values(column: pa.Array) -> list[Any]:

@@ -1,81 +1,117 @@
-"""One light pass over every record: the count, the features' shapes, and perhaps a sample."""
+"""The light passes over every record: for counts, for the features' shapes, and for a sample."""
 
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from tfx_inspect.engine.fetch import Locator
-from tfx_inspect.engine.passes import Accumulator, Pass, run_pass
+from tfx_inspect.engine.passes import A, Accumulator, Pass, Summary, run_pass
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.engine.stream import OnFaults
 from tfx_inspect.engine.verification import verification_of
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.membership import Group
 from tfx_inspect.records.stored import StoredRecord
+from tfx_inspect.sketches.group_counts import GroupCounts, commonest, group_names
 from tfx_inspect.sketches.sample import Sample
+from tfx_inspect.sketches.stratified import new_sample
+
+MAX_COUNTED_GROUPS = 10_000
 
 
 @dataclass
-class FullPassSummary:
-    """The count and shapes of all selected records, with the logs of reading them."""
+class FullPassSummary(Accumulator):
+    """The count, bytes and shapes of some records, with the logs of reading them."""
 
     records: int = 0
+    size: int = 0
     shapes: Shapes = field(default_factory=Shapes)
-    sample: list[StoredRecord] = field(default_factory=list)
-    logs: dict[str, list[PartLog]] = field(default_factory=dict)
-
-
-class _LightProfile(Accumulator):
-    def __init__(self, sample: Sample) -> None:
-        self.records, self.shapes, self.sample = 0, Shapes(), sample
+    logs: list[PartLog] = field(default_factory=list)
 
     def add(self, batch: Batch) -> None:
         self.records += len(batch)
+        self.size += int(batch.sizes.sum())
         self.shapes.add(batch)
-        if self.sample.size:
-            self.sample.add(batch)
 
-    def merge(self, other: _LightProfile) -> None:
+    def merge(self, other: FullPassSummary) -> None:
         self.records += other.records
+        self.size += other.size
         self.shapes.merge(other.shapes)
-        self.sample.merge(other.sample)
 
 
-def read_all(
-    selection: Selection, on_faults: OnFaults, sample_size: int = 0, seed: int = 0
-) -> FullPassSummary:
-    """The sample is drawn from all splits together, and is in the data's order."""
-    source = selection.source
+def read_all(selection: Selection, on_faults: OnFaults) -> FullPassSummary:
+    whole = FullPassSummary()
+    for summary in _read(selection, on_faults, lambda split: FullPassSummary()).values():
+        whole.merge(summary.accumulator)
+        whole.logs += summary.logs
+    return whole
 
-    def start(split: str) -> _LightProfile:
+
+def count_records(selection: Selection, on_faults: OnFaults) -> dict[str, int]:
+    """By split. It decodes only what the filters need."""
+    summaries = _read(replace(selection, columns=()), on_faults, lambda split: FullPassSummary())
+    return {split: summary.accumulator.records for split, summary in summaries.items()}
+
+
+def count_groups(selection: Selection, on_faults: OnFaults, by: str) -> dict[str, dict[str, int]]:
+    """The records in each split with each value. Past MAX_COUNTED_GROUPS, the rarer are "other"."""
+
+    def counts_of(kept: frozenset[Group] | None) -> dict[str, GroupCounts]:
+        summaries = _read(
+            replace(selection, columns=(by,)), on_faults, lambda _: GroupCounts(by, kept)
+        )
+        return {split: summary.accumulator for split, summary in summaries.items()}
+
+    splits = counts_of(None)
+    if kept := commonest(splits.values(), MAX_COUNTED_GROUPS):
+        splits = counts_of(kept)
+    elif by == "_file":  # An empty file is what the user may be looking for.
+        for split, files in selection.source.splits.items():
+            splits[split].counts.update(dict.fromkeys((file.path for file in files.files), 0))
+    totals: Counter[Group] = Counter()
+    for each in splits.values():
+        totals.update(each.counts)
+    names = group_names(totals, by)
+    return {
+        split: {name: each.counts[group] for group, name in names.items() if group in each.counts}
+        for split, each in splits.items()
+    }
+
+
+def draw_sample(
+    selection: Selection, on_faults: OnFaults, size: int, seed: int, stratify: str | None
+) -> list[StoredRecord]:
+    """It is drawn from all splits together, and is in the data's order."""
+    empty = partial(new_sample, size, stratify=stratify, max_bytes=None)
+
+    def start(split: str) -> Sample:
         # Ids repeat from split to split, so one seed would pick the same positions in each.
-        salt = zlib.crc32(split.encode(errors="replace")) << 32 if len(source.splits) > 1 else 0
-        return _LightProfile(Sample(sample_size, seed ^ salt, max_bytes=None))
+        several = len(selection.source.splits) > 1
+        return empty(seed ^ (zlib.crc32(split.encode(errors="replace")) << 32 if several else 0))
 
+    columns = () if stratify is None else (stratify,)
+    summaries = _read(replace(selection, columns=columns), on_faults, start)
+    whole = empty(seed)
+    for summary in summaries.values():
+        whole.merge(summary.accumulator)
+    chosen, records = {item.key for item in whole.items}, []
+    for split, summary in summaries.items():
+        locator = Locator(split, summary.logs)
+        items = (item for item in summary.accumulator.candidates if item.key in chosen)
+        records += [item.stored(locator) for item in sorted(items, key=lambda item: item.id)]
+    return records
+
+
+def _read(
+    selection: Selection, on_faults: OnFaults, start: Callable[[str], A]
+) -> dict[str, Summary[A]]:
     summaries = run_pass(Pass("Reading", selection, start))
-    result = FullPassSummary(logs={name: summary.logs for name, summary in summaries.items()})
-    on_faults(verification_of(source, result.logs).faults)
-    profiles = {name: summary.accumulator for name, summary in summaries.items()}
-    keys = sorted(item.key for profile in profiles.values() for item in profile.sample.items)
-    chosen = set(keys[:sample_size])
-    for name, profile in profiles.items():
-        result.records += profile.records
-        result.shapes.merge(profile.shapes)
-        locator = Locator(name, result.logs[name])
-        items = sorted((i for i in profile.sample.items if i.key in chosen), key=lambda i: i.id)
-        result.sample += [item.stored(locator) for item in items]
-    return result
-
-
-def summary_of_held(batches: Iterable[Batch], surroundings: Shapes) -> FullPassSummary:
-    """A few records keep the kinds and list features of the data that they came from."""
-    result = FullPassSummary()
-    for batch in batches:
-        result.records += len(batch)
-        result.shapes.add(batch)
-    for key, shape in surroundings.features.items():
-        result.shapes.of(key).merge(replace(shape, records=0))
-    return result
+    logs = {split: summary.logs for split, summary in summaries.items()}
+    on_faults(verification_of(selection.source, logs).faults)
+    return summaries

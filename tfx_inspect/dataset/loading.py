@@ -9,7 +9,7 @@ from tfx_inspect.dataset.damage import DamagePolicy, OnError
 from tfx_inspect.dataset.dataset import Dataset, view_of
 from tfx_inspect.dataset.view import View
 from tfx_inspect.engine.verification import Verification, verify_source
-from tfx_inspect.errors import InspectError, unknown_name
+from tfx_inspect.errors import InspectError
 from tfx_inspect.formats.reader import foreign_fault
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.sources.resolve import resolve
@@ -63,10 +63,10 @@ def source_of(source: Any, component: str | None = None) -> Source:
         source = {k: source_of(v) if isinstance(v, Dataset) else v for k, v in source.items()}
     if not isinstance(source, Dataset):
         return resolve(source, component)
-    if view_of(source).held is not None:
+    if view_of(source).is_narrowed:
         raise InspectError(
-            "This is a head, slice or sample, which is held in memory. Pass the dataset or the "
-            "split that it came from."
+            "This needs whole files, and a head, slice, sample or filtered dataset has only some "
+            "of their records. Pass the dataset or the split that it came from."
         )
     return view_of(source).source
 
@@ -79,9 +79,7 @@ def check_loadable(view: View) -> None:
     from tfx_inspect.kinds.image.layout import features_named_in
 
     for name in features_named_in(view.options.images):
-        # Only a name that the first records lack makes it worth reading them all.
-        if name not in view.first.shapes.names and name not in (names := view.all_names()):
-            raise unknown_name("feature", name, names)
+        view.known.check_name(name)
 
 
 def _require_records(source: Source) -> None:

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import base64
 import math
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfx_inspect.dataset.schema import Schema
+from tfx_inspect.dataset.schema import Schema, keys_in
 from tfx_inspect.errors import InspectError, unknown_name
 from tfx_inspect.profile.presample import Presample
 from tfx_inspect.profile.shapes import FeatureKey, Shape
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.decode_python import batch_of
-from tfx_inspect.records.example import Example, Values
+from tfx_inspect.records.example import Example, Values, parse_example
 from tfx_inspect.records.outline import outline
 from tfx_inspect.records.stored import StoredRecord
-from tfx_inspect.util.printing import float_text, size_text
+from tfx_inspect.util.printing import Float32, float_text, size_text, text_if_valid
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -27,18 +28,6 @@ if TYPE_CHECKING:
     from tfx_inspect.kinds.base import FeatureKind
 
 _NUMPY_TYPES = {"float": np.float32, "int": np.int64}
-_UNSEEN = Shape()
-
-
-class Float32(float):
-    """The stored value exactly, which prints in its shortest form: -122.05."""
-
-    __slots__ = ()
-
-    def __repr__(self) -> str:
-        return float_text(self)
-
-    __str__ = __repr__
 
 
 class Record(Mapping[str, Any]):
@@ -49,17 +38,25 @@ class Record(Mapping[str, Any]):
     values exactly as stored. A payload that is not an Example has no keys; see `serialized`.
     """
 
-    def __init__(self, stored: StoredRecord, schema: Schema) -> None:
-        self._stored, self._schema = stored, schema
-        self._example = stored.example or Example({})
+    def __init__(
+        self,
+        schema: Schema,
+        values: dict[str, Any],
+        payload: bytes,
+        place: tuple[str, str, int, int],
+        with_lists: bool = True,
+    ) -> None:
+        # A list is kept as a `partial` that makes it, so only those that are read cost anything.
+        self._schema, self._values, self._payload = schema, values, payload
+        self._place, self._with_lists = place, with_lists
 
     @property
     def address(self) -> Address:
-        return self._stored.address
+        return Address(*self._place)
 
     @property
     def serialized(self) -> bytes:
-        return self._stored.payload
+        return self._payload
 
     @property
     def lists(self) -> dict[str, list[Any] | None]:
@@ -74,23 +71,22 @@ class Record(Mapping[str, Any]):
         return {name: list(map(_exact, steps)) for name, steps in lists if self._schema.wants(name)}
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._keys)
+        return iter(self._values)
 
     def __len__(self) -> int:
-        return len(self._keys)
+        return len(self._values)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._keys
+        return name in self._values
 
     def __getitem__(self, name: str) -> Any:
-        if name not in self._keys:
-            raise unknown_name("feature", name, self._keys)
-        key = self._keys[name]
-        shape = self._schema.shapes.features.get(key, _UNSEEN)
-        if not key[1]:
-            return _natural(self._example.features.get(key[0]), shape)
-        steps = self._example.feature_lists.get(key[0])
-        return None if steps is None else [_natural(step, shape) for step in steps]
+        try:
+            value = self._values[name]
+        except KeyError:
+            if name not in self._keys:
+                raise unknown_name("feature", name, self._keys) from None
+            return None  # A sparse record lists only the features that it has.
+        return value() if type(value) is partial else value
 
     def image(self, feature: str, index: int | None = None) -> Image.Image:
         """The feature as a Pillow image. `index` picks one of several images or frames."""
@@ -129,18 +125,28 @@ class Record(Mapping[str, Any]):
 
         Bytes that are not text become {"base64": ...}, and NaN and infinities become strings.
         """
-        if self._stored.example is None:
+        if not self._values and self._parsed is None:
             return {"payload": outline(self.serialized)}
         return {name: jsonable(value) for name, value in self.items()}
 
     def __repr__(self) -> str:
-        if self._stored.example is None:
+        if not self._values and self._parsed is None:
             return f"Record({outline(self.serialized)!r})"
         return f"{{{', '.join(f'{name!r}: {_brief(value)}' for name, value in self.items())}}}"
 
     @cached_property
-    def _keys(self) -> dict[str, FeatureKey]:
-        return {} if self._stored.example is None else self._schema.keys_with([self._example])
+    def _parsed(self) -> Example | None:
+        return parse_example(self._payload, self._with_lists)
+
+    @property
+    def _example(self) -> Example:
+        return self._parsed or Example({})
+
+    @property
+    def _keys(self) -> Mapping[str, FeatureKey]:
+        if self._parsed is None:
+            return {}
+        return ChainMap(self._schema.keys_with(keys_in([self._parsed])), self._schema.keys)
 
     def _kind(self, feature: str) -> FeatureKind | None:
         from tfx_inspect.kinds.registry import recognise
@@ -150,7 +156,8 @@ class Record(Mapping[str, Any]):
         first = self._schema.first
         if feature in first.kinds or not first.is_surprise(self._example, feature):
             return first.kinds.get(feature)
-        return recognise(Presample([batch_of([self._stored])], False), first.options).get(feature)
+        alone = batch_of([StoredRecord(self.address, self._payload, self._parsed)])
+        return recognise(Presample([alone], False), first.options).get(feature)
 
     def _pick(self, found: list[Any], feature: str, index: int) -> Any:
         if not -len(found) <= index < len(found):
@@ -171,6 +178,27 @@ class Record(Mapping[str, Any]):
         return stacked if sequence else stacked[0]
 
 
+def record_of(stored: StoredRecord, schema: Schema) -> Record:
+    """A Record from one that has been parsed already. `rows` makes many at once, far faster."""
+    example, values = stored.example, {}
+    if example is not None:
+        for name, key in schema.keys_with(keys_in([example])).items():
+            values[name] = partial(_value_in, example, key, schema.shape_of(key))
+    address = stored.address
+    place = address.split, address.file, address.index, address.offset
+    record = Record(schema, values, stored.payload, place)
+    record.__dict__["_parsed"] = example
+    return record
+
+
+def _value_in(example: Example, key: FeatureKey, shape: Shape) -> Any:
+    name, sequence = key
+    if not sequence:
+        return _natural(example.features.get(name), shape)
+    steps = example.feature_lists.get(name)
+    return None if steps is None else [_natural(step, shape) for step in steps]
+
+
 def _exact(values: Values) -> list[Any] | None:
     return None if values.kind is None else list(values.items)
 
@@ -182,17 +210,10 @@ def _natural(values: Values | None, shape: Shape) -> Any:
     if values.kind == "float":
         items = list(map(Float32, items))
     elif values.kind == "bytes" and not shape.binary:
-        items = list(map(_text_if_valid, items))
+        items = list(map(text_if_valid, items))
     if shape.is_list or len(items) > 1:
         return list(items)
     return items[0] if items else None
-
-
-def _text_if_valid(value: bytes) -> str | bytes:
-    try:
-        return value.decode()
-    except UnicodeDecodeError:
-        return value
 
 
 def jsonable(value: Any) -> Any:

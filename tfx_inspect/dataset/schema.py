@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,12 +12,15 @@ from tfx_inspect.engine.selection import Selection
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.profile.late import LateRecords, with_late_records
 from tfx_inspect.profile.presample import Presample, take_presample
-from tfx_inspect.profile.shapes import FeatureKey, Shapes, feature_order
+from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes, shown_names
+from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.example import Example
 from tfx_inspect.sources.source import Source
 
 if TYPE_CHECKING:
     from tfx_inspect.kinds.base import FeatureKind
+
+_UNSEEN = Shape()
 
 
 class FirstRecords:
@@ -90,25 +93,36 @@ class Schema:
     @cached_property
     def keys(self) -> dict[str, FeatureKey]:
         """The selected features by the name that users see, in the order selected."""
-        return self._named(self.shapes.features)
+        return shown_names(self.shapes.features, self.selected)
 
-    def keys_with(self, examples: Iterable[Example]) -> dict[str, FeatureKey]:
-        """As `keys`, with any features that these records are the first to have."""
-        own: set[FeatureKey] = set()
-        for example in examples:
-            own |= {(name, False) for name in example.features}
-            own |= {(name, True) for name in example.feature_lists}
+    @cached_property
+    def is_sparse(self) -> bool:
+        """If so, records show only the features that they have."""
+        return self.selected is None and self.shapes.is_sparse
+
+    def keys_with(self, own: Set[FeatureKey]) -> dict[str, FeatureKey]:
+        """The features to show for some records, given those that the records have."""
         known = self.shapes.features.keys()
-        return self.keys if own <= known else self._named(own | known)
+        if self.is_sparse:
+            namesakes = {(name, False) for name, sequence in own if sequence} & known
+            return shown_names(own | namesakes)
+        return self.keys if own <= known else shown_names(own | known, self.selected)
+
+    def shape_of(self, key: FeatureKey) -> Shape:
+        return self.shapes.features.get(key, _UNSEEN)
 
     def wants(self, name: str) -> bool:
         return self.selected is None or name in self.selected
 
-    def _named(self, keys: Iterable[FeatureKey]) -> dict[str, FeatureKey]:
-        names: dict[str, FeatureKey] = {}
-        for name, sequence in sorted(keys, key=feature_order):
-            if self.wants(name):
-                names[f"{name} (steps)" if name in names else name] = name, sequence
-        if self.selected is None:
-            return names
-        return {name: names.get(name, (name, False)) for name in self.selected} | names
+
+def keys_in(examples: Iterable[Example | None]) -> set[FeatureKey]:
+    keys: set[FeatureKey] = set()
+    for example in filter(None, examples):
+        keys |= {(name, False) for name in example.features}
+        keys |= {(name, True) for name in example.feature_lists}
+    return keys
+
+
+def keys_of(batch: Batch) -> set[FeatureKey]:
+    features = {(column.name, False) for column in batch.columns if not column.sequence}
+    return features | {(name, True) for name in batch.steps}

@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
-from collections.abc import Iterator
+import warnings
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, compress
 from typing import TYPE_CHECKING, Any
 
 from tfx_inspect.dataset.cursor import Cursor
 from tfx_inspect.dataset.damage import DamagePolicy
-from tfx_inspect.dataset.full_pass import FullPassSummary, read_all, summary_of_held
+from tfx_inspect.dataset.full_pass import FullPassSummary, count_records, draw_sample, read_all
+from tfx_inspect.dataset.held import held_batches, held_sample
 from tfx_inspect.dataset.schema import FirstRecords, Schema
-from tfx_inspect.engine.selection import Selection
-from tfx_inspect.engine.stream import STREAM_CHUNK_BYTES, Stream
-from tfx_inspect.errors import unknown_name
+from tfx_inspect.engine.replay import replayed
+from tfx_inspect.engine.selection import Filter, Selection, StaleTypesError
+from tfx_inspect.engine.stream import STREAM_CHUNK_BYTES, Run, Stream
+from tfx_inspect.errors import InspectWarning, unknown_name
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.profile.presample import QUICKER
 from tfx_inspect.profile.shapes import Shapes
+from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.decode_python import batch_of
+from tfx_inspect.records.membership import ADDRESS_GROUPS
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.sources.source import Source
+from tfx_inspect.util.printing import counted
 from tfx_inspect.util.progress import Progress, no_progress
 
 if TYPE_CHECKING:
@@ -65,11 +69,41 @@ class View:
         return Schema(self.first, self.selection.columns)
 
     @cached_property
+    def known(self) -> KnownShapes:
+        """What filters and queries go by."""
+        whole = replace(self.selection, columns=None, filters=())
+        return KnownShapes(whole, self.first.shapes, self.first.complete)
+
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether it has only some of its files' records."""
+        return self.held is not None or bool(self.selection.filters)
+
+    @cached_property
     def summary(self) -> FullPassSummary:
         """It reads every record the first time."""
+        if self.held is None:
+            summary = read_all(self.selection, self.damage.meet)
+        else:
+            summary = FullPassSummary()
+            for batch in self.batches():
+                summary.add(batch)
+        if self.is_narrowed:  # A few records keep the form of the data that they came from.
+            summary.shapes.take_forms(self.first.shapes)
+        return summary
+
+    @cached_property
+    def count(self) -> int:
+        """It reads every record the first time, unless it `is_counted`."""
         if self.held is not None:
-            return summary_of_held(self.batches(), self.first.shapes)
-        return read_all(self.selection, self.damage.meet)
+            return len(self.held)
+        if "summary" in self.__dict__:
+            return self.summary.records
+        return sum(count_records(self.selection, self.damage.meet).values())
+
+    @property
+    def is_counted(self) -> bool:
+        return self.held is not None or "count" in self.__dict__ or "summary" in self.__dict__
 
     @cached_property
     def full_schema(self) -> Schema:
@@ -81,12 +115,6 @@ class View:
         shapes = self.summary.shapes
         wanted = {key: shape for key, shape in shapes.features.items() if self.schema.wants(key[0])}
         return Shapes(shapes.records, wanted)
-
-    def all_names(self) -> list[str]:
-        """The features of every record, whether or not there is damage among them."""
-        if self.first.complete:
-            return self.first.shapes.names
-        return read_all(self.selection, lambda faults: None).shapes.names
 
     def only(self, split: str) -> View:
         selection = self.selection.only([split])
@@ -104,30 +132,73 @@ class View:
 
     def select(self, names: tuple[str, ...]) -> View:
         """With only these features. A name that the data lacks raises an error."""
-        known = [name for name, _ in self.schema.keys.values()]
-        if set(names) - set(known) and self.selection.columns is None and not self.first.complete:
-            known = self.summary.shapes.names  # It may first occur further on.
         for name in names:
-            if name not in known:
-                raise unknown_name("feature", name, known)
+            if self.selection.columns is None:
+                self.known.check_name(name)
+            elif name not in self.selection.columns:
+                raise unknown_name("feature", name, self.selection.columns)
         return replace(self, selection=replace(self.selection, columns=names))
 
-    def sample(self, size: int, seed: int) -> View:
+    def where(self, expression: str, values: Sequence[Any] = ()) -> View:
+        from tfx_inspect.query.where import Where
+
+        where = Where(expression, values, self.known)
+        held = self.held and _kept(self.held, where)
+        return replace(self, selection=self.selection.filtered(where), held=held)
+
+    def check_grouping(self, name: str) -> None:
+        if name not in ADDRESS_GROUPS:
+            self.known.check_name(name)
+
+    def sample(self, size: int, seed: int, stratify: str | None = None) -> View:
+        if stratify is not None:
+            self.check_grouping(stratify)
         if self.held is None:
-            return self.holding(read_all(self.selection, self.damage.meet, size, seed).sample)
-        order = sorted(
-            range(len(self.held)), key=lambda at: hashlib.sha256(f"{seed}/{at}".encode()).digest()
-        )
-        return self.holding([self.held[at] for at in sorted(order[:size])])
+            records = draw_sample(self.selection, self.damage.meet, size, seed, stratify)
+        else:
+            records = held_sample(self.held, size, seed, stratify)
+        if len(records) > size:
+            message = (
+                f"The sample has {counted(len(records), 'record')}, and not {size:,}, so as to "
+                f"keep every value of {stratify!r}."
+            )
+            warnings.warn(message, InspectWarning, stacklevel=3)
+        return self.holding(records)
+
+    def sliced(self, positions: range) -> View:
+        """It makes nothing of the records that it passes over. The positions must ascend."""
+        if self.held is not None:
+            return self.holding(self.held[positions.start : positions.stop : positions.step])
+        records: list[StoredRecord] = []
+        seen = 0
+        for batch, start, stop in self.runs() if positions else ():
+            first = positions[len(records)] - seen + start
+            rows = range(first, min(stop, positions.stop - seen + start), positions.step)
+            records += map(batch.record, rows)
+            seen += stop - start
+            if len(records) == len(positions):
+                break
+        return self.holding(records)
 
     def records(self, progress: Progress = no_progress) -> Iterator[StoredRecord]:
-        return iter(self.held) if self.held is not None else self._stream(progress).records()
+        if self.held is not None:
+            return iter(self.held)
+        return chain.from_iterable(run.records() for run in self.runs(progress))
 
-    def batches(self, progress: Progress = no_progress) -> Iterator[Batch]:
-        if self.held is None:
-            return self._stream(progress).batches()
-        runs = groupby(self.held, lambda stored: stored.example is None)
-        return (batch_of(list(run)) for _, run in runs)
+    def runs(self, progress: Progress = no_progress) -> Iterator[Run]:
+        """The records in the files, whether or not any are held."""
+        return replayed(self.selection, lambda: self._stream(self.selection, progress).runs())
+
+    def batches(
+        self, progress: Progress = no_progress, columns: Collection[str] | None = None
+    ) -> Iterator[Batch]:
+        """With `columns`, any others may be left out. It reads a little ahead, on other threads."""
+        if self.held is not None:
+            return held_batches(self.held)
+        selection = self.selection
+        if columns is not None:
+            selection = replace(selection, columns=tuple(columns))
+        return replayed(selection, lambda: self._stream(selection, progress, True).batches())
 
     def record_at(self, position: int) -> StoredRecord | None:
         """None if there is none. Threads and forked processes may call it at the same time."""
@@ -145,14 +216,25 @@ class View:
         return record
 
     def arrow_schema(self) -> pa.Schema:
-        from tfx_inspect.dataset.tables import arrow_schema
+        from tfx_inspect.query.tables import arrow_schema
 
         shapes = self.summary.shapes
         return arrow_schema(shapes, self.full_schema.keys, self.summary.records > shapes.records)
 
-    def _stream(self, progress: Progress) -> Stream:
+    def _stream(self, selection: Selection, progress: Progress, threads: bool = False) -> Stream:
         chunk_bytes = STREAM_CHUNK_BYTES // QUICKER if self.first.quick else STREAM_CHUNK_BYTES
-        return Stream(self.selection, self.damage.meet, progress, chunk_bytes)
+        return Stream(selection, self.damage.meet, progress, chunk_bytes, threads)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_idle_cursors": []}
+
+
+def _kept(records: list[StoredRecord], choice: Filter) -> list[StoredRecord]:
+    def marks() -> list[bool]:
+        return [mark for batch in held_batches(records) for mark in choice.keep(batch).tolist()]
+
+    try:
+        return list(compress(records, marks()))
+    except StaleTypesError:
+        choice.settle()
+    return list(compress(records, marks()))

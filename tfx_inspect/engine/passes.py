@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from typing import Any, Generic, TypeVar
 
-from tfx_inspect.engine.selection import Selection
+from tfx_inspect.engine.selection import Selection, StaleTypesError
 from tfx_inspect.engine.units import Unit, units_of
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.formats.reader import CHUNK_BYTES
@@ -93,9 +93,18 @@ def run_on_threads(work: Pass[A], units: list[Unit], progress: Progress) -> dict
 
 
 def run_pass(work: Pass[A], runner: Runner = run_on_threads) -> dict[str, Summary[A]]:
-    """A summary of each split. If a file was cut inside a record, all are read again uncut."""
+    """A summary of each split. It starts again if a filter had the features' types wrong."""
+    try:
+        return _run_whole(work, runner)
+    except StaleTypesError:
+        work.selection.settle()
+    return _run_whole(work, runner)
+
+
+def _run_whole(work: Pass[A], runner: Runner) -> dict[str, Summary[A]]:
+    """If a file was cut inside a record, all are read again uncut."""
     selection = work.selection
-    for cut_files in (True, False):
+    for cut_files in (not any(each.by_index for each in selection.filters), False):
         units = units_of(selection.source, selection.max_record_bytes, cut_files)
         with progress_bar(work.action, selection.size) as progress:
             summaries = runner(work, units, progress)

@@ -1,11 +1,12 @@
-"""What a pass reads: a source, a projection and a filter."""
+"""What a pass reads: a source, a projection and filters."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tfx_inspect.engine.units import stable_positions
+from tfx_inspect.errors import InspectError
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.formats.reader import CHUNK_BYTES, read_batches
 from tfx_inspect.records.batch import Batch, Origin, RowFilter
@@ -14,13 +15,36 @@ from tfx_inspect.util.limits import MAX_RECORD_BYTES
 from tfx_inspect.util.progress import Progress, no_progress
 
 
+class StaleTypesError(InspectError):
+    """A batch does not fit the types that a filter or query took from earlier records.
+
+    A pass answers it with `Filter.settle`, and starts again. Its argument is the feature's name.
+    """
+
+    def __str__(self) -> str:
+        return f"The values of {self.args[0]!r} changed while the data was being read. Try again."
+
+
+@dataclass(eq=False)
+class Filter:
+    """A choice of records. It must pickle, to reach Beam's workers."""
+
+    keep: RowFilter
+    description: str = ""  # It follows "only the records" in a report.
+    features: Collection[str] | None = None  # Those that `keep` looks at. None means any.
+    by_index: bool = False  # It needs each record's index, so no file may be cut into parts.
+
+    def settle(self) -> None:
+        """Learns whatever it needs so as not to raise StaleTypesError again."""
+
+
 @dataclass(frozen=True)
 class Selection:
-    """The records of `source` that pass `filter`, with only `columns`. None means all."""
+    """The records of `source` that pass each filter, with only `columns`. None means all."""
 
     source: Source
     columns: tuple[str, ...] | None = None
-    filter: RowFilter | None = None
+    filters: tuple[Filter, ...] = ()
     max_record_bytes: int = MAX_RECORD_BYTES
 
     @property
@@ -30,6 +54,13 @@ class Selection:
 
     def only(self, splits: Iterable[str]) -> Selection:
         return replace(self, source=self.source.only(splits))
+
+    def filtered(self, *filters: Filter) -> Selection:
+        return replace(self, filters=(*self.filters, *filters))
+
+    def settle(self) -> None:
+        for each in self.filters:
+            each.settle()
 
     def read(
         self,
@@ -42,13 +73,19 @@ class Selection:
         """The selected records in the logs' parts. Every pass reads through here."""
         by_number = {log.part.number: log for log in logs}
         origin = Origin(split, {number: log.part.file.path for number, log in by_number.items()})
-        for batch in read_batches(logs, progress, chunk_bytes, threads):
+        for batch in read_batches(logs, progress, chunk_bytes, threads, self._decoded_columns()):
             batch = replace(batch, origin=origin, positions=stable_positions(batch, by_number))
-            if len(batch := self.narrow(batch)):
+            if len(batch := self._narrowed(batch)):
                 yield batch
 
-    def narrow(self, batch: Batch) -> Batch:
-        """Applies the filter, which sees every column, and then the projection."""
-        if self.filter is not None:
-            batch = batch.subset(self.filter(batch))
-        return batch if self.columns is None else batch.project(self.columns)
+    def _decoded_columns(self) -> set[str] | None:
+        needed = [self.columns, *(each.features for each in self.filters)]
+        return None if None in needed else {name for names in needed for name in names or ()}
+
+    def _narrowed(self, batch: Batch) -> Batch:
+        """A filter sees the records that those before it kept, and unselected columns too."""
+        for each in self.filters[:-1]:
+            if not len(batch := batch.subset(each.keep(batch))):
+                return batch
+        projected = batch if self.columns is None else batch.project(self.columns)
+        return projected.subset(self.filters[-1].keep(batch)) if self.filters else projected

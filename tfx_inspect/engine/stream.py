@@ -1,10 +1,11 @@
-"""The pass for sinks: gives the selected records in order, on the caller's thread."""
+"""The pass for sinks: gives the selected records in order, to the caller's thread."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,11 +23,26 @@ STREAM_CHUNK_BYTES = 2 << 20
 OnFaults = Callable[[Iterable[Fault]], None]
 
 
+class Run(NamedTuple):
+    """The records of a batch from row `start` up to `stop`."""
+
+    batch: Batch
+    start: int
+    stop: int
+
+    @property
+    def ids(self) -> np.ndarray:
+        return self.batch.ids[self.start : self.stop]
+
+    def records(self) -> Iterator[StoredRecord]:
+        return map(self.batch.record, range(self.start, self.stop))
+
+
 class Stream:
     """One read of a selection, in order and with files uncut. It goes no further than it is asked.
 
     `on_faults` gets each fault once reading has reached it, and may raise. `logs` has what
-    reading has met so far, by split.
+    reading has met so far, by split. With `threads` it reads a few chunks ahead.
     """
 
     def __init__(
@@ -35,9 +51,12 @@ class Stream:
         on_faults: OnFaults = lambda faults: None,
         progress: Progress = no_progress,
         chunk_bytes: int = STREAM_CHUNK_BYTES,
+        threads: bool = False,
     ) -> None:
         self._selection, self._on_faults = selection, on_faults
-        self._read = partial(selection.read, progress=progress, chunk_bytes=chunk_bytes)
+        self._read = partial(
+            selection.read, progress=progress, chunk_bytes=chunk_bytes, threads=threads
+        )
         self.logs = {
             name: [
                 PartLog.of(part, MAX_LISTED_FAULTS)
@@ -52,16 +71,17 @@ class Stream:
             self._on_faults([fault for _, fault in faults])
             yield batch
 
-    def records(self) -> Iterator[StoredRecord]:
-        """Each record. A fault is met only after the records that come before it."""
+    def runs(self) -> Iterator[Run]:
+        """The batches, parted at each fault, which is met only after the records before it."""
         for batch, faults in self._with_faults():
             start = 0
             for identifier, fault in faults:
                 stop = int(np.searchsorted(batch.ids, identifier))
-                yield from map(batch.record, range(start, stop))
+                if start < stop:
+                    yield Run(batch, start, stop)
                 self._on_faults([fault])
                 start = stop
-            yield from map(batch.record, range(start, len(batch)))
+            yield Run(batch, start, len(batch))
 
     def by_file(self) -> Iterator[tuple[PartLog, Iterator[Batch]]]:
         """Each file's log and batches, for a sink that keeps files apart. Faults stay in logs."""

@@ -59,6 +59,7 @@ def parts_of(
             max_record_bytes=max_record_bytes,
             file_number=file_number,
             in_large_file=file.size >= LARGE_FILE_BYTES,
+            last_index=split.last_indices[file_number] if split.last_indices else None,
         )
         cuts = _cuts(whole) if cut_files and whole.in_large_file else []
         if not cuts:

@@ -58,7 +58,7 @@ def heading_for(faults: Iterable[Fault]) -> str:
 
 
 def verify_source(source: Source, max_record_bytes: int = MAX_RECORD_BYTES) -> Verification:
-    selection = Selection(source, max_record_bytes=max_record_bytes)
+    selection = Selection(source, columns=(), max_record_bytes=max_record_bytes)
     summaries = run_pass(Pass("Verifying", selection, lambda split: Accumulator()))
     return verification_of(source, {name: summary.logs for name, summary in summaries.items()})
 

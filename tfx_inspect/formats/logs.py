@@ -30,6 +30,7 @@ class Part:
     max_record_bytes: int = MAX_RECORD_BYTES
     file_number: int = 0
     in_large_file: bool = False  # One that is cut into parts, where it can be.
+    last_index: int | None = None  # Reading may stop once it has this record.
 
     @property
     def size(self) -> int:
@@ -72,6 +73,11 @@ class PartLog:
     @classmethod
     def of(cls, part: Part, fault_limit: int = 100) -> PartLog:
         return cls(part, FaultList(fault_limit), FaultList(fault_limit))
+
+    @property
+    def can_seek(self) -> bool:
+        """Whether a part can start at any record's offset."""
+        return self.compression == "none" and not self.part.file.is_streamed
 
     @property
     def faults(self) -> list[Fault]:

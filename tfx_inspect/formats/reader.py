@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, groupby
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 from tfx_inspect.formats.base import HEAD_BYTES
 from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, Part, PartLog
 from tfx_inspect.formats.registry import format_of
-from tfx_inspect.records.batch import INDEX_BITS, Batch, part_and_index
+from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch, part_and_index
 from tfx_inspect.records.chunks import Chunk, Mode, decode_chunk, gathered, probe
 from tfx_inspect.records.faults import Fault, FaultKind
 from tfx_inspect.records.outline import payload_name
@@ -35,17 +35,22 @@ def read_batches(
     progress: Progress = no_progress,
     chunk_bytes: int = CHUNK_BYTES,
     threads: bool = False,
+    wanted: Collection[str] | None = None,
 ) -> Iterator[Batch]:
-    """The readable records of the logs' parts. With `threads`, inflating and decoding run ahead."""
+    """The readable records of the logs' parts, with at least the `wanted` columns.
+
+    With `threads`, inflating and decoding run ahead.
+    """
     by_number = {log.part.number: log for log in logs}
     chunks = _gathered_parts(logs, progress, chunk_bytes)
-    batches = (_decoded(chunk, by_number) for chunk in (prefetch(chunks) if threads else chunks))
+    chunks = prefetch(chunks) if threads else chunks
+    batches = (_decoded(chunk, by_number, wanted) for chunk in chunks)
     return (batch for batch in (prefetch(batches) if threads else batches) if len(batch))
 
 
 def read_part(
     log: PartLog, progress: Progress = no_progress, chunk_bytes: int = CHUNK_BYTES
-) -> Iterator[Chunk | Batch]:
+) -> Generator[Chunk | Batch, None, None]:
     """A part's records as its format gives them: checked, and still serialized if stored so."""
     file = log.part.file
     if file.special:
@@ -57,7 +62,7 @@ def read_part(
             head = stream.read(HEAD_BYTES)
             log.format = found = format_of(head, log.part)
             items: Iterator[Any] = found.read(stream, head, log, progress, chunk_bytes)
-            for kind, run in groupby(items, type):
+            for kind, run in groupby(_up_to(items, log.part.last_index), type):
                 yield from _with_mode(gathered(run, chunk_bytes), log) if kind is Chunk else run  # noqa: B031
     except MemoryError:
         raise out_of_memory(file.path) from None
@@ -69,6 +74,13 @@ def foreign_fault(file: DataFile, in_artifact: bool = False) -> Fault | None:
     log = PartLog.of(Part(0, file, opaque=True, in_artifact=in_artifact))
     next(read_part(log, chunk_bytes=HEAD_BYTES), None)
     return next((fault for fault in log.faults if fault.index is None), None)
+
+
+def _up_to(items: Iterator[Any], last_index: int | None) -> Iterator[Any]:
+    for item in items:
+        yield item
+        if last_index is not None and len(item) and item.ids[-1] & INDEX_MASK >= last_index:
+            return
 
 
 def _with_mode(chunks: Iterator[Chunk], log: PartLog) -> Iterator[Chunk]:
@@ -92,11 +104,13 @@ def _gathered_parts(
     )
 
 
-def _decoded(item: Chunk | Batch, logs: dict[int, PartLog]) -> Batch:
+def _decoded(
+    item: Chunk | Batch, logs: dict[int, PartLog], wanted: Collection[str] | None
+) -> Batch:
     batch = item
     if isinstance(batch, Chunk):
         try:
-            batch, rejected = decode_chunk(batch)
+            batch, rejected = decode_chunk(batch, wanted)
         except MemoryError:
             number, _ = part_and_index(int(item.ids[item.sizes.argmax()]))
             raise out_of_memory(logs[number].part.file.path) from None

@@ -14,8 +14,8 @@ from tfx_inspect.model.report import Feature, FeatureStats
 from tfx_inspect.model.rows import Cell
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.config import ScanConfig
+from tfx_inspect.profile.features import KindAccumulator
 from tfx_inspect.profile.presample import Presample
-from tfx_inspect.profile.split import KindAccumulator
 from tfx_inspect.records.example import Example
 from tfx_inspect.sketches.numbers import NumberProfile
 from tfx_inspect.util.printing import visible

@@ -153,9 +153,23 @@ class LeftOut:
     features: list[str] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)  # As "code" or "code:feature".
     pooled: list[str] = field(default_factory=list)  # Splits that were read as one.
+    filters: list[str] = field(default_factory=list)  # Each as it follows "only the records".
 
     def __bool__(self) -> bool:
-        return any((self.splits, self.features, self.findings, self.pooled))
+        return any((self.splits, self.features, self.findings, self.pooled, self.filters))
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Statistics for each value of the feature `by`, over all splits.
+
+    `records` has each group's count, by its name. In `features`, groups take the place of splits.
+    """
+
+    by: str
+    records: dict[str, int]
+    features: list[Feature]
+    pooled: bool = False  # The rarer values are one group, "other".
 
 
 @dataclass(frozen=True)
@@ -177,3 +191,4 @@ class Contents:
     produced_by: str = ""
     format_version: int = field(default_factory=migrations.format_version)
     left_out: LeftOut | UnsetType = UNSET  # The JSON has no such key if nothing was.
+    groups: Groups | UnsetType = UNSET  # Nor this one, unless groups were asked for.

@@ -11,9 +11,9 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from tfx_inspect.errors import InspectError, unknown_name
+from tfx_inspect.errors import unknown_name
 from tfx_inspect.options.spec import Expected, expectations
-from tfx_inspect.util.arguments import names_in, whole_number
+from tfx_inspect.util.arguments import feature_name, names_in, whole_number
 from tfx_inspect.util.limits import MAX_RECORD_BYTES
 
 # Turns flag values such as "a,b" into feature names. A comma may be part of a name.
@@ -23,12 +23,12 @@ NameReader = Callable[[Sequence[str]], list[str]]
 class Flag(NamedTuple):
     """An option on the command line. With no `metavar` it is a switch.
 
-    Each command takes some groups of flags. A flag with `parse` is repeatable, and `parse` turns
-    all its values into the option's.
+    Each command takes some groups of flags, and names any that are on their "own". A flag with
+    `parse` is repeatable, and `parse` turns all its values into the option's.
     """
 
     name: str
-    group: Literal["files", "records", "checks", "sampling"]
+    group: Literal["files", "records", "checks", "sampling", "own"]
     metavar: str | None
     help: str
     type: type = str
@@ -55,10 +55,13 @@ def _option(default: Any, *arguments: Any, **keywords: Any) -> Any:
     return field(default=default, metadata=metadata)
 
 
-def _feature_name(argument: str, name: Any) -> str | None:
-    if name is not None and not isinstance(name, str):
-        raise InspectError(f"{argument} must be a feature's name, not {name!r}.")
-    return name
+def _expression(argument: str, text: Any) -> str | None:
+    """Its syntax is checked now, and its names once there is data."""
+    if text is not None:
+        from tfx_inspect.query.where import checked_expression
+
+        checked_expression(text)
+    return text
 
 
 def _ignored(argument: str, ignore: Any) -> tuple[str, ...]:
@@ -115,9 +118,34 @@ class Options:
         "The same files and seed give the same sample.",
         Flag("--seed", "sampling", "N", "Picks the sample. Default: 0.", int),
     )
+    stratify: str | None = _option(
+        None,
+        feature_name,
+        "A feature, such as the label, of which the sample keeps every value.",
+        Flag(
+            "--stratify", "sampling", "FEATURE", "Keep every value of this feature in the sample."
+        ),
+    )
+    where: str | None = _option(
+        None,
+        _expression,
+        'Only the records for which this DuckDB expression is true, as in "fare > 200".',
+        Flag(
+            "--where",
+            "own",
+            "EXPRESSION",
+            "Only the records for which this SQL expression is true, as in 'fare > 200'.",
+        ),
+    )
+    by: str | None = _option(
+        None,
+        feature_name,
+        'A feature, or "_file", for each value of which the report also has statistics.',
+        Flag("--by", "own", "FEATURE", "Group the records by this feature, or by _file."),
+    )
     label: str | None = _option(
         None,
-        _feature_name,
+        feature_name,
         'The label\'s name. Otherwise only an obvious name, such as "label", counts.',
         Flag("--label", "checks", "FEATURE", "The label, if its name is not obvious."),
     )

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # All string features of a split share a budget of distinct values, within these bounds for each.
 _ALL_DISTINCT = 1 << 21
 MAX_DISTINCT = 1 << 18
-_MIN_DISTINCT = 1 << 11
+MIN_DISTINCT = 1 << 11
 
 # Each compared feature costs 8 bytes a record.
 _MAX_COMPARED = 4
@@ -49,7 +49,7 @@ def scan_config(
         options.label if options.label is not None else obvious_label(shapes),
         kinds,
         tuple(dict.fromkeys(compared)),
-        min(MAX_DISTINCT, max(_MIN_DISTINCT, _ALL_DISTINCT // max(strings, 1))),
+        min(MAX_DISTINCT, max(MIN_DISTINCT, _ALL_DISTINCT // max(strings, 1))),
         wide=len(shapes.features) >= _WIDE,
         known_sizes=presample.known_sizes,
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from tfx_inspect.engine.passes import Accumulator
+from tfx_inspect.engine.selection import Filter
 from tfx_inspect.formats.logs import PartLog, faults_of
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.config import ScanConfig
@@ -22,6 +23,16 @@ A = TypeVar("A", bound=Accumulator)
 
 
 @dataclass(frozen=True)
+class ScannedGroups:
+    """The records in each group, by its name, and each feature with groups in place of splits."""
+
+    by: str
+    records: dict[str, int]
+    features: list[FeatureAcrossSplits]
+    pooled: bool  # There were too many values, and the rarer ones are one group.
+
+
+@dataclass(frozen=True)
 class Scan:
     """A profile and the logs of each split, and each feature across the splits.
 
@@ -34,6 +45,8 @@ class Scan:
     logs: dict[str, list[PartLog]]
     features: list[FeatureAcrossSplits]
     shown: dict[RecordKey, StoredRecord]
+    filters: tuple[Filter, ...] = ()
+    groups: ScannedGroups | None = None
 
     def accumulators(self, of: type[A]) -> Iterator[tuple[str, str, A]]:
         """The split, the feature's name and the accumulator, for each of a kind's own."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
 # A feature's name, and whether it is a feature list.
 FeatureKey = tuple[str, bool]
+
+# Data is sparse if it has more names than this, and the average record has under a tenth of them.
+_SPARSE_NAMES, _SPARSE_SHARE = 1000, 0.1
 
 
 @dataclass
@@ -109,6 +113,16 @@ class Shapes:
         for key, shape in other.features.items():
             self.of(key).merge(shape)
 
+    def take_forms(self, other: Shapes) -> None:
+        """Takes in the features of other records, with their kinds and lengths, but no count."""
+        for key, shape in other.features.items():
+            self.of(key).merge(replace(shape, records=0))
+
+    @property
+    def is_sparse(self) -> bool:
+        names, entries = len(self.features), sum(each.records for each in self.features.values())
+        return names > _SPARSE_NAMES and entries < _SPARSE_SHARE * names * self.records
+
     @property
     def names(self) -> list[str]:
         return list(dict.fromkeys(name for name, _ in sorted(self.features, key=feature_order)))
@@ -116,3 +130,16 @@ class Shapes:
 
 def feature_order(key: FeatureKey) -> tuple[bool, str]:
     return key[1], key[0]
+
+
+def shown_names(
+    keys: Iterable[FeatureKey], selected: Collection[str] | None = None
+) -> dict[str, FeatureKey]:
+    """The selected features by the name that users see, in the order selected."""
+    names: dict[str, FeatureKey] = {}
+    for name, sequence in sorted(keys, key=feature_order):
+        if selected is None or name in selected:
+            names[f"{name} (steps)" if name in names else name] = name, sequence
+    if selected is None:
+        return names
+    return {name: names.get(name, (name, False)) for name in selected} | names

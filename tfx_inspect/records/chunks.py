@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -12,7 +12,7 @@ import numpy as np
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Strings
-from tfx_inspect.records.decode import Decoded, decode_native
+from tfx_inspect.records.decode import Decoded, decode_native, decode_only
 from tfx_inspect.records.decode_python import decode_python
 from tfx_inspect.records.example import Example, is_escaped, parse_example
 
@@ -120,10 +120,17 @@ def probe(chunk: Chunk) -> Mode:
     return mode if np.count_nonzero(_has_a_kind(batch)) * 10 >= len(first) else "opaque"
 
 
-def decode_chunk(chunk: Chunk) -> tuple[Batch, Chunk]:
-    """The chunk's Examples, and the records among them that are not Examples."""
+def decode_chunk(chunk: Chunk, wanted: Collection[str] | None = None) -> tuple[Batch, Chunk]:
+    """The chunk's Examples, and the records among them that are not Examples.
+
+    Columns that are not `wanted` may be left out.
+    """
     if chunk.mode == "opaque":
         return _batch(chunk, Decoded()), chunk.take(slice(0))
+    if wanted is not None:
+        some = decode_only(wanted, chunk.data, chunk.starts, chunk.sizes, chunk.mode == "either")
+        if some is not None:
+            return _batch(chunk, some), chunk.take(slice(0))
     good = np.ones(len(chunk), bool)
     kept, decoded = chunk, _decode(chunk)
     if decoded.invalid:

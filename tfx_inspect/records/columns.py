@@ -11,6 +11,7 @@ import numpy as np
 
 from tfx_inspect.records import kernels
 from tfx_inspect.records.example import ValueKind
+from tfx_inspect.util.printing import text_if_valid
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -80,6 +81,13 @@ class Strings:
     def traits(self) -> tuple[np.ndarray, np.ndarray]:
         """Each string's trait, as `kernels` numbers them, and its length in characters."""
         return kernels.string_traits(self.data, self.offsets)
+
+    def texts(self) -> list[str | bytes]:
+        """Each string decoded, or as it is if it is not UTF-8."""
+        if not self.data.isascii():
+            return list(map(text_if_valid, self))
+        text, bounds = self.data.decode(), self.offsets.tolist()
+        return [text[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
 
     def take(self, indices: np.ndarray) -> Strings:
         data = kernels.take_strings(self.data, self.offsets, indices)

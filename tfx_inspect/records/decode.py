@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,10 +10,11 @@ import numpy as np
 
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Column, Steps, Strings, counting_up
-from tfx_inspect.records.example import ValueKind, name_of
+from tfx_inspect.records.example import ValueKind, key_of, name_of
 from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
 _KINDS: tuple[ValueKind | None, ...] = (None, "bytes", "float", "int")
+_MAX_WANTED = 128  # Each name may be two keys, and the extension takes 256.
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,32 @@ def column_order(column: Column) -> tuple[bool, str, str]:
 def decode_native(
     data: bytes, starts: np.ndarray, sizes: np.ndarray, with_lists: bool = True
 ) -> Decoded:
+    return _decoded(data, starts, sizes, with_lists, MAX_FEATURES)[0]
+
+
+def decode_only(
+    names: Collection[str], data: bytes, starts: np.ndarray, sizes: np.ndarray, with_lists: bool
+) -> Decoded | None:
+    """The columns with these names. The others are only checked, and their steps counted.
+
+    None unless each record is plainly an Example, since only all its columns could then tell.
+    """
+    if len(names) > _MAX_WANTED or not kernels.is_native():
+        return None
+    # An escaped name stands for a key that is not UTF-8, or for one that is spelt just so.
+    keys = Strings.of([*{key for name in names for key in (key_of(name), name.encode())}])
+    decoded, kindless = _decoded(
+        data, starts, sizes, with_lists, MAX_FEATURES, keys.data, keys.offsets
+    )
+    return None if decoded.invalid or kindless else decoded
+
+
+def _decoded(*arguments: Any) -> tuple[Decoded, int]:
     try:
-        invalid, columns, steps = kernels.backend().decode(
-            data, starts, sizes, with_lists, MAX_FEATURES
-        )
+        invalid, columns, steps, kindless = kernels.backend().decode(*arguments)
     except OverflowError:
         raise too_many_features() from None
-    return Decoded(
+    decoded = Decoded(
         np.frombuffer(invalid, np.int64).tolist(),
         sorted((_column(*parts) for parts in columns), key=column_order),
         {
@@ -48,6 +69,7 @@ def decode_native(
             for key, rows, counts in sorted(steps, key=lambda parts: name_of(parts[0]))
         },
     )
+    return decoded, kindless
 
 
 def _column(

@@ -22,13 +22,13 @@ def decode_python(
     data: bytes, starts: np.ndarray, sizes: np.ndarray, with_lists: bool = True
 ) -> Decoded:
     bounds = zip(starts.tolist(), (starts + sizes).tolist(), strict=True)
-    return _columns_of(parse_example(data[start:end], with_lists) for start, end in bounds)
+    return columns_of(parse_example(data[start:end], with_lists) for start, end in bounds)
 
 
 def batch_of(records: Sequence[StoredRecord]) -> Batch:
     """Records that are already in memory: all of them Examples, or none."""
     opaque = records[0].example is None
-    decoded = Decoded() if opaque else _columns_of(record.example for record in records)
+    decoded = Decoded() if opaque else columns_of(record.example for record in records)
     return Batch(
         np.arange(len(records)),
         np.array([record.address.offset for record in records]),
@@ -41,7 +41,7 @@ def batch_of(records: Sequence[StoredRecord]) -> Batch:
     )
 
 
-def _columns_of(examples: Iterable[Example | None]) -> Decoded:
+def columns_of(examples: Iterable[Example | None]) -> Decoded:
     invalid = []
     entries: dict[tuple[str, ValueKind | None, bool], _Entries] = defaultdict(list)
     steps: dict[str, list[tuple[int, int]]] = defaultdict(list)

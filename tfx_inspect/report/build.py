@@ -12,9 +12,9 @@ from tfx_inspect.checks.base import Check
 from tfx_inspect.checks.run import run_checks
 from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, PartLog
 from tfx_inspect.kinds.registry import all_checks
-from tfx_inspect.model.report import Contents, LeftOut, SplitSummary
+from tfx_inspect.model.report import Contents, Groups, LeftOut, SplitSummary
 from tfx_inspect.model.rows import Reason
-from tfx_inspect.profile.scan import RecordKey, Scan
+from tfx_inspect.profile.scan import RecordKey, Scan, ScannedGroups
 from tfx_inspect.report.code import parsing_code
 from tfx_inspect.report.evidence import extra_records, fetched_records
 from tfx_inspect.report.features import describe_feature
@@ -48,6 +48,7 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = ()) -> Contents:
     chosen = [(records[key], reason) for key, reason in reasons.items() if key in records]
     rows, notes = build_rows(chosen, features, config.kinds, findings)
     faults = [fault for faults in scan.faults().values() for fault in faults]
+    stopping = [draft.finding for draft in drafts if draft.stops_reading]
     return Contents(
         source=source.description,
         splits=[
@@ -61,12 +62,14 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = ()) -> Contents:
         findings=findings,
         faults=faults[:_KEPT_FAULTS],
         label=config.label,
-        code=parsing_code(scan, [draft.finding for draft in drafts if draft.stops_reading]),
+        # The code would read every record, and is known to fit only those that were scanned.
+        code=None if scan.filters else parsing_code(scan, stopping),
         seed=config.options.seed,
         deep=config.options.deep,
         notes=[*_notes(scan, len(faults)), *notes],
         produced_by=f"tfx-inspect {__version__}",
         left_out=_left_out(scan) or UNSET,
+        groups=_groups(scan.groups) if scan.groups else UNSET,
     )
 
 
@@ -90,11 +93,19 @@ def split_summary(
 def _left_out(scan: Scan) -> LeftOut:
     features = sorted({name for split in scan.splits.values() for name in split.other_names})
     source, ignored = scan.source, scan.config.options.ignore
-    return LeftOut(list(source.left_out), features, list(ignored), list(source.pooled))
+    filters = [each.description for each in scan.filters]
+    return LeftOut(list(source.left_out), features, list(ignored), list(source.pooled), filters)
+
+
+def _groups(groups: ScannedGroups) -> Groups:
+    features = [describe_feature(feature, detailed=False) for feature in groups.features]
+    return Groups(groups.by, groups.records, features, groups.pooled)
 
 
 def _notes(scan: Scan, faults: int) -> Iterator[str]:
-    wanted = scan.config.options.sample_size
+    wanted, stratify = scan.config.options.sample_size, scan.config.options.stratify
+    if wanted and stratify is not None:
+        yield f"The sample keeps every value of {stratify!r}, so rare ones are over-represented."
     for name, split in scan.splits.items():
         if len(split.sample.items) < min(wanted, split.records):
             kept = counted(len(split.sample.items), "record")

@@ -1,12 +1,15 @@
-"""How a stored feature's type and cells read, wherever they are shown as plain text."""
+"""How a report's types, cells and groups read, wherever they are shown as plain text."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
 
+from tfx_inspect.errors import quoted_list
 from tfx_inspect.kinds.plain import PLAIN_KINDS
-from tfx_inspect.model.report import Feature, FeatureStats
+from tfx_inspect.model.report import Feature, FeatureStats, Groups
 from tfx_inspect.model.rows import Cell
+from tfx_inspect.profile.groups import MAX_GROUPS
 from tfx_inspect.records.example import KIND_NAMES
 from tfx_inspect.util.printing import between_items, clipped
 from tfx_inspect.util.values import ABSENT, NO_KIND, list_parts
@@ -45,3 +48,21 @@ def cell_text(cell: Cell, characters: int) -> str:
     start, end = list_parts(cell.values, cell.count)
     short = clipped(start, characters - len(end))
     return (short if short == start else between_items(short)) + end
+
+
+def groups_text(groups: Groups) -> str:
+    """A sentence that says what the groups are."""
+    text = f"By {quoted_list([groups.by])}, in all splits together."
+    if groups.pooled:
+        text += f" Only the {MAX_GROUPS} commonest values have groups of their own."
+    if any(f.name == groups.by and (f.is_list or f.sequence) for f in groups.features):
+        text += " A record is in the group of each of its values."
+    return text
+
+
+def group_labels(names: Sequence[str], by: str) -> list[str]:
+    """The names as they are shown: files without the folder that they share."""
+    paths = [name for name in names if "/" in name] if by == "_file" else []
+    shared = os.path.commonprefix(paths).rpartition("/")[0] + "/" if paths else ""
+    labels = [name.removeprefix(shared) for name in names]
+    return [f'"{label}"' if not label or label != label.strip() else label for label in labels]

@@ -30,7 +30,12 @@ def narrowed(contents: Contents, options: Options, only_splits: Sequence[str] = 
         [*before.features, *(name for name in all_features if name not in features)],
         list(dict.fromkeys([*before.findings, *options.ignore])),
         before.pooled,
+        before.filters,
     )
+    groups = contents.groups
+    if groups:  # They are of all splits together.
+        kept = [feature for feature in groups.features if feature.name in features]
+        groups = replace(groups, features=kept) if len(splits) == len(all_splits) else UNSET
 
     def is_wanted(finding: Finding) -> bool:
         about: list[str | None] = [*finding.features] or [finding.feature]
@@ -62,6 +67,7 @@ def narrowed(contents: Contents, options: Options, only_splits: Sequence[str] = 
         findings=list(filter(is_wanted, contents.findings)),
         label=contents.label if contents.label in features else None,
         left_out=left_out or UNSET,
+        groups=groups,
     )
 
 
@@ -85,6 +91,7 @@ def options_needing_a_scan(contents: Contents, options: Options, given: Iterable
     made_with = Options(label=contents.label, seed=contents.seed)
     is_met = {name: getattr(options, name) == getattr(made_with, name) for name in OPTIONS}
     is_met["label"] |= options.label is None
+    is_met["by"] |= bool(contents.groups and contents.groups.by == options.by)
     is_met["deep"] |= contents.deep
     is_met["sample_size"] = all(
         split.sampled == min(options.sample_size, split.records or 0) for split in contents.splits

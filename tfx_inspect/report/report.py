@@ -37,6 +37,11 @@ class Report:
         """The count of readable records in each split."""
         return {split.name: split.records or 0 for split in self.contents.splits}
 
+    @property
+    def groups(self) -> dict[str, int]:
+        """The count of records in each group, if `by` was given. `contents.groups` has the rest."""
+        return dict(self.contents.groups.records) if self.contents.groups else {}
+
     def to_html(self) -> str:
         """A whole page that uses no network."""
         return render_page(self.contents)

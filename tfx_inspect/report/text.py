@@ -20,6 +20,7 @@ _PREVIEW_ROWS = 10
 _CELL_CHARACTERS = 40
 _FEATURES = 30
 _NAMES_LEFT_OUT = 4
+_FILTER_CHARACTERS = 500
 
 
 def finding_counts(findings: Sequence[Finding]) -> str:
@@ -35,7 +36,7 @@ def all_clear(contents: Contents) -> str:
 
 
 def left_out_text(contents: Contents) -> str:
-    """A sentence on what the verdict does not cover, or nothing."""
+    """A sentence or two on what the verdict does not cover, or nothing."""
     left_out = contents.left_out or LeftOut()
     named = {"split": left_out.splits, "feature": left_out.features, "finding": left_out.findings}
     parts = [
@@ -45,7 +46,17 @@ def left_out_text(contents: Contents) -> str:
     ]
     if left_out.pooled:
         parts.append(f"any comparison of {quoted_list(left_out.pooled, _NAMES_LEFT_OUT)}")
-    return f"Left out: {'; '.join(parts)}." if parts else ""
+    rest = f"Left out: {'; '.join(parts)}." if parts else ""
+    return f"{filter_text(contents)} {rest}".strip()
+
+
+def filter_text(contents: Contents) -> str:
+    """A sentence on which records the report is of, or nothing if it is of all."""
+    filters = (contents.left_out or LeftOut()).filters
+    texts = (
+        clipped(" ".join(map(str.strip, text.splitlines())), _FILTER_CHARACTERS) for text in filters
+    )
+    return f"Only the records {' and '.join(texts)}." if filters else ""
 
 
 def verdict(contents: Contents) -> str:
@@ -71,6 +82,11 @@ def plain_text(contents: Contents) -> str:
         lines += [verdict(contents), *map(finding_text, contents.findings[:_FINDINGS])]
         if len(contents.findings) > _FINDINGS:
             lines.append(f"and {len(contents.findings) - _FINDINGS} more; see .findings")
+    elif contents.left_out:
+        lines.append(filter_text(contents))
+    if groups := contents.groups:
+        sizes = ", ".join(f"{clipped(name, 40)} {n:,}" for name, n in groups.records.items())
+        lines.append(textwrap.fill(f"By {visible(groups.by)}: {sizes}", _WIDTH))
     for split in contents.splits:
         rows = [row for row in contents.rows if row.address.split == split.name]
         rows = [row for row in rows if row.reason in ("sample", "first")]

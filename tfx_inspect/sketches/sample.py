@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tfx_inspect.engine.fetch import Locator
+from tfx_inspect.engine.passes import Accumulator
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.example import Example, parse_example
 from tfx_inspect.records.stored import StoredRecord
@@ -33,8 +34,13 @@ class Sampled(NamedTuple):
         return StoredRecord(locator.address(self.id, self.offset), self.payload, example)
 
 
+def sampled(batch: Batch, row: int, key: int) -> Sampled:
+    example = None if batch.serialized else batch.example(row)
+    return Sampled(key, int(batch.ids[row]), int(batch.offsets[row]), batch.payload(row), example)
+
+
 @dataclass
-class Sample:
+class Sample(Accumulator):
     """The records with the lowest keys: `size` of them, or fewer if they exceed `max_bytes`.
 
     A key is a hash of the seed and the record's position. One record is kept whatever its size.
@@ -46,24 +52,18 @@ class Sample:
     _items: list[Sampled] = field(default_factory=list)
     _cutoff: int = _NO_CUTOFF  # The lowest key that has been turned away.
 
-    def add(self, batch: Batch) -> None:
+    def keys_of(self, batch: Batch) -> np.ndarray:
         positions = batch.ids if batch.positions is None else batch.positions
         salt = _mixed(np.array([self.seed % (1 << 64)], np.uint64))
-        keys = _mixed(positions.view(np.uint64) ^ salt)
+        return _mixed(positions.view(np.uint64) ^ salt)
+
+    def add(self, batch: Batch) -> None:
+        keys = self.keys_of(batch)
         rows = np.flatnonzero(keys < np.uint64(self._cutoff))
         if len(rows) > self.size:
             rows = rows[np.argpartition(keys[rows], self.size)]
             self._cutoff, rows = int(keys[rows[self.size]]), rows[: self.size]
-        self._items += [
-            Sampled(
-                int(keys[row]),
-                int(batch.ids[row]),
-                int(batch.offsets[row]),
-                batch.payload(row),
-                None if batch.serialized else batch.example(row),
-            )
-            for row in rows.tolist()
-        ]
+        self._items += [sampled(batch, row, int(keys[row])) for row in rows.tolist()]
         self._trim()
 
     def merge(self, other: Sample) -> None:
@@ -74,6 +74,11 @@ class Sample:
     @property
     def items(self) -> list[Sampled]:
         """In order of key, so that any first few are a uniform sample too."""
+        return self._items
+
+    @property
+    def candidates(self) -> list[Sampled]:
+        """Every record that it holds. Any of them may be an item once it is merged with others."""
         return self._items
 
     def _trim(self) -> None:

@@ -35,6 +35,7 @@ class SplitFiles:
     opaque: bool = False  # The producer says that the payloads are not Examples.
     in_artifact: bool = False  # It lies in TFX's folders.
     artifacts: tuple[ArtifactSplit, ...] = ()  # Empty unless it was given as an artifact.
+    last_indices: tuple[int, ...] = ()  # If given, no later record of each file is needed.
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,12 @@ def whole_number(argument: str, value: Any, minimum: int = -(1 << 63)) -> int:
     return int(value)
 
 
+def feature_name(argument: str, name: Any) -> str | None:
+    if name is not None and not isinstance(name, str):
+        raise InspectError(f"{argument} must be a feature's name, not {name!r}.")
+    return name
+
+
 def names_in(argument: str, value: Any) -> tuple[str, ...]:
     """One name or several, as a tuple."""
     single = isinstance(value, str) or not isinstance(value, Iterable)

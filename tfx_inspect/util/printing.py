@@ -21,6 +21,17 @@ def float_text(value: float) -> str:
     return repr(float(np.format_float_scientific(narrow, unique=True)))
 
 
+class Float32(float):
+    """The stored value exactly, which prints in its shortest form: -122.05."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return float_text(self)
+
+    __str__ = __repr__
+
+
 def as_text(value: bytes) -> str | None:
     """The value as text, or None if it is not UTF-8 or holds bytes that text never has."""
     if _BINARY.search(value):
@@ -29,6 +40,13 @@ def as_text(value: bytes) -> str | None:
         return value.decode()
     except UnicodeDecodeError:
         return None
+
+
+def text_if_valid(value: bytes) -> str | bytes:
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return value
 
 
 def visible(text: str) -> str:

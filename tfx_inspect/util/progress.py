@@ -56,6 +56,8 @@ def progress_bar(action: str, total_bytes: int) -> Iterator[Progress]:
 
 
 class _TerminalBar:
+    _on_screen = threading.Lock()  # One pass may start another, and there is room for one bar.
+
     def __init__(self, action: str, total: int) -> None:
         self._action, self._total = action, total
         self._display: Any = None
@@ -64,6 +66,8 @@ class _TerminalBar:
         from rich import console, progress
 
         if self._display is None:
+            if not self._on_screen.acquire(blocking=False):
+                return
             self._display = progress.Progress(
                 self._action,
                 progress.BarColumn(),
@@ -81,6 +85,7 @@ class _TerminalBar:
     def close(self) -> None:
         if self._display is not None:
             self._display.stop()
+            self._on_screen.release()
 
 
 class _NotebookBar:

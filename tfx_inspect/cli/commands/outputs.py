@@ -15,6 +15,7 @@ from tfx_inspect.errors import quoted_list
     epilog=flags.examples(
         "export data.tfrecord -o data.parquet",
         "export examples/1 -o 'taxi-{split}.csv' --features fare,tips",
+        "export data/ -o long-trips.tfrecord --where 'trip_miles > 20'",
         "export photos/ --images pictures/",
     )
 )
@@ -32,6 +33,7 @@ from tfx_inspect.errors import quoted_list
     help="Write each image as a PNG file, into a new or empty folder.",
 )
 @flags.force
+@flags.where
 @flags.records
 def export(output: str | None, folder: str | None, force: bool, **given: Any) -> int:
     """Convert to Parquet, CSV, JSON Lines, TFRecord or PNG files.
@@ -89,6 +91,7 @@ def export(output: str | None, folder: str | None, force: bool, **given: Any) ->
 @click.option("--keep-case", is_flag=True, help="Do not lowercase the text.")
 @flags.output("FILE", "Save the tokens, for Keras TextVectorization or tf.lookup.")
 @flags.force
+@flags.where
 @flags.as_json
 @flags.files
 def vocab(

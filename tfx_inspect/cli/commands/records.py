@@ -32,30 +32,57 @@ _how_many = click.option(
     epilog=flags.examples(
         "head data.tfrecord",
         "head examples/1 --split eval --features fare,tips -n 20",
-        "head 'shards/*' -n 1 --json",
+        "head 'shards/*' --where 'fare > 200 and trip_miles = 0' --json",
+        "head --at shards/part-3.gz#1207",
+    )
+)
+@click.argument("paths", nargs=-1, metavar="PATH...")
+@_how_many
+@flags.where
+@click.option(
+    "--at",
+    "addresses",
+    multiple=True,
+    metavar="FILE#INDEX",
+    help="Show the record at this address. Repeatable. PATH may then be left out.",
+)
+@flags.as_json
+@flags.records
+def head(
+    paths: tuple[str, ...], size: int, addresses: tuple[str, ...], as_json: bool, **given: Any
+) -> int:
+    """Show the first records, or those at some addresses.
+
+    It reads no further than it must. With --json, each record is one line.
+    """
+    from tfx_inspect.cli.request import Request
+    from tfx_inspect.dataset.addresses import parse_address, record_at
+
+    context = click.get_current_context()
+    if not paths and not addresses:
+        raise click.UsageError("Missing argument 'PATH...'.")
+    has_size = context.get_parameter_source("size") != click.core.ParameterSource.DEFAULT
+    if addresses and (has_size or given["where"] is not None):
+        raise click.UsageError("--at names the records to show, so it takes no -n and no --where.")
+    request = Request(paths or [parse_address(address)[0] for address in addresses], **given)
+    data = request.view(quick=size <= _FEW)
+    if addresses:
+        _print_records([record_at(data, address) for address in addresses], data, as_json)
+    elif size:
+        _print_records(islice(data.records(), size), data, as_json, hint_at_splits=True)
+    return request.damage.status("Only readable records are shown.", needs_every_shard=False)
+
+
+@click.command(
+    epilog=flags.examples(
+        "sample data/ -n 10 --seed 7", "sample data/ -n 1000 --stratify label --json"
     )
 )
 @flags.paths
 @_how_many
-@flags.as_json
-@flags.records
-def head(size: int, as_json: bool, **given: Any) -> int:
-    """Show the first records.
-
-    It reads only the start of the data. With --json, each record is one line.
-    """
-    from tfx_inspect.cli.request import Request
-
-    request = Request(**given)
-    data = request.view(quick=size <= _FEW)
-    _print_records(islice(data.records(), size), data, as_json, expected=size > 0)
-    return request.damage.status("Only readable records are shown.", needs_every_shard=False)
-
-
-@click.command(epilog=flags.examples("sample data/ -n 10 --seed 7", "sample data/ -n 1000 --json"))
-@flags.paths
-@_how_many
 @flags.option("seed")
+@flags.option("stratify")
+@flags.where
 @flags.as_json
 @flags.records
 def sample(size: int, as_json: bool, **given: Any) -> int:
@@ -67,57 +94,67 @@ def sample(size: int, as_json: bool, **given: Any) -> int:
 
     request = Request(**given)
     data = request.view()
-    _print_records(data.sample(size, data.options.seed).records(), data, as_json, expected=size > 0)
+    drawn = data.sample(size, data.options.seed, data.options.stratify)
+    if size:
+        _print_records(drawn.records(), data, as_json, hint_at_splits=True)
     return request.damage.status("The sample is of the readable records.")
 
 
 def _print_records(
-    records: Iterable[StoredRecord], data: View, as_json: bool, expected: bool
+    records: Iterable[StoredRecord], data: View, as_json: bool, hint_at_splits: bool = False
 ) -> None:
-    from tfx_inspect.dataset.record import Record
+    from tfx_inspect.dataset.record import record_of
 
     if as_json:
         for stored in records:
-            print_json(Record(stored, data.schema).to_json())
+            print_json(record_of(stored, data.schema).to_json())
         return
     from tfx_inspect.cli.views.records import records_view, splits_left_out
     from tfx_inspect.cli.views.terminal import show
 
-    held = list(records)
-    if held:
-        show([*records_view(held, data.schema), *splits_left_out(held, list(data.source.splits))])
-    elif expected:
-        print_notice("There are no records.", "note")
+    if held := list(records):
+        show(records_view(held, data.schema))
+        show(splits_left_out(held, list(data.source.splits)) if hint_at_splits else ())
+    else:
+        print_notice("No record matches." if data.is_narrowed else "There are no records.", "note")
 
 
-@click.command(epilog=flags.examples("count data/", "count 'train-*.tfrecord.gz' --json"))
+@click.command(
+    epilog=flags.examples(
+        "count data/",
+        "count data/ --where 'tips > fare'",
+        "count 'train-*.tfrecord.gz' --by _file --json",
+    )
+)
 @flags.paths
+@flags.where
+@flags.option("by")
 @flags.as_json
 @flags.files
 def count(as_json: bool, **given: Any) -> int:
-    """Count the records in each split.
+    """Count the records in each split, or with each value of a feature.
 
     On damaged data it counts those that can be read, and exits with 1.
     """
     from tfx_inspect.cli.request import Request
-    from tfx_inspect.cli.views.integrity import counts_view
+    from tfx_inspect.cli.views.counts import counts_view, group_counts_view
     from tfx_inspect.cli.views.terminal import show
-    from tfx_inspect.engine.verification import verify_source
+    from tfx_inspect.dataset.full_pass import count_groups, count_records
 
-    request = Request(**given)
+    request, by = Request(**given), given["by"]
+    if by is not None:
+        view = request.view()
+        view.check_grouping(by)
+        groups = count_groups(view.selection, request.damage.meet, by)
+        print_json(groups) if as_json else show(group_counts_view(groups, by))
+        return request.damage.status("Only readable records are counted.")
     if request.stored_report:
         contents = request.contents()
         counts = {split.name: split.records or 0 for split in contents.splits}
         request.damage.meet(contents.faults)
     else:
-        view = request.view()
-        verification = verify_source(view.source, view.options.max_record_bytes)
-        counts = verification.splits
-        request.damage.meet(verification.faults)
-    if as_json:
-        print_json(counts)
-    else:
-        show(counts_view(counts))
+        counts = count_records(request.view().selection, request.damage.meet)
+    print_json(counts) if as_json else show(counts_view(counts))
     return request.damage.status("Only readable records are counted.")
 
 

@@ -16,6 +16,7 @@ _COVERAGE = "The figures cover the readable records."
 
 @click.command(epilog=flags.examples("data.tfrecord", "summary examples/1 --split train"))
 @flags.paths
+@flags.where
 @flags.records
 def summary(**given: Any) -> int:
     """Sum up the data on one screen. A bare PATH does the same."""
@@ -32,31 +33,49 @@ def summary(**given: Any) -> int:
     return request.damage.status(_COVERAGE)
 
 
-@click.command(epilog=flags.examples("stats data/", "stats data/ --features fare,company"))
+@click.command(
+    epilog=flags.examples(
+        "stats data/",
+        "stats data/ --features fare,company",
+        "stats data/ --by label --where 'fare > 0'",
+    )
+)
 @flags.paths
+@flags.where
+@flags.option("by")
 @flags.as_json
 @flags.records
 def stats(as_json: bool, **given: Any) -> int:
     """Show each feature's statistics, over all records.
 
-    Name up to four --features to see each in full, with the splits side by side.
+    Name up to four --features to see each in full, with the splits side by side. With --by, the
+    groups are side by side instead.
     """
     import msgspec
 
     from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views.cards import card
     from tfx_inspect.cli.views.features import statistics_view
+    from tfx_inspect.cli.views.groups import groups_view
     from tfx_inspect.cli.views.summary import heading
-    from tfx_inspect.cli.views.terminal import show
+    from tfx_inspect.cli.views.terminal import paragraph, show
+    from tfx_inspect.report.text import filter_text
 
     request = Request(**given)
     contents = request.contents(records_required=True)
+    in_full = "features" in request.given and len(contents.features) <= _CARDS
+    top, only = heading(contents), filter_text(contents)
+    top += paragraph(only, style="caution") if only else []
     if as_json:
-        print_json(msgspec.to_builtins({"splits": contents.splits, "features": contents.features}))
-    elif "features" in request.given and len(contents.features) <= _CARDS:
-        show([*heading(contents), *(line for f in contents.features for line in ["", *card(f)])])
+        parts = {"splits": contents.splits, "features": contents.features}
+        extras = {"groups": contents.groups, "left_out": only and contents.left_out}
+        print_json(msgspec.to_builtins(parts | {k: v for k, v in extras.items() if v}))
+    elif contents.groups and "by" in request.given:
+        show([*top, "", *groups_view(contents.groups, in_full)])
+    elif in_full:
+        show([*top, *(line for f in contents.features for line in ["", *card(f)])])
     else:
-        show([*heading(contents), *statistics_view(contents)])
+        show([*top, *statistics_view(contents)])
     request.damage.meet(contents.faults)
     return request.damage.status(_COVERAGE)
 
@@ -75,6 +94,7 @@ def stats(as_json: bool, **given: Any) -> int:
     default="error",
     help="Exit with 1 on a finding of this severity or worse. Default: error.",
 )
+@flags.where
 @flags.as_json
 @flags.checks
 @flags.records
@@ -104,6 +124,8 @@ def check(fail_on: Any, as_json: bool, **given: Any) -> int:
 @flags.paths
 @flags.output("FILE", "An .html page, or a .json file that other commands open.", required=True)
 @flags.force
+@flags.where
+@flags.option("by")
 @flags.sampling
 @flags.checks
 @flags.records

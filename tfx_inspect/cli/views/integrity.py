@@ -1,28 +1,16 @@
-"""Counts of records, and the faults among them."""
+"""What `verify` and `repair` found."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import groupby
 
-from tfx_inspect.cli.views.terminal import Span, TableColumn, is_terminal, paragraph, styled, table
+from tfx_inspect.cli.views.terminal import is_terminal, paragraph, styled
 from tfx_inspect.engine.verification import Verification, heading_for
 from tfx_inspect.util.printing import counted
 
 _FAULTS_ON_SCREEN = 20  # For each file.
 _PAST_REPAIR = ("not-tfrecord", "missing-shard", "unreadable-file")
-
-
-def counts_view(counts: Mapping[str, int]) -> list[str]:
-    if len(counts) == 1:
-        return [counted(sum(counts.values()), "record")]
-    numbers = [*(f"{count:,}" for count in counts.values())]
-    return table(
-        [
-            TableColumn("", [*counts, Span("total", "strong")], "name"),
-            TableColumn("", [*numbers, Span(f"{sum(counts.values()):,}", "strong")], right=True),
-        ]
-    )
 
 
 def verification_view(verification: Verification, files: int) -> Iterator[str]:

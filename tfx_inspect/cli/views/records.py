@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from tfx_inspect.cli.views import terminal
 from tfx_inspect.cli.views.terminal import GAP, Span, TableColumn, length, paragraph, styled, table
 from tfx_inspect.cli.views.values import Shown, shown_value
-from tfx_inspect.dataset.schema import Schema
+from tfx_inspect.dataset.schema import Schema, keys_in
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.records.example import Example
 from tfx_inspect.records.outline import outline, payload_name
@@ -36,8 +36,18 @@ def records_view(records: Sequence[StoredRecord], schema: Schema) -> Iterator[st
 
 
 def _examples(records: list[StoredRecord], schema: Schema) -> Iterator[str]:
+    if not schema.is_sparse:
+        yield from _together(records, _addresses(records), schema)
+        return
+    where = _addresses(records)
+    for at, record in enumerate(records):  # Each has features of its own.
+        yield from [""] if at else []
+        yield from _together([record], [(title, [cells[at]]) for title, cells in where], schema)
+
+
+def _together(records: list[StoredRecord], where: Grid, schema: Schema) -> Iterator[str]:
     examples = [record.example for record in records if record.example]
-    keys = schema.keys_with(examples)
+    keys = schema.keys_with(keys_in(examples))
     limit = _FEATURES_ON_SCREEN if terminal.is_terminal() and not schema.selected else len(keys)
     kinds = _kinds(examples, schema)
     features: Grid = []
@@ -45,7 +55,6 @@ def _examples(records: list[StoredRecord], schema: Schema) -> Iterator[str]:
         is_list = key in schema.shapes.features and schema.shapes.features[key].is_list
         values = [shown_value(example, key, is_list, kinds.get(key[0])) for example in examples]
         features.append((visible(name) or '""', values))
-    where = _addresses(records)
     least = [max(length(title), *(v.least for v in values)) for title, values in where + features]
     if sum(least) + GAP * (len(least) - 1) <= terminal.size().columns:
         yield from _across(where + features, least)

@@ -170,6 +170,22 @@ def table(columns: Sequence[TableColumn], indent: int = 0) -> list[str]:
     return lines if any(column.title for column in filled) else lines[1:]
 
 
+def tables_in_blocks(leading: Sequence[TableColumn], columns: Sequence[TableColumn]) -> list[str]:
+    """As many tables as the columns need, one below another, each with the `leading` ones."""
+    blocks: list[list[TableColumn]] = [[]]
+    for column in columns:
+        if blocks[-1] and not fits([*leading, *blocks[-1], column]):
+            blocks.append([])
+        blocks[-1].append(column)
+    return [line for block in blocks for line in ["", *table([*leading, *block])]][1:]
+
+
+def fits(columns: Sequence[TableColumn]) -> bool:
+    """Whether one table has room for them, each at its least width."""
+    widths = (min(column.natural, column.least or column.natural) for column in columns)
+    return sum(width + GAP for width in widths) <= size().columns + GAP
+
+
 def grown(widths: Sequence[int], naturals: Sequence[int], spare: int) -> list[int]:
     """Shares out spare room, to the narrowest column that can use it first."""
     widths = list(widths)

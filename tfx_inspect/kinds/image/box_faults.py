@@ -8,7 +8,7 @@ import numpy as np
 
 from tfx_inspect.kinds.image.boxes import Boxes
 from tfx_inspect.kinds.image.faults import FaultLog, ImageFault
-from tfx_inspect.profile.split import KindAccumulator
+from tfx_inspect.profile.features import KindAccumulator
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
 

@@ -25,7 +25,7 @@ from tfx_inspect.kinds.image.headers import NEWER_FORMATS, Header, read_header
 from tfx_inspect.kinds.image.jpegs import ordinary_jpeg_sizes
 from tfx_inspect.kinds.image.layout import Layout, declared_shape
 from tfx_inspect.kinds.image.values import stored_values
-from tfx_inspect.profile.split import KindAccumulator
+from tfx_inspect.profile.features import KindAccumulator
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
 from tfx_inspect.records.example import Example

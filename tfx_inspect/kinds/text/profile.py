@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from tfx_inspect.kinds.text.tokens import count_tokens
-from tfx_inspect.profile.split import KindAccumulator
+from tfx_inspect.profile.features import KindAccumulator
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Strings
 from tfx_inspect.sketches.counter import ValueCounter

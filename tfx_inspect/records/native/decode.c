@@ -83,6 +83,15 @@ static bool grow_slots(Decoder *decoder) {
     return true;
 }
 
+static bool is_wanted(const Decoder *decoder, Span key) {
+    for (size_t i = 0; i < decoder->wanted_count; i++) {
+        Span wanted = decoder->wanted[i];
+        if (span_size(wanted) == span_size(key) && !memcmp(wanted.at, key.at, span_size(key)))
+            return true;
+    }
+    return !decoder->wanted;
+}
+
 static Name *look_up_name(Decoder *decoder, const uint8_t *at, size_t size, bool sequence) {
     Span key = {at, at + size};
     if (decoder->name_count * 4 >= decoder->slot_count && !grow_slots(decoder)) return NULL;
@@ -94,6 +103,7 @@ static Name *look_up_name(Decoder *decoder, const uint8_t *at, size_t size, bool
         decoder->out_of_memory = true;
     } else {
         **slot = (Name){.key = key, .sequence = sequence, .last_row = -1};
+        (*slot)->unwanted = !is_wanted(decoder, key);
         decoder->name_count++;
     }
     return *slot;
@@ -145,6 +155,14 @@ static HOT_INLINE bool read_values(Span body, Column *column, int kind) {
         vec_append(&column->values, body.at, span_size(body));
     }
     return true;
+}
+
+/* Whether `read_values` would take the field. */
+static inline bool values_are_valid(Span body, int kind) {
+    uint64_t value;
+    while (kind == KIND_INT && body.at < body.end)
+        if (!read_varint(&body, 10, &value)) return false;
+    return kind != KIND_FLOAT || span_size(body) % 4 == 0;
 }
 
 static inline bool read_list(Span in, Column *column, int kind, int depth) {
@@ -256,6 +274,7 @@ static bool read_entry(Decoder *decoder, Span entry, bool sequence) {
         vec_push64(&name->step_counts, steps);
     } else {
         close_entry(name, kind, decoder->row);
+        decoder->row_has_kind |= kind != KIND_NONE;
     }
     return true;
 }
@@ -287,7 +306,13 @@ static bool read_map(Decoder *decoder, Span in, bool sequence) {
                 continue;
             }
             Name *name = enter_name(decoder, key, false);
-            if (!name || !read_values(field, &name->columns[kind], kind)) return false;
+            if (!name) return false;
+            decoder->row_has_kind = true;
+            if (name->unwanted) {
+                if (!values_are_valid(field, kind)) return false;
+                continue;
+            }
+            if (!read_values(field, &name->columns[kind], kind)) return false;
             close_entry(name, kind, decoder->row);
         } else if (!skip_field(&in, tag, 1)) {
             return false;
@@ -300,6 +325,7 @@ bool decode_record(Decoder *decoder, int32_t row, Span in) {
     uint32_t tag;
     Span body;
     decoder->row = row;
+    decoder->row_has_kind = false;
     while (in.at < in.end) {
         if (!read_tag(&in, &tag)) return false;
         if (tag == FIELD_1 || (tag == FIELD_2 && decoder->with_lists)) {

@@ -153,7 +153,7 @@ static bool collect(Decoder *decoder, PyObject *columns, PyObject *steps) {
         for (int kind = 0; kind < KIND_COUNT; kind++) {
             Column *column = &name->columns[kind];
             bool used = column->plain || column->rows.size || column->rows.failed;
-            if (used && !append(columns, column_tuple(name, kind))) return false;
+            if (used && !name->unwanted && !append(columns, column_tuple(name, kind))) return false;
         }
         if (name->sequence &&
             !append(steps, Py_BuildValue("y#NN", name->key.at, (Py_ssize_t)span_size(name->key),
@@ -164,13 +164,17 @@ static bool collect(Decoder *decoder, PyObject *columns, PyObject *steps) {
     return true;
 }
 
-/* Returns the rows that do not parse and, only if there are none, the columns and steps. */
+enum { MAX_WANTED = 256 };
+
+/* Returns the rows that do not parse and, only if there are none, the columns and steps. Last comes
+ * the count of records in which no feature has a kind. Keys and their offsets may be given, and
+ * then only those columns are returned. */
 static PyObject *py_decode(PyObject *self, PyObject *args) {
-    Input data, starts, sizes;
+    Input data, starts, sizes, keys = {0}, key_offsets = {0};
     int with_lists;
     Py_ssize_t max_names;
-    if (!PyArg_ParseTuple(args, "y#y#y#pn", INPUT(data), INPUT(starts), INPUT(sizes), &with_lists,
-                          &max_names))
+    if (!PyArg_ParseTuple(args, "y#y#y#pn|y#y#", INPUT(data), INPUT(starts), INPUT(sizes),
+                          &with_lists, &max_names, INPUT(keys), INPUT(key_offsets)))
         return NULL;
     Py_ssize_t count = starts.size / 8;
     if (sizes.size != starts.size || count > INT32_MAX) return refuse("wrong number of records");
@@ -180,12 +184,23 @@ static PyObject *py_decode(PyObject *self, PyObject *args) {
             return refuse("a record is outside the data");
     }
     Decoder decoder = {.with_lists = with_lists, .max_names = (size_t)max_names};
+    Span wanted[MAX_WANTED];
+    if (key_offsets.at) {
+        Py_ssize_t key_count = count_runs(key_offsets, keys.size);
+        if (key_count < 0) return NULL;
+        if (key_count > MAX_WANTED) return refuse("too many keys");
+        for (Py_ssize_t i = 0; i < key_count; i++) wanted[i] = run_at(keys, key_offsets, i, 1);
+        decoder.wanted = wanted;
+        decoder.wanted_count = (size_t)key_count;
+    }
+    Py_ssize_t kindless = 0;
     Vec invalid = {0};
     Py_BEGIN_ALLOW_THREADS
     for (Py_ssize_t i = 0; i < count && !decoder.too_many_names && !decoder.out_of_memory; i++) {
         const uint8_t *at = data.at + item(starts, i);
         if (!decode_record(&decoder, (int32_t)i, (Span){at, at + item(sizes, i)}))
             vec_push64(&invalid, i);
+        kindless += !decoder.row_has_kind;
     }
     Py_END_ALLOW_THREADS
     PyObject *result = NULL, *columns = PyList_New(0), *steps = PyList_New(0);
@@ -194,7 +209,7 @@ static PyObject *py_decode(PyObject *self, PyObject *args) {
     else if (decoder.out_of_memory || invalid.failed || !columns || !steps)
         PyErr_NoMemory();
     else if (invalid.size || collect(&decoder, columns, steps))
-        result = Py_BuildValue("NOO", release(&invalid, false), columns, steps);
+        result = Py_BuildValue("NOOn", release(&invalid, false), columns, steps, kindless);
     free(invalid.data);
     decoder_free(&decoder);
     Py_XDECREF(columns);

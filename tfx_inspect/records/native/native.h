@@ -100,6 +100,7 @@ typedef struct Name {
     Span key;
     uint64_t head, tail; /* The key's first and last bytes, which are all of a short one. */
     bool sequence;
+    bool unwanted; /* Its values are checked, but as a rule not stored, and never returned. */
     int32_t last_row;
     Column columns[KIND_COUNT];
     Vec step_rows, step_counts; /* int32 and int64, for a feature list */
@@ -112,6 +113,9 @@ typedef struct {
     size_t max_names, name_count, slot_count;
     Name **slots, *recent[1 << RECENT_BITS];
     int32_t row;
+    const Span *wanted; /* The keys to return. NULL means all. */
+    size_t wanted_count;
+    bool row_has_kind;
 } Decoder;
 
 bool decode_record(Decoder *decoder, int32_t row, Span payload);

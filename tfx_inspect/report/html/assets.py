@@ -12,13 +12,15 @@ from tfx_inspect.report.html.budget import script_json
 
 # Later styles override earlier ones.
 _STYLES = (
-    *("tokens", "base", "controls", "summary", "table", "charts", "cards", "pictures", "record"),
+    *("tokens", "base", "controls", "summary", "table", "charts", "cards", "groups"),
+    *("pictures", "record"),
 )
 # The scripts are joined into one function scope. Each uses only names from those before it.
 _SCRIPTS = (
     *("dom", "view", "format", "keyboard", "controls", "tooltip", "theme"),
     *("pictures", "cells", "selection", "charts", "coverage", "filters", "summary", "checks"),
-    *("table", "records", "record", "features", "images", "text", "code", "tabs", "element"),
+    *("table", "records", "record", "features", "groups", "images", "text", "code"),
+    *("tabs", "element"),
 )
 
 # Every notebook output carries the assets, and none of them has a string that spans lines.

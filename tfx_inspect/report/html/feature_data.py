@@ -91,7 +91,7 @@ def _statistics(feature: Feature, splits: Sequence[str]) -> dict[str, Any]:
         entry["nan"] = [stats.nan if stats else 0 for stats in each]
         entry["values"] = [stats.values if stats else 0 for stats in each]
     if feature.chart and (feature.chart.categories or len(feature.chart.edges) > 1):
-        entry |= _chart(feature, each)
+        entry |= chart_data(feature, each)
     if any(stats and stats.images for stats in each):
         entry["images"] = [stats.images.count if stats and stats.images else 0 for stats in each]
     if any(stats and stats.text for stats in each):
@@ -100,7 +100,7 @@ def _statistics(feature: Feature, splits: Sequence[str]) -> dict[str, Any]:
     return entry
 
 
-def _chart(feature: Feature, each: list[FeatureStats | None]) -> dict[str, Any]:
+def chart_data(feature: Feature, each: list[FeatureStats | None]) -> dict[str, Any]:
     assert feature.chart is not None
     chart: dict[str, Any] = {"measure": feature.chart.measure}
     if feature.chart.categories:

@@ -11,12 +11,17 @@ from tfx_inspect.util.values import stored_text
 Figures = dict[str, str]
 
 # These lines are left out where no split has any.
-_OPTIONAL = {"Absent", "No kind", "Empty", "NaN", "Infinite", "Zeros", "Bad images"}
+_OPTIONAL = {"Absent", "No kind", "Empty", "NaN", "Infinite", "Zeros", "Bad images", "missing"}
 
 
 def feature_figures(feature: Feature, splits: Sequence[str]) -> list[list[str]]:
     """Each line is a label, then a text for each split."""
     return _lines(feature, splits, lambda stats: _figures(feature, stats))
+
+
+def headline_figures(feature: Feature, splits: Sequence[str]) -> list[list[str]]:
+    """As `feature_figures`, with only the one or two that say the most."""
+    return _lines(feature, splits, lambda stats: _headline(feature, stats))
 
 
 def text_figures(feature: Feature, splits: Sequence[str]) -> dict[str, list[list[str]]]:
@@ -35,7 +40,7 @@ def _lines(
     return [
         line
         for line in lines
-        if line[0] not in _OPTIONAL or any(text not in ("", "0") for text in line[1:])
+        if line[0] not in _OPTIONAL or any(text not in ("", "0", "0%") for text in line[1:])
     ]
 
 
@@ -69,6 +74,28 @@ def _figures(feature: Feature, stats: FeatureStats) -> Figures:
         value, count = stats.frequencies.top[0]
         if count > 1:
             figures["Commonest"] = f"{_about(stats.frequencies)}{count:,} × {clipped(value, 40)}"
+    return figures
+
+
+def _headline(feature: Feature, stats: FeatureStats) -> Figures:
+    figures, found = {}, stats.frequencies
+    if stats.images and stats.images.width and stats.images.height:
+        figures["median size"] = f"{stats.images.width.median:.0f}×{stats.images.height.median:.0f}"
+    elif stats.text:
+        figures["median tokens"] = f"{_about(stats.text.tokens)}{stats.text.tokens.median:,.0f}"
+    elif feature.role == "category" and found and found.top:
+        value, count = found.top[0]
+        share = _about(found) + share_text(count, found.total)
+        figures["commonest"] = f"{clipped(value, 40) or '“”'} ({share})"
+    elif feature.role == "identifier" and found:
+        figures["distinct"] = _distinct(found)
+    elif stats.numbers:
+        figures["mean"] = _rounded(stats.numbers.mean, stats.numbers)
+    elif stats.lengths:
+        figures["median size"] = size_text(stats.lengths.median)
+    missing = stats.absent + stats.no_kind + stats.empty
+    figures["missing"] = share_text(missing, stats.present + stats.absent + stats.no_kind)
+    figures["NaN"] = share_text(stats.nan, stats.values)
     return figures
 
 

@@ -17,6 +17,7 @@ from tfx_inspect.model.rows import Picture, Row
 from tfx_inspect.records.faults import Fault
 from tfx_inspect.report.html.budget import Budget, embedded_image
 from tfx_inspect.report.html.feature_data import feature_data
+from tfx_inspect.report.html.group_data import group_data
 from tfx_inspect.report.html.heading import Heading, short_path
 from tfx_inspect.report.html.order import display_order
 from tfx_inspect.util.printing import clipped, counted, size_text, visible
@@ -59,6 +60,7 @@ def page_data(contents: Contents, heading: Heading, size: int) -> dict[str, Any]
     data["findings"] = note_cut(entries, len(findings), "findings")
     faults = budget.leading((_fault(fault, index) for fault in contents.faults), _FAULT_BYTES)
     data["faults"] = note_cut(faults, len(contents.faults), "faults")
+    data["groups"] = group_data(contents.groups, budget, notes) if contents.groups else None
     data["code"] = _code(contents.code, budget, notes)
 
     rows = _rows(display_order(contents), findings, index, budget)

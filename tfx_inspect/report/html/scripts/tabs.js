@@ -14,6 +14,13 @@ function availableTabs(data) {
         build: featuresPanel,
         count: data.features.length,
       },
+    data.groups?.names.length && {
+      id: "groups",
+      name: "Groups",
+      build: groupsPanel,
+      count: data.groups.names.length,
+      whole: true,
+    },
     imageFeatures(data).length && { id: "images", name: "Images", build: imagesPanel },
     textFeatures(data).length && { id: "text", name: "Text", build: textPanel },
     problems && { id: "checks", name: "Checks", build: checksPanel, count: problems, whole: true },

@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes
-from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch
 from tfx_inspect.records.columns import Column, offsets_of
 from tfx_inspect.records.example import Values
 from tfx_inspect.util.printing import float_text
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 PAYLOAD_COLUMN = "payload"
+
+_ADDRESS = {
+    "_split": pa.large_string(),
+    "_file": pa.large_string(),
+    "_index": pa.int64(),
+    "_offset": pa.int64(),
+}
 
 
 def arrow_schema(shapes: Shapes, keys: Mapping[str, FeatureKey], opaque: bool) -> pa.Schema:
@@ -28,14 +39,58 @@ def arrow_schema(shapes: Shapes, keys: Mapping[str, FeatureKey], opaque: bool) -
 
 
 def arrow_table(batch: Batch, schema: pa.Schema, keys: Mapping[str, FeatureKey]) -> pa.Table:
+    """The schema may have `address_fields` too."""
     arrays = []
     for field in schema:
         if field.name in keys:
-            arrays.append(_array(batch, keys[field.name], field.type))
-        else:
+            arrays.append(feature_array(batch, keys[field.name], field.type))
+        elif field.name == PAYLOAD_COLUMN:
             payloads = [batch.payload(row) if batch.opaque else None for row in range(len(batch))]
             arrays.append(pa.array(payloads, field.type))
+        else:
+            arrays.append(address_array(batch, field.name))
     return pa.Table.from_arrays(arrays, schema=schema)
+
+
+def data_frame(table: pa.Table) -> pd.DataFrame:
+    """Integers with gaps become Int64, so that none is rounded."""
+    import pandas as pd
+
+    frame = table.to_pandas()
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if pa.types.is_integer(column.type) and column.null_count:
+            filled, gaps = column.fill_null(0).to_numpy(), column.is_null().to_numpy()
+            frame[name] = pd.arrays.IntegerArray(filled.copy(), gaps.copy())
+    return frame
+
+
+def address_fields(features: Collection[str]) -> list[pa.Field]:
+    """The columns of the address. A name that a feature has gets one more underscore."""
+    taken, fields = {name.lower() for name in features}, []
+    for name, of in _ADDRESS.items():
+        while name in taken:
+            name = f"_{name}"
+        fields.append(pa.field(name, of))
+    return fields
+
+
+def address_array(batch: Batch, name: str) -> pa.Array:
+    """One of `address_fields`. `_index` is right only if the batch's files were read uncut."""
+    part = name.lstrip("_")
+    if part in ("index", "offset"):
+        return pa.array(batch.ids & INDEX_MASK if part == "index" else batch.offsets, pa.int64())
+    numbers, codes = np.unique(batch.ids >> INDEX_BITS, return_inverse=True)
+    origin = batch.origin
+    texts = (origin.files[n] if part == "file" else origin.split for n in numbers.tolist())
+    # A path need not be UTF-8.
+    encoded = [text.encode(errors="backslashreplace") for text in texts]
+    return pa.array(encoded, pa.large_string()).take(codes)
+
+
+def nested(item: pa.DataType, is_list: bool, sequence: bool) -> pa.DataType:
+    """The type of a column, from that of its values."""
+    item = pa.large_list(item) if is_list else item
+    return pa.large_list(item) if sequence else item
 
 
 def _column_type(shape: Shape, sequence: bool) -> pa.DataType:
@@ -45,11 +100,11 @@ def _column_type(shape: Shape, sequence: bool) -> pa.DataType:
         item = pa.float64() if shape.doubles else pa.float32()
     else:
         item = pa.int64() if shape.kinds else pa.null()
-    item = pa.large_list(item) if shape.is_list else item
-    return pa.large_list(item) if sequence else item
+    return nested(item, shape.is_list, sequence)
 
 
-def _array(batch: Batch, key: FeatureKey, of: pa.DataType) -> pa.Array:
+def feature_array(batch: Batch, key: FeatureKey, of: pa.DataType) -> pa.Array:
+    """A feature's value in each record, as a type that holds them all."""
     name, sequence = key
     columns = [column for column in batch.columns_named(name) if column.sequence == sequence]
     typed = [column for column in columns if column.kind is not None]
@@ -57,9 +112,8 @@ def _array(batch: Batch, key: FeatureKey, of: pa.DataType) -> pa.Array:
     while pa.types.is_large_list(item):
         item = item.value_type
     as_text = item in (pa.large_string(), pa.large_binary())
-    if (sequence and (len(columns) != 1 or not typed)) or any(
-        as_text and c.kind != "bytes" for c in typed
-    ):
+    odd_steps = sequence and name in batch.steps and (len(columns) != 1 or not typed)
+    if odd_steps or len(typed) > 1 or any(as_text and c.kind != "bytes" for c in typed):
         return _slow_array(batch, key, of, item)
     if not typed:
         return pa.nulls(len(batch), of)
@@ -100,6 +154,10 @@ def _slow_array(batch: Batch, key: FeatureKey, of: pa.DataType, item: pa.DataTyp
         items = values.items
         if values.kind != "bytes" and item in (pa.large_string(), pa.large_binary()):
             items = [(float_text if values.kind == "float" else str)(v).encode() for v in items]
+        elif item == pa.large_string():
+            items = [value.decode(errors="backslashreplace") for value in items]
+        elif item == pa.float64():
+            items = [float(float_text(v) if values.kind == "float" else v) for v in items]
         return items if is_list else next(iter(items), None)
 
     cells: list[object] = []

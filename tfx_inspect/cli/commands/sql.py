@@ -1,0 +1,95 @@
+"""The command that runs a query."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import tempfile
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tfx_inspect.cli import flags
+from tfx_inspect.cli.streams import print_result
+from tfx_inspect.errors import InspectError
+
+if TYPE_CHECKING:
+    from tfx_inspect.dataset.view import View
+
+
+@click.command(
+    epilog=flags.examples(
+        "sql data/ 'select payment_type, avg(tips) from records group by 1'",
+        "sql data/ 'select _file, _index, fare from records order by fare desc limit 5'",
+        "sql data/ 'select * from records where tips > fare' -o odd.parquet",
+    )
+)
+@flags.paths
+@click.argument("query")
+@flags.output("FILE", "Write a .parquet, .csv or .jsonl file; add .gz to compress.")
+@flags.force
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+@flags.files
+def sql(query: str, output: str | None, force: bool, as_json: bool, **given: Any) -> int:
+    """Answer a DuckDB query on the table `records`.
+
+    Each feature is a column, and so are _split, _file, _index and _offset where the query names
+    them. It can read no other file. On damaged data it uses the readable records, and exits with 1.
+    """
+    if output and as_json:
+        raise click.UsageError("Give -o FILE or --json, not both.")
+    from tfx_inspect.cli.request import Request
+    from tfx_inspect.cli.views.results import result_view
+    from tfx_inspect.cli.views.terminal import show
+    from tfx_inspect.dataset.querying import query_view
+    from tfx_inspect.storage.output import check_output
+
+    request = Request(**given)
+    view = request.view()
+    if output:
+        if os.path.isdir(output):
+            raise InspectError(f"{output} is a folder. Name a file to write.")
+        check_output(output, request.inputs, force)
+        _write(view, query, output)
+    elif as_json:
+        _print_lines(view, query)
+    else:
+        show(query_view(view, query, (), result_view))
+    return request.damage.status("The result is of the readable records.")
+
+
+def _write(view: View, query: str, path: str) -> None:
+    from tfx_inspect.dataset.export import opened, suffix_of
+    from tfx_inspect.dataset.export_results import WRITERS
+    from tfx_inspect.dataset.querying import query_view
+    from tfx_inspect.storage.output import atomic_output
+    from tfx_inspect.util.printing import counted
+
+    writer = WRITERS[suffix_of(path, WRITERS)]
+    with atomic_output(path) as draft:
+
+        def write(schema: Any, batches: Any) -> int:
+            with opened(draft, path) as stream:
+                return writer(stream, schema, batches)
+
+        rows = query_view(view, query, (), write)
+    print_result(f"Wrote {counted(rows, 'row')} to {path}")
+
+
+def _print_lines(view: View, query: str) -> None:
+    """The lines wait in a file, since a query may have to start again."""
+    from tfx_inspect.dataset.export_results import write_json_lines
+    from tfx_inspect.dataset.querying import query_view
+
+    with tempfile.TemporaryFile() as waiting:
+
+        def write(schema: Any, batches: Any) -> None:
+            waiting.seek(0)
+            waiting.truncate()
+            write_json_lines(waiting, schema, batches)
+
+        query_view(view, query, (), write)
+        waiting.seek(0)
+        sys.stdout.flush()
+        shutil.copyfileobj(waiting, sys.stdout.buffer)

@@ -1,0 +1,80 @@
+"""Records that are held in memory: a head, a slice or a sample."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+
+from tfx_inspect.engine.selection import Filter, Selection
+from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch, Origin, record_id
+from tfx_inspect.records.decode_python import batch_of
+from tfx_inspect.records.stored import StoredRecord
+from tfx_inspect.sketches.stratified import new_sample
+from tfx_inspect.sources.source import SplitFiles
+
+
+def held_batches(records: Sequence[StoredRecord]) -> Iterator[Batch]:
+    """The batches have the records' addresses. Their `positions` are those in `records`."""
+    first = 0
+    for (split, _), group in groupby(records, lambda r: (r.address.split, r.example is None)):
+        run = list(group)
+        paths = dict.fromkeys(record.address.file for record in run)
+        numbers = {path: number for number, path in enumerate(paths)}
+        yield replace(
+            batch_of(run),
+            ids=np.array([record_id(numbers[r.address.file], r.address.index) for r in run]),
+            origin=Origin(split, dict(enumerate(paths))),
+            positions=np.arange(first, first + len(run)),
+        )
+        first += len(run)
+
+
+def held_sample(
+    records: Sequence[StoredRecord], size: int, seed: int, stratify: str | None
+) -> list[StoredRecord]:
+    if stratify is None:
+        order = sorted(
+            range(len(records)), key=lambda at: hashlib.sha256(f"{seed}/{at}".encode()).digest()
+        )
+        return [records[at] for at in sorted(order[:size])]
+    sample, keys = new_sample(size, seed, stratify, max_bytes=None), []
+    for batch in held_batches(records):
+        sample.add(batch)
+        keys += sample.keys_of(batch).tolist()
+    chosen = {item.key for item in sample.items}
+    return [record for record, key in zip(records, keys, strict=True) if key in chosen]
+
+
+def selection_of(records: Sequence[StoredRecord], within: Selection) -> Selection:
+    """Reads just these records again, from only their files, and no further than it must."""
+    indices: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for record in records:
+        indices[record.address.split][record.address.file].append(record.address.index)
+    source = within.source.only(name for name in within.source.splits if name in indices)
+    source = source if records else within.source
+    splits = {name: _narrowed(split, indices[name]) for name, split in source.splits.items()}
+    wanted = {(s, path): np.array(at) for s, files in indices.items() for path, at in files.items()}
+    among = Filter(partial(_is_among, wanted), "in a head, slice or sample", (), by_index=True)
+    # The records have passed the filters already, so those only lend their words.
+    among.description = " and ".join([*(f.description for f in within.filters), among.description])
+    return replace(within, source=replace(source, splits=splits, strays=()), filters=(among,))
+
+
+def _narrowed(split: SplitFiles, indices: Mapping[str, list[int]]) -> SplitFiles:
+    files = tuple(file for file in split.files if file.path in indices)
+    last_indices = tuple(max(indices[file.path]) for file in files)
+    return replace(split, files=files, faults=(), artifacts=(), last_indices=last_indices)
+
+
+def _is_among(wanted: Mapping[tuple[str, str], np.ndarray], batch: Batch) -> np.ndarray:
+    mask, numbers = np.zeros(len(batch), bool), batch.ids >> INDEX_BITS
+    for number in np.unique(numbers).tolist():
+        indices = wanted[batch.origin.split, batch.origin.files[number]]
+        mask |= (numbers == number) & np.isin(batch.ids & INDEX_MASK, indices)
+    return mask

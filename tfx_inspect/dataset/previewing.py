@@ -1,0 +1,51 @@
+"""The first records of a dataset, as the report that it displays itself with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+
+from tfx_inspect.dataset.schema import keys_in
+from tfx_inspect.dataset.view import View
+from tfx_inspect.engine.replay import replayed
+from tfx_inspect.engine.selection import Selection
+from tfx_inspect.engine.stream import Run, Stream
+from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.model.report import LeftOut
+from tfx_inspect.profile.shapes import Shapes
+from tfx_inspect.report.preview import preview_contents
+from tfx_inspect.report.report import Report
+
+_RECORDS_A_SPLIT = 10
+_CHUNK_BYTES = 1 << 18
+_HELD_RECORDS = 200
+
+
+def preview(view: View) -> Report:
+    logs: dict[str, list[PartLog]] = {}
+
+    def read(selection: Selection) -> Iterator[Run]:
+        stream = Stream(selection, chunk_bytes=_CHUNK_BYTES * (8 if selection.filters else 1))
+        logs.update(stream.logs)
+        return stream.runs()
+
+    shown = [] if view.held is None else view.held[:_HELD_RECORDS]
+    # Of held records, the files are read only to say how they are stored.
+    whole = view.selection if view.held is None else replace(view.selection, filters=())
+    for split in view.source.splits:
+        selection = whole.only([split])
+        runs = replayed(selection, partial(read, selection))
+        first = list(islice(chain.from_iterable(run.records() for run in runs), _RECORDS_A_SPLIT))
+        shown += first if view.held is None else []
+    shapes = view.first.shapes
+    if view.schema.is_sparse:
+        keys = keys_in(record.example for record in shown)
+        shapes = Shapes(shapes.records, {key: view.schema.shape_of(key) for key in keys})
+    contents = preview_contents(
+        view.source, shown, logs, shapes, view.first.kinds, view.selection.columns
+    )
+    if filters := [each.description for each in view.selection.filters]:
+        contents = replace(contents, left_out=LeftOut(filters=filters))
+    return Report(contents)

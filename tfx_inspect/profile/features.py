@@ -1,0 +1,111 @@
+"""The profile of every feature in some records: those of a split, or of a group."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tfx_inspect.engine.passes import Accumulator
+from tfx_inspect.profile.config import ScanConfig
+from tfx_inspect.profile.feature import FeatureProfile, class_counter
+from tfx_inspect.profile.shapes import FeatureKey
+from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.columns import Column
+from tfx_inspect.records.example import Example
+from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits
+from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
+
+FLUSH_BYTES = 48 << 20
+
+
+class KindAccumulator(Accumulator):
+    """What a feature kind gathers about one feature, besides its `FeatureProfile`."""
+
+    def add_sampled(self, record_id: int, example: Example) -> None:
+        """Takes each record that a report shows, after the pass, for work too slow to do on all."""
+
+
+class FeatureProfiles(Accumulator):
+    """A profile of each feature that was asked for, and what its kind gathers."""
+
+    def __init__(self, config: ScanConfig) -> None:
+        self.config = config
+        self.examples = RecordHits()
+        self.features: dict[FeatureKey, FeatureProfile] = {}
+        self.accumulators = {
+            name: accumulator
+            for name, kind in config.kinds.items()
+            if config.options.wants(name) and (accumulator := kind.accumulator(name, config))
+        }
+        self.waiting_bytes = 0  # In the batches that `flush` would free.
+
+    def add(self, batch: Batch) -> None:
+        """Takes a batch of Examples."""
+        here = RecordHits.of(batch.ids, distinct=True)
+        self._add_columns(batch)
+        for name, steps in batch.steps.items():
+            if self.config.options.wants(name):
+                columns = [column for column in batch.columns_named(name) if column.sequence]
+                self._feature((name, True)).add_steps(steps, columns, batch.ids)
+        self._add_absences(batch, here)
+        self.examples.merge(here)
+        for accumulator in self.accumulators.values():
+            accumulator.add(batch)
+
+    def flush(self) -> None:
+        self.waiting_bytes = 0
+        for feature in self.features.values():
+            feature.flush()
+        for accumulator in self.accumulators.values():
+            accumulator.flush()
+
+    def seal(self) -> None:
+        for feature in self.features.values():
+            feature.seal()
+        for accumulator in self.accumulators.values():
+            accumulator.seal()
+
+    def merge(self, other: FeatureProfiles) -> None:
+        for key in self.features.keys() - other.features.keys():
+            self.features[key].absent.merge(other.examples)
+        for key, feature in other.features.items():
+            self._feature(key).merge(feature)
+        for name, accumulator in other.accumulators.items():
+            self.accumulators[name].merge(accumulator)
+        self.examples.merge(other.examples)
+
+    def _add_columns(self, batch: Batch) -> None:
+        for column in batch.columns:
+            if self.config.options.wants(column.name):
+                self._add_column(column, batch.ids)
+
+    def _add_column(self, column: Column, ids: np.ndarray) -> np.ndarray | None:
+        """For bytes, returns each value's hash."""
+        values, is_bytes = column.values, column.kind == "bytes"
+        self.waiting_bytes += len(values.data) + 32 * len(values) if is_bytes else values.nbytes
+        return self._feature((column.name, column.sequence)).add(column, ids)
+
+    def _feature(self, key: FeatureKey) -> FeatureProfile:
+        if key not in self.features:
+            if len(self.features) == MAX_FEATURES:
+                raise too_many_features()
+            name, sequence = key
+            feature = self.features[key] = FeatureProfile(name, sequence, self.config.capacity)
+            feature.absent.merge(self.examples)
+            if name == self.config.label:
+                feature.classes = class_counter()
+        return self.features[key]
+
+    def _add_absences(self, batch: Batch, here: RecordHits) -> None:
+        for (name, sequence), feature in self.features.items():
+            rows = [c.rows for c in batch.columns_named(name) if not c.sequence and not sequence]
+            if sequence and name in batch.steps:
+                rows = [batch.steps[name].rows]
+            lacking = len(batch) - sum(map(len, rows))
+            if not lacking:
+                continue
+            if not rows or len(feature.absent.ids) == MAX_HIT_IDS:
+                feature.absent.merge(RecordHits(lacking, [] if rows else here.ids))
+            else:
+                absent = np.ones(len(batch), bool)
+                absent[np.concatenate(rows)] = False
+                feature.absent.add(batch.ids[absent])

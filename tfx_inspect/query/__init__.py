@@ -1,0 +1,1 @@
+"""Filters and SQL over records, by way of DuckDB."""

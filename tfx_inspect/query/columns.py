@@ -1,0 +1,113 @@
+"""The table `records`: a column for each feature and each part of the address."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from tfx_inspect.engine.selection import StaleTypesError
+from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes, shown_names
+from tfx_inspect.query.floats import as_printed
+from tfx_inspect.query.tables import address_array, address_fields, feature_array, nested
+from tfx_inspect.records import kernels
+from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.columns import Column, Strings
+
+# DuckDB ignores case, so names that differ only in that get this invisible mark, once or more.
+MARK = "\u2063"
+
+
+@dataclass(frozen=True)
+class QueryColumn:
+    """A feature, or with no `key` a part of the address. DuckDB knows it by its `alias`."""
+
+    name: str
+    alias: str
+    type: pa.DataType
+    key: FeatureKey | None = None
+    shape: Shape | None = None
+
+    def array(self, batch: Batch) -> pa.Array:
+        """It raises StaleTypesError if the batch's values do not fit the type."""
+        if self.key is None or self.shape is None:
+            return address_array(batch, self.name)
+        name, sequence = self.key
+        columns = [column for column in batch.columns_named(name) if column.sequence == sequence]
+        seen = replace(self.shape, kinds=set(self.shape.kinds))
+        for column in columns:
+            seen.add(column)
+        if _type_of(seen, sequence) != self.type:
+            raise StaleTypesError(name)
+        converted = [_converted(column, seen) for column in columns]
+        return feature_array(replace(batch, columns=converted), self.key, self.type)
+
+
+def query_columns(
+    shapes: Shapes, selected: Collection[str] | None, words: Collection[str]
+) -> list[QueryColumn]:
+    """The selected features, and the parts of the address that are among a query's words."""
+    keys = shown_names(shapes.features, selected)
+    folded = {word.lower() for word in words}
+    address = [field for field in address_fields(keys) if field.name in folded]
+    aliases = _aliases([*keys, *(field.name for field in address)])
+    columns = []
+    for name, key in keys.items():
+        shape = shapes.features.get(key, Shape())
+        columns.append(QueryColumn(name, aliases[name], _type_of(shape, key[1]), key, shape))
+    return columns + [QueryColumn(field.name, aliases[field.name], field.type) for field in address]
+
+
+def check_names(batch: Batch, words: Iterable[str], known: Mapping[FeatureKey, Shape]) -> None:
+    """Raises StaleTypesError if a word of a query names a feature that is new in this batch."""
+    for word in words:
+        if any((word, column.sequence) not in known for column in batch.columns_named(word)):
+            raise StaleTypesError(word)
+
+
+def _aliases(names: list[str]) -> dict[str, str]:
+    alike = Counter(name.lower() for name in names)
+    marks: Counter[str] = Counter()
+    aliases = {}
+    for name in names:
+        if alike[name.lower()] > 1 or not name:
+            marks[name.lower()] += 1
+        aliases[name] = name.replace("\0", MARK) + MARK * marks[name.lower()]
+    return aliases
+
+
+def _type_of(shape: Shape, sequence: bool) -> pa.DataType:
+    """Integers among floats are doubles, and numbers among strings are text."""
+    if "bytes" in shape.kinds:
+        item = pa.large_binary() if shape.binary else pa.large_string()
+    elif "float" in shape.kinds:
+        item = pa.float64()
+    else:
+        item = pa.int64() if shape.kinds else pa.null()
+    return nested(item, shape.is_list, sequence)
+
+
+def _converted(column: Column, shape: Shape) -> Column:
+    values: Any = column.values
+    if column.kind == "bytes" and not shape.binary:
+        values = _as_utf8(values)
+    elif column.kind == "int" and shape.kinds == {"int", "float"}:
+        values = values.astype(np.float64)
+    elif column.kind == "float" and values.itemsize == 4 and not shape.doubles:
+        values = as_printed(values)
+    return replace(column, values=values)
+
+
+def _as_utf8(strings: Strings) -> Strings:
+    r"""DuckDB's text must be UTF-8, so any other byte becomes an escape such as `\xe9`."""
+    if strings.data.isascii() or not (strings.traits[0] == kernels.INVALID).any():
+        return strings
+    return Strings.of(list(_escaped(strings)))
+
+
+def _escaped(strings: Strings) -> Iterator[bytes]:
+    return (value.decode(errors="backslashreplace").encode() for value in strings)

@@ -1,0 +1,118 @@
+"""A DuckDB that can reach nothing but the records that it is given."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.dataset
+
+from tfx_inspect.errors import InspectError
+from tfx_inspect.query.floats import value_as_printed
+from tfx_inspect.util.printing import Float32
+
+_CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "allow_community_extensions": False,
+    "python_enable_replacements": False,  # Or a table's name could reach a Python variable.
+    # Reading is the slow part, and has its own threads. With one, sums and orders never vary.
+    "threads": 1,
+}
+# A filter that is pushed down would be Arrow's to apply, and Arrow compares NaN differently.
+_SETTINGS = """
+    set disabled_optimizers = 'filter_pushdown,join_filter_pushdown';
+    set temp_directory = '';
+    set enable_external_access = false;
+    set lock_configuration = true;
+"""
+
+# Gives the record batches of one scan, with these columns.
+Scan = Callable[[pa.Schema], Iterable[pa.RecordBatch]]
+
+
+@functools.cache
+def _database(process: int) -> Any:
+    """One for each process, since a fork may copy it while another thread holds its locks."""
+    database = duckdb.connect(config=_CONFIG)
+    database.execute(_SETTINGS)
+    return database
+
+
+@contextlib.contextmanager
+def connection() -> Iterator[Any]:
+    """A connection for one thread. No other sees the tables that are registered on it."""
+    with contextlib.closing(_database(os.getpid()).cursor()) as cursor:
+        yield cursor
+
+
+@contextlib.contextmanager
+def with_table(name: str, schema: pa.Schema, scan: Scan) -> Iterator[Any]:
+    """A connection with one table. An error that `scan` raises comes out as itself."""
+    table = _Table(schema, scan)
+    try:
+        with connection() as database:
+            database.register(name, table)
+            yield database
+    except Exception as error:
+        if table.error is not None:
+            raise table.error from None
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        table.close()
+
+
+class _Table(pyarrow.dataset.Dataset):
+    """A table that is read anew for each scan, and learns which columns are wanted.
+
+    A plain RecordBatchReader can be read only once, so a self-join on it is silently wrong.
+    """
+
+    def __init__(self, schema: pa.Schema, scan: Scan) -> None:
+        self._schema, self._scan = schema, scan
+        self._open: list[Any] = []
+        self.error: BaseException | None = None
+
+    @property
+    def schema(self) -> pa.Schema:
+        return self._schema
+
+    def scanner(self, columns: Sequence[str] | None = None, filter: Any = None, **_: Any) -> Any:
+        if filter is not None:
+            raise InspectError(
+                f"DuckDB {duckdb.__version__} left a filter for its source to apply."
+            )
+        schema = pa.schema(map(self._schema.field, columns)) if columns else self._schema
+        self._open.append(batches := self._batches(schema))
+        # Arrow's own Scanner would read ahead without limit, on threads of its own.
+        return SimpleNamespace(to_reader=lambda: pa.RecordBatchReader.from_batches(schema, batches))
+
+    def close(self) -> None:
+        """Stops the scans that a query left unfinished."""
+        for batches in self._open:
+            batches.close()
+
+    def _batches(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        try:
+            yield from self._scan(schema)
+        except (Exception, KeyboardInterrupt, SystemExit) as error:
+            self.error = error
+            raise
+
+
+def bound(value: Any) -> Any:
+    """A value for a `?`, as DuckDB takes it. A float32 stands for the number that it prints as."""
+    if isinstance(value, (Float32, np.float32)):
+        return value_as_printed(float(value))
+    if isinstance(value, (list, tuple, set, frozenset, np.ndarray)):
+        return list(map(bound, value))
+    return value.item() if isinstance(value, np.generic) else value

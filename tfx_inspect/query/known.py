@@ -1,0 +1,52 @@
+"""What a query takes the features to be, and how it learns better."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tfx_inspect.engine.passes import Accumulator, Pass, run_pass
+from tfx_inspect.engine.selection import Selection
+from tfx_inspect.errors import unknown_name
+from tfx_inspect.profile.shapes import Shapes
+from tfx_inspect.records.batch import Batch
+
+
+@dataclass(eq=False)
+class KnownShapes:
+    """The shapes of the features in `whole`: at first a presample's, and later all records'.
+
+    DuckDB needs each column's type before it reads, and most data is like its first records. So a
+    query starts from those, and calls `settle` only if a name or a later batch does not fit them.
+    """
+
+    whole: Selection
+    shapes: Shapes
+    complete: bool
+
+    def settle(self) -> None:
+        """Reads every record, unless that has been done. Damage is left to the query to meet."""
+        if self.complete:
+            return
+        shapes = Shapes()
+        for summary in run_pass(Pass("Reading", self.whole, _ShapesOfSplit)).values():
+            shapes.merge(summary.accumulator.shapes)
+        shapes.take_forms(self.shapes)  # The first records may have been of other splits too.
+        self.shapes, self.complete = shapes, True
+
+    def check_name(self, name: str) -> None:
+        """Raises an error unless some record has the feature."""
+        if name not in self.shapes.names:
+            self.settle()
+        if name not in self.shapes.names:
+            raise unknown_name("feature", name, self.shapes.names)
+
+
+class _ShapesOfSplit(Accumulator):
+    def __init__(self, split: str) -> None:
+        self.shapes = Shapes()
+
+    def add(self, batch: Batch) -> None:
+        self.shapes.add(batch)
+
+    def merge(self, other: _ShapesOfSplit) -> None:
+        self.shapes.merge(other.shapes)

@@ -1,0 +1,70 @@
+"""DuckDB's errors, in the words of this product."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import duckdb
+
+from tfx_inspect.errors import InspectError, UnknownNameError, nearest, unknown_name
+from tfx_inspect.query.columns import MARK
+from tfx_inspect.query.text import QueryText, quoted
+
+_NO_COLUMN = re.compile(
+    r'Referenced (?:column|table) "(.*)" (?:was )?not found|does not have a column named "(.*)"'
+)
+_PLACE = re.compile(r"\n+(LINE (\d+): )(.*)\n( *\^+)\s*$")
+_KIND = re.compile(r"^[A-Za-z ]+ Error: ")
+_PLAIN_NAME = re.compile(r"[^\W\d]\w*")
+
+
+def query_error(
+    error: Exception, what: str, text: QueryText, names: Sequence[str], first_line: int = 1
+) -> InspectError:
+    """`what` is "filter" or "query". The user's text began on `first_line` of what DuckDB got."""
+    message, place = _parted(str(error).replace(MARK, ""), first_line)
+    if needs_quotes := _unquoted_name(text, names):
+        hint = f"Put this name in double quotes: {quoted(needs_quotes)}."
+    elif not names and re.search(r'at or near "\w', message):
+        hint = "A name with spaces or signs in it needs double quotes."
+    else:
+        hint = ""
+    if missing := _NO_COLUMN.search(message):
+        name = missing[1] or missing[2] or ""
+        if quoted(name) in text.text and nearest(name, names) is None:
+            hint = f"Text goes in single quotes, as in '{name}'."
+        said = unknown_name("feature", name, names)
+        return UnknownNameError(
+            f"{f'There is no feature {name!r}. {hint}' if hint else said}{place}"
+        )
+    if isinstance(error, duckdb.PermissionException):
+        message = "It can read only the table `records`, and can write and download nothing."
+    elif message.startswith("Table with name"):
+        message = message.partition("\n")[0].rstrip("!") + (
+            ". The one table is `records`."
+            if what == "query"
+            else ". A filter sees one record at a time. To compare it with others, use SQL."
+        )
+    return InspectError(f"The {what} cannot run. {f'{message} {hint}'.strip()}{place}")
+
+
+def _parted(message: str, first_line: int) -> tuple[str, str]:
+    """The message, and the lines that point at the place in the text, if it has them."""
+    place = ""
+    if found := _PLACE.search(message):
+        message = message[: found.start()]
+        if int(found[2]) >= first_line:
+            place = f"\n  {found[3]}\n  {found[4][len(found[1]) :]}"
+    message = _KIND.sub("", message).strip()
+    return message[:1].upper() + message[1:] + (
+        "" if message.endswith(tuple(".!?")) else "."
+    ), place
+
+
+def _unquoted_name(text: QueryText, names: Sequence[str]) -> str | None:
+    """A feature whose name the text holds with no quotes, though it needs them."""
+    starts = {token.start for token in text.tokens if text.text[token.start] != '"'}
+    odd = (name for name in names if name in text.text and not _PLAIN_NAME.fullmatch(name))
+    found = (name for name in odd if name and any(text.text.startswith(name, at) for at in starts))
+    return max(found, key=len, default=None)

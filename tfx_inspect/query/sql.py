@@ -1,0 +1,120 @@
+"""Runs a query on the table `records`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import duckdb
+import pyarrow as pa
+
+from tfx_inspect.engine.selection import StaleTypesError
+from tfx_inspect.errors import InspectError
+from tfx_inspect.query.columns import QueryColumn, check_names, query_columns
+from tfx_inspect.query.database import bound, connection, with_table
+from tfx_inspect.query.known import KnownShapes
+from tfx_inspect.query.messages import query_error
+from tfx_inspect.query.results import plain_batch, plain_schema
+from tfx_inspect.query.text import QueryText
+from tfx_inspect.records.batch import Batch
+
+T = TypeVar("T")
+
+_RESULT_ROWS = 8192
+_READING = ("SELECT", "EXPLAIN", "MULTI")  # A PIVOT is several statements inside.
+
+
+@dataclass(frozen=True)
+class Records:
+    """What a query reads. `read` gives one scan, with at least the features that it is given."""
+
+    read: Callable[[Collection[str]], Iterable[Batch]]
+    known: KnownShapes
+    selected: Collection[str] | None
+
+
+def run_query(
+    records: Records,
+    query: str,
+    values: Sequence[Any],
+    consume: Callable[[pa.Schema, Iterator[pa.RecordBatch]], T],
+) -> T:
+    """What `consume` makes of the result, which is worked out only as far as it is read.
+
+    If the first records misled about a feature, `consume` is interrupted and called once more.
+    """
+    text, known = QueryText.of("The query", query, "select count(*) from records"), records.known
+    if _checked_needs_every_name(text, known.shapes.names) and records.selected is None:
+        known.settle()
+    while True:
+        is_last_try = known.complete
+        try:
+            return _attempt(records, text, bound(values), consume)
+        except (duckdb.BinderException, StaleTypesError) as error:
+            if is_last_try:
+                raise _refusal(error, text, records) from None
+            known.settle()
+        except duckdb.Error as error:
+            raise _refusal(error, text, records) from None
+
+
+def _checked_needs_every_name(text: QueryText, names: list[str]) -> bool:
+    """Refuses all but one reading statement. True if it has `*`, or else takes in every column."""
+    try:
+        with connection() as database:
+            statements = database.extract_statements(text.text)
+            tree = database.execute("select json_serialize_sql(?::text)", [text.text]).fetchone()[0]
+    except duckdb.Error as error:
+        raise query_error(error, "query", text, names) from None
+    is_several = any(token.symbol == ";" for token in text.tokens[:-1])
+    if is_several or not statements or statements[-1].type.name not in _READING:
+        raise InspectError(
+            "The query must be one SELECT. It can read only the table `records`, and can write and "
+            "download nothing."
+        )
+    return any(sign in tree for sign in ('"STAR"', '"NATURAL"', '"error":true'))
+
+
+def _attempt(
+    records: Records,
+    text: QueryText,
+    values: list[Any],
+    consume: Callable[[pa.Schema, Iterator[pa.RecordBatch]], T],
+) -> T:
+    shapes = records.known.shapes
+    columns = query_columns(shapes, records.selected, text.words)
+    columns = columns or query_columns(shapes, (), ["_index"])  # A table needs one.
+    by_alias = {column.alias: column for column in columns}
+    new_names = text.words if records.selected is None else ()
+
+    def scan(wanted: pa.Schema) -> Iterator[pa.RecordBatch]:
+        used: list[QueryColumn] = [by_alias[alias] for alias in wanted.names]
+        late = (word for word in new_names if (word, False) not in shapes.features)
+        for batch in records.read({*(column.key[0] for column in used if column.key), *late}):
+            check_names(batch, new_names, shapes.features)
+            yield pa.record_batch([column.array(batch) for column in used], schema=wanted)
+
+    schema = pa.schema([(column.alias, column.type) for column in columns])
+    query = text.with_aliases({c.name: c.alias for c in columns if c.name != c.alias})
+    with with_table("records", schema, scan) as database:
+        result = database.sql(query, params=values or None)
+        # DuckDB 1.5 renamed it.
+        reader = (getattr(result, "to_arrow_reader", None) or result.record_batch)(_RESULT_ROWS)
+        plain = plain_schema(reader.schema)
+        return consume(plain, (plain_batch(batch, plain) for batch in _read(reader)))
+
+
+def _read(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+    """An error in the middle of a result comes by way of Arrow, which gives it another class."""
+    try:
+        yield from reader
+    except (OSError, pa.ArrowException) as error:
+        raise duckdb.Error(str(error)) from error
+
+
+def _refusal(error: Exception, text: QueryText, records: Records) -> Exception:
+    if isinstance(error, InspectError):
+        return error
+    names = records.known.shapes.names if records.selected is None else list(records.selected)
+    return query_error(error, "query", text, names)

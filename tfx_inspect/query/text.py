@@ -1,0 +1,84 @@
+"""The text of an expression or a query, as DuckDB's own tokens."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import duckdb
+
+from tfx_inspect.errors import InspectError
+from tfx_inspect.query.database import connection
+
+_WORD = re.compile(r'"((?:[^"]|"")*)"|[\w$\x80-\U0010ffff]+')
+
+
+class Token(NamedTuple):
+    """A token and where it lies. A `word` is a name or a keyword, without its quotes."""
+
+    start: int
+    end: int
+    word: str | None
+    symbol: str | None
+
+
+@dataclass(frozen=True)
+class QueryText:
+    """What the user wrote."""
+
+    text: str
+
+    @classmethod
+    def of(cls, argument: str, text: object, example: str) -> QueryText:
+        if not isinstance(text, str) or not text.strip():
+            raise InspectError(f"{argument} must be text such as {example!r}, not {text!r:.60}.")
+        if re.search("[\0\ud800-\udfff]", text):
+            raise InspectError(f"{argument} holds a NUL or a byte that is not UTF-8: {text!r:.60}.")
+        return cls(text)
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        """Names, keywords and symbols. Literals and comments are left out."""
+        data, tokens = self.text.encode(), []
+        start = previous = 0
+        for offset, kind in duckdb.tokenize(self.text):
+            start, previous = start + len(data[previous:offset].decode(errors="ignore")), offset
+            if kind.name == "operator":
+                tokens.append(Token(start, start + 1, None, self.text[start : start + 1]))
+            elif kind.name in ("identifier", "keyword") and (word := _WORD.match(self.text, start)):
+                name = word[0] if word[1] is None else word[1].replace('""', '"')
+                tokens.append(Token(start, word.end(), name, None))
+        return tokens
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(token.word for token in self.tokens if token.word is not None)
+
+    @cached_property
+    def calls(self) -> set[Token]:
+        """The words that a bracket follows, such as the names of functions."""
+        pairs = zip(self.tokens, self.tokens[1:], strict=False)
+        return {token for token, after in pairs if token.word and after.symbol == "("}
+
+    def with_aliases(self, aliases: Mapping[str, str]) -> str:
+        """The text with these names replaced, in just that case."""
+        text = self.text
+        for token in reversed(self.tokens):
+            if token.word in aliases and self._is_name(token):
+                text = text[: token.start] + quoted(aliases[str(token.word)]) + text[token.end :]
+        return text
+
+    def _is_name(self, token: Token) -> bool:
+        if self.text[token.start] == '"':
+            return True
+        reserved = "from duckdb_keywords() where keyword_category = 'reserved' and keyword_name = ?"
+        with connection() as database:
+            found = database.execute(reserved, [str(token.word).lower()]).fetchall()
+        return not found and token not in self.calls
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

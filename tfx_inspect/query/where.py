@@ -1,0 +1,99 @@
+"""A filter that is written as a DuckDB expression."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from tfx_inspect.engine.selection import Filter
+from tfx_inspect.errors import InspectError
+from tfx_inspect.query.columns import MARK, QueryColumn, check_names, query_columns
+from tfx_inspect.query.database import bound, connection, with_table
+from tfx_inspect.query.known import KnownShapes
+from tfx_inspect.query.messages import query_error
+from tfx_inspect.query.text import QueryText, quoted
+from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.columns import counting_up
+from tfx_inspect.util.printing import clipped
+
+_ROW, _TABLE = f"{MARK}row", f"{MARK}batch"
+_SELECT = f"select {quoted(_ROW)} from {quoted(_TABLE)} where"
+
+# A filtered dataset is read many times, and must have the same records each time.
+_RANDOM = {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"}
+
+
+class Where(Filter):
+    """Keeps the records for which an expression is true. A wrong one is refused at once."""
+
+    def __init__(self, expression: str, values: Sequence[Any], known: KnownShapes) -> None:
+        self._text = checked_expression(expression, known.shapes.names)
+        self._values, self._known = bound(values), known
+        bindings = f", with {clipped(repr(self._values)[1:-1])}" if values else ""
+        super().__init__(self._mask, f"where {expression.strip()}{bindings}")
+        try:
+            self._bind()
+        except InspectError:
+            if known.complete:
+                raise
+            self.settle()
+
+    def _mask(self, batch: Batch) -> np.ndarray:
+        check_names(batch, self._text.words, self._shapes.features)
+        mask = np.zeros(len(batch), bool)
+        mask[self._matches(len(batch), [column.array(batch) for column in self._columns])] = True
+        return mask
+
+    def settle(self) -> None:
+        self._known.settle()
+        self._bind()
+
+    def _bind(self) -> None:
+        """Finds the columns that the expression may use, and has DuckDB check it against them."""
+        wants_all = "columns" in {str(token.word).lower() for token in self._text.calls}
+        if wants_all:
+            self._known.settle()
+        self._shapes, words = self._known.shapes, self._text.words
+        every = query_columns(self._shapes, None, words)
+        folded = {word.lower() for word in words}
+        self._columns: list[QueryColumn] = [
+            column for column in every if wants_all or column.name.lower() in folded
+        ]
+        aliases = {c.name: c.alias for c in self._columns if c.name != c.alias}
+        self._query = f"{_SELECT} (\n{self._text.with_aliases(aliases)}\n)"
+        self.features = words | {column.key[0] for column in self._columns if column.key}
+        self.by_index = any(c.key is None and c.name.endswith("_index") for c in self._columns)
+        self._matches(0, [pa.array([], column.type) for column in self._columns])
+
+    def _matches(self, count: int, arrays: list[pa.Array]) -> np.ndarray:
+        names = [_ROW, *(column.alias for column in self._columns)]
+        table = pa.table([pa.array(counting_up(count)), *arrays], names)
+        try:
+            with with_table(
+                _TABLE, table.schema, lambda wanted: table.select(wanted.names).to_batches()
+            ) as database:
+                return database.execute(self._query, self._values).fetchnumpy()[_ROW]
+        except duckdb.Error as error:
+            raise query_error(error, "filter", self._text, self._shapes.names, 2) from None
+
+
+def checked_expression(expression: object, names: Sequence[str] = ()) -> QueryText:
+    """Refuses what no feature's name or type could put right. `names` only improve the message."""
+    text = QueryText.of("where", expression, "fare > 200")
+    try:
+        with connection() as database:
+            # Only one expression parses both ways: "x limit 5" and "x) or (y" do not.
+            database.extract_statements(f"{_SELECT}\n{text.text}")
+            database.extract_statements(f"{_SELECT} (\n{text.text}\n)")
+    except duckdb.Error as error:
+        raise query_error(error, "filter", text, names, first_line=2) from None
+    for name in _RANDOM & {str(token.word).lower() for token in text.calls}:
+        raise InspectError(
+            f"A filter cannot call {name}(), or it would pick other records on each read. Use "
+            "sample(), or a hash such as hash(_file, _index) % 10 = 0."
+        )
+    return text
