@@ -16,3 +16,9 @@ def corpus():
     if not folder or not Path(folder).is_dir():
         pytest.skip("set TFX_INSPECT_CORPUS to a folder of real files to run this test")
     return Path(folder)
+
+
+@pytest.fixture
+def short_first_look(monkeypatch):
+    """The presample is each split's first file alone, so a later file can hold surprises."""
+    monkeypatch.setattr("tfx_inspect.profile.presample._MAX_FILES", 1)

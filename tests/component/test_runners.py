@@ -51,10 +51,10 @@ def source(tmp_path_factory):
     return examples_at(root, ["train", "eval", "none"])
 
 
-def assert_same_as_by_default(source, root, beam):
-    execute(source, root / "default")
-    outputs = execute(source, root / "beam", beam)
-    assert outputs.report.to_json() == tfx_inspect.inspect(source).to_json()
+def assert_same_as_by_default(source, root, beam, **options):
+    execute(source, root / "default", **options)
+    outputs = execute(source, root / "beam", beam, **options)
+    assert outputs.report.to_json() == tfx_inspect.inspect(source, **options).to_json()
     assert files_in(root / "beam") == files_in(root / "default")
     return outputs.report
 
@@ -89,7 +89,8 @@ def test_dask(source, tmp_path, worker_imports):
             "--runner=apache_beam.runners.dask.dask_runner.DaskRunner",
             f"--dask_client_address={cluster.scheduler_address}",
         ]
-        assert_same_as_by_default(source, tmp_path, beam)
+        asked = {"where": "word != 'w1'", "by": "word", "stratify": "label"}
+        assert_same_as_by_default(source, tmp_path, beam, **asked)
     assert_two_workers_without_tensorflow(worker_imports())
 
 
@@ -152,7 +153,7 @@ def test_scratch_files_never_lie_in_an_artifact(source, tmp_path, monkeypatch):
 
 
 def test_an_error_of_ours_in_a_worker_stays_plain(tmp_path, monkeypatch):
-    monkeypatch.setattr("tfx_inspect.profile.split.MAX_FEATURES", 2)
+    monkeypatch.setattr("tfx_inspect.profile.features.MAX_FEATURES", 2)
     write(tmp_path / "in/Split-train/data", [{"a": 1, "b": 2, "c": 3}])
     with pytest.raises(tfx_inspect.InspectError, match=r"^The data has more than .* keys\.$"):
         execute(examples_at(tmp_path / "in", ["train"]), tmp_path / "out")

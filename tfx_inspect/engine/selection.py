@@ -25,14 +25,23 @@ class StaleTypesError(InspectError):
         return f"The values of {self.args[0]!r} changed while the data was being read. Try again."
 
 
-@dataclass(eq=False)
 class Filter:
-    """A choice of records. It must pickle, to reach Beam's workers."""
+    """A choice of records. It must pickle, to reach Beam's workers.
 
-    keep: RowFilter
-    description: str = ""  # It follows "only the records" in a report.
-    features: Collection[str] | None = None  # Those that `keep` looks at. None means any.
-    by_index: bool = False  # It needs each record's index, so no file may be cut into parts.
+    It is no dataclass: Dask walks their fields, without end if `keep` is a method of the filter.
+    """
+
+    def __init__(
+        self,
+        keep: RowFilter,
+        description: str = "",
+        features: Collection[str] | None = None,
+        by_index: bool = False,
+    ) -> None:
+        self.keep = keep
+        self.description = description  # It follows "only the records" in a report.
+        self.features = features  # Those that `keep` looks at. None means any.
+        self.by_index = by_index  # It needs each record's index, so no file may be cut into parts.
 
     def settle(self) -> None:
         """Learns whatever it needs so as not to raise StaleTypesError again."""

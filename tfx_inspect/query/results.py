@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import pyarrow as pa
 
 from tfx_inspect.query.columns import MARK
 
 
-def plain_schema(schema: pa.Schema) -> pa.Schema:
+def plain_schema(given_fields: Iterable[pa.Field]) -> pa.Schema:
     """With the names as the user wrote them. A repeated one gets `_1`, `_2` and so on."""
     fields: dict[str, pa.DataType] = {}
-    for field in schema:
+    for field in given_fields:
         name = given = field.name.replace(MARK, "")
         repeats = 0
         while name in fields:
@@ -21,10 +23,10 @@ def plain_schema(schema: pa.Schema) -> pa.Schema:
     return pa.schema(fields.items())
 
 
-def plain_batch(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+def plain_batch(columns: list[pa.Array], schema: pa.Schema) -> pa.RecordBatch:
     arrays = [
         array if array.type == of else _doubles(array)
-        for array, of in zip(batch.columns, schema.types, strict=True)
+        for array, of in zip(columns, schema.types, strict=True)
     ]
     return pa.record_batch(arrays, schema=schema)
 

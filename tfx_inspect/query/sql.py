@@ -22,7 +22,6 @@ from tfx_inspect.records.batch import Batch
 T = TypeVar("T")
 
 _RESULT_ROWS = 8192
-_READING = ("SELECT", "EXPLAIN", "MULTI")  # A PIVOT is several statements inside.
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,8 @@ def _checked_needs_every_name(text: QueryText, names: list[str]) -> bool:
     except duckdb.Error as error:
         raise query_error(error, "query", text, names) from None
     is_several = any(token.symbol == ";" for token in text.tokens[:-1])
-    if is_several or not statements or statements[-1].type.name not in _READING:
+    # A PIVOT parses as several statements, of which the last is its SELECT.
+    if is_several or not statements or statements[-1].type.name != "SELECT":
         raise InspectError(
             "The query must be one SELECT. It can read only the table `records`, and can write and "
             "download nothing."
@@ -101,8 +101,19 @@ def _attempt(
         result = database.sql(query, params=values or None)
         # DuckDB 1.5 renamed it.
         reader = (getattr(result, "to_arrow_reader", None) or result.record_batch)(_RESULT_ROWS)
-        plain = plain_schema(reader.schema)
-        return consume(plain, (plain_batch(batch, plain) for batch in _read(reader)))
+        shown = _shown_columns(reader.schema.names, columns, text)
+        plain = plain_schema(map(reader.schema.field, shown))
+        batches = (plain_batch([batch[at] for at in shown], plain) for batch in _read(reader))
+        return consume(plain, batches)
+
+
+def _shown_columns(names: list[str], columns: list[QueryColumn], text: QueryText) -> list[int]:
+    """Naming `_file` makes it a column, so `select _file, *` would have it twice."""
+    words = [str(token.word).lower() for token in text.tokens]
+    once = {c.alias for c in columns if c.key is None}
+    if words.count("records") > 1 or {"join", "with", "over"} & set(words):
+        once.clear()  # The second may be another record's.
+    return [at for at, name in enumerate(names) if name not in once or name not in names[:at]]
 
 
 def _read(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:

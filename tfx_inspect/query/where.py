@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import InspectError
-from tfx_inspect.query.columns import MARK, QueryColumn, check_names, query_columns
+from tfx_inspect.query.columns import QueryColumn, check_names, query_columns
 from tfx_inspect.query.database import bound, connection, with_table
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.query.messages import query_error
@@ -20,7 +20,7 @@ from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import counting_up
 from tfx_inspect.util.printing import clipped
 
-_ROW, _TABLE = f"{MARK}row", f"{MARK}batch"
+_ROW, _TABLE = "(row of the batch)", "(batch)"
 _SELECT = f"select {quoted(_ROW)} from {quoted(_TABLE)} where"
 
 # A filtered dataset is read many times, and must have the same records each time.
@@ -54,14 +54,11 @@ class Where(Filter):
 
     def _bind(self) -> None:
         """Finds the columns that the expression may use, and has DuckDB check it against them."""
-        wants_all = "columns" in {str(token.word).lower() for token in self._text.calls}
-        if wants_all:
-            self._known.settle()
         self._shapes, words = self._known.shapes, self._text.words
         every = query_columns(self._shapes, None, words)
         folded = {word.lower() for word in words}
         self._columns: list[QueryColumn] = [
-            column for column in every if wants_all or column.name.lower() in folded
+            column for column in every if column.name.lower() in folded
         ]
         aliases = {c.name: c.alias for c in self._columns if c.name != c.alias}
         self._query = f"{_SELECT} (\n{self._text.with_aliases(aliases)}\n)"
@@ -91,7 +88,10 @@ def checked_expression(expression: object, names: Sequence[str] = ()) -> QueryTe
             database.extract_statements(f"{_SELECT} (\n{text.text}\n)")
     except duckdb.Error as error:
         raise query_error(error, "filter", text, names, first_line=2) from None
-    for name in _RANDOM & {str(token.word).lower() for token in text.calls}:
+    calls = {str(token.word).lower() for token in text.calls}
+    if "columns" in calls:
+        raise InspectError("A filter must name its features. COLUMNS() works only in SQL.")
+    for name in _RANDOM & calls:
         raise InspectError(
             f"A filter cannot call {name}(), or it would pick other records on each read. Use "
             "sample(), or a hash such as hash(_file, _index) % 10 = 0."

@@ -69,7 +69,9 @@ def head(
     if addresses:
         _print_records([record_at(data, address) for address in addresses], data, as_json)
     elif size:
-        _print_records(islice(data.records(), size), data, as_json, hint_at_splits=True)
+        _print_records(
+            islice(data.records(), size), data, as_json, hint_at_splits=not data.is_narrowed
+        )
     return request.damage.status("Only readable records are shown.", needs_every_shard=False)
 
 
@@ -96,7 +98,7 @@ def sample(size: int, as_json: bool, **given: Any) -> int:
     data = request.view()
     drawn = data.sample(size, data.options.seed, data.options.stratify)
     if size:
-        _print_records(drawn.records(), data, as_json, hint_at_splits=True)
+        _print_records(drawn.records(), data, as_json, hint_at_splits=not data.is_narrowed)
     return request.damage.status("The sample is of the readable records.")
 
 

@@ -11,7 +11,7 @@ from tfx_inspect.report.html.figures import feature_figures, headline_figures
 from tfx_inspect.report.labels import group_labels, groups_text, type_text
 from tfx_inspect.util.printing import share_text
 
-_NAME_WIDTH, _CELL_WIDTH, _CHART_WIDTH = 26, 20, 11
+_NAME_WIDTH, _CELL_WIDTH, _TITLE_WIDTH, _CHART_WIDTH = 26, 20, 44, 11
 
 
 def groups_view(groups: Groups, in_full: bool) -> Iterator[str]:
@@ -62,7 +62,12 @@ def _tables(titles: list[str], lines: list[tuple[str, str, list[Span]]]) -> list
         TableColumn("", [label for _, label, _ in lines], "faint", least=_NAME_WIDTH),
     ]
     columns = [
-        TableColumn(title, [cells[at] for _, _, cells in lines], right=True, least=_CELL_WIDTH)
+        TableColumn(
+            title,
+            [cells[at] for _, _, cells in lines],
+            right=True,
+            least=max(_CELL_WIDTH, min(len(title), _TITLE_WIDTH)),
+        )
         for at, title in enumerate(titles)
     ]
     return tables_in_blocks(leading, columns)

@@ -86,7 +86,7 @@ def _headline(feature: Feature, stats: FeatureStats) -> Figures:
     elif feature.role == "category" and found and found.top:
         value, count = found.top[0]
         share = _about(found) + share_text(count, found.total)
-        figures["commonest"] = f"{clipped(value, 40) or '“”'} ({share})"
+        figures["commonest"] = f"{share} " + (clipped(value, 40) or '""')
     elif feature.role == "identifier" and found:
         figures["distinct"] = _distinct(found)
     elif stats.numbers:
