@@ -18,6 +18,7 @@ _COMMAND = [sys.executable, "-m", "tfx_inspect"]
 # Without cached bytecode, both sides would be timed compiling their source.
 _QUIET = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3", "PYTHONDONTWRITEBYTECODE": ""}
 _TFDV_SETTINGS = ("1 worker", "1 worker, sketches", "2 workers", "2 workers, sketches")
+_FILES_AT_ONCE = ("1", "2", "4")
 _TENSORFLOW_HEAD = """
 import sys, tensorflow as tf
 for record in tf.data.TFRecordDataset(sys.argv[1], "GZIP").take(3):
@@ -42,8 +43,20 @@ RACES = {
     "text": Race("text", "inspect", "tfdv", _TFDV_SETTINGS, 5),
     "jpeg": Race("jpeg", "inspect", "tfdv", _TFDV_SETTINGS, 5),
     "verify": Race("tabular", "verify", "tf_data", ("2", "2", "2", "4", "4", "4"), 2),
+    "where": Race("tabular", "where", "verify_alone", ("-",) * 5, 0.67),
+    "sql": Race("tabular", "sql", "tf_group_by", _FILES_AT_ONCE, 5),
+    "batches": Race("tabular", "batches", "tf_batches", _FILES_AT_ONCE, 3),
+    "records": Race("tabular", "records", "tf_records", ("-",), 10),
+    "tf-dataset": Race("tabular", "to_tf_dataset", "tf_unbatched", _FILES_AT_ONCE, 1),
 }
 MEMORY = ("1-million", "10-million", "distinct-strings", "large-records", "small-shards")
+_ASKING = {
+    "where": "len(data.where('float_feature_0 > 2 and int_feature_1 = 0'))",
+    "sql": "data.sql('select text_feature_3, avg(float_feature_3) from records group by 1')",
+    "by": "tfx_inspect.inspect(data, by='int_feature_2')",
+    "shuffled batches": "sum(1 for _ in data.batches(1024, shuffle=True))",
+    "records": "sum(1 for _ in data)",
+}
 
 
 def main(names: list[str]) -> None:
@@ -79,7 +92,7 @@ def _race(name: str, race: Race) -> None:
         f"{ours['cpu'] / ours['seconds']:.1f}",
         f"{best['seconds']:.2f} s",
         best["setting"],
-        f"{best['seconds'] / ours['seconds']:.1f}x",
+        f"{best['seconds'] / ours['seconds']:.3g}x",
         f"{race.target}x",
     )
 
@@ -136,13 +149,18 @@ def _head() -> None:
 
 def _memory() -> None:
     print()
-    _row("Data", "Time of `tfx-inspect report`", "Peak memory")
+    _row("Data", "Time", "Peak memory")
     _row(*["---"] * 3)
     for name in MEMORY:
         with tempfile.TemporaryDirectory() as output:
             command = [*_COMMAND, "report", str(folder_of(name)), "-o", f"{output}/report.html"]
             seconds, megabytes = _whole_process(command)
         _row(name, f"{seconds:.1f} s", f"{megabytes:.0f} MB")
+    for name, work in _ASKING.items():
+        script = f"import sys, tfx_inspect; data = tfx_inspect.load(sys.argv[1]); {work}"
+        command = [sys.executable, "-c", script, str(folder_of("10-million"))]
+        seconds, megabytes = _whole_process(command)
+        _row(f"10-million, {name}", f"{seconds:.1f} s", f"{megabytes:.0f} MB")
 
 
 def _row(*cells: str) -> None:

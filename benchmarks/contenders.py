@@ -15,6 +15,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from benchmarks import readers
+
 Work = Callable[[], Any]
 Facts = dict[str, Any]
 
@@ -163,7 +165,7 @@ def _facts_of_statistics(statistics: Any) -> Facts:
 if __name__ == "__main__":
     name, folder, *setting = sys.argv[1:]
     del sys.argv[1:]  # TFX parses the command line as its own.
-    work, facts_of = globals()[name](Path(folder), *setting)
+    work, facts_of = (vars(readers) | globals())[name](Path(folder), *setting)
     gc.collect()  # Or the imports' garbage adds most of a second to some runs and not to others.
     wall, cpu = time.perf_counter(), time.process_time()
     result = work()

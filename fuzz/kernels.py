@@ -33,6 +33,7 @@ def check(data):
         ("find_header", data, start, stop),
         ("string_traits", data, offsets),
         ("split_words", data, offsets),
+        ("texts", data, offsets),
         ("take_strings", data, offsets, np.array(random.choices(range(len(cuts) + 1), k=3))),
         ("group_keys", np.frombuffer(data, np.uint8).astype(np.uint64) << np.uint64(start % 57)),
     ):
@@ -40,6 +41,10 @@ def check(data):
     floats = np.frombuffer(data, np.float32, len(data) // 4)
     floats = floats[~np.isnan(floats)]
     assert np.array_equal(np.frombuffer(native.sort_floats(floats), np.float32), np.sort(floats))
+    ours, twins = (
+        np.frombuffer(each.shortest_doubles(floats)) for each in (native, kernels_python)
+    )
+    assert ((ours == twins) | np.isnan(ours)).all()
     _misuse(native, data, random)
 
 
@@ -58,6 +63,8 @@ def _misuse(native, data, random):
         ("hash_runs", data, array(), random.choice((-1, 0, 1, 8, 2**31 - 1)), number()),
         ("string_traits", data, array()),
         ("split_words", data, array()),
+        ("texts", data, array()),
+        ("shortest_doubles", np.frombuffer(data, np.uint8)[1:]),
         ("take_strings", data, array(), array()),
         ("group_keys", np.frombuffer(data, np.uint8)[1:]),
         ("sort_floats", np.frombuffer(data, np.uint8)[1:]),

@@ -66,7 +66,10 @@ def array_batches(view: View, size: int, seed: int | None, shard: Shard) -> Iter
         arrays = converter.arrays(window)
         window.clear()
         for rows in parts:
-            yield {name: array[rows] for name, array in arrays.items()}
+            if random is None:  # A slice is far quicker.
+                yield {name: a[rows[0] : rows[-1] + 1].copy() for name, a in arrays.items()}
+            else:
+                yield {name: array[rows] for name, array in arrays.items()}
         del arrays
 
 

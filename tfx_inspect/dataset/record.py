@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import math
 from collections import ChainMap
-from collections.abc import Iterator, Mapping
+from collections.abc import ItemsView, Iterator, Mapping, ValuesView
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -45,10 +45,12 @@ class Record(Mapping[str, Any]):
         payload: bytes,
         place: tuple[str, str, int, int],
         with_lists: bool = True,
+        is_plain: bool = False,
     ) -> None:
         # A list is kept as a `partial` that makes it, so only those that are read cost anything.
+        # A record that `is_plain` has none.
         self._schema, self._values, self._payload = schema, values, payload
-        self._place, self._with_lists = place, with_lists
+        self._place, self._with_lists, self._is_plain = place, with_lists, is_plain
 
     @property
     def address(self) -> Address:
@@ -87,6 +89,12 @@ class Record(Mapping[str, Any]):
                 raise unknown_name("feature", name, self._keys) from None
             return None  # A sparse record lists only the features that it has.
         return value() if type(value) is partial else value
+
+    def values(self) -> ValuesView[Any]:
+        return self._values.values() if self._is_plain else super().values()
+
+    def items(self) -> ItemsView[str, Any]:
+        return self._values.items() if self._is_plain else super().items()
 
     def image(self, feature: str, index: int | None = None) -> Image.Image:
         """The feature as a Pillow image. `index` picks one of several images or frames."""

@@ -18,7 +18,7 @@ from tfx_inspect.records.columns import Column, offsets_of
 from tfx_inspect.util.printing import Float32
 
 # Some rows of a batch, and a feature's value in each.
-Cells = tuple[np.ndarray, list[Any]]
+Cells = tuple[np.ndarray, Iterable[Any]]
 
 
 def rows_in(runs: Iterable[Run], schema: Schema) -> Iterator[Record]:
@@ -42,7 +42,12 @@ def rows(batch: Batch, schema: Schema) -> Iterator[Record]:
     keys = schema.keys_with(keys_of(batch))
     values = (_own_values if schema.is_sparse else _all_values)(batch, keys, schema)
     payloads = map(batch.payload, every)
-    return map(Record, repeat(schema), values, payloads, places, repeat(bool(batch.steps)))
+    is_plain = not batch.steps and all(
+        column.single and not schema.shape_of((column.name, False)).is_list
+        for column in batch.columns
+    )
+    flags = repeat(bool(batch.steps)), repeat(is_plain)
+    return map(Record, repeat(schema), values, payloads, places, *flags)
 
 
 def _has_steps_of_several_kinds(batch: Batch) -> bool:
@@ -56,14 +61,16 @@ def _all_values(
     """Every known feature, with None where it is missing. A new one is only where it is stored."""
     columns, lacking = [], {}
     for name, key in keys.items():
-        column, stored = [None] * len(batch), np.zeros(len(batch), bool)
+        filled: list[Any] = [None] * len(batch)
+        column: Iterable[Any] = filled
+        stored = np.zeros(len(batch), bool)
         for at, cells in _cells(batch, key, schema.shape_of(key)):
             stored[at] = True
             if len(at) == len(batch):
                 column = cells
                 continue
             for row, cell in zip(at.tolist(), cells, strict=True):
-                column[row] = cell
+                filled[row] = cell
         columns.append(column)
         if name not in schema.keys:
             lacking[name] = np.flatnonzero(~stored).tolist()
@@ -94,13 +101,13 @@ def _cells(batch: Batch, key: FeatureKey, shape: Shape) -> list[Cells]:
     columns = [column for column in batch.columns_named(name) if column.sequence == sequence]
     if not sequence or name not in batch.steps:
         return [(column.rows, _entries(column, shape)) for column in columns]
-    steps, entries = batch.steps[name], _entries(columns[0], shape) if columns else []
+    steps, entries = batch.steps[name], list(_entries(columns[0], shape)) if columns else []
     return [
         (steps.rows, [partial(_made, entries[part]) for part in _slices(offsets_of(steps.counts))])
     ]
 
 
-def _entries(column: Column, shape: Shape) -> list[Any]:
+def _entries(column: Column, shape: Shape) -> Iterable[Any]:
     """What `Record` holds for each of a column's lists: a value, None, or the maker of a list."""
     if column.kind is None:
         return [None] * len(column.rows)
@@ -108,7 +115,8 @@ def _entries(column: Column, shape: Shape) -> list[Any]:
     if column.kind == "bytes":
         values = list(values) if shape.binary else values.texts()
     if column.single and not shape.is_list:
-        return _listed(values)
+        # Floats are made one by one, or the garbage collector would keep walking over them all.
+        return map(Float32, values.tolist()) if column.kind == "float" else _listed(values)
     lists = (values[part].copy() for part in _slices(column.offsets))
     if shape.is_list:
         return [partial(_listed, each) for each in lists]

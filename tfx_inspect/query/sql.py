@@ -22,6 +22,7 @@ from tfx_inspect.records.batch import Batch
 T = TypeVar("T")
 
 _RESULT_ROWS = 8192
+_SELECT_STARTS = ("select", "from", "with", "pivot")
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,10 @@ def _checked_needs_every_name(text: QueryText, names: list[str]) -> bool:
     except duckdb.Error as error:
         raise query_error(error, "query", text, names) from None
     is_several = any(token.symbol == ";" for token in text.tokens[:-1])
-    # A PIVOT parses as several statements, of which the last is its SELECT.
-    if is_several or not statements or statements[-1].type.name != "SELECT":
+    kind = statements[-1].type.name if statements else None
+    # To DuckDB 2, any statement with a PIVOT in it is a MULTI, even one that makes a table.
+    is_pivot = kind == "MULTI" and str(text.tokens[0].word).lower() in _SELECT_STARTS
+    if is_several or not (kind == "SELECT" or is_pivot):
         raise InspectError(
             "The query must be one SELECT. It can read only the table `records`, and can write and "
             "download nothing."

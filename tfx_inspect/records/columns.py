@@ -11,7 +11,6 @@ import numpy as np
 
 from tfx_inspect.records import kernels
 from tfx_inspect.records.example import ValueKind
-from tfx_inspect.util.printing import text_if_valid
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -84,10 +83,7 @@ class Strings:
 
     def texts(self) -> list[str | bytes]:
         """Each string decoded, or as it is if it is not UTF-8."""
-        if not self.data.isascii():
-            return list(map(text_if_valid, self))
-        text, bounds = self.data.decode(), self.offsets.tolist()
-        return [text[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+        return kernels.texts(self.data, self.offsets)
 
     def take(self, indices: np.ndarray) -> Strings:
         data = kernels.take_strings(self.data, self.offsets, indices)

@@ -64,6 +64,15 @@ def string_traits(data: bytes, offsets: np.ndarray) -> tuple[np.ndarray, np.ndar
     return np.frombuffer(traits, np.uint8), _int64(characters)
 
 
+def texts(data: bytes, offsets: np.ndarray) -> list[str | bytes]:
+    return backend().texts(data, offsets)
+
+
+def shortest_doubles(values: np.ndarray) -> np.ndarray:
+    """For each float32, the double that its shortest decimal stands for. NaN where in doubt."""
+    return np.frombuffer(backend().shortest_doubles(np.ascontiguousarray(values)), np.float64)
+
+
 def take_strings(data: bytes, offsets: np.ndarray, indices: np.ndarray) -> bytes:
     return backend().take_strings(data, offsets, np.ascontiguousarray(indices, np.int64))
 

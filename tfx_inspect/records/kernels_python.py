@@ -1,6 +1,7 @@
 """The C extension's loops in plain Python, for machines with no compiler and as its oracle.
 
-Arguments and results are the same, except that hashes differ.
+Arguments and results are the same, except that hashes differ, and that here no
+`shortest_doubles` are in doubt.
 """
 
 import hashlib
@@ -10,6 +11,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+
+from tfx_inspect.util.printing import text_if_valid
 
 _POSSIBLE_HEADER = re.compile(rb"(?=.{5}\0\0\0(?!\0\0\0\0).{4})", re.DOTALL)
 _INTEGER = re.compile(rb" *[+-]?\d+ *")
@@ -61,6 +64,14 @@ def hash_runs(data: Any, offsets: np.ndarray, width: int, seed: int) -> bytes:
 def string_traits(data: bytes, offsets: np.ndarray) -> tuple[bytes, bytes]:
     pairs = [_traits(value) for value in _runs(data, offsets)]
     return bytes(trait for trait, _ in pairs), _packed([characters for _, characters in pairs])
+
+
+def texts(data: bytes, offsets: np.ndarray) -> list[str | bytes]:
+    return list(map(text_if_valid, _runs(data, offsets)))
+
+
+def shortest_doubles(values: np.ndarray) -> bytes:
+    return np.array([float(str(value)) for value in values]).tobytes()
 
 
 def take_strings(data: bytes, offsets: np.ndarray, indices: np.ndarray) -> bytes:

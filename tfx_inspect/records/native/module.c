@@ -326,12 +326,44 @@ static PyObject *py_sort_floats(PyObject *self, PyObject *args) {
     return result;
 }
 
+static PyObject *py_shortest_doubles(PyObject *self, PyObject *args) {
+    Input values;
+    double *doubles = NULL;
+    if (!PyArg_ParseTuple(args, "y#", INPUT(values))) return NULL;
+    size_t count = (size_t)values.size / 4;
+    PyObject *result = new_bytes(count * 8, &doubles);
+    if (!result) return NULL;
+    PyThreadState *state = count > 1 << 12 ? PyEval_SaveThread() : NULL;
+    for (size_t i = 0; i < count; i++) doubles[i] = shortest_double(load32(values.at + i * 4));
+    if (state) PyEval_RestoreThread(state);
+    return result;
+}
+
+static PyObject *py_texts(PyObject *self, PyObject *args) {
+    Input data, offsets;
+    if (!PyArg_ParseTuple(args, "y#y#", INPUT(data), INPUT(offsets))) return NULL;
+    Py_ssize_t count = count_runs(offsets, data.size);
+    PyObject *texts = count < 0 ? NULL : PyList_New(count);
+    for (Py_ssize_t i = 0; texts && i < count; i++) {
+        Span run = run_at(data, offsets, i, 1);
+        Py_ssize_t size = (Py_ssize_t)span_size(run);
+        PyObject *text = PyUnicode_DecodeUTF8((const char *)run.at, size, NULL);
+        if (!text && PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) {
+            PyErr_Clear();
+            text = PyBytes_FromStringAndSize((const char *)run.at, size);
+        }
+        if (!text || PyList_SetItem(texts, i, text) < 0) Py_CLEAR(texts);
+    }
+    return texts;
+}
+
 #define METHOD(name) {#name, py_##name, METH_VARARGS, NULL}
 
 static PyMethodDef methods[] = {
     METHOD(choose_crc), METHOD(masked_crc),  METHOD(scan_frames),   METHOD(find_header),
     METHOD(decode),     METHOD(hash_runs),   METHOD(string_traits), METHOD(take_strings),
-    METHOD(group_keys), METHOD(split_words), METHOD(sort_floats),   {NULL, NULL, 0, NULL},
+    METHOD(group_keys), METHOD(split_words), METHOD(sort_floats),   METHOD(texts),
+    METHOD(shortest_doubles), {NULL, NULL, 0, NULL},
 };
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, methods};

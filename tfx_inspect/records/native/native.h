@@ -148,6 +148,7 @@ typedef struct {
 
 bool group_keys(const uint64_t *keys, size_t count, int32_t *codes, Vec *firsts);
 int64_t split_words(Words *words, Span text);
+double shortest_double(uint32_t bits);
 void sort_floats(const uint32_t *bits, size_t count, uint32_t *sorted, uint32_t *scratch);
 
 #endif
