@@ -39,6 +39,12 @@ def test_a_stored_report_cannot_be_filtered_or_grouped(cli, trips):
             assert result.status == 2 and "stored report" in result.err
 
 
+def test_a_match_is_shown_with_its_file(cli, tmp_path):
+    for number in range(3):
+        write(tmp_path / f"shards/part{number}", [{"x": 0}, {"x": number}])
+    assert cli("head", "shards", "--where", "x = 2").row("#1") == ["#1", "part2", "2"]
+
+
 def test_at(cli, trips):
     assert cli("head", trips, "--at", "Split-eval/data.gz#5", "--json").json["id"] == 305
     assert cli("head", "--at", "trips/Split-train/data.gz#5", "--json").json["id"] == 5

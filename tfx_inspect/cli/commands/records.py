@@ -115,7 +115,7 @@ def _print_records(
     from tfx_inspect.cli.views.terminal import show
 
     if held := list(records):
-        show(records_view(held, data.schema))
+        show(records_view(held, data.schema, data.source if data.is_narrowed else None))
         show(splits_left_out(held, list(data.source.splits)) if hint_at_splits else ())
     else:
         print_notice("No record matches." if data.is_narrowed else "There are no records.", "note")

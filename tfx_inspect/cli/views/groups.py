@@ -25,7 +25,8 @@ def groups_view(groups: Groups, in_full: bool) -> Iterator[str]:
         lines = [("records", "", [Span(size, "strong") for size in sizes])]
         for feature in (feature for feature in groups.features if feature.name != groups.by):
             for at, (label, *texts) in enumerate(headline_figures(feature, names)):
-                cells = [Span(text, "caution" if label == "missing" else "") for text in texts]
+                style = "caution" if label == "missing" else ""
+                cells = [Span(text, "" if text == "0%" else style) for text in texts]
                 lines.append(("" if at else feature.name or '""', label, cells))
         yield from ["", *_tables(titles, lines)]
         return

@@ -16,6 +16,7 @@ from tfx_inspect.errors import quoted_list
 from tfx_inspect.records.example import Example
 from tfx_inspect.records.outline import outline, payload_name
 from tfx_inspect.records.stored import StoredRecord
+from tfx_inspect.sources.source import Source
 from tfx_inspect.util.printing import as_text, counted, size_text, visible
 
 if TYPE_CHECKING:
@@ -28,18 +29,23 @@ _SHORT = 48
 Grid = list[tuple[str, list[Shown]]]  # Each title, with a value for each record.
 
 
-def records_view(records: Sequence[StoredRecord], schema: Schema) -> Iterator[str]:
+def records_view(
+    records: Sequence[StoredRecord], schema: Schema, among: Source | None = None
+) -> Iterator[str]:
+    """Records that were picked from `among` many are shown with enough to find them again."""
     runs = [list(run) for _, run in groupby(records, lambda record: record.example is None)]
     for number, run in enumerate(runs):
         yield from [""] if number else []
-        yield from _outlines(run) if run[0].example is None else _examples(run, schema)
+        if run[0].example is None:
+            yield from _outlines(run)
+        else:
+            yield from _examples(run, _addresses(run, among), schema)
 
 
-def _examples(records: list[StoredRecord], schema: Schema) -> Iterator[str]:
+def _examples(records: list[StoredRecord], where: Grid, schema: Schema) -> Iterator[str]:
     if not schema.is_sparse:
-        yield from _together(records, _addresses(records), schema)
+        yield from _together(records, where, schema)
         return
-    where = _addresses(records)
     for at, record in enumerate(records):  # Each has features of its own.
         yield from [""] if at else []
         yield from _together([record], [(title, [cells[at]]) for title, cells in where], schema)
@@ -79,15 +85,17 @@ def _may_be_media(item: object) -> bool:
     return isinstance(item, bytes) and (len(item) > _SHORT or as_text(item) is None)
 
 
-def _addresses(records: list[StoredRecord]) -> Grid:
+def _addresses(records: list[StoredRecord], among: Source | None = None) -> Grid:
     """The index in the file, and the split and file where those vary."""
     addresses = [record.address for record in records]
     columns = {"": [f"#{address.index}" for address in addresses]}
     splits, files = ([getattr(a, part) for a in addresses] for part in ("split", "file"))
-    if len(set(splits)) > 1:
+    all_splits = set(among.splits if among else splits)
+    all_files = list({file.path for file in among.files} if among else set(files))
+    if len(all_splits) > 1:
         columns["split"] = splits
-    if len(set(files)) > len(set(splits)):
-        shared = re.sub(r"[^\W_]*$", "", os.path.commonprefix(files))
+    if len(all_files) > len(all_splits):
+        shared = re.sub(r"[^\W_]*$", "", os.path.commonprefix(all_files))
         mark = "" if shared.endswith("/") or not shared else "…"
         columns["file"] = [mark + file.removeprefix(shared) for file in files]
     return [
