@@ -170,3 +170,32 @@ def test_one_name_that_is_not_utf8_spoils_no_other_feature(tmp_path, capsys):
     assert list(by_code(inspect(path))) == ["suspect-name"]
     for command in (["head"], ["check", "--json"], ["report", "-o", str(tmp_path / "r.html")]):
         assert main([*command, str(folder)]) == 0
+
+
+@pytest.mark.parametrize("pattern", ["*/*.tfrecord", "**/*.tfrecord", "**", "t*/*"])
+def test_a_glob_does_not_pass_over_a_folder_that_cannot_be_listed(tmp_path, monkeypatch, pattern):
+    for split in ("train", "test"):
+        write(tmp_path / split / "a.tfrecord", [{"x": 1}])
+    scandir = os.scandir
+
+    def refusing(path):  # Permissions do not bind root, who runs CI.
+        if os.path.basename(os.path.normpath(path)) == "test":
+            raise PermissionError(13, "Permission denied")
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    with pytest.raises(InspectError, match="Cannot list .*test.*Permission denied"):
+        verify(f"{tmp_path}/{pattern}")
+
+
+def test_key_features_with_one_split_to_look_in(tmp_path):
+    path = write(tmp_path / "data", [{"customer": n} for n in range(100)])
+    text = repr(inspect(path, key_features=["customer"]))
+    assert "No problems found" not in text and "whether 'customer' spans splits" in text
+
+
+def test_a_folder_and_one_of_its_files(tmp_path):
+    for split, count in (("train", 5), ("test", 2)):
+        write(tmp_path / f"{split}.tfrecord", [{split: n} for n in range(count)])
+    report = inspect([tmp_path, tmp_path / "train.tfrecord"])
+    assert report.splits == {"train": 5, "test": 2}

@@ -45,9 +45,23 @@ def test_a_match_is_shown_with_its_file(cli, tmp_path):
     assert cli("head", "shards", "--where", "x = 2").row("#1") == ["#1", "part2", "2"]
 
 
+def test_several_filters_must_all_hold(cli, trips):
+    result = cli("count", trips, "--where", "id < 10 or id > 390", "--where", "id > 5", "--json")
+    assert result.json == {"train": 4, "eval": 9}
+
+
+def test_at_a_damaged_record(cli, damaged):
+    result = cli("head", "--at", "damaged.tfrecord#7", "--at", "damaged.tfrecord#8", "--json")
+    assert (result.status, result.json["id"]) == (1, 8) and "on_error" not in result.err
+
+
 def test_at(cli, trips):
     assert cli("head", trips, "--at", "Split-eval/data.gz#5", "--json").json["id"] == 305
     assert cli("head", "--at", "trips/Split-train/data.gz#5", "--json").json["id"] == 5
+    assert (
+        "left out: 'eval'"
+        in cli("head", trips, "--split", "train", "--at", "Split-eval/data.gz#5").err
+    )
 
 
 def test_count_by(cli, trips):

@@ -97,6 +97,13 @@ def test_each_record_goes_to_one_worker(tmp_path, sizes, workers):
         assert max(map(len, parts)) <= 1.3 * len(data) / workers + len(sizes)
 
 
+@pytest.mark.parametrize("expression", ["id < 1000", "id % 4 = 0", "_index % 10 = 0"])
+def test_a_filter_s_records_are_shared_evenly(tmp_path, expression):
+    data = shards(tmp_path, [1000] * 4).where(expression)
+    sizes = [len(joined(data.batches(64, shard=(worker, 4)))) for worker in range(4)]
+    assert sum(sizes) == len(data) and min(sizes) > len(data) / 7
+
+
 @pytest.mark.usefixtures("short_first_look")
 def test_later_records_that_differ_are_kept_with_a_warning(tmp_path):
     write(tmp_path / "a", [{"x": 1, "y": 1, "z": 1, "filler": "x" * (1 << 20)}] * 4)

@@ -64,6 +64,29 @@ def test_bound_values(trips):
     assert ids(trips.where("id in ?", [4, 2])) == [2, 4]
     assert ids(trips.where("fare = ?", trips[3]["fare"])) == [3]
     assert ids(trips.where("fare = ?", np.float32(0.3))) == [3]
+    assert ids(trips.where("fare = ? and id > 0", trips[3].lists["fare"][0])) == [3]
+    fares = trips[1:4].to_pandas()["fare"]
+    for values in (fares, fares.tolist(), fares.to_numpy(), set(fares)):
+        assert ids(trips.where("fare in ?", values)) == [1, 2, 3]
+        assert len(trips.sql("from records where fare in ?", values)) == 3
+    assert ids(trips.where("id in ?", range(2))) == [0, 1]
+    with pytest.raises(InspectError, match="no brackets"):
+        len(trips.where("id in (?)", [1, 2]))
+
+
+def test_a_bound_whole_number_is_not_rounded_for_an_integer(tmp_path):
+    data = load(write(tmp_path / "data", [{"n": 1_700_000_128, "x": 1_700_000_128.0}]))
+    assert (
+        len(data.where("n = ?", 1_700_000_128.0)) == len(data.where("x = ?", 1_700_000_128.0)) == 1
+    )
+
+
+def test_a_filter_s_own_doing_is_no_finding(tmp_path):
+    records = [{"id": n, "label": n % 2, "kind": "ab"[n % 3 > 0]} for n in range(900)]
+    data = load(write(tmp_path / "data", records)).where("label = 1 and kind = 'b'")
+    assert tfx_inspect.inspect(data).findings == tfx_inspect.inspect(data.head(200)).findings == []
+    with pytest.raises(InspectError, match="No record that was picked"):
+        tfx_inspect.vocabulary(data.where("id < 0"), "kind")
 
 
 def test_everything_works_on_a_filtered_dataset(trips, capsys):
@@ -162,7 +185,7 @@ def test_awkward_names(tmp_path):
         ("true limit 1", "cannot run"),
         ("fare > avg(fare)", "cannot run"),
         ("fare > (select avg(fare) from records)", "use SQL"),
-        ("random() < 0.5", "hash"),
+        ("random() < 0.5", "Use sample"),
         ("columns(*) is null", "name its features"),
         ("id = ?", "cannot run"),
         ("", "must be text"),
@@ -177,6 +200,8 @@ def test_a_wrong_filter_is_refused_at_once(trips, expression, message):
 def test_a_value_that_does_not_convert(trips):
     with pytest.raises(InspectError, match="Blue cab"):
         len(trips.where("company::int > 1"))
+    with pytest.raises(InspectError, match="'stops' is a list"):
+        len(trips.where("stops = 5"))
 
 
 @pytest.mark.usefixtures("short_first_look")

@@ -69,6 +69,16 @@ def each_feature(*finders: FeatureFinder) -> Finder:
     return lambda scan: (seen for f in scan.features for find in finders for seen in find(f))
 
 
+def each_unfiltered_feature(find: FeatureFinder) -> Finder:
+    """For a lack of variety, which is the user's own doing where a filter picks by the feature."""
+
+    def finder(scan: Scan) -> Iterator[Observation]:
+        named = {name for each in scan.filters for name in each.features or ()}
+        return (seen for f in scan.features if f.name not in named for seen in find(f))
+
+    return finder
+
+
 def observe(
     feature: FeatureAcrossSplits,
     cases: Mapping[str, RecordHits],

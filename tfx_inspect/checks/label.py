@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator
 
-from tfx_inspect.checks.base import Check, Observation, each_feature, observe
+from tfx_inspect.checks.base import Check, Observation, each_unfiltered_feature, observe
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.feature import FeatureProfile
@@ -72,4 +72,4 @@ def label_classes(profile: FeatureProfile, limit: int = 1000) -> dict[str, Recor
     return classes
 
 
-CHECKS = (Check("label-imbalance", 260, "warning", each_feature(_imbalance)),)
+CHECKS = (Check("label-imbalance", 260, "warning", each_unfiltered_feature(_imbalance)),)

@@ -14,6 +14,7 @@ from tfx_inspect.checks.base import (
     Grouping,
     Observation,
     each_feature,
+    each_unfiltered_feature,
     observe,
 )
 from tfx_inspect.model.finding import Finding, Severity
@@ -235,7 +236,7 @@ CHECKS = (
         "constant",
         290,
         "info",
-        each_feature(_unless_media(_constant)),
+        each_unfiltered_feature(_unless_media(_constant)),
         Grouping(add_features=False),
     ),
 )

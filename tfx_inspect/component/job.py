@@ -140,9 +140,8 @@ def read_results(job: Job, count: int) -> Iterator[bytes]:
         yield read_file(path)
 
 
-def _summarise(
-    unit: Unit, work: Pass[Any], names: list[str], job: Job
-) -> Iterator[tuple[Node, Child]]:
+def _summarise(unit: Unit, work: Any, names: list[str], job: Job) -> Iterator[tuple[Node, Child]]:
+    """`work` is a Pass. Newer Beams check type hints, and refuse that of a generic class."""
     split = names.index(unit.split)
     with worker_step(job) as progress:
         progress(0)

@@ -75,6 +75,11 @@ def _part_named(view: View, path: str, preferred: str | None) -> tuple[str, Part
     if ending:
         paths = quoted_list((part.file.path[-80:] for _, part in ending), 4)
         raise InspectError(f"Several files are named {path!r}. Give more of the path: {paths}.")
+    if view.source.left_out:
+        raise InspectError(
+            f"{path!r} is not among the files of {quoted_list(view.source.splits)}. It may be in "
+            f"a split that was left out: {quoted_list(view.source.left_out)}."
+        )
     match = nearest(os.path.basename(path), (part.file.name for _, part in parts))
     hint = f" Did you mean {match!r}?" if match and match != os.path.basename(path) else ""
     raise InspectError(f"{path!r} is not among the files of {view.source.description}.{hint}")

@@ -19,6 +19,7 @@ from tfx_inspect.engine.selection import Filter, Selection
 from tfx_inspect.engine.stream import OnFaults, Stream
 from tfx_inspect.errors import InspectError
 from tfx_inspect.records.batch import INDEX_MASK, Batch
+from tfx_inspect.sketches.sample import mixed
 from tfx_inspect.sources.source import Source
 from tfx_inspect.storage.files import DataFile
 from tfx_inspect.util.arguments import whole_number
@@ -107,6 +108,8 @@ def _share(selection: Selection, shard: Shard) -> Selection:
     worker, workers = shard
     if workers == 1:
         return selection
+    if selection.filters:  # Its records may all be in one file, or at every nth place.
+        return selection.filtered(Filter(partial(_scattered, shard), features=(), by_index=True))
     files = _files(selection.source)
     loads, own = [0] * min(workers, len(files) + 1), set()
     for split, file in sorted(files, key=lambda pair: -pair[1].size):
@@ -125,6 +128,11 @@ def _share(selection: Selection, shard: Shard) -> Selection:
 
 def _every_nth(shard: Shard, batch: Batch) -> np.ndarray:
     return (batch.ids & INDEX_MASK) % shard[1] == shard[0]
+
+
+def _scattered(shard: Shard, batch: Batch) -> np.ndarray:
+    hashes = mixed((batch.ids & INDEX_MASK).astype(np.uint64))
+    return hashes % np.uint64(shard[1]) == shard[0]
 
 
 def _files(source: Source) -> list[tuple[str, DataFile]]:

@@ -60,9 +60,10 @@ def selection_of(records: Sequence[StoredRecord], within: Selection) -> Selectio
     source = source if records else within.source
     splits = {name: _narrowed(split, indices[name]) for name, split in source.splits.items()}
     wanted = {(s, path): np.array(at) for s, files in indices.items() for path, at in files.items()}
-    among = Filter(partial(_is_among, wanted), "in a head, slice or sample", (), by_index=True)
-    # The records have passed the filters already, so those only lend their words.
-    among.description = " and ".join([*(f.description for f in within.filters), among.description])
+    # The records have passed the filters already, so those only lend their words and features.
+    words = " and ".join([*(f.description for f in within.filters), "in a head, slice or sample"])
+    features = {name for each in within.filters for name in each.features or ()}
+    among = Filter(partial(_is_among, wanted), words, features, by_index=True)
     return replace(within, source=replace(source, splits=splits, strays=()), filters=(among,))
 
 

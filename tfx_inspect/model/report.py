@@ -154,9 +154,10 @@ class LeftOut:
     findings: list[str] = field(default_factory=list)  # As "code" or "code:feature".
     pooled: list[str] = field(default_factory=list)  # Splits that were read as one.
     filters: list[str] = field(default_factory=list)  # Each as it follows "only the records".
+    keys: list[str] = field(default_factory=list)  # Key features with no second split to look in.
 
     def __bool__(self) -> bool:
-        return any((self.splits, self.features, self.findings, self.pooled, self.filters))
+        return any(vars(self).values())
 
 
 @dataclass(frozen=True)

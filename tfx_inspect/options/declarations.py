@@ -98,6 +98,10 @@ def _image_flags(layouts: Sequence[str], _: NameReader) -> dict[str, Any]:
     return dict(map(parse_override_flag, layouts))
 
 
+def _where_flags(expressions: Sequence[str], _: NameReader) -> str:
+    return expressions[0] if len(expressions) == 1 else " and ".join(f"({e})" for e in expressions)
+
+
 def _name_flags(values: Sequence[str], read_names: NameReader) -> list[str]:
     return read_names(values)
 
@@ -134,7 +138,9 @@ class Options:
             "--where",
             "own",
             "EXPRESSION",
-            "Only the records for which this SQL expression is true, as in 'fare > 200'.",
+            "Only the records for which this SQL expression is true, as in 'fare > 200'. "
+            "Repeatable.",
+            parse=_where_flags,
         ),
     )
     by: str | None = _option(

@@ -62,6 +62,11 @@ def query_columns(
     return columns + [QueryColumn(field.name, aliases[field.name], field.type) for field in address]
 
 
+def named_by(words: Iterable[str], columns: Iterable[QueryColumn]) -> list[QueryColumn]:
+    folded = {word.lower() for word in words}
+    return [column for column in columns if column.name.lower() in folded]
+
+
 def check_names(batch: Batch, words: Iterable[str], known: Mapping[FeatureKey, Shape]) -> None:
     """Raises StaleTypesError if a word of a query names a feature that is new in this batch."""
     for word in words:

@@ -10,13 +10,10 @@ from types import SimpleNamespace
 from typing import Any
 
 import duckdb
-import numpy as np
 import pyarrow as pa
 import pyarrow.dataset
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.query.floats import value_as_printed
-from tfx_inspect.util.printing import Float32
 
 _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -107,12 +104,3 @@ class _Table(pyarrow.dataset.Dataset):
         except (Exception, KeyboardInterrupt, SystemExit) as error:
             self.error = error
             raise
-
-
-def bound(value: Any) -> Any:
-    """A value for a `?`, as DuckDB takes it. A float32 stands for the number that it prints as."""
-    if isinstance(value, (Float32, np.float32)):
-        return value_as_printed(float(value))
-    if isinstance(value, (list, tuple, set, frozenset, np.ndarray)):
-        return list(map(bound, value))
-    return value.item() if isinstance(value, np.generic) else value

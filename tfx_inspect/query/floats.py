@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from tfx_inspect.records import kernels
-from tfx_inspect.util.printing import float_text
 
 
 def as_printed(values: np.ndarray) -> np.ndarray:
@@ -20,7 +19,3 @@ def as_printed(values: np.ndarray) -> np.ndarray:
             pa.array(values[in_doubt]).cast(pa.string()).cast(pa.float64()).to_numpy()
         )
     return doubles
-
-
-def value_as_printed(value: float) -> float:
-    return float(float_text(value))

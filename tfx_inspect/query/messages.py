@@ -6,9 +6,10 @@ import re
 from collections.abc import Sequence
 
 import duckdb
+import pyarrow as pa
 
 from tfx_inspect.errors import InspectError, UnknownNameError, nearest, unknown_name
-from tfx_inspect.query.columns import MARK
+from tfx_inspect.query.columns import MARK, QueryColumn
 from tfx_inspect.query.text import QueryText, quoted
 
 _NO_COLUMN = re.compile(
@@ -20,7 +21,12 @@ _PLAIN_NAME = re.compile(r"[^\W\d]\w*")
 
 
 def query_error(
-    error: Exception, what: str, text: QueryText, names: Sequence[str], first_line: int = 1
+    error: Exception,
+    what: str,
+    text: QueryText,
+    names: Sequence[str],
+    first_line: int = 1,
+    named: Sequence[QueryColumn] = (),
 ) -> InspectError:
     """`what` is "filter" or "query". The user's text began on `first_line` of what DuckDB got."""
     message, place = _parted(str(error).replace(MARK, ""), first_line)
@@ -28,6 +34,11 @@ def query_error(
         hint = f"Put this name in double quotes: {quoted(needs_quotes)}."
     elif not names and re.search(r'at or near "\w', message):
         hint = "A name with spaces or signs in it needs double quotes."
+    elif "[]" in message and (lists := [c.name for c in named if pa.types.is_large_list(c.type)]):
+        name = lists[0] if _PLAIN_NAME.fullmatch(lists[0]) else quoted(lists[0])
+        hint = f"{lists[0]!r} is a list: try `5 in {name}`, `{name}[1]` or `len({name})`."
+    elif "[]" in message and re.search(r"\(\s*\?\s*\)", text.text):
+        hint = "For a list of values, write `in ?` with no brackets."
     else:
         hint = ""
     if missing := _NO_COLUMN.search(message):

@@ -11,10 +11,11 @@ import pyarrow as pa
 
 from tfx_inspect.engine.selection import StaleTypesError
 from tfx_inspect.errors import InspectError
-from tfx_inspect.query.columns import QueryColumn, check_names, query_columns
-from tfx_inspect.query.database import bound, connection, with_table
+from tfx_inspect.query.columns import QueryColumn, check_names, named_by, query_columns
+from tfx_inspect.query.database import connection, with_table
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.query.messages import query_error
+from tfx_inspect.query.parameters import frozen, parameters
 from tfx_inspect.query.results import plain_batch, plain_schema
 from tfx_inspect.query.text import QueryText
 from tfx_inspect.records.batch import Batch
@@ -50,7 +51,7 @@ def run_query(
     while True:
         is_last_try = known.complete
         try:
-            return _attempt(records, text, bound(values), consume)
+            return _attempt(records, text, frozen(values), consume)
         except (duckdb.BinderException, StaleTypesError) as error:
             if is_last_try:
                 raise _refusal(error, text, records) from None
@@ -101,7 +102,9 @@ def _attempt(
     schema = pa.schema([(column.alias, column.type) for column in columns])
     query = text.with_aliases({c.name: c.alias for c in columns if c.name != c.alias})
     with with_table("records", schema, scan) as database:
-        result = database.sql(query, params=values or None)
+        result = database.sql(
+            query, params=parameters(values, named_by(text.words, columns)) or None
+        )
         # DuckDB 1.5 renamed it.
         reader = (getattr(result, "to_arrow_reader", None) or result.record_batch)(_RESULT_ROWS)
         shown = _shown_columns(reader.schema.names, columns, text)
@@ -131,4 +134,5 @@ def _refusal(error: Exception, text: QueryText, records: Records) -> Exception:
     if isinstance(error, InspectError):
         return error
     names = records.known.shapes.names if records.selected is None else list(records.selected)
-    return query_error(error, "query", text, names)
+    named = named_by(text.words, query_columns(records.known.shapes, records.selected, ()))
+    return query_error(error, "query", text, names, named=named)

@@ -11,10 +11,11 @@ import pyarrow as pa
 
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import InspectError
-from tfx_inspect.query.columns import QueryColumn, check_names, query_columns
-from tfx_inspect.query.database import bound, connection, with_table
+from tfx_inspect.query.columns import QueryColumn, check_names, named_by, query_columns
+from tfx_inspect.query.database import connection, with_table
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.query.messages import query_error
+from tfx_inspect.query.parameters import frozen, parameters
 from tfx_inspect.query.text import QueryText, quoted
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import counting_up
@@ -32,8 +33,8 @@ class Where(Filter):
 
     def __init__(self, expression: str, values: Sequence[Any], known: KnownShapes) -> None:
         self._text = checked_expression(expression, known.shapes.names)
-        self._values, self._known = bound(values), known
-        bindings = f", with {clipped(repr(self._values)[1:-1])}" if values else ""
+        self._values, self._known = frozen(values), known
+        bindings = f", with {clipped(repr(parameters(self._values, ()))[1:-1])}" if values else ""
         super().__init__(self._mask, f"where {expression.strip()}{bindings}")
         try:
             self._bind()
@@ -55,11 +56,8 @@ class Where(Filter):
     def _bind(self) -> None:
         """Finds the columns that the expression may use, and has DuckDB check it against them."""
         self._shapes, words = self._known.shapes, self._text.words
-        every = query_columns(self._shapes, None, words)
-        folded = {word.lower() for word in words}
-        self._columns: list[QueryColumn] = [
-            column for column in every if column.name.lower() in folded
-        ]
+        self._columns: list[QueryColumn] = named_by(words, query_columns(self._shapes, None, words))
+        self._parameters = parameters(self._values, self._columns)
         aliases = {c.name: c.alias for c in self._columns if c.name != c.alias}
         self._query = f"{_SELECT} (\n{self._text.with_aliases(aliases)}\n)"
         self.features = words | {column.key[0] for column in self._columns if column.key}
@@ -73,9 +71,10 @@ class Where(Filter):
             with with_table(
                 _TABLE, table.schema, lambda wanted: table.select(wanted.names).to_batches()
             ) as database:
-                return database.execute(self._query, self._values).fetchnumpy()[_ROW]
+                return database.execute(self._query, self._parameters).fetchnumpy()[_ROW]
         except duckdb.Error as error:
-            raise query_error(error, "filter", self._text, self._shapes.names, 2) from None
+            names = self._shapes.names
+            raise query_error(error, "filter", self._text, names, 2, self._columns) from None
 
 
 def checked_expression(expression: object, names: Sequence[str] = ()) -> QueryText:
@@ -94,6 +93,6 @@ def checked_expression(expression: object, names: Sequence[str] = ()) -> QueryTe
     for name in _RANDOM & calls:
         raise InspectError(
             f"A filter cannot call {name}(), or it would pick other records on each read. Use "
-            "sample(), or a hash such as hash(_file, _index) % 10 = 0."
+            "sample(), or a rule such as _index % 10 = 0."
         )
     return text

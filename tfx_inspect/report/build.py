@@ -94,7 +94,10 @@ def _left_out(scan: Scan) -> LeftOut:
     features = sorted({name for split in scan.splits.values() for name in split.other_names})
     source, ignored = scan.source, scan.config.options.ignore
     filters = [each.description for each in scan.filters]
-    return LeftOut(list(source.left_out), features, list(ignored), list(source.pooled), filters)
+    keys = list(scan.config.options.key_features) if len(scan.splits) < 2 else []
+    return LeftOut(
+        list(source.left_out), features, list(ignored), list(source.pooled), filters, keys
+    )
 
 
 def _groups(groups: ScannedGroups) -> Groups:

@@ -11,6 +11,7 @@ from tfx_inspect.model.report import Feature, FeatureStats, Groups
 from tfx_inspect.model.rows import Cell
 from tfx_inspect.profile.groups import MAX_GROUPS
 from tfx_inspect.records.example import KIND_NAMES
+from tfx_inspect.records.membership import ADDRESS_GROUPS
 from tfx_inspect.util.printing import between_items, clipped
 from tfx_inspect.util.values import ABSENT, NO_KIND, list_parts
 
@@ -50,9 +51,10 @@ def cell_text(cell: Cell, characters: int) -> str:
     return (short if short == start else between_items(short)) + end
 
 
-def groups_text(groups: Groups) -> str:
+def groups_text(groups: Groups, splits: int) -> str:
     """A sentence that says what the groups are."""
-    text = f"By {quoted_list([groups.by])}, in all splits together."
+    text = f"By {quoted_list([groups.by])}"
+    text += ", in all splits together." if splits > 1 and groups.by not in ADDRESS_GROUPS else "."
     if groups.pooled:
         text += f" Only the {MAX_GROUPS} commonest values have groups of their own."
     if any(f.name == groups.by and (f.is_list or f.sequence) for f in groups.features):

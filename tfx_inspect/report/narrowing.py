@@ -31,6 +31,7 @@ def narrowed(contents: Contents, options: Options, only_splits: Sequence[str] = 
         list(dict.fromkeys([*before.findings, *options.ignore])),
         before.pooled,
         before.filters,
+        before.keys,
     )
     groups = contents.groups
     if groups:  # They are of all splits together.

@@ -46,6 +46,9 @@ def left_out_text(contents: Contents) -> str:
     ]
     if left_out.pooled:
         parts.append(f"any comparison of {quoted_list(left_out.pooled, _NAMES_LEFT_OUT)}")
+    if left_out.keys:
+        keys = quoted_list(left_out.keys, _NAMES_LEFT_OUT)
+        parts.append(f"whether {keys} spans splits, since there is only one")
     rest = f"Left out: {'; '.join(parts)}." if parts else ""
     return f"{filter_text(contents)} {rest}".strip()
 

@@ -54,8 +54,8 @@ class Sample(Accumulator):
 
     def keys_of(self, batch: Batch) -> np.ndarray:
         positions = batch.ids if batch.positions is None else batch.positions
-        salt = _mixed(np.array([self.seed % (1 << 64)], np.uint64))
-        return _mixed(positions.view(np.uint64) ^ salt)
+        salt = mixed(np.array([self.seed % (1 << 64)], np.uint64))
+        return mixed(positions.view(np.uint64) ^ salt)
 
     def add(self, batch: Batch) -> None:
         keys = self.keys_of(batch)
@@ -93,7 +93,7 @@ class Sample(Accumulator):
                 return
 
 
-def _mixed(numbers: np.ndarray) -> np.ndarray:
+def mixed(numbers: np.ndarray) -> np.ndarray:
     """SplitMix64's finaliser. It is one to one, so no two records share a key."""
     numbers = numbers + np.uint64(0x9E3779B97F4A7C15)
     numbers = (numbers ^ numbers >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)

@@ -45,6 +45,8 @@ def discover(paths: Sequence[str]) -> Source:
         sources += _folders(folders, alone=not found)
         if [file.path for file in found] != [path]:
             faults += missing_shards((file.path for file in found), _exists)
+    in_folders = {file.location for source in sources for file in source.files}
+    named = [file for file in named if file.location not in in_folders]
     if len(named) > 1:
         # The shell expands a glob before the command sees it, so lists get the same treatment.
         named = [file for file in named if not is_companion(file.name)] or named

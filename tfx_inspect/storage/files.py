@@ -97,9 +97,23 @@ def matches(pattern: str, under: str | None = None) -> list[str]:
     """Paths that match a glob. `under` is a folder whose own name is taken literally."""
     if under is not None:
         pattern = join(glob.escape(under), pattern)
-    return (
-        remote.matches(pattern) if is_uri(pattern) else sorted(glob.glob(pattern, recursive=True))
-    )
+    if is_uri(pattern):
+        return remote.matches(pattern)
+    _check_folders_of(pattern)
+    return sorted(glob.glob(pattern, recursive=True))
+
+
+def _check_folders_of(pattern: str) -> None:
+    """`glob` passes over a folder that it cannot open, as if that were empty."""
+    while glob.has_magic(pattern):
+        pattern, step = os.path.split(pattern)
+        for folder in glob.glob(os.path.join(pattern or os.curdir, ""), recursive=True):
+            try:
+                if glob.has_magic(step):
+                    os.scandir(folder).close()
+                os.stat(os.path.join(folder, os.curdir))
+            except OSError as error:
+                raise StorageError(f"Cannot list {folder}: {error.strerror}.") from error
 
 
 def check_unchanged(file: DataFile) -> None:

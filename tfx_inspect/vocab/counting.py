@@ -54,6 +54,8 @@ def vocabulary(
     counts = _count(_checked(column), lowercase, tokenizer)
     if not counts:
         where = f" in the split {column.splits[0]!r}" if len(column.splits) == 1 else ""
+        if column.is_narrowed:
+            raise InspectError(f"No record that was picked{where} has a token in {feature!r}.")
         raise column.refusal(f"has no tokens{where}")
     ranked = sorted((-count, token) for token, count in counts.items() if count >= min_count)
     if not ranked:

@@ -33,6 +33,7 @@ class TextColumn:
     runs: Iterator[Strings]
     text_columns: Sequence[str]
     splits: tuple[str, ...] = ()
+    is_narrowed: bool = False  # It is of a filter, a head, a slice or a sample.
 
     def refusal(self, reason: str) -> InspectError:
         return not_text(self.name, reason, self.text_columns)
@@ -88,7 +89,7 @@ def _of_records(parts: Sequence[View], feature: str) -> TextColumn:
             _warn_of_others(feature, numbers)
 
     splits = dict.fromkeys(split for part in parts for split in part.source.splits)
-    return TextColumn(feature, runs(), texts, tuple(splits))
+    return TextColumn(feature, runs(), texts, tuple(splits), parts[0].is_narrowed)
 
 
 def _batches(parts: Sequence[View]) -> Iterator[Batch]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ import click
 
 from tfx_inspect.cli import flags
 from tfx_inspect.cli.streams import print_json, print_notice
+from tfx_inspect.errors import DamagedDataError
 
 if TYPE_CHECKING:
     from tfx_inspect.dataset.view import View
@@ -56,18 +57,19 @@ def head(
     It reads no further than it must. With --json, each record is one line.
     """
     from tfx_inspect.cli.request import Request
-    from tfx_inspect.dataset.addresses import parse_address, record_at
+    from tfx_inspect.dataset.addresses import parse_address
 
     context = click.get_current_context()
     if not paths and not addresses:
         raise click.UsageError("Missing argument 'PATH...'.")
     has_size = context.get_parameter_source("size") != click.core.ParameterSource.DEFAULT
-    if addresses and (has_size or given["where"] is not None):
+    if addresses and (has_size or given["where"]):
         raise click.UsageError("--at names the records to show, so it takes no -n and no --where.")
     request = Request(paths or [parse_address(address)[0] for address in addresses], **given)
     data = request.view(quick=size <= _FEW)
     if addresses:
-        _print_records([record_at(data, address) for address in addresses], data, as_json)
+        if found := list(_records_at(data, addresses)):
+            _print_records(found, data, as_json)
     elif size:
         _print_records(
             islice(data.records(), size), data, as_json, hint_at_splits=not data.is_narrowed
@@ -100,6 +102,16 @@ def sample(size: int, as_json: bool, **given: Any) -> int:
     if size:
         _print_records(drawn.records(), data, as_json, hint_at_splits=not data.is_narrowed)
     return request.damage.status("The sample is of the readable records.")
+
+
+def _records_at(data: View, addresses: Iterable[str]) -> Iterator[StoredRecord]:
+    from tfx_inspect.dataset.addresses import record_at
+
+    for address in addresses:
+        try:
+            yield record_at(data, address)
+        except DamagedDataError as error:
+            data.damage.meet([error.fault])
 
 
 def _print_records(

@@ -71,7 +71,7 @@ def stats(as_json: bool, **given: Any) -> int:
         extras = {"groups": contents.groups, "left_out": only and contents.left_out}
         print_json(msgspec.to_builtins(parts | {k: v for k, v in extras.items() if v}))
     elif contents.groups and "by" in request.given:
-        show([*top, "", *groups_view(contents.groups, in_full)])
+        show([*top, "", *groups_view(contents.groups, len(contents.splits), in_full)])
     elif in_full:
         show([*top, *(line for f in contents.features for line in ["", *card(f)])])
     else:

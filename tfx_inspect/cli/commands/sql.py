@@ -25,18 +25,23 @@ if TYPE_CHECKING:
         "sql data/ 'select * from records where tips > fare' -o odd.parquet",
     )
 )
-@flags.paths
-@click.argument("query")
+@click.argument("arguments", nargs=-1, metavar="PATH... QUERY")
 @flags.output("FILE", "Write a .parquet, .csv or .jsonl file; add .gz to compress.")
 @flags.force
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 @flags.files
-def sql(query: str, output: str | None, force: bool, as_json: bool, **given: Any) -> int:
+def sql(
+    arguments: tuple[str, ...], output: str | None, force: bool, as_json: bool, **given: Any
+) -> int:
     """Answer a DuckDB query on the table `records`.
 
     Each feature is a column, and so are _split, _file, _index and _offset where the query names
     them. It can read no other file. On damaged data it uses the readable records, and exits with 1.
     """
+    if len(arguments) < 2:
+        raise click.UsageError("Give a PATH and then a QUERY, in quotes.")
+    if output and "{split}" in output:
+        raise click.UsageError("A result is one file. Use --split in place of {split}.")
     if output and as_json:
         raise click.UsageError("Give -o FILE or --json, not both.")
     from tfx_inspect.cli.request import Request
@@ -45,7 +50,8 @@ def sql(query: str, output: str | None, force: bool, as_json: bool, **given: Any
     from tfx_inspect.dataset.querying import query_view
     from tfx_inspect.storage.output import check_output
 
-    request = Request(**given)
+    *paths, query = arguments
+    request = Request(paths, **given)
     view = request.view()
     if output:
         if os.path.isdir(output):

@@ -14,11 +14,11 @@ from tfx_inspect.util.printing import share_text
 _NAME_WIDTH, _CELL_WIDTH, _TITLE_WIDTH, _CHART_WIDTH = 26, 20, 44, 11
 
 
-def groups_view(groups: Groups, in_full: bool) -> Iterator[str]:
+def groups_view(groups: Groups, splits: int, in_full: bool) -> Iterator[str]:
     """A figure or two for each feature, or with `in_full` all of them."""
     names = list(groups.records)
     titles, sizes = group_labels(names, groups.by), [f"{n:,}" for n in groups.records.values()]
-    yield from paragraph(groups_text(groups), style="strong")
+    yield from paragraph(groups_text(groups, splits), style="strong")
     if not names:
         return
     if not in_full:

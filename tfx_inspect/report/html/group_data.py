@@ -14,11 +14,11 @@ from tfx_inspect.util.printing import clipped
 _GROUP_BYTES = 700_000
 
 
-def group_data(groups: Groups, budget: Budget, notes: list[str]) -> dict[str, Any]:
+def group_data(groups: Groups, splits: int, budget: Budget, notes: list[str]) -> dict[str, Any]:
     """Lists have an item for each group."""
     names = list(groups.records)
     data: dict[str, Any] = {
-        "about": clipped(groups_text(groups), 400),
+        "about": clipped(groups_text(groups, splits), 400),
         "names": [clipped(label) for label in group_labels(names, groups.by)],
         "records": list(groups.records.values()),
     }

@@ -60,7 +60,11 @@ def page_data(contents: Contents, heading: Heading, size: int) -> dict[str, Any]
     data["findings"] = note_cut(entries, len(findings), "findings")
     faults = budget.leading((_fault(fault, index) for fault in contents.faults), _FAULT_BYTES)
     data["faults"] = note_cut(faults, len(contents.faults), "faults")
-    data["groups"] = group_data(contents.groups, budget, notes) if contents.groups else None
+    data["groups"] = (
+        group_data(contents.groups, len(contents.splits), budget, notes)
+        if contents.groups
+        else None
+    )
     data["code"] = _code(contents.code, budget, notes)
 
     rows = _rows(display_order(contents), findings, index, budget)
