@@ -94,7 +94,8 @@ def test_each_record_goes_to_one_worker(tmp_path, sizes, workers):
             for worker in range(workers)
         ]
         assert sorted(sum(parts, [])) == [record["id"] for record in data]
-        assert max(map(len, parts)) <= 1.3 * len(data) / workers + len(sizes)
+        share = len(data) / workers
+        assert max(map(len, parts)) <= 1.1 * share + 3 * share**0.5 + len(sizes)
 
 
 @pytest.mark.parametrize("expression", ["id < 1000", "id % 4 = 0", "_index % 10 = 0"])

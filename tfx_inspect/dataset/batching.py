@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -18,10 +20,10 @@ from tfx_inspect.engine.replay import replayed
 from tfx_inspect.engine.selection import Filter, Selection
 from tfx_inspect.engine.stream import OnFaults, Stream
 from tfx_inspect.errors import InspectError
-from tfx_inspect.records.batch import INDEX_MASK, Batch
+from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch
 from tfx_inspect.sketches.sample import mixed
 from tfx_inspect.sources.source import Source
-from tfx_inspect.storage.files import DataFile
+from tfx_inspect.storage.files import DataFile, base_name
 from tfx_inspect.util.arguments import whole_number
 from tfx_inspect.util.threads import prefetch
 
@@ -131,7 +133,11 @@ def _every_nth(shard: Shard, batch: Batch) -> np.ndarray:
 
 
 def _scattered(shard: Shard, batch: Batch) -> np.ndarray:
-    hashes = mixed((batch.ids & INDEX_MASK).astype(np.uint64))
+    """By a hash of the file's name and the record's index."""
+    numbers, codes = np.unique(batch.ids >> INDEX_BITS, return_inverse=True)
+    names = (os.fsencode(base_name(batch.origin.files[number])) for number in numbers.tolist())
+    salts = np.array([zlib.crc32(name) << 32 for name in names], np.uint64)
+    hashes = mixed((batch.ids & INDEX_MASK).astype(np.uint64) ^ salts[codes])
     return hashes % np.uint64(shard[1]) == shard[0]
 
 
