@@ -7,10 +7,12 @@ WORKERS = 2
 ARGS =
 
 PYTHON = "$(VENV)/bin/python"
-PYTEST = $(PYTHON) -m pytest -q -rs -n $(WORKERS) --dist loadfile
+PYTEST = $(PYTHON) -m pytest -q -rs -n $(WORKERS) --dist loadfile --no-loadscope-reorder
 
 .PHONY: help demo test test-base test-packaging test-tfx-extra lint bench fuzz pins setup python
 .SILENT:
+# The tests start many processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 MAKEFLAGS += --no-print-directory
 
 help: ## List the targets

@@ -22,3 +22,9 @@ def corpus():
 def short_first_look(monkeypatch):
     """The presample is each split's first file alone, so a later file can hold surprises."""
     monkeypatch.setattr("tfx_inspect.profile.presample._MAX_FILES", 1)
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no worker is left to run one alone at the end."""
+    slow = ("test_notebooks.py", "test_manual.py", "component/", "pipelines/")
+    items.sort(key=lambda item: not item.nodeid.removeprefix("tests/").startswith(slow))

@@ -52,6 +52,7 @@ class _LocalJob:
 
     progress: Progress = no_progress
     stopped: bool = False
+    has_workers: bool = False
 
 
 # The jobs that this process is running, by their scratch folders.
@@ -113,8 +114,11 @@ def _plain_interrupt(job: _LocalJob) -> Iterator[None]:
 
     def interrupt(number: int, frame: Any) -> None:
         nonlocal interrupted
+        # Workers in this process end by themselves. Beam, if torn down first, logs tracebacks.
+        can_wait = job.has_workers and not interrupted
         interrupted = job.stopped = True
-        before(number, frame)
+        if not can_wait:
+            before(number, frame)
 
     signal.signal(signal.SIGINT, interrupt)
     try:
@@ -172,6 +176,7 @@ def worker_step(job: Job) -> Iterator[Progress]:
     if job.scratch not in _local_jobs:
         apply_storage_flags(job.arguments)
     local = _local_jobs.get(job.scratch) or _LocalJob()
+    local.has_workers = True
 
     def progress(size: int) -> None:
         if local.stopped:
