@@ -114,6 +114,7 @@ def _read(
 
     count = len(selection.source.splits)
     config = scan_config(options, presample, recognise(presample, options), count)
+    presample.drop_examples()
     summaries = read(config)
     splits = [summary.accumulator for summary in summaries.values()]
     kinds = config.kinds

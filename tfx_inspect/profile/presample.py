@@ -52,6 +52,10 @@ class Presample:
         """Some records from each batch, and a few for each rare feature that those would miss."""
         return list(_spread_examples(self.batches, self.shapes))
 
+    def drop_examples(self) -> None:
+        """As Python objects, long lists take many times their stored size."""
+        self.__dict__.pop("examples", None)
+
     @cached_property
     def strings(self) -> dict[str, list[bytes]]:
         """Some of each string feature's values, none of them empty."""

@@ -66,7 +66,7 @@ class Batch:
         if len(rows) == len(self):
             return self
         new_rows = np.cumsum(mask) - 1
-        columns = (column.subset(mask, new_rows) for column in self.columns)
+        columns = (column.subset(mask, rows, new_rows) for column in self.columns)
         steps = {name: each.subset(mask, new_rows) for name, each in self.steps.items()}
         return replace(
             self,

@@ -123,8 +123,13 @@ class Column:
             return self.rows[positions]
         return self.rows[np.searchsorted(self.offsets, positions, side="right") - 1]
 
-    def subset(self, mask: np.ndarray, new_rows: np.ndarray) -> Column:
-        """The entries of the records that `mask` marks. `new_rows` has their new positions."""
+    def subset(self, mask: np.ndarray, kept: np.ndarray, new_rows: np.ndarray) -> Column:
+        """The entries of the rows `kept`, which `mask` marks. `new_rows` has their new places."""
+        if self.single and not self.sequence and len(self.rows) == len(mask):
+            ends = counting_up(len(kept) + 1)
+            return Column(
+                self.name, self.kind, False, ends[:-1], ends, self.values.take(kept), True
+            )
         entries = mask[self.rows]
         rows = new_rows[self.rows[entries]]
         picked = np.flatnonzero(entries if self.single else np.repeat(entries, self.lengths))
