@@ -26,5 +26,5 @@ def short_first_look(monkeypatch):
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that no worker is left to run one alone at the end."""
-    slow = ("test_notebooks.py", "test_manual.py", "component/", "pipelines/")
+    slow = ("test_manual.py", "component/", "pipelines/")
     items.sort(key=lambda item: not item.nodeid.removeprefix("tests/").startswith(slow))

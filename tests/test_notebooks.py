@@ -33,6 +33,7 @@ def check_quick_start(notebook):
 
 @pytest.mark.skipif(not importlib.util.find_spec("tfx"), reason="needs TFX")
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+@pytest.mark.notebook
 def test_notebook(path, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))

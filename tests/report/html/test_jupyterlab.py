@@ -97,12 +97,17 @@ def test_two_reports_in_a_notebook(lab, page, tmp_path):
     expect(image).to_have_js_property("naturalWidth", 200)
     expect(page.get_by_role("tab", name="Records")).to_have_count(0)
 
-    body_style = "[...document.styleSheets].length + getComputedStyle(document.body).font"
+    body_style = "getComputedStyle(document.body).font"
     style_before = page.evaluate(body_style)
     expect(page.get_by_text("| Idle")).to_be_visible(timeout=120_000)
     run_command(page, "notebook:run-all-cells")
     expect(page.get_by_role("tab", name="Records")).to_have_count(2, timeout=120_000)
     assert page.evaluate(body_style) == style_before
+    # JupyterLab adds sheets of its own at any time, so counting them would prove nothing.
+    selectors = page.evaluate(
+        "[...document.styleSheets].flatMap((s) => [...s.cssRules].map((r) => r.selectorText ?? ''))"
+    )
+    assert selectors and not [s for s in selectors if s.startswith((".report", "table.records"))]
 
     first.get_by_role("button", name="card:").click()
     second.get_by_role("tab", name="Images").click()
