@@ -58,7 +58,7 @@ class Converter:
 
     def _feature(self, batches: Sequence[Batch], key: FeatureKey) -> tuple[np.ndarray, _Form]:
         (name, sequence), shape = key, self._shapes.of(key)
-        columns = [[c for c in b.columns_named(name) if c.sequence == sequence] for b in batches]
+        columns = [batch.columns_for(key) for batch in batches]
         for column in (column for each in columns for column in each):
             shape.add(column, look_at_bytes=not shape.strings)
         form = _form_of(shape)
@@ -128,7 +128,7 @@ def _steps(batch: Batch, name: str, form: _Form, shape: Shape) -> np.ndarray:
     records = np.full(len(batch), None, object)
     if (steps := batch.steps.get(name)) is None:
         return records
-    columns = [column for column in batch.columns_named(name) if column.sequence]
+    columns = batch.columns_for((name, True))
     if len(columns) > 1:  # Only the records say in which order steps of different kinds came.
         examples = filter(None, map(batch.example, steps.rows.tolist()))
         lists = (step for example in examples for step in example.feature_lists[name])

@@ -20,7 +20,7 @@ from tfx_inspect.engine.replay import replayed
 from tfx_inspect.engine.selection import Filter, Selection
 from tfx_inspect.engine.stream import OnFaults, Stream
 from tfx_inspect.errors import InspectError
-from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch
+from tfx_inspect.records.batch import INDEX_MASK, Batch
 from tfx_inspect.sketches.sample import mixed
 from tfx_inspect.sources.source import Source
 from tfx_inspect.storage.files import DataFile, base_name
@@ -134,8 +134,8 @@ def _every_nth(shard: Shard, batch: Batch) -> np.ndarray:
 
 def _scattered(shard: Shard, batch: Batch) -> np.ndarray:
     """By a hash of the file's name and the record's index."""
-    numbers, codes = np.unique(batch.ids >> INDEX_BITS, return_inverse=True)
-    names = (os.fsencode(base_name(batch.origin.files[number])) for number in numbers.tolist())
+    paths, codes = batch.files()
+    names = (os.fsencode(base_name(path)) for path in paths)
     salts = np.array([zlib.crc32(name) << 32 for name in names], np.uint64)
     hashes = mixed((batch.ids & INDEX_MASK).astype(np.uint64) ^ salts[codes])
     return hashes % np.uint64(shard[1]) == shard[0]

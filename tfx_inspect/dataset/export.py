@@ -40,10 +40,14 @@ def export_targets(
         names = file_names(view.source.splits)
         targets = {path.replace(SPLIT_FIELD, names[split]): view.only(split) for split in names}
     for target in targets:
-        if os.path.isdir(target):
-            raise InspectError(f"{target} is a folder. Name a file to write.")
-        check_output(target, inputs, overwrite)
+        check_target(target, inputs, overwrite)
     return targets
+
+
+def check_target(path: str, inputs: Iterable[str], overwrite: bool) -> None:
+    if os.path.isdir(path):
+        raise InspectError(f"{path} is a folder. Name a file to write.")
+    check_output(path, inputs, overwrite)
 
 
 def export(whole: View, targets: dict[str, View]) -> dict[str, int]:

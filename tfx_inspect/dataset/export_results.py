@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import datetime
 import json
 import math
@@ -13,6 +12,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from tfx_inspect.dataset.export_tables import json_lines, write_csv_tables
+from tfx_inspect.dataset.record import jsonable
 from tfx_inspect.errors import InspectError
 from tfx_inspect.formats.parquet.writing import write_tables
 
@@ -28,16 +28,14 @@ def plain_values(array: pa.Array) -> list[Any]:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, float) and not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    if isinstance(value, bytes) or (isinstance(value, float) and not math.isfinite(value)):
+        return jsonable(value)
     if isinstance(value, pa.MonthDayNano):
         return {"months": value.months, "days": value.days, "seconds": value.nanoseconds / 1e9}
     if isinstance(value, (list, tuple)):
         return list(map(_plain, value))
     if isinstance(value, dict):
         return {name: _plain(item) for name, item in value.items()}
-    if isinstance(value, bytes):
-        return {"base64": base64.b64encode(value).decode()}
     if isinstance(value, Decimal):
         return float(value) if value.as_tuple().exponent else int(value)
     return value.isoformat() if isinstance(value, (datetime.date, datetime.time)) else value

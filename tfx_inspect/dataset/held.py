@@ -12,7 +12,7 @@ from itertools import groupby
 import numpy as np
 
 from tfx_inspect.engine.selection import Filter, Selection
-from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch, Origin, record_id
+from tfx_inspect.records.batch import INDEX_MASK, Batch, Origin, record_id
 from tfx_inspect.records.decode_python import batch_of
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.sketches.stratified import new_sample
@@ -74,8 +74,7 @@ def _narrowed(split: SplitFiles, indices: Mapping[str, list[int]]) -> SplitFiles
 
 
 def _is_among(wanted: Mapping[tuple[str, str], np.ndarray], batch: Batch) -> np.ndarray:
-    mask, numbers = np.zeros(len(batch), bool), batch.ids >> INDEX_BITS
-    for number in np.unique(numbers).tolist():
-        indices = wanted[batch.origin.split, batch.origin.files[number]]
-        mask |= (numbers == number) & np.isin(batch.ids & INDEX_MASK, indices)
+    mask, (paths, codes) = np.zeros(len(batch), bool), batch.files()
+    for code, path in enumerate(paths):
+        mask |= (codes == code) & np.isin(batch.ids & INDEX_MASK, wanted[batch.origin.split, path])
     return mask

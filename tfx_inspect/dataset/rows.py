@@ -98,7 +98,7 @@ def _own_values(
 
 def _cells(batch: Batch, key: FeatureKey, shape: Shape) -> list[Cells]:
     name, sequence = key
-    columns = [column for column in batch.columns_named(name) if column.sequence == sequence]
+    columns = batch.columns_for(key)
     if not sequence or name not in batch.steps:
         return [(column.rows, _entries(column, shape)) for column in columns]
     steps, entries = batch.steps[name], list(_entries(columns[0], shape)) if columns else []

@@ -44,7 +44,7 @@ class FeatureProfiles(Accumulator):
         self._add_columns(batch)
         for name, steps in batch.steps.items():
             if self.config.options.wants(name):
-                columns = [column for column in batch.columns_named(name) if column.sequence]
+                columns = batch.columns_for((name, True))
                 self._feature((name, True)).add_steps(steps, columns, batch.ids)
         self._add_absences(batch, here)
         self.examples.merge(here)

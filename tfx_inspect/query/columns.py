@@ -37,7 +37,7 @@ class QueryColumn:
         if self.key is None or self.shape is None:
             return address_array(batch, self.name)
         name, sequence = self.key
-        columns = [column for column in batch.columns_named(name) if column.sequence == sequence]
+        columns = batch.columns_for(self.key)
         seen = replace(self.shape, kinds=set(self.shape.kinds))
         for column in columns:
             seen.add(column)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes
-from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch
+from tfx_inspect.records.batch import INDEX_MASK, Batch
 from tfx_inspect.records.columns import Column, offsets_of
 from tfx_inspect.records.example import Values
 from tfx_inspect.util.printing import float_text
@@ -79,9 +79,8 @@ def address_array(batch: Batch, name: str) -> pa.Array:
     part = name.lstrip("_")
     if part in ("index", "offset"):
         return pa.array(batch.ids & INDEX_MASK if part == "index" else batch.offsets, pa.int64())
-    numbers, codes = np.unique(batch.ids >> INDEX_BITS, return_inverse=True)
-    origin = batch.origin
-    texts = (origin.files[n] if part == "file" else origin.split for n in numbers.tolist())
+    paths, codes = batch.files()
+    texts = paths if part == "file" else [batch.origin.split] * len(paths)
     # A path need not be UTF-8.
     encoded = [text.encode(errors="backslashreplace") for text in texts]
     return pa.array(encoded, pa.large_string()).take(codes)
@@ -106,7 +105,7 @@ def _column_type(shape: Shape, sequence: bool) -> pa.DataType:
 def feature_array(batch: Batch, key: FeatureKey, of: pa.DataType) -> pa.Array:
     """A feature's value in each record, as a type that holds them all."""
     name, sequence = key
-    columns = [column for column in batch.columns_named(name) if column.sequence == sequence]
+    columns = batch.columns_for(key)
     typed = [column for column in columns if column.kind is not None]
     item = of
     while pa.types.is_large_list(item):

@@ -60,6 +60,15 @@ class Batch:
     def __len__(self) -> int:
         return len(self.ids)
 
+    def columns_for(self, key: tuple[str, bool]) -> list[Column]:
+        """The columns of a feature, or with True in the key those of a feature list."""
+        return [column for column in self.columns_named(key[0]) if column.sequence == key[1]]
+
+    def files(self) -> tuple[list[str], np.ndarray]:
+        """The paths that the records came from, and each record's position among them."""
+        numbers, codes = np.unique(self.ids >> INDEX_BITS, return_inverse=True)
+        return [self.origin.files[number] for number in numbers.tolist()], codes
+
     def subset(self, mask: np.ndarray) -> Batch:
         """The records that a boolean mask marks, as if no others had been read."""
         rows = np.flatnonzero(mask)

@@ -9,7 +9,7 @@ from hashlib import blake2b
 import numpy as np
 
 from tfx_inspect.records import kernels
-from tfx_inspect.records.batch import INDEX_BITS, Batch
+from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, counting_up
 from tfx_inspect.util.printing import float_text
 
@@ -47,9 +47,8 @@ class Membership:
 def membership(batch: Batch, name: str) -> Membership:
     columns = [column for column in batch.columns_named(name) if column.kind is not None]
     if name in ADDRESS_GROUPS and not columns:
-        numbers, codes = np.unique(batch.ids >> INDEX_BITS, return_inverse=True)
-        origin = batch.origin
-        places = [origin.files[n] if name == "_file" else origin.split for n in numbers.tolist()]
+        paths, codes = batch.files()
+        places = paths if name == "_file" else [batch.origin.split] * len(paths)
         return _distinct(list(places), counting_up(len(batch)), codes)
     groups: list[Group] = []
     rows, all_codes = [], []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 import sys
 import tempfile
@@ -12,7 +11,6 @@ import click
 
 from tfx_inspect.cli import flags
 from tfx_inspect.cli.streams import print_result
-from tfx_inspect.errors import InspectError
 
 if TYPE_CHECKING:
     from tfx_inspect.dataset.view import View
@@ -47,16 +45,14 @@ def sql(
     from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views.results import result_view
     from tfx_inspect.cli.views.terminal import show
+    from tfx_inspect.dataset.export import check_target
     from tfx_inspect.dataset.querying import query_view
-    from tfx_inspect.storage.output import check_output
 
     *paths, query = arguments
     request = Request(paths, **given)
     view = request.view()
     if output:
-        if os.path.isdir(output):
-            raise InspectError(f"{output} is a folder. Name a file to write.")
-        check_output(output, request.inputs, force)
+        check_target(output, request.inputs, force)
         _write(view, query, output)
     elif as_json:
         _print_lines(view, query)

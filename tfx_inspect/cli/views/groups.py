@@ -42,8 +42,8 @@ def _in_full(feature: Feature, names: list[str]) -> Iterator[list[str]]:
     yield from feature_figures(feature, names)
     every = [feature.splits[name].bars if name in feature.splits else None for name in names]
     if feature.chart and feature.chart.categories:
+        totals = [sum(bars.counts) + bars.above if bars else 0 for bars in every]
         for at, category in enumerate(feature.chart.categories):
-            totals = [sum(bars.counts) + bars.above if bars else 0 for bars in every]
             yield [
                 f"= {category}",
                 *(
