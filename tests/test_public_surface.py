@@ -23,13 +23,14 @@ ARGUMENTS = {
     "load": "source * component on_error images max_record_bytes",
     "verify": "source * component max_record_bytes",
     "inspect": """source * component sample_size seed label key_features spec ignore images deep
-        max_record_bytes where by stratify""",
+        max_record_bytes where by stratify identity""",
     "show": "source *",
     "vocabulary": "source feature size min_count lowercase tokenizer *",
     "csv_example_gen": """path * delimiter decimal encoding header_line column_names ragged_rows
         staging_dir input_config""",
     "ExampleInspector": """examples sample_size seed exclude_splits stats_options * schema baseline
-        fail_on label key_features spec ignore images deep max_record_bytes where by stratify""",
+        fail_on label key_features spec ignore images deep max_record_bytes where by stratify
+        identity""",
     "Dataset.head": "self n *",
     "Dataset.sample": "self n seed stratify *",
     "Dataset.where": "self expression *",
@@ -47,16 +48,17 @@ MEMBERS = {
     "Dataset": """splits features head sample select to_arrow to_pandas to_tf_dataset feature_spec
         where sql at batches""",
     "Fault": "file index offset kind message to_dict",
-    "Finding": "code severity split feature features count message records approximate to_dict",
+    "Finding": """code severity split feature features count message records approximate details
+        to_dict""",
     "Record": "address serialized lists feature_lists image array to_json keys items values get",
-    "Report": "contents findings splits groups save to_html to_json",
+    "Report": "contents findings checks splits groups save to_html to_json",
     "Verification": "records faults splits unlisted ok to_dict",
     "Vocabulary": "encode decode apply save load",
 }
 
 FILES = "--split --component --max-record-bytes"
 DATA = f"{FILES} --features --image"
-CHECKS = "--label --key-features --ignore --deep"
+CHECKS = "--label --key-features --identity --ignore --deep"
 FLAGS = {
     "summary": f"{DATA} --where",
     "head": f"{DATA} -n --json --where --at",
@@ -64,7 +66,7 @@ FLAGS = {
     "count": f"{FILES} --json --where --by",
     "sql": f"{FILES} -o --output --force --json",
     "stats": f"{DATA} --json --where --by",
-    "check": f"{DATA} {CHECKS} --fail-on --json --where",
+    "check": f"{DATA} {CHECKS} --fail-on --json --where -v --verbose",
     "report": f"{DATA} {CHECKS} -o --output --force --sample-size --seed --where --by --stratify",
     "diff": f"{DATA} --json",
     "verify": f"{FILES} --json",
@@ -80,7 +82,10 @@ FINDING_CODES = """corrupt-record truncated-file missing-shard not-tfrecord not-
     mixed-kinds odd-length missing-values spec-mismatch non-finite missing-marker constant
     numbers-as-text float32-precision label-imbalance suspect-name wrong-delimiter header-as-record
     bad-image image-size-mismatch exif-rotation bad-box list-mismatch duplicates split-overlap
-    split-drift schema-anomaly baseline-drift unreadable-by-tfx"""
+    split-drift schema-anomaly baseline-drift unreadable-by-tfx label-leak label-conflict
+    label-out-of-range class-missing class-mismatch unshuffled shard-outlier near-duplicates
+    near-overlap category-variants outlier lost-zeros odd-image blank-image bad-mask
+    malformed-value"""
 
 
 def test_names():
@@ -138,7 +143,9 @@ def test_json_keys(tmp_path, capsys):
     assert list(output("stats")) == ["splits", "features"]
     assert set(output("diff", path)) == {"records", "added", "removed", "retyped", "moved"}
     verified, checked = output("verify"), output("check")
-    assert (list(verified), list(checked)) == (["records", "faults"], ["findings"])
+    assert list(verified) == ["records", "faults"]
+    assert list(checked) == ["findings", "checks", "label"]
+    assert list(checked["checks"][0]) == ["code", "status", "about", "reason", "notable"]
     assert list(verified["faults"][0]) == ["file", "index", "offset", "kind", "message"]
     finding = checked["findings"][0]
     assert set(finding) == set(MEMBERS["Finding"].split()) - {"to_dict"}

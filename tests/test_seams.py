@@ -9,11 +9,14 @@ import tfx_inspect
 from tests.manual import run_python
 from tests.writing import example, write
 from tfx_inspect.checks.registry import CHECKS
+from tfx_inspect.checks.run import run_checks
 from tfx_inspect.cli import main
-from tfx_inspect.engine.selection import Filter, Selection
+from tfx_inspect.engine.selection import Selection
 from tfx_inspect.engine.stream import Stream
 from tfx_inspect.formats.registry import FORMATS
 from tfx_inspect.kinds.registry import KINDS
+from tfx_inspect.options.declarations import Options
+from tfx_inspect.scanning import scan_source
 from tfx_inspect.sources.resolve import resolve
 
 KEYS = [uuid.uuid5(uuid.NAMESPACE_OID, str(n)) if n % 10 else uuid.UUID(int=0) for n in range(60)]
@@ -68,10 +71,12 @@ def test_a_kind(members, tmp_path, printed):
 
 def test_a_check(members, tmp_path):
     path = write(tmp_path / "data", RECORDS)
-    [finding] = tfx_inspect.inspect(path).findings
+    report = tfx_inspect.inspect(path, ignore="outlier")
+    [finding] = report.findings
+    assert ("negative-age", "found") in [(check.code, check.status) for check in report.checks]
     assert (finding.code, finding.severity) == ("negative-age", "warning")
     assert [record.index for record in finding.records] == [7]
-    assert tfx_inspect.inspect(path, ignore="negative-age:age").findings == []
-    mask = members["NEGATIVE_AGE"].row_mask(None, finding)
-    [blamed] = Stream(Selection(resolve(path)).filtered(Filter(mask))).batches()
+    assert tfx_inspect.inspect(path, ignore=["outlier", "negative-age:age"]).findings == []
+    [draft], _ = run_checks(scan_source(resolve(path), Options()), [members["NEGATIVE_AGE"]])
+    [blamed] = Stream(Selection(resolve(path)).filtered(draft.mask)).batches()
     assert blamed.ids.tolist() == [7, 31]

@@ -86,7 +86,7 @@ def scan_source(
             if record.example is not None:
                 accumulator.add_sampled(identifier, record.example)
     groups = _groups(selection, config, splits, features, runner)
-    return Scan(source, config, splits, logs, features, shown, selection.filters, groups)
+    return Scan(selection, config, splits, logs, features, shown, groups, runner)
 
 
 def _inspection_pass(selection: Selection, config: ScanConfig, make: Callable[[], A]) -> Pass[A]:
@@ -113,7 +113,8 @@ def _read(
         return run_pass(_inspection_pass(selection, config, partial(SplitProfile, config)), runner)
 
     count = len(selection.source.splits)
-    config = scan_config(options, presample, recognise(presample, options), count)
+    label = obvious_label(presample.shapes) if options.label is None else options.label
+    config = scan_config(options, presample, recognise(presample, options), label, count)
     presample.drop_examples()
     summaries = read(config)
     splits = [summary.accumulator for summary in summaries.values()]
@@ -124,7 +125,7 @@ def _read(
     if (kinds, label) == (config.kinds, config.label):
         return config, summaries
     del summaries, splits
-    config = replace(scan_config(options, presample, kinds, count), label=label, known_sizes=None)
+    config = replace(scan_config(options, presample, kinds, label, count), known_sizes=None)
     return config, read(config)
 
 
@@ -156,7 +157,12 @@ def _groups(
 
 def _named_features(options: Options) -> list[str]:
     groupings = [name for name in (options.by, options.stratify) if name not in ADDRESS_GROUPS]
-    named = [options.label, *options.key_features, *features_named_in(options.images)]
+    named = [
+        options.label,
+        *options.key_features,
+        *options.identity,
+        *features_named_in(options.images),
+    ]
     return [name for name in (*named, *(options.features or ()), *groupings) if name is not None]
 
 

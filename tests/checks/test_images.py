@@ -10,7 +10,7 @@ from tests.pictures import encoded, examples, payloads, photo, serialized, turne
 from tfx_inspect.kinds.image.annotations import find_annotations
 from tfx_inspect.kinds.image.checks import CHECKS
 from tfx_inspect.kinds.image.inference import infer_layouts
-from tfx_inspect.kinds.image.profile import ImageProfile
+from tfx_inspect.kinds.image.profile import ImageProfile, ImageReader
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import offsets_of
@@ -42,13 +42,13 @@ def profile_of(stored, deep=False):
     """Profiles in two halves and merges them backwards, as workers might."""
     first = [parse_example(payload) for payload in stored[:20]]
     layouts = infer_layouts(first)
-    arguments = "image", layouts["image"], find_annotations(first, layouts)["image"], deep
-    total = ImageProfile(*arguments)
+    reader = ImageReader("image", layouts["image"], find_annotations(first, layouts)["image"], deep)
+    total = ImageProfile(reader)
     for ids in reversed(np.array_split(np.arange(len(stored)), 2)):
         part = [stored[index] for index in ids]
         bounds = offsets_of([len(payload) for payload in part])
         decoded = decode_native(b"".join(part), bounds[:-1], np.diff(bounds))
-        profile = ImageProfile(*arguments)
+        profile = ImageProfile(reader)
         profile.add(Batch(ids, bounds[:-1], np.diff(bounds), None, None, decoded.columns))
         total.merge(pickle.loads(pickle.dumps(profile)))
     return total
@@ -56,7 +56,7 @@ def profile_of(stored, deep=False):
 
 def observations(profile):
     split = SimpleNamespace(accumulators={"image": profile})
-    scan = Scan(None, None, {"train": split}, {}, [], {})
+    scan = Scan(None, SimpleNamespace(list_groups=()), {"train": split}, {}, [], {})
     return [(check.code, seen) for check in CHECKS for seen in check.find(scan)]
 
 

@@ -85,13 +85,14 @@ def test_duplicates_go_by_content_and_count_extra_copies(tmp_path):
     records = clean()
     records[AT] = records[AT + 1] = dict(reversed(records[7].items()))
     finding = only(inspect(tmp_path, records), "duplicates")
-    assert (finding.severity, finding.count, finding.approximate) == ("warning", 2, False)
+    assert (finding.severity, finding.count, finding.approximate) == ("info", 2, False)
     assert [record.index for record in finding.records] == [7, AT]
 
 
 def test_a_copy_is_no_coincidence_beside_a_unique_feature(tmp_path):
     records = [{"n": number, "flag": number % 2} for number in range(COUNT)]
-    assert only(inspect(tmp_path, [*records, records[5]]), "duplicates").severity == "warning"
+    assert only(inspect(tmp_path, records + records[5:9]), "duplicates").severity == "warning"
+    assert "So few" in only(inspect(tmp_path, [*records, records[5]]), "duplicates").message
 
 
 def test_coarse_rows_coincide_harmlessly(tmp_path):
@@ -201,7 +202,7 @@ class TestSplits:
         assert (finding.split, finding.count, finding.records[0].index) == ("eval", 1, 123)
         assert finding.records[0].file.endswith("eval/data")
 
-    def test_a_text_in_both_under_other_labels(self, tmp_path):
+    def test_a_text_in_both_beside_other_values(self, tmp_path):
         rng = random.Random(0)
         words = ["".join(rng.choices("abcdefgh", k=5)) for _ in range(500)]
         train, other = (
@@ -210,7 +211,7 @@ class TestSplits:
         )
         train[0]["review"] = other[0]["review"] = "No comment."
         assert self.inspect(tmp_path, train, other).findings == []
-        other[123]["review"] = train[456]["review"]
+        other[123] |= {"review": train[456]["review"], "label": train[456]["label"]}
         finding = only(self.inspect(tmp_path, train, other), "split-overlap")
         assert (finding.feature, finding.count, finding.records[0].index) == ("review", 1, 123)
 

@@ -52,7 +52,8 @@ def test_tables_fit_the_width_and_cut_no_number(cli, tmp_path, monkeypatch, comm
     write(tmp_path / "wide", map(record, range(30)))
     monkeypatch.setenv("COLUMNS", str(columns))
     out = cli(command, "wide").out
-    assert max(map(cell_len, out.splitlines())) <= columns
+    lines = [line for line in out.splitlines() if not line.startswith("Ran ")]  # Prose, in a pipe.
+    assert max(map(cell_len, lines)) <= columns
     assert "1234567890" in out
     assert "feature_11" in out
 

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import tfx_inspect
 from tests.writing import example, write
+from tfx_inspect.checks.run import run_checks
 from tfx_inspect.engine import units
 from tfx_inspect.engine.passes import Accumulator, Pass, run_pass
 from tfx_inspect.engine.selection import Filter, Selection
@@ -19,7 +20,6 @@ from tfx_inspect.engine.stream import Stream
 from tfx_inspect.kinds.registry import all_checks
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.records.chunks import Chunk, decode_chunk
-from tfx_inspect.report.build import build_contents
 from tfx_inspect.scanning import scan_source
 from tfx_inspect.sources.resolve import resolve
 
@@ -117,13 +117,10 @@ def test_a_row_mask_picks_every_record_behind_its_finding(tmp_path, code, odd):
     records = [{"x": odd if n % 40 == 9 else [n / 2, 1.0], "y": math.e} for n in range(400)]
     source = resolve(write(tmp_path / "data", records))
     scan = scan_source(source, Options())
-    [finding] = [each for each in build_contents(scan).findings if each.code == code]
-    [check] = [each for each in all_checks() if each.code == code]
-    mask = pickle.loads(pickle.dumps(check.row_mask(scan, finding)))
-    blamed = [
-        record.address.index for record in records_of(Selection(source).filtered(Filter(mask)))
-    ]
-    assert (blamed, finding.count) == (list(range(9, 400, 40)), 10)
+    [draft] = [each for each in run_checks(scan, all_checks())[0] if each.finding.code == code]
+    mask = pickle.loads(pickle.dumps(draft.mask))
+    blamed = [record.address.index for record in records_of(Selection(source).filtered(mask))]
+    assert (blamed, draft.finding.count) == (list(range(9, 400, 40)), 10)
 
 
 def test_only_the_command_changes_the_process(tmp_path):

@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from tfx_inspect.model.finding import Finding, Severity
+from tfx_inspect.checks.scope import Scope, with_features
+from tfx_inspect.engine.selection import Filter
+from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.profile.scan import RecordKey, Scan
 from tfx_inspect.records.address import Location
-from tfx_inspect.records.batch import RowFilter
 from tfx_inspect.sketches.hits import RecordHits
+
+# Copies or conflicts in a smaller share of the records move no metric, and are only a note.
+HARMLESS_SHARE = 0.001
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,21 @@ class Observation:
     damaged: tuple[Location, ...] = ()  # Records that have no id, since they cannot be read.
     cause: str = ""  # Tells apart problems that get the same advice.
     stops_reading: bool = False  # TensorFlow code that reads and decodes the records fails here.
+    mask: Filter | None = None  # Where records are to blame, it picks all those of the split.
+    shown: tuple[RecordKey, ...] = ()  # Records of any split, to show in place of the hits.
+    rank: int | None = None  # For a case that does more harm than the check's usual.
+
+
+@dataclass(frozen=True)
+class Recount:
+    """A fault that the summaries show, though not which records have it.
+
+    One more pass applies the masks of all recounts. `observe` then gets the records by split.
+    """
+
+    feature: str
+    mask: Filter
+    observe: Callable[[dict[str, RecordHits]], Iterable[Observation]]
 
 
 @dataclass(frozen=True)
@@ -44,24 +63,25 @@ class Grouping:
     paired_records: bool = False  # The records come in pairs, which must stay together.
 
 
-Finder = Callable[[Scan], Iterable[Observation]]
-FeatureFinder = Callable[[FeatureAcrossSplits], Iterable[Observation]]
+Finder = Callable[[Scan], Iterable[Observation | Recount]]
+FeatureFinder = Callable[[FeatureAcrossSplits], Iterable[Observation | Recount]]
 
 
 @dataclass(frozen=True, eq=False)
 class Check:
     """One finding code. A code never changes or goes away.
 
-    Among findings of one severity, the lowest `rank` comes first. Where records are to blame,
-    `row_mask` gives a filter that picks all those behind a finding.
+    Among findings of one severity, the lowest `rank` comes first. `about` says in a few words what
+    it looks for. `scope` says whether it applies to a scan, and `find` is called only if it does.
     """
 
     code: str
     rank: int
     severity: Severity
+    about: str
     find: Finder
     grouping: Grouping = Grouping()
-    row_mask: Callable[[Scan, Finding], RowFilter] | None = None
+    scope: Callable[[Scan], Scope] = with_features
 
 
 def each_feature(*finders: FeatureFinder) -> Finder:
@@ -69,12 +89,19 @@ def each_feature(*finders: FeatureFinder) -> Finder:
     return lambda scan: (seen for f in scan.features for find in finders for seen in find(f))
 
 
-def each_unfiltered_feature(find: FeatureFinder) -> Finder:
+def each_plain_feature(*finders: FeatureFinder) -> Finder:
+    """As `each_feature`, but for encoded content such as images."""
+    return lambda scan: (
+        seen for f in scan.features if not f.role.is_media for find in finders for seen in find(f)
+    )
+
+
+def unless_filtered(find: Finder) -> Finder:
     """For a lack of variety, which is the user's own doing where a filter picks by the feature."""
 
-    def finder(scan: Scan) -> Iterator[Observation]:
+    def finder(scan: Scan) -> Iterator[Observation | Recount]:
         named = {name for each in scan.filters for name in each.features or ()}
-        return (seen for f in scan.features if f.name not in named for seen in find(f))
+        return (seen for seen in find(scan) if seen.feature not in named)
 
     return finder
 
@@ -85,7 +112,8 @@ def observe(
     detail: str,
     advice: str,
     severity: Severity | None = None,
+    mask: Filter | None = None,
 ) -> Iterator[Observation]:
     """An observation for each split in `cases`."""
     for split, hits in cases.items():
-        yield Observation(split, feature.name, hits, detail, advice, severity)
+        yield Observation(split, feature.name, hits, detail, advice, severity, mask=mask)

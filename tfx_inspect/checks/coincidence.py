@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 
 from tfx_inspect.profile.feature import FeatureProfile
+from tfx_inspect.profile.hashes import EVERYTHING, Identity
 from tfx_inspect.profile.split import SplitProfile
 
 # Chance is worked out as if features were independent. Real ones go together, and so tie more.
@@ -21,20 +22,29 @@ _ENOUGH = 20
 _VARIED_COUNTS = 5
 
 
+def ties_are_chance(split: SplitProfile, identity: Identity, pairs: float, ties: float) -> bool:
+    """Whether so many of these pairs of records could be equal, going by the split's features.
+
+    Features that were not asked for have no statistics, and might explain any ties of a part.
+    """
+    if split.other_names and identity != EVERYTHING:
+        return True
+    return _chance(split, identity) * pairs * _MARGIN >= ties
+
+
 def duplicates_are_chance(split: SplitProfile, copies: int) -> bool:
-    expected = _chance(split) * split.records**2 / 2
-    if expected * _MARGIN < copies:
+    if not ties_are_chance(split, EVERYTHING, split.records**2 / 2, copies):
         return False
     if copies == split.records - 1 and split.records >= _ENOUGH:
         return False
-    return _times_written(split.fingerprints.multiplicities()) == 1
+    return _times_written(split.copies.fingerprints[EVERYTHING].multiplicities()) == 1
 
 
 def overlap_is_chance(train: SplitProfile, split: SplitProfile, shared: int) -> bool:
     """By Good and Turing, a fresh record is new as often as one of training's is the only one."""
-    if _chance(train) * train.records * split.records * _MARGIN < shared:
+    if not ties_are_chance(train, EVERYTHING, train.records * split.records, shared):
         return False
-    rows = train.fingerprints.multiplicities()
+    rows = train.copies.fingerprints[EVERYTHING].multiplicities()
     kept, times = sum(times * count for times, count in rows.items()), _times_written(rows)
     once, twice = rows.get(times, 0), rows.get(2 * times, 0)
     expected = 1 - once * times / max(kept, 1)
@@ -63,11 +73,12 @@ def _at_most(count: int) -> float:
     return (math.sqrt(count + 1) + _DEVIATIONS / 2) ** 2
 
 
-def _chance(split: SplitProfile) -> float:
+def _chance(split: SplitProfile, identity: Identity) -> float:
     """How often two unrelated records would be equal."""
     if split.opaque or split.other_names:
         return 0.0
-    ties = [(each, _chance_of_a_tie(each, split.records)) for each in split.features.values()]
+    features = (each for each in split.features.values() if identity.covers(each.name))
+    ties = [(each, _chance_of_a_tie(each, split.records)) for each in features]
     all_equal = all(tie == 1 for _, tie in ties)
     for feature, tie in ties:
         # Values that are all but unique tie because of the copies, and cannot explain them.

@@ -22,6 +22,10 @@ _KOLMOGOROV_LIMIT = 1.95
 # times the root of its share. The margin is 3.2 deviations of the sum, which is at most 0.5.
 _VARIATION_A_CATEGORY, _VARIATION_MARGIN = 0.4, 1.6
 
+# A class of the label has moved if its share differs by this much, or its odds by this factor.
+_CLASS_DISTANCE, _CLASS_ODDS = 0.1, 2
+_G_LIMIT = 12  # Chance passes it once in 2,000 times.
+
 _PLACEHOLDERS = {NOT_UTF8.decode(), TOO_LONG.decode()}
 
 
@@ -61,6 +65,17 @@ def shifts(before: Distribution, after: Distribution, is_id: bool = False) -> It
         for measure, numbers in before.numbers.items():
             if measure in after.numbers:
                 yield _number_shift(measure, numbers, after.numbers[measure], scale)
+
+
+def share_has_moved(counts: tuple[int, int], sizes: tuple[int, int], classes: int) -> bool:
+    """Whether one of so many classes differs in earnest between two samples, by the G-test."""
+    low, high = sorted(count / size for count, size in zip(counts, sizes, strict=True))
+    if high - low < _CLASS_DISTANCE and high * (1 - low) < _CLASS_ODDS * low * (1 - high):
+        return False
+    table = np.array([counts, np.subtract(sizes, counts)], float)
+    expected = np.outer(table.sum(axis=1), sizes) / sum(sizes)
+    statistic = 2 * (table[table > 0] * np.log(table[table > 0] / expected[table > 0])).sum()
+    return bool(statistic > _G_LIMIT + 2 * math.log(classes))
 
 
 def _number_shift(measure: str, before: Numbers, after: Numbers, scale: float) -> Shift:

@@ -106,7 +106,14 @@ def _header_as_record(scan: Scan) -> Iterator[Observation]:
 
 
 CHECKS = (
-    Check("wrong-delimiter", 70, "error", _wrong_delimiters),
-    Check("suspect-name", 80, "warning", _suspect_names, Grouping(merge_from=1)),
-    Check("header-as-record", 90, "warning", _header_as_record),
+    Check("wrong-delimiter", 70, "error", "CSV rows that were not split", _wrong_delimiters),
+    Check(
+        "suspect-name",
+        80,
+        "warning",
+        "Names with stray marks",
+        _suspect_names,
+        Grouping(merge_from=1),
+    ),
+    Check("header-as-record", 90, "warning", "CSV headers among the records", _header_as_record),
 )

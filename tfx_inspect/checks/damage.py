@@ -8,7 +8,8 @@ from functools import partial
 from itertools import chain
 from pathlib import PurePath
 
-from tfx_inspect.checks.base import Check, Grouping, Observation
+from tfx_inspect.checks.base import Check, Finder, Grouping, Observation
+from tfx_inspect.checks.scope import always
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.address import Location
@@ -150,11 +151,15 @@ def _described(faults: list[Fault], count: int) -> str:
     return f"{text} There are {counted(count, 'such fault')} in all{files}."
 
 
+def _file_check(code: str, rank: int, about: str, find: Finder, per_split: bool = False) -> Check:
+    return Check(code, rank, "error", about, find, Grouping(per_split=per_split), always)
+
+
 CHECKS = (
-    Check("corrupt-record", 10, "error", partial(_faults, kinds=_CORRUPT)),
-    Check("truncated-file", 20, "error", _truncated_files),
-    Check("missing-shard", 30, "error", _missing_shards),
-    Check("not-tfrecord", 40, "error", _foreign_files),
-    Check("not-example", 50, "error", _other_payloads),
-    Check("empty-split", 60, "error", _empty_splits, Grouping(per_split=True)),
+    _file_check("corrupt-record", 10, "Damaged bytes", partial(_faults, kinds=_CORRUPT)),
+    _file_check("truncated-file", 20, "Files that are cut short", _truncated_files),
+    _file_check("missing-shard", 30, "Gaps in a numbered set of files", _missing_shards),
+    _file_check("not-tfrecord", 40, "Files of another format", _foreign_files),
+    _file_check("not-example", 50, "Records that are not Examples", _other_payloads),
+    _file_check("empty-split", 60, "Splits with no records", _empty_splits, per_split=True),
 )

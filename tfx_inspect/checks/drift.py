@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tfx_inspect.checks.base import Check, Grouping, Observation, each_feature, observe
-from tfx_inspect.checks.comparison import Shift, shifts
+from tfx_inspect.checks.comparison import Shift, share_has_moved, shifts
 from tfx_inspect.checks.distributions import (
     COMMON_VALUES,
     MIN_COUNT,
@@ -16,10 +16,11 @@ from tfx_inspect.checks.distributions import (
     distribution_of,
     number_categories,
 )
-from tfx_inspect.checks.label import label_classes
+from tfx_inspect.checks.scope import skipped, with_training_split
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.classes import label_classes
 from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.sketches.hits import RecordHits, combined
 from tfx_inspect.sources.split_names import training_split
@@ -131,7 +132,9 @@ def _split_drift(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         names = quoted_list([training]), quoted_list([name])
         if new := list(_new_categories(feature, name, train, other, names)):
             yield from new
-        elif drift := drift_from(before, feature, name, names[1], names[0]):
+        elif drift := _class_drift(feature, train, other, names) or drift_from(
+            before, feature, name, names[1], names[0]
+        ):
             advice = (
                 f"Unless the data is split by time or source on purpose, metrics on {names[1]} "
                 "will mislead. Shuffle before splitting, and prepare all splits the same way."
@@ -140,6 +143,31 @@ def _split_drift(feature: FeatureAcrossSplits) -> Iterator[Observation]:
             yield Observation(
                 name, feature.name, drift.hits, detail, advice, drift.severity, cause=drift.cause
             )
+
+
+def _class_drift(
+    feature: FeatureAcrossSplits,
+    train: FeatureProfile,
+    other: FeatureProfile,
+    names: tuple[str, str],
+) -> Drift | None:
+    """The label is held to more than other features, since every metric moves with its shares."""
+    if not feature.is_label or feature.is_list:
+        return None
+    before, after = label_classes(train), label_classes(other)
+    if not before or not after or set(after) == {"-1"}:
+        return None
+    sizes = train.value_count, other.value_count
+    counts = {
+        name: (hits.count, after[name].count) for name, hits in before.items() if name in after
+    }
+    moved = [name for name in counts if share_has_moved(counts[name], sizes, len(before))]
+    if not moved:
+        return None
+    shares = {name: (counts[name][1] / sizes[1], counts[name][0] / sizes[0]) for name in moved}
+    name = max(moved, key=lambda name: max(shares[name]) / min(shares[name]))
+    text = f"is {name} in {_against(*shares[name], names[1])} in {names[0]}"
+    return Drift(text, RecordHits(other.present.count, after[name].ids), cause="label")
 
 
 def _new_categories(
@@ -187,9 +215,25 @@ def _new_categories(
 _LARGEST_COUNT = Grouping(add_features=False)
 
 # It needs an earlier run's statistics, so the component gives it a finder.
-BASELINE_DRIFT = Check("baseline-drift", 280, "warning", lambda scan: (), _LARGEST_COUNT)
+BASELINE_DRIFT = Check(
+    "baseline-drift",
+    280,
+    "warning",
+    "Changes since an earlier run",
+    lambda scan: (),
+    _LARGEST_COUNT,
+    lambda scan: skipped("It needs ExampleInspector with a baseline."),
+)
 
 CHECKS = (
-    Check("split-drift", 270, "warning", each_feature(_split_drift), _LARGEST_COUNT),
+    Check(
+        "split-drift",
+        270,
+        "warning",
+        "A split unlike training",
+        each_feature(_split_drift),
+        _LARGEST_COUNT,
+        with_training_split,
+    ),
     BASELINE_DRIFT,
 )

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from tfx_inspect.checks.base import Check, Observation
+from tfx_inspect.checks.masks import any_of
+from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.model.finding import Finding
+from tfx_inspect.model.finding import Detail, Finding
 from tfx_inspect.profile.scan import RecordKey
 from tfx_inspect.sketches.hits import MAX_HIT_IDS
 
@@ -23,7 +25,9 @@ class Draft:
 
     finding: Finding
     ids: list[RecordKey]
+    rank: int
     stops_reading: bool = False
+    mask: Filter | None = None  # It picks every record behind the finding, if any are to blame.
 
 
 def grouped(check: Check, observations: Iterable[Observation]) -> Iterator[Draft]:
@@ -56,16 +60,48 @@ def _draft(check: Check, group: list[Observation]) -> Draft:
         records=[place for seen in group for place in seen.damaged][:MAX_HIT_IDS],
         features=features,
         approximate=any(seen.approximate for seen in group),
+        details=_every_detail(group),
     )
-    ids = _ids(group, check.grouping.paired_records)
-    return Draft(finding, ids, any(seen.stops_reading for seen in group))
+    return Draft(
+        finding,
+        _ids(group, check.grouping.paired_records),
+        min(check.rank if seen.rank is None else seen.rank for seen in group),
+        any(seen.stops_reading for seen in group),
+        _mask(group),
+    )
+
+
+def _mask(group: list[Observation]) -> Filter | None:
+    by_split: dict[str | None, list[Filter]] = defaultdict(list)
+    for seen in group:
+        if seen.mask is not None:
+            by_split[seen.split].append(seen.mask)
+    return any_of(dict(by_split)) if by_split else None
+
+
+def _every_detail(group: list[Observation]) -> list[Detail]:
+    """Each case's own figures, where there are more than the message tells."""
+    alike: dict[tuple[str | None, str], list[Observation]] = defaultdict(list)
+    for seen in group:
+        alike[seen.feature, seen.detail].append(seen)
+    if len(alike) <= _DETAILS:
+        return []
+    return [
+        Detail(
+            feature, own[0].split if len(own) == 1 else None, sum(s.hits.count for s in own), text
+        )
+        for (feature, text), own in alike.items()
+    ]
 
 
 def _ids(group: list[Observation], paired: bool) -> list[RecordKey]:
     """A few records, taken from each observation in turn."""
-    lists = [[(s.split, i) for i in s.hits.ids] for s in group if s.split is not None]
+    lists = [s.shown or [(s.split, i) for i in s.hits.ids] for s in group if s.split is not None]
     if paired:
-        return list(chain.from_iterable(lists))[: MAX_HIT_IDS - MAX_HIT_IDS % 2]
+        pairs = dict.fromkeys(
+            pair for ids in lists for pair in zip(ids[::2], ids[1::2], strict=False)
+        )
+        return list(chain.from_iterable(pairs))[: MAX_HIT_IDS - MAX_HIT_IDS % 2]
     turns = chain.from_iterable(zip_longest(*lists))
     return [pair for pair in dict.fromkeys(turns) if pair is not None][:MAX_HIT_IDS]
 

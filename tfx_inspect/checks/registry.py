@@ -1,26 +1,34 @@
 """The list of checks. Those of a feature kind are listed by the kind."""
 
 from tfx_inspect.checks import (
+    class_names,
+    conflicts,
     csv_damage,
     damage,
     drift,
     label,
+    leaks,
+    lengths,
+    malformed,
+    near_copies,
+    order,
+    outliers,
     repeats,
+    shards,
     spec,
+    spelling,
     structure,
     tfx_readers,
     values,
+    zeros,
 )
 from tfx_inspect.checks.base import Check
 
-CHECKS: list[Check] = [
-    *damage.CHECKS,
-    *tfx_readers.CHECKS,
-    *csv_damage.CHECKS,
-    *structure.CHECKS,
-    *spec.CHECKS,
-    *repeats.CHECKS,
-    *values.CHECKS,
-    *label.CHECKS,
-    *drift.CHECKS,
-]
+_FAMILIES = (
+    *(damage, tfx_readers, csv_damage, structure, lengths, malformed, spec),
+    *(values, outliers, spelling, zeros),
+    *(label, leaks, conflicts, class_names, order),
+    *(repeats, near_copies, shards, drift),
+)
+
+CHECKS: list[Check] = [check for family in _FAMILIES for check in family.CHECKS]

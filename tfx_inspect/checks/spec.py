@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tfx_inspect.checks.base import Check, Grouping, Observation
+from tfx_inspect.checks.scope import Scope, skipped
 from tfx_inspect.errors import nearest, quoted_list
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.shapes import FeatureKey
@@ -114,7 +115,23 @@ def _explained(
 
 # It needs TFDV and a schema, so the component gives it a finder.
 SCHEMA_ANOMALY = Check(
-    "schema-anomaly", 120, "error", lambda scan: (), Grouping(add_features=False)
+    "schema-anomaly",
+    120,
+    "error",
+    "Records that break a TFX schema",
+    lambda scan: (),
+    Grouping(add_features=False),
+    lambda scan: skipped("It needs ExampleInspector with a schema."),
 )
 
-CHECKS = (Check("spec-mismatch", 110, "error", _mismatches), SCHEMA_ANOMALY)
+CHECKS = (
+    Check(
+        "spec-mismatch",
+        110,
+        "error",
+        "Records that a feature spec cannot parse",
+        _mismatches,
+        scope=lambda scan: Scope() if scan.config.options.spec else skipped("No spec was given."),
+    ),
+    SCHEMA_ANOMALY,
+)

@@ -1,32 +1,30 @@
-"""Checks that records agree on each feature's kind, length and presence."""
+"""Checks that records agree on each feature's kind and presence."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
-from tfx_inspect.checks.base import Check, Observation, each_feature, observe
+from tfx_inspect.checks.base import Check, Observation, Recount, each_feature, observe
+from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.model.finding import Finding, Severity
+from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.across import FeatureAcrossSplits, total
 from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.shapes import FeatureKey
-from tfx_inspect.records.batch import Batch, RowFilter
+from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.example import KIND_NAMES
 from tfx_inspect.sketches.hits import RecordHits, combined
 from tfx_inspect.sources.split_names import training_split
+from tfx_inspect.util.names import PER_OBJECT_WORDS
 from tfx_inspect.util.printing import counted
 
 # A case is a surprise, and not the nature of the feature, up to this share of the records.
 _RARE = 0.01
-_MIN_RECORDS = 20
-# Lists this long that all but agree are meant to be tensors.
-_TENSOR_LENGTH = 16
-_PER_OBJECT_WORDS = {"object", "objects", "bbox", "box", "boxes", "region"}
 
 
 def _kind_counts(feature: FeatureAcrossSplits) -> Counter[str]:
@@ -36,19 +34,10 @@ def _kind_counts(feature: FeatureAcrossSplits) -> Counter[str]:
     return counts
 
 
-def _odd_kind_mask(scan: Scan, finding: Finding) -> RowFilter:
-    usual = {
-        (feature.name, feature.sequence): _kind_counts(feature).most_common(1)[0][0]
-        for feature in scan.features
-        if feature.name in finding.features and _kind_counts(feature)
-    }
-    return partial(_has_another_kind, usual)
-
-
-def _has_another_kind(usual: Mapping[FeatureKey, str], batch: Batch) -> np.ndarray:
+def _has_another_kind(key: FeatureKey, usual: str, batch: Batch) -> np.ndarray:
     mask = np.zeros(len(batch), bool)
-    for column in batch.columns:
-        if column.kind not in (None, usual.get((column.name, column.sequence), column.kind)):
+    for column in batch.columns_for(key):
+        if column.kind not in (None, usual):
             mask[column.rows] = True
     return mask
 
@@ -73,56 +62,12 @@ def _mixed_kinds(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         )
         cause = "The writer probably chose the kind from each value's Python type."
     advice = f"No feature spec can parse both. {cause} Write one kind throughout."
-    yield from observe(feature, cases, detail, advice)
+    key = feature.name, feature.sequence
+    mask = Filter(partial(_has_another_kind, key, usual), features=[feature.name])
+    yield from observe(feature, cases, detail, advice, mask=mask)
 
 
-def _odd_lengths(feature: FeatureAcrossSplits) -> Iterator[Observation]:
-    counts: Counter[int] = Counter()
-    for profile in feature.splits.values():
-        counts.update({length: w.count for length, w in profile.lengths.commonest()})
-    if not counts or feature.words & _PER_OBJECT_WORDS:
-        return
-    usual, usual_count = counts.most_common(1)[0]
-
-    def odd_in(profile: FeatureProfile) -> RecordHits:
-        others = [w for length, w in profile.lengths.cases.items() if length != usual]
-        # An empty single value is a missing one. An empty tensor is an odd one.
-        return combined([*others, profile.lengths.rest, *([profile.empty] if usual > 1 else [])])
-
-    cases = feature.gather(odd_in)
-    few = usual_count >= _MIN_RECORDS and total(cases) <= max(1, _RARE * usual_count)
-    by_split = (
-        all(
-            len(profile.lengths.cases) <= 1 and profile.lengths.total().count >= _MIN_RECORDS
-            for profile in feature.splits.values()
-        )
-        and len(counts) > 1
-    )
-    if not cases or not (few or by_split):
-        return
-    lengths = [f"{length:,}" for length, _ in counts.most_common(4)[1:]]
-    if usual > 1 and any(profile.empty for profile in feature.splits.values()):
-        lengths.append("0")
-    detail = (
-        f"{feature.quoted} has {counted(usual, 'value')} in {counted(usual_count, 'record')}, "
-        f"but {' or '.join(lengths) or 'another count'} in {total(cases):,}."
-    )
-    advice = (
-        "A FixedLenFeature will fail on the odd records. Fix their writer or drop them; if the "
-        "length may vary, parse with VarLenFeature."
-    )
-    severity: Severity = (
-        "error" if usual >= _TENSOR_LENGTH and not _may_be_clipped(counts) else "warning"
-    )
-    yield from observe(feature, cases, detail, advice, severity)
-
-
-def _may_be_clipped(counts: Counter[int]) -> bool:
-    """Sequences cut to a maximum have that length nearly always, and all sorts below it."""
-    return len(counts) > 4 and counts.most_common(1)[0][0] == max(counts)
-
-
-def _gaps(scan: Scan) -> Iterator[Observation]:
+def _gaps(scan: Scan) -> Iterator[Observation | Recount]:
     for name, profile in scan.splits.items():
         if profile.examples and not profile.features and not profile.other_names:
             detail = f"The records of {quoted_list([name])} have no features."
@@ -146,7 +91,7 @@ def _missing_values(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     if len(unfilled) == len(feature.splits):
         detail = f"{feature.quoted} never has a value."
         advice = "A feature that is never filled has nothing to learn from. Fill it, or drop it."
-        if feature.words & _PER_OBJECT_WORDS:
+        if feature.words & PER_OBJECT_WORDS:
             severity, advice = "info", "Optional annotations are often left so."
     elif any(feature.name in kind.optional_features for kind in feature.config.kinds.values()):
         severity, advice = "info", "Where it is missing, the size that the others have is used."
@@ -180,7 +125,6 @@ def _is_surprising_in(
 
 
 CHECKS = (
-    Check("mixed-kinds", 100, "error", each_feature(_mixed_kinds), row_mask=_odd_kind_mask),
-    Check("odd-length", 130, "warning", each_feature(_odd_lengths)),
-    Check("missing-values", 250, "warning", _gaps),
+    Check("mixed-kinds", 100, "error", "A feature with several kinds", each_feature(_mixed_kinds)),
+    Check("missing-values", 250, "warning", "Features with gaps", _gaps),
 )

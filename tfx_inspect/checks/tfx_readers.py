@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tfx_inspect.checks.base import Check, Grouping, Observation
+from tfx_inspect.checks.scope import Scope, skipped
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.formats.logs import SEQUENCE_EXAMPLE, PartLog
 from tfx_inspect.profile.scan import Scan
@@ -103,8 +104,19 @@ def _payloads(
             yield Observation(split, name, hits, detail, advice, "warning")
 
 
+def _with_artifact(scan: Scan) -> Scope:
+    is_artifact = any(split.artifacts for split in scan.source.splits.values())
+    return Scope() if is_artifact else skipped("The data was not given as a TFX artifact.")
+
+
 CHECKS = (
     Check(
-        "unreadable-by-tfx", 45, "error", _unreadable, Grouping(merge_from=2, add_features=False)
+        "unreadable-by-tfx",
+        45,
+        "error",
+        "Artifacts that TFX's components cannot read",
+        _unreadable,
+        Grouping(merge_from=2, add_features=False),
+        _with_artifact,
     ),
 )

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from functools import partial
+from collections.abc import Iterator
 
 import numpy as np
 
 from tfx_inspect.checks.base import (
     Check,
-    FeatureFinder,
     Grouping,
     Observation,
     each_feature,
-    each_unfiltered_feature,
+    each_plain_feature,
     observe,
+    unless_filtered,
 )
-from tfx_inspect.model.finding import Finding, Severity
+from tfx_inspect.checks.masks import holding
+from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.across import FeatureAcrossSplits, total
 from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.strings import bare_name
-from tfx_inspect.records.batch import Batch, RowFilter
+from tfx_inspect.records.columns import Column
 from tfx_inspect.sketches.hits import combined
 from tfx_inspect.sketches.numbers import FLOAT32_EXACT, NumberProfile
 from tfx_inspect.util.names import named_like_a_time, named_like_an_id
@@ -35,22 +35,18 @@ _MOSTLY = 0.9
 _UNIX_TIMES = [(4.7e8 * 1000**power, 3e9 * 1000**power) for power in range(4)]
 # These describe an image, and are constant by design.
 _METADATA_WORDS = {"image", "height", "width", "depth", "channels", "shape", "format", "colorspace"}
+# These tell a model or a decoder how to take the other features.
+_SETTING_WORDS = {
+    *("rate", "sr", "fps", "length", "len", "size", "dim", "num", "shape", "channels", "format"),
+    *("encoding", "encoded", "dtype", "type", "version", "mask", "weight", "weights", "real"),
+    *("segment", "token", "has", "order"),
+}
+_CODE = re.compile(rb"(?=.*\d)[\dA-Za-z]+")
+_CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "code", "insee", "sku"}
 
 
-def _unless_media(finder: FeatureFinder) -> FeatureFinder:
-    return lambda feature: () if feature.role.is_media else finder(feature)
-
-
-def _non_finite_mask(scan: Scan, finding: Finding) -> RowFilter:
-    return partial(_has_non_finite, finding.features)
-
-
-def _has_non_finite(names: Collection[str], batch: Batch) -> np.ndarray:
-    mask = np.zeros(len(batch), bool)
-    for column in batch.columns:
-        if column.name in names and column.kind == "float":
-            mask[column.rows_of(np.flatnonzero(~np.isfinite(column.values)))] = True
-    return mask
+def _is_not_finite(column: Column) -> np.ndarray:
+    return ~np.isfinite(column.values)
 
 
 def _non_finite(feature: FeatureAcrossSplits) -> Iterator[Observation]:
@@ -66,7 +62,8 @@ def _non_finite(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         "division by zero: replace them before training, or drop the records."
     )
     severity: Severity = "error" if feature.is_label else "warning"
-    yield from observe(feature, cases, detail, advice, severity)
+    mask = holding(feature.name, ("float",), _is_not_finite)
+    yield from observe(feature, cases, detail, advice, severity, mask)
 
 
 def _float32_precision(feature: FeatureAcrossSplits) -> Iterator[Observation]:
@@ -130,7 +127,14 @@ def _numbers_as_text(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         "One such cell makes CsvExampleGen store a whole column as text. Empty or fix those "
         "cells, and write the data again."
     )
-    yield from observe(feature, cases, detail, advice)
+    # A postcode such as 2A004 is as long as the others, where a slip such as 12kg seldom is.
+    widths = {width for s in strings.values() for width in (s.lengths.minimum, s.lengths.maximum)}
+    is_code = len(widths) == 1 and min(widths) > 2 or feature.words & _CODE_WORDS
+    if is_code and not decimals and all(map(_CODE.fullmatch, causes)):
+        advice = "They look like codes, which are text by right. Use it as a category."
+        yield from observe(feature, cases, detail, advice, "info")
+    else:
+        yield from observe(feature, cases, detail, advice)
 
 
 def _text_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
@@ -154,17 +158,20 @@ def _text_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     yield from observe(feature, cases, detail, advice)
 
 
-def _numeric_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
+def numeric_markers(feature: FeatureAcrossSplits) -> list[float]:
+    """Its lowest and highest number, where they seem to stand for a missing value."""
     numbers = {split: n for split, n in feature.numbers().items() if n.count}
     if not numbers or named_like_an_id(feature.name):
-        return
-    low, high = min(n.minimum for n in numbers.values()), max(n.maximum for n in numbers.values())
-    for marker in {low, high}:
-        if round(abs(marker), 1) not in _NUMERIC_MARKERS or not _stands_apart(marker, numbers):
-            continue
+        return []
+    ends = {min(n.minimum for n in numbers.values()), max(n.maximum for n in numbers.values())}
+    return [e for e in ends if round(abs(e), 1) in _NUMERIC_MARKERS and _stands_apart(e, numbers)]
+
+
+def _numeric_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
+    for marker in numeric_markers(feature):
         cases = {
             split: extreme.records
-            for split, n in numbers.items()
+            for split, n in feature.numbers().items()
             for extreme in (n.lowest, n.highest)
             if extreme and extreme.value == marker
         }
@@ -208,6 +215,8 @@ def _constant(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         return
     detail = f"{feature.quoted} is always {values.pop()}."
     advice = "A constant has nothing to learn from, and scaling it divides by zero. Drop it."
+    if feature.is_list or feature.sequence or feature.words & _SETTING_WORDS:
+        advice = "That is fine unless it should vary. Code that reads the data may need it."
     yield from observe(feature, cases, detail, advice)
 
 
@@ -225,18 +234,35 @@ def _two_values(profile: FeatureProfile) -> set[str]:
     return values
 
 
-_markers = each_feature(_unless_media(_text_markers), _unless_media(_numeric_markers))
-
 CHECKS = (
-    Check("non-finite", 210, "warning", each_feature(_non_finite), row_mask=_non_finite_mask),
-    Check("float32-precision", 220, "warning", each_feature(_float32_precision)),
-    Check("numbers-as-text", 230, "warning", each_feature(_unless_media(_numbers_as_text))),
-    Check("missing-marker", 240, "warning", _markers),
+    Check("non-finite", 210, "warning", "NaN and infinities", each_feature(_non_finite)),
+    Check(
+        "float32-precision",
+        220,
+        "warning",
+        "Ids and times rounded by float32",
+        each_feature(_float32_precision),
+    ),
+    Check(
+        "numbers-as-text",
+        230,
+        "warning",
+        "Numbers stored as text",
+        each_plain_feature(_numbers_as_text),
+    ),
+    Check(
+        "missing-marker",
+        240,
+        "warning",
+        "Stand-ins for a missing value",
+        each_plain_feature(_text_markers, _numeric_markers),
+    ),
     Check(
         "constant",
         290,
         "info",
-        each_unfiltered_feature(_unless_media(_constant)),
+        "Features that never vary",
+        unless_filtered(each_plain_feature(_constant)),
         Grouping(add_features=False),
     ),
 )

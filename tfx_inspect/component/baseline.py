@@ -22,6 +22,7 @@ from tfx_inspect.checks.distributions import (
     number_label,
 )
 from tfx_inspect.checks.drift import BASELINE_DRIFT, Drift, drift_from
+from tfx_inspect.checks.scope import with_features
 from tfx_inspect.component.statistics import STATISTICS_NAME, TYPES, path_of
 from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.profile.across import FeatureAcrossSplits
@@ -66,7 +67,9 @@ def read_statistics(uri: str) -> dict[str, Any]:
 
 def baseline_check(baseline: Mapping[str, Any]) -> Check:
     """The check against these statistics, which `read_statistics` gives."""
-    return replace(BASELINE_DRIFT, find=partial(_observations, baseline=baseline))
+    return replace(
+        BASELINE_DRIFT, find=partial(_observations, baseline=baseline), scope=with_features
+    )
 
 
 def _observations(scan: Scan, baseline: Mapping[str, Any]) -> Iterator[Observation]:

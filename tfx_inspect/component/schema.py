@@ -14,6 +14,7 @@ from google.protobuf import text_format
 from tensorflow_metadata.proto.v0 import anomalies_pb2, schema_pb2
 
 from tfx_inspect.checks.base import Check, Observation
+from tfx_inspect.checks.scope import always
 from tfx_inspect.checks.spec import SCHEMA_ANOMALY
 from tfx_inspect.component.statistics import SEQUENCE
 from tfx_inspect.errors import InspectError, quoted_list
@@ -49,7 +50,8 @@ def read_schema(uri: str) -> Any:
 
 def schema_check(statistics: Mapping[str, Any], schema: Any) -> Check:
     """The check of each split's statistics against a schema."""
-    return replace(SCHEMA_ANOMALY, find=partial(_anomalies, statistics=statistics, schema=schema))
+    find = partial(_anomalies, statistics=statistics, schema=schema)
+    return replace(SCHEMA_ANOMALY, find=find, scope=always)
 
 
 def _anomalies(scan: Scan, statistics: Mapping[str, Any], schema: Any) -> Iterator[Observation]:

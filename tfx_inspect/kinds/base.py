@@ -76,6 +76,11 @@ class FeatureKind:
         """Other features that describe this one, and that it can be decoded without."""
         return ()
 
+    @property
+    def judged_features(self) -> Sequence[str]:
+        """Features whose numbers this kind's checks judge, and which so have no outliers."""
+        return ()
+
     def fits(self, mostly_numbers: bool) -> bool:
         """Whether a recognised feature keeps this kind, now that all its values are known."""
         return True

@@ -1,4 +1,4 @@
-"""A problem found in the data."""
+"""A problem found in the data, and how each check went."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -9,6 +9,17 @@ from tfx_inspect.records.address import Location
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
+Status = Literal["passed", "found", "skipped"]
+
+
+@dataclass(frozen=True)
+class Detail:
+    """One of the cases that a finding groups. `split` is None when several are affected."""
+
+    feature: str | None
+    split: str | None
+    count: int
+    message: str
 
 
 @dataclass(frozen=True)
@@ -17,6 +28,7 @@ class Finding:
 
     `split` is None when several splits are affected. `feature` is None when no feature or
     several are; `features` always names them all. `approximate` marks `count` as an estimate.
+    `details` has every case's own figures, if there are more than the message tells.
     """
 
     code: str
@@ -28,9 +40,25 @@ class Finding:
     records: list[Location] = field(default_factory=list)
     features: list[str] = field(default_factory=list)
     approximate: bool = False
+    details: list[Detail] = field(default_factory=list)
 
     def at_least(self, severity: Severity) -> bool:
         return SEVERITIES.index(self.severity) <= SEVERITIES.index(severity)
 
     def to_dict(self) -> dict[str, Any]:
         return msgspec.to_builtins(self)
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """How one check went. `about` is what it looks for.
+
+    `reason` says why it was skipped, or what it did not cover. If it is `notable`, the data may
+    well have the fault unseen, and the verdict says so.
+    """
+
+    code: str
+    status: Status
+    about: str
+    reason: str = ""
+    notable: bool = False

@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import UNSET, UnsetType
 
 from tfx_inspect.model import migrations
-from tfx_inspect.model.finding import Finding
+from tfx_inspect.model.finding import CheckResult, Finding
 from tfx_inspect.model.rows import Row
 from tfx_inspect.records.faults import Fault
 
@@ -95,6 +95,36 @@ class ImageStats:
 
 
 @dataclass(frozen=True)
+class MaskStats:
+    """The commonest values of the `decoded` masks, each with its share of their pixels."""
+
+    decoded: int
+    distinct: int
+    shares: list[tuple[int, float]]
+
+
+@dataclass(frozen=True)
+class BoxClass:
+    """The boxes of one class: their count and mean size. Boxes with no class have the name ""."""
+
+    name: str
+    count: int
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class BoxStats:
+    """Every sound box, with its commonest classes. Sizes are pixels, or shares of the image."""
+
+    count: int
+    in_pixels: bool
+    width: Spread
+    height: Spread
+    classes: list[BoxClass]
+
+
+@dataclass(frozen=True)
 class FeatureStats:
     """One feature in one split. `present`, `absent` and `no_kind` add up to the records."""
 
@@ -116,6 +146,8 @@ class FeatureStats:
     images: ImageStats | None = None
     # Any other kind's own statistics, as text by label. The JSON has no such key if there are none.
     figures: dict[str, str] | UnsetType = UNSET
+    mask: MaskStats | UnsetType = UNSET
+    boxes: BoxStats | UnsetType = UNSET
 
 
 @dataclass(frozen=True)
@@ -193,3 +225,4 @@ class Contents:
     format_version: int = field(default_factory=migrations.format_version)
     left_out: LeftOut | UnsetType = UNSET  # The JSON has no such key if nothing was.
     groups: Groups | UnsetType = UNSET  # Nor this one, unless groups were asked for.
+    checks: list[CheckResult] = field(default_factory=list)

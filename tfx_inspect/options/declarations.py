@@ -167,6 +167,18 @@ class Options:
             parse=_name_flags,
         ),
     )
+    identity: tuple[str, ...] = _option(
+        (),
+        names_in,
+        "The features that make two records the same. Otherwise all do, but for row ids.",
+        Flag(
+            "--identity",
+            "checks",
+            "NAMES",
+            "The features that make two records the same. Default: all but row ids.",
+            parse=_name_flags,
+        ),
+    )
     spec: tuple[Expected, ...] = _option(
         (),
         lambda _, spec: () if spec is None else expectations(spec),
@@ -214,8 +226,13 @@ class Options:
     deep: bool = _option(
         False,
         lambda _, deep: bool(deep),
-        "Decode every image in full, and not only those in the sample.",
-        Flag("--deep", "checks", None, "Decode every image, not only those in the sample."),
+        "Decode every image, and look for edited copies of texts, even in large data.",
+        Flag(
+            "--deep",
+            "checks",
+            None,
+            "Decode every image and compare every text, even in large data.",
+        ),
     )
     max_record_bytes: int = _option(
         MAX_RECORD_BYTES,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any
 
 from tfx_inspect.errors import quoted_list
@@ -13,6 +13,7 @@ from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.profile.strings import StringProfile
 from tfx_inspect.sketches.hits import RecordHits
 from tfx_inspect.sketches.numbers import NumberProfile
+from tfx_inspect.sketches.quantiles import Points
 from tfx_inspect.util.names import named_like_an_id, words_in
 from tfx_inspect.util.printing import counted, share_text
 
@@ -60,6 +61,12 @@ class FeatureAcrossSplits:
     def numbers(self) -> dict[str, NumberProfile]:
         found = {split: profile.main_numbers for split, profile in self.splits.items()}
         return {split: numbers for split, numbers in found.items() if numbers is not None}
+
+    @cached_property
+    def points(self) -> Points | None:
+        """The distribution of its finite numbers, in all splits together."""
+        parts = [numbers.points() for numbers in self.numbers().values() if numbers.count]
+        return reduce(Points.joined, parts) if parts else None
 
     def strings(self) -> dict[str, StringProfile]:
         found = {split: profile.main_strings for split, profile in self.splits.items()}

@@ -5,8 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tfx_inspect.profile.label import obvious_label
+from tfx_inspect.profile.identities import Identities, choose_identities
+from tfx_inspect.profile.label import ClassFeatures, class_features
+from tfx_inspect.profile.parallel_lists import ListGroup, parallel_lists
 from tfx_inspect.profile.presample import Presample
+from tfx_inspect.profile.shapes import Shapes
+from tfx_inspect.profile.table import MAX_TABLED
 
 if TYPE_CHECKING:
     from tfx_inspect.kinds.base import FeatureKind
@@ -17,8 +21,8 @@ _ALL_DISTINCT = 1 << 21
 MAX_DISTINCT = 1 << 18
 MIN_DISTINCT = 1 << 11
 
-# Each compared feature costs 8 bytes a record.
-_MAX_COMPARED = 4
+# Data that the presample holds whole is checked as with `deep`, up to this many images.
+_FEW_IMAGES = 10_000
 
 _WIDE = 400
 
@@ -30,26 +34,50 @@ class ScanConfig:
     options: Options
     label: str | None
     kinds: dict[str, FeatureKind]  # Those that were recognised, by the feature's name.
-    compared: tuple[str, ...]  # Features that are matched between splits one by one.
     capacity: int  # The distinct strings kept for each feature.
     wide: bool  # With so many features, the time goes on Python's work for each column.
     known_sizes: dict[str, int] | None = None  # See `LateRecords`.
+    features: int = 0  # How many the presample has.
+    thorough: bool = False  # Every image is decoded, and edited copies of texts are looked for.
+    identities: Identities = Identities()
+    class_features: tuple[ClassFeatures, ...] = ()
+    list_groups: tuple[ListGroup, ...] = ()
+    tabled: frozenset[str] | None = None  # The features that are compared by label and by file.
 
 
 def scan_config(
-    options: Options, presample: Presample, kinds: dict[str, FeatureKind], splits: int
+    options: Options,
+    presample: Presample,
+    kinds: dict[str, FeatureKind],
+    label: str | None,
+    splits: int,
 ) -> ScanConfig:
     """The config for data with this many splits, whose presample shows these kinds."""
     shapes = presample.shapes
-    content = [name for name, kind in kinds.items() if kind.identity_bytes][:_MAX_COMPARED]
-    compared = (*options.key_features, *content) if splits > 1 else ()
     strings = sum("bytes" in shape.kinds for shape in shapes.features.values())
+    media = {name for name, kind in kinds.items() if kind.is_media}
+    images = sum(s.strings or s.lists for (name, _), s in shapes.features.items() if name in media)
+    pairs = class_features(shapes, label)
+    labels = [] if label is None else [label, *(n for pair in pairs if label in pair for n in pair)]
     return ScanConfig(
         options,
-        options.label if options.label is not None else obvious_label(shapes),
+        label,
         kinds,
-        tuple(dict.fromkeys(compared)),
         min(MAX_DISTINCT, max(MIN_DISTINCT, _ALL_DISTINCT // max(strings, 1))),
         wide=len(shapes.features) >= _WIDE,
         known_sizes=presample.known_sizes,
+        features=len(shapes.features),
+        thorough=options.deep or (presample.complete and images <= _FEW_IMAGES),
+        identities=choose_identities(options, presample, kinds, labels, splits),
+        class_features=pairs,
+        list_groups=parallel_lists(presample, media),
+        tabled=_tabled(options, shapes),
     )
+
+
+def _tabled(options: Options, shapes: Shapes) -> frozenset[str] | None:
+    """None means all."""
+    if options.features is None and len(shapes.features) <= MAX_TABLED:
+        return None
+    ranked = sorted(shapes.features, key=lambda key: (-shapes.features[key].records, key))
+    return frozenset(list(options.features or (name for name, _ in ranked))[:MAX_TABLED])

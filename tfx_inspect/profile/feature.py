@@ -15,7 +15,7 @@ from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.hits import RecordHits, Tally, combined
 from tfx_inspect.sketches.numbers import NumberProfile
 
-_MAX_CLASSES = 4096
+MAX_CLASSES = 4096
 
 
 @dataclass
@@ -179,4 +179,4 @@ def _value_ids(column: Column, entry_ids: np.ndarray) -> np.ndarray:
 
 
 def class_counter() -> ValueCounter:
-    return ValueCounter(_MAX_CLASSES)
+    return ValueCounter(MAX_CLASSES)

@@ -12,6 +12,7 @@ from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
 from tfx_inspect.records.example import Example
 from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits
+from tfx_inspect.sketches.likeness import Likenesses
 from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
 FLUSH_BYTES = 48 << 20
@@ -22,6 +23,10 @@ class KindAccumulator(Accumulator):
 
     def add_sampled(self, record_id: int, example: Example) -> None:
         """Takes each record that a report shows, after the pass, for work too slow to do on all."""
+
+    def likenesses(self) -> list[Likenesses]:
+        """A sketch for each way in which near-copies of the feature's values are looked for."""
+        return []
 
 
 class FeatureProfiles(Accumulator):

@@ -10,6 +10,7 @@ import numpy as np
 from tfx_inspect.engine.passes import Accumulator
 from tfx_inspect.profile.config import MIN_DISTINCT, ScanConfig
 from tfx_inspect.profile.features import FLUSH_BYTES, FeatureProfiles
+from tfx_inspect.profile.identities import Identities
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.membership import Group
 from tfx_inspect.sketches.group_counts import GroupCounts
@@ -27,7 +28,8 @@ class GroupProfiles(Accumulator):
     def __init__(self, config: ScanConfig, by: str, kept: Collection[Group] | None = None) -> None:
         self._config = replace(
             config,
-            options=replace(config.options, deep=False),
+            thorough=False,
+            identities=Identities(),
             capacity=max(MIN_DISTINCT, config.capacity // MAX_GROUPS),
         )
         self.counter = GroupCounts(by, kept)

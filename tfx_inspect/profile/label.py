@@ -1,28 +1,79 @@
-"""Finds the label by its name."""
+"""Finds the label, and the features that name its classes, by their names."""
 
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
-from tfx_inspect.profile.shapes import Shapes
+from tfx_inspect.profile.shapes import Shape, Shapes
+from tfx_inspect.util.names import word_list, words_in
 
 # In order of preference.
 _LABELS = [
     re.compile(p, re.IGNORECASE)
     for p in ("label", "target", "(.*/)?(class/)?label|image[_/](class|label)", "labels|class|y")
 ]
+# These go by a name's words, and count only if just one feature has such a name.
+_CLASS_ID = re.compile(r"(.* )?(labels?|class) (ids?|idx|index)|(labels?|target|class) xf")
+_ENDS_IN_LABEL = re.compile(r".* labels?( xf)?")
+_YES_OR_NO = re.compile(r"is (\w+).*")
+# What "is" says of a record's place in the data, or of an everyday attribute.
+_NO_OUTCOME = frozenset({
+    "real", "first", "last", "terminal", "crowd", "annotated", "valid", "val", "train", "training",
+    "test", "eval", "padding", "padded", "weekend", "weekday", "holiday", "male", "female",
+    "active", "new", "deleted", "mobile", "member", "impossible",
+})  # fmt: skip
+
+_CLASS_WORDS = {"class", "classes", "label", "labels", "category", "target"}
+_ID_WORDS = {"id", "ids", "idx", "index"}
+_NAME_WORDS = {"name", "names", "text", "str", "string", "synset"}
+_MAX_PAIRS = 8
+
+
+class ClassFeatures(NamedTuple):
+    """A feature of class ids, and one that seems to hold the same classes' names."""
+
+    ids: str
+    names: str
 
 
 def obvious_label(shapes: Shapes) -> str | None:
-    names = [
-        name for (name, sequence), shape in shapes.features.items() if not sequence and shape.kinds
-    ]
+    found = {n: s for (n, sequence), s in shapes.features.items() if not sequence and s.kinds}
     for pattern in _LABELS:
-        found = [name for name in names if pattern.fullmatch(name.strip("\"' "))]
+        names = [name for name in found if pattern.fullmatch(name.strip("\"' "))]
         if pattern.pattern.endswith("|y"):  # Beside an x, it is a coordinate.
-            found = [
-                name for name in found if name.lower() != "y" or "x" not in map(str.lower, names)
-            ]
-        if found:
-            return min(found, key=lambda name: (len(name), name))
+            names = [n for n in names if n.lower() != "y" or "x" not in map(str.lower, found)]
+        if names:
+            return min(names, key=lambda name: (len(name), name))
+    return _likely_label(found)
+
+
+def _likely_label(shapes: dict[str, Shape]) -> str | None:
+    """Floats are passed over: NaN in a label is an error, which a guess should not raise."""
+    words = {n: " ".join(word_list(n)) for n, shape in shapes.items() if "float" not in shape.kinds}
+    single = {name: text for name, text in words.items() if not shapes[name].is_list}
+    yes_or_no = {name: _YES_OR_NO.fullmatch(text) for name, text in single.items()}
+    for names in (
+        [name for name, text in words.items() if _CLASS_ID.fullmatch(text)],
+        [name for name, text in single.items() if _ENDS_IN_LABEL.fullmatch(text)],
+        [name for name, match in yes_or_no.items() if match and match[1] not in _NO_OUTCOME],
+    ):
+        if names:
+            return names[0] if len(names) == 1 else None
     return None
+
+
+def class_features(shapes: Shapes, label: str | None) -> tuple[ClassFeatures, ...]:
+    """Such as `label` and `label_name`, or `species_id` and `species`."""
+    kinds = {name: shape.kinds for (name, _), shape in sorted(shapes.features.items())}
+    stems = {name: _stem(name) for name in kinds if name == label or words_in(name) & _CLASS_WORDS}
+    if label in stems and not words_in(label) & _CLASS_WORDS and stems[label]:
+        stems |= {name: stem for name in kinds if (stem := _stem(name)) == stems[label]}
+    numbers = [name for name in stems if "int" in kinds[name]]
+    strings = [name for name in stems if kinds[name] == {"bytes"}]
+    pairs = [ClassFeatures(a, b) for a in numbers for b in strings if stems[a] == stems[b]]
+    return tuple(sorted(pairs, key=lambda pair: label not in pair)[:_MAX_PAIRS])
+
+
+def _stem(name: str) -> set[str]:
+    return words_in(name) - _CLASS_WORDS - _ID_WORDS - _NAME_WORDS

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
-from tfx_inspect.engine.passes import Accumulator
-from tfx_inspect.engine.selection import Filter
+from tfx_inspect.engine.passes import Accumulator, Runner, run_on_threads
+from tfx_inspect.engine.selection import Filter, Selection
 from tfx_inspect.formats.logs import PartLog, faults_of
 from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.classes import Classes, classes_of
 from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.records.faults import Fault
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.sources.source import Source
+from tfx_inspect.sources.split_names import training_split
 
 # A record's split and id.
 RecordKey = tuple[str, int]
@@ -39,14 +42,42 @@ class Scan:
     `shown` has the sampled records that a report shows, decoded. Nothing changes a scan.
     """
 
-    source: Source
+    selection: Selection
     config: ScanConfig
     splits: dict[str, SplitProfile]
     logs: dict[str, list[PartLog]]
     features: list[FeatureAcrossSplits]
     shown: dict[RecordKey, StoredRecord]
-    filters: tuple[Filter, ...] = ()
     groups: ScannedGroups | None = None
+    runner: Runner = run_on_threads  # For any further pass over the same records.
+
+    @property
+    def source(self) -> Source:
+        return self.selection.source
+
+    @property
+    def filters(self) -> tuple[Filter, ...]:
+        return self.selection.filters
+
+    @cached_property
+    def training(self) -> str | None:
+        """The split that is named as training."""
+        return training_split(self.splits)
+
+    @cached_property
+    def main_split(self) -> str:
+        """The training split, or else the largest."""
+        return self.training or max(self.splits, key=lambda name: self.splits[name].records)
+
+    @cached_property
+    def label(self) -> FeatureAcrossSplits | None:
+        """The label, if it has any values."""
+        return next((f for f in self.features if f.is_label and f.role.role != "empty"), None)
+
+    @cached_property
+    def classes(self) -> Classes | None:
+        """The label's classes. None if it is an amount."""
+        return classes_of(self.label) if self.label else None
 
     def accumulators(self, of: type[A]) -> Iterator[tuple[str, str, A]]:
         """The split, the feature's name and the accumulator, for each of a kind's own."""

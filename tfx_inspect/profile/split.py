@@ -5,24 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from tfx_inspect.errors import InspectError
+from tfx_inspect.profile.class_names import ClassNames
 from tfx_inspect.profile.config import ScanConfig
+from tfx_inspect.profile.copies import CopyProfile
 from tfx_inspect.profile.features import FLUSH_BYTES, FeatureProfiles
 from tfx_inspect.profile.groups import GroupProfiles
+from tfx_inspect.profile.hashes import EVERYTHING
+from tfx_inspect.profile.label_profile import LabelProfile
 from tfx_inspect.profile.late import LateRecords
+from tfx_inspect.profile.malformed import MalformedValues
+from tfx_inspect.profile.parallel_lists import ListProfile
 from tfx_inspect.profile.shapes import Shapes
+from tfx_inspect.profile.shards import ShardProfile
 from tfx_inspect.profile.spec import SpecProfile
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.columns import Column
-from tfx_inspect.sketches.fingerprints import (
-    Fingerprints,
-    entry_hashes,
-    payload_hashes,
-    step_hashes,
-)
+from tfx_inspect.sketches.fingerprints import payload_hashes
 from tfx_inspect.sketches.hits import RecordHits
 from tfx_inspect.sketches.stratified import new_sample
 from tfx_inspect.util.limits import MAX_FEATURES
@@ -38,8 +37,12 @@ class SplitProfile(FeatureProfiles):
         self.opaque = RecordHits()
         self.other_names: set[str] = set()  # Features that were not asked for.
         self.spec = [SpecProfile(expected) for expected in options.spec]
-        self.fingerprints = Fingerprints()
-        self.compared = {name: Fingerprints() for name in config.compared}
+        self.copies = CopyProfile(config.identities, config.label)
+        self.label = None if config.label is None else LabelProfile(config.label, config)
+        self.class_names = {pair: ClassNames(pair) for pair in config.class_features}
+        self.shards = ShardProfile(config.tabled)
+        self.lists = ListProfile(config.list_groups)
+        self.malformed = MalformedValues()
         self.late = LateRecords(config.known_sizes)
         self.groups = None if options.by is None else GroupProfiles(config, options.by)
         self.stream_bytes = 0
@@ -56,12 +59,11 @@ class SplitProfile(FeatureProfiles):
             self.groups.add(batch)
         if batch.opaque:
             self.opaque.merge(RecordHits.of(batch.ids, distinct=True))
-            self.fingerprints.add(payload_hashes(batch), batch.ids)
+            self.copies.fingerprints[EVERYTHING].add(payload_hashes(batch), batch.ids)
             return
         super().add(batch)
-        self.late.add(batch)
-        for expected in self.spec:
-            expected.add(batch)
+        for part in self._parts():
+            part.add(batch)
         if self.waiting_bytes >= FLUSH_BYTES:
             self.flush()
 
@@ -69,6 +71,8 @@ class SplitProfile(FeatureProfiles):
         super().seal()
         if self.groups:
             self.groups.seal()
+        if self.label:
+            self.label.seal()
 
     def merge(self, other: Any) -> None:
         if self._native != other._native:
@@ -77,55 +81,32 @@ class SplitProfile(FeatureProfiles):
                 "cannot be merged. Install the same build on all of them."
             )
         super().merge(other)
-        for name, fingerprints in other.compared.items():
-            self.compared[name].merge(fingerprints)
-        for mine, theirs in zip(self.spec, other.spec, strict=True):
+        for mine, theirs in zip(self._parts(), other._parts(), strict=True):
             mine.merge(theirs)
         if self.groups:
             self.groups.merge(other.groups)
         self.sample.merge(other.sample)
-        self.late.merge(other.late)
         self.opaque.merge(other.opaque)
-        self.fingerprints.merge(other.fingerprints)
+        self.copies.merge(other.copies)
         self.other_names |= other.other_names
         self.stream_bytes += other.stream_bytes
 
+    def _parts(self) -> list[Any]:
+        """The accumulators that need nothing but each batch of Examples."""
+        parts = (self.late, self.label, self.shards, self.lists, self.malformed)
+        return [*filter(None, parts), *self.class_names.values(), *self.spec]
+
     def _add_columns(self, batch: Batch) -> None:
-        # A sum does not depend on the order of keys, so equal content gives an equal hash.
-        content = np.zeros(len(batch), np.uint64)
-        compared = {name: np.zeros(len(batch), np.uint64) for name in self.compared}
+        hashes = self.copies.new_hashes(batch)
         for column in batch.columns:
-            value_hashes = self._add_column(column, batch.ids)
-            rows, hashes = entry_hashes(column, value_hashes)
-            content[slice(None) if len(rows) == len(batch) else rows] += hashes
-            if column.name in compared and column.kind is not None:
-                filled = self._worth_comparing(column, len(batch))[rows]
-                compared[column.name][rows[filled]] += hashes[filled]
-        for name in batch.steps:
-            rows, hashes = step_hashes(batch, name)
-            content[rows] += hashes
-        self.fingerprints.add(content, batch.ids)
-        for name, hashes in compared.items():
-            self.compared[name].add(hashes[hashes != 0], batch.ids[hashes != 0])
-
-    def _add_column(self, column: Column, ids: np.ndarray) -> np.ndarray | None:
-        if self.config.options.wants(column.name):
-            return super()._add_column(column, ids)
-        if len(self.other_names) < MAX_FEATURES:
-            self.other_names.add(column.name)
-        values = column.values
-        return kernels.hash_runs(values.data, values.offsets) if column.kind == "bytes" else None
-
-    def _worth_comparing(self, column: Column, records: int) -> np.ndarray:
-        """For each record, whether it holds a value that says which record it is."""
-        sizes = column.lengths
-        if column.kind == "bytes":
-            sizes = np.diff(column.values.offsets[column.offsets])
-        elif column.kind == "float" and column.single:
-            sizes = np.isfinite(column.values)
-        is_key = column.name in self.config.options.key_features
-        least = 1 if is_key else self.config.kinds[column.name].identity_bytes
-        return np.bincount(column.rows, sizes, records) >= least
+            if self.config.options.wants(column.name):
+                hashes.add(column, self._add_column(column, batch.ids))
+                continue
+            hashes.add(column)
+            if len(self.other_names) < MAX_FEATURES:
+                self.other_names.add(column.name)
+        hashes.add_steps(batch)
+        self.copies.add(hashes, batch.ids)
 
 
 def shapes_of(splits: Iterable[SplitProfile]) -> Shapes:

@@ -30,7 +30,8 @@ _DETAILED_FEATURES = 300
 def build_contents(scan: Scan, supplied: Iterable[Check] = ()) -> Contents:
     """`supplied` are checks that need more than the scan. Each replaces the one with its code."""
     source, config = scan.source, scan.config
-    drafts = run_checks(scan, {check.code: check for check in (*all_checks(), *supplied)}.values())
+    checks = {check.code: check for check in (*all_checks(), *supplied)}
+    drafts, results = run_checks(scan, checks.values())
     reasons: dict[RecordKey, Reason] = dict.fromkeys(scan.shown, "sample")
     others = extra_records(scan) | {key: "finding" for draft in drafts for key in draft.ids}
     reasons |= {key: reason for key, reason in others.items() if key not in scan.shown}  # type: ignore[misc]
@@ -70,6 +71,7 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = ()) -> Contents:
         produced_by=f"tfx-inspect {__version__}",
         left_out=_left_out(scan) or UNSET,
         groups=_groups(scan.groups) if scan.groups else UNSET,
+        checks=results,
     )
 
 

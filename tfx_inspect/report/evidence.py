@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from tfx_inspect.checks.label import label_classes
 from tfx_inspect.engine.fetch import Locator
 from tfx_inspect.model.rows import Reason
 from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.classes import label_classes
 from tfx_inspect.profile.scan import RecordKey, Scan
 from tfx_inspect.records.stored import StoredRecord
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from msgspec import UNSET
 
-from tfx_inspect.checks.run import is_ignored
+from tfx_inspect.checks.run import IGNORED, is_ignored
 from tfx_inspect.errors import unknown_name
-from tfx_inspect.model.finding import Finding
+from tfx_inspect.model.finding import CheckResult, Finding
 from tfx_inspect.model.report import Contents, LeftOut
 from tfx_inspect.options.declarations import OPTIONS, Options
 from tfx_inspect.sources.source import DEFAULT_SPLIT
@@ -48,6 +48,7 @@ def narrowed(contents: Contents, options: Options, only_splits: Sequence[str] = 
             for name in about
         )
 
+    findings = list(filter(is_wanted, contents.findings))
     return replace(
         contents,
         splits=[split for split in contents.splits if split.name in splits],
@@ -65,11 +66,20 @@ def narrowed(contents: Contents, options: Options, only_splits: Sequence[str] = 
             for row in contents.rows
             if row.address.split in splits
         ],
-        findings=list(filter(is_wanted, contents.findings)),
+        findings=findings,
+        checks=[_narrowed_check(check, findings, options) for check in contents.checks],
         label=contents.label if contents.label in features else None,
         left_out=left_out or UNSET,
         groups=groups,
     )
+
+
+def _narrowed_check(check: CheckResult, findings: list[Finding], options: Options) -> CheckResult:
+    if is_ignored(options.ignore, check.code):
+        return CheckResult(check.code, "skipped", check.about, IGNORED)
+    if check.status == "found" and all(finding.code != check.code for finding in findings):
+        return replace(check, status="passed")
+    return check
 
 
 def with_features(reports: list[Contents], given: Sequence[str]) -> list[Contents]:

@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.model.finding import Finding
+from tfx_inspect.model.finding import CheckResult, Finding
 from tfx_inspect.model.report import Contents
 from tfx_inspect.report.html import render_fragment, render_page
 from tfx_inspect.report.storage import JSON_MARK, PAGE_MARK, to_json
@@ -31,6 +31,11 @@ class Report:
     def findings(self) -> list[Finding]:
         """What will hurt training, worst first."""
         return list(self.contents.findings)
+
+    @property
+    def checks(self) -> list[CheckResult]:
+        """Every check, as passed, found or skipped, with the reason."""
+        return list(self.contents.checks)
 
     @property
     def splits(self) -> dict[str, int]:

@@ -35,6 +35,17 @@ def all_clear(contents: Contents) -> str:
     return "No findings in what was checked" if contents.left_out else "No problems found"
 
 
+def checked_text(contents: Contents) -> str:
+    """A line on what was checked, and on what could hide a fault. Old reports do not know."""
+    checks = contents.checks
+    if not checks:
+        return ""
+    ran = sum(check.status != "skipped" for check in checks)
+    label = f", with {quoted_list([contents.label])} as the label" if contents.label else ""
+    reasons = dict.fromkeys(check.reason for check in checks if check.notable)
+    return " ".join([f"Ran {ran} of {len(checks)} checks{label}.", *reasons])
+
+
 def left_out_text(contents: Contents) -> str:
     """A sentence or two on what the verdict does not cover, or nothing."""
     left_out = contents.left_out or LeftOut()
@@ -64,7 +75,8 @@ def filter_text(contents: Contents) -> str:
 
 def verdict(contents: Contents) -> str:
     outcome = finding_counts(contents.findings) or all_clear(contents)
-    return f"{outcome}. {left_out_text(contents)}" if contents.left_out else outcome
+    outcome = f"{outcome}. {left_out_text(contents)}" if contents.left_out else outcome
+    return f"{outcome}\n{textwrap.fill(checked_text(contents), _WIDTH)}".rstrip()
 
 
 def finding_text(finding: Finding) -> str:

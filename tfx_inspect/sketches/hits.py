@@ -69,3 +69,19 @@ class Tally(Generic[Key]):
 
     def commonest(self) -> list[tuple[Key, RecordHits]]:
         return sorted(self.cases.items(), key=lambda case: (-case[1].count, case[1].ids))
+
+
+@dataclass
+class Cases:
+    """The records that have one fault.
+
+    `first` describes the case in the record with the lowest id.
+    """
+
+    hits: RecordHits = field(default_factory=RecordHits)
+    first: str = ""
+
+    def merge(self, other: Cases) -> None:
+        if not self.hits or other.hits.ids[0] < self.hits.ids[0]:
+            self.first = other.first
+        self.hits.merge(other.hits)

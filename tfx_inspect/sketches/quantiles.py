@@ -12,6 +12,8 @@ from tfx_inspect.records import kernels
 # at most 1 / (2 * THINNED_POINTS), and a value is thinned once for each doubling of the data.
 EXACT_POINTS = 2048
 THINNED_POINTS = 1024
+# This many of the lowest and highest values are never thinned, so that outliers can be seen.
+TAIL_POINTS = 128
 _MIDPOINTS = (np.arange(THINNED_POINTS) + 0.5) / THINNED_POINTS
 
 
@@ -49,10 +51,16 @@ class Points:
     def thinned(self) -> Points:
         if len(self.values) <= EXACT_POINTS:
             return self
-        chosen = self.at(_MIDPOINTS)
+        low, high = slice(TAIL_POINTS), slice(-TAIL_POINTS, None)
+        middle = Points(self.values[low.stop : high.start], self.weights[low.stop : high.start])
+        chosen = middle.at(_MIDPOINTS)
         starts = _run_starts(chosen)
-        shares = _run_sizes(starts, THINNED_POINTS) / THINNED_POINTS
-        return Points(chosen[starts], shares * self.total, exact=False)
+        weights = _run_sizes(starts, THINNED_POINTS) / THINNED_POINTS * middle.total
+        return Points(
+            np.concatenate((self.values[low], chosen[starts], self.values[high])),
+            np.concatenate((self.weights[low], weights, self.weights[high])),
+            exact=False,
+        )
 
     def at(self, shares: np.ndarray) -> np.ndarray:
         """The values at these shares of the way through the sorted numbers."""

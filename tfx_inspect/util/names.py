@@ -5,6 +5,9 @@ import re
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "key", "index", "idx", "row", "unnamed", "serial"}
 _TIME_WORDS = {"time", "timestamp", "ts", "date", "datetime", "epoch", "unix", "created", "updated"}
+PER_OBJECT_WORDS = {"object", "objects", "bbox", "box", "boxes", "region"}
+_FILE_WORDS = {"file", "filename", "fname", "path", "filepath", "url", "uri"}
+_FILE_PHRASES = (["file", "name"], ["image", "name"], ["img", "name"])
 
 
 def word_list(name: str) -> list[str]:
@@ -22,3 +25,8 @@ def named_like_an_id(name: str) -> bool:
 
 def named_like_a_time(name: str) -> bool:
     return bool(words_in(name) & _TIME_WORDS)
+
+
+def named_like_a_file(name: str) -> bool:
+    words = word_list(name)
+    return bool(words) and (words[-1] in _FILE_WORDS or words[-2:] in _FILE_PHRASES)

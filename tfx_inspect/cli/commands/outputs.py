@@ -53,8 +53,15 @@ def export(output: str | None, folder: str | None, force: bool, **given: Any) ->
     targets = exporting.export_targets(data, output, request.inputs, force) if output else {}
     bad = 0
     if folder:
-        written, bad = export_images(data, images_to_export(data, folder), folder)
-        print_result(visible(f"Wrote {counted(written, 'image')} to {folder}"))
+        done = export_images(data, images_to_export(data, folder), folder)
+        bad = done.bad
+        print_result(visible(f"Wrote {counted(done.written, 'image')} to {folder}"))
+        for name, highest in done.ids.items():
+            print_notice(
+                f"The masks of {quoted_list([name])} keep their class ids, up to {highest}, so "
+                "they look black. `tfx-inspect report` draws them in colour.",
+                "note",
+            )
     if targets:
         for path, records in exporting.export(data, targets).items():
             print_result(visible(f"Wrote {counted(records, 'record')} to {path}"))

@@ -94,11 +94,17 @@ def stats(as_json: bool, **given: Any) -> int:
     default="error",
     help="Exit with 1 on a finding of this severity or worse. Default: error.",
 )
+@click.option(
+    "-v",
+    "--verbose",
+    is_flag=True,
+    help="Also list every feature of a grouped finding, and how each check went.",
+)
 @flags.where
 @flags.as_json
 @flags.checks
 @flags.records
-def check(fail_on: Any, as_json: bool, **given: Any) -> int:
+def check(fail_on: Any, verbose: bool, as_json: bool, **given: Any) -> int:
     """List what will hurt training, and the records behind it."""
     from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views.summary import findings_view
@@ -108,9 +114,10 @@ def check(fail_on: Any, as_json: bool, **given: Any) -> int:
     findings = contents.findings
     if as_json:
         left_out = {"left_out": dataclasses.asdict(contents.left_out)} if contents.left_out else {}
-        print_json({"findings": [finding.to_dict() for finding in findings], **left_out})
+        checks = {"checks": list(map(dataclasses.asdict, contents.checks)), "label": contents.label}
+        print_json({"findings": [finding.to_dict() for finding in findings], **left_out, **checks})
     else:
-        show(findings_view(contents))
+        show(findings_view(contents, verbose))
     return FAULTS_FOUND if any(finding.at_least(fail_on) for finding in findings) else FINE
 
 

@@ -8,16 +8,18 @@ from itertools import groupby
 from tfx_inspect.cli.views import terminal
 from tfx_inspect.cli.views.features import overview_table
 from tfx_inspect.cli.views.terminal import Span, TableColumn, cut, paragraph, styled, table
+from tfx_inspect.model.finding import CheckResult
 from tfx_inspect.model.report import Contents
 from tfx_inspect.report.html.heading import heading_of
 from tfx_inspect.report.html.order import display_order
-from tfx_inspect.report.text import all_clear, finding_counts, left_out_text
+from tfx_inspect.report.text import all_clear, checked_text, finding_counts, left_out_text
 from tfx_inspect.sources.source import DEFAULT_SPLIT
 from tfx_inspect.util.printing import counted
 
 _FINDINGS, _ERRORS_IN_FULL = 5, 2
 _FEWEST_FEATURES = 8
 _PROMPT_LINES = 2
+_STATUS_STYLES = {"found": "warning", "passed": "good", "skipped": "faint"}
 
 
 def heading(contents: Contents, title: str | None = None) -> list[str]:
@@ -51,7 +53,8 @@ def _verdict(contents: Contents) -> list[str]:
     findings = contents.findings
     style = findings[0].severity if findings else "info" if contents.left_out else "good"
     outcome = styled(finding_counts(findings) or all_clear(contents), style)
-    return [outcome, *paragraph(left_out_text(contents))] if contents.left_out else [outcome]
+    lines = [outcome, *paragraph(left_out_text(contents))] if contents.left_out else [outcome]
+    return [*lines, *paragraph(checked_text(contents), style="faint")] if contents.checks else lines
 
 
 def findings_brief(contents: Contents) -> list[str]:
@@ -72,16 +75,33 @@ def findings_brief(contents: Contents) -> list[str]:
     return [*_verdict(contents), *lines]
 
 
-def findings_view(contents: Contents) -> Iterator[str]:
+def findings_view(contents: Contents, verbose: bool = False) -> Iterator[str]:
+    """With `verbose`, every case of a grouped finding has its line, and so has every check."""
     for finding in contents.findings:
         split = None if finding.split == DEFAULT_SPLIT else finding.split
         where = " · ".join(name for name in (split, finding.feature) if name is not None)
         title = f"{styled(finding.severity, finding.severity)} {styled(finding.code, 'strong')}"
         yield f"{title}  {styled(where, 'name')}".rstrip()
         yield from paragraph(finding.message, indent=2)
+        for detail in finding.details if verbose else ():
+            yield from paragraph(detail.message, indent=4)
         records = sorted(finding.records, key=lambda record: (record.file, record.index))
         for file, group in groupby(records, lambda record: record.file):
             places = ", ".join(f"#{record.index} at byte {record.offset}" for record in group)
             yield from paragraph(f"{file}: {places}", indent=4, style="faint")
         yield ""
+    if verbose and contents.checks:
+        yield from [*_checks_table(contents.checks), ""]
     yield from _verdict(contents)
+
+
+def _checks_table(checks: list[CheckResult]) -> list[str]:
+    checks = sorted(checks, key=lambda check: list(_STATUS_STYLES).index(check.status))
+    statuses = [Span(check.status, _STATUS_STYLES[check.status]) for check in checks]
+    return table(
+        [
+            TableColumn("check", [check.code for check in checks]),
+            TableColumn("", statuses),
+            TableColumn("", [check.reason or check.about for check in checks], "faint", least=20),
+        ]
+    )

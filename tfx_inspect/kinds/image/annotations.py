@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from tfx_inspect.kinds.image.boxes import Boxes, find_boxes
+from tfx_inspect.kinds.image.boxes import Boxes, find_boxes, with_instance_masks
 from tfx_inspect.kinds.image.headers import read_header
 from tfx_inspect.kinds.image.layout import Layout
 from tfx_inspect.kinds.image.names import SizeNames, siblings, size_names, words_of
@@ -56,6 +56,7 @@ def find_annotations(
     masks = [name for name in images if words_of(name) & _MASK_WORDS]
     photos = [name for name in images if name not in masks]
     boxes = find_boxes(spread, names) if photos else None
+    boxes = boxes and with_instance_masks(boxes, spread, masks)
     boxed = _nearest(boxes.features[0], photos) if boxes else None
     names -= set(boxes.labels if boxes else ())
     masked: dict[str | None, str] = {}

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
+from tfx_inspect.kinds.image.box_sizes import BoxSizes, FoundBoxes, value_counts
 from tfx_inspect.kinds.image.boxes import Boxes
-from tfx_inspect.kinds.image.faults import FaultLog, ImageFault
+from tfx_inspect.kinds.image.faults import BatchFaults, FaultLog, ImageFault
 from tfx_inspect.profile.features import KindAccumulator
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
@@ -18,16 +17,16 @@ ROUNDING = 0.01
 FAR_OUTSIDE = 0.1
 
 
-def check_boxes(batch: Batch, boxes: Boxes, sides: np.ndarray, log: FaultLog) -> None:
+def check_boxes(batch: Batch, boxes: Boxes, sides: np.ndarray, faults: BatchFaults) -> FoundBoxes:
     """`sides` has the width and height of each record's image, or NaN where unknown."""
     per_box = 4 if len(boxes.features) == 1 else 1
     columns = [_numbers(batch, name) for name in boxes.features]
-    counts = [_counts(batch, [column] if column else []) / per_box for column in columns]
+    counts = [value_counts(batch, [column] if column else []) / per_box for column in columns]
     whole = (np.array(counts) == np.floor(counts[0])).all(axis=0)
-    labels = [batch.columns_named(name) for name in boxes.labels]
+    labels = [batch.columns_named(name) for name in (*boxes.labels, *boxes.masks)]
     unequal = ~whole
     for own in labels:
-        unequal |= _counts(batch, own) != counts[0]
+        unequal |= value_counts(batch, own) != counts[0]
     if columns[0] is not None and columns[0].sequence:
         for other, each in [(c, per_box) for c in columns[1:]] + [
             (c, 1) for o in labels for c in o
@@ -36,13 +35,17 @@ def check_boxes(batch: Batch, boxes: Boxes, sides: np.ndarray, log: FaultLog) ->
                 unequal[_rows_with_unequal_steps(batch, columns[0], per_box, other, each)] = True
     if unequal.any():
         rows = np.flatnonzero(unequal)
-        log.add(ImageFault.UNEQUAL_LISTS, batch.ids[rows], _lengths_text(batch, boxes, rows[0]))
+        faults.flag_all(
+            ImageFault.UNEQUAL_LISTS, rows.tolist(), _lengths_text(batch, boxes, rows[0])
+        )
     present = [column for column in columns if column is not None]
-    if len(present) == len(columns):
-        kept = [column.values[whole[np.repeat(column.rows, column.lengths)]] for column in present]
-        numbers = np.stack(kept, axis=1).reshape(-1, 4).astype(float)
-        rows = np.repeat(np.flatnonzero(whole), counts[0][whole].astype(int))
-        _check_coordinates(batch.ids[rows], numbers, boxes, sides[rows], log)
+    if len(present) < len(columns):
+        return FoundBoxes(np.empty(0, np.int64), np.empty((0, 4)), np.empty(0, bool))
+    kept = [column.values[whole[np.repeat(column.rows, column.lengths)]] for column in present]
+    numbers = np.stack(kept, axis=1).reshape(-1, 4).astype(float)
+    rows = np.repeat(np.flatnonzero(whole), counts[0][whole].astype(int))
+    sound = _check_coordinates(rows, numbers, boxes, sides[rows], faults)
+    return FoundBoxes(rows, boxes.corners(numbers), sound)
 
 
 def _numbers(batch: Batch, name: str) -> Column | None:
@@ -54,13 +57,6 @@ def _numbers(batch: Batch, name: str) -> Column | None:
     values = np.concatenate([column.values.astype(float) for column in columns])
     order = np.argsort(rows, kind="stable")
     return Column(name, "float", False, rows[order], np.arange(len(rows) + 1), values[order])
-
-
-def _counts(batch: Batch, columns: Sequence[Column]) -> np.ndarray:
-    counts = np.zeros(len(batch))
-    for column in columns:
-        counts += np.bincount(column.rows, column.lengths, len(batch))
-    return counts
 
 
 def _rows_with_unequal_steps(
@@ -76,16 +72,17 @@ def _rows_with_unequal_steps(
 
 def _lengths_text(batch: Batch, boxes: Boxes, row: int) -> str:
     names_by_count: dict[int, str] = {}
-    for name in (*boxes.features, *boxes.labels):
-        names_by_count.setdefault(int(_counts(batch, batch.columns_named(name))[row]), name)
+    for name in (*boxes.features, *boxes.labels, *boxes.masks):
+        names_by_count.setdefault(int(value_counts(batch, batch.columns_named(name))[row]), name)
     if len(names_by_count) == 1 and len(boxes.features) > 1:
         return "the totals agree, but not frame by frame"
     return " and ".join(f"{name!r} has {count:,}" for count, name in names_by_count.items())
 
 
 def _check_coordinates(
-    ids: np.ndarray, numbers: np.ndarray, boxes: Boxes, sides: np.ndarray, log: FaultLog
-) -> None:
+    rows: np.ndarray, numbers: np.ndarray, boxes: Boxes, sides: np.ndarray, faults: BatchFaults
+) -> np.ndarray:
+    """Says which boxes have a size: those with no fault, or that only pass the edge."""
     corners = boxes.corners(numbers)
     with np.errstate(invalid="ignore"):
         extent = (corners[:, 2:] - corners[:, :2]).min(axis=1)
@@ -93,7 +90,7 @@ def _check_coordinates(
         excess = np.maximum(-shares, shares - 1)
         slack = np.fmax(ROUNDING, 1.001 / np.tile(sides, 2)) if boxes.in_pixels else ROUNDING
     finite = np.isfinite(numbers).all(axis=1)
-    unexplained = ~boxes.is_padding(numbers)
+    unexplained, overhanging = ~boxes.is_padding(numbers), np.zeros(len(rows), bool)
     for fault, found in (
         (ImageFault.BOX_NOT_FINITE, ~finite),
         (ImageFault.BOX_INVERTED, extent < 0),
@@ -104,22 +101,31 @@ def _check_coordinates(
     ):
         places = np.flatnonzero(found & unexplained)
         unexplained &= ~found
+        overhanging[places] = fault is ImageFault.BOX_OVERHANGS
         if len(places):
             xmin, ymin, xmax, ymax = corners[places[0]]
             text = f"x from {xmin:g} to {xmax:g} and y from {ymin:g} to {ymax:g}"
             if boxes.in_pixels and np.isfinite(sides[places[0]]).all():
                 text += ", in an image of {:g} x {:g}".format(*sides[places[0]])
-            log.add(fault, ids[places], text)
+            faults.flag_all(fault, rows[places].tolist(), text)
+    return unexplained | overhanging
 
 
 class BoxProfile(KindAccumulator):
-    """The faults of boxes whose images are stored elsewhere, or were not asked for."""
+    """Boxes whose images are stored elsewhere, or were not asked for."""
 
     def __init__(self, boxes: Boxes) -> None:
-        self.boxes, self.faults = boxes, FaultLog()
+        self.boxes, self.faults, self.box_sizes = boxes, FaultLog(), BoxSizes()
 
     def add(self, batch: Batch) -> None:
-        check_boxes(batch, self.boxes, np.full((len(batch), 2), np.nan), self.faults)
+        faults = BatchFaults()
+        found = check_boxes(batch, self.boxes, np.full((len(batch), 2), np.nan), faults)
+        self.box_sizes.add(batch, self.boxes, found)
+        self.faults.add_batch(faults, batch.ids)
 
     def merge(self, other: BoxProfile) -> None:
         self.faults.merge(other.faults)
+        self.box_sizes.merge(other.box_sizes)
+
+    def seal(self) -> None:
+        self.box_sizes.seal()

@@ -28,8 +28,8 @@ _MAX_NORMALISED = 2.0
 class Boxes:
     """Four features with a coordinate each, or one with four numbers a box.
 
-    `labels` have a value for each box, the most readable first. With `padded`, boxes of all
-    zeros only fill the list to a fixed length.
+    `labels` have a value for each box, the most readable first, and so have `masks`. With
+    `padded`, boxes of all zeros only fill the list to a fixed length.
     """
 
     features: tuple[str, ...]
@@ -38,6 +38,7 @@ class Boxes:
     padded: bool = False
     labels: tuple[str, ...] = ()
     guessed: bool = False
+    masks: tuple[str, ...] = ()
 
     def corners(self, numbers: np.ndarray) -> np.ndarray:
         """Rows of stored numbers as xmin, ymin, xmax, ymax."""
@@ -130,3 +131,19 @@ def _labels(
             is_text = isinstance(next(filter(None, lists))[0], bytes)
             found.append((not is_text, name))
     return tuple(name for _, name in sorted(found))
+
+
+def with_instance_masks(boxes: Boxes, examples: Sequence[Example], masks: Sequence[str]) -> Boxes:
+    """Adds the features that have a mask for each box, and not one for the whole image."""
+    counts = [len(box_numbers([e.items_of(name) for name in boxes.features])) for e in examples]
+    found = []
+    for name in masks:
+        is_part = bool(words_of(name) & words_of(boxes.features[0]) - {"image"})
+        agree = [
+            sum(isinstance(item, bytes) for item in example.items_of(name)) == count
+            for example, count in zip(examples, counts, strict=True)
+            if count > (0 if is_part else 1)
+        ]
+        if agree and sum(agree) >= 0.8 * len(agree):
+            found.append(name)
+    return replace(boxes, masks=tuple(found))

@@ -7,11 +7,15 @@ from functools import partial
 from typing import NamedTuple
 
 from tfx_inspect.checks.base import Check, Observation
+from tfx_inspect.checks.lengths import unequal_lists
+from tfx_inspect.checks.scope import Scope, first_limit, skipped, with_features
+from tfx_inspect.engine.selection import Filter
 from tfx_inspect.kinds.image.box_faults import BoxProfile
 from tfx_inspect.kinds.image.boxes import Boxes
 from tfx_inspect.kinds.image.faults import FaultLog, ImageFault
 from tfx_inspect.kinds.image.headers import NEWER_FORMATS
 from tfx_inspect.kinds.image.profile import ImageProfile
+from tfx_inspect.kinds.image.row_masks import with_box_fault, with_fault
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.util.printing import counted
@@ -117,11 +121,14 @@ _STOP_DECODING = (ImageFault.UNREADABLE, ImageFault.WRONG_LENGTH)
 
 def _faults(scan: Scan, code: str) -> Iterator[Observation]:
     for split, name, images in scan.accumulators(ImageProfile):
-        yield from _observations(code, split, name, images.faults, partial(_severity, images))
+        severity_of, mask_of = partial(_severity, images), partial(with_fault, images.reader)
+        yield from _observations(code, split, name, images.faults, severity_of, mask_of)
     for split, _, profile in scan.accumulators(BoxProfile):
         boxes = profile.boxes
-        severity_of = partial(_box_severity, boxes)
-        yield from _observations(code, split, boxes.features[0], profile.faults, severity_of)
+        severity_of, mask_of = partial(_box_severity, boxes), partial(with_box_fault, boxes)
+        yield from _observations(
+            code, split, boxes.features[0], profile.faults, severity_of, mask_of
+        )
 
 
 def _observations(
@@ -130,6 +137,7 @@ def _observations(
     name: str,
     faults: FaultLog,
     severity_of: Callable[[ImageFault, int], Severity | None],
+    mask_of: Callable[[ImageFault], Filter],
 ) -> Iterator[Observation]:
     for fault, rule in _RULES.items():
         cases = faults.cases.get(fault) if rule.code == code else None
@@ -138,11 +146,18 @@ def _observations(
             detail = f"{name!r} has {rule.what} in {counted(cases.hits.count, 'record')}{case}."
             stops = fault in _STOP_DECODING
             yield Observation(
-                split, name, cases.hits, detail, rule.advice, severity, stops_reading=stops
+                split,
+                name,
+                cases.hits,
+                detail,
+                rule.advice,
+                severity,
+                stops_reading=stops,
+                mask=mask_of(fault),
             )
 
 
-def _box_severity(boxes: Boxes, fault: ImageFault, count: int) -> Severity:
+def _box_severity(boxes: Boxes, fault: ImageFault, count: int) -> Severity | None:
     return "warning" if boxes.guessed else _RULES[fault].severity
 
 
@@ -159,10 +174,48 @@ def _severity(profile: ImageProfile, fault: ImageFault, count: int) -> Severity 
     return "warning" if rests_on_guess else rule.severity
 
 
+def _unequal(scan: Scan) -> Iterator[Observation]:
+    """Lists that go with boxes are judged with them, and all others among themselves."""
+    of_boxes = list(_faults(scan, "list-mismatch"))
+    told = {(seen.split, *seen.hits.ids) for seen in of_boxes}
+    yield from of_boxes
+    yield from (seen for seen in unequal_lists(scan) if (seen.split, *seen.hits.ids) not in told)
+
+
+def with_images(scan: Scan) -> Scope:
+    if any(scan.accumulators(ImageProfile)):
+        return Scope()
+    return first_limit(with_features(scan), skipped("There are no images."))
+
+
+def _with_decoded(scan: Scan) -> Scope:
+    profiles = [images for _, _, images in scan.accumulators(ImageProfile)]
+    decoded, count = sum(p.decoded for p in profiles), sum(p.count for p in profiles)
+    if decoded == count:
+        return with_images(scan)
+    rest = "" if scan.config.thorough else "; deep=True or --deep decodes all"
+    return Scope(True, f"Only {decoded:,} of {count:,} images were decoded{rest}.", notable=True)
+
+
+def _with_boxes(scan: Scan) -> Scope:
+    boxed = (images.annotations.boxes for _, _, images in scan.accumulators(ImageProfile))
+    if any(boxed) or any(scan.accumulators(BoxProfile)):
+        return Scope()
+    return first_limit(with_features(scan), skipped("There are no boxes."))
+
+
+def _check(
+    code: str, rank: int, severity: Severity, about: str, scope: Callable[[Scan], Scope]
+) -> Check:
+    return Check(code, rank, severity, about, partial(_faults, code=code), scope=scope)
+
+
 CHECKS = (
-    Check("bad-image", 140, "error", partial(_faults, code="bad-image")),
-    Check("image-size-mismatch", 150, "error", partial(_faults, code="image-size-mismatch")),
-    Check("bad-box", 160, "error", partial(_faults, code="bad-box")),
-    Check("list-mismatch", 170, "error", partial(_faults, code="list-mismatch")),
-    Check("exif-rotation", 180, "warning", partial(_faults, code="exif-rotation")),
+    _check("bad-image", 140, "error", "Images that do not decode", _with_decoded),
+    _check(
+        "image-size-mismatch", 150, "error", "Images of another size than declared", with_images
+    ),
+    _check("bad-box", 160, "error", "Boxes that are inverted, empty or outside", _with_boxes),
+    Check("list-mismatch", 170, "error", "Lists that go together but differ in length", _unequal),
+    _check("exif-rotation", 180, "warning", "Images that EXIF turns", with_images),
 )

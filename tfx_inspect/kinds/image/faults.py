@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.sketches.hits import Cases, RecordHits
 
 
 class ImageFault(Enum):
@@ -29,22 +29,42 @@ class ImageFault(Enum):
     BOX_OVERHANGS = auto()
     BOX_EMPTY = auto()
     UNEQUAL_LISTS = auto()
+    FLAT = auto()
+    DARK = auto()
+    MASK_PALETTE = auto()
+    MASK_LOSSY = auto()
+    MASK_COLOURED = auto()
+    MASK_BLURRED = auto()
 
 
-@dataclass
-class Cases:
-    """The records that have one fault.
+MASK_FAULTS = (
+    ImageFault.MASK_PALETTE,
+    ImageFault.MASK_LOSSY,
+    ImageFault.MASK_COLOURED,
+    ImageFault.MASK_BLURRED,
+)
+# Those that no header shows.
+NEEDS_PIXELS = (ImageFault.UNREADABLE, ImageFault.FLAT, ImageFault.DARK, *MASK_FAULTS)
 
-    `first` describes the case in the record with the lowest id.
-    """
 
-    hits: RecordHits = field(default_factory=RecordHits)
-    first: str = ""
+class BatchFaults:
+    """The rows of one batch that have each fault, and a description of the first."""
 
-    def merge(self, other: Cases) -> None:
-        if not self.hits or other.hits.ids[0] < self.hits.ids[0]:
-            self.first = other.first
-        self.hits.merge(other.hits)
+    def __init__(self) -> None:
+        self._rows: dict[ImageFault, list[int]] = {}
+        self.firsts: dict[ImageFault, tuple[int, str]] = {}
+
+    def flag(self, fault: ImageFault, row: int, text: str) -> None:
+        self.flag_all(fault, [row], text)
+
+    def flag_all(self, fault: ImageFault, rows: list[int], first: str) -> None:
+        """Takes ascending rows, at least one."""
+        self._rows.setdefault(fault, []).extend(rows)
+        if fault not in self.firsts or rows[0] < self.firsts[fault][0]:
+            self.firsts[fault] = rows[0], first
+
+    def rows(self, fault: ImageFault) -> np.ndarray:
+        return np.unique(np.array(self._rows.get(fault, ()), np.int64))
 
 
 @dataclass
@@ -56,9 +76,11 @@ class FaultLog:
     def add(self, fault: ImageFault, ids: np.ndarray, first: str) -> None:
         """Takes ascending record ids, and the description of the first."""
         if len(ids):
-            new = Cases(first=first)
-            new.hits.add(ids)
-            self.cases.setdefault(fault, Cases()).merge(new)
+            self.cases.setdefault(fault, Cases()).merge(Cases(RecordHits.of(ids), first))
+
+    def add_batch(self, faults: BatchFaults, ids: np.ndarray) -> None:
+        for fault, (_, first) in faults.firsts.items():
+            self.add(fault, ids[faults.rows(fault)], first)
 
     def merge(self, other: FaultLog) -> None:
         for fault, cases in other.cases.items():

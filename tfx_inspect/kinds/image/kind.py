@@ -9,10 +9,12 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec import UNSET
 
 from tfx_inspect.kinds.base import CellContext, Decoding, FeatureKind
 from tfx_inspect.kinds.charts import Charted, number_chart
 from tfx_inspect.kinds.figures import spread_of
+from tfx_inspect.kinds.image import mask_checks, odd_checks
 from tfx_inspect.kinds.image.annotations import Annotations, find_annotations
 from tfx_inspect.kinds.image.box_faults import BoxProfile
 from tfx_inspect.kinds.image.boxes import Boxes, find_boxes
@@ -22,7 +24,7 @@ from tfx_inspect.kinds.image.code import decoding_step
 from tfx_inspect.kinds.image.decoding import arrays
 from tfx_inspect.kinds.image.inference import infer_layouts
 from tfx_inspect.kinds.image.layout import Layout
-from tfx_inspect.kinds.image.profile import ImageProfile
+from tfx_inspect.kinds.image.profile import ImageProfile, ImageReader
 from tfx_inspect.kinds.plain import Number
 from tfx_inspect.model.report import FeatureStats, ImageStats
 from tfx_inspect.model.rows import Cell
@@ -79,7 +81,7 @@ class Images(Tensors):
     """Image files or pixels, with the features that describe them."""
 
     role = "image"
-    checks = CHECKS
+    checks = (*CHECKS, *mask_checks.CHECKS, *odd_checks.CHECKS)
     identity_bytes = 1
 
     annotations: Annotations
@@ -104,6 +106,10 @@ class Images(Tensors):
                 kinds[name] = BoxCoordinates(boxes)
         return kinds
 
+    @property
+    def judged_features(self) -> tuple[str, ...]:
+        return self.annotations.boxes.features if self.annotations.boxes else ()
+
     def settled(self, feature: FeatureAcrossSplits) -> Images:
         profiles = feature.accumulators.values()
         channels = sorted({count for images in profiles for count in images.channels})
@@ -114,7 +120,8 @@ class Images(Tensors):
         return replace(self, layout=replace(self.layout, shape=shape, formats=formats))
 
     def accumulator(self, name: str, config: ScanConfig) -> ImageProfile:
-        return ImageProfile(name, self.layout, self.annotations, config.options.deep)
+        reader = ImageReader(name, self.layout, self.annotations, config.thorough)
+        return ImageProfile(reader, compared=name in config.identities.content)
 
     def chart(self, feature: FeatureAcrossSplits) -> Charted:
         return number_chart(
@@ -135,7 +142,9 @@ class Images(Tensors):
             images.decoded,
             images.bad,
         )
-        return replace(stats, images=found)
+        boxes = self.annotations.boxes and images.box_sizes.statistics(self.annotations.boxes)
+        mask = images.masks.statistics()
+        return replace(stats, images=found, mask=mask or UNSET, boxes=boxes or UNSET)
 
     def measures(self, feature: FeatureAcrossSplits, split: str) -> dict[str, NumberProfile]:
         images = feature.accumulators[split]
@@ -155,8 +164,18 @@ class BoxCoordinates(Number):
 
     boxes: Boxes
 
+    @property
+    def judged_features(self) -> tuple[str, ...]:
+        return self.boxes.features
+
     def fits(self, mostly_numbers: bool) -> bool:
         return mostly_numbers
 
     def accumulator(self, name: str, config: ScanConfig) -> BoxProfile:
         return BoxProfile(self.boxes)
+
+    def statistics(
+        self, stats: FeatureStats, feature: FeatureAcrossSplits, split: str
+    ) -> FeatureStats:
+        boxes = feature.accumulators[split].box_sizes.statistics(self.boxes)
+        return replace(super().statistics(stats, feature, split), boxes=boxes or UNSET)

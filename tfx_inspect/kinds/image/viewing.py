@@ -15,7 +15,7 @@ _CLASS_COLOURS = (
     *((230, 25, 75), (60, 180, 75), (255, 225, 25), (0, 130, 200), (245, 130, 48), (145, 30, 180)),
     *((70, 240, 240), (240, 50, 230), (210, 245, 60), (0, 128, 128), (170, 110, 40)),
 )
-_VOID = 255  # Marks unlabelled borders in PASCAL VOC and its followers.
+VOID = 255  # Marks unlabelled borders in PASCAL VOC and its followers.
 
 
 def to_bytes(pixels: np.ndarray) -> np.ndarray:
@@ -63,7 +63,7 @@ def class_colours(classes: np.ndarray, opacity: int) -> np.ndarray:
     palette = np.array([(*colour, opacity) for colour in _CLASS_COLOURS], np.uint8)
     colours = palette[(classes - 1) % len(palette)]
     colours[classes == 0] = 0
-    void = classes == _VOID
+    void = classes == VOID
     if (classes[~void] != 0).any():  # Otherwise it is a mask of 0 and 255.
         colours[void] = (255, 255, 255, opacity)
     return colours

@@ -10,6 +10,7 @@ import numpy as np
 from tfx_inspect.kinds.base import CellContext, FeatureKind
 from tfx_inspect.kinds.charts import Charted, number_chart
 from tfx_inspect.kinds.figures import spread_of, string_frequencies
+from tfx_inspect.kinds.text.likeness import MIN_BYTES
 from tfx_inspect.kinds.text.profile import TextAccumulator, TextProfile
 from tfx_inspect.kinds.text.recognition import is_free_text
 from tfx_inspect.kinds.text.tokens import tokenize
@@ -32,7 +33,7 @@ _TOKENIZED_BYTES = 100_000
 @dataclass(frozen=True)
 class Text(FeatureKind):
     role = "text"
-    identity_bytes = 20  # Shorter texts, such as "No comment", recur without any leak.
+    identity_bytes = MIN_BYTES
     listed_values = 5
 
     @classmethod
@@ -43,7 +44,7 @@ class Text(FeatureKind):
         return not mostly_numbers
 
     def accumulator(self, name: str, config: ScanConfig) -> TextAccumulator:
-        return TextAccumulator(name, config.capacity)
+        return TextAccumulator(name, config)
 
     def chart(self, feature: FeatureAcrossSplits) -> Charted:
         lengths = {split: _profile(feature, split).characters for split in feature.splits}

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from tfx_inspect.kinds.text.tokens import count_tokens
+from tfx_inspect.kinds.text.likeness import SameTokens, SimilarTokens, Wording
+from tfx_inspect.kinds.text.tokens import TokenCounts, count_tokens
+from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.features import KindAccumulator
+from tfx_inspect.profile.hashes import content_hashes
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Strings
 from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.sketches.likeness import Likenesses
 from tfx_inspect.sketches.numbers import NumberProfile
 
 
@@ -20,8 +24,7 @@ class TextProfile:
     characters: NumberProfile = field(default_factory=NumberProfile)
     tokens: NumberProfile = field(default_factory=NumberProfile)
 
-    def add(self, strings: Strings) -> None:
-        counted = count_tokens(strings)
+    def add(self, strings: Strings, counted: TokenCounts) -> None:
         self.characters.add(strings.traits[1])
         self.tokens.add(counted.per_string)
         self.vocabulary.add(counted.tokens, counts=counted.counts)
@@ -40,14 +43,25 @@ class TextProfile:
 class TextAccumulator(KindAccumulator):
     """`profiles` is keyed by `sequence`, since a feature and a feature list may share a name."""
 
-    def __init__(self, name: str, capacity: int) -> None:
+    def __init__(self, name: str, config: ScanConfig) -> None:
         self._name = name
-        self.profiles = {key: TextProfile(ValueCounter(capacity)) for key in (False, True)}
+        self.profiles = {key: TextProfile(ValueCounter(config.capacity)) for key in (False, True)}
+        self._sketches: list[SameTokens | SimilarTokens] = []
+        if name in config.identities.content:
+            self._sketches = [SameTokens(), SimilarTokens()] if config.thorough else [SameTokens()]
 
     def add(self, batch: Batch) -> None:
-        for column in batch.columns_named(self._name):
-            if column.kind == "bytes":
-                self.profiles[column.sequence].add(column.values)
+        columns = [column for column in batch.columns_named(self._name) if column.kind == "bytes"]
+        for column in columns:
+            counted = count_tokens(column.values)
+            self.profiles[column.sequence].add(column.values, counted)
+            if self._sketches and column is columns[0]:
+                texts = Wording(batch, column, counted, content_hashes(batch, self._name))
+                for sketch in self._sketches:
+                    sketch.add_texts(texts)
+
+    def likenesses(self) -> list[Likenesses]:
+        return list(self._sketches)
 
     def flush(self) -> None:
         for profile in self.profiles.values():
@@ -60,3 +74,5 @@ class TextAccumulator(KindAccumulator):
     def merge(self, other: TextAccumulator) -> None:
         for key, profile in self.profiles.items():
             profile.merge(other.profiles[key])
+        for mine, theirs in zip(self._sketches, other._sketches, strict=True):
+            mine.merge(theirs)

@@ -24,11 +24,15 @@ def tokenize(text: str, lowercase: bool = True) -> list[str]:
 
 @dataclass(frozen=True)
 class TokenCounts:
-    """Lower-case tokens with their counts. A token may be listed more than once."""
+    """Lower-case tokens with their counts. A token may be listed more than once.
+
+    `sequence` has the place in `tokens` of every token of every string, in order.
+    """
 
     tokens: Strings
     counts: np.ndarray
     per_string: np.ndarray
+    sequence: np.ndarray
 
 
 def count_tokens(strings: Strings) -> TokenCounts:
@@ -37,7 +41,7 @@ def count_tokens(strings: Strings) -> TokenCounts:
     distinct = Strings(words.data, words.offsets)
     counts = np.bincount(words.codes, minlength=len(distinct))
     if words.data.isascii():
-        return TokenCounts(distinct, counts, words.per_string)
+        return TokenCounts(distinct, counts, words.per_string, words.codes)
 
     wide = np.maximum.reduceat(np.frombuffer(words.data, np.uint8), words.offsets[:-1]) >= 0x80
     plain, others = np.flatnonzero(~wide), np.flatnonzero(wide)
@@ -53,11 +57,26 @@ def count_tokens(strings: Strings) -> TokenCounts:
     strings_of_odd = np.searchsorted(offsets_of(words.per_string), odd, side="right") - 1
     extra = np.bincount(strings_of_odd, tokens_in_word[words.codes[odd]] - 1, len(strings))
     split = Strings.of([token.encode() for tokens in pieces for token in tokens])
+    first_token = np.empty(len(distinct), np.int32)
+    first_token[np.concatenate([plain, others])] = offsets_of(
+        tokens_in_word[np.concatenate([plain, others])]
+    )[:-1]
+    sequence = first_token[words.codes]
+    if len(odd):
+        sequence = _spelled_out(sequence, odd, tokens_in_word[words.codes[odd]])
     return TokenCounts(
         Strings.joined([distinct.take(plain), split]),
         np.concatenate([counts[plain], np.repeat(counts[others], tokens_in_word[others])]),
         words.per_string + extra.astype(np.int64),
+        sequence,
     )
+
+
+def _spelled_out(firsts: np.ndarray, odd: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Replaces the words at `odd` by `sizes` consecutive tokens each, from their first."""
+    steps = np.arange(sizes.sum()) - np.repeat(offsets_of(sizes)[:-1], sizes)
+    places = np.repeat(odd - np.arange(len(odd)), sizes)
+    return np.insert(np.delete(firsts, odd), places, np.repeat(firsts[odd], sizes) + steps)
 
 
 @functools.cache

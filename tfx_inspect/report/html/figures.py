@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from tfx_inspect.model.report import Feature, FeatureStats, Frequencies, ImageStats, Spread
+from tfx_inspect.model.report import (
+    BoxStats,
+    Feature,
+    FeatureStats,
+    Frequencies,
+    ImageStats,
+    MaskStats,
+    Spread,
+)
 from tfx_inspect.util.printing import clipped, share_text, size_text
 from tfx_inspect.util.values import stored_text
 
@@ -14,9 +22,16 @@ Figures = dict[str, str]
 _OPTIONAL = {"Absent", "No kind", "Empty", "NaN", "Infinite", "Zeros", "Bad images", "missing"}
 
 
+_BOX_CLASSES = 20
+
+
 def feature_figures(feature: Feature, splits: Sequence[str]) -> list[list[str]]:
     """Each line is a label, then a text for each split."""
-    return _lines(feature, splits, lambda stats: _figures(feature, stats))
+    return [
+        *_lines(feature, splits, lambda stats: _figures(feature, stats)),
+        *_lines(feature, splits, lambda stats: _mask_figures(stats.mask) if stats.mask else {}),
+        *_lines(feature, splits, lambda stats: _box_figures(stats.boxes) if stats.boxes else {}),
+    ]
 
 
 def headline_figures(feature: Feature, splits: Sequence[str]) -> list[list[str]]:
@@ -122,6 +137,28 @@ def _image_figures(images: ImageStats) -> Figures:
     figures["Decoded in full"] = f"{images.decoded:,} of {images.count:,}"
     figures["Bad images"] = _portion(images.bad, images.count)
     return {label: text for label, text in figures.items() if text}
+
+
+def _mask_figures(mask: MaskStats) -> Figures:
+    figures = {"Masks counted": f"{mask.decoded:,}", "Distinct values": f"{mask.distinct:,}"}
+    return figures | {f"Pixels of {value}": share_text(share, 1) for value, share in mask.shares}
+
+
+def _box_figures(boxes: BoxStats) -> Figures:
+    def size(width: float, height: float) -> str:
+        return f"{width:,.0f}×{height:,.0f} px" if boxes.in_pixels else f"{width:.0%}×{height:.0%}"
+
+    figures = {
+        "Boxes": f"{boxes.count:,}",
+        "Median box": size(boxes.width.median, boxes.height.median),
+    }
+    classes = boxes.classes[:_BOX_CLASSES] if any(each.name for each in boxes.classes) else []
+    for each in classes:
+        label = f"Class {clipped(each.name, 30)}" if each.name else "No class"
+        figures[label] = f"{each.count:,} of {size(each.width, each.height)}"
+    if classes and (rest := boxes.count - sum(each.count for each in classes)):
+        figures["Other classes"] = f"{rest:,}"
+    return figures
 
 
 def _length_figures(stats: FeatureStats) -> Figures:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from tfx_inspect.model.report import Contents
-from tfx_inspect.report.text import all_clear, left_out_text
+from tfx_inspect.report.text import all_clear, checked_text, left_out_text
 from tfx_inspect.util.printing import clipped, counted, size_text
 
 _TITLE_CHARACTERS = 60
@@ -21,6 +21,7 @@ class Verdict:
     level: str
     text: str
     left_out: str = ""
+    checked: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,11 @@ class Heading:
 
 
 def heading_of(contents: Contents) -> Heading:
-    verdict = replace(_verdict(contents), left_out=left_out_text(contents))
+    verdict = replace(
+        _verdict(contents),
+        left_out=left_out_text(contents),
+        checked=clipped(checked_text(contents), 1000),
+    )
     return Heading(short_path(contents.source), verdict, _facts(contents))
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from tfx_inspect.model.finding import SEVERITIES, Finding
+from tfx_inspect.model.finding import SEVERITIES, CheckResult, Finding
 from tfx_inspect.model.report import Contents, Feature, SplitSummary
 from tfx_inspect.model.rows import Picture, Row
 from tfx_inspect.records.faults import Fault
@@ -24,6 +24,8 @@ from tfx_inspect.util.printing import clipped, counted, size_text, visible
 
 _SPLIT_BYTES = 30_000
 _FINDING_BYTES = 300_000
+_CHECK_BYTES = 30_000
+_DETAILS = 200
 _FAULT_BYTES = 100_000
 _CODE_BYTES = 400_000
 _MAX_NOTES = 30
@@ -58,6 +60,7 @@ def page_data(contents: Contents, heading: Heading, size: int) -> dict[str, Any]
     findings = sorted(contents.findings, key=lambda finding: SEVERITIES.index(finding.severity))
     entries = budget.leading((_finding(finding, index) for finding in findings), _FINDING_BYTES)
     data["findings"] = note_cut(entries, len(findings), "findings")
+    data["checks"] = budget.leading(map(_check, contents.checks), _CHECK_BYTES)
     faults = budget.leading((_fault(fault, index) for fault in contents.faults), _FAULT_BYTES)
     data["faults"] = note_cut(faults, len(contents.faults), "faults")
     data["groups"] = (
@@ -113,7 +116,17 @@ def _finding(finding: Finding, index: _Index) -> dict[str, Any]:
         "message": clipped(finding.message, _MESSAGE_CHARACTERS),
         "features": [at for name in finding.features for at in index.named.get(name, ())],
         "records": [place for place in places if place[0] is not None],
+        "cases": len(finding.details),
+        "details": [
+            (detail.split and clipped(detail.split, 60), clipped(detail.message, 300))
+            for detail in finding.details[:_DETAILS]
+        ],
     }
+
+
+def _check(check: CheckResult) -> dict[str, str]:
+    texts = {"code": check.code, "about": check.about, "reason": check.reason}
+    return {"status": check.status} | {key: clipped(text, 400) for key, text in texts.items()}
 
 
 def _fault(fault: Fault, index: _Index) -> dict[str, Any]:

@@ -1,10 +1,23 @@
-// The Checks tab: every finding with its records, and the damage found in the files.
+// The Checks tab: every finding with its records, the damage in the files, and how each check went.
 
 const FAULTS_AT_ONCE = 50;
+const STATUSES = ["found", "passed", "skipped"];
 
 function findingNote(finding) {
   const attributes = { "data-level": finding.severity };
   return h("p.note", attributes, severityIcon(finding.severity), messageView(finding.message));
+}
+
+function casesView(view, { details, cases }) {
+  const several = view.data.splits.length > 1;
+  const line = ([split, message]) =>
+    h("li", messageView(message), several && split && h("span.aside", ` in ${split}`));
+  const title = details.length < cases ? `The first ${details.length} of` : "All";
+  return h(
+    "details",
+    h("summary", `${title} ${grouped(cases)} cases`),
+    h("ul.cases", details.map(line)),
+  );
 }
 
 function checkView(view, finding) {
@@ -29,6 +42,7 @@ function checkView(view, finding) {
       "div",
       h("h2", h("code", finding.code), h("span.aside", scope.filter(Boolean).join(" · "))),
       h("p", messageView(finding.message)),
+      finding.details.length > 0 && casesView(view, finding),
       finding.records.length > 0 &&
         h("details", h("summary", "Addresses"), h("ul.places", finding.records.map(place))),
     ),
@@ -61,8 +75,24 @@ function faultsTable({ faults, files }) {
   return h("div.faults", h("table", h("caption", "Damage in the files"), head, body), more);
 }
 
+function checklist({ checks, findings }) {
+  const level = ({ code, status }) =>
+    status === "passed" ? "ok" : findings.find((finding) => finding.code === code)?.severity;
+  const line = (check) =>
+    h(
+      "tr",
+      h("td.status", { "data-level": level(check) }, check.status),
+      h("th", { scope: "row" }, h("code", check.code)),
+      h("td", check.about, check.reason && h("div.aside", messageView(check.reason))),
+    );
+  const groups = STATUSES.map((status) => checks.filter((check) => check.status === status));
+  const counts = groups.map((group, at) => group.length && `${group.length} ${STATUSES[at]}`);
+  const caption = h("caption", "Every check", h("span.aside", counts.filter(Boolean).join(" · ")));
+  return h("table.checklist", caption, h("tbody", groups.flat().map(line)));
+}
+
 function checksPanel(view) {
-  const { findings, faults } = view.data;
+  const { findings, faults, checks } = view.data;
   return h(
     "div.scroller.padded",
     h(
@@ -70,5 +100,6 @@ function checksPanel(view) {
       findings.map((finding) => checkView(view, finding)),
     ),
     faults.length > 0 && faultsTable(view.data),
+    checks.length > 0 && checklist(view.data),
   );
 }

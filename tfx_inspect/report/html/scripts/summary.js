@@ -49,6 +49,7 @@ function summary(view) {
         h("ul.splits", { "aria-label": "Records in each split" }, splits.map(splitFact)),
     ),
     Boolean(verdict.left_out) && h("p.left-out", verdict.left_out),
+    Boolean(verdict.checked) && h("p.left-out.checked", messageView(verdict.checked)),
     findings.length > 0 &&
       h(
         "div.findings",

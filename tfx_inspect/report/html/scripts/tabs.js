@@ -23,7 +23,13 @@ function availableTabs(data) {
     },
     imageFeatures(data).length && { id: "images", name: "Images", build: imagesPanel },
     textFeatures(data).length && { id: "text", name: "Text", build: textPanel },
-    problems && { id: "checks", name: "Checks", build: checksPanel, count: problems, whole: true },
+    (problems || data.checks.length) && {
+      id: "checks",
+      name: "Checks",
+      build: checksPanel,
+      count: problems,
+      whole: true,
+    },
     data.code && { id: "code", name: "Code", build: codePanel, whole: true },
   ].filter(Boolean);
 }

@@ -1,0 +1,119 @@
+"""Checks for a few numbers that cannot belong with the rest."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from tfx_inspect.checks.base import Check, Observation, Recount, observe
+from tfx_inspect.checks.masks import outside
+from tfx_inspect.checks.values import numeric_markers
+from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.sketches.quantiles import Points
+from tfx_inspect.util.printing import number_text
+
+_MIN_RECORDS = 30
+_FEW = 0.01
+# The tail's shape is judged from this many values, or from the 8 that there must be.
+_TAIL, _SHORTEST_TAIL = 30, 8
+# Outliers lie this many times as far from the median as any other value. Codes need more.
+_TIMES, _TIMES_FOR_CODES = 4, 10
+# A tail of that shape would leave such a gap this seldom, over all the features.
+_FALSE_ALARMS = 0.001
+# Negative values are odd if this many more lie just as near on the other side of the edge.
+_AT_THE_EDGE = 20
+
+
+def _outliers(scan: Scan) -> Iterator[Recount]:
+    judged = {name for kind in scan.config.kinds.values() for name in kind.judged_features}
+    numeric = [
+        feature
+        for feature in scan.features
+        if feature.numbers() and not feature.role.is_media and not feature.is_id
+        if not (feature.is_label and scan.classes) and feature.name not in judged
+    ]
+    for feature in numeric:
+        yield from _of_feature(feature, _FALSE_ALARMS / len(numeric))
+
+
+def _of_feature(feature: FeatureAcrossSplits, chance: float) -> Iterator[Recount]:
+    records = sum(
+        profile.present.count - profile.empty_records for profile in feature.splits.values()
+    )
+    if records < _MIN_RECORDS or (points := feature.points) is None:
+        return
+    values, weights = points.values.astype(np.float64), points.weights
+    markers = numeric_markers(feature)  # They have a finding of their own.
+    kept = ~np.isin(values, markers)
+    values, weights, few = values[kept], weights[kept], max(1, _FEW * records)
+    median = float(Points(values, weights).at(np.array([0.5]))[0])
+    above = _beyond_the_tail((values - median)[::-1], weights[::-1], few, chance)
+    below = _beyond_the_tail(median - values, weights, few, chance)
+    negative = _odd_negatives(values, weights, few)
+    below = max(below, negative)
+    if not above and not below:
+        return
+    rest = values[below : len(values) - above]
+    ends = [*values[:below][:1], *values[len(values) - above :][-1:]]
+
+    def observations(cases: dict[str, RecordHits]) -> Iterator[Observation]:
+        what = "negative" if negative and not above else "far out"
+        detail = (
+            f"{feature.quoted} is {what} in {feature.how_many(cases)}: it reaches "
+            f"{' and '.join(map(number_text, ends))}, and otherwise runs from "
+            f"{number_text(rest[0])} to {number_text(rest[-1])}."
+        )
+        advice = (
+            "Such values distort scaling and the loss. A wrong unit, a slip or a stand-in for a "
+            "missing value is the usual cause: correct, clip or drop them."
+        )
+        return observe(feature, cases, detail, advice)
+
+    low = (0 if below == negative else (values[below - 1] + rest[0]) / 2) if below else -math.inf
+    high = (values[-above] + rest[-1]) / 2 if above else math.inf
+    yield Recount(feature.name, outside(feature.name, low, high, markers), observations)
+
+
+def _beyond_the_tail(distances: np.ndarray, weights: np.ndarray, few: float, chance: float) -> int:
+    """How many of these falling distances from the median lie past a gap that no tail explains.
+
+    In a Pareto tail, the log of the ratio after the j-th value, times j, is exponential. Its mean
+    is Hill's estimate, which the next k values give. Lighter tails leave smaller gaps.
+    """
+    positive = distances > 0
+    logs, weights = np.log(distances[positive]), weights[positive]
+    running, gaps = np.cumsum(weights), -np.diff(logs)
+    for at in np.flatnonzero((gaps > math.log(_TIMES)) & (running[:-1] <= few))[::-1].tolist():
+        end = min(int(np.searchsorted(running, running[at] + _TAIL)), len(logs) - 1)
+        tail, count = slice(at + 1, end + 1), running[end] - running[at]
+        if count < _SHORTEST_TAIL or (end - at < 3 and gaps[at] < math.log(_TIMES_FOR_CODES)):
+            continue
+        hill = float(np.average(logs[tail] - logs[end], weights=weights[tail]))
+        # Equal values are one mistake, and so one draw.
+        if not hill or -_TAIL * math.log1p((at + 1) * gaps[at] / hill / _TAIL) < math.log(chance):
+            return at + 1
+    return 0
+
+
+def _odd_negatives(values: np.ndarray, weights: np.ndarray, few: float) -> int:
+    """How many of the values are negative, if zero is an edge and not a point in a tail."""
+    count = int(np.searchsorted(values, 0))
+    negatives, total = float(weights[:count].sum()), float(weights.sum())
+    if not count or negatives > few or count > len(values) - 2:
+        return 0
+    typical, edge = float(np.median(values[:count])), values[count]
+    if -typical < 1e-4 * values[-1]:  # Rounding.
+        return 0
+    near = weights[count : np.searchsorted(values, 2 * edge - typical, side="right")].sum()
+    return (
+        count
+        if near >= max(_AT_THE_EDGE * negatives, min(100, total / 5), 20) or near > total / 2
+        else 0
+    )
+
+
+CHECKS = (Check("outlier", 245, "warning", "A few numbers far from the rest", _outliers),)
