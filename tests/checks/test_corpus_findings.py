@@ -15,7 +15,6 @@ def found(corpus, name, code):
         "od-pets",
         "tfx-cifar10",
         "tfx-mnist",
-        "tfx-flowers",
     ],
 )
 def test_sound_data_has_no_warning(corpus, name):
@@ -41,3 +40,12 @@ def test_nan_and_never_filled_columns(corpus):
 def test_unix_time_as_float32(corpus):
     (finding,) = found(corpus, "od-serengeti-sequence", "float32-precision")
     assert finding.feature == "image/unix_time"
+
+
+def test_photos_that_were_written_class_by_class(corpus):
+    findings = tfx_inspect.inspect(corpus / "tfx-flowers").findings
+    assert [f.code for f in findings if f.at_least("warning")] == ["unshuffled"]
+
+
+def test_a_camera_that_is_blank(corpus):
+    assert [f.severity for f in found(corpus, "tfds-rlds-bridge", "blank-image")] == ["warning"]

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
+from tests.pictures import encoded, photo
 from tests.writing import example, write
 
 AWKWARD = [
@@ -175,3 +176,10 @@ def test_a_bad_image_is_named_and_the_rest_are_written(cli, tmp_path, pixels):
     assert result.status == 1
     assert "warning: a, record 3: 'image'" in result.err
     assert len(list((tmp_path / "out").iterdir())) == 9
+
+
+def test_masks_that_keep_their_ids_say_so(cli, tmp_path):
+    ids = (photo(channels=1) > 128).astype("uint8") * 3
+    write(tmp_path / "a", [{"image": encoded(photo()), "mask": encoded(ids, "PNG")}])
+    result = cli("export", "a", "--images", "out")
+    assert "'mask' keep their class ids, up to 3" in " ".join(result.err.split())

@@ -98,3 +98,20 @@ def test_diff_takes_data_or_a_stored_report(cli, tmp_path):
     assert shown.row("all") == ["all", "1,000", "800", "-200"]
     narrow = cli("diff", "old", "new", "--features", "gone", "--json").json
     assert (narrow["added"], narrow["removed"], narrow["moved"]) == ([], ["gone"], [])
+
+
+def test_check_says_what_it_checked(cli, leaky):
+    assert "No label found" in " ".join(cli("check", leaky).out.split())
+    result = cli("check", leaky, "--label", "won", "-v")
+    statuses = [result.row(f"{code} ")[1] for code in ("non-finite", "outlier", "bad-image")]
+    assert statuses == ["found", "passed", "skipped"]
+    answer = cli("check", leaky, "--label", "won", "--json").json
+    assert answer["label"] == "won"
+    assert {"code": "bad-image", "reason": "There are no images."}.items() <= next(
+        check for check in answer["checks"] if check["code"] == "bad-image"
+    ).items()
+
+
+def test_identity(cli, leaky):
+    overlap = found(cli("check", leaky, "--json", "--identity", "customer"))["split-overlap", None]
+    assert overlap["count"] == 20

@@ -45,7 +45,7 @@ def source(tmp_path_factory):
 
     for shard in range(11):
         write(root / f"Split-train/{shard:02}.gz", records(100 * shard), "gzip")
-    write(root / "Split-train/odd", [{"x": float("nan")}, {"x": "text"}])
+    write(root / "Split-train/odd", [{"x": float("nan")}, {"x": "text"}, {"x": 1e6}])
     write(root / "Split-eval/large", records(3000))
     write(root / "Split-none/empty", [])
     return examples_at(root, ["train", "eval", "none"])
@@ -75,8 +75,10 @@ def assert_two_workers_without_tensorflow(imports):
 def test_multi_processing(source, tmp_path, worker_imports):
     beam = [*LOCAL, "--direct_running_mode=multi_processing", "--direct_num_workers=2"]
     report = assert_same_as_by_default(source, tmp_path, beam)
-    assert report.splits == {"train": 5502, "eval": 3000, "none": 0}
-    assert {"mixed-kinds", "empty-split"} <= {finding.code for finding in report.findings}
+    assert report.splits == {"train": 5503, "eval": 3000, "none": 0}
+    assert {"mixed-kinds", "empty-split", "outlier"} <= {
+        finding.code for finding in report.findings
+    }
     assert_two_workers_without_tensorflow(worker_imports())
 
 
@@ -89,7 +91,7 @@ def test_dask(source, tmp_path, worker_imports):
             "--runner=apache_beam.runners.dask.dask_runner.DaskRunner",
             f"--dask_client_address={cluster.scheduler_address}",
         ]
-        asked = {"where": "word != 'w1'", "by": "word", "stratify": "label"}
+        asked = {"where": "word != 'w1'", "by": "word", "stratify": "label", "identity": "x"}
         assert_same_as_by_default(source, tmp_path, beam, **asked)
     assert_two_workers_without_tensorflow(worker_imports())
 

@@ -126,3 +126,5 @@ def test_bulk_token_counts_equal_the_plain_tokenizer(texts):
         found[token.decode()] += times
     assert found == Counter(token for text in texts for token in tokenize(text))
     assert counted.per_string.tolist() == [len(tokenize(text)) for text in texts]
+    in_order = [token.decode() for token in counted.tokens.take(counted.sequence)]
+    assert in_order == [token for text in texts for token in tokenize(text)]

@@ -21,6 +21,8 @@ from tfx_inspect.util.printing import counted, share_text
 
 # If this share of the images or texts are repeats, each is meant to have several records.
 _REPETITIVE = 0.3
+# Features tie more than independent ones would, but mostly within a class.
+_FEWER_TIES = 10
 _PAIRS_SHOWN = 2
 
 
@@ -108,7 +110,7 @@ def _is_expected(scan: Scan, found: Conflicts) -> bool:
         return found.repeats > _REPETITIVE
     records = sum(split.records for split in scan.splits.values())
     split = max(scan.splits.values(), key=lambda split: split.records)
-    return ties_are_chance(split, found.identity, records**2 / 2, found.records / 2)
+    return ties_are_chance(split, found.identity, records**2 / 2 / _FEWER_TIES, found.records / 2)
 
 
 def _with_inputs(scan: Scan) -> Scope:

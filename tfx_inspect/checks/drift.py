@@ -209,7 +209,10 @@ def _new_categories(
         "split, and give the vocabulary an out-of-vocabulary bucket."
     )
     cases = {split: RecordHits(count, combined(new.values()).ids)}
-    yield from observe(feature, cases, detail, advice)
+    # A lone value may be a rare one that happened to land there.
+    yield from observe(
+        feature, cases, detail, advice, None if count > 1 or feature.is_label else "info"
+    )
 
 
 _LARGEST_COUNT = Grouping(add_features=False)

@@ -25,7 +25,7 @@ _FEW = 0.05
 _MIN_IN_RANGE = 20
 _IGNORE_INDEX = -100  # PyTorch's mark for a token that has no label.
 # Chance may leave a class out of a split this often, over all classes and splits together.
-_FALSE_ALARMS = 0.001
+_FALSE_ALARMS = 0.005
 _LISTED = 5
 
 

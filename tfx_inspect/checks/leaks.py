@@ -27,6 +27,8 @@ _COPY = 0.95
 _EASY = 0.5
 # For an amount: the rank correlation of a copy in other units.
 _SAME_ORDER = 0.995
+# Or of one with some wrong values, if all others keep their rank within this share of the records.
+_MOSTLY_SAME_ORDER, _SAME_RANK = 0.9, 0.02
 _MIN_RECORDS, _MIN_IN_CLASS = 30, 8
 
 _LEAK = (
@@ -160,7 +162,9 @@ def _order_scores(
         return []
     ranks = [_ranks(each[filled]) for each in (values, sample.labels)]
     correlation = float(np.corrcoef(ranks[0], ranks[1])[0, 1]) if np.ptp(ranks[1]) else 0
-    if abs(correlation) < _SAME_ORDER:
+    turned = ranks[0] if correlation > 0 else 2 * len(filled) - ranks[0]
+    kept = np.abs(turned - ranks[1]) / 2 <= _SAME_RANK * len(filled) + 1
+    if abs(correlation) < (_MOSTLY_SAME_ORDER if kept.mean() >= _GIVES_AWAY else _SAME_ORDER):
         return []
     subject = f"{feature.quoted} {'rises' if correlation > 0 else 'falls'} in step with"
     figures = f": their rank correlation is {correlation:.3f} in {counted(len(filled), 'record')}"

@@ -22,6 +22,8 @@ _TIMES_CHANCE = 3
 _DEVIATIONS = 5
 _MIN_CHANGES = 12
 _MONOTONIC = 0.98
+# An amount is all but sorted if its steps are this share of what a shuffle gives.
+_SMALL_STEPS = 0.2
 
 
 def clumping(order: Adjacency, far: bool = False) -> tuple[float, float]:
@@ -54,9 +56,15 @@ def _unshuffled(scan: Scan) -> Iterator[Observation]:
     changes = order.count - 1 - order.repeats
     (near, near_times), (far, far_times) = clumping(order), clumping(order, far=True)
     severity: Severity = "warning"
-    if not scan.classes and changes >= 20 and abs(order.rises / changes - 0.5) >= _MONOTONIC - 0.5:
+    is_amount = not scan.classes and not label.strings() and changes >= 20
+    if is_amount and abs(order.rises / changes - 0.5) >= _MONOTONIC - 0.5:
         how = "sorted"
         figures = f"it all but always {'rises' if 2 * order.rises > changes else 'falls'}"
+    elif is_amount and (step := order.relative_step()) <= _SMALL_STEPS:
+        how, figures = (
+            "ordered",
+            f"neighbours differ {1 / step:,.0f} times less than after a shuffle",
+        )
     elif (
         near >= CLUMPED
         or min(near, far) >= _LONG_CLUMPS

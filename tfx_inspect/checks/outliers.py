@@ -23,7 +23,7 @@ _TAIL, _SHORTEST_TAIL = 30, 8
 # Outliers lie this many times as far from the median as any other value. Codes need more.
 _TIMES, _TIMES_FOR_CODES = 4, 10
 # A tail of that shape would leave such a gap this seldom, over all the features.
-_FALSE_ALARMS = 0.001
+_FALSE_ALARMS = 0.005
 # Negative values are odd if this many more lie just as near on the other side of the edge.
 _AT_THE_EDGE = 20
 
@@ -82,7 +82,7 @@ def _beyond_the_tail(distances: np.ndarray, weights: np.ndarray, few: float, cha
     """How many of these falling distances from the median lie past a gap that no tail explains.
 
     In a Pareto tail, the log of the ratio after the j-th value, times j, is exponential. Its mean
-    is Hill's estimate, which the next k values give. Lighter tails leave smaller gaps.
+    is Hill's estimate, trimmed, which the next k values give. Lighter tails leave smaller gaps.
     """
     positive = distances > 0
     logs, weights = np.log(distances[positive]), weights[positive]
@@ -92,10 +92,13 @@ def _beyond_the_tail(distances: np.ndarray, weights: np.ndarray, few: float, cha
         tail, count = slice(at + 1, end + 1), running[end] - running[at]
         if count < _SHORTEST_TAIL or (end - at < 3 and gaps[at] < math.log(_TIMES_FOR_CODES)):
             continue
-        hill = float(np.average(logs[tail] - logs[end], weights=weights[tail]))
-        # Equal values are one mistake, and so one draw.
-        if not hill or -_TAIL * math.log1p((at + 1) * gaps[at] / hill / _TAIL) < math.log(chance):
-            return at + 1
+        rank = at + 1  # Equal values are one mistake, and so one draw.
+        excess = logs[tail] - logs[end]
+        hill = float(excess @ weights[tail] + rank * excess[0]) / count
+        # The shares of the ranks add up to the whole chance.
+        limit = math.log(chance / rank / (rank + 1))
+        if not hill or -_TAIL * math.log1p(rank * gaps[at] / hill / _TAIL) < limit:
+            return rank
     return 0
 
 

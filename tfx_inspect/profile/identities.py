@@ -97,7 +97,7 @@ def _may_name_rows(column: Column) -> bool:
     # A small float that is named like a time is a duration, and so a measurement.
     if named_like_a_time(name) and (column.kind == "int" or abs(first[0]) > 1e8):
         return True
-    return len(first) >= _MIN_RECORDS and bool((np.diff(first) == 1).all())
+    return len(first) >= _MIN_RECORDS and bool((np.diff(first.astype(float)) == 1).all())
 
 
 def _is_unique(splits: list[list[Column]]) -> bool:

@@ -12,13 +12,13 @@ FAR = 37
 
 
 class Adjacency:
-    """Counts of the values that equal the one before, equal the one FAR before, or rise."""
+    """How many values equal the one before, equal the one FAR before, or rise, and their steps."""
 
     def __init__(self) -> None:
         self.values = NumberProfile()
         self.count = 0
         self.changes = RecordHits()  # Some records whose value differs from the one before.
-        self._counts = np.zeros(3, np.int64)
+        self._counts = np.zeros(4)
         self._head = self._tail = np.empty(0)
 
     @property
@@ -32,6 +32,13 @@ class Adjacency:
     @property
     def rises(self) -> int:
         return int(self._counts[2])
+
+    def relative_step(self) -> float:
+        """The mean step between neighbours, over that between any two values."""
+        points = self.values.points()
+        below = np.cumsum(points.weights)[:-1] / points.total
+        usual = 2 * float(np.diff(np.arcsinh(points.values.astype(float))) @ (below * (1 - below)))
+        return float(self._counts[3]) / (self.count - 1) / usual if usual else 1.0
 
     def add(self, values: np.ndarray, ids: np.ndarray) -> None:
         before = self._tail[-1:] if self.count else [np.nan]
@@ -54,4 +61,6 @@ class Adjacency:
 
 def _counts(values: np.ndarray) -> np.ndarray:
     pairs = values[1:] == values[:-1], values[FAR:] == values[:-FAR], values[1:] > values[:-1]
-    return np.array(list(map(np.count_nonzero, pairs)))
+    # On this scale a heavy tail does not outweigh all other steps.
+    steps = np.abs(np.diff(np.arcsinh(values))).sum()
+    return np.array([*map(np.count_nonzero, pairs), steps])

@@ -163,3 +163,14 @@ def test_data_with_no_records_still_has_a_page(show, tmp_path):
     page = show(inspected(tmp_path, []))
     expect(page.locator(".facts")).to_contain_text("0records")
     expect(page.get_by_role("tab", name="Records")).to_have_count(0)
+
+
+def test_the_checks_tab_lists_every_check_and_every_case(show, tmp_path):
+    records = [{f"f{n}": np.nan if at <= n else at * 1.5 for n in range(5)} for at in range(50)]
+    contents = inspected(tmp_path, records)
+    page = show(contents, "Checks")
+    expect(page.get_by_text("No label found").first).to_be_visible()
+    statuses = page.locator(".checklist .status").all_text_contents()
+    assert Counter(statuses) == Counter(check.status for check in contents.checks)
+    page.get_by_text("All 5 cases").click()
+    expect(page.locator(".cases li").last).to_have_text("'f0' is NaN in 1 record (2%).")

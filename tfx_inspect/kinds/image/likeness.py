@@ -15,7 +15,8 @@ from tfx_inspect.sketches.sample import mixed
 _SIDE = 16
 _BANDS, _BITS, _KEY_BITS = 12, 20, 12
 # Miniatures that vary less than this, in grey levels, are mostly noise.
-_MIN_DEVIATION = 4
+_MIN_DEVIATION = 5
+_NOISE = 1.5  # The squared error that JPEG leaves in a miniature, whatever its contrast.
 
 
 def miniature(frame: np.ndarray) -> np.ndarray | None:
@@ -34,7 +35,7 @@ class SimilarPictures(Likenesses):
     """Images by their miniatures. Similarity is the concordance correlation of the levels."""
 
     how = "but for its encoding or size"
-    copy_from, relative_from = 0.997, 0.97
+    copy_from, relative_from = 0.996, 0.97
 
     def __init__(self) -> None:
         super().__init__(_SIDE * _SIDE)
@@ -47,7 +48,8 @@ class SimilarPictures(Likenesses):
 
     def similarity(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         first, second = first.astype(np.float32), second.astype(np.float32)
-        return 1 - np.square(first - second).mean(axis=1) / (first.var(axis=1) + second.var(axis=1))
+        error = np.maximum(np.square(first - second).mean(axis=1) - _NOISE, 0)
+        return 1 - error / (first.var(axis=1) + second.var(axis=1))
 
 
 @functools.cache

@@ -1,0 +1,74 @@
+"""Plants faults in numbered records, and asks which records a finding blames."""
+
+import random
+
+import tfx_inspect
+from tests.writing import write
+from tfx_inspect.checks.run import run_checks
+from tfx_inspect.engine.stream import Stream
+from tfx_inspect.kinds.registry import all_checks
+from tfx_inspect.options.declarations import Options
+from tfx_inspect.scanning import scan_source
+from tfx_inspect.sources.resolve import resolve
+
+
+def table(count=2000, seed=0, classes=2):
+    rng = random.Random(seed)
+    return [
+        {
+            "amount": rng.gauss(50, 10),
+            "weight": rng.lognormvariate(3, 0.5),
+            "age": rng.randrange(18, 90),
+            "city": rng.choice(["Oslo", "Lima", "Pune"]),
+            "label": rng.randrange(classes),
+        }
+        for _ in range(count)
+    ]
+
+
+def sentences(count, seed=0):
+    words = ["".join(random.Random(n).choices("abcdefghij", k=6)) for n in range(3000)]
+    rng = random.Random(seed)
+    return [" ".join(rng.choices(words, k=60)) + "." for _ in range(count)]
+
+
+def saved(folder, train, held_out=None):
+    write(folder / "train/data", train)
+    if held_out is not None:
+        write(folder / "eval/data", held_out)
+    return folder
+
+
+def sharded(folder, shards):
+    for number, records in enumerate(shards):
+        write(folder / f"train/part-{number}", records)
+    return folder
+
+
+def findings(folder, **options):
+    return tfx_inspect.inspect(folder, **options).findings
+
+
+def only(folder, code, **options):
+    """The one finding of the data, which must have this code."""
+    found = findings(folder, **options)
+    assert [finding.code for finding in found] == [code], [finding.message for finding in found]
+    return found[0]
+
+
+def one(folder, code, **options):
+    """The one finding with this code, among any others."""
+    [finding] = (finding for finding in findings(folder, **options) if finding.code == code)
+    return finding
+
+
+def blamed(folder, code, **options):
+    """The indices of all the records behind a code, by split."""
+    scan = scan_source(resolve(folder), Options().updated(**options))
+    picked = {}
+    for draft in run_checks(scan, all_checks())[0]:
+        if draft.finding.code == code:
+            for run in Stream(scan.selection.filtered(draft.mask)).runs():
+                for address in (record.address for record in run.records()):
+                    picked.setdefault(address.split, set()).add(address.index)
+    return {split: sorted(indices) for split, indices in picked.items()}
