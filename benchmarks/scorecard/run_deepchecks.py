@@ -19,7 +19,14 @@ def failed_conditions(train: list, held_out: list, label: str, has_classes: bool
         suites.data_integrity().run(data[0], with_display=False),
         suites.train_test_validation().run(*data, with_display=False),
     )
-    return {check.get_header() for result in results for check in result.get_not_passed_checks()}
+    failed = [check for result in results for check in result.get_not_passed_checks()]
+    return {check.get_header() for check in failed} | {
+        f"{check.get_header()}: {name}"
+        for check in failed
+        for condition in getattr(check, "conditions_results", ())
+        for name in frames[0]
+        if repr(name) in condition.details
+    }
 
 
 if __name__ == "__main__":

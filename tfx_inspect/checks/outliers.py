@@ -18,8 +18,8 @@ from tfx_inspect.util.printing import number_text
 
 _MIN_RECORDS = 30
 _FEW = 0.01
-# The tail's shape is judged from this many values, or from the 8 that there must be.
-_TAIL, _SHORTEST_TAIL = 30, 8
+# The tail's shape is judged from this share of the values, within these bounds.
+_TAIL_SHARE, _SHORTEST_TAIL, _LONGEST_TAIL = 0.15, 8, 30
 # Outliers lie this many times as far from the median as any other value. Codes need more.
 _TIMES, _TIMES_FOR_CODES = 4, 10
 # A tail of that shape would leave such a gap this seldom, over all the features.
@@ -50,9 +50,8 @@ def _of_feature(feature: FeatureAcrossSplits, chance: float) -> Iterator[Recount
     markers = numeric_markers(feature)  # They have a finding of their own.
     kept = ~np.isin(values, markers)
     values, weights, few = values[kept], weights[kept], max(1, _FEW * records)
-    median = float(Points(values, weights).at(np.array([0.5]))[0])
-    above = _beyond_the_tail((values - median)[::-1], weights[::-1], few, chance)
-    below = _beyond_the_tail(median - values, weights, few, chance)
+    above = _beyond_the_tail(values, weights, few, chance)
+    below = _beyond_the_tail(-values[::-1], weights[::-1], few, chance)
     negative = _odd_negatives(values, weights, few)
     below = max(below, negative)
     if not above and not below:
@@ -78,26 +77,29 @@ def _of_feature(feature: FeatureAcrossSplits, chance: float) -> Iterator[Recount
     yield Recount(feature.name, outside(feature.name, low, high, markers), observations)
 
 
-def _beyond_the_tail(distances: np.ndarray, weights: np.ndarray, few: float, chance: float) -> int:
-    """How many of these falling distances from the median lie past a gap that no tail explains.
+def _beyond_the_tail(values: np.ndarray, weights: np.ndarray, few: float, chance: float) -> int:
+    """How many of the highest of these rising values lie past a gap that no tail explains.
 
-    In a Pareto tail, the log of the ratio after the j-th value, times j, is exponential. Its mean
-    is Hill's estimate, trimmed, which the next k values give. Lighter tails leave smaller gaps.
+    In a Pareto tail, the log of the ratio after the j-th highest, times j, is exponential. Its mean
+    is the trimmed Hill estimate, which the next values give. Lighter tails leave smaller gaps.
     """
-    positive = distances > 0
-    logs, weights = np.log(distances[positive]), weights[positive]
-    running, gaps = np.cumsum(weights), -np.diff(logs)
-    for at in np.flatnonzero((gaps > math.log(_TIMES)) & (running[:-1] <= few))[::-1].tolist():
-        end = min(int(np.searchsorted(running, running[at] + _TAIL)), len(logs) - 1)
+    quartile, median = Points(values, weights).at(np.array([0.25, 0.5]))
+    length = min(max(_TAIL_SHARE * weights.sum(), _SHORTEST_TAIL), _LONGEST_TAIL)
+    values, weights = values[values > median][::-1], weights[values > median][::-1]
+    # Measured from the median, the short tail of a small set would look heavy.
+    logs, running = np.log(values - quartile), np.cumsum(weights)
+    times = (values[:-1] - median) / (values[1:] - median)
+    for at in np.flatnonzero((times > _TIMES) & (running[:-1] <= few))[::-1].tolist():
+        end = min(int(np.searchsorted(running, running[at] + length)), len(logs) - 1)
         tail, count = slice(at + 1, end + 1), running[end] - running[at]
-        if count < _SHORTEST_TAIL or (end - at < 3 and gaps[at] < math.log(_TIMES_FOR_CODES)):
+        if count < _SHORTEST_TAIL or (end - at < 3 and times[at] < _TIMES_FOR_CODES):
             continue
         rank = at + 1  # Equal values are one mistake, and so one draw.
-        excess = logs[tail] - logs[end]
+        gap, excess = logs[at] - logs[rank], logs[tail] - logs[end]
         hill = float(excess @ weights[tail] + rank * excess[0]) / count
         # The shares of the ranks add up to the whole chance.
         limit = math.log(chance / rank / (rank + 1))
-        if not hill or -_TAIL * math.log1p(rank * gaps[at] / hill / _TAIL) < limit:
+        if not hill or -length * math.log1p(rank * gap / hill / length) < limit:
             return rank
     return 0
 

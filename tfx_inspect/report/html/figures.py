@@ -154,10 +154,10 @@ def _box_figures(boxes: BoxStats) -> Figures:
     }
     classes = boxes.classes[:_BOX_CLASSES] if any(each.name for each in boxes.classes) else []
     for each in classes:
-        label = f"Class {clipped(each.name, 30)}" if each.name else "No class"
-        figures[label] = f"{each.count:,} of {size(each.width, each.height)}"
+        label = f"Boxes of {clipped(each.name, 30)}" if each.name else "Boxes of no class"
+        figures[label] = f"{each.count:,} ({size(each.width, each.height)})"
     if classes and (rest := boxes.count - sum(each.count for each in classes)):
-        figures["Other classes"] = f"{rest:,}"
+        figures["Other boxes"] = f"{rest:,}"
     return figures
 
 
