@@ -15,8 +15,9 @@ from tests.checks.blaming import blamed, findings, one, only, saved, sentences, 
         lambda label, rng: ["open", "shut"][label if rng.random() < 0.98 else 1 - label],
         lambda label, rng: rng.uniform(5, 90) if label else None,
         lambda label, rng: rng.uniform(5, 90) if label else 0.0,
+        lambda label, rng: f"T{rng.randrange(10**6)}" if label else "",
     ],
-    ids=["copy", "category with noise", "missing", "zero"],
+    ids=["copy", "category with noise", "missing", "zero", "empty"],
 )
 def test_a_feature_that_gives_the_label_away(tmp_path, leak):
     rng = random.Random(0)
@@ -158,3 +159,11 @@ def test_the_verdict_says_which_label_was_taken(tmp_path, name, is_label):
     assert (repr(name) if is_label else "No label found") in str(report)
     statuses = {check.code: check.status for check in report.checks}
     assert statuses["label-leak"] == ("passed" if is_label else "skipped")
+
+
+@pytest.mark.parametrize(("classes", "marker", "step"), [(10, 255, 4), (2, 99, 10)])
+def test_a_far_marker_is_no_class_however_common(tmp_path, classes, marker, step):
+    records = [
+        r if at % step else r | {"label": marker} for at, r in enumerate(table(classes=classes))
+    ]
+    assert one(saved(tmp_path, records), "label-out-of-range").count == 2000 // step

@@ -111,3 +111,18 @@ def test_boxes_are_counted_by_class(tmp_path):
     [stats] = (f.splits["train"] for f in contents.features if f.name == "image/encoded")
     assert {each.name: each.count for each in stats.boxes.classes} == {"cat": 60, "dog": 60}
     assert (stats.boxes.width.mean, stats.boxes.height.mean) == pytest.approx((0.2, 0.5))
+
+
+def test_other_channels_are_odd_however_common(tmp_path):
+    records = [{"image": encoded(photo(channels=3 if n % 4 else 1, seed=n))} for n in range(60)]
+    assert only(saved(tmp_path, records), "odd-image").count == 15
+
+
+def test_masks_that_show_nothing(tmp_path):
+    records = with_masks(lambda seed: encoded(mask(seed) * 0, "PNG"))
+    assert "Every pixel of 'mask' is 0" in only(saved(tmp_path, records), "bad-mask").message
+
+
+def test_masks_of_another_size_than_their_images(tmp_path):
+    records = with_masks(lambda seed: encoded(mask(seed)[: 40 if seed % 10 else 32], "PNG"))
+    assert blamed(saved(tmp_path, records), "bad-mask") == {"train": list(range(0, 60, 10))}

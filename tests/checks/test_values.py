@@ -135,3 +135,22 @@ def test_a_grouped_finding_has_the_figure_of_every_feature(tmp_path):
     assert {detail.feature: detail.count for detail in details} == {
         f"f{n}": n + 1 for n in range(5)
     }
+
+
+def test_a_wider_gap_allows_more_outliers(tmp_path):
+    records = [r if at % 40 else r | {"age": 2024 - r["age"]} for at, r in enumerate(table())]
+    assert only(saved(tmp_path, records), "outlier").count == 50
+
+
+def test_a_file_for_each_day_is_no_fault(tmp_path):
+    days = [{"weekday": day % 7, "weekend": int(day % 7 > 4)} for day in range(14)]
+    shards = [[record | day for record in table(100, seed)] for seed, day in enumerate(days)]
+    assert findings(sharded(tmp_path, shards)) == []
+
+
+@pytest.mark.parametrize(
+    "make", [lambda n: encoded(photo(seed=n)), lambda n: b"cat", lambda n: photo]
+)
+def test_values_that_went_through_str(tmp_path, make):
+    folder = saved(tmp_path, [{"n": n, "value": str(make(n))} for n in range(30)])
+    assert one(folder, "malformed-value").count == 30

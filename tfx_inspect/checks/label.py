@@ -22,6 +22,7 @@ _RAREST_TO_COMMONEST = 1 / 100
 
 # Labels outside the run of class ids are a mistake up to this share. More are a class of their own.
 _FEW = 0.05
+_MARKER_GAP = 50  # But one or two values that lie so far out, as 99 or 255 do, never are.
 _MIN_IN_RANGE = 20
 _IGNORE_INDEX = -100  # PyTorch's mark for a token that has no label.
 # Chance may leave a class out of a split this often, over all classes and splits together.
@@ -112,7 +113,9 @@ def _run_of_ids(counts: dict[int, int], is_list: bool) -> range | None:
         last, gap = values[end - 1], values[end] - values[end - 1] - 1
         is_common = counts[last] >= max(_MIN_IN_RANGE, inside / end / 4)
         is_far = gap >= 2 if is_common else gap > max(10, 2 * last) and end >= 2
-        if is_far and sum(counts[value] for value in values[end:]) <= max(1, _FEW * inside):
+        is_marker = len(values) - end <= 2 <= end and gap > max(_MARKER_GAP, 5 * last)
+        beyond = sum(counts[value] for value in values[end:]) if is_far else 0
+        if is_far and beyond <= max(1, inside if is_marker else _FEW * inside):
             break
         inside, end = inside + counts[values[end]], end + 1
     if inside < _MIN_IN_RANGE or not 2 <= end >= values[end - 1] / 2:

@@ -105,12 +105,13 @@ def _class_codes(labels: np.ndarray, are_classes: bool) -> np.ndarray:
 def _class_scores(
     feature: FeatureAcrossSplits, values: np.ndarray, codes: np.ndarray
 ) -> list[Score]:
-    """The scores of its being missing, its being zero, and its value. The simplest wins a tie."""
+    """The scores of its being missing, zero or empty, and of its value. The simplest wins a tie."""
     classes, missing = int(codes.max()) + 1, np.isnan(values)
     has_values = not (feature.is_list or feature.sequence or feature.name in feature.config.kinds)
     views = [(f"Whether {feature.quoted} is missing", missing * 1.0)] if missing.any() else []
-    if has_values and feature.numbers() and len(np.unique(values)) > 2 and (values == 0).any():
-        views.append((f"Whether {feature.quoted} is zero", (values == 0) * 1.0))
+    if (has_values or feature.strings()) and len(np.unique(values)) > 2 and (values == 0).any():
+        blank = "empty" if feature.strings() else "zero"
+        views.append((f"Whether {feature.quoted} is {blank}", (values == 0) * 1.0))
     if has_values:
         views.append((f"{feature.quoted} alone", values))
     scores = []
@@ -191,7 +192,7 @@ def _with_a_sample(scan: Scan) -> Scope:
         return scope
     profile = scan.splits[_labelled_split(scan)].label
     if scan.label.is_list:
-        return skipped("The label is a list.")
+        return skipped("The label is a list, so no leak of it was looked for.", notable=True)
     if not profile or profile.order.count < _MIN_RECORDS:
         return skipped(f"It needs {_MIN_RECORDS} labelled records.")
     codes = _class_codes(profile.sample.labels, bool(scan.classes))

@@ -12,6 +12,7 @@ from tfx_inspect.engine.selection import Filter
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.malformed import (
     PRINTED,
+    REPR,
     SPLIT_INTO_INTEGERS,
     UNKNOWN_BYTES,
     Form,
@@ -39,6 +40,10 @@ def _malformed_values(scan: Scan) -> Iterator[Observation]:
                 "of a CSV file: write it from its source, as a list of numbers."
             )
             is_certain = feature.role.role != "text"
+        elif how == REPR:
+            held = "what Python prints for bytes or an object, and not the value itself,"
+            advice = "Its writer called str() on it. Write the bytes, or decode them to text."
+            is_certain = False
         else:
             item = "an integer" if how == SPLIT_INTO_INTEGERS else "a string"
             held = f"one {what} as {item} for each byte"
@@ -65,7 +70,7 @@ CHECKS = (
         "malformed-value",
         105,
         "error",
-        "Files split into bytes, and arrays stored as printed",
+        "Files split into bytes, and values stored as printed",
         _malformed_values,
     ),
 )

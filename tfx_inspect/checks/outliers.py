@@ -18,6 +18,7 @@ from tfx_inspect.util.printing import number_text
 
 _MIN_RECORDS = 30
 _FEW = 0.01
+_MOST = 0.1  # A gap of over ten times allows more in proportion, up to this share.
 # The tail's shape is judged from this share of the values, within these bounds.
 _TAIL_SHARE, _SHORTEST_TAIL, _LONGEST_TAIL = 0.15, 8, 30
 # Outliers lie this many times as far from the median as any other value. Codes need more.
@@ -84,12 +85,14 @@ def _beyond_the_tail(values: np.ndarray, weights: np.ndarray, few: float, chance
     is the trimmed Hill estimate, which the next values give. Lighter tails leave smaller gaps.
     """
     quartile, median = Points(values, weights).at(np.array([0.25, 0.5]))
-    length = min(max(_TAIL_SHARE * weights.sum(), _SHORTEST_TAIL), _LONGEST_TAIL)
+    total = float(weights.sum())
+    length = min(max(_TAIL_SHARE * total, _SHORTEST_TAIL), _LONGEST_TAIL)
     values, weights = values[values > median][::-1], weights[values > median][::-1]
     # Measured from the median, the short tail of a small set would look heavy.
     logs, running = np.log(values - quartile), np.cumsum(weights)
     times = (values[:-1] - median) / (values[1:] - median)
-    for at in np.flatnonzero((times > _TIMES) & (running[:-1] <= few))[::-1].tolist():
+    allowed = np.maximum(few, np.minimum(few * times / 10, min(10 * few, _MOST * total)))
+    for at in np.flatnonzero((times > _TIMES) & (running[:-1] <= allowed))[::-1].tolist():
         end = min(int(np.searchsorted(running, running[at] + length)), len(logs) - 1)
         tail, count = slice(at + 1, end + 1), running[end] - running[at]
         if count < _SHORTEST_TAIL or (end - at < 3 and times[at] < _TIMES_FOR_CODES):

@@ -65,7 +65,7 @@ def _measures(
 ) -> Iterator[Measure]:
     filled, zeros = sums[sums_of.FILLED], sums[sums_of.ZEROS]
     yield _share("missing", sampled - filled, sampled)
-    if feature.is_list or feature.sequence:
+    if feature.is_list or feature.sequence or _partitions_the_files(sums):
         return
     yield _share("zero" if feature.numbers() else "an empty string", zeros, filled)
     if feature.numbers() and not (feature.is_id and not named_like_a_time(feature.name)):
@@ -74,6 +74,17 @@ def _measures(
         deviations = np.sqrt(np.maximum(sums[sums_of.SQUARED_LOGS] / counts - means**2, 0))
         gap = _TIME_GAP if named_like_a_time(feature.name) else _UNIT_GAP
         yield Measure("size", means, deviations / np.sqrt(counts), gap)
+
+
+def _partitions_the_files(sums: np.ndarray) -> bool:
+    """Whether each file has one value, as of a day or a store, and several files differ in it."""
+    sums = sums[:, sums[sums_of.FILLED] > 0]
+    filled, zeros = sums[sums_of.FILLED], sums[sums_of.ZEROS]
+    means = sums[sums_of.LOGS] / filled
+    if (zeros % filled).any() or not np.allclose(sums[sums_of.SQUARED_LOGS] / filled, means**2):
+        return False
+    _, files = np.unique(np.where(zeros, np.inf, means.round(6)), return_counts=True)
+    return bool(len(filled) - files.max(initial=0) > 1)
 
 
 def _share(what: str, parts: np.ndarray, wholes: np.ndarray) -> Measure:

@@ -41,7 +41,7 @@ def _lost_zeros(scan: Scan) -> Iterator[Observation]:
         detail = f"{feature.quoted} is never 0, and has no value in {feature.how_many(gaps)}."
         advice = (
             "TFX's Parquet ExampleGen writes 0 and false as missing, and so does any writer that "
-            "tests a value for truth. Fill these gaps with 0, and not with a mean."
+            "tests a value for truth. If 0 is a possible value, fill these gaps with it."
         )
         mask = Filter(partial(_has_no_value, feature.name), features=[feature.name])
         yield from observe(feature, gaps, detail, advice, "warning" if no_kind else "info", mask)

@@ -13,7 +13,7 @@ from tfx_inspect.sketches.hits import RecordHits
 from tfx_inspect.util.printing import as_text
 
 # A form is one of these, and for the first two what the bytes are.
-SPLIT_INTO_STRINGS, SPLIT_INTO_INTEGERS, PRINTED = "strings", "integers", "printed"
+SPLIT_INTO_STRINGS, SPLIT_INTO_INTEGERS, PRINTED, REPR = "strings", "integers", "printed", "repr"
 Form = tuple[str, str]
 UNKNOWN_BYTES = "binary value"
 
@@ -31,8 +31,9 @@ _FILE = re.compile(b"|".join(b"(%s)" % start for start in _SIGNATURES.values()),
 _STARTS_A_FILE = np.zeros(256, bool)
 _STARTS_A_FILE[list(b"\xff\x89GRf\x93")] = True
 
-_ENDS_AN_ARRAY = np.zeros(256, bool)
-_ENDS_AN_ARRAY[list(b"])>")] = True
+_ENDS_A_PRINT = np.zeros(256, bool)
+_ENDS_A_PRINT[list(b"])>'\"")] = True
+_REPR = re.compile(rb"b'[ -~]*'|b\"[ -~]*\"|<[\w.]+ .{0,200}at 0x[\dA-Fa-f]+>")
 _ARRAY = re.compile(rb"(?:array\(|tensor\(|tf\.Tensor\(\s*|<tf\.Tensor: [^\[]{0,200})?\[[\s\[]*")
 _ITEM = rb"(?:-?[\d.][\d.e+-]{0,30}|nan|-?inf|True|False)"
 # NumPy and its followers print three items at each end.
@@ -43,7 +44,7 @@ _FIRST_ITEM = re.compile(_ITEM)
 def malformed(column: Column) -> Iterator[tuple[Form, int]]:
     """The form of each malformed value, with its record's row."""
     if column.kind == "bytes":
-        yield from _printed_arrays(column)
+        yield from _printed_values(column)
     if column.single or column.kind not in ("bytes", "int"):
         return
     entries = np.flatnonzero(column.lengths >= _MIN_BYTES)
@@ -72,15 +73,17 @@ def _file_type(data: bytes) -> str | None:
     return list(_SIGNATURES)[(match.lastindex or 1) - 1] if match else None
 
 
-def _printed_arrays(column: Column) -> Iterator[tuple[Form, int]]:
+def _printed_values(column: Column) -> Iterator[tuple[Form, int]]:
     strings = column.values
-    long = np.flatnonzero(strings.lengths > len("[0 0 0 ... 0 0]"))
+    long = np.flatnonzero(strings.lengths > len("b''"))
     lasts = np.frombuffer(strings.data, np.uint8)[strings.offsets[long + 1] - 1]
-    suspects = long[_ENDS_AN_ARRAY[lasts]]
+    suspects = long[_ENDS_A_PRINT[lasts]]
     for row, value in zip(column.rows_of(suspects).tolist(), strings.take(suspects), strict=True):
         start = _ARRAY.match(value)
         if start and _FIRST_ITEM.match(value, start.end()) and _CUT.search(value):
             yield (PRINTED, ""), row
+        elif _REPR.fullmatch(value):
+            yield (REPR, ""), row
 
 
 class MalformedValues:

@@ -11,7 +11,7 @@ from tfx_inspect.kinds.image.checks import RARE_SHARE
 from tfx_inspect.kinds.image.faults import ImageFault
 from tfx_inspect.kinds.image.mask_values import Highest, MaskProfile
 from tfx_inspect.kinds.image.profile import ImageProfile
-from tfx_inspect.kinds.image.row_masks import with_fault, with_highest
+from tfx_inspect.kinds.image.row_masks import with_fault, with_form, with_highest
 from tfx_inspect.kinds.image.viewing import VOID
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.sketches.hits import RecordHits, combined
@@ -56,6 +56,7 @@ def _bad_masks(scan: Scan) -> Iterator[Observation]:
         if whole.holds_masks:
             yield from _stored_wrongly(name, splits, whole)
             yield from _wrong_values(name, splits, whole)
+            yield from _wrong_sizes(scan, name, splits)
 
 
 def _how_many(count: int, whole: MaskProfile, thorough: bool) -> str:
@@ -84,6 +85,12 @@ def _wrong_values(
     name: str, splits: dict[str, ImageProfile], whole: MaskProfile
 ) -> Iterator[Observation]:
     reader, values = next(iter(splits.values())).reader, sorted(whole.pixels)
+    if len(values) == 1 and whole.records >= _MIN_RECORDS:
+        detail = f"Every pixel of {name!r} is {values[0]}."
+        advice = "There is nothing to learn. Ids were probably scaled or cast before saving."
+        for split, images in splits.items():
+            yield Observation(split, name, RecordHits(images.records), detail, advice)
+        return
     if values == [0, VOID]:
         detail = f"{name!r} holds only 0 and {VOID}."
         advice = (
@@ -118,6 +125,24 @@ def _wrong_values(
             yield Observation(
                 split, name, hits, detail, advice, None, not reader.thorough, mask=mask
             )
+
+
+def _wrong_sizes(scan: Scan, name: str, splits: dict[str, ImageProfile]) -> Iterator[Observation]:
+    """Masks of several sizes, where their images have one."""
+    photos = [p for _, _, p in scan.accumulators(ImageProfile) if p.annotations.mask == name]
+    sizes = {size for images in photos for size in images.forms["size"].cases}
+    if len(sizes) != 1 or not any(sizes <= p.forms["size"].cases.keys() for p in splits.values()):
+        return
+    [usual], advice = sizes, "Its pixels will not line up. Resize or crop each mask with its image."
+    for split, images in splits.items():
+        tally = images.forms["size"]
+        if hits := combined([*(h for size, h in tally.cases.items() if size != usual), tally.rest]):
+            detail = (
+                f"{name!r} is not {usual[0]} x {usual[1]}, as the images are, in "
+                f"{counted(hits.count, 'record')}."
+            )
+            mask = with_form(images.reader, "size", sizes, among=False)
+            yield Observation(split, name, hits, detail, advice, mask=mask)
 
 
 def _highest_class(whole: MaskProfile) -> int | None:

@@ -72,7 +72,7 @@ def _odd_in(name: str, splits: dict[str, ImageProfile], trait: Trait) -> Iterato
         return
     odd = _odd_forms(trait, counts, records)
     count = sum(counts[form] for form in odd.forms) + odd.rest * whole.rest.count
-    if not 0 < count <= RARE_SHARE * records * (2 if trait == "encoding" else 1):
+    if not count or (trait != "encoding" and count > RARE_SHARE * records):
         return
     others = [f"{_form_text(trait, form)} in {counts[form]:,}" for form in odd.forms[:_FORMS_TOLD]]
     if more := count - sum(counts[form] for form in odd.forms[:_FORMS_TOLD]):
@@ -101,11 +101,11 @@ def _odd_forms(trait: Trait, counts: Counter[Form], records: int) -> _Odd:
         return _Odd([usual], [form for form in counts if form[0] <= usual[0] - _TINY])
     if trait != "encoding":
         return _Odd([usual], list(counts)[1:], rest=True)
-    # A set may well mix two formats, and still have one number of channels.
+    # A set may well mix two formats, which is the first part. Other depths never stack.
     odd: set[Form] = set()
     for part in range(len(usual)):
         differing = [form for form in counts if form[part] != usual[part]]
-        if sum(counts[form] for form in differing) <= RARE_SHARE * records:
+        if part or sum(counts[form] for form in differing) <= RARE_SHARE * records:
             odd.update(form for form in differing if FORMATS[form[0]] not in NEWER_FORMATS)
     return _Odd([f for f in counts if f not in odd], [f for f in counts if f in odd])
 
