@@ -44,6 +44,8 @@ RACES = {
     "jpeg": Race("jpeg", "inspect", "tfdv", _TFDV_SETTINGS, 5),
     "verify": Race("tabular", "verify", "tf_data", ("2", "2", "2", "4", "4", "4"), 2),
     "where": Race("tabular", "where", "verify_alone", ("-",) * 5, 0.67),
+    "clean": Race("tabular", "clean", "inspect_alone", ("-",) * 5, 0.25),
+    "clean-copies": Race("copies", "clean", "inspect_alone", ("-",) * 5, 0.25),
     "sql": Race("tabular", "sql", "tf_group_by", _FILES_AT_ONCE, 5),
     "batches": Race("tabular", "batches", "tf_batches", _FILES_AT_ONCE, 3),
     "records": Race("tabular", "records", "tf_records", ("-",), 10),
@@ -161,6 +163,10 @@ def _memory() -> None:
         command = [sys.executable, "-c", script, str(folder_of("10-million"))]
         seconds, megabytes = _whole_process(command)
         _row(f"10-million, {name}", f"{seconds:.1f} s", f"{megabytes:.0f} MB")
+    with tempfile.TemporaryDirectory() as output:
+        command = [*_COMMAND, "clean", str(folder_of("10-million-copies")), "--drop=duplicates"]
+        seconds, megabytes = _whole_process([*command, "-o", f"{output}/cleaned"])
+    _row("10-million-copies, clean", f"{seconds:.1f} s", f"{megabytes:.0f} MB")
 
 
 def _row(*cells: str) -> None:

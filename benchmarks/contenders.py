@@ -38,6 +38,22 @@ def inspect(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
     return lambda: ours.inspect(folder), _facts_of_report
 
 
+def clean(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
+    run, scratch = _import_all_of_ours().clean, tempfile.TemporaryDirectory()
+    return (
+        lambda: run(folder, Path(scratch.name, "cleaned"), drop=["duplicates"]),
+        lambda result: {"kept": result.kept["train"], "copies": result.dropped["duplicates"]},
+    )
+
+
+def inspect_alone(folder: Path, _: str) -> tuple[Work, Callable[[Any], Facts]]:
+    def facts(report: Any) -> Facts:
+        copies = sum(each.count for each in report.findings if each.code == "duplicates")
+        return {"kept": report.splits["train"] - copies, "copies": copies}
+
+    return inspect(folder)[0], facts
+
+
 def verify(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
     ours = _import_all_of_ours()
     return lambda: ours.verify(folder), lambda result: {"records": result.records}

@@ -71,6 +71,14 @@ def _tabular(seed: int, count: int = 250_000) -> Iterator[bytes]:
     return _records(columns, seed)
 
 
+def _with_copies(seed: int) -> Iterator[bytes]:
+    """One record in a hundred is a copy of the one before."""
+    last = b""
+    for at, record in enumerate(_tabular(seed)):
+        yield last if at % 100 == 99 else record
+        last = record
+
+
 def _wide(seed: int, count: int = 5000) -> Iterator[bytes]:
     rng = np.random.default_rng(seed)
     columns = [_floats(f"f{n}", rng.normal(size=count)) for n in range(600)]
@@ -139,11 +147,13 @@ def _shards(make: Callable[[int], Payloads], count: int) -> list[Callable[[], Pa
 DATASETS: dict[str, Callable[[Path], None]] = {
     "tabular": lambda folder: _write(folder, _shards(_tabular, 4)),
     "one-file": lambda folder: _write(folder, [lambda: (r for n in range(4) for r in _tabular(n))]),
+    "copies": lambda folder: _write(folder, _shards(_with_copies, 4)),
     "wide": lambda folder: _write(folder, _shards(_wide, 4)),
     "text": lambda folder: _write(folder, _shards(_text, 4)),
     "jpeg": lambda folder: _write(folder, _shards(_jpeg, 4), deflate=None),
     "1-million": lambda folder: _write(folder, _shards(_tabular, 4), fast_zlib),
     "10-million": lambda folder: _write(folder, _shards(_tabular, 40), fast_zlib),
+    "10-million-copies": lambda folder: _write(folder, _shards(_with_copies, 40), fast_zlib),
     "distinct-strings": lambda folder: _write(folder, _shards(_distinct, 12), fast_zlib),
     "large-records": lambda folder: _write(folder, _shards(_large, 4), deflate=None),
     "small-shards": _small_shards,

@@ -23,6 +23,15 @@ def write_trips(path: Path, seed: int, price: float) -> None:
     path.write_text("\n".join(lines) + "\n")
 
 
+def write_dirty_trips(path: Path, source: Path) -> None:
+    """The same trips, and after them 40 repeats, 5 refunds and 3 trips of unknown length."""
+    lines = source.read_text().splitlines()
+    lines += lines[1:41]
+    lines += [f"{miles}.5,-{miles}.25,card" for miles in range(1, 6)]
+    lines += [f"nan,1{fare}.5,cash" for fare in range(3)]
+    path.write_text("\n".join(lines) + "\n")
+
+
 def write_shapes(path: Path, damaged: range) -> None:
     chance = random.Random(0)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -48,6 +57,7 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     folder = Path(sys.argv[1])
     write_trips(folder / "trips.csv", seed=0, price=2)
+    write_dirty_trips(folder / "dirty-trips.csv", folder / "trips.csv")
     write_trips(folder / "spans/span-1/trips.csv", seed=1, price=2)
     write_trips(folder / "spans/span-2/trips.csv", seed=2, price=4)
     write_shapes(folder / "images/shapes.tfrecord", damaged=range(0))

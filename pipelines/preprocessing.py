@@ -1,4 +1,4 @@
-"""What Transform does in csv_to_transform.py."""
+"""What Transform does in the example pipelines."""
 
 import tensorflow as tf
 import tensorflow_transform as tft

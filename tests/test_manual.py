@@ -30,6 +30,7 @@ def files(tmp_path, monkeypatch):
     picture = io.BytesIO()
     Image.new("RGB", (8, 8), "teal").save(picture, "PNG")
     write(tmp_path / "images.tfrecord", [{"image/encoded": picture.getvalue()}])
+    Path("tfx-inspect.toml").write_text(blocks("docs/rules.md", "toml")[0])
     Path("housing.csv").write_text("rooms,price\n" + "".join(f"{n},{n * 1.5}\n" for n in range(30)))
 
 

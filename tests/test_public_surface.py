@@ -15,22 +15,28 @@ from tfx_inspect.kinds.registry import all_checks
 from tfx_inspect.options.declarations import OPTIONS
 
 NAMES = """Address DamagedDataError Dataset Fault Finding InspectError InspectWarning Record Report
-    Verification Vocabulary csv_example_gen inspect load show verify vocabulary"""
-TFX_NAMES = "ExampleInspector InspectionReport"
+    Verification Vocabulary csv_example_gen inspect load show verify vocabulary Cleaning clean"""
+TFX_NAMES = "ExampleCleaner ExampleInspector InspectionReport"
 
 # Positional arguments come in order, and those after the star are keywords.
 ARGUMENTS = {
     "load": "source * component on_error images max_record_bytes",
     "verify": "source * component max_record_bytes",
     "inspect": """source * component sample_size seed label key_features spec ignore images deep
-        max_record_bytes where by stratify identity""",
+        max_record_bytes where by stratify identity rules severity redact config""",
+    "clean": """source output * dry_run component drop max_share where rules config label identity
+        key_features spec ignore images deep redact max_record_bytes""",
+    "ExampleCleaner": """examples drop * max_share where rules config label identity key_features
+        spec ignore images deep redact max_record_bytes""",
+    "Dataset.flagged": """self what * where rules config label identity key_features spec ignore
+        images deep redact max_record_bytes""",
     "show": "source *",
     "vocabulary": "source feature size min_count lowercase tokenizer *",
     "csv_example_gen": """path * delimiter decimal encoding header_line column_names ragged_rows
         staging_dir input_config""",
     "ExampleInspector": """examples sample_size seed exclude_splits stats_options * schema baseline
         fail_on label key_features spec ignore images deep max_record_bytes where by stratify
-        identity""",
+        identity rules severity redact config""",
     "Dataset.head": "self n *",
     "Dataset.sample": "self n seed stratify *",
     "Dataset.where": "self expression *",
@@ -45,11 +51,12 @@ ARGUMENTS = {
 }
 MEMBERS = {
     "Address": "split file index offset",
+    "Cleaning": "kept dropped output rejected to_dict",
     "Dataset": """splits features head sample select to_arrow to_pandas to_tf_dataset feature_spec
-        where sql at batches""",
+        where sql at batches flagged""",
     "Fault": "file index offset kind message to_dict",
     "Finding": """code severity split feature features count message records approximate details
-        to_dict""",
+        clean options to_dict""",
     "Record": "address serialized lists feature_lists image array to_json keys items values get",
     "Report": "contents findings checks splits groups save to_html to_json",
     "Verification": "records faults splits unlisted ok to_dict",
@@ -58,22 +65,24 @@ MEMBERS = {
 
 FILES = "--split --component --max-record-bytes"
 DATA = f"{FILES} --features --image"
-CHECKS = "--label --key-features --identity --ignore --deep"
+PICK = "--where --flagged --config --label --key-features --identity --ignore --deep --rule"
+REDACT = "--redact --redact-all"
 FLAGS = {
-    "summary": f"{DATA} --where",
-    "head": f"{DATA} -n --json --where --at",
-    "sample": f"{DATA} -n --seed --json --where --stratify",
-    "count": f"{FILES} --json --where --by",
+    "summary": f"{DATA} {REDACT} {PICK}",
+    "head": f"{DATA} -n --json {PICK} --at",
+    "sample": f"{DATA} -n --seed --json {PICK} --stratify",
+    "count": f"{FILES} --json {PICK} --by",
     "sql": f"{FILES} -o --output --force --json",
-    "stats": f"{DATA} --json --where --by",
-    "check": f"{DATA} {CHECKS} --fail-on --json --where -v --verbose",
-    "report": f"{DATA} {CHECKS} -o --output --force --sample-size --seed --where --by --stratify",
+    "stats": f"{DATA} {REDACT} --json {PICK} --by",
+    "check": f"{DATA} {REDACT} --fail-on --json {PICK} -v --verbose",
+    "report": f"{DATA} {REDACT} -o --output --force --sample-size --seed {PICK} --by --stratify",
+    "clean": f"{FILES} {PICK} {REDACT} --image -o --output --drop --max-share --dry-run --json",
     "diff": f"{DATA} --json",
     "verify": f"{FILES} --json",
     "repair": f"{FILES} -o --output",
     "spec": DATA,
-    "export": f"{DATA} -o --output --images --force --where",
-    "vocab": f"{FILES} --size --min-count --keep-case -o --output --force --json --where",
+    "export": f"{DATA} -o --output --images --force {PICK}",
+    "vocab": f"{FILES} --size --min-count --keep-case -o --output --force --json {PICK}",
     "run": """-o --output --label --delimiter --decimal --encoding --header-line --column-names
         --ragged-rows""",
     "ls": "--json",
@@ -85,7 +94,7 @@ FINDING_CODES = """corrupt-record truncated-file missing-shard not-tfrecord not-
     split-drift schema-anomaly baseline-drift unreadable-by-tfx label-leak label-conflict
     label-out-of-range class-missing class-mismatch unshuffled shard-outlier near-duplicates
     near-overlap category-variants outlier lost-zeros odd-image blank-image bad-mask
-    malformed-value"""
+    malformed-value rule-violation personal-data"""
 
 
 def test_names():
@@ -153,7 +162,8 @@ def test_json_keys(tmp_path, capsys):
 
 
 def test_every_option_reaches_the_library_and_the_command(tmp_path):
-    flags = {flag for option in group.commands["report"].params for flag in option.opts}
+    options = (*group.commands["report"].params, *group.commands["clean"].params)
+    flags = {flag for option in options for flag in option.opts}
     assert {option.flag.name for option in OPTIONS.values() if option.flag} <= flags
     assert "sample_size: How many records" in tfx_inspect.inspect.__doc__
     with pytest.raises(TypeError, match="keyword argument 'lable'. Did you mean 'label'"):

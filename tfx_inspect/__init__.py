@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Any
 from tfx_inspect import _tfx_watch
 
 if TYPE_CHECKING:
+    from tfx_inspect.cleaning.clean import Cleaning as Cleaning
+    from tfx_inspect.cleaning.clean import clean as clean
     from tfx_inspect.component.artifact import InspectionReport as InspectionReport
+    from tfx_inspect.component.cleaner import ExampleCleaner as ExampleCleaner
     from tfx_inspect.component.csv_gen import csv_example_gen as csv_example_gen
     from tfx_inspect.component.inspector import ExampleInspector as ExampleInspector
     from tfx_inspect.dataset.dataset import Dataset as Dataset
@@ -33,8 +36,10 @@ __version__ = "0.1.0"
 # Names load on first use: the command starts at once, and Beam workers never import TFX.
 _HOMES = {
     "Address": "records.address",
+    "Cleaning": "cleaning.clean",
     "DamagedDataError": "errors",
     "Dataset": "dataset.dataset",
+    "ExampleCleaner": "component.cleaner",
     "ExampleInspector": "component.inspector",
     "Fault": "records.faults",
     "Finding": "model.finding",
@@ -45,6 +50,7 @@ _HOMES = {
     "Report": "report.report",
     "Verification": "engine.verification",
     "Vocabulary": "vocab.vocabulary",
+    "clean": "cleaning.clean",
     "csv_example_gen": "component.csv_gen",
     "inspect": "inspection",
     "load": "dataset.loading",
@@ -52,7 +58,7 @@ _HOMES = {
     "verify": "dataset.loading",
     "vocabulary": "vocab.counting",
 }
-_NEED_TFX = ("ExampleInspector", "InspectionReport")
+_NEED_TFX = ("ExampleCleaner", "ExampleInspector", "InspectionReport")
 
 
 def _has_tfx() -> bool:
@@ -77,9 +83,13 @@ def __getattr__(name: str) -> Any:
             raise
         from tfx_inspect.errors import INSTALL_TFX
 
+        same = (
+            "clean(path, output) does the same"
+            if "Clean" in name
+            else "inspect(path) gives the same report"
+        )
         raise ModuleNotFoundError(
-            f"{name} needs TFX ({error}); tfx_inspect.inspect(path) gives the same report "
-            f"without it. {INSTALL_TFX}",
+            f"{name} needs TFX ({error}); tfx_inspect.{same} without it. {INSTALL_TFX}",
             name=error.name,
         ) from error
 

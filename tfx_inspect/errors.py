@@ -9,6 +9,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tfx_inspect.records.faults import Fault
 
+_READ_PAST = (
+    "To read past it, use load(..., on_error='skip'); "
+    "`tfx-inspect repair` saves the intact records."
+)
+
 
 class InspectError(ValueError):
     """A request that cannot be met. The message names the cause and the fix."""
@@ -28,16 +33,13 @@ class StorageError(InspectError):
 class DamagedDataError(InspectError):
     """Reading met damaged data. `fault` says what is wrong, and where."""
 
-    def __init__(self, fault: Fault) -> None:
-        super().__init__(
-            f"{fault} To read past it, use load(..., on_error='skip'); "
-            "`tfx-inspect repair` saves the intact records."
-        )
-        self.fault = fault
+    def __init__(self, fault: Fault, advice: str = _READ_PAST) -> None:
+        super().__init__(f"{fault} {advice}")
+        self.fault, self._advice = fault, advice
         self.file, self.index, self.offset = fault.file, fault.index, fault.offset
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.fault,)
+        return type(self), (self.fault, self._advice)
 
 
 class InspectWarning(UserWarning):

@@ -10,8 +10,8 @@ from tfx_inspect.dataset.dataset import Dataset, view_of
 from tfx_inspect.dataset.held import selection_of
 from tfx_inspect.dataset.loading import source_of
 from tfx_inspect.errors import InspectError
-from tfx_inspect.options.declarations import Options
-from tfx_inspect.options.keywords import check_keywords, takes_options
+from tfx_inspect.options.declarations import FOR_INSPECTING, Options
+from tfx_inspect.options.keywords import keyword_values, takes_options
 from tfx_inspect.report.build import build_contents
 from tfx_inspect.report.narrowing import narrowed, options_needing_a_scan
 from tfx_inspect.report.report import Report
@@ -21,7 +21,7 @@ from tfx_inspect.sources.artifacts import EXAMPLES
 from tfx_inspect.sources.metadata import REPORT_TYPE, latest_artifacts
 
 
-@takes_options
+@takes_options(FOR_INSPECTING)
 def inspect(source: Any, *, component: str | None = None, **options: Any) -> Report:
     """Scans every record once, and returns the report that ExampleInspector would write.
 
@@ -30,7 +30,7 @@ def inspect(source: Any, *, component: str | None = None, **options: Any) -> Rep
             an ExampleInspector that has run, is opened with no scan, unless an option needs one.
         component: As for `load`. For an ExampleInspector, its latest stored report is opened.
     """
-    check_keywords("inspect", options)
+    options = keyword_values("inspect", options, FOR_INSPECTING)
     if component is not None and not isinstance(source, (list, tuple, Mapping)):
         found = latest_artifacts(source, component, (REPORT_TYPE, EXAMPLES))
         source, component = found if len(found) > 1 else found[0], None
@@ -53,7 +53,7 @@ def _reopened(source: Any, report: Report, given: dict[str, Any]) -> Report:
     contents, options = report.contents, Options().updated(**given)
     unmet = options_needing_a_scan(contents, options, given)
     if not unmet:
-        return Report(narrowed(contents, options)) if options.ignore else report
+        return Report(narrowed(contents, options)) if options.ignore or options.severity else report
     inputs = getattr(source, "inputs", {})
     # Only the component can compare with a schema or a baseline.
     if set(inputs) != {"examples"}:

@@ -16,6 +16,7 @@ from tfx_inspect.engine.passes import (
     run_on_threads,
     run_pass,
 )
+from tfx_inspect.engine.record_set import RecordSet
 from tfx_inspect.engine.selection import Filter, Selection
 from tfx_inspect.errors import unknown_name
 from tfx_inspect.formats.reader import CHUNK_BYTES
@@ -40,6 +41,7 @@ from tfx_inspect.records.membership import ADDRESS_GROUPS
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.sketches.group_counts import commonest, group_names
 from tfx_inspect.sources.source import Source
+from tfx_inspect.util.limits import MAX_LISTED_FAULTS
 from tfx_inspect.util.threads import MAX_WORKERS
 
 # A report shows this many of each split's sampled records, or fewer if they have many features.
@@ -54,8 +56,14 @@ def scan_source(
     options: Options,
     runner: Runner = run_on_threads,
     filters: Iterable[Filter] = (),
+    exact: frozenset[str] = frozenset(),
+    dropped: RecordSet | None = None,
 ) -> Scan:
-    """Inspects the records that pass the `filters`, and then the option `where`."""
+    """Inspects the records that pass the `filters`, and then the option `where`.
+
+    For the codes in `exact` it keeps what it takes to find every record, whatever the memory.
+    Records that were `dropped` count as if they were not in the files.
+    """
     presample = take_presample(source, options.max_record_bytes)
     if presample.complete:
         _check_names(options, presample.shapes.names)
@@ -63,11 +71,11 @@ def scan_source(
     whole = Selection(source, max_record_bytes=options.max_record_bytes)
     known = KnownShapes(whole, presample.shapes, presample.complete)
     selection = whole.filtered(*filters)
-    if options.where is not None:
-        from tfx_inspect.query.where import Where
-
-        selection = selection.filtered(Where(options.where, (), known))
-    config, summaries = _read(selection, options, presample, runner)
+    if dropped is not None:
+        selection = selection.filtered(dropped.others())
+        presample = presample.narrowed(dropped.others().keep)
+    selection = _with_expressions(selection, options, known)
+    config, summaries = _read(selection, options, presample, runner, exact)
     splits = {name: summary.accumulator for name, summary in summaries.items()}
     logs = {name: summary.logs for name, summary in summaries.items()}
     features = _features(splits, config)
@@ -89,12 +97,25 @@ def scan_source(
     return Scan(selection, config, splits, logs, features, shown, groups, runner)
 
 
+def _with_expressions(selection: Selection, options: Options, known: KnownShapes) -> Selection:
+    """With the filter `where`, and a mask for each rule."""
+    if options.where is None and not options.rules:
+        return selection
+    from tfx_inspect.query.where import Breaks, Where
+
+    hidden = bool(options.redact)
+    if options.where is not None:
+        selection = selection.filtered(Where(options.where, (), known, hidden))
+    rules = tuple(Breaks(rule.expression, (), known, hidden) for rule in options.rules)
+    return replace(selection, masks=rules)
+
+
 def _inspection_pass(selection: Selection, config: ScanConfig, make: Callable[[], A]) -> Pass[A]:
     return Pass(
         "Inspecting",
         selection,
         partial(_for_any_split, make),
-        _LISTED_FAULTS,
+        MAX_LISTED_FAULTS if config.exact else _LISTED_FAULTS,
         chunk_bytes=3 * CHUNK_BYTES if config.wide else CHUNK_BYTES,
         max_workers=1 if config.wide else MAX_WORKERS,  # More would fight for the GIL.
     )
@@ -105,16 +126,21 @@ def _for_any_split(make: Callable[[], A], split: str) -> A:
 
 
 def _read(
-    selection: Selection, options: Options, presample: Presample, runner: Runner
+    selection: Selection,
+    options: Options,
+    presample: Presample,
+    runner: Runner,
+    exact: frozenset[str],
 ) -> tuple[ScanConfig, dict[str, Summary[SplitProfile]]]:
     """Reads all again if a label, or a feature of some kind, first appears past the presample."""
 
     def read(config: ScanConfig) -> dict[str, Summary[SplitProfile]]:
-        return run_pass(_inspection_pass(selection, config, partial(SplitProfile, config)), runner)
+        make = partial(SplitProfile, config, selection.masks)
+        return run_pass(_inspection_pass(selection, config, make), runner)
 
     count = len(selection.source.splits)
     label = obvious_label(presample.shapes) if options.label is None else options.label
-    config = scan_config(options, presample, recognise(presample, options), label, count)
+    config = scan_config(options, presample, recognise(presample, options), label, count, exact)
     presample.drop_examples()
     summaries = read(config)
     splits = [summary.accumulator for summary in summaries.values()]
@@ -125,7 +151,7 @@ def _read(
     if (kinds, label) == (config.kinds, config.label):
         return config, summaries
     del summaries, splits
-    config = replace(scan_config(options, presample, kinds, label, count), known_sizes=None)
+    config = replace(scan_config(options, presample, kinds, label, count, exact), known_sizes=None)
     return config, read(config)
 
 
@@ -145,6 +171,9 @@ def _groups(
         parts = [summary.accumulator for summary in run_pass(again, runner).values()]
     whole = merge_group(Summary(part, []) for part in parts).accumulator
     names = group_names(whole.counter.counts, by)
+    if by not in ADDRESS_GROUPS and config.options.hides(by):
+        commonest_first = sorted(names, key=lambda group: -whole.counter.counts[group])
+        names = {group: f"group {at}" for at, group in enumerate(commonest_first, 1)}
     profiles = {name: whole.profiles[g] for g, name in names.items() if g in whole.profiles}
     roles = {(feature.name, feature.sequence): feature.role for feature in features}
     return ScannedGroups(
@@ -161,6 +190,8 @@ def _named_features(options: Options) -> list[str]:
         options.label,
         *options.key_features,
         *options.identity,
+        *(() if isinstance(options.redact, bool) else options.redact),
+        *(item.partition(":")[2] or None for item in options.drop),
         *features_named_in(options.images),
     ]
     return [name for name in (*named, *(options.features or ()), *groupings) if name is not None]

@@ -4,12 +4,6 @@ import random
 
 import tfx_inspect
 from tests.writing import write
-from tfx_inspect.checks.run import run_checks
-from tfx_inspect.engine.stream import Stream
-from tfx_inspect.kinds.registry import all_checks
-from tfx_inspect.options.declarations import Options
-from tfx_inspect.scanning import scan_source
-from tfx_inspect.sources.resolve import resolve
 
 
 def table(count=2000, seed=0, classes=2):
@@ -64,11 +58,7 @@ def one(folder, code, **options):
 
 def blamed(folder, code, **options):
     """The indices of all the records behind a code, by split."""
-    scan = scan_source(resolve(folder), Options().updated(**options))
     picked = {}
-    for draft in run_checks(scan, all_checks())[0]:
-        if draft.finding.code == code:
-            for run in Stream(scan.selection.filtered(draft.mask)).runs():
-                for address in (record.address for record in run.records()):
-                    picked.setdefault(address.split, set()).add(address.index)
-    return {split: sorted(indices) for split, indices in picked.items()}
+    for record in tfx_inspect.load(folder).flagged(code, **options):
+        picked.setdefault(record.address.split, []).append(record.address.index)
+    return picked

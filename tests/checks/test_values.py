@@ -154,3 +154,9 @@ def test_a_file_for_each_day_is_no_fault(tmp_path):
 def test_values_that_went_through_str(tmp_path, make):
     folder = saved(tmp_path, [{"n": n, "value": str(make(n))} for n in range(30)])
     assert one(folder, "malformed-value").count == 30
+
+
+def test_a_feature_that_hardly_varies_is_no_partition(tmp_path):
+    shards = [[r | {"lat": 41.9 + r["amount"] / 999} for r in table(99, n)] for n in range(4)]
+    shards[2] = [record | {"lat": 0.0} for record in shards[2]]
+    assert one(sharded(tmp_path, shards), "shard-outlier").feature == "lat"

@@ -24,7 +24,7 @@ MISTAKES = {
     "check trips --ignore duplicate": "Did you mean 'duplicates'?",
     "check trips --image fair=2x2": "Did you mean 'fare'?",
     "diff trips trips --features fair": "Did you mean 'fare'?",
-    "check trips --fail-on never": "'warning'",
+    "check trips --fail-on seldom": "'warning'",
     "head trips --image fare": "FEATURE=SHAPE:DTYPE",
     "head trips -n -1": "tfx-inspect head --help",
     "head trips --jsn": "--json",

@@ -69,6 +69,16 @@ def test_the_gate_holds_schema_gen_back_until_the_images_are_whole(data, tmp_pat
     assert 'name: "image"' in schema.read_text()
 
 
+def test_the_gate_fails_without_the_cleaner_and_passes_with_it(data, tmp_path):
+    with pytest.raises(SystemExit, match=r"found 3 errors(?s:.*)ExampleCleaner\(examples, drop="):
+        run("clean_and_gate.py", data / "dirty-trips.csv", tmp_path, "--no-cleaner")
+    assert not (tmp_path / "Transform").exists()
+
+    run("clean_and_gate.py", data / "dirty-trips.csv", tmp_path)
+    counts = {"ExampleCleaner": 600, "ExampleCleaner.rejected": 48, "Transform": 600}
+    assert {name: len(tfx_inspect.load(tmp_path, component=name)) for name in counts} == counts
+
+
 def test_the_second_span_is_compared_with_the_first(data, tmp_path):
     run("two_spans.py", data / "spans", tmp_path)
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from tfx_inspect.checks.scope import Scope, with_features
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.model.finding import Severity
@@ -37,6 +39,10 @@ class Observation:
     cause: str = ""  # Tells apart problems that get the same advice.
     stops_reading: bool = False  # TensorFlow code that reads and decodes the records fails here.
     mask: Filter | None = None  # Where records are to blame, it picks all those of the split.
+    # In place of a mask where a record alone does not tell, as for a copy: gives all their ids.
+    # It is called only for a scan that is `exact` for the code.
+    all_ids: Callable[[], np.ndarray] | None = None
+    harmless: bool = False  # Its records are not to be dropped, so no line says how.
     shown: tuple[RecordKey, ...] = ()  # Records of any split, to show in place of the hits.
     rank: int | None = None  # For a case that does more harm than the check's usual.
 
@@ -73,6 +79,8 @@ class Check:
 
     Among findings of one severity, the lowest `rank` comes first. `about` says in a few words what
     it looks for. `scope` says whether it applies to a scan, and `find` is called only if it does.
+    If it `blames` records, `flagged` and `clean` take its code. They decode every image for one
+    that `needs_pixels`.
     """
 
     code: str
@@ -82,6 +90,8 @@ class Check:
     find: Finder
     grouping: Grouping = Grouping()
     scope: Callable[[Scan], Scope] = with_features
+    blames: bool = True
+    needs_pixels: bool = False
 
 
 def each_feature(*finders: FeatureFinder) -> Finder:

@@ -6,9 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tfx_inspect.checks.base import Check, Grouping, Observation, observe
+from tfx_inspect.checks.masks import among_strings
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.scan import Scan
+from tfx_inspect.profile.strings import bare_name
 from tfx_inspect.records.example import is_escaped
 from tfx_inspect.sketches.hits import RecordHits, combined
 
@@ -95,18 +97,28 @@ def _header_as_record(scan: Scan) -> Iterator[Observation]:
     names = quoted_list((feature.name for feature, _ in named), 4)
     for split in named[0][0].splits:
         if all(split in cases for _, cases in named):
+            rarest, cases = min(named, key=lambda pair: pair[1][split].count)
+            spellings = [rarest.name.encode(), bare_name(rarest.name).encode()]
             yield Observation(
                 split,
                 None,
-                min((cases[split] for _, cases in named), key=lambda hits: hits.count),
+                cases[split],
                 f"A record holds the features' own names as its values: {names}.",
                 "CSV files were probably joined with their headers. That also turns columns of "
                 "numbers into text. Remove the repeated header rows.",
+                mask=among_strings(rarest.name, spellings),
             )
 
 
 CHECKS = (
-    Check("wrong-delimiter", 70, "error", "CSV rows that were not split", _wrong_delimiters),
+    Check(
+        "wrong-delimiter",
+        70,
+        "error",
+        "CSV rows that were not split",
+        _wrong_delimiters,
+        blames=False,
+    ),
     Check(
         "suspect-name",
         80,
@@ -114,6 +126,7 @@ CHECKS = (
         "Names with stray marks",
         _suspect_names,
         Grouping(merge_from=1),
+        blames=False,
     ),
     Check("header-as-record", 90, "warning", "CSV headers among the records", _header_as_record),
 )

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import PurePath
 
+import numpy as np
+
 from tfx_inspect.checks.base import Check, Finder, Grouping, Observation
 from tfx_inspect.checks.scope import always
+from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.address import Location
-from tfx_inspect.records.faults import Fault, is_harmless
+from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.faults import Fault, FaultKind, is_harmless
 from tfx_inspect.sketches.hits import RecordHits
 from tfx_inspect.util.printing import counted, visible
 
@@ -21,30 +25,43 @@ _WELL_FILLED = 50  # Records a file.
 _REPAIR = (
     "`tfx-inspect verify` lists every fault, and `tfx-inspect repair` saves the intact records."
 )
-_CUT = ("truncated-record", "truncated-header", "truncated-stream")
-_CORRUPT = (
-    *("bad-crc", "bad-length", "bad-compression"),
-    *("oversized-record", "trailing-bytes", "unreadable-file"),
-)
+# The kinds of fault that each code reports.
+DAMAGE: dict[str, tuple[FaultKind, ...]] = {
+    "corrupt-record": (
+        *("bad-crc", "bad-length", "bad-compression"),
+        *("oversized-record", "trailing-bytes", "unreadable-file"),
+    ),
+    "truncated-file": ("truncated-record", "truncated-header", "truncated-stream"),
+    "missing-shard": ("missing-shard",),
+    "not-tfrecord": ("not-tfrecord",),
+    "not-example": ("bad-payload",),
+}
+_CODES = {kind: code for code, kinds in DAMAGE.items() for kind in kinds}
 
 
-def _faults(scan: Scan, kinds: Collection[str], advice: str = _REPAIR) -> Iterator[Observation]:
-    """One observation for all faults of these kinds."""
-    found: list[tuple[str | None, Fault]] = []
-    for split, faults in scan.faults().items():
-        # A damaged stream inflates to garbage, in which records only seem to be cut.
-        garbled = {fault.file for fault in faults if fault.kind == "bad-compression"}
-        for fault in faults:
-            is_garbled = fault.file in garbled and fault.kind == "truncated-record"
-            if ("bad-compression" if is_garbled else fault.kind) in kinds:
-                found.append((split, fault))
+def with_codes(faults: Sequence[Fault]) -> Iterator[tuple[str, Fault]]:
+    # A damaged stream inflates to garbage, in which records only seem to be cut.
+    garbled = {fault.file for fault in faults if fault.kind == "bad-compression"}
+    for fault in faults:
+        is_garbled = fault.file in garbled and fault.kind == "truncated-record"
+        yield _CODES["bad-compression" if is_garbled else fault.kind], fault
+
+
+def _faults(scan: Scan, code: str, advice: str = _REPAIR) -> Iterator[Observation]:
+    """One observation for all faults with this code."""
+    found = [
+        (split, fault)
+        for split, faults in scan.faults().items()
+        for own, fault in with_codes(faults)
+        if own == code
+    ]
     if not found:
         return
     splits, faults = {split for split, _ in found}, [fault for _, fault in found]
     count = len(faults)
     for log in chain.from_iterable(scan.logs.values()):
         if unlisted := log.fault_counts - Counter(fault.kind for fault in log.faults):
-            count += sum(unlisted[kind] for kind in kinds)
+            count += sum(unlisted[kind] for kind in DAMAGE[code])
     has_records = any(profile.records for profile in scan.splits.values())
     yield Observation(
         splits.pop() if len(splits) == 1 else None,
@@ -63,7 +80,7 @@ def _faults(scan: Scan, kinds: Collection[str], advice: str = _REPAIR) -> Iterat
 
 
 def _truncated_files(scan: Scan) -> Iterator[Observation]:
-    yield from _faults(scan, _CUT)
+    yield from _faults(scan, "truncated-file")
     # An empty file is valid, but among well-filled shards it is more likely a failed write.
     for name, logs in scan.logs.items():
         empty = [log.part.file for log in logs if not log.part.file.size and not log.faults]
@@ -81,16 +98,16 @@ def _truncated_files(scan: Scan) -> Iterator[Observation]:
 
 
 def _missing_shards(scan: Scan) -> Iterator[Observation]:
-    return _faults(scan, ["missing-shard"], "Copy or write the set again.")
+    return _faults(scan, "missing-shard", "Copy or write the set again.")
 
 
 def _foreign_files(scan: Scan) -> Iterator[Observation]:
     advice = "A pattern that matches it will make TensorFlow raise a DataLossError."
-    return _faults(scan, ["not-tfrecord"], advice)
+    return _faults(scan, "not-tfrecord", advice)
 
 
 def _other_payloads(scan: Scan) -> Iterator[Observation]:
-    yield from _faults(scan, ["bad-payload"])
+    yield from _faults(scan, "not-example")
     has_examples = any(profile.examples for profile in scan.splits.values())
     for name, profile in scan.splits.items():
         if profile.opaque:
@@ -105,7 +122,12 @@ def _other_payloads(scan: Scan) -> Iterator[Observation]:
                 "tf.io.parse_example will fail on them or find nothing. Parse them as what they "
                 "are, and keep them apart from Examples.",
                 None if has_examples else "info",
+                mask=Filter(_is_opaque, features=()) if has_examples else None,
             )
+
+
+def _is_opaque(batch: Batch) -> np.ndarray:
+    return np.full(len(batch), batch.opaque)
 
 
 def _empty_splits(scan: Scan) -> Iterator[Observation]:
@@ -152,11 +174,12 @@ def _described(faults: list[Fault], count: int) -> str:
 
 
 def _file_check(code: str, rank: int, about: str, find: Finder, per_split: bool = False) -> Check:
-    return Check(code, rank, "error", about, find, Grouping(per_split=per_split), always)
+    grouping = Grouping(per_split=per_split)
+    return Check(code, rank, "error", about, find, grouping, always, blames=code == "not-example")
 
 
 CHECKS = (
-    _file_check("corrupt-record", 10, "Damaged bytes", partial(_faults, kinds=_CORRUPT)),
+    _file_check("corrupt-record", 10, "Damaged bytes", partial(_faults, code="corrupt-record")),
     _file_check("truncated-file", 20, "Files that are cut short", _truncated_files),
     _file_check("missing-shard", 30, "Gaps in a numbered set of files", _missing_shards),
     _file_check("not-tfrecord", 40, "Files of another format", _foreign_files),

@@ -226,6 +226,7 @@ BASELINE_DRIFT = Check(
     lambda scan: (),
     _LARGEST_COUNT,
     lambda scan: skipped("It needs ExampleInspector with a baseline."),
+    blames=False,
 )
 
 CHECKS = (
@@ -237,6 +238,7 @@ CHECKS = (
         each_feature(_split_drift),
         _LARGEST_COUNT,
         with_training_split,
+        blames=False,
     ),
     BASELINE_DRIFT,
 )

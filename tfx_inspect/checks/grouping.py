@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
@@ -27,7 +27,20 @@ class Draft:
     ids: list[RecordKey]
     rank: int
     stops_reading: bool = False
-    mask: Filter | None = None  # It picks every record behind the finding, if any are to blame.
+    observations: Sequence[Observation] = ()
+
+    @property
+    def mask(self) -> Filter | None:
+        """It picks the records behind the finding, but for those that only `all_ids` gives."""
+        by_split: dict[str | None, list[Filter]] = defaultdict(list)
+        for seen in self.observations:
+            if seen.mask is not None:
+                by_split[seen.split].append(seen.mask)
+        return any_of(dict(by_split)) if by_split else None
+
+    @property
+    def blames(self) -> bool:
+        return any(seen.mask or seen.all_ids for seen in self.observations)
 
 
 def grouped(check: Check, observations: Iterable[Observation]) -> Iterator[Draft]:
@@ -67,16 +80,8 @@ def _draft(check: Check, group: list[Observation]) -> Draft:
         _ids(group, check.grouping.paired_records),
         min(check.rank if seen.rank is None else seen.rank for seen in group),
         any(seen.stops_reading for seen in group),
-        _mask(group),
+        group,
     )
-
-
-def _mask(group: list[Observation]) -> Filter | None:
-    by_split: dict[str | None, list[Filter]] = defaultdict(list)
-    for seen in group:
-        if seen.mask is not None:
-            by_split[seen.split].append(seen.mask)
-    return any_of(dict(by_split)) if by_split else None
 
 
 def _every_detail(group: list[Observation]) -> list[Detail]:

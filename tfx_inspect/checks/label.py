@@ -193,6 +193,7 @@ CHECKS = (
         unless_filtered(_missing_classes),
         Grouping(per_split=True),
         _with_labelled_splits,
+        blames=False,
     ),
     Check(
         "label-out-of-range",
@@ -209,5 +210,6 @@ CHECKS = (
         "One class that swamps the others",
         unless_filtered(_imbalance),
         scope=_with_one_class_a_record,
+        blames=False,
     ),
 )

@@ -210,5 +210,6 @@ CHECKS = (
         _leaks,
         Grouping(add_features=False),
         _with_a_sample,
+        blames=False,
     ),
 )

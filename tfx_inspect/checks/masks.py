@@ -7,8 +7,9 @@ from functools import partial
 
 import numpy as np
 
-from tfx_inspect.engine.selection import Filter
+from tfx_inspect.engine.selection import Filter, features_of
 from tfx_inspect.profile.hashes import EVERYTHING, BatchHashes, Identity
+from tfx_inspect.profile.shapes import FeatureKey
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Strings
@@ -37,6 +38,11 @@ def among_strings(name: str, values: Sequence[bytes]) -> Filter:
     return holding(name, ("bytes",), partial(_is_among, hashes))
 
 
+def lacking(key: FeatureKey, or_empty: bool) -> Filter:
+    """The Examples in which a feature has no kind, or a feature list does not exist."""
+    return Filter(partial(_lacks, key, or_empty), features=[key[0]])
+
+
 def with_hashes(identity: Identity, hashes: np.ndarray, having: str | None = None) -> Filter:
     """The records whose content has one of these hashes, and that have the feature `having`."""
     needed = Identity((having,)) if having is not None else EVERYTHING
@@ -50,9 +56,9 @@ def in_files(paths: Collection[str]) -> Filter:
 
 def any_of(masks: Mapping[str | None, Sequence[Filter]]) -> Filter:
     """The records that any mask of their split picks."""
-    needed = [mask.features for each in masks.values() for mask in each]
-    features = None if None in needed else {name for names in needed for name in names or ()}
-    return Filter(partial(_any_picks, masks), features=features)
+    every = [mask for each in masks.values() for mask in each]
+    by_index = any(mask.by_index for mask in every)
+    return Filter(partial(_any_picks, masks), features=features_of(every), by_index=by_index)
 
 
 def _holds(name: str, kinds: Collection[str], test: ValueTest, batch: Batch) -> np.ndarray:
@@ -74,6 +80,16 @@ def _is_one_of(values: Sequence[float], column: Column) -> np.ndarray:
 
 def _is_among(hashes: np.ndarray, column: Column) -> np.ndarray:
     return np.isin(kernels.hash_runs(column.values.data, column.values.offsets), hashes)
+
+
+def _lacks(key: FeatureKey, or_empty: bool, batch: Batch) -> np.ndarray:
+    mask, (name, sequence) = np.full(len(batch), not batch.opaque), key
+    if sequence and name in batch.steps:
+        mask[batch.steps[name].rows] = False
+    for column in batch.columns_for(key):
+        if column.kind is not None:
+            mask[column.rows[column.lengths > 0] if or_empty else column.rows] = False
+    return mask
 
 
 def _has_hash(identity: Identity, wanted: np.ndarray, needed: Identity, batch: Batch) -> np.ndarray:

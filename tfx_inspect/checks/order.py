@@ -107,5 +107,6 @@ CHECKS = (
         "Training data in order of its label",
         unless_filtered(_unshuffled),
         scope=_with_training_data,
+        blames=False,
     ),
 )

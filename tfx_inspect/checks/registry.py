@@ -13,7 +13,9 @@ from tfx_inspect.checks import (
     near_copies,
     order,
     outliers,
+    personal,
     repeats,
+    rules,
     shards,
     spec,
     spelling,
@@ -25,8 +27,8 @@ from tfx_inspect.checks import (
 from tfx_inspect.checks.base import Check
 
 _FAMILIES = (
-    *(damage, tfx_readers, csv_damage, structure, lengths, malformed, spec),
-    *(values, outliers, spelling, zeros),
+    *(damage, tfx_readers, csv_damage, structure, lengths, malformed, spec, rules),
+    *(values, outliers, spelling, zeros, personal),
     *(label, leaks, conflicts, class_names, order),
     *(repeats, near_copies, shards, drift),
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from tfx_inspect.checks.base import HARMLESS_SHARE, Check, Grouping, Observation
 from tfx_inspect.checks.coincidence import duplicates_are_chance, overlap_is_chance, ties_are_chance
@@ -47,7 +48,17 @@ def _duplicates(scan: Scan) -> Iterator[Observation]:
     ):
         severity, advice = "info", TOO_FEW
     for name, (hits, approximate) in found.items():
-        yield Observation(name, None, hits, detail, advice, severity, approximate)
+        yield Observation(
+            name,
+            None,
+            hits,
+            detail,
+            advice,
+            severity,
+            approximate,
+            all_ids=scan.splits[name].copies.fingerprints[identity].all_duplicates,
+            harmless=advice == _BY_CHANCE,
+        )
 
 
 def _fullest_duplicates(scan: Scan) -> tuple[Identity, dict[str, Matches]]:
@@ -87,7 +98,7 @@ def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
     here, there = quoted_list([name]), quoted_list([training])
 
     def observation(
-        feature: str | None, matches: Matches, what: str, fix: str | None
+        feature: str | None, by: Identity, matches: Matches, what: str, fix: str | None
     ) -> Observation:
         count, about = matches.hits.count, "about " if matches.approximate else ""
         verb = ("is", "are")[count > 1] if feature is None else ("has", "have")[count > 1]
@@ -103,6 +114,10 @@ def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
             advice,
             severity,
             matches.approximate,
+            all_ids=partial(
+                split.copies.fingerprints[by].all_also_in, train.copies.fingerprints[by]
+            ),
+            harmless=not fix,
             rank=_FIRST if fix and count >= RUINED_SHARE * split.records else None,
         )
 
@@ -112,7 +127,7 @@ def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
         coarse = identity == EVERYTHING and overlap_is_chance(train, split, whole.hits.count)
         explained = 0 if coarse else whole.hits.count
         fix = None if coarse else "Remove those records from one of the splits."
-        yield observation(None, whole, f"also in {there}{_going_by(identity)}", fix)
+        yield observation(None, identity, whole, f"also in {there}{_going_by(identity)}", fix)
     for identity in scan.config.identities.features:
         (feature,), known = identity.names, train.copies.fingerprints[identity]
         matches = _shared(train, split, identity)
@@ -123,7 +138,8 @@ def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
             explained = explained if is_key else matches.hits.count
             quoted = quoted_list([feature])
             fix = f"Split by {quoted}, as ExampleGen's partition_feature_name does."
-            yield observation(feature, matches, f"the same {quoted} as a record in {there}", fix)
+            what = f"the same {quoted} as a record in {there}"
+            yield observation(feature, identity, matches, what, fix)
 
 
 def _fullest_overlap(

@@ -81,7 +81,8 @@ def _partitions_the_files(sums: np.ndarray) -> bool:
     sums = sums[:, sums[sums_of.FILLED] > 0]
     filled, zeros = sums[sums_of.FILLED], sums[sums_of.ZEROS]
     means = sums[sums_of.LOGS] / filled
-    if (zeros % filled).any() or not np.allclose(sums[sums_of.SQUARED_LOGS] / filled, means**2):
+    squares = sums[sums_of.SQUARED_LOGS] / filled
+    if (zeros % filled).any() or not np.allclose(squares, means**2, rtol=1e-12, atol=0):
         return False
     _, files = np.unique(np.where(zeros, np.inf, means.round(6)), return_counts=True)
     return bool(len(filled) - files.max(initial=0) > 1)

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from tfx_inspect.checks.base import Check, Grouping, Observation
 from tfx_inspect.checks.scope import Scope, skipped
+from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import nearest, quoted_list
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.shapes import FeatureKey
-from tfx_inspect.profile.spec import Problem
+from tfx_inspect.profile.spec import Problem, problems_in
+from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.example import KIND_NAMES
 from tfx_inspect.sketches.hits import RecordHits, combined
 from tfx_inspect.util.printing import counted
@@ -48,9 +53,17 @@ def _mismatches(scan: Scan) -> Iterator[Observation]:
             count = sum(hits.count for hits in cases.values())
             where = "every record" if count == records else counted(count, "record")
             detail, advice = _explained(expected, problems, where, keys)
+            mask = Filter(partial(_has_problem, expected, what))
             for name, hits in cases.items():
                 if hits:
-                    yield Observation(name, expected.name, hits, detail, advice)
+                    yield Observation(name, expected.name, hits, detail, advice, mask=mask)
+
+
+def _has_problem(expected: Expected, what: str, batch: Batch) -> np.ndarray:
+    mask = np.zeros(len(batch), bool)
+    for problem, rows in () if batch.opaque else problems_in(batch, expected):
+        mask[rows] |= problem[0] == what
+    return mask
 
 
 def _misplaced(scan: Scan, expected: Expected, keys: set[FeatureKey]) -> Iterator[Observation]:
@@ -122,6 +135,7 @@ SCHEMA_ANOMALY = Check(
     lambda scan: (),
     Grouping(add_features=False),
     lambda scan: skipped("It needs ExampleInspector with a schema."),
+    blames=False,
 )
 
 CHECKS = (

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from tfx_inspect.checks.base import Check, Observation, Recount, each_feature, observe
+from tfx_inspect.checks.masks import lacking
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.model.finding import Severity
@@ -88,18 +89,19 @@ def _missing_values(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     unfilled = [split for split, profile in feature.splits.items() if not profile.value_count]
     severity: Severity = "warning"
     detail = f"{feature.quoted} has no value in {feature.how_many(cases)}."
+    mask: Filter | None = lacking((feature.name, feature.sequence), or_empty=not feature.is_list)
     if len(unfilled) == len(feature.splits):
-        detail = f"{feature.quoted} never has a value."
+        detail, mask = f"{feature.quoted} never has a value.", None
         advice = "A feature that is never filled has nothing to learn from. Fill it, or drop it."
         if feature.words & PER_OBJECT_WORDS:
             severity, advice = "info", "Optional annotations are often left so."
     elif any(feature.name in kind.optional_features for kind in feature.config.kinds.values()):
         severity, advice = "info", "Where it is missing, the size that the others have is used."
-    elif lacking := [split for split in unfilled if _is_surprising_in(feature, split, cases)]:
-        cases = {split: cases[split] for split in lacking}
-        detail = f"{feature.quoted} has no value in all of {quoted_list(lacking)}."
+    elif bare := [split for split in unfilled if _is_surprising_in(feature, split, cases)]:
+        cases, mask = {split: cases[split] for split in bare}, None
+        detail = f"{feature.quoted} has no value in all of {quoted_list(bare)}."
         advice = "One feature spec will not fit all splits. Write the same features to each."
-        if feature.is_label and training_split(lacking) is None:
+        if feature.is_label and training_split(bare) is None:
             severity, advice = "info", "That is as it should be only if the split is unlabelled."
     elif feature.is_label:
         detail = f"The label {detail}"
@@ -111,7 +113,7 @@ def _missing_values(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         )
     else:
         severity, advice = "info", "Parse with VarLenFeature, and fill the gaps before training."
-    yield from observe(feature, cases, detail, advice, severity)
+    yield from observe(feature, cases, detail, advice, severity, mask)
 
 
 def _is_surprising_in(

@@ -118,5 +118,6 @@ CHECKS = (
         _unreadable,
         Grouping(merge_from=2, add_features=False),
         _with_artifact,
+        blames=False,
     ),
 )

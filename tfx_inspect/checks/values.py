@@ -17,11 +17,12 @@ from tfx_inspect.checks.base import (
     observe,
     unless_filtered,
 )
-from tfx_inspect.checks.masks import holding
+from tfx_inspect.checks.masks import among_numbers, among_strings, holding
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.across import FeatureAcrossSplits, total
 from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.profile.strings import bare_name
+from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Column
 from tfx_inspect.sketches.hits import combined
 from tfx_inspect.sketches.numbers import FLOAT32_EXACT, NumberProfile
@@ -134,7 +135,12 @@ def _numbers_as_text(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         advice = "They look like codes, which are text by right. Use it as a category."
         yield from observe(feature, cases, detail, advice, "info")
     else:
-        yield from observe(feature, cases, detail, advice)
+        mask = holding(feature.name, ("bytes",), _is_no_number)
+        yield from observe(feature, cases, detail, advice, mask=mask)
+
+
+def _is_no_number(column: Column) -> np.ndarray:
+    return ~np.isin(column.values.traits[0], (kernels.INTEGER, kernels.DECIMAL))
 
 
 def _text_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
@@ -155,7 +161,7 @@ def _text_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         "That probably stands for a missing value, but will be learnt as a real one. Leave such "
         "cells empty, or handle them on purpose."
     )
-    yield from observe(feature, cases, detail, advice)
+    yield from observe(feature, cases, detail, advice, mask=among_strings(feature.name, [*found]))
 
 
 def numeric_markers(feature: FeatureAcrossSplits) -> list[float]:
@@ -183,7 +189,8 @@ def _numeric_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
             "That probably stands for a missing value, and will distort scaling and the loss. "
             "Leave such cells empty, or replace them before training."
         )
-        yield from observe(feature, cases, detail, advice)
+        mask = among_numbers(feature.name, [marker])
+        yield from observe(feature, cases, detail, advice, mask=mask)
 
 
 def _stands_apart(marker: float, numbers: dict[str, NumberProfile]) -> bool:
@@ -242,6 +249,7 @@ CHECKS = (
         "warning",
         "Ids and times rounded by float32",
         each_feature(_float32_precision),
+        blames=False,
     ),
     Check(
         "numbers-as-text",
@@ -264,5 +272,6 @@ CHECKS = (
         "Features that never vary",
         unless_filtered(each_plain_feature(_constant)),
         Grouping(add_features=False),
+        blames=False,
     ),
 )

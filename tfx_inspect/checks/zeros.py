@@ -7,15 +7,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
 from tfx_inspect.checks.base import Check, Observation, observe
-from tfx_inspect.engine.selection import Filter
+from tfx_inspect.checks.masks import lacking
 from tfx_inspect.profile.across import FeatureAcrossSplits, total
 from tfx_inspect.profile.scan import Scan
-from tfx_inspect.records.batch import Batch
 from tfx_inspect.sketches.hits import combined
 
 _MIN_VALUES = 20
@@ -43,7 +41,7 @@ def _lost_zeros(scan: Scan) -> Iterator[Observation]:
             "TFX's Parquet ExampleGen writes 0 and false as missing, and so does any writer that "
             "tests a value for truth. If 0 is a possible value, fill these gaps with it."
         )
-        mask = Filter(partial(_has_no_value, feature.name), features=[feature.name])
+        mask = lacking((feature.name, False), or_empty=True)
         yield from observe(feature, gaps, detail, advice, "warning" if no_kind else "info", mask)
 
 
@@ -62,13 +60,6 @@ def _expects_zeros(feature: FeatureAcrossSplits, gaps: int, on_a_hint: bool) -> 
     # A count that is commonest at 1 and falls from there has still more zeros.
     is_count = values[0] == 1 and len(values) > 3 and (np.diff(weights[:4]) < 0).all()
     return bool(is_count and gaps > ones and any(p.no_kind for p in feature.splits.values()))
-
-
-def _has_no_value(name: str, batch: Batch) -> np.ndarray:
-    mask = np.ones(len(batch), bool)
-    for column in batch.columns_for((name, False)):
-        mask[column.rows[column.lengths > 0]] = False
-    return mask
 
 
 CHECKS = (Check("lost-zeros", 188, "warning", "Zeros that became missing values", _lost_zeros),)

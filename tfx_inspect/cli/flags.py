@@ -52,12 +52,14 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print strict JSO
 force = click.option("--force", is_flag=True, help="Replace an existing output.")
 
 
-def option(name: str) -> Callable[[F], F]:
+def option(name: str, hidden: bool = False) -> Callable[[F], F]:
     """The flag of one of `Options`. The command gets None, or (), if it is not given."""
     flag = OPTIONS[name].flag
     assert flag is not None
     if flag.metavar is None:
-        return click.option(flag.name, name, is_flag=True, default=None, help=flag.help)
+        return click.option(
+            flag.name, name, is_flag=True, default=None, help=flag.help, hidden=hidden
+        )
     return click.option(
         flag.name,
         name,
@@ -65,16 +67,37 @@ def option(name: str) -> Callable[[F], F]:
         multiple=bool(flag.parse),
         metavar=flag.metavar,
         help=flag.help,
+        hidden=hidden,
     )
 
 
-def _group(group: str) -> Callable[[F], F]:
+def _group(group: str, hidden: bool = False) -> Callable[[F], F]:
     names = (name for name, each in OPTIONS.items() if each.flag and each.flag.group == group)
-    return together(*map(option, names))
+    return together(*(option(name, hidden) for name in names))
 
 
 files = together(split, component, _group("files"))
 records = together(split, _group("records"), component, _group("files"))
 checks = _group("checks")
 sampling = _group("sampling")
-where = option("where")
+cleaning = _group("cleaning")
+config = click.option("--config", metavar="FILE", help="A TOML file of options and rules.")
+redact = together(
+    option("redact"),
+    click.option(
+        "--redact-all", is_flag=True, default=None, help="Leave out every value and picture."
+    ),
+)
+# The flags that pick records. A command with `checks` takes `picking`, and any other takes `where`.
+picking = together(
+    option("where"),
+    click.option(
+        "--flagged",
+        multiple=True,
+        metavar="CODE[:FEATURE]",
+        help="Only the records behind these findings. The flags of `check`, such as --label and "
+        "--rule, apply to them.",
+    ),
+    config,
+)
+where = together(picking, _group("checks", hidden=True))

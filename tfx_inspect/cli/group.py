@@ -8,13 +8,13 @@ import click
 
 from tfx_inspect import __version__
 from tfx_inspect.cli import flags
-from tfx_inspect.cli.commands import integrity, outputs, pipelines, records, reports, sql
+from tfx_inspect.cli.commands import clean, integrity, outputs, pipelines, records, reports, sql
 from tfx_inspect.errors import InspectError, nearest
 
 _SECTIONS = {
     "Look": [reports.summary, records.head, records.sample, records.count, reports.stats, sql.sql],
     "Find problems": [reports.check, reports.report, reports.diff, integrity.verify],
-    "Use the data": [records.spec, outputs.export, outputs.vocab, integrity.repair],
+    "Use the data": [clean.clean, records.spec, outputs.export, outputs.vocab, integrity.repair],
     "Pipelines": [pipelines.run, pipelines.ls],
 }
 
@@ -40,6 +40,7 @@ class _Sections(click.Group):
         "head pipeline_root/CsvExampleGen/examples/1 --split eval",
         "verify 'shards/*'",
         "report data/ -o report.html",
+        "clean data/ -o cleaned --drop duplicates",
         "run housing.csv",
     )
     + "\n\nExit status: 0 fine, 1 faults found in the data, 2 could not run.",

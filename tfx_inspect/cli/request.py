@@ -3,16 +3,28 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from tfx_inspect.cli.damage import Damage
+from tfx_inspect.cli.streams import print_notice
 from tfx_inspect.dataset.loading import check_loadable
 from tfx_inspect.dataset.view import View
-from tfx_inspect.errors import InspectError
-from tfx_inspect.options.declarations import OPTIONS, NameReader, Options
+from tfx_inspect.engine.selection import Selection
+from tfx_inspect.errors import InspectError, quoted_list
+from tfx_inspect.options.codes import code_flags
+from tfx_inspect.options.config_file import read_config, with_config
+from tfx_inspect.options.declarations import (
+    FOR_CLEANING,
+    FOR_FLAGGING,
+    FOR_INSPECTING,
+    OPTIONS,
+    About,
+    NameReader,
+    Options,
+)
 from tfx_inspect.sources.artifacts import EXAMPLES
 from tfx_inspect.sources.metadata import REPORT_TYPE, latest_artifacts
 from tfx_inspect.sources.resolve import resolve
@@ -36,8 +48,12 @@ class Request:
         splits: Sequence[str] = (),
         component: str | None = None,
         damage: Damage | None = None,
+        config: str | None = None,
+        flagged: Sequence[str] = (),
+        redact_all: bool | None = None,
         **flags: Any,
     ) -> None:
+        self.config, self.flagged, self._redacts_all = read_config(config), flagged, redact_all
         self.paths, self.splits, self.component = paths, splits, component
         self.damage = damage or Damage()
         self.given = {name: value for name, value in flags.items() if value not in (None, ())}
@@ -81,22 +97,50 @@ class Request:
         if not self.stored_report:
             self.view()
 
-    def options(self, read_names: NameReader = list) -> Options:
-        """The flags as checked options. `read_names` parts the lists of features among them."""
+    def values(
+        self, read_names: NameReader = list, abouts: Collection[About] = FOR_INSPECTING
+    ) -> dict[str, Any]:
+        """The options of the flags and the config file. `read_names` parts lists of features."""
         values = {}
         for name, value in self.given.items():
             flag = OPTIONS[name].flag
             values[name] = flag.parse(value, read_names) if flag and flag.parse else value
-        return Options().updated(**values)
+        values |= {"redact": True} if self._redacts_all else {}
+        return with_config(self.config, values, abouts)
+
+    def options(self, read_names: NameReader = list) -> Options:
+        return Options().updated(**self.values(read_names))
 
     def view(self, *, quick: bool = False) -> View:
         """The records. Reading goes on past damage, which it adds to `damage`."""
-        options = self.options()
-        view = View.of(self.source, replace(options, features=None, where=None), self.damage, quick)
+        for name in () if self.flagged else self.given:
+            if (flag := OPTIONS[name].flag) and flag.group == "checks":
+                raise InspectError(
+                    f"Here {flag.name} applies only to --flagged, which is not given."
+                )
+        view = self._whole(quick)
         check_loadable(view)
-        features = self.options(partial(_features_named, view)).features
+        options = self.options(partial(_features_named, view))
+        view = self._with_flagged(view)
         view = view if options.where is None else view.where(options.where)
-        return view if features is None else view.select(features)
+        return view if options.features is None else view.select(options.features)
+
+    def shown_view(self, *, quick: bool = False) -> View:
+        """As `view`, without the features that the config file redacts."""
+        view = self.view(quick=quick)
+        if (hidden := view.options.redact) is True:
+            raise InspectError("The config file redacts every value, so there is nothing to show.")
+        if not hidden:
+            return view
+        for name in hidden:
+            view.known.check_name(name)
+        print_notice(f"Left out what the config file redacts: {quoted_list(hidden)}.", "note")
+        names = (key[0] for key in view.schema.keys.values())
+        return view.select(tuple(dict.fromkeys(name for name in names if name not in hidden)))
+
+    def check_shown(self, feature: str) -> None:
+        if self.options().hides(feature):
+            raise InspectError(f"This would show values of {feature!r}, which the config redacts.")
 
     def contents(self, *, records_required: bool = False) -> Contents:
         """A stored report, or a new one. A foreign file is a finding, unless it is refused."""
@@ -105,11 +149,37 @@ class Request:
 
         if self.stored_report:
             return self._narrowed(self._read_stored())
-        view = View.of(self.source, self.options(), self.damage)
+        view = self._whole()
         if records_required:
             check_loadable(view)
         options = self.options(partial(_features_named, view))
-        return build_contents(scan_source(self.source, options))
+        filters = self._with_flagged(view).selection.filters
+        return build_contents(scan_source(self.source, options, filters=filters))
+
+    def cleaning(self) -> tuple[Selection, Options]:
+        """What `clean` is to read, and its options."""
+        check_loadable(view := self._whole())
+        values = self.values(partial(_features_named, view), FOR_CLEANING)
+        return self._with_flagged(view).selection, Options().updated(**values)
+
+    def _whole(self, quick: bool = False) -> View:
+        options = replace(self.options(), features=None, where=None)
+        return View.of(self.source, options, self.damage, quick)
+
+    def _with_flagged(self, view: View) -> View:
+        """Records are flagged as `check` does it with no --where and no --features."""
+        if not self.flagged:
+            return view
+        from tfx_inspect.dataset.flagged import flagged_view
+
+        values = self.values(partial(_features_named, view), FOR_FLAGGING)
+        values = {name: v for name, v in values.items() if OPTIONS[name].about == "records"}
+        values |= {name: self.config.get(name) for name in ("where", "features")}
+        whole = replace(
+            View.of(self._all_splits, view.options, self.damage), selection=view.selection
+        )
+        [found] = flagged_view(whole, code_flags(self.flagged), values).selection.filters
+        return view.filtered(found)
 
     @cached_property
     def _all_splits(self) -> Source:
@@ -124,10 +194,13 @@ class Request:
         from tfx_inspect.report.narrowing import narrowed, options_needing_a_scan
 
         options = self.options()
-        for name in options_needing_a_scan(contents, options, self.given):
-            flag = OPTIONS[name].flag
+        flags = {
+            n: OPTIONS[n].flag for n in options_needing_a_scan(contents, options, self.values())
+        }
+        names = [f.name if f and n not in self.config else n for n, f in flags.items()]
+        for name in [*names, *(["--flagged"] if self.flagged else [])]:
             raise InspectError(
-                f"{flag.name if flag else name} needs the records, and {self.paths[0]} is a stored "
+                f"{name} needs the records, and {self.paths[0]} is a stored "
                 f"report. It was made from {contents.source}."
             )
         return narrowed(contents, options, self.splits)

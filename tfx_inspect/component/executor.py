@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import copy
 import json
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from tfx.dsl.components.base import base_beam_executor
 from tfx.types import Artifact
 
 from tfx_inspect.checks.base import Check
 from tfx_inspect.component.baseline import baseline_check, read_statistics
+from tfx_inspect.component.job_executor import Artifacts, JobExecutor
 from tfx_inspect.component.parameters import resolved_parameters
-from tfx_inspect.component.runner import BeamRunner
-from tfx_inspect.component.sample import describe_sample, sample_files
+from tfx_inspect.component.sample import describe_examples, sample_files
 from tfx_inspect.component.schema import read_schema, schema_check
 from tfx_inspect.component.schema_statistics import (
     categorical_numbers,
@@ -24,7 +22,6 @@ from tfx_inspect.component.schema_statistics import (
     options_with_schema,
 )
 from tfx_inspect.component.statistics import STATISTICS_NAME, statistics_of
-from tfx_inspect.component.storage_flags import storage_flags
 from tfx_inspect.errors import InspectError, quoted_list, unknown_name
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.scan import Scan
@@ -44,39 +41,20 @@ from tfx_inspect.util.printing import visible
 _LOG = logging.getLogger("tfx_inspect")
 _LISTED = 10
 
-Artifacts = dict[str, list[Artifact]]
 
-
-class Executor(base_beam_executor.BaseBeamExecutor):
+class Executor(JobExecutor):
     """ExampleInspector's executor. It stays in this module, since pipelines store its path."""
 
-    def __init__(self, context: Any = None) -> None:
-        # Given any Beam argument, the base class spends seconds packaging TFX for the workers,
-        # and ours do not import it.
-        arguments = list(getattr(context, "beam_pipeline_args", None) or ())
-        if arguments:
-            context = copy.copy(context)
-            context.beam_pipeline_args = []
-        super().__init__(context)
-        self._beam_arguments = arguments
-
-    def Do(
+    def run(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict[str, Any]
     ) -> None:
-        with storage_flags(self._beam_arguments):
-            self._inspect(input_dict, output_dict, exec_properties)
-
-    def _inspect(
-        self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict[str, Any]
-    ) -> None:
-        examples = input_dict.get("examples")
-        if not examples:
+        if not (examples := input_dict.get("examples")):
             raise not_run_error(None)
         sample, statistics, report = (
             output_dict[key][0] for key in ("sample", "statistics", "report")
         )
         options, fail_on = resolved_parameters(exec_properties)
-        runner = BeamRunner(self._beam_arguments, self._make_beam_pipeline_fn, report.uri)
+        runner = self.runner(beside=report.uri)
         source = _without(resolve(examples), json.loads(exec_properties["exclude_splits"]))
         scan = scan_source(source, options, runner)
 
@@ -100,9 +78,8 @@ class Executor(base_beam_executor.BaseBeamExecutor):
         for message in (*reversed(first_faults.values()), *notes):
             _LOG.warning("%s", visible(str(message)))
 
-        for artifact in (sample, statistics):
-            artifact.split_names = json.dumps(list(scan.splits))
-        describe_sample(sample, examples, scan)
+        statistics.split_names = json.dumps(list(scan.splits))
+        describe_examples(sample, examples, scan.logs)
         statistics.span = sample.span
         write_folder(sample.uri, sample_files(scan))
         write_folder(
@@ -135,7 +112,12 @@ def _mixed_kinds(scan: Scan) -> list[str]:
 
 
 def _notes(scan: Scan, inputs: Artifacts, stats_options: str | None) -> Iterator[str]:
-    """What was asked for and could not be done."""
+    """What was asked for and could not be done, or not in full."""
+    if scan.config.options.redact:
+        yield (
+            "Only the report is redacted. The `sample` artifact holds whole records, and the "
+            "`statistics` artifact each feature's commonest values, extremes and quantiles."
+        )
     # An empty channel is normal on a pipeline's first run, when a Resolver finds nothing.
     for key in sorted(key for key, held in inputs.items() if not held):
         yield f"The {key} channel holds no artifact yet, so nothing was compared with it."

@@ -16,9 +16,11 @@ from tfx_inspect import __version__
 from tfx_inspect.component import views  # noqa: F401
 from tfx_inspect.component.artifact import InspectionReport
 from tfx_inspect.component.executor import Executor
-from tfx_inspect.component.parameters import RUNTIME_TYPES, exec_parameters
+from tfx_inspect.component.parameters import RUNTIME_TYPES, check_channel, exec_parameters
 from tfx_inspect.errors import InspectError
 from tfx_inspect.model.migrations import format_version
+from tfx_inspect.options.config_file import read_config, with_config
+from tfx_inspect.options.declarations import FOR_INSPECTING
 from tfx_inspect.options.keywords import check_keywords, takes_options
 from tfx_inspect.util.arguments import names_in
 
@@ -50,7 +52,14 @@ class ExampleInspectorSpec(types.ComponentSpec):
     }
 
 
-@takes_options
+class _Default(int):
+    """A value that the user did not pass, and that a config file may therefore set."""
+
+
+_SAMPLE_SIZE, _SEED = _Default(100), _Default(0)
+
+
+@takes_options(FOR_INSPECTING)
 class ExampleInspector(base_beam_component.BaseBeamComponent):
     """Reads every record of an Examples artifact once, and says what is in it.
 
@@ -68,7 +77,7 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
         stats_options: A `tfdv.StatsOptions`. TFDV then computes `statistics`, in a second pass.
         schema: A channel with a Schema. Its anomalies become findings.
         baseline: A channel with an earlier run's statistics, to look for drift from.
-        fail_on: "error" or "warning" fails the run at such a finding, once the report is written.
+        fail_on: A severity. A finding that bad fails the run, once the report is written.
     """
 
     SPEC_CLASS = ExampleInspectorSpec
@@ -77,8 +86,8 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
     def __init__(
         self,
         examples: types.BaseChannel,
-        sample_size: int | RuntimeParameter = 100,
-        seed: int | RuntimeParameter = 0,
+        sample_size: int | RuntimeParameter = _SAMPLE_SIZE,
+        seed: int | RuntimeParameter = _SEED,
         exclude_splits: str | Iterable[str] | None = None,
         stats_options: Any = None,
         *,
@@ -87,15 +96,19 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
         fail_on: str | RuntimeParameter | None = None,
         **options: Any,
     ) -> None:
-        check_keywords("ExampleInspector", options)
-        _check_channel("examples", examples, "Examples", "example_gen.outputs['examples']")
+        check_keywords("ExampleInspector", options, FOR_INSPECTING)
+        check_channel("examples", examples, "Examples", "example_gen.outputs['examples']")
         if schema is not None:
-            _check_channel("schema", schema, "Schema", "schema_gen.outputs['schema']")
+            check_channel("schema", schema, "Schema", "schema_gen.outputs['schema']")
         if baseline is not None:
-            _check_channel(
+            check_channel(
                 "baseline", baseline, "ExampleStatistics", "inspector.outputs['statistics']"
             )
-        arguments = {"sample_size": sample_size, "seed": seed, "fail_on": fail_on, **options}
+        config = read_config(options.pop("config", None))
+        sampling = {"sample_size": sample_size, "seed": seed}
+        options |= {name: v for name, v in sampling.items() if not isinstance(v, _Default)}
+        arguments = with_config(config, options, FOR_INSPECTING)
+        arguments["fail_on"] = config.get("fail_on") if fail_on is None else fail_on
         outputs = ExampleInspectorSpec.OUTPUTS.items()
         super().__init__(
             ExampleInspectorSpec(
@@ -109,19 +122,6 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
                 **{name: types.Channel(type=output.type) for name, output in outputs},
             )
         )
-
-
-def _check_channel(argument: str, value: Any, type_name: str, example: str) -> None:
-    is_channel = isinstance(value, types.BaseChannel)
-    if is_channel and value.type_name == type_name:
-        return
-    found = f"a channel of {value.type_name}" if is_channel else f"a {type(value).__name__}"
-    hint = ""
-    if argument == "examples" and isinstance(value, str):
-        hint = " For files outside a pipeline, use tfx_inspect.inspect(path)."
-    raise InspectError(
-        f"{argument} must be a channel of {type_name}, such as {example}, not {found}.{hint}"
-    )
 
 
 def _as_json(stats_options: Any) -> str:

@@ -8,6 +8,7 @@ small, and may need TFDV.
 from __future__ import annotations
 
 import contextlib
+import functools
 import pickle
 import signal
 import threading
@@ -34,8 +35,10 @@ MAX_SHUFFLED_BYTES = 256 << 10
 
 # The numbers of a split and of a node in its tree.
 Node = tuple[int, int]
-# A child's position, and its pickled summary or the path of the file that has it.
-Child = tuple[int, bytes | str]
+# A pickle, or the path of the file that has it.
+Stored = bytes | str
+# A child's position, and its summary.
+Child = tuple[int, Stored]
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,8 @@ def run_job(
     nodes = (
         pipeline
         | "Units" >> beam.Create(sorted(units, key=lambda unit: -unit.size))
-        | "Scan" >> beam.FlatMap(_summarise, work.for_workers(), names, job)
+        | "Scan"
+        >> beam.FlatMap(_summarise, _passed_on(work.for_workers(), job, "work"), names, job)
     )
     for level in range(1, max(depths) + 1):
         nodes = (
@@ -90,6 +94,7 @@ def run_to_the_end(pipeline: Any, job: Job, progress: Progress) -> None:
             _wait_for(pipeline.run())
     finally:
         del _local_jobs[job.scratch]
+        _pass_in.cache_clear()
     if files.file_at(path := files.join(job.scratch, "error")):
         raise pickle.loads(read_file(path))
 
@@ -144,12 +149,14 @@ def read_results(job: Job, count: int) -> Iterator[bytes]:
         yield read_file(path)
 
 
-def _summarise(unit: Unit, work: Any, names: list[str], job: Job) -> Iterator[tuple[Node, Child]]:
-    """`work` is a Pass. Newer Beams check type hints, and refuse that of a generic class."""
+def _summarise(
+    unit: Unit, work: Stored, names: list[str], job: Job
+) -> Iterator[tuple[Node, Child]]:
     split = names.index(unit.split)
     with worker_step(job) as progress:
         progress(0)
-        child = _passed_on(work.summarise(unit, progress), job, f"{split}-0-{unit.position}")
+        summary = _pass_in(work).summarise(unit, progress)
+        child = _passed_on(summary, job, f"{split}-0-{unit.position}")
         yield (split, unit.position // FAN_IN), (unit.position, child)
 
 
@@ -195,8 +202,8 @@ def worker_step(job: Job) -> Iterator[Progress]:
         local.stopped = True
 
 
-def _passed_on(summary: Summary[Any], job: Job, name: str) -> bytes | str:
-    data = _pickled(summary)
+def _passed_on(value: Summary[Any] | Pass[Any], job: Job, name: str) -> Stored:
+    data = _pickled(value)
     if len(data) <= MAX_SHUFFLED_BYTES:
         return data
     # A runner may repeat a step, so files stay until the job ends, and each is written whole.
@@ -204,9 +211,13 @@ def _passed_on(summary: Summary[Any], job: Job, name: str) -> bytes | str:
     return path
 
 
-def _received(child: bytes | str, progress: Progress) -> Summary[Any]:
+def _received(stored: Stored, progress: Progress = no_progress) -> Any:
     progress(0)
-    return pickle.loads(read_file(child) if isinstance(child, str) else child)
+    return pickle.loads(read_file(stored) if isinstance(stored, str) else stored)
+
+
+# A pass that lists records to drop can be large, so a worker reads it once for all its units.
+_pass_in = functools.lru_cache(maxsize=1)(_received)
 
 
 def _pickled(value: Any) -> bytes:

@@ -1,14 +1,16 @@
-"""ExampleInspector's arguments on their way to the executor, RuntimeParameters included."""
+"""The components' arguments on their way to an executor, RuntimeParameters included."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
 
+from tfx import types
 from tfx.orchestration.data_types import RuntimeParameter
 
 from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.model.finding import Severity
+from tfx_inspect.options.config_file import FAIL_ON
 from tfx_inspect.options.declarations import Options
 
 # Each of these is a parameter of its own, since a runner fills in only whole parameters.
@@ -20,6 +22,25 @@ class _Zero(int):
 
     def __bool__(self) -> bool:
         return True
+
+
+def check_channel(argument: str, value: Any, type_name: str, example: str) -> None:
+    is_channel = isinstance(value, types.BaseChannel)
+    if is_channel and value.type_name == type_name:
+        return
+    found = f"a channel of {value.type_name}" if is_channel else f"a {type(value).__name__}"
+    hint = ""
+    if argument == "examples" and isinstance(value, str):
+        hint = " For files outside a pipeline, use tfx_inspect.inspect(path)."
+    raise InspectError(
+        f"{argument} must be a channel of {type_name}, such as {example}, not {found}.{hint}"
+    )
+
+
+def check_known_now(arguments: Mapping[str, Any]) -> None:
+    for name, value in arguments.items():
+        if isinstance(value, RuntimeParameter):
+            raise InspectError(f"{name} cannot be a RuntimeParameter.")
 
 
 def exec_parameters(arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -47,8 +68,8 @@ def resolved_parameters(properties: Mapping[str, Any]) -> tuple[Options, Severit
 
 def _checked_fail_on(value: Any) -> Severity | None:
     """A RuntimeParameter cannot be None, so "never" means the same."""
-    if value not in (None, "never", "error", "warning"):
-        raise InspectError(f"fail_on must be 'error', 'warning', 'never' or None, not {value!r}.")
+    if value not in (None, *FAIL_ON):
+        raise InspectError(f"fail_on must be {quoted_list(FAIL_ON)} or None, not {value!r}.")
     return None if value == "never" else value
 
 

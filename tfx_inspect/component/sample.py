@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import io
+import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -23,16 +24,19 @@ _COPIED = (
 )
 
 
-def describe_sample(sample: Any, examples: Sequence[Any], scan: Scan) -> None:
-    """Gives the artifact the properties of the input with the latest span."""
-    logs = list(chain.from_iterable(scan.logs.values()))
-    sample.set_string_custom_property("payload_format", payload_format(logs))
+def describe_examples(
+    output: Any, examples: Sequence[Any], logs: Mapping[str, Sequence[PartLog]]
+) -> None:
+    """Gives an output its splits, and the properties of the input with the latest span."""
+    output.split_names = json.dumps(list(logs))
+    stored_as = payload_format(list(chain.from_iterable(logs.values())))
+    output.set_string_custom_property("payload_format", stored_as)
     latest = max(examples, key=lambda artifact: (_number(artifact, "span"), artifact.id))
     custom = latest.mlmd_artifact.custom_properties
     for name in _COPIED:
         if name in custom:
-            sample.mlmd_artifact.custom_properties[name].CopyFrom(custom[name])
-    sample.span, sample.version = _number(latest, "span"), _number(latest, "version")
+            output.mlmd_artifact.custom_properties[name].CopyFrom(custom[name])
+    output.span, output.version = _number(latest, "span"), _number(latest, "version")
 
 
 def payload_format(logs: Sequence[PartLog]) -> str:
@@ -94,5 +98,5 @@ def _split_files(split: SplitProfile, logs: Sequence[PartLog]) -> dict[str, byte
         with record_writer(stream, "gzip") as write:
             for payload in payloads:
                 write(payload)
-        contents["data_tfrecord-00000-of-00001.gz"] = stream.getvalue()
+        contents[Format.tfx_file_name.format("00000-of-00001")] = stream.getvalue()
     return contents

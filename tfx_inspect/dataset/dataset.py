@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, overload
 
 from tfx_inspect.dataset.addresses import record_at
@@ -13,6 +13,8 @@ from tfx_inspect.dataset.length_hints import is_only_a_hint, note_iterator
 from tfx_inspect.dataset.record import Record, record_of
 from tfx_inspect.dataset.rows import rows_in
 from tfx_inspect.dataset.view import View
+from tfx_inspect.options.declarations import FOR_FLAGGING
+from tfx_inspect.options.keywords import keyword_values, takes_options
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.sources.source import DEFAULT_SPLIT
 from tfx_inspect.util.arguments import feature_name, names_in, whole_number
@@ -22,13 +24,14 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
+    from tfx_inspect.model.finding import Finding
     from tfx_inspect.report.report import Report
 
 
 class Dataset:
     """Records that are read as they are needed. Make one with `tfx_inspect.load`.
 
-    `data["train"]`, `where`, `head`, `sample` and `select` each give another Dataset.
+    `data["train"]`, `where`, `flagged`, `head`, `sample` and `select` each give another Dataset.
     """
 
     def __init__(self, view: View) -> None:
@@ -93,6 +96,21 @@ class Dataset:
         `?` stands for the next of the `values`.
         """
         return Dataset(self._view.where(expression, values))
+
+    @takes_options(FOR_FLAGGING)
+    def flagged(self, what: str | Iterable[str] | Finding, **options: Any) -> Dataset:
+        """All the records behind a code, such as "duplicates", or behind one finding.
+
+        It inspects the data at once. Of copies it gives all but the first, and of an overlap
+        those outside training.
+
+        Args:
+            what: A Finding, which knows its options; or "code", "code:feature" or a list of those.
+        """
+        from tfx_inspect.dataset.flagged import flagged_view
+
+        given = keyword_values("flagged", options, FOR_FLAGGING)
+        return Dataset(flagged_view(self._view, what, given))
 
     def sql(self, query: str, *values: Any) -> pd.DataFrame:
         """The result of a DuckDB query on the table `records`, whose columns are as in `where`."""

@@ -6,13 +6,13 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import groupby
 
 import numpy as np
 
-from tfx_inspect.engine.selection import Filter, Selection
-from tfx_inspect.records.batch import INDEX_MASK, Batch, Origin, record_id
+from tfx_inspect.engine.record_set import RecordSet
+from tfx_inspect.engine.selection import Selection
+from tfx_inspect.records.batch import Batch, Origin, record_id
 from tfx_inspect.records.decode_python import batch_of
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.sketches.stratified import new_sample
@@ -59,11 +59,11 @@ def selection_of(records: Sequence[StoredRecord], within: Selection) -> Selectio
     source = within.source.only(name for name in within.source.splits if name in indices)
     source = source if records else within.source
     splits = {name: _narrowed(split, indices[name]) for name, split in source.splits.items()}
-    wanted = {(s, path): np.array(at) for s, files in indices.items() for path, at in files.items()}
+    wanted = {(s, p): np.unique(at) for s, files in indices.items() for p, at in files.items()}
     # The records have passed the filters already, so those only lend their words and features.
     words = " and ".join([*(f.description for f in within.filters), "in a head, slice or sample"])
     features = {name for each in within.filters for name in each.features or ()}
-    among = Filter(partial(_is_among, wanted), words, features, by_index=True)
+    among = RecordSet(wanted).only(splits, words, features)
     return replace(within, source=replace(source, splits=splits, strays=()), filters=(among,))
 
 
@@ -71,10 +71,3 @@ def _narrowed(split: SplitFiles, indices: Mapping[str, list[int]]) -> SplitFiles
     files = tuple(file for file in split.files if file.path in indices)
     last_indices = tuple(max(indices[file.path]) for file in files)
     return replace(split, files=files, faults=(), artifacts=(), last_indices=last_indices)
-
-
-def _is_among(wanted: Mapping[tuple[str, str], np.ndarray], batch: Batch) -> np.ndarray:
-    mask, (paths, codes) = np.zeros(len(batch), bool), batch.files()
-    for code, path in enumerate(paths):
-        mask |= (codes == code) & np.isin(batch.ids & INDEX_MASK, wanted[batch.origin.split, path])
-    return mask

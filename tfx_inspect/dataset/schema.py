@@ -27,11 +27,11 @@ class FirstRecords:
     """A source's presample, taken when first needed. All views of one dataset share it."""
 
     def __init__(self, source: Source, options: Options, quick: bool = False) -> None:
-        self._source, self.options, self.quick = source, options, quick
+        self.source, self.options, self.quick = source, options, quick
 
     @cached_property
     def _presample(self) -> Presample:
-        return take_presample(self._source, self.options.max_record_bytes, self.quick)
+        return take_presample(self.source, self.options.max_record_bytes, self.quick)
 
     @cached_property
     def complete(self) -> bool:
@@ -64,7 +64,7 @@ class FirstRecords:
 
         if self.complete:
             return self.kinds
-        selection = Selection(self._source, max_record_bytes=self.options.max_record_bytes)
+        selection = Selection(self.source, max_record_bytes=self.options.max_record_bytes)
         summaries = run_pass(
             Pass("Reading", selection, lambda split: LateRecords(self.known_sizes))
         )

@@ -142,9 +142,11 @@ class View:
     def where(self, expression: str, values: Sequence[Any] = ()) -> View:
         from tfx_inspect.query.where import Where
 
-        where = Where(expression, values, self.known)
-        held = self.held and _kept(self.held, where)
-        return replace(self, selection=self.selection.filtered(where), held=held)
+        return self.filtered(Where(expression, values, self.known))
+
+    def filtered(self, choice: Filter) -> View:
+        held = self.held and _kept(self.held, choice)
+        return replace(self, selection=self.selection.filtered(choice), held=held)
 
     def check_grouping(self, name: str) -> None:
         if name not in ADDRESS_GROUPS:

@@ -104,7 +104,8 @@ def run_pass(work: Pass[A], runner: Runner = run_on_threads) -> dict[str, Summar
 def _run_whole(work: Pass[A], runner: Runner) -> dict[str, Summary[A]]:
     """If a file was cut inside a record, all are read again uncut."""
     selection = work.selection
-    for cut_files in (not any(each.by_index for each in selection.filters), False):
+    by_index = any(each.by_index for each in (*selection.filters, *selection.masks))
+    for cut_files in (not by_index, False):
         units = units_of(selection.source, selection.max_record_bytes, cut_files)
         with progress_bar(work.action, selection.size) as progress:
             summaries = runner(work, units, progress)

@@ -47,14 +47,24 @@ class Filter:
         """Learns whatever it needs so as not to raise StaleTypesError again."""
 
 
+def features_of(filters: Iterable[Filter]) -> set[str] | None:
+    """Those that any of the filters looks at."""
+    needed = [each.features for each in filters]
+    return None if None in needed else {name for names in needed for name in names or ()}
+
+
 @dataclass(frozen=True)
 class Selection:
-    """The records of `source` that pass each filter, with only `columns`. None means all."""
+    """The records of `source` that pass each filter, with only `columns`. None means all.
+
+    `masks` leave no record out. A pass's accumulator applies them, so their columns are read too.
+    """
 
     source: Source
     columns: tuple[str, ...] | None = None
     filters: tuple[Filter, ...] = ()
     max_record_bytes: int = MAX_RECORD_BYTES
+    masks: tuple[Filter, ...] = ()
 
     @property
     def size(self) -> int:
@@ -68,7 +78,7 @@ class Selection:
         return replace(self, filters=(*self.filters, *filters))
 
     def settle(self) -> None:
-        for each in self.filters:
+        for each in (*self.filters, *self.masks):
             each.settle()
 
     def read(
@@ -88,13 +98,13 @@ class Selection:
                 yield batch
 
     def _decoded_columns(self) -> set[str] | None:
-        needed = [self.columns, *(each.features for each in self.filters)]
-        return None if None in needed else {name for names in needed for name in names or ()}
+        needed = features_of((*self.filters, *self.masks))
+        return None if needed is None or self.columns is None else {*self.columns, *needed}
 
     def _narrowed(self, batch: Batch) -> Batch:
         """A filter sees the records that those before it kept, and unselected columns too."""
         for each in self.filters[:-1]:
             if not len(batch := batch.subset(each.keep(batch))):
                 return batch
-        projected = batch if self.columns is None else batch.project(self.columns)
+        projected = batch if self.columns is None or self.masks else batch.project(self.columns)
         return projected.subset(self.filters[-1].keep(batch)) if self.filters else projected

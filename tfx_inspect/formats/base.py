@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, BinaryIO, ClassVar
 
+import numpy as np
+
 from tfx_inspect.errors import InspectError
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.chunks import Chunk
@@ -23,8 +25,10 @@ class Format(ABC):
     """A way of storing records in a file. Only `recognises` and `read` are required."""
 
     name: ClassVar[str]
-    # TFX's `payload_format` for a sample in this format, if `sample_files` writes one.
+    # TFX's `payload_format`, if TFX reads this format. The components then write it too.
     tfx_payload_format: ClassVar[str | None] = None
+    # The name of a file that they write for its records, with a place for the shard's number.
+    tfx_file_name: ClassVar[str] = "data_tfrecord-{}.gz"
 
     @abstractmethod
     def recognises(self, head: bytes, part: Part) -> bool:
@@ -57,9 +61,15 @@ class Format(ABC):
         """
         raise NotImplementedError
 
+    def copy_rows(self, path: str, output: BinaryIO, wanted: IndexFilter) -> None:
+        """Writes a file of the records that are `wanted`. It is called as `sample_files` is."""
+        raise NotImplementedError
+
     def reader_code(self, files: str, compression: str | None) -> str | None:
         """Code for a tf.data.Dataset of serialized records. `files` is code for their paths."""
         return None
 
 
 WritePayload = Callable[[bytes], object]
+# Says, for each of some indices in a file, whether to take that record.
+IndexFilter = Callable[[np.ndarray], np.ndarray]

@@ -81,6 +81,11 @@ class FeatureKind:
         """Features whose numbers this kind's checks judge, and which so have no outliers."""
         return ()
 
+    @property
+    def shown_features(self) -> Sequence[str]:
+        """Other features whose values this kind's findings and statistics may show."""
+        return ()
+
     def fits(self, mostly_numbers: bool) -> bool:
         """Whether a recognised feature keeps this kind, now that all its values are known."""
         return True

@@ -28,7 +28,8 @@ class Finding:
 
     `split` is None when several splits are affected. `feature` is None when no feature or
     several are; `features` always names them all. `approximate` marks `count` as an estimate.
-    `details` has every case's own figures, if there are more than the message tells.
+    `details` has every case's own figures, if there are more than the message tells. If records are
+    to blame, `clean` is the line that drops them, and `options` has those that it was found with.
     """
 
     code: str
@@ -41,6 +42,8 @@ class Finding:
     features: list[str] = field(default_factory=list)
     approximate: bool = False
     details: list[Detail] = field(default_factory=list)
+    clean: str | None = None
+    options: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def at_least(self, severity: Severity) -> bool:
         return SEVERITIES.index(self.severity) <= SEVERITIES.index(severity)

@@ -226,3 +226,4 @@ class Contents:
     left_out: LeftOut | UnsetType = UNSET  # The JSON has no such key if nothing was.
     groups: Groups | UnsetType = UNSET  # Nor this one, unless groups were asked for.
     checks: list[CheckResult] = field(default_factory=list)
+    redacted: list[str] | UnsetType = UNSET  # The features whose values are left out, if any are.

@@ -6,18 +6,21 @@ imports this module on every start, so whatever is slow to import is imported wh
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from tfx_inspect.errors import unknown_name
+from tfx_inspect.options.codes import checked_codes, checked_severities, code_flags, droppable_codes
+from tfx_inspect.options.rules import Rule, Severity, checked_rules
 from tfx_inspect.options.spec import Expected, expectations
-from tfx_inspect.util.arguments import feature_name, names_in, whole_number
+from tfx_inspect.util.arguments import feature_name, names_in, share, switch, whole_number
 from tfx_inspect.util.limits import MAX_RECORD_BYTES
 
 # Turns flag values such as "a,b" into feature names. A comma may be part of a name.
 NameReader = Callable[[Sequence[str]], list[str]]
+
+About = Literal["records", "report", "cleaning"]
 
 
 class Flag(NamedTuple):
@@ -28,7 +31,7 @@ class Flag(NamedTuple):
     """
 
     name: str
-    group: Literal["files", "records", "checks", "sampling", "own"]
+    group: Literal["files", "records", "checks", "sampling", "cleaning", "own"]
     metavar: str | None
     help: str
     type: type = str
@@ -39,13 +42,15 @@ class Option(NamedTuple):
     """How an option is checked and offered. `check` gets its name and value, and gives the value.
 
     One with no `doc` is no argument of `inspect`. One that does not change the scan can also be
-    applied to a stored report.
+    applied to a stored report. `about` says what it settles: which records are checked and blamed,
+    what the report is like, or what `clean` does.
     """
 
     check: Callable[[str, Any], Any]
     doc: str | None
     flag: Flag | None = None
     changes_scan: bool = True
+    about: About = "records"
 
 
 def _option(default: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -64,26 +69,8 @@ def _expression(argument: str, text: Any) -> str | None:
     return text
 
 
-def _ignored(argument: str, ignore: Any) -> tuple[str, ...]:
-    """Takes "code", "code:feature" and (code, feature) items, or {code: features}."""
-    from tfx_inspect.kinds.registry import all_checks
-
-    if isinstance(ignore, Mapping):
-        ignore = [
-            (code, name) for code, names in ignore.items() for name in names_in(argument, names)
-        ]
-    if isinstance(ignore, Iterable) and not isinstance(ignore, str):
-        ignore = [":".join(item) if isinstance(item, (tuple, list)) else item for item in ignore]
-    items, codes = names_in(argument, ignore), [check.code for check in all_checks()]
-    for item in items:
-        if (code := item.partition(":")[0]) not in codes:
-            raise unknown_name("finding code", code, codes)
-    return items
-
-
-def _ignored_flags(items: Sequence[str], _: NameReader) -> list[str]:
-    """Commas part codes, but after a colon they belong to the feature's name."""
-    return [code for item in items for code in ([item] if ":" in item else item.split(","))]
+def _redacted(argument: str, given: Any) -> bool | tuple[str, ...]:
+    return given if isinstance(given, bool) else names_in(argument, given) or False
 
 
 def _images(argument: str, images: Any) -> dict[str, Any]:
@@ -115,12 +102,14 @@ class Options:
         partial(whole_number, minimum=0),
         "How many records of each split go into the sample.",
         Flag("--sample-size", "sampling", "N", "Records of each split to show. Default: 100.", int),
+        about="report",
     )
     seed: int = _option(
         0,
         whole_number,
         "The same files and seed give the same sample.",
         Flag("--seed", "sampling", "N", "Picks the sample. Default: 0.", int),
+        about="report",
     )
     stratify: str | None = _option(
         None,
@@ -129,6 +118,7 @@ class Options:
         Flag(
             "--stratify", "sampling", "FEATURE", "Keep every value of this feature in the sample."
         ),
+        about="report",
     )
     where: str | None = _option(
         None,
@@ -148,6 +138,7 @@ class Options:
         feature_name,
         'A feature, or "_file", for each value of which the report also has statistics.',
         Flag("--by", "own", "FEATURE", "Group the records by this feature, or by _file."),
+        about="report",
     )
     label: str | None = _option(
         None,
@@ -184,16 +175,73 @@ class Options:
         lambda _, spec: () if spec is None else expectations(spec),
         "A `tf.io` feature spec, or a (context, sequence) pair, to check the records against.",
     )
+    rules: tuple[Rule, ...] = _option(
+        (),
+        checked_rules,
+        'Expressions as for `where`, such as "age >= 0", that must be false for no record.',
+        Flag(
+            "--rule",
+            "checks",
+            "EXPRESSION",
+            "A SQL expression, such as 'age >= 0', that must be false for no record. Repeatable.",
+            parse=lambda expressions, _: list(expressions),
+        ),
+    )
+    severity: dict[str, Severity] = _option(
+        {},
+        checked_severities,
+        'Your own severity for some codes, as in {"duplicates": "error"}.',
+        changes_scan=False,
+        about="report",
+    )
+    redact: bool | tuple[str, ...] = _option(
+        False,
+        _redacted,
+        "Features whose values the report leaves out, or True for all values and pictures.",
+        Flag(
+            "--redact",
+            "own",
+            "NAMES",
+            "Leave the values of these features out of what is shown.",
+            parse=_name_flags,
+        ),
+    )
+    drop: tuple[str, ...] = _option(
+        (),
+        droppable_codes,
+        'The findings whose records are dropped, each as "code" or "code:feature".',
+        Flag(
+            "--drop",
+            "cleaning",
+            "CODE[:FEATURE]",
+            "Drop the records behind these findings, with commas between. Repeatable.",
+            parse=lambda items, _: code_flags(items),
+        ),
+        about="cleaning",
+    )
+    max_share: float = _option(
+        0.5,
+        share,
+        "It refuses to drop more than this share of any split.",
+        Flag(
+            "--max-share",
+            "cleaning",
+            "SHARE",
+            "Refuse to drop more than this share of a split. Default: 0.5.",
+            float,
+        ),
+        about="cleaning",
+    )
     ignore: tuple[str, ...] = _option(
         (),
-        _ignored,
+        checked_codes,
         'Findings to silence, each as "code" or "code:feature".',
         Flag(
             "--ignore",
             "checks",
             "CODE[:FEATURE]",
             "Silence a finding, or a finding for one feature. Repeatable.",
-            parse=_ignored_flags,
+            parse=lambda items, _: code_flags(items),
         ),
         changes_scan=False,
     )
@@ -225,7 +273,7 @@ class Options:
     )
     deep: bool = _option(
         False,
-        lambda _, deep: bool(deep),
+        switch,
         "Decode every image, and look for edited copies of texts, even in large data.",
         Flag(
             "--deep",
@@ -254,6 +302,9 @@ class Options:
     def wants(self, feature: str) -> bool:
         return self.features is None or feature in self.features
 
+    def hides(self, feature: str) -> bool:
+        return self.redact if isinstance(self.redact, bool) else feature in self.redact
+
     def to_json(self) -> str:
         import msgspec
 
@@ -267,3 +318,8 @@ class Options:
 
 
 OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(Options)}
+
+# What each kind of work takes.
+FOR_INSPECTING: tuple[About, ...] = ("records", "report")
+FOR_FLAGGING: tuple[About, ...] = ("records",)
+FOR_CLEANING: tuple[About, ...] = ("records", "cleaning")

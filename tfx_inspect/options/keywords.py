@@ -3,45 +3,58 @@
 from __future__ import annotations
 
 import inspect
-import textwrap
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
 from tfx_inspect.errors import nearest
-from tfx_inspect.options.declarations import OPTIONS, Options
+from tfx_inspect.options.config_file import read_config, with_config
+from tfx_inspect.options.declarations import OPTIONS, About, Options
 
 T = TypeVar("T")
 
+_CONFIG = "A TOML file with any of the options. Those that are passed here come first."
 
-def takes_options(target: T) -> T:
-    """Adds each option to the signature, and to the docstring's last section, which is `Args`."""
-    function: Any = target.__init__ if isinstance(target, type) else target  # type: ignore[misc]
-    signature = inspect.signature(function)
-    parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
-    lines = []
-    for name in _keywords():
-        lines.append(f"{name}: {OPTIONS[name].doc}")
-        if name not in signature.parameters:
-            default = getattr(Options(), name)
+
+def takes_options(abouts: Collection[About]) -> Callable[[T], T]:
+    """Adds these options to a signature, and to the docstring's last section, which is `Args`."""
+
+    def decorate(target: T) -> T:
+        function: Any = target.__init__ if isinstance(target, type) else target  # type: ignore[misc]
+        signature = inspect.signature(function)
+        parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+        docs = _keywords(abouts)
+        for name in (name for name in docs if name not in signature.parameters):
+            default = getattr(Options(), name, None)
             default = None if default in ((), {}) else default
             parameters.append(
                 inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
             )
-    function.__signature__ = signature.replace(parameters=parameters)
-    target.__doc__ = inspect.cleandoc(target.__doc__ or "") + textwrap.indent(
-        "\n".join(["", *lines]), "    "
-    )
-    return target
+        function.__signature__ = signature.replace(parameters=parameters)
+        lines = "".join(f"\n    {name}: {doc}" for name, doc in docs.items())
+        target.__doc__ = inspect.cleandoc(target.__doc__ or "") + lines
+        return target
+
+    return decorate
 
 
-def check_keywords(caller: str, given: Iterable[str]) -> None:
+def check_keywords(caller: str, given: Iterable[str], abouts: Collection[About]) -> None:
     """Raises Python's usual TypeError for a keyword that is no option, and suggests the nearest."""
     for name in given:
-        if name not in _keywords():
-            match = nearest(name, _keywords())
+        if name not in _keywords(abouts):
+            match = nearest(name, _keywords(abouts))
             hint = f" Did you mean {match!r}?" if match else ""
             raise TypeError(f"{caller}() got an unexpected keyword argument {name!r}.{hint}")
 
 
-def _keywords() -> list[str]:
-    return [name for name, option in OPTIONS.items() if option.doc]
+def keyword_values(
+    caller: str, keywords: Mapping[str, Any], abouts: Collection[About]
+) -> dict[str, Any]:
+    """The options among a call's keywords, with those of its `config`."""
+    check_keywords(caller, keywords, abouts)
+    given = {name: value for name, value in keywords.items() if name != "config"}
+    return with_config(read_config(keywords.get("config")), given, abouts)
+
+
+def _keywords(abouts: Collection[About]) -> dict[str, str]:
+    docs = {name: o.doc for name, o in OPTIONS.items() if o.doc and o.about in abouts}
+    return docs | {"config": _CONFIG}

@@ -43,6 +43,7 @@ class ScanConfig:
     class_features: tuple[ClassFeatures, ...] = ()
     list_groups: tuple[ListGroup, ...] = ()
     tabled: frozenset[str] | None = None  # The features that are compared by label and by file.
+    exact: frozenset[str] = frozenset()  # Codes for which no sketch may leave a record out.
 
 
 def scan_config(
@@ -51,6 +52,7 @@ def scan_config(
     kinds: dict[str, FeatureKind],
     label: str | None,
     splits: int,
+    exact: frozenset[str] = frozenset(),
 ) -> ScanConfig:
     """The config for data with this many splits, whose presample shows these kinds."""
     shapes = presample.shapes
@@ -72,6 +74,7 @@ def scan_config(
         class_features=pairs,
         list_groups=parallel_lists(presample, media),
         tabled=_tabled(options, shapes),
+        exact=exact,
     )
 
 

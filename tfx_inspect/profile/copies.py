@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import sys
+
 import numpy as np
 
+from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.hashes import EVERYTHING, BatchHashes, Identity
-from tfx_inspect.profile.identities import Identities
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.sketches.fingerprints import Fingerprints
 from tfx_inspect.sketches.keyed import KeyedRecords
@@ -14,11 +16,17 @@ from tfx_inspect.sketches.keyed import KeyedRecords
 class CopyProfile:
     """`inputs` are keyed by a record's inputs, and tagged with a hash of its label."""
 
-    def __init__(self, identities: Identities, label: str | None) -> None:
+    def __init__(self, config: ScanConfig) -> None:
+        identities, label = config.identities, config.label
         compared = [EVERYTHING, *filter(None, [identities.records]), *identities.features]
         self.fingerprints = {identity: Fingerprints() for identity in compared}
         self.inputs = {identity: KeyedRecords() for identity in identities.inputs}
         self._label = Identity(() if label is None else (label,))
+        for fingerprints in self.fingerprints.values():
+            if config.exact & {"duplicates", "split-overlap"}:
+                fingerprints.limit = sys.maxsize
+        for records in self.inputs.values():
+            records.is_bounded = "label-conflict" not in config.exact
 
     def new_hashes(self, batch: Batch) -> BatchHashes:
         """To be given the batch's columns, and then to `add`."""

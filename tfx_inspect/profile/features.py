@@ -41,6 +41,8 @@ class FeatureProfiles(Accumulator):
             for name, kind in config.kinds.items()
             if config.options.wants(name) and (accumulator := kind.accumulator(name, config))
         }
+        for sketch in (s for each in self.accumulators.values() for s in each.likenesses()):
+            sketch.is_bounded = not config.exact & {"near-duplicates", "near-overlap"}
         self.waiting_bytes = 0  # In the batches that `flush` would free.
 
     def add(self, batch: Batch) -> None:

@@ -13,7 +13,7 @@ from tfx_inspect.engine.selection import Selection
 from tfx_inspect.engine.units import parts_of
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.profile.shapes import Shapes
-from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.batch import Batch, RowFilter
 from tfx_inspect.records.columns import Column
 from tfx_inspect.records.example import Example
 from tfx_inspect.sources.source import Source
@@ -51,6 +51,10 @@ class Presample:
     def examples(self) -> list[Example]:
         """Some records from each batch, and a few for each rare feature that those would miss."""
         return list(_spread_examples(self.batches, self.shapes))
+
+    def narrowed(self, keep: RowFilter) -> Presample:
+        batches = (batch.subset(keep(batch)) for batch in self.batches)
+        return Presample([batch for batch in batches if len(batch)], self.complete)
 
     def drop_examples(self) -> None:
         """As Python objects, long lists take many times their stored size."""

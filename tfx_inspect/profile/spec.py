@@ -28,46 +28,46 @@ class SpecProfile:
     problems: Tally[Problem] = field(default_factory=lambda: Tally(limit=16))
 
     def add(self, batch: Batch) -> None:
-        wanted = self.expected
-        found = np.zeros(len(batch), bool)
-        if wanted.sequence and wanted.name in batch.steps:
-            found[batch.steps[wanted.name].rows] = True
-        for column in batch.columns_named(wanted.name):
-            # TensorFlow takes a feature with no kind as absent, and such a step as empty.
-            if column.sequence != wanted.sequence or not (column.kind or column.sequence):
-                continue
-            found[column.rows] = True
-            ids = batch.ids[column.rows]
-            if column.kind and column.kind != wanted.kind:
-                self.problems.of(("kind", column.kind)).add(ids)
-            elif wanted.length is not None:
-                self._check_lengths(column.lengths, ids, wanted.length)
-        if wanted.required and not found.all():
-            self.problems.of(("absent", "")).add(batch.ids[~found])
-        if wanted.partitions or wanted.same_length_as:
-            self._check_fit(batch)
+        for problem, rows in problems_in(batch, self.expected):
+            self.problems.of(problem).add(batch.ids[rows])
 
     def merge(self, other: SpecProfile) -> None:
         self.problems.merge(other.problems)
 
-    def _check_fit(self, batch: Batch) -> None:
-        wanted = self.expected
-        keys = [wanted.name, *wanted.same_length_as, *(p.key for p in wanted.partitions if p.key)]
-        for row, steps in enumerate(_steps(batch, keys, wanted.sequence)):
-            counts = {key: len(each) for key, each in steps.items()}
-            key = next((key for key in keys if counts[key] != counts[wanted.name]), None)
-            for lists in zip(*steps.values(), strict=False):
-                key = key or _misfit(wanted, dict(zip(steps, lists, strict=True)))
-            if key is not None:
-                self.problems.of(("misfit", key)).add(batch.ids[row : row + 1])
 
-    def _check_lengths(self, lengths: np.ndarray, ids: np.ndarray, wanted: int) -> None:
-        wrong = lengths % max(wanted, 1) != 0 if self.expected.repeats else lengths != wanted
-        lengths, ids = lengths[wrong], ids[wrong]
-        for length in np.unique(lengths)[: self.problems.limit].tolist():
-            self.problems.of(("length", length)).add(ids[lengths == length])
-            lengths, ids = lengths[lengths != length], ids[lengths != length]
-        self.problems.rest.add(ids)
+def problems_in(batch: Batch, wanted: Expected) -> Iterator[tuple[Problem, np.ndarray]]:
+    """Each problem, with the rows that have it."""
+    found = np.zeros(len(batch), bool)
+    if wanted.sequence and wanted.name in batch.steps:
+        found[batch.steps[wanted.name].rows] = True
+    for column in batch.columns_named(wanted.name):
+        # TensorFlow takes a feature with no kind as absent, and such a step as empty.
+        if column.sequence != wanted.sequence or not (column.kind or column.sequence):
+            continue
+        found[column.rows] = True
+        if column.kind and column.kind != wanted.kind:
+            yield ("kind", column.kind), column.rows
+        elif (length := wanted.length) is not None:
+            lengths = column.lengths
+            wrong = lengths % max(length, 1) != 0 if wanted.repeats else lengths != length
+            lengths, rows = lengths[wrong], column.rows[wrong]
+            for each in np.unique(lengths).tolist():
+                yield ("length", each), rows[lengths == each]
+    if wanted.required and not found.all():
+        yield ("absent", ""), np.flatnonzero(~found)
+    if wanted.partitions or wanted.same_length_as:
+        yield from _misfits(batch, wanted)
+
+
+def _misfits(batch: Batch, wanted: Expected) -> Iterator[tuple[Problem, np.ndarray]]:
+    keys = [wanted.name, *wanted.same_length_as, *(p.key for p in wanted.partitions if p.key)]
+    for row, steps in enumerate(_steps(batch, keys, wanted.sequence)):
+        counts = {key: len(each) for key, each in steps.items()}
+        key = next((key for key in keys if counts[key] != counts[wanted.name]), None)
+        for lists in zip(*steps.values(), strict=False):
+            key = key or _misfit(wanted, dict(zip(steps, lists, strict=True)))
+        if key is not None:
+            yield ("misfit", key), np.array([row])
 
 
 def _steps(batch: Batch, keys: list[str], sequence: bool) -> Iterator[dict[str, list[list[Any]]]]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import InspectError
 from tfx_inspect.profile.class_names import ClassNames
 from tfx_inspect.profile.config import ScanConfig
@@ -15,6 +16,7 @@ from tfx_inspect.profile.hashes import EVERYTHING
 from tfx_inspect.profile.label_profile import LabelProfile
 from tfx_inspect.profile.late import LateRecords
 from tfx_inspect.profile.malformed import MalformedValues
+from tfx_inspect.profile.mask_hits import MaskHits
 from tfx_inspect.profile.parallel_lists import ListProfile
 from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.profile.shards import ShardProfile
@@ -30,14 +32,15 @@ from tfx_inspect.util.limits import MAX_FEATURES
 class SplitProfile(FeatureProfiles):
     """The statistics of a split, or of any stretch of one."""
 
-    def __init__(self, config: ScanConfig) -> None:
+    def __init__(self, config: ScanConfig, rules: Sequence[Filter] = ()) -> None:
         super().__init__(config)
         options = config.options
         self.sample = new_sample(options.sample_size, options.seed, options.stratify)
         self.opaque = RecordHits()
         self.other_names: set[str] = set()  # Features that were not asked for.
         self.spec = [SpecProfile(expected) for expected in options.spec]
-        self.copies = CopyProfile(config.identities, config.label)
+        self.copies = CopyProfile(config)
+        self.broken = MaskHits(rules)
         self.label = None if config.label is None else LabelProfile(config.label, config)
         self.class_names = {pair: ClassNames(pair) for pair in config.class_features}
         self.shards = ShardProfile(config.tabled)
@@ -54,6 +57,7 @@ class SplitProfile(FeatureProfiles):
 
     def add(self, batch: Batch) -> None:
         self.sample.add(batch)
+        self.broken.add(batch)
         self.stream_bytes += int(batch.sizes.sum())
         if self.groups:
             self.groups.add(batch)
@@ -69,6 +73,7 @@ class SplitProfile(FeatureProfiles):
 
     def seal(self) -> None:
         super().seal()
+        self.broken.seal()
         if self.groups:
             self.groups.seal()
         if self.label:
@@ -86,6 +91,7 @@ class SplitProfile(FeatureProfiles):
         if self.groups:
             self.groups.merge(other.groups)
         self.sample.merge(other.sample)
+        self.broken.merge(other.broken)
         self.opaque.merge(other.opaque)
         self.copies.merge(other.copies)
         self.other_names |= other.other_names

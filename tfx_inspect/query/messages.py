@@ -11,6 +11,7 @@ import pyarrow as pa
 from tfx_inspect.errors import InspectError, UnknownNameError, nearest, unknown_name
 from tfx_inspect.query.columns import MARK, QueryColumn
 from tfx_inspect.query.text import QueryText, quoted
+from tfx_inspect.util.printing import clipped
 
 _NO_COLUMN = re.compile(
     r'Referenced (?:column|table) "(.*)" (?:was )?not found|does not have a column named "(.*)"'
@@ -28,7 +29,7 @@ def query_error(
     first_line: int = 1,
     named: Sequence[QueryColumn] = (),
 ) -> InspectError:
-    """`what` is "filter" or "query". The user's text began on `first_line` of what DuckDB got."""
+    """`what` is "filter", "rule" or "query". DuckDB got the text from its `first_line` on."""
     message, place = _parted(str(error).replace(MARK, ""), first_line)
     if needs_quotes := _unquoted_name(text, names):
         hint = f"Put this name in double quotes: {quoted(needs_quotes)}."
@@ -55,9 +56,10 @@ def query_error(
         message = message.partition("\n")[0].rstrip("!") + (
             ". The one table is `records`."
             if what == "query"
-            else ". A filter sees one record at a time. To compare it with others, use SQL."
+            else f". A {what} sees one record at a time. To compare it with others, use SQL."
         )
-    return InspectError(f"The {what} cannot run. {f'{message} {hint}'.strip()}{place}")
+    subject = f"rule `{clipped(text.text, 80)}`" if what == "rule" else what
+    return InspectError(f"The {subject} cannot run. {f'{message} {hint}'.strip()}{place}")
 
 
 def _parted(message: str, first_line: int) -> tuple[str, str]:

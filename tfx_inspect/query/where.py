@@ -31,9 +31,14 @@ _RANDOM = {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"}
 class Where(Filter):
     """Keeps the records for which an expression is true. A wrong one is refused at once."""
 
-    def __init__(self, expression: str, values: Sequence[Any], known: KnownShapes) -> None:
-        self._text = checked_expression(expression, known.shapes.names)
-        self._values, self._known = frozen(values), known
+    _WHAT, _TEST = "filter", ""
+
+    def __init__(
+        self, expression: str, values: Sequence[Any], known: KnownShapes, hidden: bool = False
+    ) -> None:
+        """With `hidden`, no error quotes a value of the data."""
+        self._text = checked_expression(expression, known.shapes.names, self._WHAT)
+        self._values, self._known, self._hidden = frozen(values), known, hidden
         bindings = f", with {clipped(repr(parameters(self._values, ()))[1:-1])}" if values else ""
         super().__init__(self._mask, f"where {expression.strip()}{bindings}")
         try:
@@ -59,7 +64,7 @@ class Where(Filter):
         self._columns: list[QueryColumn] = named_by(words, query_columns(self._shapes, None, words))
         self._parameters = parameters(self._values, self._columns)
         aliases = {c.name: c.alias for c in self._columns if c.name != c.alias}
-        self._query = f"{_SELECT} (\n{self._text.with_aliases(aliases)}\n)"
+        self._query = f"{_SELECT} (\n{self._text.with_aliases(aliases)}\n) {self._TEST}"
         self.features = words | {column.key[0] for column in self._columns if column.key}
         self.by_index = any(c.key is None and c.name.endswith("_index") for c in self._columns)
         self._matches(0, [pa.array([], column.type) for column in self._columns])
@@ -73,26 +78,39 @@ class Where(Filter):
             ) as database:
                 return database.execute(self._query, self._parameters).fetchnumpy()[_ROW]
         except duckdb.Error as error:
+            if count and self._hidden:
+                raise InspectError(
+                    f"The {self._WHAT} fails on a value of the data ({type(error).__name__}). To "
+                    "see the value, run it without redact."
+                ) from None
             names = self._shapes.names
-            raise query_error(error, "filter", self._text, names, 2, self._columns) from None
+            raise query_error(error, self._WHAT, self._text, names, 2, self._columns) from None
 
 
-def checked_expression(expression: object, names: Sequence[str] = ()) -> QueryText:
+class Breaks(Where):
+    """Keeps the records for which a rule is false. NULL passes, as in a SQL constraint."""
+
+    _WHAT, _TEST = "rule", "is false"
+
+
+def checked_expression(
+    expression: object, names: Sequence[str] = (), what: str = "filter"
+) -> QueryText:
     """Refuses what no feature's name or type could put right. `names` only improve the message."""
-    text = QueryText.of("where", expression, "fare > 200")
+    text = QueryText.of("where" if what == "filter" else "A rule", expression, "fare > 200")
     try:
         with connection() as database:
             # Only one expression parses both ways: "x limit 5" and "x) or (y" do not.
             database.extract_statements(f"{_SELECT}\n{text.text}")
             database.extract_statements(f"{_SELECT} (\n{text.text}\n)")
     except duckdb.Error as error:
-        raise query_error(error, "filter", text, names, first_line=2) from None
+        raise query_error(error, what, text, names, first_line=2) from None
     calls = {str(token.word).lower() for token in text.calls}
     if "columns" in calls:
-        raise InspectError("A filter must name its features. COLUMNS() works only in SQL.")
+        raise InspectError(f"A {what} must name its features. COLUMNS() works only in SQL.")
     for name in _RANDOM & calls:
         raise InspectError(
-            f"A filter cannot call {name}(), or it would pick other records on each read. Use "
+            f"A {what} cannot call {name}(), or it would pick other records on each read. Use "
             "sample(), or a rule such as _index % 10 = 0."
         )
     return text

@@ -52,6 +52,13 @@ def find_header(data: bytes, start: int, stop: int) -> int | None:
     return None if found < 0 else found
 
 
+def write_frames(data: bytes, starts: np.ndarray, sizes: np.ndarray) -> bytes:
+    """A TFRecord for each of these payloads in `data`."""
+    return backend().write_frames(
+        data, *(np.ascontiguousarray(a, np.int64) for a in (starts, sizes))
+    )
+
+
 def hash_runs(data: bytes | np.ndarray, offsets: np.ndarray, seed: int = 0) -> np.ndarray:
     """A 64-bit hash of each run of bytes or array items that `offsets` marks."""
     width = 1 if isinstance(data, bytes) else data.itemsize

@@ -55,6 +55,12 @@ def find_header(data: bytes, start: int, stop: int) -> int:
     return -1
 
 
+def write_frames(data: bytes, starts: np.ndarray, sizes: np.ndarray) -> bytes:
+    spans = zip(starts.tolist(), sizes.tolist(), strict=True)
+    parts = (part for at, size in spans for part in (struct.pack("<Q", size), data[at : at + size]))
+    return b"".join(part + struct.pack("<I", masked_crc(part)) for part in parts)
+
+
 def hash_runs(data: Any, offsets: np.ndarray, width: int, seed: int) -> bytes:
     salt = seed.to_bytes(8, "little")
     runs = _runs(bytes(data), offsets * width)

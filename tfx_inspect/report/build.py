@@ -9,15 +9,18 @@ from msgspec import UNSET
 
 from tfx_inspect import __version__
 from tfx_inspect.checks.base import Check
+from tfx_inspect.checks.redaction import without_literals
 from tfx_inspect.checks.run import run_checks
 from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, PartLog
 from tfx_inspect.kinds.registry import all_checks
 from tfx_inspect.model.report import Contents, Groups, LeftOut, SplitSummary
 from tfx_inspect.model.rows import Reason
 from tfx_inspect.profile.scan import RecordKey, Scan, ScannedGroups
+from tfx_inspect.report.cleaning_line import with_cleaning
 from tfx_inspect.report.code import parsing_code
 from tfx_inspect.report.evidence import extra_records, fetched_records
 from tfx_inspect.report.features import describe_feature
+from tfx_inspect.report.redaction import redaction_text
 from tfx_inspect.report.rows import build_rows
 from tfx_inspect.sketches.sample import SAMPLE_BYTES
 from tfx_inspect.sources.source import SplitFiles
@@ -36,18 +39,17 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = ()) -> Contents:
     others = extra_records(scan) | {key: "finding" for draft in drafts for key in draft.ids}
     reasons |= {key: reason for key, reason in others.items() if key not in scan.shown}  # type: ignore[misc]
     records = scan.shown | fetched_records(scan, reasons.keys() - scan.shown.keys())
-    findings = [
-        replace(
-            d.finding, records=[records[key].address.location for key in d.ids if key in records]
-        )
-        if d.ids
-        else d.finding
-        for d in drafts
-    ]
+    findings = []
+    for draft in drafts:
+        places = [records[key].address.location for key in draft.ids if key in records]
+        finding = with_cleaning(scan, draft, drafts)
+        findings.append(replace(finding, records=places) if draft.ids else finding)
     detailed = len(scan.features) <= _DETAILED_FEATURES
     features = [describe_feature(feature, detailed) for feature in scan.features]
     chosen = [(records[key], reason) for key, reason in reasons.items() if key in records]
-    rows, notes = build_rows(chosen, features, config.kinds, findings)
+    options = config.options
+    hidden = {f.name for f in features if options.hides(f.name)} if options.redact else None
+    rows, notes = build_rows(chosen, features, config.kinds, findings, hidden)
     faults = [fault for faults in scan.faults().values() for fault in faults]
     stopping = [draft.finding for draft in drafts if draft.stops_reading]
     return Contents(
@@ -65,13 +67,14 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = ()) -> Contents:
         label=config.label,
         # The code would read every record, and is known to fit only those that were scanned.
         code=None if scan.filters else parsing_code(scan, stopping),
-        seed=config.options.seed,
-        deep=config.options.deep,
+        seed=options.seed,
+        deep=options.deep,
         notes=[*_notes(scan, len(faults)), *notes],
         produced_by=f"tfx-inspect {__version__}",
         left_out=_left_out(scan) or UNSET,
         groups=_groups(scan.groups) if scan.groups else UNSET,
         checks=results,
+        redacted=UNSET if hidden is None else sorted(hidden),
     )
 
 
@@ -96,6 +99,8 @@ def _left_out(scan: Scan) -> LeftOut:
     features = sorted({name for split in scan.splits.values() for name in split.other_names})
     source, ignored = scan.source, scan.config.options.ignore
     filters = [each.description for each in scan.filters]
+    if scan.config.options.redact:
+        filters = list(map(without_literals, filters))
     keys = list(scan.config.options.key_features) if len(scan.splits) < 2 else []
     return LeftOut(
         list(source.left_out), features, list(ignored), list(source.pooled), filters, keys
@@ -109,6 +114,8 @@ def _groups(groups: ScannedGroups) -> Groups:
 
 def _notes(scan: Scan, faults: int) -> Iterator[str]:
     wanted, stratify = scan.config.options.sample_size, scan.config.options.stratify
+    if scan.config.options.redact:
+        yield redaction_text(scan.config.options)
     if wanted and stratify is not None:
         yield f"The sample keeps every value of {stratify!r}, so rare ones are over-represented."
     for name, split in scan.splits.items():

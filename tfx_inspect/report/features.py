@@ -11,6 +11,7 @@ from tfx_inspect.model.report import Bars, Feature, FeatureStats, Frequencies
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.records.example import ValueKind
+from tfx_inspect.report.redaction import redacted_feature
 from tfx_inspect.sketches.numbers import NumberProfile
 
 _QUANTILES = 100
@@ -27,7 +28,7 @@ def describe_feature(feature: FeatureAcrossSplits, detailed: bool = True) -> Fea
         for name, profile in feature.splits.items()
     }
     kind = stored_kind({kind for profile in feature.splits.values() for kind in profile.kinds})
-    return Feature(
+    described = Feature(
         feature.name,
         kind,
         role.role,
@@ -37,6 +38,7 @@ def describe_feature(feature: FeatureAcrossSplits, detailed: bool = True) -> Fea
         splits,
         role.describe(),
     )
+    return redacted_feature(described, feature)
 
 
 def stored_kind(kinds: Collection[ValueKind]) -> Any:

@@ -9,7 +9,7 @@ from msgspec import UNSET
 
 from tfx_inspect.checks.run import IGNORED, is_ignored
 from tfx_inspect.errors import unknown_name
-from tfx_inspect.model.finding import CheckResult, Finding
+from tfx_inspect.model.finding import SEVERITIES, CheckResult, Finding
 from tfx_inspect.model.report import Contents, LeftOut
 from tfx_inspect.options.declarations import OPTIONS, Options
 from tfx_inspect.sources.source import DEFAULT_SPLIT
@@ -48,7 +48,11 @@ def narrowed(contents: Contents, options: Options, only_splits: Sequence[str] = 
             for name in about
         )
 
-    findings = list(filter(is_wanted, contents.findings))
+    findings = [
+        replace(finding, severity=options.severity.get(finding.code, finding.severity))
+        for finding in filter(is_wanted, contents.findings)
+    ]
+    findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
     return replace(
         contents,
         splits=[split for split in contents.splits if split.name in splits],
@@ -104,6 +108,9 @@ def options_needing_a_scan(contents: Contents, options: Options, given: Iterable
     is_met["label"] |= options.label is None
     is_met["by"] |= bool(contents.groups and contents.groups.by == options.by)
     is_met["deep"] |= contents.deep
+    hidden = {feature.name for feature in contents.features if options.hides(feature.name)}
+    named = () if isinstance(options.redact, bool) else options.redact
+    is_met["redact"] |= contents.redacted is not UNSET and {*hidden, *named} <= {*contents.redacted}
     is_met["sample_size"] = all(
         split.sampled == min(options.sample_size, split.records or 0) for split in contents.splits
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import msgspec
 
@@ -13,8 +13,10 @@ from tfx_inspect.kinds.base import CellContext, FeatureKind
 from tfx_inspect.model.finding import Finding
 from tfx_inspect.model.report import Feature
 from tfx_inspect.model.rows import MAX_FEATURES, Reason, Row
+from tfx_inspect.records.example import Example
 from tfx_inspect.records.outline import outline
 from tfx_inspect.records.stored import StoredRecord
+from tfx_inspect.report.redaction import REDACTED, redacted_cell
 from tfx_inspect.report.row_cells import CellMaker
 from tfx_inspect.util.printing import counted, visible
 
@@ -38,12 +40,14 @@ def build_rows(
     features: Sequence[Feature],
     kinds: Mapping[str, FeatureKind],
     findings: Sequence[Finding] = (),
+    hidden: Collection[str] | None = None,
 ) -> tuple[list[Row], list[str]]:
     """The rows that fit, in the order given, and notes on what was cut.
 
-    The records of `findings` go first, even those that are here as part of the sample.
+    The records of `findings` go first, even those that are here as part of the sample. The
+    `hidden` features get no values. If those are given, nor does a payload that is no Example.
     """
-    maker = _RowMaker(features[:MAX_FEATURES], kinds, len(records))
+    maker = _RowMaker(features[:MAX_FEATURES], kinds, len(records), hidden)
     for_findings = _finding_order(records, findings)
     rows: dict[int, Row] = {}
     spent = 0.0, 0.0, 0.0
@@ -84,32 +88,50 @@ def _fair_order(records: Sequence[Chosen]) -> list[int]:
 
 class _RowMaker:
     def __init__(
-        self, features: Sequence[Feature], kinds: Mapping[str, FeatureKind], rows: int
+        self,
+        features: Sequence[Feature],
+        kinds: Mapping[str, FeatureKind],
+        rows: int,
+        hidden: Collection[str] | None,
     ) -> None:
         cells = max(1, len(features) * min(rows, _ROWS_TO_PLAN_FOR))
         characters = max(_FEWEST_CHARACTERS, min(_BYTES // cells, _MOST_CHARACTERS))
         self._makers = [CellMaker(feature, characters) for feature in features]
-        self._kinds, self._rows = kinds, rows
+        self._kinds, self._rows, self._hidden = kinds, rows, hidden
         self._roles = Counter(kind.role for kind in kinds.values())
 
     def row(self, record: StoredRecord, reason: Reason) -> Row:
         size, example = len(record.payload), record.example
         if example is None:
             text = "\n".join(map(visible, outline(record.payload).split("\n")))
-            return Row(record.address, reason, size, outline=text)
+            return Row(
+                record.address, reason, size, outline=text if self._hidden is None else REDACTED
+            )
+        hidden = self._hidden or ()
+        shown = (
+            _without(example, hidden) if hidden else example
+        )  # A picture draws on other features.
         row, room = Row(record.address, reason, size), _ROW_PICTURE_BYTES
         for maker in self._makers:
             if (made := maker.cell(example)) is None:
                 continue
             (cell, items), feature = made, maker.feature
-            if (kind := self._kinds.get(feature.name)) and kind.role == feature.role:
+            if feature.name in hidden:
+                cell = redacted_cell(cell)
+            elif (kind := self._kinds.get(feature.name)) and kind.role == feature.role:
                 characters, alike = maker.room(len(cell.values)), self._roles[kind.role]
-                context = CellContext(example, feature, items, characters, room, self._rows, alike)
+                context = CellContext(shown, feature, items, characters, room, self._rows, alike)
                 cell = kind.cell(cell, context)
                 room -= len(msgspec.json.encode(cell.pictures)) if cell.pictures else 0
             is_namesake = feature.sequence and feature.name in example.features
             (row.namesakes if is_namesake else row.cells)[feature.name] = cell
         return row
+
+
+def _without(example: Example, names: Collection[str]) -> Example:
+    features = {name: values for name, values in example.features.items() if name not in names}
+    lists = {name: steps for name, steps in example.feature_lists.items() if name not in names}
+    return Example(features, lists)
 
 
 def _cost(row: Row) -> tuple[float, float, float]:
@@ -135,6 +157,7 @@ def _notes(rows: list[Row], records: int, features: int) -> list[str]:
     if features > MAX_FEATURES:
         notes.append(f"Records show the first {MAX_FEATURES:,} of {features:,} features.")
     cells = [cell for row in rows for cell in row.cells.values() if cell.pictures is None]
+    cells = [cell for cell in cells if cell.values != [REDACTED]]
     shown = [cell for row in rows for cell in row.cells.values() if cell.pictures]
     if any(cell.kind == "bytes" and cell.count > len(cell.pictures or ()) for cell in shown):
         notes.append("Where a record holds many images, only the first few have thumbnails.")

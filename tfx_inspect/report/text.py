@@ -13,6 +13,8 @@ from tfx_inspect.model.rows import Cell, Row
 from tfx_inspect.report.labels import cell_text, gap_text
 from tfx_inspect.util.printing import clipped, counted, visible
 
+TO_DROP = "To drop them:"
+
 _WIDTH = 100
 _FINDINGS = 10
 _ROWS = 3
@@ -81,9 +83,10 @@ def verdict(contents: Contents) -> str:
 
 def finding_text(finding: Finding) -> str:
     text = f"{finding.severity} [{finding.code}] {visible(finding.message)}"
-    return textwrap.fill(
+    text = textwrap.fill(
         text, _WIDTH, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
     )
+    return f"{text}\n    {TO_DROP} {visible(finding.clean)}" if finding.clean else text
 
 
 def plain_text(contents: Contents) -> str:

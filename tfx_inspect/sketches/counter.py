@@ -116,6 +116,15 @@ class ValueCounter:
         return self._table.weights()
 
     @property
+    def values(self) -> Strings:
+        """The kept values, in the order of `counts` and `first_ids`."""
+        return self._table.values
+
+    @property
+    def first_ids(self) -> np.ndarray:
+        return self._table.first_ids
+
+    @property
     def distinct(self) -> int:
         if self.exact:
             return len(self._table.hashes)

@@ -80,6 +80,15 @@ class Fingerprints:
         ids = self._folded.ids or _first_pairs(self._runs, repeated)
         return Matches(RecordHits(min(count, max(self.total - 1, 0)), ids), self.halvings > 0)
 
+    def all_duplicates(self) -> np.ndarray:
+        """The id of every extra copy. There must have been no more than `limit` records."""
+        hashes, ids = self._having(_repeated(self._runs))
+        return np.delete(ids, kernels.group_keys(hashes)[1])
+
+    def all_also_in(self, other: Fingerprints) -> np.ndarray:
+        """As `all_duplicates`, for the records whose hash `other` has too."""
+        return self._having(_sorted(other._runs))[1]
+
     def multiplicities(self) -> dict[int, int]:
         """How many of the kept hashes occur once, twice and so on."""
         runs = _folded_runs(self._runs, _repeated(self._runs))
@@ -104,6 +113,16 @@ class Fingerprints:
             found.merge(RecordHits(count, run.ids_at(positions[:MAX_HIT_IDS]).tolist()))
         found.count = min(found.count, self.total)
         return Matches(found, halvings > 0)
+
+    def _having(self, ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The hashes and ids of the records with one of these hashes, in reading order."""
+        assert self._kept == self.total
+        hashes, ids = [np.empty(0, np.uint64)], [np.empty(0, np.int64)]
+        for run in self._runs if len(ordered) else ():
+            positions = np.flatnonzero(_among(run.hashes, ordered))
+            hashes.append(run.hashes[positions])
+            ids.append(run.ids_at(positions))
+        return np.concatenate(hashes), np.concatenate(ids)
 
     def _extend(self, runs: list[_Run], halvings: int = 0) -> None:
         if self.halvings:

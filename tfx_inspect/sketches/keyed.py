@@ -34,6 +34,7 @@ class KeyedRecords:
 
     def __init__(self, width: int = 0) -> None:
         self.halvings = 0
+        self.is_bounded = True
         self._parts: list[Keyed] = []
         self._width, self._count = width, 0
 
@@ -63,7 +64,7 @@ class KeyedRecords:
         parts = [part.thinned(self.halvings) for part in parts]
         self._parts += parts
         self._count += sum(len(part.ids) for part in parts)
-        while self._count * (24 + self._width) > MAX_BYTES:
+        while self.is_bounded and self._count * (24 + self._width) > MAX_BYTES:
             self._thin(self.halvings + 1)
 
     def _thin(self, halvings: int) -> None:

@@ -16,6 +16,7 @@ from tfx_inspect.storage import files
 from tfx_inspect.storage.files import DataFile
 
 EXAMPLES = "Examples"
+MAIN_OUTPUT = "examples"  # Of several outputs of one type, this one stands for the component.
 
 _PAYLOAD_NAMES: dict[Any, str] = {
     6: "FORMAT_TF_EXAMPLE",
@@ -112,9 +113,9 @@ def artifact_source(artifact: StoredArtifact) -> Source:
 
 
 def _output_of(component: Any, type_name: str) -> Any:
-    for channel in component.outputs.values():
-        if channel.type_name == type_name:
-            return channel
+    for key in sorted(component.outputs, key=lambda key: key != MAIN_OUTPUT):
+        if component.outputs[key].type_name == type_name:
+            return component.outputs[key]
     raise InspectError(
         f"{component.id} has no {type_name} output. Its outputs are {', '.join(component.outputs)}."
     )

@@ -7,6 +7,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tfx_inspect.errors import InspectError, StorageError, nearest, quoted_list
@@ -27,7 +28,8 @@ from tfx_inspect.storage.files import DataFile
 _COMPANION = re.compile(
     r"\..*|_SUCCESS|_metadata|__MACOSX|__pycache__|beam-temp-.*|.*_\$folder\$|Thumbs\.db"
     r"|(readme|licen[cs]e|citation|checksums)(\.\w+)?|.*(label|class|vocab)\w*\.txt"
-    r"|.*\.(json|pbtxt|ya?ml|md|idx|index|tfindex|tfidx|crc|md5|sha256)|.*_index\.txt|report\.html",
+    r"|.*\.(json|pbtxt|toml|ya?ml|md|idx|index|tfindex|tfidx|crc|md5|sha256)|.*_index\.txt"
+    r"|report\.html|reasons\.jsonl",
     re.IGNORECASE,
 )
 _TFX_FILE = re.compile(r"(data_tfrecord|data_parquet|transformed_examples)-\d+-of-\d+.*")
@@ -54,7 +56,7 @@ def discover(paths: Sequence[str]) -> Source:
     if named:
         sources.append(_listed(named, faults))
     description = paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1:,} more"
-    return joined(description, sources)
+    return replace(joined(description, sources), is_one_path=len(paths) == 1)
 
 
 def is_companion(name: str) -> bool:

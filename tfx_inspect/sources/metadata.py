@@ -15,7 +15,7 @@ from urllib.parse import unquote, urlsplit
 from tfx_inspect.errors import InspectError, InspectWarning, quoted_list, unknown_name
 from tfx_inspect.sources import mlmd
 from tfx_inspect.sources import pipeline_folders as folders
-from tfx_inspect.sources.artifacts import EXAMPLES, StoredArtifact
+from tfx_inspect.sources.artifacts import EXAMPLES, MAIN_OUTPUT, StoredArtifact
 from tfx_inspect.sources.mlmd import Execution
 from tfx_inspect.storage import files
 
@@ -78,6 +78,7 @@ def latest_artifacts(
     outputs = next(filter(None, by_type), None)
     if outputs is None:
         raise InspectError(f"{component} has no Examples output. {_choices(executions)}")
+    outputs = [output for output in outputs if output.key == MAIN_OUTPUT] or outputs
     if len(choices := sorted({f"{name}.{output.key}" for output in outputs})) > 1:
         raise InspectError(f"{name} has several such outputs. Pass one of {quoted_list(choices)}.")
     for uri in (output.artifact.uri for output in outputs):

@@ -51,6 +51,7 @@ class Source:
     strays: tuple[Fault, ...] = ()
     left_out: tuple[str, ...] = ()
     pooled: tuple[str, ...] = ()
+    is_one_path: bool = False  # Opening `description` gives these splits again.
 
     @property
     def files(self) -> list[DataFile]:

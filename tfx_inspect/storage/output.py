@@ -8,7 +8,7 @@ import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from tfx_inspect.errors import InspectError, StorageError
 from tfx_inspect.storage import files, remote
@@ -72,6 +72,32 @@ def write_file(path: str, data: bytes) -> None:
     else:
         with atomic_output(path) as draft:
             draft.write_bytes(data)
+
+
+@contextlib.contextmanager
+def new_file(path: str) -> Iterator[BinaryIO]:
+    """As `write_file`, for content that comes in pieces. For a URI they wait in a local file."""
+    if not files.is_uri(path):
+        with atomic_output(path) as draft, open(draft, "wb") as stream:
+            yield stream
+        return
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        with new_file(local := os.path.join(folder, "file")) as stream:
+            yield stream
+        _change(path, "write", lambda filesystem, inner: filesystem.put_file(local, inner))
+
+
+@contextlib.contextmanager
+def new_folder(folder: str) -> Iterator[str]:
+    """Where to write a folder's files. On a local disk, all appear at once or none does."""
+    if files.is_uri(folder := files.plain_path(folder)):
+        yield folder
+        return
+    with atomic_output(folder) as draft:
+        draft.mkdir()
+        yield str(draft)
 
 
 def write_folder(folder: str, contents: Mapping[str, bytes]) -> None:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
-from numbers import Integral
+from collections.abc import Collection, Iterable, Sequence
+from numbers import Integral, Real
 from typing import Any
 
-from tfx_inspect.errors import InspectError
+from tfx_inspect.errors import InspectError, quoted_list
 
 
 def whole_number(argument: str, value: Any, minimum: int = -(1 << 63)) -> int:
@@ -18,6 +18,26 @@ def whole_number(argument: str, value: Any, minimum: int = -(1 << 63)) -> int:
         bound = f" of {minimum} or more" if minimum >= 0 else ""
         raise InspectError(f"{argument} must be a whole number{bound}, not {value!r}.")
     return int(value)
+
+
+def share(argument: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InspectError(f"{argument} must be a share from 0 to 1, such as 0.05, not {value!r}.")
+    return float(value)
+
+
+def switch(argument: str, value: Any) -> bool:
+    """Text is refused, since "false" would count as true."""
+    if isinstance(value, str):
+        raise InspectError(f"{argument} must be true or false, with no quotes, not {value!r}.")
+    return bool(value)
+
+
+def one_of(argument: str, value: Any, choices: Sequence[str]) -> Any:
+    if value not in choices:
+        listed = f"{quoted_list(choices[:-1])} or {choices[-1]!r}"
+        raise InspectError(f"{argument} must be {listed}, not {value!r}.")
+    return value
 
 
 def feature_name(argument: str, name: Any) -> str | None:

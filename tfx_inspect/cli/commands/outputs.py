@@ -124,6 +124,7 @@ def vocab(
     from tfx_inspect.vocab.counting import vocabulary
 
     request = Request(**given)
+    request.check_shown(feature)
     data = Dataset(request.view())
     if output:
         check_output(output, request.inputs, force)

@@ -34,6 +34,7 @@ _how_many = click.option(
         "head data.tfrecord",
         "head examples/1 --split eval --features fare,tips -n 20",
         "head 'shards/*' --where 'fare > 200 and trip_miles = 0' --json",
+        "head examples/1 --flagged split-overlap",
         "head --at shards/part-3.gz#1207",
     )
 )
@@ -63,10 +64,12 @@ def head(
     if not paths and not addresses:
         raise click.UsageError("Missing argument 'PATH...'.")
     has_size = context.get_parameter_source("size") != click.core.ParameterSource.DEFAULT
-    if addresses and (has_size or given["where"]):
-        raise click.UsageError("--at names the records to show, so it takes no -n and no --where.")
+    if addresses and (has_size or given["where"] or given["flagged"]):
+        raise click.UsageError(
+            "--at names the records to show, so it takes no -n, --where or --flagged."
+        )
     request = Request(paths or [parse_address(address)[0] for address in addresses], **given)
-    data = request.view(quick=size <= _FEW)
+    data = request.shown_view(quick=size <= _FEW)
     if addresses:
         if found := list(_records_at(data, addresses)):
             _print_records(found, data, as_json)
@@ -97,7 +100,7 @@ def sample(size: int, as_json: bool, **given: Any) -> int:
     from tfx_inspect.cli.request import Request
 
     request = Request(**given)
-    data = request.view()
+    data = request.shown_view()
     drawn = data.sample(size, data.options.seed, data.options.stratify)
     if size:
         _print_records(drawn.records(), data, as_json, hint_at_splits=not data.is_narrowed)
@@ -154,11 +157,14 @@ def count(as_json: bool, **given: Any) -> int:
     from tfx_inspect.cli.views.counts import counts_view, group_counts_view
     from tfx_inspect.cli.views.terminal import show
     from tfx_inspect.dataset.full_pass import count_groups, count_records
+    from tfx_inspect.records.membership import ADDRESS_GROUPS
 
     request, by = Request(**given), given["by"]
     if by is not None:
         view = request.view()
         view.check_grouping(by)
+        if by not in ADDRESS_GROUPS:
+            request.check_shown(by)
         groups = count_groups(view.selection, request.damage.meet, by)
         print_json(groups) if as_json else show(group_counts_view(groups, by))
         return request.damage.status("Only readable records are counted.")

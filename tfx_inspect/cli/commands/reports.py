@@ -17,6 +17,7 @@ _COVERAGE = "The figures cover the readable records."
 @click.command(epilog=flags.examples("data.tfrecord", "summary examples/1 --split train"))
 @flags.paths
 @flags.where
+@flags.redact
 @flags.records
 def summary(**given: Any) -> int:
     """Sum up the data on one screen. A bare PATH does the same."""
@@ -43,6 +44,7 @@ def summary(**given: Any) -> int:
 @flags.paths
 @flags.where
 @flags.option("by")
+@flags.redact
 @flags.as_json
 @flags.records
 def stats(as_json: bool, **given: Any) -> int:
@@ -70,7 +72,7 @@ def stats(as_json: bool, **given: Any) -> int:
         parts = {"splits": contents.splits, "features": contents.features}
         extras = {"groups": contents.groups, "left_out": only and contents.left_out}
         print_json(msgspec.to_builtins(parts | {k: v for k, v in extras.items() if v}))
-    elif contents.groups and "by" in request.given:
+    elif contents.groups and "by" in request.values():
         show([*top, "", *groups_view(contents.groups, len(contents.splits), in_full)])
     elif in_full:
         show([*top, *(line for f in contents.features for line in ["", *card(f)])])
@@ -84,14 +86,14 @@ def stats(as_json: bool, **given: Any) -> int:
     epilog=flags.examples(
         "check data/",
         "check data/ --label tips --key-features customer_id --fail-on warning",
+        "check data/ --rule 'age >= 0' --config tfx-inspect.toml",
         "check data/ --ignore duplicates --ignore constant:version --json",
     )
 )
 @flags.paths
 @click.option(
     "--fail-on",
-    type=click.Choice(["error", "warning", "info"]),
-    default="error",
+    type=click.Choice(["error", "warning", "info", "never"]),
     help="Exit with 1 on a finding of this severity or worse. Default: error.",
 )
 @click.option(
@@ -100,7 +102,8 @@ def stats(as_json: bool, **given: Any) -> int:
     is_flag=True,
     help="Also list every feature of a grouped finding, and how each check went.",
 )
-@flags.where
+@flags.picking
+@flags.redact
 @flags.as_json
 @flags.checks
 @flags.records
@@ -110,15 +113,17 @@ def check(fail_on: Any, verbose: bool, as_json: bool, **given: Any) -> int:
     from tfx_inspect.cli.views.summary import findings_view
     from tfx_inspect.cli.views.terminal import show
 
-    contents = Request(**given).contents()
-    findings = contents.findings
+    request = Request(**given)
+    contents = request.contents()
+    findings, fail_on = contents.findings, fail_on or request.config.get("fail_on", "error")
     if as_json:
         left_out = {"left_out": dataclasses.asdict(contents.left_out)} if contents.left_out else {}
         checks = {"checks": list(map(dataclasses.asdict, contents.checks)), "label": contents.label}
         print_json({"findings": [finding.to_dict() for finding in findings], **left_out, **checks})
     else:
         show(findings_view(contents, verbose))
-    return FAULTS_FOUND if any(finding.at_least(fail_on) for finding in findings) else FINE
+    fails = fail_on != "never" and any(finding.at_least(fail_on) for finding in findings)
+    return FAULTS_FOUND if fails else FINE
 
 
 @click.command(
@@ -131,8 +136,9 @@ def check(fail_on: Any, verbose: bool, as_json: bool, **given: Any) -> int:
 @flags.paths
 @flags.output("FILE", "An .html page, or a .json file that other commands open.", required=True)
 @flags.force
-@flags.where
+@flags.picking
 @flags.option("by")
+@flags.redact
 @flags.sampling
 @flags.checks
 @flags.records

@@ -12,7 +12,7 @@ from tfx_inspect.model.finding import CheckResult
 from tfx_inspect.model.report import Contents
 from tfx_inspect.report.html.heading import heading_of
 from tfx_inspect.report.html.order import display_order
-from tfx_inspect.report.text import all_clear, checked_text, finding_counts, left_out_text
+from tfx_inspect.report.text import TO_DROP, all_clear, checked_text, finding_counts, left_out_text
 from tfx_inspect.sources.source import DEFAULT_SPLIT
 from tfx_inspect.util.printing import counted
 
@@ -89,6 +89,8 @@ def findings_view(contents: Contents, verbose: bool = False) -> Iterator[str]:
         for file, group in groupby(records, lambda record: record.file):
             places = ", ".join(f"#{record.index} at byte {record.offset}" for record in group)
             yield from paragraph(f"{file}: {places}", indent=4, style="faint")
+        if finding.clean:  # It is never wrapped, so that it can be copied.
+            yield f"  {styled(TO_DROP, 'faint')} {styled(finding.clean)}"
         yield ""
     if verbose and contents.checks:
         yield from [*_checks_table(contents.checks), ""]

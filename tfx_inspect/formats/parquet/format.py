@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.formats.base import Format
+from tfx_inspect.formats.base import Format, IndexFilter
 from tfx_inspect.formats.logs import Part, PartLog
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.faults import Fault
@@ -18,6 +18,7 @@ class Parquet(Format):
 
     name = "Parquet"
     tfx_payload_format = "FORMAT_PARQUET"
+    tfx_file_name = "data_parquet-{}.parquet"
 
     def recognises(self, head: bytes, part: Part) -> bool:
         return part.in_artifact and head.startswith(b"PAR1")
@@ -45,3 +46,8 @@ class Parquet(Format):
         from tfx_inspect.formats.parquet.writing import copied_rows
 
         return copied_rows(indices)
+
+    def copy_rows(self, path: str, output: BinaryIO, wanted: IndexFilter) -> None:
+        from tfx_inspect.formats.parquet.writing import write_some_rows
+
+        write_some_rows(path, output, wanted)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import IO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tfx_inspect.formats.base import IndexFilter
 from tfx_inspect.storage.reading import open_binary
 
 _ROW_GROUP_BYTES = 64 << 20
@@ -28,6 +30,20 @@ def write_tables(stream: IO[bytes], schema: pa.Schema, tables: Iterable[pa.Table
         if waiting:
             writer.write_table(pa.concat_tables(waiting))
     return count
+
+
+def write_some_rows(path: str, output: IO[bytes], wanted: IndexFilter) -> None:
+    """Copies a file's wanted rows, with their column types."""
+
+    def tables(file: pq.ParquetFile) -> Iterator[pa.Table]:
+        first = 0
+        for batch in file.iter_batches(batch_size=4096):
+            yield pa.Table.from_batches([batch.filter(wanted(first + np.arange(len(batch))))])
+            first += len(batch)
+
+    with open_binary(path) as stream:
+        file = pq.ParquetFile(stream)
+        write_tables(output, file.schema_arrow, tables(file))
 
 
 def copied_rows(indices: Mapping[str, list[int]]) -> dict[str, bytes]:

@@ -207,7 +207,8 @@ def _with_boxes(scan: Scan) -> Scope:
 def _check(
     code: str, rank: int, severity: Severity, about: str, scope: Callable[[Scan], Scope]
 ) -> Check:
-    return Check(code, rank, severity, about, partial(_faults, code=code), scope=scope)
+    find = partial(_faults, code=code)
+    return Check(code, rank, severity, about, find, scope=scope, needs_pixels=code == "bad-image")
 
 
 CHECKS = (

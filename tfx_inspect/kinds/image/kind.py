@@ -110,6 +110,12 @@ class Images(Tensors):
     def judged_features(self) -> tuple[str, ...]:
         return self.annotations.boxes.features if self.annotations.boxes else ()
 
+    @property
+    def shown_features(self) -> tuple[str, ...]:
+        boxes, size = self.annotations.boxes, self.annotations.size or ()
+        sizes = (*filter(None, size), *self.layout.shape_features)
+        return (*boxes.features, *boxes.labels, *sizes) if boxes else sizes
+
     def settled(self, feature: FeatureAcrossSplits) -> Images:
         profiles = feature.accumulators.values()
         channels = sorted({count for images in profiles for count in images.channels})
@@ -167,6 +173,10 @@ class BoxCoordinates(Number):
     @property
     def judged_features(self) -> tuple[str, ...]:
         return self.boxes.features
+
+    @property
+    def shown_features(self) -> tuple[str, ...]:
+        return (*self.boxes.features, *self.boxes.labels)
 
     def fits(self, mostly_numbers: bool) -> bool:
         return mostly_numbers

@@ -190,5 +190,6 @@ CHECKS = (
         "Masks that hold other than class ids",
         _bad_masks,
         scope=_with_masks,
+        needs_pixels=True,
     ),
 )

@@ -179,6 +179,7 @@ CHECKS = (
         _blank_images,
         Grouping(merge_from=2, add_features=False),
         _with_blanks,
+        needs_pixels=True,
     ),
     Check(
         "odd-image",

@@ -1,7 +1,7 @@
 /* TFRecord framing: an 8-byte length, its CRC, the payload, and its CRC. */
 #include "native.h"
 
-enum { HEADER = 12, FOOTER = 4 };
+enum { HEADER = FRAME_HEADER, FOOTER = FRAME_FOOTER };
 
 static bool header_is_valid(const uint8_t *at) { return masked_crc(at, 8) == load32(at + 8); }
 
@@ -31,4 +31,18 @@ int64_t find_header(Span data, size_t position) {
             return (int64_t)position;
     }
     return -1;
+}
+
+static void store(uint8_t *at, uint64_t value, int bytes) {
+    for (int i = 0; i < bytes; i++) at[i] = (uint8_t)(value >> 8 * i);
+}
+
+/* Writes one record, and gives where it ends. */
+uint8_t *write_frame(uint8_t *out, Span payload) {
+    size_t size = span_size(payload);
+    store(out, size, 8);
+    store(out + 8, masked_crc(out, 8), 4);
+    memcpy(out + HEADER, payload.at, size);
+    store(out + HEADER + size, masked_crc(payload.at, size), 4);
+    return out + HEADER + size + FOOTER;
 }

@@ -104,6 +104,29 @@ static PyObject *py_find_header(PyObject *self, PyObject *args) {
     return PyLong_FromLongLong(found);
 }
 
+static PyObject *py_write_frames(PyObject *self, PyObject *args) {
+    Input data, starts, sizes;
+    size_t total = 0;
+    uint8_t *out = NULL;
+    if (!PyArg_ParseTuple(args, "y#y#y#", INPUT(data), INPUT(starts), INPUT(sizes))) return NULL;
+    if (starts.size != sizes.size) return refuse("there must be a size for each start");
+    for (Py_ssize_t i = 0; i < starts.size / 8; i++) {
+        int64_t start = item(starts, i), size = item(sizes, i);
+        if (start < 0 || size < 0 || start > data.size || size > data.size - start)
+            return refuse("a payload is outside the data");
+        total += FRAME_HEADER + (size_t)size + FRAME_FOOTER;
+    }
+    PyObject *result = new_bytes(total, &out);
+    if (!result) return NULL;
+    Py_BEGIN_ALLOW_THREADS
+    for (Py_ssize_t i = 0; i < starts.size / 8; i++) {
+        const uint8_t *at = data.at + item(starts, i);
+        out = write_frame(out, (Span){at, at + item(sizes, i)});
+    }
+    Py_END_ALLOW_THREADS
+    return result;
+}
+
 static bool append(PyObject *list, PyObject *value) {
     bool done = value && PyList_Append(list, value) == 0;
     Py_XDECREF(value);
@@ -363,7 +386,7 @@ static PyMethodDef methods[] = {
     METHOD(choose_crc), METHOD(masked_crc),  METHOD(scan_frames),   METHOD(find_header),
     METHOD(decode),     METHOD(hash_runs),   METHOD(string_traits), METHOD(take_strings),
     METHOD(group_keys), METHOD(split_words), METHOD(sort_floats),   METHOD(texts),
-    METHOD(shortest_doubles), {NULL, NULL, 0, NULL},
+    METHOD(shortest_doubles), METHOD(write_frames), {NULL, NULL, 0, NULL},
 };
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, methods};

@@ -80,9 +80,11 @@ const char *crc_choose(bool allow_hardware);
 uint32_t masked_crc(const uint8_t *at, size_t size);
 
 /* frames.c */
+enum { FRAME_HEADER = 12, FRAME_FOOTER = 4 };
 enum { FRAME_INCOMPLETE, FRAME_BAD_LENGTH, FRAME_BAD_CRC };
 int scan_frames(Span data, size_t *position, uint64_t max_size, Vec *starts, Vec *sizes);
 int64_t find_header(Span data, size_t position);
+uint8_t *write_frame(uint8_t *out, Span payload);
 
 /* decode.c */
 enum { KIND_NONE, KIND_BYTES, KIND_FLOAT, KIND_INT, KIND_COUNT };

@@ -116,6 +116,7 @@ def _finding(finding: Finding, index: _Index) -> dict[str, Any]:
         "message": clipped(finding.message, _MESSAGE_CHARACTERS),
         "features": [at for name in finding.features for at in index.named.get(name, ())],
         "records": [place for place in places if place[0] is not None],
+        "clean": finding.clean and clipped(finding.clean, _MESSAGE_CHARACTERS),
         "cases": len(finding.details),
         "details": [
             (detail.split and clipped(detail.split, 60), clipped(detail.message, 300))

@@ -20,6 +20,11 @@ function casesView(view, { details, cases }) {
   );
 }
 
+function cleanView(line) {
+  const button = copyButton(line, "Copy the line that drops them");
+  return h("p.clean", h("span.aside", "To drop them:"), h("code", h("bdi", line)), button);
+}
+
 function checkView(view, finding) {
   const { features, files } = view.data;
   const place = ([file, index, offset]) =>
@@ -42,6 +47,7 @@ function checkView(view, finding) {
       "div",
       h("h2", h("code", finding.code), h("span.aside", scope.filter(Boolean).join(" · "))),
       h("p", messageView(finding.message)),
+      finding.clean && cleanView(finding.clean),
       finding.details.length > 0 && casesView(view, finding),
       finding.records.length > 0 &&
         h("details", h("summary", "Addresses"), h("ul.places", finding.records.map(place))),

@@ -1,0 +1,1 @@
+"""Writes a dataset again, with its bad records set apart."""

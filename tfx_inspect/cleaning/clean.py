@@ -1,0 +1,125 @@
+"""The entry point `clean`."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tfx_inspect.cleaning.plan import Plan, make_plan
+from tfx_inspect.cleaning.writing import check_split_names, write_plan
+from tfx_inspect.dataset.dataset import Dataset, view_of
+from tfx_inspect.dataset.loading import load
+from tfx_inspect.engine.passes import Runner, run_on_threads
+from tfx_inspect.engine.selection import Selection
+from tfx_inspect.errors import InspectError, InspectWarning
+from tfx_inspect.options.declarations import FOR_CLEANING, Options
+from tfx_inspect.options.keywords import keyword_values, takes_options
+from tfx_inspect.sources.source import Source
+from tfx_inspect.storage.output import check_output, local_path
+from tfx_inspect.util.printing import counted, visible
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    """What `clean` did: the records `kept` in each split, and those `dropped` for each reason.
+
+    A record counts once, under its first reason. After a dry run, the two folders are None.
+    """
+
+    kept: dict[str, int]
+    dropped: dict[str, int]
+    output: str | None = None
+    rejected: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"kept": dict(self.kept), "dropped": dict(self.dropped)}
+
+    def __repr__(self) -> str:
+        keeps, drops = ("Kept", "Dropped") if self.output else ("Would keep", "Would drop")
+        lines = []
+        for verb, counts, folder in (
+            (keeps, self.kept, self.output),
+            (drops, self.dropped, self.rejected),
+        ):
+            listed = ", ".join(f"{name} {count:,}" for name, count in counts.items())
+            place = f": {folder}" if folder else ""
+            lines.append(f"{verb} {counted(sum(counts.values()), 'record')} ({listed}){place}")
+        return "\n".join(map(visible, lines))
+
+
+@takes_options(FOR_CLEANING)
+def clean(
+    source: Any,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    dry_run: bool = False,
+    component: str | None = None,
+    **options: Any,
+) -> Cleaning:
+    """Writes the records again, byte for byte and in order, with the bad ones set apart.
+
+    It drops those that fail `where`, break one of the `rules`, or are behind a code in `drop`.
+
+    Args:
+        source: Anything that `load` takes, or a Dataset, whose filters then count as `where`.
+        output: A new folder for the kept records. The rest go beside it, in `OUTPUT-rejected`.
+        dry_run: Only count, and write nothing.
+        component: As for `load`.
+    """
+    given = keyword_values("clean", options, FOR_CLEANING)
+    view = view_of(source if isinstance(source, Dataset) else load(source, component=component))
+    if view.held is not None or view.selection.columns is not None:
+        raise InspectError(
+            "clean copies whole records from whole files, so it takes no head, slice, sample or "
+            "choice of features. Pass the dataset or the split that it came from."
+        )
+    if output is None and not dry_run:
+        raise InspectError("clean needs a folder to write to. To only count, pass dry_run=True.")
+    return clean_selection(view.selection, view.options.updated(**given), output, dry_run)
+
+
+def clean_selection(
+    selection: Selection, options: Options, output: str | os.PathLike[str] | None, dry_run: bool
+) -> Cleaning:
+    """As `clean`, with checked options."""
+    folders = None if output is None else _folders(output, selection.source)
+    if dry_run or folders is None:
+        plan = make_plan(selection, options, run_on_threads, to_the_end=True)
+        if refusal := plan.refusal():
+            warnings.warn(f"A real run would be refused. {refusal}", InspectWarning, stacklevel=3)
+        return Cleaning(plan.kept(), plan.counts())
+    plan = clean_into(selection, options, *folders, run_on_threads)
+    return Cleaning(plan.kept(), plan.counts(), *folders)
+
+
+def clean_into(
+    selection: Selection, options: Options, output: str, rejected: str, runner: Runner
+) -> Plan:
+    """Plans and writes, on threads or on Beam."""
+    check_split_names(selection.source)
+    plan = make_plan(selection, options, runner, to_the_end=False)
+    if refusal := plan.refusal():
+        raise InspectError(f"{refusal} Nothing was written.")
+    write_plan(plan, output, rejected, runner)
+    return plan
+
+
+def _folders(output: str | os.PathLike[str], source: Source) -> tuple[str, str]:
+    """The output and its sibling. Each must be new or empty, and apart from the input."""
+    target = local_path(output)
+    target = target.resolve() if target.name in ("", "..") else target
+    read = Path(source.description).resolve()
+    folders = str(target), f"{target}-rejected"
+    for folder in folders:
+        check_output(folder, (file.path for file in source.files), overwrite=True)
+        if os.path.lexists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
+            raise InspectError(f"{folder} already exists. Cleaning writes to new or empty folders.")
+    if source.description and read.is_dir() and target.resolve().is_relative_to(read):
+        raise InspectError(
+            f"{target} is inside {source.description}, which would then hold the records twice. "
+            "Choose a folder outside it."
+        )
+    return folders

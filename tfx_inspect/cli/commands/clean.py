@@ -1,0 +1,53 @@
+"""The command that drops bad records."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from tfx_inspect.cli import flags
+from tfx_inspect.cli.streams import FAULTS_FOUND, FINE, print_json, print_notice
+from tfx_inspect.errors import DamagedDataError
+
+
+@click.command(
+    epilog=flags.examples(
+        "clean examples -o cleaned --drop duplicates,split-overlap",
+        "clean examples -o cleaned --drop non-finite:fare --rule 'age >= 0'",
+        "clean examples --config tfx-inspect.toml --dry-run",
+    )
+)
+@flags.paths
+@flags.output("DIR", "A new folder for the kept records. The rest go beside it, in DIR-rejected.")
+@flags.cleaning
+@flags.picking
+@click.option("--dry-run", is_flag=True, help="Only count, and write nothing.")
+@flags.redact
+@flags.as_json
+@flags.checks
+@flags.option("images")
+@flags.files
+def clean(output: str | None, dry_run: bool, as_json: bool, **given: Any) -> int:
+    """Copy the records, with the bad ones set apart.
+
+    It drops those that fail --where, break a --rule, or are behind a finding in --drop. The kept
+    ones stay byte for byte and in order, and the input is never changed.
+
+    Damage stops it with status 1, unless --drop names its code.
+    """
+    if output is None and not dry_run:
+        raise click.UsageError("Give -o DIR, or --dry-run to only count.")
+    from tfx_inspect.cleaning.clean import clean_selection
+    from tfx_inspect.cli.request import Request
+    from tfx_inspect.cli.views.cleaning import cleaning_view
+    from tfx_inspect.cli.views.terminal import show
+
+    request = Request(**given)
+    try:
+        result = clean_selection(*request.cleaning(), output, dry_run)
+    except DamagedDataError as error:
+        print_notice(str(error), "error")
+        return FAULTS_FOUND
+    print_json(result.to_dict()) if as_json else show(cleaning_view(result))
+    return FINE

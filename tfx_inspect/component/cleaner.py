@@ -1,0 +1,92 @@
+"""The TFX component that drops bad records. Pipelines store the path of this module."""
+
+from __future__ import annotations
+
+import json
+import logging
+from typing import Any
+
+from tfx import types
+from tfx.dsl.components.base import base_beam_component, executor_spec
+from tfx.types import standard_artifacts
+from tfx.types.component_spec import ChannelParameter, ExecutionParameter
+
+from tfx_inspect import __version__
+from tfx_inspect.cleaning.clean import Cleaning, clean_into
+from tfx_inspect.cleaning.plan import check_has_reasons
+from tfx_inspect.component import views  # noqa: F401
+from tfx_inspect.component.job_executor import Artifacts, JobExecutor
+from tfx_inspect.component.parameters import check_channel, check_known_now
+from tfx_inspect.component.sample import describe_examples
+from tfx_inspect.engine.selection import Selection
+from tfx_inspect.options.declarations import FOR_CLEANING, Options
+from tfx_inspect.options.keywords import keyword_values, takes_options
+from tfx_inspect.sources.artifacts import not_run_error
+from tfx_inspect.sources.resolve import resolve
+
+
+class ExampleCleanerSpec(types.ComponentSpec):
+    """ExampleCleaner's parameters and channels. TFX lets no input share an output's name."""
+
+    PARAMETERS = {
+        "options": ExecutionParameter(type=str),
+        # TFX's cache does not look at code. This keeps it from serving another release's outputs.
+        "release": ExecutionParameter(type=str),
+    }
+    INPUTS = {"input_examples": ChannelParameter(type=standard_artifacts.Examples)}
+    OUTPUTS = {
+        "examples": ChannelParameter(type=standard_artifacts.Examples),
+        "rejected": ChannelParameter(type=standard_artifacts.Examples),
+    }
+
+
+class CleanerExecutor(JobExecutor):
+    """ExampleCleaner's executor."""
+
+    def run(
+        self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: dict[str, Any]
+    ) -> None:
+        if not (examples := input_dict.get("input_examples")):
+            raise not_run_error(None)
+        kept, rejected = (output_dict[key][0] for key in ("examples", "rejected"))
+        options, runner = Options.from_json(exec_properties["options"]), self.runner(kept.uri)
+        plan = clean_into(Selection(resolve(examples)), options, kept.uri, rejected.uri, runner)
+        result = Cleaning(plan.kept(), plan.counts(), kept.uri, rejected.uri)
+        for artifact in (kept, rejected):
+            describe_examples(artifact, examples, plan.logs)
+            artifact.set_string_custom_property("cleaning", json.dumps(result.to_dict()))
+        logging.getLogger("tfx_inspect").info("%s", result)
+
+
+@takes_options(FOR_CLEANING)
+class ExampleCleaner(base_beam_component.BaseBeamComponent):
+    """Copies an Examples artifact byte for byte, with its bad records set apart.
+
+    It drops those that fail `where`, break one of the `rules`, or are behind a code in `drop`. Its
+    outputs are:
+
+    - `examples`: the kept records, with the input's splits, span, version and payload format.
+    - `rejected`: the others, and `reasons.jsonl` with each one's address and reason.
+
+    Args:
+        examples: A channel of Examples, such as `example_gen.outputs['examples']`.
+    """
+
+    SPEC_CLASS = ExampleCleanerSpec
+    EXECUTOR_SPEC = executor_spec.BeamExecutorSpec(CleanerExecutor)
+
+    def __init__(self, examples: types.BaseChannel, drop: Any = None, **options: Any) -> None:
+        check_channel("examples", examples, "Examples", "example_gen.outputs['examples']")
+        check_known_now({"drop": drop, **options})
+        given = keyword_values("ExampleCleaner", {"drop": drop, **options}, FOR_CLEANING)
+        checked = Options().updated(**given)
+        check_has_reasons(checked)
+        outputs = ExampleCleanerSpec.OUTPUTS.items()
+        super().__init__(
+            ExampleCleanerSpec(
+                input_examples=examples,
+                options=checked.to_json(),
+                release=__version__,
+                **{name: types.Channel(type=output.type) for name, output in outputs},
+            )
+        )

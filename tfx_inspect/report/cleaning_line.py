@@ -1,0 +1,95 @@
+"""What it takes to find a finding's records again: its options, and a line that drops them."""
+
+from __future__ import annotations
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from tfx_inspect.checks.damage import DAMAGE
+from tfx_inspect.checks.grouping import Draft
+from tfx_inspect.checks.rules import RULE_VIOLATION
+from tfx_inspect.model.finding import Finding
+from tfx_inspect.options.declarations import OPTIONS, Options
+from tfx_inspect.profile.scan import Scan
+
+_OUTPUT = "cleaned"
+_NAMED_FEATURES = 3
+# These bear on one code alone.
+_OWN_OPTIONS = {"rules": RULE_VIOLATION, "spec": "spec-mismatch"}
+# A line names these, and does not spell them out.
+_UNSPELLED = ("spec", "images")
+
+
+def with_cleaning(scan: Scan, draft: Draft, drafts: Sequence[Draft]) -> Finding:
+    """The draft's finding, with its `options` and its line."""
+    finding = draft.finding
+    is_damage = finding.code in DAMAGE and finding.severity == "error"
+    if not draft.blames and not is_damage:
+        return finding
+    options = _options_for(finding.code, scan.config.options)
+    if scan.config.options.redact and options.keys() & {"where", "rules"}:
+        return finding  # An expression may hold a value.
+    line = _line(scan, _arguments(draft, drafts, options)) if _is_cleanable(scan, draft) else None
+    return replace(finding, clean=line, options=options)
+
+
+def _options_for(code: str, options: Options) -> dict[str, Any]:
+    """Those that bear on which records are blamed, and are not at their defaults."""
+    values = {
+        name: getattr(options, name)
+        for name, option in OPTIONS.items()
+        if option.about == "records" and _OWN_OPTIONS.get(name, code) == code
+        if getattr(options, name) != getattr(Options(), name)
+    }
+    return msgspec.json.decode(msgspec.json.encode(values))
+
+
+def _is_cleanable(scan: Scan, draft: Draft) -> bool:
+    """Not if `clean` would refuse, or would see other records than the scan did."""
+    if scan.filters or scan.source.pooled or any(seen.harmless for seen in draft.observations):
+        return False
+    most = Counter[str | None]()
+    for seen in draft.observations if draft.blames else ():
+        most[seen.split] = max(most[seen.split], seen.hits.count)
+    limit = Options().max_share
+    return any(split.records for split in scan.splits.values()) and all(
+        most[name] <= limit * split.records for name, split in scan.splits.items()
+    )
+
+
+def _arguments(draft: Draft, drafts: Sequence[Draft], options: dict[str, Any]) -> dict[str, Any]:
+    code, features = draft.finding.code, draft.finding.features
+    given = {k: v for k, v in options.items() if k not in ("ignore", "features", "redact")}
+    if code == RULE_VIOLATION:
+        return {"rules": [options["rules"][int(draft.observations[0].cause)]["expression"]]}
+    is_alone = sum(other.finding.code == code for other in drafts) == 1
+    is_narrowed = "ignore" in options or "features" in options
+    if features and (is_narrowed or (not is_alone and len(features) <= _NAMED_FEATURES)):
+        return {"drop": [f"{code}:{name}" for name in features], **given}
+    # Any damage stops a run, unless its code is named.
+    damage = (d.finding.code for d in drafts if d.finding.code in DAMAGE and not d.blames)
+    return {"drop": list(dict.fromkeys([code, *(damage if code in DAMAGE else ())])), **given}
+
+
+def _line(scan: Scan, arguments: dict[str, Any]) -> str:
+    """For an artifact it is the component, for one path the command, and otherwise the library."""
+    keywords = ", ".join(f"{k}={k if k in _UNSPELLED else repr(v)}" for k, v in arguments.items())
+    if any(split.artifacts for split in scan.source.splits.values()):
+        return f"tfx_inspect.ExampleCleaner(examples, {keywords})"
+    path = scan.source.description
+    words = ["tfx-inspect", "clean", f"./{path}" if path.startswith("-") else path, "-o", _OUTPUT]
+    for name, value in arguments.items():
+        if (flag := OPTIONS[name].flag) and name not in _UNSPELLED:
+            items = value if isinstance(value, list) else [value]
+            words += (
+                [flag.name] if value is True else [w for v in items for w in (flag.name, str(v))]
+            )
+    is_named = scan.source.is_one_path and not arguments.keys() & set(_UNSPELLED)
+    if is_named and all(map(str.isprintable, words)):
+        return shlex.join(words)
+    return f"tfx_inspect.clean(data, {_OUTPUT!r}, {keywords})"
