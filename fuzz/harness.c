@@ -74,7 +74,7 @@ static void text(Span in) {
     int64_t count = split_words(&words, in);
     size_t distinct = words.groups.count;
     assert(split_words(&words, in) == count && words.groups.count == distinct);
-    free(words.groups.slots);
+    groups_free(&words.groups);
     free(words.codes.data);
     free(words.text.data);
     free(words.ends.data);

@@ -6,37 +6,46 @@ static inline size_t home_of(const Groups *groups, uint64_t key) {
     return (size_t)(key * 0x9e3779b97f4a7c15ULL >> groups->shift);
 }
 
-static inline Slot *slot_for(const Groups *groups, uint64_t key) {
+static inline int32_t *slot_for(const Groups *groups, uint64_t key) {
     for (size_t at = home_of(groups, key);; at++) {
-        Slot *slot = &groups->slots[at & groups->mask];
-        if (!slot->group || slot->key == key) return slot;
+        int32_t *slot = &groups->slots[at & groups->mask];
+        if (!*slot || groups->keys[*slot - 1] == key) return slot;
     }
 }
 
 static bool grow(Groups *groups) {
-    Slot *old = groups->slots;
-    size_t old_count = old ? groups->mask + 1 : 0, count = old ? old_count * 4 : 1024;
-    Slot *slots = groups->failed ? NULL : calloc(count, sizeof(Slot));
+    size_t count = groups->slots ? (groups->mask + 1) * 4 : 1024;
+    uint64_t *keys = groups->failed ? NULL : realloc(groups->keys, count / 2 * sizeof *keys);
+    if (keys) groups->keys = keys;
+    int32_t *slots = keys ? calloc(count, sizeof *slots) : NULL;
     if (!slots) return !(groups->failed = true);
+    /* A fresh page that is read before it is written faults twice. */
+    for (size_t at = 0; at < count; at += 1024) ((volatile int32_t *)slots)[at] = 0;
+    groups->shift = groups->slots ? groups->shift - 2 : 64 - 10;
+    free(groups->slots);
     groups->slots = slots;
     groups->mask = count - 1;
-    groups->shift = old ? groups->shift - 2 : 64 - 10;
-    for (size_t i = 0; i < old_count; i++)
-        if (old[i].group) *slot_for(groups, old[i].key) = old[i];
-    free(old);
+    for (size_t group = 0; group < groups->count; group++)
+        *slot_for(groups, keys[group]) = (int32_t)group + 1;
     return true;
+}
+
+void groups_free(Groups *groups) {
+    free(groups->slots);
+    free(groups->keys);
 }
 
 /* Groups are numbered in order of first appearance. */
 static inline int32_t group_of(Groups *groups, uint64_t key, bool *is_new) {
     *is_new = false;
     if (groups->count * 2 >= groups->mask && !grow(groups)) return 0;
-    Slot *slot = slot_for(groups, key);
-    if (!slot->group) {
-        *slot = (Slot){key, (int32_t)++groups->count};
+    int32_t *slot = slot_for(groups, key);
+    if (!*slot) {
+        groups->keys[groups->count] = key;
+        *slot = (int32_t)++groups->count;
         *is_new = true;
     }
-    return slot->group - 1;
+    return *slot - 1;
 }
 
 bool group_keys(const uint64_t *keys, size_t count, int32_t *codes, Vec *firsts) {
@@ -50,7 +59,7 @@ bool group_keys(const uint64_t *keys, size_t count, int32_t *codes, Vec *firsts)
         codes[i] = group_of(&groups, keys[i], &is_new);
         if (is_new) vec_push64(firsts, (int64_t)i);
     }
-    free(groups.slots);
+    groups_free(&groups);
     return !groups.failed;
 }
 

@@ -326,7 +326,7 @@ static PyObject *py_split_words(PyObject *self, PyObject *args) {
         counts[i] = split_words(&words, run_at(data, offsets, i, 1));
     Py_END_ALLOW_THREADS
     words.codes.failed |= words.groups.failed || words.scratch.failed;
-    free(words.groups.slots);
+    groups_free(&words.groups);
     free(words.scratch.data);
     return Py_BuildValue("NNNN", result, release(&words.codes, false), release(&words.text, false),
                          release(&words.ends, true));

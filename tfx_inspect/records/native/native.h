@@ -129,13 +129,10 @@ int64_t utf8_length(Span text, bool *binary);
 uint8_t string_traits(Span text, int64_t *characters);
 
 /* counting.c */
+/* A hash table of keys. The slots are kept small, since new memory costs more than a probe. */
 typedef struct {
-    uint64_t key;
-    int32_t group; /* One more than the group's number, so that 0 is a free slot. */
-} Slot;
-
-typedef struct {
-    Slot *slots;
+    int32_t *slots; /* One more than a group's number, so that 0 is a free slot. */
+    uint64_t *keys; /* Each group's. There is room for half as many as there are slots. */
     size_t mask, count;
     int shift;
     bool failed;
@@ -148,6 +145,7 @@ typedef struct {
     Vec scratch;
 } Words;
 
+void groups_free(Groups *groups);
 bool group_keys(const uint64_t *keys, size_t count, int32_t *codes, Vec *firsts);
 int64_t split_words(Words *words, Span text);
 double shortest_double(uint32_t bits);
