@@ -125,3 +125,15 @@ def tfdv_statistics(records, sequences=False):
                 | tfdv.WriteStatisticsToBinaryFile(f"{folder}/stats")
             )
         return tfdv.load_stats_binary(f"{folder}/stats")
+
+
+def clean(source, root, beam=(), **options):
+    component = tfx_inspect.ExampleCleaner(channel(), **options)
+    outputs = {key: [artifact(out.type, f"{root}/{key}")] for key, out in component.outputs.items()}
+    for [output] in outputs.values() if isinstance(root, Path) else ():
+        Path(output.uri).mkdir(parents=True)
+    executor = component.executor_spec.executor_class
+    executor(executor.Context(beam_pipeline_args=list(beam))).Do(
+        {"input_examples": [source]}, outputs, component.exec_properties
+    )
+    return outputs["examples"][0], outputs["rejected"][0]

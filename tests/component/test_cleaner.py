@@ -3,7 +3,6 @@
 import json
 import logging
 import math
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,8 +12,8 @@ import tfx_inspect
 from tests.checks.blaming import table
 from tests.component.running import (
     LOCAL,
-    artifact,
     channel,
+    clean,
     examples,
     examples_at,
     execute,
@@ -33,18 +32,6 @@ ASKED = {
     "where": "age != 50",
     "rules": "age > 18",
 }
-
-
-def clean(source, root, beam=(), **options):
-    component = tfx_inspect.ExampleCleaner(channel(), **options)
-    outputs = {key: [artifact(out.type, f"{root}/{key}")] for key, out in component.outputs.items()}
-    for [output] in outputs.values() if isinstance(root, Path) else ():
-        Path(output.uri).mkdir(parents=True)
-    executor = component.executor_spec.executor_class
-    executor(executor.Context(beam_pipeline_args=list(beam))).Do(
-        {"input_examples": [source]}, outputs, component.exec_properties
-    )
-    return outputs["examples"][0], outputs["rejected"][0]
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ from tests.component.running import (
     artifact,
     artifacts,
     channel,
+    clean,
     examples,
     examples_at,
     execute,
@@ -249,3 +250,5 @@ def test_uris_that_only_beam_has_a_driver_for(tmp_path):
     assert outputs.report.splits == {"train": 30, "train2": 5}
     assert payloads(tmp_path / "bucket/out/sample/Split-train") == numbered(0, 30)
     assert sorted(files_in(tmp_path / "bucket/out/report")) == ["report.html", "report.json"]
+    kept, _ = clean(source, "store://bucket/cleaned", LOCAL, where="_index != 2")
+    assert tfx_inspect.verify(kept).splits == {"train": 29, "train2": 4}

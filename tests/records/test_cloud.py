@@ -12,6 +12,11 @@ import pytest
 
 from tests.writing import write
 from tfx_inspect import DamagedDataError, InspectError, inspect, load, verify
+from tfx_inspect.cleaning.clean import clean_into
+from tfx_inspect.engine.passes import run_on_threads
+from tfx_inspect.engine.selection import Selection
+from tfx_inspect.options.declarations import Options
+from tfx_inspect.sources.resolve import resolve
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
@@ -126,6 +131,14 @@ def test_globs_and_shard_counts(bucket):
 def test_the_report_is_that_of_the_local_files(bucket, local):
     remote, here = (inspect(f"{root}/examples").to_json() for root in (bucket, local))
     assert json.loads(remote.replace(bucket, str(local))) == json.loads(here)
+
+
+def test_cleaning_into_a_bucket(bucket):
+    """As ExampleCleaner's executor does it."""
+    selection, options = Selection(resolve(f"{bucket}/examples")), Options(where="id % 4 > 0")
+    clean_into(selection, options, f"{bucket}/kept", f"{bucket}/rejected", run_on_threads)
+    assert sorted(ids(load(f"{bucket}/kept"))) == [n for n in range(600) if n % 4]
+    assert sorted(ids(load(f"{bucket}/rejected"))) == list(range(0, 600, 4))
 
 
 def test_folder_markers(store, local):

@@ -162,6 +162,7 @@ class Feature:
     chart: Chart | None
     splits: dict[str, FeatureStats]
     layout: str | None = None  # How an image or tensor is stored, and how sure that is.
+    redacted: bool = False
 
 
 @dataclass(frozen=True)

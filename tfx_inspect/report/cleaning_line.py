@@ -12,6 +12,7 @@ import msgspec
 
 from tfx_inspect.checks.damage import DAMAGE
 from tfx_inspect.checks.grouping import Draft
+from tfx_inspect.checks.redaction import without_literals
 from tfx_inspect.checks.rules import RULE_VIOLATION
 from tfx_inspect.model.finding import Finding
 from tfx_inspect.options.declarations import OPTIONS, Options
@@ -32,7 +33,8 @@ def with_cleaning(scan: Scan, draft: Draft, drafts: Sequence[Draft]) -> Finding:
     if not draft.blames and not is_damage:
         return finding
     options = _options_for(finding.code, scan.config.options)
-    if scan.config.options.redact and options.keys() & {"where", "rules"}:
+    expressions = [options.get("where", ""), *(r["expression"] for r in options.get("rules", ()))]
+    if scan.config.options.redact and expressions != list(map(without_literals, expressions)):
         return finding  # An expression may hold a value.
     line = _line(scan, _arguments(draft, drafts, options)) if _is_cleanable(scan, draft) else None
     return replace(finding, clean=line, options=options)

@@ -23,7 +23,7 @@ def redacted_feature(described: Feature, feature: FeatureAcrossSplits) -> Featur
     if options.hides(feature.name):
         chart = described.chart if described.chart and described.chart.measure in _SIZES else None
         splits = {name: _stats(stats, bool(chart)) for name, stats in described.splits.items()}
-        return replace(described, chart=chart, splits=splits)
+        return replace(described, chart=chart, splits=splits, redacted=True)
     if any(map(options.hides, feature.role.shown_features)):
         splits = {name: replace(stats, boxes=UNSET) for name, stats in described.splits.items()}
         return replace(described, splits=splits)

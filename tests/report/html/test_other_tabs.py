@@ -174,3 +174,25 @@ def test_the_checks_tab_lists_every_check_and_every_case(show, tmp_path):
     assert Counter(statuses) == Counter(check.status for check in contents.checks)
     page.get_by_text("All 5 cases").click()
     expect(page.locator(".cases li").last).to_have_text("'f0' is NaN in 1 record (2%).")
+
+
+def test_the_line_that_drops_a_findings_records_can_be_copied(show, tmp_path):
+    contents = inspected(tmp_path, [{"x": np.nan if n == 7 else n * 1.5} for n in range(50)])
+    page = show(contents, "Checks")
+    page.get_by_role("button", name="Copy the line that drops them").click()
+    assert clipboard(page) == contents.findings[0].clean
+    assert contents.findings[0].clean.endswith("-o cleaned --drop non-finite")
+
+
+def test_every_tab_of_a_redacted_report_opens_and_shows_no_value(show, tmp_path):
+    records = [
+        {"note": f"zqx wrote these few words, {n} times over", "town": f"zqx{n % 3}", "n": n}
+        for n in range(60)
+    ]
+    contents = tfx_inspect.inspect(write(tmp_path / "a", records), redact=True, by="town").contents
+    page = show(contents)
+    for tab in page.get_by_role("tab").all():
+        tab.click()
+        assert "zqx" not in page.locator(".report").inner_text()
+    page.get_by_role("tab", name="Features").click()
+    expect(page.locator(".card", has_text="town")).to_contain_text("bytes · redacted")

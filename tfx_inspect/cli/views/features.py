@@ -12,6 +12,7 @@ from tfx_inspect.model.report import Contents, Feature, FeatureStats, Spread
 from tfx_inspect.model.rows import Row
 from tfx_inspect.report.html.figures import feature_figures
 from tfx_inspect.report.labels import type_text
+from tfx_inspect.report.redaction import REDACTED
 from tfx_inspect.sources.source import DEFAULT_SPLIT
 from tfx_inspect.util.printing import counted, share_text, size_text
 
@@ -133,6 +134,8 @@ def _values(feature: Feature, splits: Sequence[FeatureStats]) -> str:
         return f"{sizes.replace(' to ', '-')}, {formats}"
     if feature.role == "text":
         return _range((s.text.tokens for s in splits if s.text), "{:,.0f}".format) + " tokens"
+    if feature.redacted:
+        return REDACTED
     if feature.role in ("category", "identifier"):
         return _commonest(splits, with_shares=feature.role == "category")
     if feature.role == "number" or not any(stats.lengths for stats in splits):

@@ -72,6 +72,8 @@ def _entry(feature: Feature, label: str | None, weight: int) -> dict[str, Any]:
 
 def _type_text(feature: Feature, is_label: bool) -> str:
     text = type_text(feature, feature.splits.values())
+    if feature.redacted:
+        return f"{text} · redacted"
     if is_label:
         return f"{text} · label"
     return f"{text} · identifier" if feature.role == "identifier" else text
