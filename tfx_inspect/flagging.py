@@ -24,6 +24,8 @@ from tfx_inspect.records.batch import Batch
 from tfx_inspect.scanning import scan_source
 from tfx_inspect.util.printing import clipped
 
+FLAGGED_AS = "flagged as"  # How the description of a filter for such records starts.
+
 
 @dataclass(frozen=True)
 class Found:

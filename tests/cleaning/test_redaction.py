@@ -155,3 +155,13 @@ def test_a_wrong_name_or_a_stored_report_is_refused(secrets, tmp_path):
     ]
     with pytest.raises(tfx_inspect.InspectError, match="redact cannot be applied"):
         tfx_inspect.inspect(tmp_path / "report.json", redact=True)
+
+
+@pytest.mark.parametrize("literal", ["646_410", "7314.50", "7.315e5", "7314", "0 /* 7314 */"])
+def test_a_redacted_rule_is_passed_again_to_flagged(tmp_path, literal):
+    data = tfx_inspect.load(write(tmp_path / "a", [{"pin": -1}, {"pin": 10**7}]))
+    report = tfx_inspect.inspect(data, redact=True, rules=f"pin > {literal}")
+    assert literal not in report.to_json()
+    with pytest.raises(tfx_inspect.InspectError, match="Pass it again"):
+        data.flagged(report.findings[0])
+    assert len(data.flagged(report.findings[0], rules=f"pin > {literal}")) == 1

@@ -152,3 +152,36 @@ def test_a_kill_leaves_nothing_that_passes_for_whole(start, cli, large, tmp_path
     if not (tmp_path / "out").exists():
         assert cli(*large).status == 0
     assert cli("verify", "out", "--json").json == {"records": 40, "faults": []}
+
+
+def test_diff_names_what_is_redacted(cli, data):
+    cli("report", data, "--redact", "amount", "-o", "a.json")
+    assert cli("diff", "a.json", data, "--json").json["redacted"] == ["amount"]
+    assert "No distribution moved" not in cli("diff", "a.json", data).out
+
+
+def test_features_in_a_config_do_not_narrow_the_cleaning(cli, data, tmp_path):
+    (tmp_path / "c.toml").write_text('features = ["age"]\ndrop = "non-finite,duplicates"')
+    result = cli("clean", data, "--config", "c.toml", "--dry-run", "--json")
+    assert result.json["dropped"] == {"non-finite": 2, "duplicates": 30}
+
+
+def test_a_findings_line_keeps_to_its_splits(cli, data):
+    [line] = {
+        f["clean"]
+        for f in cli("check", data, "--split=train", "--json").json["findings"]
+        if f["code"] == "duplicates"
+    }
+    assert cli(*shlex.split(line)[1:], "--json").json["kept"] == {"train": 1000}
+
+
+def test_it_says_when_records_are_lost_unseen(cli, tmp_path):
+    write(tmp_path / "in/part-00000-of-00002", table(50))
+    result = cli("clean", "in", "-o", "out", "--drop", "missing-shard")
+    assert "missing from 'part-00001-of-00002'" in " ".join(result.err.split())
+
+
+@pytest.mark.parametrize("rule", ["city != NULL", "age=null", "city = 'a' or age <> Null"])
+def test_a_comparison_with_null_is_refused(cli, data, rule):
+    assert "is not null" in cli("check", data, "--rule", rule).err
+    assert cli("count", data, "--where", "city != '= null'").status == 0

@@ -18,7 +18,11 @@ _WITHOUT_VALUES = frozenset({
     "label-conflict", "duplicates", "split-overlap", "near-duplicates", "near-overlap", "odd-image",
     "blank-image", "exif-rotation", "personal-data",
 })  # fmt: skip
-_LITERAL = re.compile(r"""'(?:[^']|'')*'?|\$\$.*?\$\$|(?<![\w"])\d{5,}""", re.DOTALL)
+_LITERAL = re.compile(
+    r"""'(?:[^']|'')*'?|\$\$.*?\$\$|--[^\n]*|/\*.*?\*/|(?<![\w"])[\d.][\d_.]{2,}(?:e[-+]?\d+)?""",
+    re.DOTALL,
+)
+MASK = "…"
 
 
 def redacted(scan: Scan, check: Check, seen: Observation) -> Observation:
@@ -36,5 +40,5 @@ def redacted(scan: Scan, check: Check, seen: Observation) -> Observation:
 
 
 def without_literals(expression: str) -> str:
-    """A filter or rule without its strings and long numbers, which may be values of the data."""
-    return _LITERAL.sub("…", expression)
+    """A filter or rule without its strings, comments and numbers of over two characters."""
+    return _LITERAL.sub(MASK, expression)

@@ -16,8 +16,8 @@ from tfx_inspect.checks.rules import RULE_VIOLATION
 from tfx_inspect.engine.passes import Runner
 from tfx_inspect.engine.record_set import RecordSet
 from tfx_inspect.engine.selection import Filter, Selection, features_of
-from tfx_inspect.errors import DamagedDataError, InspectError, InspectWarning
-from tfx_inspect.flagging import find, picked_by
+from tfx_inspect.errors import DamagedDataError, InspectError, InspectWarning, quoted_list
+from tfx_inspect.flagging import FLAGGED_AS, find, picked_by
 from tfx_inspect.formats.logs import PartLog, faults_of
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.profile.presample import take_presample
@@ -25,6 +25,7 @@ from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.faults import Fault, is_harmless
 from tfx_inspect.sources.source import Source
+from tfx_inspect.storage.files import base_name
 from tfx_inspect.util.limits import MAX_LISTED_FAULTS
 from tfx_inspect.util.printing import share_text, visible
 
@@ -33,6 +34,8 @@ WHERE = "where"
 # Copies are judged among the records that all else leaves, or a record might lose every copy.
 _COPIES = ("duplicates", "split-overlap", "near-duplicates", "near-overlap")
 _MAX_ROUNDS = 8
+# Past any other damage, records may have been lost unseen.
+_ONE_RECORD = ("bad-crc", "oversized-record", "trailing-bytes", "not-tfrecord")
 
 
 class Dropped(NamedTuple):
@@ -91,6 +94,10 @@ class Plan:
                 f"Cleaning would drop {count:,} of the {kept + count:,} records of "
                 f"{split!r} ({share_text(count, kept + count)}): {self._causes(split)}."
             )
+            if any(each.detail.startswith(FLAGGED_AS) for each in self.dropped):
+                return (
+                    f"{text} A flagged record is one that is kept. To drop it, use drop or --drop."
+                )
             if not kept:
                 return f"{text} That leaves the split empty. Fix its source, or drop less."
             return (
@@ -128,7 +135,9 @@ def make_plan(selection: Selection, options: Options, runner: Runner, to_the_end
     reasons = [*([WHERE] if filters else []), *(item.partition(":")[0] for item in items)]
     if not filters:
         check_has_reasons(options)
-    plan = Plan(selection.source, replace(options, where=None), list(dict.fromkeys(reasons)))
+    plan = Plan(
+        selection.source, replace(options, where=None, features=None), list(dict.fromkeys(reasons))
+    )
     whole = Selection(selection.source, max_record_bytes=options.max_record_bytes)
     items = [item for item in items if item not in DAMAGE or item == "not-example"]
     if filters or not items:
@@ -213,6 +222,13 @@ def _meet_damage(plan: Plan, logs: dict[str, list[PartLog]]) -> None:
             foreign.setdefault((split, fault.file), []).append(fault.index)
         else:
             plan.lost.append(each)
+    if gaps := [each.fault for each in plan.lost if each.fault.kind not in _ONE_RECORD]:
+        warnings.warn(
+            f"Records are missing from {quoted_list(dict.fromkeys(base_name(f.file) for f in gaps), 3)}. How "
+            "many is not known, so the counts leave them out.",
+            InspectWarning,
+            stacklevel=5,
+        )
     plan.drop("not-example", "", RecordSet({key: np.array(at) for key, at in foreign.items()}))
     for log in (log for own in logs.values() for log in own):
         if log.fault_counts.total() > len(log.faults):

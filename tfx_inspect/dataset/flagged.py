@@ -8,11 +8,12 @@ from typing import Any
 
 import msgspec
 
+from tfx_inspect.checks.redaction import MASK
 from tfx_inspect.dataset.held import selection_of
 from tfx_inspect.dataset.view import View
 from tfx_inspect.engine.record_set import RecordSet
 from tfx_inspect.errors import InspectError
-from tfx_inspect.flagging import Found, drafts_like, find
+from tfx_inspect.flagging import FLAGGED_AS, Found, drafts_like, find
 from tfx_inspect.model.finding import Finding
 from tfx_inspect.options.codes import check_blames, checked_codes
 from tfx_inspect.options.declarations import Options
@@ -28,6 +29,9 @@ def flagged_view(view: View, what: Any, given: Mapping[str, Any]) -> View:
     for item in items:
         check_blames(item)
     own = finding.options if finding else {}
+    for name in own.keys() & {"where", "rules"} - given.keys():
+        if MASK in str(own[name]):
+            raise InspectError(f"This finding's {name}= was redacted. Pass it again to flagged.")
     stored = msgspec.convert(own, Options)
     options = replace(view.options, **{name: getattr(stored, name) for name in own})
     found = _found(view, options.updated(**given), items, finding)
@@ -39,7 +43,7 @@ def flagged_view(view: View, what: Any, given: Mapping[str, Any]) -> View:
         )
     found.warn_of_the_rest()
     records = RecordSet.union(found.records(found.drafts))
-    return view.filtered(records.only(found.scan.splits, f"flagged as {' or '.join(items)}"))
+    return view.filtered(records.only(found.scan.splits, f"{FLAGGED_AS} {' or '.join(items)}"))
 
 
 def _found(view: View, options: Options, items: tuple[str, ...], finding: Finding | None) -> Found:

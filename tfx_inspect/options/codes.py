@@ -16,7 +16,9 @@ def checked_codes(argument: str, given: Any) -> tuple[str, ...]:
         given = [
             (code, name) for code, names in given.items() for name in names_in(argument, names)
         ]
-    if isinstance(given, Iterable) and not isinstance(given, str):
+    if isinstance(given, str):
+        given = code_flags([given])
+    if isinstance(given, Iterable):
         given = [":".join(item) if isinstance(item, (tuple, list)) else item for item in given]
     items = names_in(argument, given)
     for item in items:

@@ -40,6 +40,10 @@ def query_error(
         hint = f"{lists[0]!r} is a list: try `5 in {name}`, `{name}[1]` or `len({name})`."
     elif "[]" in message and re.search(r"\(\s*\?\s*\)", text.text):
         hint = "For a list of values, write `in ?` with no brackets."
+    elif message.startswith("Cannot compare") and "VARCHAR" in message:
+        hint = (
+            "A feature is text if any of its values is. To compare it, use try_cast(x as double)."
+        )
     else:
         hint = ""
     if missing := _NO_COLUMN.search(message):

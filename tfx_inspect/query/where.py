@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -26,6 +27,9 @@ _SELECT = f"select {quoted(_ROW)} from {quoted(_TABLE)} where"
 
 # A filtered dataset is read many times, and must have the same records each time.
 _RANDOM = {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"}
+
+# It steps over whatever is in quotes.
+_COMPARES_WITH_NULL = re.compile(r"""\A(?:[^'"]|'[^']*'|"[^"]*")*?(?<!:)(?:=|<>)\s*null\b""", re.I)
 
 
 class Where(Filter):
@@ -105,6 +109,10 @@ def checked_expression(
             database.extract_statements(f"{_SELECT} (\n{text.text}\n)")
     except duckdb.Error as error:
         raise query_error(error, what, text, names, first_line=2) from None
+    if _COMPARES_WITH_NULL.search(text.text):
+        raise InspectError(
+            "A comparison with NULL is never true or false. Write `is null` or `is not null`."
+        )
     calls = {str(token.word).lower() for token in text.calls}
     if "columns" in calls:
         raise InspectError(f"A {what} must name its features. COLUMNS() works only in SQL.")

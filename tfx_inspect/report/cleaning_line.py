@@ -33,9 +33,8 @@ def with_cleaning(scan: Scan, draft: Draft, drafts: Sequence[Draft]) -> Finding:
     if not draft.blames and not is_damage:
         return finding
     options = _options_for(finding.code, scan.config.options)
-    expressions = [options.get("where", ""), *(r["expression"] for r in options.get("rules", ()))]
-    if scan.config.options.redact and expressions != list(map(without_literals, expressions)):
-        return finding  # An expression may hold a value.
+    if scan.config.options.redact and (masked := _masked(options)) != options:
+        return replace(finding, options=masked)
     line = _line(scan, _arguments(draft, drafts, options)) if _is_cleanable(scan, draft) else None
     return replace(finding, clean=line, options=options)
 
@@ -51,9 +50,22 @@ def _options_for(code: str, options: Options) -> dict[str, Any]:
     return msgspec.json.decode(msgspec.json.encode(values))
 
 
+def _masked(options: dict[str, Any]) -> dict[str, Any]:
+    """An expression may hold a value of the data."""
+    masked = dict(options)
+    if "where" in options:
+        masked["where"] = without_literals(options["where"])
+    if "rules" in options:
+        rules = options["rules"]
+        masked["rules"] = [r | {"expression": without_literals(r["expression"])} for r in rules]
+    return masked
+
+
 def _is_cleanable(scan: Scan, draft: Draft) -> bool:
     """Not if `clean` would refuse, or would see other records than the scan did."""
     if scan.filters or scan.source.pooled or any(seen.harmless for seen in draft.observations):
+        return False
+    if scan.source.left_out and any(split.artifacts for split in scan.source.splits.values()):
         return False
     most = Counter[str | None]()
     for seen in draft.observations if draft.blames else ():
@@ -85,6 +97,8 @@ def _line(scan: Scan, arguments: dict[str, Any]) -> str:
         return f"tfx_inspect.ExampleCleaner(examples, {keywords})"
     path = scan.source.description
     words = ["tfx-inspect", "clean", f"./{path}" if path.startswith("-") else path, "-o", _OUTPUT]
+    for split in scan.splits if scan.source.left_out else ():
+        words += ["--split", split]
     for name, value in arguments.items():
         if (flag := OPTIONS[name].flag) and name not in _UNSPELLED:
             items = value if isinstance(value, list) else [value]

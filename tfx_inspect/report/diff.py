@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from msgspec import UNSET, UnsetType
+
 from tfx_inspect.checks.comparison import Shift, shifts
 from tfx_inspect.checks.distributions import Numbers
 from tfx_inspect.errors import quoted_list
@@ -47,6 +49,7 @@ class Difference:
     removed: list[str]
     retyped: list[Retyped]
     moved: list[Move]
+    redacted: list[str] | UnsetType = UNSET  # Features whose values could not be compared.
 
 
 def compare(before: Contents, after: Contents) -> Difference:
@@ -67,6 +70,7 @@ def compare(before: Contents, after: Contents) -> Difference:
             if _type(one) != _type(other) and "none" not in (one.kind, other.kind)
         ],
         sorted(moves, key=lambda move: (not move.drift, -move.distance)),
+        [name for name, one, other in shared if one.redacted or other.redacted] or UNSET,
     )
 
 

@@ -66,7 +66,7 @@ def file_at(path: str) -> DataFile | None:
     """The file at exactly this path, if there is one. A pipe is refused."""
     file = any_file_at(path)
     if file and file.special == "pipe":
-        raise InspectError(f"{path} is a pipe or a device. Save the records to a file first.")
+        raise InspectError(f"{path} is a pipe or a device. Save its content to a file first.")
     return file
 
 

@@ -30,8 +30,12 @@ def diff_view(difference: Difference, before: str, after: str) -> Iterator[str]:
         yield "The features and their types are the same."
     if difference.moved:
         yield from ["", *_moves(difference.moved)]
-    else:
+    elif not difference.redacted:
         yield "No distribution moved by more than chance explains."
+    if difference.redacted:
+        hidden = quoted_list(difference.redacted, _NAMES)
+        rest = "" if difference.moved else " Nothing else moved by more than chance explains."
+        yield from paragraph(f"The values of {hidden} are redacted, and were not compared.{rest}")
 
 
 def _retyping(retyped: Retyped) -> str:

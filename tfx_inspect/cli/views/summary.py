@@ -85,7 +85,7 @@ def findings_view(contents: Contents, verbose: bool = False) -> Iterator[str]:
         yield from paragraph(finding.message, indent=2)
         for detail in finding.details if verbose else ():
             yield from paragraph(detail.message, indent=4)
-        records = sorted(finding.records, key=lambda record: (record.file, record.index))
+        records = sorted(set(finding.records), key=lambda record: (record.file, record.index))
         for file, group in groupby(records, lambda record: record.file):
             places = ", ".join(f"#{record.index} at byte {record.offset}" for record in group)
             yield from paragraph(f"{file}: {places}", indent=4, style="faint")
