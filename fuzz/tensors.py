@@ -4,7 +4,7 @@ import math
 
 from fuzz.mutation import mutated
 from tests.writing import field, varint
-from tfx_inspect.kinds.image.tensors import read_tensor
+from tfx_inspect.records.tensors import read_tensor
 
 # TensorFlow's number for each type, its width, and the field of its own that can hold it.
 _TYPES = ((1, 4, 5), (2, 8, 6), (3, 4, 7), (4, 1, 7), (9, 8, 10), (10, 1, 11), (14, 2, 13))

@@ -43,9 +43,10 @@ class Stack:
     @property
     def requirements(self) -> list[str]:
         """The parts of pyproject.toml that make up the stack, as arguments for uv."""
+        readers = ["--extra=tokenizers", "--extra=array-record"]
         if self.tfx:
-            return ["--extra=tfx", "--group=dev"]
-        return ["--extra=s3", "--extra=gcs", "--group=test", "--group=emulators"]
+            return [*readers, "--extra=tfx", "--group=dev"]
+        return [*readers, "--extra=s3", "--extra=gcs", "--group=test", "--group=emulators"]
 
     def suits_host_of(self, python: Python) -> bool:
         if self.machines and f"{python.system} {python.machine}" not in self.machines:

@@ -5,10 +5,12 @@ import random
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from tests.manual import ROOT, blocks, run_commands, run_python
+from tests.sounds import sound_file, tone
 from tests.writing import write
 
 PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted((ROOT / "docs").glob("*.md")))]
@@ -30,6 +32,10 @@ def files(tmp_path, monkeypatch):
     picture = io.BytesIO()
     Image.new("RGB", (8, 8), "teal").save(picture, "PNG")
     write(tmp_path / "images.tfrecord", [{"image/encoded": picture.getvalue()}])
+    write(tmp_path / "tokens.tfrecord", [{"input_ids": [1, 2, 0]}])
+    Path("vocab.txt").write_text("[PAD]\nhello\nworld\n")
+    write(tmp_path / "sounds.tfrecord", [{"audio": sound_file(tone())}])
+    write(tmp_path / "vectors.tfrecord", [{"vector": np.linspace(1, 2, 64).tobytes()}])
     Path("tfx-inspect.toml").write_text(blocks("docs/rules.md", "toml")[0])
     Path("housing.csv").write_text("rooms,price\n" + "".join(f"{n},{n * 1.5}\n" for n in range(30)))
 

@@ -31,6 +31,14 @@ def check_quick_start(notebook):
     assert "Credit Card" in output_of(notebook, "SchemaGen")
 
 
+def check_predictions(notebook):
+    assert "prediction/confidence" in output_of(notebook, "context.show")
+    text = output_of(notebook, "mistakes = ")
+    wrong, count = map(int, re.search(r"(\d+) of (\d+) are", text).groups())
+    assert 0 < wrong < 30
+    assert count == 334
+
+
 @pytest.mark.skipif(not importlib.util.find_spec("tfx"), reason="needs TFX")
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 @pytest.mark.notebook
@@ -43,3 +51,5 @@ def test_notebook(path, tmp_path, monkeypatch):
     assert any(cell.get("outputs") for cell in notebook.cells)
     if path.stem == "quickstart":
         check_quick_start(notebook)
+    if path.stem == "predictions":
+        check_predictions(notebook)

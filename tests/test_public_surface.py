@@ -20,10 +20,11 @@ TFX_NAMES = "ExampleCleaner ExampleInspector InspectionReport"
 
 # Positional arguments come in order, and those after the star are keywords.
 ARGUMENTS = {
-    "load": "source * component on_error images max_record_bytes",
+    "load": "source * component on_error images tokens waveforms arrays class_names max_record_bytes",
     "verify": "source * component max_record_bytes",
     "inspect": """source * component sample_size seed label key_features spec ignore images deep
-        max_record_bytes where by stratify identity rules severity redact config""",
+        max_record_bytes where by stratify identity rules severity redact config tokens waveforms
+        arrays class_names""",
     "clean": """source output * dry_run component drop max_share where rules config label identity
         key_features spec ignore images deep redact max_record_bytes""",
     "ExampleCleaner": """examples drop * max_share where rules config label identity key_features
@@ -47,6 +48,7 @@ ARGUMENTS = {
     "Dataset.to_pandas": "self * addresses",
     "Record.image": "self feature index *",
     "Record.array": "self feature index *",
+    "Record.text": "self feature *",
     "Report.save": "self path * overwrite",
 }
 MEMBERS = {
@@ -57,14 +59,16 @@ MEMBERS = {
     "Fault": "file index offset kind message to_dict",
     "Finding": """code severity split feature features count message records approximate details
         clean options to_dict""",
-    "Record": "address serialized lists feature_lists image array to_json keys items values get",
+    "Record": """address serialized lists feature_lists image array text to_json keys items values
+        get""",
     "Report": "contents findings checks splits groups save to_html to_json",
     "Verification": "records faults splits unlisted ok to_dict",
     "Vocabulary": "encode decode apply save load",
 }
 
 FILES = "--split --component --max-record-bytes"
-DATA = f"{FILES} --features --image"
+KINDS = "--image --tokens --waveform --array --class-names"
+DATA = f"{FILES} --features {KINDS}"
 PICK = "--where --flagged --config --label --key-features --identity --ignore --deep --rule"
 REDACT = "--redact --redact-all"
 FLAGS = {
@@ -76,12 +80,12 @@ FLAGS = {
     "stats": f"{DATA} {REDACT} --json {PICK} --by",
     "check": f"{DATA} {REDACT} --fail-on --json {PICK} -v --verbose",
     "report": f"{DATA} {REDACT} -o --output --force --sample-size --seed {PICK} --by --stratify",
-    "clean": f"{FILES} {PICK} {REDACT} --image -o --output --drop --max-share --dry-run --json",
+    "clean": f"{FILES} {PICK} {REDACT} {KINDS} -o --output --drop --max-share --dry-run --json",
     "diff": f"{DATA} --json",
     "verify": f"{FILES} --json",
     "repair": f"{FILES} -o --output",
     "spec": DATA,
-    "export": f"{DATA} -o --output --images --force {PICK}",
+    "export": f"{DATA} -o --output --images --audio --decode --force {PICK}",
     "vocab": f"{FILES} --size --min-count --keep-case -o --output --force --json {PICK}",
     "run": """-o --output --label --delimiter --decimal --encoding --header-line --column-names
         --ragged-rows""",
@@ -94,7 +98,8 @@ FINDING_CODES = """corrupt-record truncated-file missing-shard not-tfrecord not-
     split-drift schema-anomaly baseline-drift unreadable-by-tfx label-leak label-conflict
     label-out-of-range class-missing class-mismatch unshuffled shard-outlier near-duplicates
     near-overlap category-variants outlier lost-zeros odd-image blank-image bad-mask
-    malformed-value rule-violation personal-data"""
+    malformed-value rule-violation personal-data count-mismatch unused-companion bad-tokens
+    bad-audio odd-audio zero-vector"""
 
 
 def test_names():

@@ -10,15 +10,14 @@ from tfx_inspect.dataset.dataset import Dataset, view_of
 from tfx_inspect.dataset.held import selection_of
 from tfx_inspect.dataset.loading import source_of
 from tfx_inspect.errors import InspectError
-from tfx_inspect.options.declarations import FOR_INSPECTING, Options
+from tfx_inspect.options.declarations import FOR_INSPECTING, OPTIONS, OVERRIDES, Options
 from tfx_inspect.options.keywords import keyword_values, takes_options
 from tfx_inspect.report.build import build_contents
 from tfx_inspect.report.narrowing import narrowed, options_needing_a_scan
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import read_stored, stored_report_path
 from tfx_inspect.scanning import scan_source
-from tfx_inspect.sources.artifacts import EXAMPLES
-from tfx_inspect.sources.metadata import REPORT_TYPE, latest_artifacts
+from tfx_inspect.sources.metadata import REPORT_OR_RECORDS, latest_artifacts
 
 
 @takes_options(FOR_INSPECTING)
@@ -32,15 +31,15 @@ def inspect(source: Any, *, component: str | None = None, **options: Any) -> Rep
     """
     options = keyword_values("inspect", options, FOR_INSPECTING)
     if component is not None and not isinstance(source, (list, tuple, Mapping)):
-        found = latest_artifacts(source, component, (REPORT_TYPE, EXAMPLES))
+        found = latest_artifacts(source, component, REPORT_OR_RECORDS)
         source, component = found if len(found) > 1 else found[0], None
     if isinstance(source, Report):
         return _reopened(source, source, options) if options else source
     if path := stored_report_path(source):
         return _reopened(source, Report(read_stored(path)), options)
     base = view_of(source).options if isinstance(source, Dataset) else Options()
-    if not options.get("images"):  # Those that the dataset was loaded with then stay.
-        options.pop("images", None)
+    # Those that the dataset was loaded with stay, unless others are given.
+    options = {k: v for k, v in options.items() if k not in OVERRIDES or OPTIONS[k].check(k, v)}
     checked = base.updated(**options)
     if not isinstance(source, Dataset):
         return Report(build_contents(scan_source(source_of(source, component), checked)))

@@ -21,7 +21,6 @@ from tfx_inspect.engine.selection import Filter, Selection
 from tfx_inspect.errors import unknown_name
 from tfx_inspect.formats.reader import CHUNK_BYTES
 from tfx_inspect.kinds.base import FeatureKind
-from tfx_inspect.kinds.image.layout import features_named_in
 from tfx_inspect.kinds.plain import role_of
 from tfx_inspect.kinds.registry import recognise
 from tfx_inspect.options.declarations import Options
@@ -34,7 +33,7 @@ from tfx_inspect.profile.label import obvious_label
 from tfx_inspect.profile.late import with_late_records
 from tfx_inspect.profile.presample import Presample, take_presample
 from tfx_inspect.profile.scan import Scan, ScannedGroups
-from tfx_inspect.profile.shapes import FeatureKey, feature_order
+from tfx_inspect.profile.shapes import FeatureKey, Shapes, feature_order
 from tfx_inspect.profile.split import SplitProfile, shapes_of
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.records.membership import ADDRESS_GROUPS
@@ -94,7 +93,9 @@ def scan_source(
             if record.example is not None:
                 accumulator.add_sampled(identifier, record.example)
     groups = _groups(selection, config, splits, features, runner)
-    return Scan(selection, config, splits, logs, features, shown, groups, runner)
+    return Scan(
+        selection, config, splits, logs, features, shown, groups, runner, presample.companions
+    )
 
 
 def _with_expressions(selection: Selection, options: Options, known: KnownShapes) -> Selection:
@@ -139,20 +140,26 @@ def _read(
         return run_pass(_inspection_pass(selection, config, make), runner)
 
     count = len(selection.source.splits)
-    label = obvious_label(presample.shapes) if options.label is None else options.label
-    config = scan_config(options, presample, recognise(presample, options), label, count, exact)
+    kinds = recognise(presample, options)
+    config = scan_config(
+        options, presample, kinds, _label(options, presample.shapes, kinds), count, exact
+    )
     presample.drop_examples()
     summaries = read(config)
     splits = [summary.accumulator for summary in summaries.values()]
-    kinds = config.kinds
     if extended := with_late_records(presample, [split.late for split in splits], kinds):
         presample, kinds = extended, recognise(extended, options)
-    label = obvious_label(shapes_of(splits)) if options.label is None else options.label
+    label = _label(options, shapes_of(splits), kinds)
     if (kinds, label) == (config.kinds, config.label):
         return config, summaries
     del summaries, splits
     config = replace(scan_config(options, presample, kinds, label, count, exact), known_sizes=None)
     return config, read(config)
+
+
+def _label(options: Options, shapes: Shapes, kinds: Mapping[str, FeatureKind]) -> str | None:
+    tokens = {name for name, kind in kinds.items() if not kind.can_be_label}
+    return obvious_label(shapes, tokens) if options.label is None else options.label
 
 
 def _groups(
@@ -192,7 +199,7 @@ def _named_features(options: Options) -> list[str]:
         *options.identity,
         *(() if isinstance(options.redact, bool) else options.redact),
         *(item.partition(":")[2] or None for item in options.drop),
-        *features_named_in(options.images),
+        *options.described_features(),
     ]
     return [name for name in (*named, *(options.features or ()), *groupings) if name is not None]
 

@@ -167,3 +167,11 @@ def test_a_far_marker_is_no_class_however_common(tmp_path, classes, marker, step
         r if at % step else r | {"label": marker} for at, r in enumerate(table(classes=classes))
     ]
     assert one(saved(tmp_path, records), "label-out-of-range").count == 2000 // step
+
+
+def test_a_whole_amount_that_looks_like_class_ids_is_seen_to_be_sorted(tmp_path):
+    rng = random.Random(0)
+    amounts = sorted(rng.randrange(25, 300) for _ in range(300))
+    records = [{"target": amount, "x": rng.random()} for amount in amounts]
+    findings = tfx_inspect.inspect(saved(tmp_path, records)).findings
+    assert [(f.code, f.severity) for f in findings] == [("unshuffled", "warning")]

@@ -79,15 +79,16 @@ def test_repair_keeps_every_intact_record_and_its_input(cli, tmp_path):
     assert (tmp_path / "a.tfrecord").read_bytes() == broken
 
 
-def test_a_csv_points_to_run(cli, tmp_path):
-    (tmp_path / "data.csv").write_text("a,b\n1,2\n")
+def test_a_csv_in_a_folder_is_to_be_named(cli, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/a.csv").write_text("a,b\n1,2\n")
     statuses = {"verify": 1, "check": 1, "report -o r.html": 0}
     statuses |= dict.fromkeys(["head", "sample", "count", "stats", "summary", "spec"], 2)
-    statuses |= dict.fromkeys(["export -o x.jsonl", "repair -o x", "diff data.csv"], 2)
+    statuses |= dict.fromkeys(["export -o x.jsonl", "repair -o x", "diff data"], 2)
     for command, status in statuses.items():
-        result = cli(*command.split(), "data.csv")
+        result = cli(*command.split(), "data")
         assert result.status == status
-        assert "`tfx-inspect run`" in result.out + result.err
+        assert "named directly" in " ".join((result.out + result.err).split())
 
 
 def test_repair_owns_up_to_unknown_losses_and_to_doubling_a_folder(cli, tmp_path):

@@ -141,7 +141,7 @@ def test_vocab(cli, tmp_path):
 
 def test_every_corpus_set_can_be_shown(cli, corpus):
     for folder in sorted(corpus.iterdir()):
-        refused = folder.name in ("csv", "not-tfrecord", "tfx-parquet", "tfx-taxi-schema")
+        refused = folder.name in ("csv", "not-tfrecord", "tfx-taxi-schema")
         for command in ("head", "summary") if folder.is_dir() else ():
             result = cli(command, folder)
             assert (result.status == 2) == refused, result.err

@@ -15,7 +15,7 @@ from tfx_inspect.kinds.image.encoded import BadImageError, file_pixels, open_fil
 from tfx_inspect.kinds.image.headers import read_header
 from tfx_inspect.kinds.image.inference import infer_layouts
 from tfx_inspect.kinds.image.layout import DTYPES
-from tfx_inspect.kinds.image.tensors import read_tensor
+from tfx_inspect.records.tensors import read_tensor
 
 RGB, RGBA = photo(21, 30), photo(21, 30, 4)
 FILES = [

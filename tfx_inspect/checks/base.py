@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -92,6 +92,31 @@ class Check:
     scope: Callable[[Scan], Scope] = with_features
     blames: bool = True
     needs_pixels: bool = False
+
+
+@dataclass(frozen=True)
+class Widening:
+    """A feature kind's addition to a general check: `find` judges each feature that it `takes`."""
+
+    code: str
+    takes: Callable[[FeatureAcrossSplits], bool]
+    find: FeatureFinder
+
+
+def widened(check: Check, widenings: Sequence[Widening]) -> Check:
+    """The check then applies to the features that a widening takes, even where it was skipped."""
+
+    def taken(scan: Scan) -> list[tuple[Widening, FeatureAcrossSplits]]:
+        return [(each, f) for each in widenings for f in scan.features if each.takes(f)]
+
+    def find(scan: Scan) -> Iterator[Observation | Recount]:
+        yield from check.find(scan) if check.scope(scan).applies else ()
+        yield from (seen for each, feature in taken(scan) for seen in each.find(feature))
+
+    def scope(scan: Scan) -> Scope:
+        return own if (own := check.scope(scan)).applies or not taken(scan) else Scope()
+
+    return replace(check, find=find, scope=scope) if widenings else check
 
 
 def each_feature(*finders: FeatureFinder) -> Finder:

@@ -16,15 +16,14 @@ from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.class_names import Pairs, pairs_in
-from tfx_inspect.profile.label import ClassFeatures
+from tfx_inspect.profile.label import DETECTION_IDS, ClassFeatures
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Strings
 from tfx_inspect.sketches.hits import RecordHits
-from tfx_inspect.util.printing import counted, quoted_value
+from tfx_inspect.sources.class_lists import ClassList
+from tfx_inspect.util.printing import counted, quoted_value, visible
 
-# The Object Detection API's name. TFDS numbers its classes from 0, under other names.
-_DETECTION_IDS = "image/object/class/label"
 # Features are ids and names only if this share of the values follows one mapping.
 _CONSISTENT = 0.75
 # An id with two names, or the reverse, may be meant. It is a slip if one is this much rarer.
@@ -73,7 +72,7 @@ def _mismatches(scan: Scan) -> Iterator[Observation | Recount]:
         if counts and set(pair) <= features.keys():
             main = scan.main_split if scan.main_split in counts else next(iter(counts))
             yield from _disagreements(features[pair.ids], pair, counts, main)
-    if detected := features.get(_DETECTION_IDS):
+    if detected := features.get(DETECTION_IDS):
         yield from _background_ids(detected)
 
 
@@ -84,13 +83,18 @@ def _disagreements(
     main: str,
 ) -> Iterator[Recount]:
     known = LabelMap.of(counts[main])
-    if not known.is_consistent:
+    listed = _fitting_list(feature, counts[main])
+    if not known.is_consistent and not listed:
         return
     odd: dict[Pair, int] = defaultdict(int)
     renumbered = []
     for split, own in counts.items():
         for (id_, name), count in own.items():
-            if known.contradicts(id_, name) or known.is_slip(id_, name):
+            if listed and listed.names.get(id_):
+                is_odd = not listed.has_name(name, id_)
+            else:
+                is_odd = known.contradicts(id_, name) or known.is_slip(id_, name)
+            if is_odd:
                 odd[id_, name] += count
         usual = LabelMap.of(own).ids
         if any(known.contradicts(id_, name) and own[id_, name] > 1 for name, id_ in usual.items()):
@@ -98,7 +102,7 @@ def _disagreements(
     if not odd:
         return
     worst = sorted(odd, key=lambda each: -odd[each])
-    told = "; ".join(_case_text(known, *each) for each in worst[:_LISTED])
+    told = "; ".join(_case_text(known, listed, *each) for each in worst[:_LISTED])
     more = f"; and {len(odd) - _LISTED:,} more" if len(odd) > _LISTED else ""
 
     def observations(cases: dict[str, RecordHits]) -> Iterator[Observation]:
@@ -122,7 +126,16 @@ def _disagreements(
     yield Recount(feature.name, mask, observations)
 
 
-def _case_text(known: LabelMap, id_: int, name: bytes) -> str:
+def _fitting_list(feature: FeatureAcrossSplits, counts: Counter[Pair]) -> ClassList | None:
+    """The feature's list of classes, unless the names are of another sort, such as synsets."""
+    listed, names = feature.role.class_list, {name for _, name in counts}
+    return listed if listed and 2 * sum(map(listed.has_name, names)) >= len(names) else None
+
+
+def _case_text(known: LabelMap, listed: ClassList | None, id_: int, name: bytes) -> str:
+    if listed and (own := listed.names.get(id_)):
+        origin = visible(listed.origin)
+        return f"{id_} is {quoted_value(name)} there, but {quoted_list([own])} in {origin}"
     if known.ids.get(name, id_) != id_:
         return f"{quoted_value(name)} is {id_} there, but otherwise {known.ids[name]}"
     return f"{id_} is {quoted_value(name)} there, but otherwise {quoted_value(known.names[id_])}"
@@ -154,7 +167,7 @@ def _background_ids(feature: FeatureAcrossSplits) -> Iterator[Recount]:
 
 
 def _with_class_names(scan: Scan) -> Scope:
-    found = scan.config.class_features or any(f.name == _DETECTION_IDS for f in scan.features)
+    found = scan.config.class_features or any(f.name == DETECTION_IDS for f in scan.features)
     none = skipped("No two features are named as the ids and names of classes.")
     return first_limit(with_features(scan), Scope() if found else none)
 

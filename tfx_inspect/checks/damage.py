@@ -108,26 +108,26 @@ def _foreign_files(scan: Scan) -> Iterator[Observation]:
 
 def _other_payloads(scan: Scan) -> Iterator[Observation]:
     yield from _faults(scan, "not-example")
-    has_examples = any(profile.examples for profile in scan.splits.values())
+    has_examples = any(each.records > each.foreign.count for each in scan.splits.values())
     for name, profile in scan.splits.items():
-        if profile.opaque:
+        if profile.foreign:
             logs = [log for log in scan.logs[name] if log.opaque]
             payloads = " and ".join(dict.fromkeys(str(log.payload) for log in logs))
             names = quoted_list(dict.fromkeys(log.part.file.name for log in logs), 3)
             yield Observation(
                 name,
                 None,
-                profile.opaque,
+                profile.foreign,
                 f"The records of {names} are not Examples: they look like {payloads}.",
                 "tf.io.parse_example will fail on them or find nothing. Parse them as what they "
                 "are, and keep them apart from Examples.",
                 None if has_examples else "info",
-                mask=Filter(_is_opaque, features=()) if has_examples else None,
+                mask=Filter(_is_foreign, features=()) if has_examples else None,
             )
 
 
-def _is_opaque(batch: Batch) -> np.ndarray:
-    return np.full(len(batch), batch.opaque)
+def _is_foreign(batch: Batch) -> np.ndarray:
+    return np.full(len(batch), batch.foreign)
 
 
 def _empty_splits(scan: Scan) -> Iterator[Observation]:

@@ -115,7 +115,7 @@ def _details(group: list[Observation], features: list[str]) -> str:
     distinct = _firsts(group)
     told = distinct[:_DETAILS]
     # Details that are each about one split say which.
-    repeated = Counter(seen.feature for seen in distinct)
+    repeated = Counter(feature for feature, _ in {(s.feature, s.split) for s in distinct})
     text = " ".join(
         f"In {quoted_list([seen.split])}: {seen.detail}"
         if repeated[seen.feature] > 1 and seen.split and repr(seen.split) not in seen.detail

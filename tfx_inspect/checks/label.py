@@ -51,12 +51,13 @@ def _imbalance(scan: Scan) -> Iterator[Observation]:
         return
     severity: Severity = "warning" if share >= _DOMINANT else "info"
     if len(classes) == 1:
-        detail = f"The label {feature.quoted} is always {commonest}."
+        detail = f"The label {feature.quoted} is always {feature.named(commonest)}."
         advice = "A model cannot learn from one class. Check how it is written, and the split."
     else:
         detail = (
-            f"The label {feature.quoted} is {commonest} in {share_text(most.count, count)} of the "
-            f"records, and {rarest} in only {counted(least.count, 'record')}."
+            f"The label {feature.quoted} is {feature.named(commonest)} in "
+            f"{share_text(most.count, count)} of the records, and {feature.named(rarest)} "
+            f"in only {counted(least.count, 'record')}."
         )
         advice = (
             "Accuracy will mislead, and a model may ignore rare classes. Use class weights or "
@@ -76,6 +77,8 @@ def _out_of_range(scan: Scan) -> Iterator[Observation | Recount]:
     if (run := _run_of_ids(counts, label.is_list)) is None:
         return
     odd = sorted((value for value in counts if value not in run), key=lambda value: -counts[value])
+    if label.role.class_list:  # Then the list says which of the others are ids.
+        odd = [value for value in odd if value < 0]
     ids = f"The label {label.quoted} runs from {run.start} to {run[-1]}"
     if unlabelled:
         yield from observe(
@@ -146,7 +149,9 @@ def _missing_classes(scan: Scan) -> Iterator[Observation]:
         if not missing or set(own) == {"-1"}:
             continue
         expected = round(sum(classes.totals[name] for name in missing) * share / (1 - share))
-        names = ", ".join(missing[:_LISTED]) + (" and more" if missing[_LISTED:] else "")
+        names = ", ".join(map(label.named, missing[:_LISTED])) + (
+            " and more" if missing[_LISTED:] else ""
+        )
         detail = (
             f"{quoted_list([split])} lacks {counted(len(missing), 'class', 'classes')} of the "
             f"label {label.quoted}: {names}. At the rate of the other splits it would have "

@@ -16,6 +16,7 @@ from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.classes import FEW_CLASSES
 from tfx_inspect.profile.label_sample import LabelSample
 from tfx_inspect.profile.scan import Scan
+from tfx_inspect.records.predictions import OUTPUT_PREFIX
 from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits
 from tfx_inspect.util.names import named_like_a_file
 from tfx_inspect.util.printing import counted, share_text
@@ -64,7 +65,8 @@ def _leaks(scan: Scan) -> Iterator[Observation]:
     scores = []
     for feature in scan.features:
         values = sample.columns.get((feature.name, feature.sequence))
-        if values is not None and not feature.is_label and feature.name not in names:
+        is_input = not feature.is_label and not feature.name.startswith(OUTPUT_PREFIX)
+        if values is not None and is_input and feature.name not in names:
             found = _class_scores(feature, values, codes) if codes.max() > 0 else []
             found += _order_scores(feature, values, sample) if is_amount else []
             scores += [(feature, max(found, key=lambda each: each.score))] if found else []
@@ -107,7 +109,7 @@ def _class_scores(
 ) -> list[Score]:
     """The scores of its being missing, zero or empty, and of its value. The simplest wins a tie."""
     classes, missing = int(codes.max()) + 1, np.isnan(values)
-    has_values = not (feature.is_list or feature.sequence or feature.name in feature.config.kinds)
+    has_values = not (feature.is_list or feature.sequence or feature.name in feature.config.encoded)
     views = [(f"Whether {feature.quoted} is missing", missing * 1.0)] if missing.any() else []
     if (has_values or feature.strings()) and len(np.unique(values)) > 2 and (values == 0).any():
         blank = "empty" if feature.strings() else "zero"

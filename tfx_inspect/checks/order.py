@@ -9,6 +9,7 @@ from tfx_inspect.checks.base import Check, Observation, observe, unless_filtered
 from tfx_inspect.checks.scope import Scope, first_limit, skipped, with_label
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.model.finding import Severity
+from tfx_inspect.profile.classes import FEW_CLASSES
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.sketches.adjacent import FAR, Adjacency
 from tfx_inspect.sketches.hits import RecordHits
@@ -56,7 +57,9 @@ def _unshuffled(scan: Scan) -> Iterator[Observation]:
     changes = order.count - 1 - order.repeats
     (near, near_times), (far, far_times) = clumping(order), clumping(order, far=True)
     severity: Severity = "warning"
-    is_amount = not scan.classes and not label.strings() and changes >= 20
+    # Many whole numbers from near 0 may be class ids or an amount. Steps tell the order of both.
+    is_varied = not scan.classes or len(scan.classes.totals) > FEW_CLASSES
+    is_amount = is_varied and not label.strings() and changes >= 20
     if is_amount and abs(order.rises / changes - 0.5) >= _MONOTONIC - 0.5:
         how = "sorted"
         figures = f"it all but always {'rises' if 2 * order.rises > changes else 'falls'}"

@@ -34,7 +34,10 @@ def _outliers(scan: Scan) -> Iterator[Recount]:
     numeric = [
         feature
         for feature in scan.features
-        if feature.numbers() and not feature.role.is_media and not feature.is_id
+        if feature.numbers()
+        and not feature.role.is_media
+        and feature.role.can_be_label
+        and not feature.is_id
         if not (feature.is_label and scan.classes) and feature.name not in judged
     ]
     for feature in numeric:

@@ -16,7 +16,8 @@ _WITHOUT_VALUES = frozenset({
     "header-as-record", "mixed-kinds", "odd-length", "list-mismatch", "malformed-value",
     "missing-values", "spec-mismatch", "rule-violation", "non-finite", "lost-zeros", "label-leak",
     "label-conflict", "duplicates", "split-overlap", "near-duplicates", "near-overlap", "odd-image",
-    "blank-image", "exif-rotation", "personal-data",
+    "blank-image", "exif-rotation", "personal-data", "count-mismatch", "unused-companion",
+    "bad-audio", "odd-audio", "zero-vector",
 })  # fmt: skip
 _LITERAL = re.compile(
     r"""'(?:[^']|'')*'?|\$\$.*?\$\$|--[^\n]*|/\*.*?\*/|(?<![\w"])[\d.][\d_.]{2,}(?:e[-+]?\d+)?""",

@@ -2,6 +2,7 @@
 
 from tfx_inspect.checks import (
     class_names,
+    companions,
     conflicts,
     csv_damage,
     damage,
@@ -27,7 +28,7 @@ from tfx_inspect.checks import (
 from tfx_inspect.checks.base import Check
 
 _FAMILIES = (
-    *(damage, tfx_readers, csv_damage, structure, lengths, malformed, spec, rules),
+    *(damage, companions, tfx_readers, csv_damage, structure, lengths, malformed, spec, rules),
     *(values, outliers, spelling, zeros, personal),
     *(label, leaks, conflicts, class_names, order),
     *(repeats, near_copies, shards, drift),

@@ -53,7 +53,8 @@ def with_label(scan: Scan) -> Scope:
         return skipped(reason, notable=True)
     if scan.label is None:
         return skipped("The label has no values, or was left out.", notable=True)
-    if scan.label.sequence or scan.label.role.is_media or scan.label.role.role == "binary":
+    role = scan.label.role
+    if scan.label.sequence or role.is_media or not role.can_be_label:
         return skipped("The label is no class or number, so label checks were skipped.", True)
     return Scope()
 

@@ -76,16 +76,16 @@ def _payloads(
     if artifact.has_data_view and declared == "FORMAT_PROTO":
         detail = f"The features of {where} come from a DataView, which is not applied here."
         advice = (
-            "No feature was checked, and the statistics have none. Use StatisticsGen for this "
+            "They were not checked, and the statistics lack them. Use StatisticsGen for this "
             "artifact's statistics."
         )
-        yield Observation(split, None, profile.opaque, detail, advice, "warning")
+        yield Observation(split, None, profile.foreign, detail, advice, "warning")
     if declared not in _EXAMPLES:
         return
     if any(log.opaque for log in logs):
         detail = f"Records of {where} are not Examples, though the artifact says {declared}."
         advice = f"{_WILL_FAIL} Import them as FORMAT_PROTO, with a DataView."
-        yield Observation(split, None, profile.opaque, detail, advice)
+        yield Observation(split, None, profile.foreign, detail, advice)
     for (name, _), feature in profile.features.items():
         if is_escaped(name):
             detail = f"The name {name} in {where} is not UTF-8."

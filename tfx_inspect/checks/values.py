@@ -29,6 +29,11 @@ from tfx_inspect.sketches.numbers import FLOAT32_EXACT, NumberProfile
 from tfx_inspect.util.names import named_like_a_time, named_like_an_id
 from tfx_inspect.util.printing import float_text, quoted_value, share_text
 
+NON_FINITE_ADVICE = (
+    "One such value turns the loss into NaN. They usually come from missing cells or a "
+    "division by zero: replace them before training, or drop the records."
+)
+
 _NUMERIC_MARKERS = {999, 9999, 99999, 999999, 9999999, 999.9, 9999.9}
 _MIN_RECORDS = 20
 _MOSTLY = 0.9
@@ -58,13 +63,9 @@ def _non_finite(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     found = ["NaN"] if any(n.nan for n in floats.values()) else []
     found += ["infinite"] if any(n.infinite for n in floats.values()) else []
     detail = f"{feature.quoted} is {' or '.join(found)} in {feature.how_many(cases)}."
-    advice = (
-        "One such value turns the loss into NaN. They usually come from missing cells or a "
-        "division by zero: replace them before training, or drop the records."
-    )
     severity: Severity = "error" if feature.is_label else "warning"
     mask = holding(feature.name, ("float",), _is_not_finite)
-    yield from observe(feature, cases, detail, advice, severity, mask)
+    yield from observe(feature, cases, detail, NON_FINITE_ADVICE, severity, mask)
 
 
 def _float32_precision(feature: FeatureAcrossSplits) -> Iterator[Observation]:

@@ -222,10 +222,10 @@ def _meet_damage(plan: Plan, logs: dict[str, list[PartLog]]) -> None:
             foreign.setdefault((split, fault.file), []).append(fault.index)
         else:
             plan.lost.append(each)
-    if gaps := [each.fault for each in plan.lost if each.fault.kind not in _ONE_RECORD]:
+    if gaps := {base_name(f.file): None for _, _, f in plan.lost if f.kind not in _ONE_RECORD}:
         warnings.warn(
-            f"Records are missing from {quoted_list(dict.fromkeys(base_name(f.file) for f in gaps), 3)}. How "
-            "many is not known, so the counts leave them out.",
+            f"Records are missing from {quoted_list(gaps, 3)}. How many is not known, so the "
+            "counts leave them out.",
             InspectWarning,
             stacklevel=5,
         )

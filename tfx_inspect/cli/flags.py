@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from tfx_inspect.options.declarations import OPTIONS
+from tfx_inspect.options.declarations import OPTIONS, OVERRIDES
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -78,6 +78,7 @@ def _group(group: str, hidden: bool = False) -> Callable[[F], F]:
 
 files = together(split, component, _group("files"))
 records = together(split, _group("records"), component, _group("files"))
+overrides = together(*map(option, OVERRIDES))
 checks = _group("checks")
 sampling = _group("sampling")
 cleaning = _group("cleaning")

@@ -25,8 +25,7 @@ from tfx_inspect.options.declarations import (
     NameReader,
     Options,
 )
-from tfx_inspect.sources.artifacts import EXAMPLES
-from tfx_inspect.sources.metadata import REPORT_TYPE, latest_artifacts
+from tfx_inspect.sources.metadata import REPORT_OR_RECORDS, REPORT_TYPE, latest_artifacts
 from tfx_inspect.sources.resolve import resolve
 from tfx_inspect.sources.source import Source
 from tfx_inspect.storage.files import is_uri, join
@@ -65,7 +64,7 @@ class Request:
         if len(self.paths) > 1:
             return None
         if self.component is not None:
-            artifact = latest_artifacts(path, self.component, (REPORT_TYPE, EXAMPLES))[-1]
+            artifact = latest_artifacts(path, self.component, REPORT_OR_RECORDS)[-1]
             return join(artifact.uri, "report.json") if artifact.type_name == REPORT_TYPE else None
         # The report's model is slow to import, and most paths plainly need none of it.
         inside = os.path.join(os.path.expanduser(path), "report.json")

@@ -60,7 +60,7 @@ def _decoded(
         for batch in selection.read(split, [PartLog.of(part)], progress):
             for start in () if batch.opaque else range(0, len(batch), size):
                 rows = range(start, min(start + size, len(batch)))
-                yield decoder.DecodeBatch([batch.payload(row) for row in rows])
+                yield decoder.DecodeBatch([batch.serialized_example(row) for row in rows])
 
 
 def _write(statistics: Any, job: Job, number: int) -> None:

@@ -22,6 +22,12 @@ class ExamplesView(_View):
     ARTIFACT_TYPE = standard_artifacts.Examples
 
 
+class PredictionsView(_View):
+    """What `context.show` displays for BulkInferrer's output: the first predictions."""
+
+    ARTIFACT_TYPE = standard_artifacts.InferenceResult
+
+
 class ReportView(_View):
     """What `context.show` displays for a report."""
 
@@ -31,5 +37,6 @@ class ReportView(_View):
 _registry = visualizations.get_registry()
 _registry.register(ReportView)
 # A view that the user has registered stays.
-if _registry.get_visualization(standard_artifacts.Examples.TYPE_NAME) is None:
-    _registry.register(ExamplesView)
+for _view in (ExamplesView, PredictionsView):
+    if _registry.get_visualization(_view.ARTIFACT_TYPE.TYPE_NAME) is None:
+        _registry.register(_view)

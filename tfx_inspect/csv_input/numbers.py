@@ -35,6 +35,9 @@ _SHORT_DECIMAL = re.compile(r"-?(?:0\.[0-9]+|[1-9][0-9]{0,6}\.(?:[0-9]{1,2}|[0-9
 _SHORT_NUMBERS = {
     mark: re.compile(rf"(?:(?:-?(?:0|[1-9][0-9]{{0,6}})(?:[{mark}][0-9]+)?)?\0)*") for mark in ".,"
 }
+_INTEGERS = {
+    digits: re.compile(rf"(?:(?:-?(?:0|[1-9][0-9]{{0,{digits - 1}}}))?\0)*") for digits in (7, 18)
+}
 _UNGROUPED = {mark: re.compile(rf"-?[0-9]+(?:[{mark}][0-9]+)?") for mark in ".,"}
 _HOPELESS = 200  # With this much text and few numbers, a column needs no more looking at.
 
@@ -91,6 +94,10 @@ class ColumnSurvey:
             if settled and _SHORT_NUMBERS[mark].fullmatch("\0".join(cells) + "\0"):
                 self.counts[usual] += len(cells) - cells.count("")  # Nothing new to learn.
                 return
+        integers = _INTEGERS[18 if Form.TOO_LONG in self.first else 7]
+        if Form.INTEGER in self.first and integers.fullmatch("\0".join(cells) + "\0"):
+            self.counts[Form.INTEGER] += len(cells) - cells.count("")
+            return
         for cell, count in Counter(cells).items():
             for form in forms_of(cell):
                 self.counts[form] += count

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from tfx_inspect.csv_input.options import CsvProblem
-from tfx_inspect.formats.tfrecord.frames import starts_with_record
+from tfx_inspect.records import kernels
 
 LONGEST_ROW = 1 << 25  # Characters. It bounds memory on a file with no line ends.
 
@@ -23,6 +23,7 @@ _COMPRESSIONS: dict[str, tuple[bytes, Callable[..., Any]]] = {
     "bzip2": (rb"BZh[1-9](1AY&SY|\x17rE8P)", bz2.open),
     "xz": (rb"\xfd7zXZ\x00", lzma.open),
 }
+_HEADER_BYTES = 12  # Of a TFRecord.
 _EXPORT = "Save the sheet as CSV."
 _OTHER_FORMATS = (
     (rb"PK\x03\x04.*(\[Content_Types\]|xl/|_rels/|docProps/)", "an Excel or Office file", _EXPORT),
@@ -75,7 +76,7 @@ def read_lines(path: Path, encoding: str, errors: str = "strict") -> Iterator[st
 
 def refuse_other_formats(head: bytes) -> None:
     """Raise if these first bytes belong to a known format that is not CSV."""
-    if starts_with_record(head):
+    if kernels.find_header(head, 0, _HEADER_BYTES) == 0:
         raise CsvProblem(
             "this is a TFRecord file, not a CSV. Read it with `tfx-inspect report` or "
             "tfx_inspect.load, or with ImportExampleGen in a pipeline."

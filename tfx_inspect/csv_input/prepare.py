@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -81,6 +81,22 @@ def prepare_csv(
         tuple(map(visible, dict.fromkeys(remarks.warnings))),
         max(column.longest for plan in plans.values() for column in plan.table.columns.values()),
     )
+
+
+def clean_files(
+    files: list[Path], scratch: Callable[[], str]
+) -> tuple[dict[Path, tuple[Path, Plan]], Remarks]:
+    """Each file that has rows, as standard CSV and with its plan. Copies go in `scratch`."""
+    remarks = Remarks()
+    sources = Sources(Path(os.path.commonpath([f.parent for f in files])), {("",): files}, None)
+    states = {file: file_state(file) for file in files}
+    plans = _plan(_survey(sources, CsvOptions(), remarks), sources, CsvOptions())
+    _gather(plans, sources, remarks)
+    paths = {file: file for file in plans}
+    if copied := {f"{at}.csv": p for at, p in enumerate(plans.values()) if not p.is_clean}:
+        folder = stage(copied, states, scratch())
+        paths |= {plan.table.path: folder / name for name, plan in copied.items()}
+    return {file: (paths[file], plan) for file, plan in plans.items()}, remarks
 
 
 @contextlib.contextmanager

@@ -51,7 +51,8 @@ def record_at(view: View, address: Any) -> StoredRecord:
                 decode_chunk(item.take(slice(row, row + 1)))[1]
             )
             found = Address(split, part.file.path, index, int(item.offsets[row]))
-            return StoredRecord(found, item.payload(row), None if is_foreign else item.example(row))
+            example = None if is_foreign else item.example(row)
+            return StoredRecord(found, item.payload(row), example, log.opaque)
     faults = [fault for fault in log.faults if (fault.index or 0) <= index]
     if faults and (faults[-1].index in (None, index) or faults[-1].kind != "bad-crc"):
         raise DamagedDataError(faults[-1])

@@ -20,8 +20,8 @@ from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.formats.reader import read_part
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch, part_and_index
-from tfx_inspect.records.chunks import Mode, parse_as
 from tfx_inspect.records.columns import offsets_of
+from tfx_inspect.records.payloads import stored_record
 from tfx_inspect.records.stored import StoredRecord
 
 _SEEK_BYTES = 4096
@@ -37,7 +37,6 @@ class _Passed(NamedTuple):
     ids: Sequence[int]
     offsets: np.ndarray
     split: str
-    mode: Mode
 
 
 class Cursor:
@@ -82,7 +81,7 @@ class Cursor:
         with closing(found):
             payload = next(found).payload(0)
         address = Address(passed.split, log.part.file.path, index, offset)
-        return StoredRecord(address, payload, parse_as(payload, passed.mode))
+        return stored_record(address, payload, log.mode)
 
     def _restart(self) -> None:
         self._batches = replayed(self._selection, self._read)
@@ -114,9 +113,8 @@ class Cursor:
             self._positions = self._positions[-1] + 1 + np.arange(len(batch))
         split = batch.origin.split
         if any(self._stream.logs[split][n].can_seek for n in np.unique(batch.ids >> INDEX_BITS)):
-            mode: Mode = "opaque" if batch.opaque else "either" if batch.steps else "example"
             compact = _compact(self._positions), _compact(batch.ids)
-            self._passed_batches.append(_Passed(*compact, batch.offsets, split, mode))
+            self._passed_batches.append(_Passed(*compact, batch.offsets, split))
         return True
 
     def _meet_faults_up_to(self, position: int, found: bool) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from tfx_inspect.dataset import export_tables
+from tfx_inspect.dataset.decoded import Decoders, decoders_of
 from tfx_inspect.dataset.schema import Schema
 from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError, InspectWarning, quoted_list
@@ -27,7 +28,7 @@ _GZIP_LEVEL = 4
 
 # Writes the records of a view, and returns their count. The other view has all that is exported,
 # which settles each column's type.
-Writer = Callable[[IO[bytes], View, View, Progress], int]
+Writer = Callable[[IO[bytes], View, View, Progress, Decoders], int]
 
 
 def export_targets(
@@ -50,9 +51,9 @@ def check_target(path: str, inputs: Iterable[str], overwrite: bool) -> None:
     check_output(path, inputs, overwrite)
 
 
-def export(whole: View, targets: dict[str, View]) -> dict[str, int]:
+def export(whole: View, targets: dict[str, View], decode: bool = False) -> dict[str, int]:
     """Returns the count of records in each file. No file appears until all are written."""
-    counts = {}
+    counts, decoders = {}, decoders_of(whole) if decode else {}
     _ = whole.summary  # This first pass has a progress bar of its own.
     with (
         contextlib.ExitStack() as drafts,
@@ -60,7 +61,7 @@ def export(whole: View, targets: dict[str, View]) -> dict[str, int]:
     ):
         for path, view in targets.items():
             with opened(drafts.enter_context(atomic_output(path)), path) as stream:
-                counts[path] = _WRITERS[suffix_of(path)](stream, view, whole, progress)
+                counts[path] = _WRITERS[suffix_of(path)](stream, view, whole, progress, decoders)
     return counts
 
 
@@ -90,7 +91,11 @@ def file_names(names: Iterable[str]) -> dict[str, str]:
     return chosen
 
 
-def _write_tfrecord(stream: IO[bytes], view: View, whole: View, progress: Progress) -> int:
+def _write_tfrecord(
+    stream: IO[bytes], view: View, whole: View, progress: Progress, decoders: Decoders
+) -> int:
+    if decoders:
+        raise InspectError("--decode is for tables. A TFRecord file keeps the records as they are.")
     schema, count = view.schema, 0
     shapes = whole.selected_shapes.features
     if doubles := [name for (name, _), shape in shapes.items() if shape.doubles]:

@@ -11,7 +11,8 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tfx_inspect.dataset.record import jsonable
+from tfx_inspect.dataset.decoded import Decoders, decoded_schema, decoded_table, decoded_values
+from tfx_inspect.dataset.record import Record, jsonable
 from tfx_inspect.dataset.rows import rows
 from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError
@@ -24,14 +25,18 @@ _FORMULA = r"^([\t\r\n]|[\s\x{a0}\x{feff}]*[-+=@－＋＝＠])"
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
-def write_parquet(stream: IO[bytes], view: View, whole: View, progress: Progress) -> int:
+def write_parquet(
+    stream: IO[bytes], view: View, whole: View, progress: Progress, decoders: Decoders
+) -> int:
     from tfx_inspect.formats.parquet.writing import write_tables
 
-    return write_tables(stream, *_tables(view, whole, progress))
+    return write_tables(stream, *_tables(view, whole, progress, decoders))
 
 
-def write_csv(stream: IO[bytes], view: View, whole: View, progress: Progress) -> int:
-    return write_csv_tables(stream, *_tables(view, whole, progress))
+def write_csv(
+    stream: IO[bytes], view: View, whole: View, progress: Progress, decoders: Decoders
+) -> int:
+    return write_csv_tables(stream, *_tables(view, whole, progress, decoders))
 
 
 def write_csv_tables(stream: IO[bytes], schema: pa.Schema, tables: Iterable[pa.Table]) -> int:
@@ -45,7 +50,9 @@ def write_csv_tables(stream: IO[bytes], schema: pa.Schema, tables: Iterable[pa.T
     return count
 
 
-def write_json_lines(stream: IO[bytes], view: View, whole: View, progress: Progress) -> int:
+def write_json_lines(
+    stream: IO[bytes], view: View, whole: View, progress: Progress, decoders: Decoders
+) -> int:
     """The lines that `Record.to_json` gives, and the whole of a payload that is no Example."""
     features, shapes = whole.full_schema, whole.selected_shapes.features.values()
     schema = pa.schema([]) if features.is_sparse else whole.arrow_schema()
@@ -59,15 +66,26 @@ def write_json_lines(stream: IO[bytes], view: View, whole: View, progress: Progr
         if batch.opaque:
             payloads = map(batch.payload, range(len(batch)))
             objects = ({PAYLOAD_COLUMN: _text_or_base64(payload)} for payload in payloads)
+        elif batch.converted:
+            objects = map(_with_payload, rows(batch, features))
         elif by_column:
             columns = arrow_table(batch, schema, features.keys).columns
             lines = zip(*(_json_values(each.combine_chunks()) for each in columns), strict=True)
             objects = map(dict, map(functools.partial(zip, schema.names), lines))
         else:
             objects = (record.to_json() for record in rows(batch, features))
+        for name, values in decoded_values(batch, decoders).items():
+            objects = [own | {name: jsonable(v)} for own, v in zip(objects, values, strict=True)]
         stream.write(json_lines(objects))
         count += len(batch)
     return count
+
+
+def _with_payload(record: Record) -> dict[str, Any]:
+    values = record.to_json()
+    if PAYLOAD_COLUMN in values and PAYLOAD_COLUMN not in record:
+        values[PAYLOAD_COLUMN] = _text_or_base64(record.serialized)
+    return values
 
 
 def json_lines(objects: Iterable[dict[str, Any]]) -> bytes:
@@ -92,11 +110,17 @@ def _text_or_base64(value: bytes) -> Any:
     return jsonable(value) if text is None else text
 
 
-def _tables(view: View, whole: View, progress: Progress) -> tuple[pa.Schema, Iterator[pa.Table]]:
+def _tables(
+    view: View, whole: View, progress: Progress, decoders: Decoders
+) -> tuple[pa.Schema, Iterator[pa.Table]]:
     schema, keys = whole.arrow_schema(), whole.full_schema.keys
     if whole.summary.records and not schema.names:
         raise InspectError("The records have no features, so a table would have no columns.")
-    return schema, (arrow_table(batch, schema, keys) for batch in view.batches(progress))
+    tables = (
+        decoded_table(arrow_table(batch, schema, keys), batch, decoders)
+        for batch in view.batches(progress)
+    )
+    return decoded_schema(schema, decoders), tables
 
 
 def _lines(columns: list[pa.Array]) -> bytes:

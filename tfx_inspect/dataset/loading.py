@@ -23,6 +23,10 @@ def load(
     component: str | None = None,
     on_error: OnError = "raise",
     images: Mapping[str, Any] | None = None,
+    tokens: Mapping[str, Any] | None = None,
+    waveforms: Mapping[str, Any] | None = None,
+    arrays: Mapping[str, Any] | None = None,
+    class_names: Any = None,
     max_record_bytes: int = MAX_RECORD_BYTES,
 ) -> Dataset:
     """Opens records for reading, with no feature spec.
@@ -34,11 +38,22 @@ def load(
         component: The id of a component whose latest Examples to load.
         on_error: "raise" stops at damage with a DamagedDataError. "skip" warns and goes on.
         images: Overrides of how images are stored, as {feature: {"shape": ..., "dtype": ...}}.
+        tokens: Features of token ids, as {feature: the path of a vocabulary}.
+        waveforms: Features of bare audio samples, as {feature: the sample rate}.
+        arrays: Features of arrays in bytes, as {feature: dtype}.
+        class_names: The label's class names, as a list or a file's path; or those by feature.
         max_record_bytes: A larger record counts as damage, and is never held in memory.
     """
     if on_error not in ("raise", "skip"):
         raise InspectError(f"on_error must be 'raise' or 'skip', not {on_error!r}.")
-    options = Options().updated(images=images, max_record_bytes=max_record_bytes)
+    options = Options().updated(
+        images=images,
+        tokens=tokens,
+        waveforms=waveforms,
+        arrays=arrays,
+        class_names=class_names,
+        max_record_bytes=max_record_bytes,
+    )
     view = View.of(source_of(source, component), options, DamagePolicy(on_error))
     check_loadable(view)
     return Dataset(view)
@@ -72,21 +87,19 @@ def source_of(source: Any, component: str | None = None) -> Source:
 
 
 def check_loadable(view: View) -> None:
-    """Raises an error if no file holds records, or `images` names a feature that none has."""
+    """Raises an error if no file holds records, or an option describes a feature that none has."""
     _require_records(view.source)
-    if not view.options.images:
-        return
-    from tfx_inspect.kinds.image.layout import features_named_in
-
-    for name in features_named_in(view.options.images):
+    for name in view.options.described_features():
         view.known.check_name(name)
+    if view.options.tokens or view.options.class_names:
+        _ = view.first.kinds  # A file that does not parse is refused now.
 
 
 def _require_records(source: Source) -> None:
     faults = []
     for split in source.splits.values():
         for file in split.files:
-            if (fault := foreign_fault(file, split.in_artifact)) is None:
+            if (fault := foreign_fault(file, split.any_format)) is None:
                 return
             faults.append(fault)
     if faults:

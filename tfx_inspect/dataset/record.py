@@ -46,11 +46,13 @@ class Record(Mapping[str, Any]):
         place: tuple[str, str, int, int],
         with_lists: bool = True,
         is_plain: bool = False,
+        is_foreign: bool = False,
     ) -> None:
         # A list is kept as a `partial` that makes it, so only those that are read cost anything.
         # A record that `is_plain` has none.
         self._schema, self._values, self._payload = schema, values, payload
         self._place, self._with_lists, self._is_plain = place, with_lists, is_plain
+        self._is_foreign = is_foreign
 
     @property
     def address(self) -> Address:
@@ -98,8 +100,8 @@ class Record(Mapping[str, Any]):
 
     def image(self, feature: str, index: int | None = None) -> Image.Image:
         """The feature as a Pillow image. `index` picks one of several images or frames."""
+        from tfx_inspect.kinds.array.kind import Tensors
         from tfx_inspect.kinds.image.decoding import pictures
-        from tfx_inspect.kinds.image.kind import Tensors
 
         kind = self._kind(feature)
         if not isinstance(kind, Tensors):
@@ -111,7 +113,7 @@ class Record(Mapping[str, Any]):
         return self._pick(found, feature, index or 0)
 
     def array(self, feature: str, index: int | None = None) -> np.ndarray:
-        """The feature as a NumPy array, decoded and shaped if it holds images or tensors.
+        """The feature as a NumPy array, decoded and shaped if it holds images, arrays or audio.
 
         Several images or steps are stacked, unless `index` picks one.
         """
@@ -128,14 +130,25 @@ class Record(Mapping[str, Any]):
             raise InspectError(f"The arrays of {feature!r} differ in shape. Pick one with index=.")
         return np.stack(found)
 
+    def text(self, feature: str) -> str | None:
+        """A feature of token ids as text, without its padding. None if the record has none."""
+        kind = self._kind(feature)
+        if kind is None or kind.decoded_type != "text":
+            raise InspectError(
+                f"{feature!r} has no vocabulary. If it holds token ids, pass "
+                f"tokens={{{feature!r}: 'vocab.txt'}} to load()."
+            )
+        return kind.decoded(self._example, feature)
+
     def to_json(self) -> dict[str, Any]:
         """The record in strict JSON's types.
 
         Bytes that are not text become {"base64": ...}, and NaN and infinities become strings.
         """
-        if not self._values and self._parsed is None:
-            return {"payload": outline(self.serialized)}
-        return {name: jsonable(value) for name, value in self.items()}
+        values = {name: jsonable(value) for name, value in self.items()}
+        if self._is_foreign and (self._schema.selected is None or self._parsed is None):
+            values.setdefault("payload", outline(self.serialized))
+        return values
 
     def __repr__(self) -> str:
         if not self._values and self._parsed is None:
@@ -194,7 +207,8 @@ def record_of(stored: StoredRecord, schema: Schema) -> Record:
             values[name] = partial(_value_in, example, key, schema.shape_of(key))
     address = stored.address
     place = address.split, address.file, address.index, address.offset
-    record = Record(schema, values, stored.payload, place)
+    is_foreign = example is None or stored.converted
+    record = Record(schema, values, stored.payload, place, is_foreign=is_foreign)
     record.__dict__["_parsed"] = example
     return record
 

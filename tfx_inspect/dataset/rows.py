@@ -31,7 +31,7 @@ def rows_in(runs: Iterable[Run], schema: Schema) -> Iterator[Record]:
 def rows(batch: Batch, schema: Schema) -> Iterator[Record]:
     """Each record has copies of its values, so keeping one does not keep the batch."""
     every = range(len(batch))
-    if batch.opaque or not batch.serialized or _has_steps_of_several_kinds(batch):
+    if batch.foreign or not batch.serialized or _has_steps_of_several_kinds(batch):
         return (record_of(batch.record(row), schema) for row in every)
     places = zip(
         repeat(batch.origin.split),

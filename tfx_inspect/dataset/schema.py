@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tfx_inspect.engine.passes import Pass, run_pass
 from tfx_inspect.engine.selection import Selection
-from tfx_inspect.options.declarations import Options
+from tfx_inspect.options.declarations import OVERRIDES, Options
 from tfx_inspect.profile.late import LateRecords, with_late_records
 from tfx_inspect.profile.presample import Presample, take_presample
 from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes, shown_names
@@ -51,6 +51,12 @@ class FirstRecords:
     @cached_property
     def known_sizes(self) -> dict[str, int] | None:
         return self._presample.known_sizes
+
+    @cached_property
+    def may_be_described(self) -> bool:
+        """Whether an option or a companion file may give some feature a kind."""
+        given = any(getattr(self.options, name) for name in OVERRIDES)
+        return given or self._presample.companions.any_describes()
 
     def is_surprise(self, example: Example, name: str) -> bool:
         """Whether the first records show nothing like this record's value of the feature."""

@@ -91,7 +91,9 @@ def _serialized_batches(tf: Any, view: View) -> Any:
     def payloads() -> Iterator[np.ndarray]:
         for batch in view.batches(columns=()):
             if not batch.opaque:
-                yield np.fromiter(map(batch.payload, range(len(batch))), object, len(batch))
+                yield np.fromiter(
+                    map(batch.serialized_example, range(len(batch))), object, len(batch)
+                )
 
     return tf.data.Dataset.from_generator(
         payloads, output_signature=tf.TensorSpec([None], tf.string)

@@ -221,7 +221,9 @@ class View:
         from tfx_inspect.query.tables import arrow_schema
 
         shapes = self.summary.shapes
-        return arrow_schema(shapes, self.full_schema.keys, self.summary.records > shapes.records)
+        has_payloads = self.summary.records > shapes.records
+        has_payloads |= shapes.foreign and self.schema.selected is None
+        return arrow_schema(shapes, self.full_schema.keys, has_payloads)
 
     def _stream(self, selection: Selection, progress: Progress, threads: bool = False) -> Stream:
         chunk_bytes = STREAM_CHUNK_BYTES // QUICKER if self.first.quick else STREAM_CHUNK_BYTES

@@ -11,6 +11,7 @@ from tfx_inspect.formats.logs import PartLog, with_first_indices
 from tfx_inspect.formats.reader import read_part
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.batch import part_and_index
+from tfx_inspect.records.payloads import stored_record
 from tfx_inspect.records.stored import StoredRecord
 
 _CHUNK_BYTES = 1 << 20
@@ -21,7 +22,7 @@ class Locator:
 
     def __init__(self, split: str, logs: Sequence[PartLog]) -> None:
         self._split = split
-        self._opaque = {log.part.number for log in logs if log.opaque}
+        self._modes = {log.part.number: log.mode for log in logs}
         self._parts = {
             log.part.number: (log.part, first) for log, first in with_first_indices(logs)
         }
@@ -31,8 +32,9 @@ class Locator:
         part, first = self._parts[number]
         return Address(self._split, part.file.path, first + index, offset)
 
-    def is_opaque(self, identifier: int) -> bool:
-        return part_and_index(identifier)[0] in self._opaque
+    def record(self, identifier: int, offset: int, payload: bytes) -> StoredRecord:
+        mode = self._modes[part_and_index(identifier)[0]]
+        return stored_record(self.address(identifier, offset), payload, mode)
 
     def fetch(self, ids: Iterable[int]) -> Iterator[tuple[int, StoredRecord]]:
         """Reads each part that holds one of the records again, as far as its last one."""

@@ -55,7 +55,7 @@ def parts_of(
             len(parts),
             file,
             opaque=split.opaque,
-            in_artifact=split.in_artifact,
+            any_format=split.any_format,
             max_record_bytes=max_record_bytes,
             file_number=file_number,
             in_large_file=file.size >= LARGE_FILE_BYTES,

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tfx_inspect.engine.passes import Accumulator, Pass, run_pass
 from tfx_inspect.engine.selection import Selection
+from tfx_inspect.errors import InspectWarning
 from tfx_inspect.formats.logs import PartLog, faults_of
 from tfx_inspect.records.faults import Fault
+from tfx_inspect.sources.companions import Companions
 from tfx_inspect.sources.source import Source
+from tfx_inspect.sources.tfds import count_faults
 from tfx_inspect.util.limits import MAX_RECORD_BYTES
 from tfx_inspect.util.printing import counted, visible
 
@@ -60,7 +64,12 @@ def heading_for(faults: Iterable[Fault]) -> str:
 def verify_source(source: Source, max_record_bytes: int = MAX_RECORD_BYTES) -> Verification:
     selection = Selection(source, columns=(), max_record_bytes=max_record_bytes)
     summaries = run_pass(Pass("Verifying", selection, lambda split: Accumulator()))
-    return verification_of(source, {name: summary.logs for name, summary in summaries.items()})
+    logs, companions = {name: each.logs for name, each in summaries.items()}, Companions(source)
+    found = verification_of(source, logs)
+    wrong = [fault for _, fault in count_faults(source, companions, logs)]
+    for problem in companions.problems.values():
+        warnings.warn(f"{problem} The counts were not checked.", InspectWarning, stacklevel=3)
+    return replace(found, faults=[*found.faults, *wrong])
 
 
 def verification_of(source: Source, logs: dict[str, list[PartLog]]) -> Verification:

@@ -29,6 +29,8 @@ class Format(ABC):
     tfx_payload_format: ClassVar[str | None] = None
     # The name of a file that they write for its records, with a place for the shard's number.
     tfx_file_name: ClassVar[str] = "data_tfrecord-{}.gz"
+    # The definition of a function that `reader_code` calls.
+    reader_helper: ClassVar[str] = ""
 
     @abstractmethod
     def recognises(self, head: bytes, part: Part) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from tfx_inspect.formats.base import Format
 from tfx_inspect.records.faults import Fault
+from tfx_inspect.records.payloads import Mode
 from tfx_inspect.storage.files import DataFile
 from tfx_inspect.util.limits import MAX_RECORD_BYTES
 
@@ -26,7 +27,7 @@ class Part:
     start: int = 0
     stop: int | None = None
     opaque: bool = False
-    in_artifact: bool = False
+    any_format: bool = False  # It may be something other than a TFRecord file.
     max_record_bytes: int = MAX_RECORD_BYTES
     file_number: int = 0
     in_large_file: bool = False  # One that is cut into parts, where it can be.
@@ -66,13 +67,18 @@ class PartLog:
     format: Format | None = None
     compression: str | None = None
     payload: str | None = None  # What the records are, or the name of a format with columns.
-    opaque: bool = False  # The records are not Examples.
+    mode: Mode = "either"
     finished: bool = False  # Reading has reached the end of the part.
     cut_badly: bool = False  # A record runs over the end of the part.
 
     @classmethod
     def of(cls, part: Part, fault_limit: int = 100) -> PartLog:
         return cls(part, FaultList(fault_limit), FaultList(fault_limit))
+
+    @property
+    def opaque(self) -> bool:
+        """Whether the payloads are something other than Examples."""
+        return self.mode not in ("either", "example")
 
     @property
     def can_seek(self) -> bool:

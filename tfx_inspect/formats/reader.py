@@ -13,9 +13,10 @@ from tfx_inspect.formats.base import HEAD_BYTES
 from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, Part, PartLog
 from tfx_inspect.formats.registry import format_of
 from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch, part_and_index
-from tfx_inspect.records.chunks import Chunk, Mode, decode_chunk, gathered, probe
+from tfx_inspect.records.chunks import Chunk, decode_chunk, gathered, probe
 from tfx_inspect.records.faults import Fault, FaultKind
 from tfx_inspect.records.outline import payload_name
+from tfx_inspect.records.payloads import Mode
 from tfx_inspect.storage.files import DataFile
 from tfx_inspect.storage.reading import open_data
 from tfx_inspect.util.limits import out_of_memory
@@ -69,9 +70,9 @@ def read_part(
     log.finished = True
 
 
-def foreign_fault(file: DataFile, in_artifact: bool = False) -> Fault | None:
+def foreign_fault(file: DataFile, any_format: bool = False) -> Fault | None:
     """What the file is, if it is not a record file."""
-    log = PartLog.of(Part(0, file, opaque=True, in_artifact=in_artifact))
+    log = PartLog.of(Part(0, file, opaque=True, any_format=any_format))
     next(read_part(log, chunk_bytes=HEAD_BYTES), None)
     return next((fault for fault in log.faults if fault.index is None), None)
 
@@ -87,10 +88,8 @@ def _with_mode(chunks: Iterator[Chunk], log: PartLog) -> Iterator[Chunk]:
     mode: Mode | None = None
     for chunk in chunks:
         if mode is None:
-            mode = "opaque" if log.part.opaque else probe(chunk)
-            first = next((row for row in range(len(chunk)) if chunk.sizes[row]), 0)
-            log.opaque = mode == "opaque"
-            log.payload = payload_name(chunk.payload(first)) if log.opaque else EXAMPLE
+            mode = log.mode = probe(chunk, log.part.opaque)
+            log.payload = payload_name(chunk.first_payload()) if log.opaque else EXAMPLE
         yield replace(chunk, mode=mode)
 
 
@@ -122,7 +121,7 @@ def _decoded(
         for step, count in enumerate(np.bincount(numbers - numbers[0]).tolist()):
             if count:
                 logs[int(numbers[0]) + step].records += count
-    for steps in batch.steps.values():
+    for steps in () if batch.converted else batch.steps.values():
         for number in np.unique(numbers[steps.rows]).tolist():
             logs[number].payload = SEQUENCE_EXAMPLE
     return batch
@@ -132,7 +131,9 @@ def _bad_payload(log: PartLog, index: int, rejected: Chunk, row: int) -> Fault:
     wanted = len(log.decoding.kept) < log.decoding.limit
     seems = payload_name(rejected.payload(row)) if wanted else "opaque bytes"
     message = (
-        f"The record is intact, but unlike its neighbours is no Example: it looks like {seems}. "
-        "Its writer probably wrote something other than example.SerializeToString()."
+        f"The record is intact, but its neighbours are {log.payload}, and it looks like {seems}."
+        if log.opaque
+        else "The record is intact, but unlike its neighbours is no Example: it looks like "
+        f"{seems}. Its writer probably wrote something other than example.SerializeToString()."
     )
     return Fault(log.part.file.path, index, int(rejected.offsets[row]), "bad-payload", message)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from tfx_inspect.checks.base import Check
+from tfx_inspect.checks.base import Check, Widening
 from tfx_inspect.kinds.charts import Charted, number_chart
 from tfx_inspect.model.report import Feature, FeatureStats
 from tfx_inspect.model.rows import Cell
@@ -18,6 +18,7 @@ from tfx_inspect.profile.features import KindAccumulator
 from tfx_inspect.profile.presample import Presample
 from tfx_inspect.records.example import Example
 from tfx_inspect.sketches.numbers import NumberProfile
+from tfx_inspect.sources.class_lists import ClassList
 from tfx_inspect.util.printing import visible
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class CellContext:
     feature: Feature
     items: Sequence[Any]
     characters: int  # For each value.
-    picture_bytes: int  # What the row's pictures may still take.
+    picture_bytes: int  # What the row's pictures and sounds may still take.
     rows: int  # The records that the report shows.
     features_alike: int  # The features of this kind.
 
@@ -56,13 +57,14 @@ class FeatureKind:
     """
 
     role: ClassVar[str]  # Its name in a report.
-    checks: ClassVar[tuple[Check, ...]] = ()
+    checks: ClassVar[tuple[Check | Widening, ...]] = ()
     # Its values are encoded content, which the checks of strings and numbers leave alone.
     is_media: ClassVar[bool] = False
     # Its strings are compared value by value, and not by their lengths.
     is_categorical: ClassVar[bool] = False
     # A value this long identifies a record, and is looked for in other splits. 0 means never.
     identity_bytes: ClassVar[int] = 0
+    can_be_label: ClassVar[bool] = True
     # How many of the commonest values a report lists.
     listed_values: ClassVar[int] = 0
 
@@ -85,6 +87,21 @@ class FeatureKind:
     def shown_features(self) -> Sequence[str]:
         """Other features whose values this kind's findings and statistics may show."""
         return ()
+
+    @property
+    def class_list(self) -> ClassList | None:
+        """The classes that its values are among, with their names."""
+        return None
+
+    @property
+    def decoded_type(self) -> str | None:
+        """What `decoded` gives, if anything: "text", "floats", "doubles" or "integers"."""
+        return None
+
+    @property
+    def helper_code(self) -> str:
+        """The definition of a function that the code of `decoding` calls."""
+        return ""
 
     def fits(self, mostly_numbers: bool) -> bool:
         """Whether a recognised feature keeps this kind, now that all its values are known."""
@@ -133,6 +150,10 @@ class FeatureKind:
 
     def arrays(self, example: Example, name: str) -> list[np.ndarray] | None:
         """What `Record.array` gives: an array for each value. None means the stored values."""
+        return None
+
+    def decoded(self, example: Example, name: str) -> Any:
+        """A record's value as `export --decode` writes it, or None if it has none."""
         return None
 
     def decoding(self, name: str, value: str, sibling: Callable[[str], str]) -> Decoding | None:

@@ -7,6 +7,7 @@ import functools
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -54,6 +55,18 @@ def category_chart(splits: Mapping[str, ValueCounter]) -> Charted:
         found = counter.counts_of(values)
         bars[name] = Bars(found, above=counter.total - sum(found), approximate=not counter.exact)
     return Chart("category", categories=[category_text(value) for value in values]), bars
+
+
+def class_chart(splits: Mapping[str, NumberProfile]) -> Charted:
+    """Class ids as categories: the commonest, in the order of the ids."""
+    points = {name: numbers.points() for name, numbers in splits.items() if numbers.count}
+    if not points or not (every := functools.reduce(Points.joined, points.values())).exact:
+        return number_chart("value", splits)
+    commonest = np.sort(every.values[np.argsort(-every.weights, kind="stable")[:_CATEGORIES]])
+    chart, bars = _few_numbers(commonest, points)
+    return chart, {
+        n: replace(b, above=round(points[n].total) - sum(b.counts)) for n, b in bars.items()
+    }
 
 
 def category_text(value: bytes) -> str:

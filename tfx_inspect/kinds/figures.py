@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import sys
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +27,11 @@ def spread_of(numbers: NumberProfile, intervals: int = _LENGTH_QUANTILES) -> Spr
         quantiles = [short[value] for value in quantiles]
     moments = (_finite(numbers.mean), _finite(numbers.deviation))
     return Spread(quantiles[0], quantiles[-1], *moments, quantiles, not numbers.points().exact)
+
+
+def range_text(numbers: NumberProfile, text: Callable[[Any], str]) -> str:
+    """Such as `3 to 12`, or `3` if both ends read the same."""
+    return " to ".join(dict.fromkeys((text(numbers.minimum), text(numbers.maximum))))
 
 
 def string_frequencies(counter: ValueCounter, limit: int) -> Frequencies:

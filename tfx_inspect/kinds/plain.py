@@ -43,6 +43,7 @@ class Identifier(FeatureKind):
 
 class Binary(FeatureKind):
     role = "binary"
+    can_be_label = False
 
 
 PLAIN_KINDS: tuple[type[FeatureKind], ...] = (Empty, Number, Category, Identifier, Binary)

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tfx_inspect.checks.base import Check
+from tfx_inspect.checks.base import Check, Widening, widened
 from tfx_inspect.checks.registry import CHECKS
+from tfx_inspect.kinds.array.recognition import Arrays
+from tfx_inspect.kinds.audio.kind import Audio
 from tfx_inspect.kinds.base import FeatureKind
+from tfx_inspect.kinds.classes.kind import ClassIds
 from tfx_inspect.kinds.image.kind import Images
 from tfx_inspect.kinds.plain import PLAIN_KINDS
 from tfx_inspect.kinds.text.kind import Text
+from tfx_inspect.kinds.tokens.kind import Tokens
 from tfx_inspect.profile.presample import Presample
 
 if TYPE_CHECKING:
     from tfx_inspect.options.declarations import Options
 
 # The first that recognises a feature has it.
-KINDS: list[type[FeatureKind]] = [Images, Text]
+KINDS: list[type[FeatureKind]] = [Audio, Tokens, Images, Arrays, ClassIds, Text]
 
 
 def recognise(presample: Presample, options: Options) -> dict[str, FeatureKind]:
@@ -35,5 +39,11 @@ def is_categorical(role: str) -> bool:
 
 def all_checks() -> list[Check]:
     """The general checks and those of every kind."""
-    checks = [*CHECKS, *(check for kind in KINDS for check in kind.checks)]
+    every = [*CHECKS, *(check for kind in KINDS for check in kind.checks)]
+    more = [each for each in every if isinstance(each, Widening)]
+    checks = (
+        widened(check, [each for each in more if each.code == check.code])
+        for check in every
+        if isinstance(check, Check)
+    )
     return sorted(checks, key=lambda check: check.rank)

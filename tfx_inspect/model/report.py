@@ -20,8 +20,9 @@ class Chart:
     """The bins of a feature's chart, shared by all splits.
 
     `measure` is what is binned: a numeric value, a category, the count of values in a record,
-    or a value's characters, bytes or image width. A chart has either `categories`, or `edges`
-    with one more edge than bins. A bin holds its lower edge, and the last its upper edge too.
+    or a value's characters, bytes or image width, or a kind's own measure. A chart has either
+    `categories`, or `edges` with one more edge than bins. A bin holds its lower edge, and the last
+    its upper edge too.
     """
 
     measure: str
@@ -148,6 +149,7 @@ class FeatureStats:
     figures: dict[str, str] | UnsetType = UNSET
     mask: MaskStats | UnsetType = UNSET
     boxes: BoxStats | UnsetType = UNSET
+    measured: Spread | UnsetType = UNSET  # The chart's measure, if it is a kind's own.
 
 
 @dataclass(frozen=True)
@@ -163,6 +165,7 @@ class Feature:
     splits: dict[str, FeatureStats]
     layout: str | None = None  # How an image or tensor is stored, and how sure that is.
     redacted: bool = False
+    class_names: dict[str, str] | UnsetType = UNSET  # For the commonest ids, as they are printed.
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from msgspec import UNSET, UnsetType
+
 from tfx_inspect.records.address import Address
 
 # Why a row is in the report. Only "sample" rows are a uniform sample; a preview has "first".
@@ -32,6 +34,19 @@ class Picture:
 
 
 @dataclass(frozen=True)
+class Clip:
+    """A sound, or the `error` that prevents one. `peaks` outline it, in percent of full volume."""
+
+    seconds: float = 0
+    rate: int = 0
+    channels: int = 0
+    peaks: list[int] = field(default_factory=list)
+    uri: str = ""
+    note: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
 class Cell:
     """A feature in one record: its first values as printable text, out of `count`.
 
@@ -51,6 +66,10 @@ class Cell:
     tokens: list[str] | None = None  # The first tokens of the first value.
     token_count: int | None = None
     pictures: list[Picture] | None = None
+    # The JSON has none of these keys unless a kind sets it.
+    clips: list[Clip] | UnsetType = UNSET
+    text: str | UnsetType = UNSET  # What the values mean, such as the text of token ids.
+    names: list[str] | UnsetType = UNSET  # The class of each value.
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
+from tfx_inspect.options import overrides
 from tfx_inspect.options.codes import checked_codes, checked_severities, code_flags, droppable_codes
 from tfx_inspect.options.rules import Rule, Severity, checked_rules
 from tfx_inspect.options.spec import Expected, expectations
@@ -271,6 +272,57 @@ class Options:
             parse=_image_flags,
         ),
     )
+    tokens: dict[str, Any] = _option(
+        {},
+        overrides.checked_tokens,
+        "Features of token ids, as {feature: the path of a vocabulary, or True, or None if not}.",
+        Flag(
+            "--tokens",
+            "records",
+            "FEATURE=FILE",
+            "A feature of token ids, and its vocabulary: input_ids=vocab.txt, or input_ids=none. "
+            "Repeatable.",
+            parse=lambda values, _: overrides.token_flags(values),
+        ),
+    )
+    waveforms: dict[str, Any] = _option(
+        {},
+        overrides.checked_waveforms,
+        'Features of bare audio samples, as {feature: a rate, or {"rate", "dtype", "channels"}}.',
+        Flag(
+            "--waveform",
+            "records",
+            "FEATURE=RATE",
+            "A feature of bare audio samples: audio=16000, audio=44100:int16:2 or audio=none. "
+            "Repeatable.",
+            parse=lambda values, _: overrides.waveform_flags(values),
+        ),
+    )
+    arrays: dict[str, Any] = _option(
+        {},
+        overrides.checked_arrays,
+        'Features of arrays that are no images, as {feature: a dtype, or {"shape", "dtype"}}.',
+        Flag(
+            "--array",
+            "records",
+            "FEATURE=LAYOUT",
+            "How a feature stores arrays: vector=float32, vector=4x6:float64 or vector=none. "
+            "Repeatable.",
+            parse=_image_flags,
+        ),
+    )
+    class_names: dict[str, Any] = _option(
+        {},
+        overrides.checked_class_names,
+        "The label's class names, as a list or the path of a file; or a dict of those by feature.",
+        Flag(
+            "--class-names",
+            "records",
+            "[FEATURE=]FILE",
+            "A labels.txt or label_map.pbtxt for the label, or for a feature. Repeatable.",
+            parse=lambda values, _: overrides.class_name_flags(values),
+        ),
+    )
     deep: bool = _option(
         False,
         switch,
@@ -302,6 +354,18 @@ class Options:
     def wants(self, feature: str) -> bool:
         return self.features is None or feature in self.features
 
+    def describes(self, feature: str) -> bool:
+        """Whether the user has said what the feature holds, so that no kind is to be guessed."""
+        given = (self.images, self.tokens, self.waveforms, self.arrays)
+        return any(each.get(feature) is not None for each in given)
+
+    def described_features(self) -> list[str]:
+        """Those that the overrides name, and those that they take sizes from."""
+        layouts = (*self.images.values(), *self.arrays.values())
+        sizes = (size for layout in layouts for size in (layout or {}).get("shape", ()))
+        names = (name for option in OVERRIDES for name in getattr(self, option) if name)
+        return [*names, *(size for size in sizes if isinstance(size, str))]
+
     def hides(self, feature: str) -> bool:
         return self.redact if isinstance(self.redact, bool) else feature in self.redact
 
@@ -318,6 +382,9 @@ class Options:
 
 
 OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(Options)}
+
+# These say what a feature holds.
+OVERRIDES = ("images", "tokens", "waveforms", "arrays", "class_names")
 
 # What each kind of work takes.
 FOR_INSPECTING: tuple[About, ...] = ("records", "report")

@@ -15,7 +15,7 @@ from tfx_inspect.sketches.hits import RecordHits
 from tfx_inspect.sketches.numbers import NumberProfile
 from tfx_inspect.sketches.quantiles import Points
 from tfx_inspect.util.names import named_like_an_id, words_in
-from tfx_inspect.util.printing import counted, share_text
+from tfx_inspect.util.printing import clipped, counted, share_text
 
 if TYPE_CHECKING:
     from tfx_inspect.kinds.base import FeatureKind
@@ -57,6 +57,10 @@ class FeatureAcrossSplits:
     @cached_property
     def words(self) -> set[str]:
         return words_in(self.name)
+
+    def named(self, value: str) -> str:
+        """A class id as it is printed, with its name if a list gives one."""
+        return clipped(self.role.class_list.text(value)) if self.role.class_list else value
 
     def numbers(self) -> dict[str, NumberProfile]:
         found = {split: profile.main_numbers for split, profile in self.splits.items()}

@@ -45,6 +45,11 @@ class ScanConfig:
     tabled: frozenset[str] | None = None  # The features that are compared by label and by file.
     exact: frozenset[str] = frozenset()  # Codes for which no sketch may leave a record out.
 
+    @property
+    def encoded(self) -> set[str]:
+        """The features whose values, such as images or texts, are no numbers or categories."""
+        return {name for name, kind in self.kinds.items() if kind.class_list is None}
+
 
 def scan_config(
     options: Options,
@@ -58,7 +63,11 @@ def scan_config(
     shapes = presample.shapes
     strings = sum("bytes" in shape.kinds for shape in shapes.features.values())
     media = {name for name, kind in kinds.items() if kind.is_media}
-    images = sum(s.strings or s.lists for (name, _), s in shapes.features.items() if name in media)
+    images = sum(
+        s.strings or s.lists
+        for (name, _), s in shapes.features.items()
+        if name in media and kinds[name].role == "image"
+    )
     pairs = class_features(shapes, label)
     labels = [] if label is None else [label, *(n for pair in pairs if label in pair for n in pair)]
     return ScanConfig(

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from tfx_inspect.profile.shapes import Shape, Shapes
+from tfx_inspect.records.predictions import OUTPUT_PREFIX
 from tfx_inspect.util.names import word_list, words_in
 
 # In order of preference.
@@ -24,6 +26,9 @@ _NO_OUTCOME = frozenset({
     "active", "new", "deleted", "mobile", "member", "impossible",
 })  # fmt: skip
 
+# The Object Detection API's name. TFDS numbers its classes from 0, under other names.
+DETECTION_IDS = "image/object/class/label"
+
 _CLASS_WORDS = {"class", "classes", "label", "labels", "category", "target"}
 _ID_WORDS = {"id", "ids", "idx", "index"}
 _NAME_WORDS = {"name", "names", "text", "str", "string", "synset"}
@@ -37,8 +42,9 @@ class ClassFeatures(NamedTuple):
     names: str
 
 
-def obvious_label(shapes: Shapes) -> str | None:
+def obvious_label(shapes: Shapes, but_for: Collection[str] = ()) -> str | None:
     found = {n: s for (n, sequence), s in shapes.features.items() if not sequence and s.kinds}
+    found = {n: s for n, s in found.items() if n not in but_for and not n.startswith(OUTPUT_PREFIX)}
     for pattern in _LABELS:
         names = [name for name in found if pattern.fullmatch(name.strip("\"' "))]
         if pattern.pattern.endswith("|y"):  # Beside an x, it is a coordinate.

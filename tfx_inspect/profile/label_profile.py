@@ -35,8 +35,8 @@ class LabelProfile:
         positions = batch.ids if batch.positions is None else batch.positions
         keys = mixed(positions[rows].view(np.uint64))
         if len(wanted := self.sample.wanted(labels, keys)):
-            kinds, rows = self._config.kinds, rows[wanted]
-            table = table_of(batch, rows, self._config.tabled, lambda name: name not in kinds)
+            encoded, rows = self._config.encoded, rows[wanted]
+            table = table_of(batch, rows, self._config.tabled, lambda name: name not in encoded)
             columns = dict(zip(table.keys, table.values, strict=True))
             self.sample.add(labels[wanted], keys[wanted], batch.ids[rows], columns)
 

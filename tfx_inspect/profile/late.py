@@ -41,7 +41,10 @@ class LateRecords(Accumulator):
                 row = int(column.rows[entry])
                 if self._has_room(column.name, int(sizes[entry])):
                     self._keep(
-                        column.name, int(batch.ids[row]), int(sizes[entry]), batch.payload(row)
+                        column.name,
+                        int(batch.ids[row]),
+                        int(sizes[entry]),
+                        batch.serialized_example(row),
                     )
 
     def merge(self, other: LateRecords) -> None:
@@ -74,4 +77,6 @@ def with_late_records(
     """The presample and the late records of features not yet recognised. None if there are none."""
     found = [payloads for late in splits if (payloads := late.payloads(recognised))]
     batches = [decode_chunk(Chunk.of(each, 0, [0] * len(each)))[0] for each in found]
-    return Presample([*batches, *presample.batches], False) if batches else None
+    return (
+        Presample([*batches, *presample.batches], False, presample.companions) if batches else None
+    )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,7 @@ from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.records.batch import Batch, RowFilter
 from tfx_inspect.records.columns import Column
 from tfx_inspect.records.example import Example
+from tfx_inspect.sources.companions import Companions
 from tfx_inspect.sources.source import Source
 
 PRESAMPLE_BYTES = 16 << 20
@@ -39,6 +40,7 @@ class Presample:
 
     batches: list[Batch]
     complete: bool
+    companions: Companions = field(default_factory=Companions)
 
     @cached_property
     def shapes(self) -> Shapes:
@@ -54,7 +56,7 @@ class Presample:
 
     def narrowed(self, keep: RowFilter) -> Presample:
         batches = (batch.subset(keep(batch)) for batch in self.batches)
-        return Presample([batch for batch in batches if len(batch)], self.complete)
+        return Presample([batch for batch in batches if len(batch)], self.complete, self.companions)
 
     def drop_examples(self) -> None:
         """As Python objects, long lists take many times their stored size."""
@@ -110,7 +112,7 @@ def take_presample(source: Source, max_record_bytes: int, quick: bool = False) -
             if room <= 0 and (records >= _MIN_RECORDS or room < -4 * PRESAMPLE_BYTES):
                 complete = False
                 break
-    return Presample(batches, complete)
+    return Presample(batches, complete, Companions(source))
 
 
 def entry_sizes(column: Column) -> np.ndarray:

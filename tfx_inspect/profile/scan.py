@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
@@ -16,6 +16,7 @@ from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.records.faults import Fault
 from tfx_inspect.records.stored import StoredRecord
+from tfx_inspect.sources.companions import Companions
 from tfx_inspect.sources.source import Source
 from tfx_inspect.sources.split_names import training_split
 
@@ -50,6 +51,7 @@ class Scan:
     shown: dict[RecordKey, StoredRecord]
     groups: ScannedGroups | None = None
     runner: Runner = run_on_threads  # For any further pass over the same records.
+    companions: Companions = field(default_factory=Companions)
 
     @property
     def source(self) -> Source:

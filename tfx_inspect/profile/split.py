@@ -37,6 +37,7 @@ class SplitProfile(FeatureProfiles):
         options = config.options
         self.sample = new_sample(options.sample_size, options.seed, options.stratify)
         self.opaque = RecordHits()
+        self.foreign = RecordHits()  # Those that are opaque, and those that were converted.
         self.other_names: set[str] = set()  # Features that were not asked for.
         self.spec = [SpecProfile(expected) for expected in options.spec]
         self.copies = CopyProfile(config)
@@ -61,6 +62,8 @@ class SplitProfile(FeatureProfiles):
         self.stream_bytes += int(batch.sizes.sum())
         if self.groups:
             self.groups.add(batch)
+        if batch.foreign:
+            self.foreign.merge(RecordHits.of(batch.ids, distinct=True))
         if batch.opaque:
             self.opaque.merge(RecordHits.of(batch.ids, distinct=True))
             self.copies.fingerprints[EVERYTHING].add(payload_hashes(batch), batch.ids)
@@ -93,6 +96,7 @@ class SplitProfile(FeatureProfiles):
         self.sample.merge(other.sample)
         self.broken.merge(other.broken)
         self.opaque.merge(other.opaque)
+        self.foreign.merge(other.foreign)
         self.copies.merge(other.copies)
         self.other_names |= other.other_names
         self.stream_bytes += other.stream_bytes

@@ -45,7 +45,7 @@ def arrow_table(batch: Batch, schema: pa.Schema, keys: Mapping[str, FeatureKey])
         if field.name in keys:
             arrays.append(feature_array(batch, keys[field.name], field.type))
         elif field.name == PAYLOAD_COLUMN:
-            payloads = [batch.payload(row) if batch.opaque else None for row in range(len(batch))]
+            payloads = [batch.payload(row) if batch.foreign else None for row in range(len(batch))]
             arrays.append(pa.array(payloads, field.type))
         else:
             arrays.append(address_array(batch, field.name))

@@ -11,7 +11,7 @@ import numpy as np
 
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.columns import Column, Steps
-from tfx_inspect.records.example import Example
+from tfx_inspect.records.example import Example, serialize_example
 from tfx_inspect.records.stored import StoredRecord
 
 # A record's id is its part's number, then its index in that part. Ids sort in reading order.
@@ -40,7 +40,8 @@ class Batch:
     """Records of one split, as columns. `ids`, `offsets` and `sizes` have an item for each.
 
     `payload(row)` gives a record's bytes, and `example(row)` its plain values, which is slow.
-    A batch of payloads that are not Examples is `opaque`, and has no columns.
+    A batch of payloads that are not Examples is `opaque`, and has no columns, unless they can be
+    `converted` to Examples, as PredictionLogs can.
     """
 
     ids: np.ndarray
@@ -51,6 +52,7 @@ class Batch:
     columns: list[Column] = field(default_factory=list)
     steps: dict[str, Steps] = field(default_factory=dict)
     opaque: bool = False
+    converted: bool = False
     # False if the format stores columns. A payload is then made from them, and narrows doubles.
     serialized: bool = True
     origin: Origin = Origin("", {})
@@ -59,6 +61,16 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @property
+    def foreign(self) -> bool:
+        """Whether the payloads are something other than Examples."""
+        return self.opaque or self.converted
+
+    def serialized_example(self, row: int) -> bytes:
+        """The payload, in the form that a parser of Examples takes."""
+        example = self.example(row) if self.converted else None
+        return self.payload(row) if example is None else serialize_example(example)
 
     def columns_for(self, key: tuple[str, bool]) -> list[Column]:
         """The columns of a feature, or with True in the key those of a feature list."""
@@ -102,7 +114,7 @@ class Batch:
         number, index = part_and_index(int(self.ids[row]))
         origin = self.origin
         address = Address(origin.split, origin.files[number], index, int(self.offsets[row]))
-        return StoredRecord(address, self.payload(row), self.example(row))
+        return StoredRecord(address, self.payload(row), self.example(row), self.converted)
 
     def columns_named(self, name: str) -> list[Column]:
         """The columns of a feature or feature list: one, unless its kind varies."""

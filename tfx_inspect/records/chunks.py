@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
@@ -14,12 +13,11 @@ from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Strings
 from tfx_inspect.records.decode import Decoded, decode_native, decode_only
 from tfx_inspect.records.decode_python import decode_python
-from tfx_inspect.records.example import Example, is_escaped, parse_example
-
-# With "example", field 2 is an unknown field and not a SequenceExample's feature lists.
-Mode = Literal["either", "example", "opaque"]
+from tfx_inspect.records.example import Example, is_escaped
+from tfx_inspect.records.payloads import CONVERTERS, Mode, converted, foreign_mode, parse_as
 
 _PROBED = 200
+_NO_MESSAGE = b"\xff"
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _EMPTY_MAPS = re.compile(rb"([\x0a\x12]\x00)*")
 
@@ -36,7 +34,9 @@ class Chunk:
     mode: Mode = "either"
 
     @classmethod
-    def of(cls, payloads: Sequence[bytes], first_id: int, offsets: Sequence[int]) -> Chunk:
+    def of(
+        cls, payloads: Sequence[bytes], first_id: int, offsets: Sequence[int] | np.ndarray
+    ) -> Chunk:
         """Consecutive records, from their payloads."""
         joined = Strings.of(payloads)
         ids = np.arange(first_id, first_id + len(payloads))
@@ -52,6 +52,10 @@ class Chunk:
     def payload(self, row: int) -> bytes:
         return self.data[self.starts[row] : self.starts[row] + self.sizes[row]]
 
+    def first_payload(self) -> bytes:
+        """The first that is not empty."""
+        return self.payload(int(np.argmax(self.sizes > 0)))
+
     def example(self, row: int) -> Example | None:
         return parse_as(self.payload(row), self.mode)
 
@@ -59,10 +63,6 @@ class Chunk:
         arrays = (self.starts, self.sizes, self.ids, self.offsets)
         starts, sizes, ids, offsets = (array[rows] for array in arrays)
         return Chunk(self.data, starts, sizes, ids, offsets, self.mode)
-
-
-def parse_as(payload: bytes, mode: Mode) -> Example | None:
-    return None if mode == "opaque" else parse_example(payload, with_lists=mode == "either")
 
 
 def gathered(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:
@@ -103,8 +103,13 @@ def _joined(chunks: Sequence[Chunk], trim: bool = False) -> Chunk:
     )
 
 
-def probe(chunk: Chunk) -> Mode:
-    """How to read a file, judged from its first records."""
+def probe(chunk: Chunk, is_foreign: bool = False) -> Mode:
+    """How to read a file, judged from its first records. They may be known to be no Examples."""
+    mode = "opaque" if is_foreign else _example_mode(chunk)
+    return foreign_mode(chunk.first_payload()) if mode == "opaque" else mode
+
+
+def _example_mode(chunk: Chunk) -> Mode:
     first = chunk.take(slice(max(1, min(_PROBED, int(np.sum(np.cumsum(chunk.sizes) < 1 << 20))))))
     if len(first) < 4:
         first = chunk.take(slice(4))
@@ -127,6 +132,8 @@ def decode_chunk(chunk: Chunk, wanted: Collection[str] | None = None) -> tuple[B
     """
     if chunk.mode == "opaque":
         return _batch(chunk, Decoded()), chunk.take(slice(0))
+    if chunk.mode in CONVERTERS:
+        return _decode_converted(chunk, wanted)
     if wanted is not None:
         some = decode_only(wanted, chunk.data, chunk.starts, chunk.sizes, chunk.mode == "either")
         if some is not None:
@@ -145,6 +152,15 @@ def decode_chunk(chunk: Chunk, wanted: Collection[str] | None = None) -> tuple[B
     return _batch(kept, decoded), chunk.take(~good)
 
 
+def _decode_converted(chunk: Chunk, wanted: Collection[str] | None) -> tuple[Batch, Chunk]:
+    """The columns are those of each payload as an Example. The payloads stay as they are stored."""
+    examples = (converted(chunk.payload(row), chunk.mode) for row in range(len(chunk)))
+    inner = Chunk.of([_NO_MESSAGE if each is None else each for each in examples], 0, chunk.ids)
+    batch, _ = decode_chunk(inner, wanted)
+    good = np.isin(inner.ids, batch.ids)
+    return _batch(chunk.take(good), Decoded([], batch.columns, batch.steps)), chunk.take(~good)
+
+
 def _decode(chunk: Chunk) -> Decoded:
     decode = decode_native if kernels.is_native() else decode_python
     return decode(chunk.data, chunk.starts, chunk.sizes, chunk.mode == "either")
@@ -160,6 +176,7 @@ def _batch(chunk: Chunk, decoded: Decoded) -> Batch:
         decoded.columns,
         decoded.steps,
         opaque=chunk.mode == "opaque",
+        converted=chunk.mode in CONVERTERS,
     )
 
 

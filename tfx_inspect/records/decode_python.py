@@ -38,6 +38,7 @@ def batch_of(records: Sequence[StoredRecord]) -> Batch:
         decoded.columns,
         decoded.steps,
         opaque,
+        records[0].converted,
     )
 
 

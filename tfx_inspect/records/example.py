@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 import re
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
+
+from tfx_inspect.records.messages import message_classes
 
 ValueKind = Literal["bytes", "float", "int"]
 
@@ -116,61 +117,27 @@ def _fill(feature: Any, values: Values) -> None:
 
 # Maps are declared in their wire form, as repeated entries: some runtimes drop a map entry
 # that holds an unknown field, where TensorFlow keeps it.
-_MESSAGES = {
-    "BytesList": [("value", "repeated", "bytes")],
-    "FloatList": [("value", "repeated", "float")],
-    "IntList": [("value", "repeated", "int64")],
+_message_class = message_classes({
+    "BytesList": [(1, "repeated", "bytes", "value")],
+    "FloatList": [(1, "repeated", "float", "value")],
+    "IntList": [(1, "repeated", "int64", "value")],
     "Feature": [
-        ("bytes_list", "oneof", "BytesList"),
-        ("float_list", "oneof", "FloatList"),
-        ("int_list", "oneof", "IntList"),
+        (1, "oneof", "BytesList", "bytes_list"),
+        (2, "oneof", "FloatList", "float_list"),
+        (3, "oneof", "IntList", "int_list"),
     ],
-    "FeatureEntry": [("key", "optional", "bytes"), ("value", "optional", "Feature")],
-    "Features": [("entry", "repeated", "FeatureEntry")],
-    "FeatureList": [("step", "repeated", "Feature")],
-    "ListEntry": [("key", "optional", "bytes"), ("value", "optional", "FeatureList")],
-    "FeatureLists": [("entry", "repeated", "ListEntry")],
-    "Example": [("context", "optional", "Features")],
+    "FeatureEntry": [(1, "optional", "bytes", "key"), (2, "optional", "Feature", "value")],
+    "Features": [(1, "repeated", "FeatureEntry", "entry")],
+    "FeatureList": [(1, "repeated", "Feature", "step")],
+    "ListEntry": [(1, "optional", "bytes", "key"), (2, "optional", "FeatureList", "value")],
+    "FeatureLists": [(1, "repeated", "ListEntry", "entry")],
+    "Example": [(1, "optional", "Features", "context")],
     "SequenceExample": [
-        ("context", "optional", "Features"),
-        ("feature_lists", "optional", "FeatureLists"),
+        (1, "optional", "Features", "context"),
+        (2, "optional", "FeatureLists", "feature_lists"),
     ],
-    "Wrapper": [("sequence", "optional", "SequenceExample"), ("example", "optional", "Example")],
-}
-
-
-@functools.cache
-def _message_class(name: str) -> Any:
-    from google.protobuf import message_factory
-
-    descriptor = _pool().FindMessageTypeByName(f"tfx_inspect.{name}")
-    if hasattr(message_factory, "GetMessageClass"):
-        return message_factory.GetMessageClass(descriptor)
-    factory: Any = message_factory.MessageFactory(_pool())  # protobuf before 4.22
-    return factory.GetPrototype(descriptor)
-
-
-@functools.cache
-def _pool() -> Any:
-    """Built at run time, since generated code is tied to one range of protobuf versions."""
-    from google.protobuf import descriptor_pb2, descriptor_pool
-
-    file = descriptor_pb2.FileDescriptorProto(
-        name="tfx_inspect_example.proto", package="tfx_inspect", syntax="proto3"
-    )
-    for message_name, fields in _MESSAGES.items():
-        message = file.message_type.add(name=message_name)
-        for number, (name, label, type_name) in enumerate(fields, start=1):
-            member = message.field.add(name=name, number=number)
-            member.label = member.LABEL_REPEATED if label == "repeated" else member.LABEL_OPTIONAL
-            if type_name in _MESSAGES:
-                member.type, member.type_name = member.TYPE_MESSAGE, f".tfx_inspect.{type_name}"
-            else:
-                member.type = getattr(member, f"TYPE_{type_name.upper()}")
-            if label == "oneof":
-                member.oneof_index = 0
-        if fields[0][1] == "oneof":
-            message.oneof_decl.add(name="kind")
-    pool = descriptor_pool.DescriptorPool()
-    pool.AddSerializedFile(file.SerializeToString())
-    return pool
+    "Wrapper": [
+        (1, "optional", "SequenceExample", "sequence"),
+        (2, "optional", "Example", "example"),
+    ],
+})  # fmt: skip

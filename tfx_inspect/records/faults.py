@@ -16,6 +16,7 @@ FaultKind = Literal[
     "truncated-stream",
     "trailing-bytes",
     "missing-shard",
+    "count-mismatch",
     "not-tfrecord",
     "unreadable-file",
 ]

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from tfx_inspect.util.printing import as_text, counted, float_text, visible
 
+RANKING_LISTS, PREDICTION_LOGS = "ranking lists (ExampleListWithContext)", "PredictionLog"
+
 _MAX_DEPTH = 8
 _MAX_FIELDS = 10_000
 _MAX_CHARACTERS = 2000
@@ -41,9 +43,9 @@ def payload_name(payload: bytes) -> str:
         return "TensorBoard events"
     sized = [(field.number, field.value) for field in fields if isinstance(field.value, bytes)]
     if shape - {(2, _SIZED)} == {(1, _SIZED)} and all(map(_has_values, _bodies(payload, 1))):
-        return "ranking lists (ExampleListWithContext)"
+        return RANKING_LISTS
     if all(number <= 7 for number, _ in shape) and _is_log(sized):
-        return "PredictionLog"
+        return PREDICTION_LOGS
     if shape == {(1, _SIZED)} and {2, 3} <= _numbers(sized[0][1]):
         return "TFDV statistics"
     return "other protobuf messages"

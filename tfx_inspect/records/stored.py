@@ -10,9 +10,10 @@ from tfx_inspect.records.example import Example
 class StoredRecord:
     """One record, with its address and its payload.
 
-    `example` is None for a payload that is not an Example or a SequenceExample.
+    `example` is None for a payload that cannot be read as an Example or a SequenceExample.
     """
 
     address: Address
     payload: bytes
     example: Example | None
+    converted: bool = False  # The payload is another message, which `example` stands for.

@@ -21,7 +21,7 @@ from tfx_inspect.profile.scan import Scan
 _OUTPUT = "cleaned"
 _NAMED_FEATURES = 3
 # These bear on one code alone.
-_OWN_OPTIONS = {"rules": RULE_VIOLATION, "spec": "spec-mismatch"}
+_OWN_OPTIONS = {"rules": RULE_VIOLATION, "spec": "spec-mismatch", "tokens": "bad-tokens"}
 # A line names these, and does not spell them out.
 _UNSPELLED = ("spec", "images")
 
@@ -102,10 +102,17 @@ def _line(scan: Scan, arguments: dict[str, Any]) -> str:
     for name, value in arguments.items():
         if (flag := OPTIONS[name].flag) and name not in _UNSPELLED:
             items = value if isinstance(value, list) else [value]
+            if isinstance(value, dict):
+                items = [f"{feature}={path}".removeprefix("=") for feature, path in value.items()]
             words += (
                 [flag.name] if value is True else [w for v in items for w in (flag.name, str(v))]
             )
     is_named = scan.source.is_one_path and not arguments.keys() & set(_UNSPELLED)
-    if is_named and all(map(str.isprintable, words)):
+    by_feature = (v for each in arguments.values() if isinstance(each, dict) for v in each.values())
+    if (
+        is_named
+        and all(isinstance(each, str) for each in by_feature)
+        and all(map(str.isprintable, words))
+    ):
         return shlex.join(words)
     return f"tfx_inspect.clean(data, {_OUTPUT!r}, {keywords})"

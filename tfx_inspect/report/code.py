@@ -55,9 +55,11 @@ def parsing_code(scan: Scan, stopping: Sequence[Finding]) -> str | None:
     recognised = scan.config.kinds
     kinds = {f.name: recognised[f.name].settled(f) for f in scan.features if f.name in recognised}
     body += [*decoding_lines(entries, shapes, kinds), "return record"]
-    for name, code in HELPERS.items():
-        if any(f"{name}(\n" in line for line in body):
-            lines += ["", code.rstrip()]
+    helpers = [code for name, code in HELPERS.items() if any(f"{name}(\n" in text for text in body)]
+    helpers += [kind.helper_code for kind in kinds.values()]
+    helpers += [log.format.reader_helper for own in logs.values() for log in own if log.format]
+    for code in filter(None, dict.fromkeys(helpers)):
+        lines += ["", code.rstrip()]
     lines += ["", "", "def parse(serialized):", textwrap.indent("\n".join(body), "    "), "", ""]
     if len(logs) == 1:
         lines.append(f"dataset = {next(iter(readers.values()))}")

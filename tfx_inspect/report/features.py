@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
+import numpy as np
+from msgspec import UNSET
+
 from tfx_inspect.kinds.base import FeatureKind
 from tfx_inspect.kinds.figures import number_frequencies, spread_of, string_frequencies
 from tfx_inspect.model.report import Bars, Feature, FeatureStats, Frequencies
@@ -15,6 +18,7 @@ from tfx_inspect.report.redaction import redacted_feature
 from tfx_inspect.sketches.numbers import NumberProfile
 
 _QUANTILES = 100
+_NAMED_CLASSES = 100
 # With hundreds of features, a report keeps this many quantiles and top values of each.
 _FEW_QUANTILES, _FEW_VALUES = 20, 10
 
@@ -37,8 +41,17 @@ def describe_feature(feature: FeatureAcrossSplits, detailed: bool = True) -> Fea
         chart,
         splits,
         role.describe(),
+        class_names=_class_names(feature) or UNSET,
     )
     return redacted_feature(described, feature)
+
+
+def _class_names(feature: FeatureAcrossSplits) -> dict[str, str]:
+    listed = feature.role.class_list
+    if listed is None or (points := feature.points) is None:
+        return {}
+    commonest = points.values[np.argsort(-points.weights, kind="stable")[:_NAMED_CLASSES]]
+    return {str(id_): name for id_ in sorted(commonest.tolist()) if (name := listed.names.get(id_))}
 
 
 def stored_kind(kinds: Collection[ValueKind]) -> Any:

@@ -12,9 +12,10 @@ from tfx_inspect.model.rows import Cell
 from tfx_inspect.profile.groups import MAX_GROUPS
 from tfx_inspect.records.example import KIND_NAMES
 from tfx_inspect.records.membership import ADDRESS_GROUPS
-from tfx_inspect.util.printing import between_items, clipped
+from tfx_inspect.util.printing import between_items, clipped, visible
 from tfx_inspect.util.values import ABSENT, NO_KIND, list_parts
 
+_SHAPED = ("image", "tensor", "audio")  # One list of numbers is one of these.
 _STORED_AS = {**KIND_NAMES, "none": NO_KIND}
 
 
@@ -24,13 +25,19 @@ def type_text(feature: Feature, splits: Iterable[FeatureStats]) -> str:
     name = _STORED_AS.get(feature.kind, feature.kind) if is_plain else feature.role
     if feature.sequence:
         return f"{name} steps"
-    if not feature.is_list or (feature.layout and feature.kind != "bytes"):
+    if not feature.is_list or (feature.role in _SHAPED and feature.kind != "bytes"):
         return name
     filled = [stats for stats in splits if stats.present]
     if not filled:
         return f"{name} list"
     low, high = min(s.min_count for s in filled), max(s.max_count for s in filled)
     return f"{name}[{low}]" if low == high else f"{name}[{low}-{high}]"
+
+
+def class_text(feature: Feature, value: str) -> str:
+    """A printed value, with its class's name if it has one."""
+    name = (feature.class_names or {}).get(value)
+    return f"{value} ({visible(name)})" if name else value
 
 
 def gap_text(cell: Cell | None) -> str | None:
@@ -44,6 +51,14 @@ def gap_text(cell: Cell | None) -> str | None:
 
 def cell_text(cell: Cell, characters: int) -> str:
     """A cell's values in about this many characters."""
+    if cell.text or cell.clips:
+        clip = cell.clips[0] if cell.clips else None
+        return clipped(
+            cell.text or (clip and (clip.error or f"<audio {clip.seconds:.3g} s>")) or "",
+            characters,
+        )
+    if cell.count == 1 and cell.names:
+        return clipped(f"{cell.values[0]} ({cell.names[0]})", characters)
     if cell.count == 1 and cell.step_count is None:
         return clipped(cell.values[0] if cell.values else "", characters) or '""'
     start, end = list_parts(cell.values, cell.count)
@@ -60,6 +75,12 @@ def groups_text(groups: Groups, splits: int) -> str:
     if any(f.name == groups.by and (f.is_list or f.sequence) for f in groups.features):
         text += " A record is in the group of each of its values."
     return text
+
+
+def group_titles(groups: Groups, names: Sequence[str]) -> list[str]:
+    """As `group_labels`, with the names of classes."""
+    by = next((feature for feature in groups.features if feature.name == groups.by), None)
+    return [class_text(by, each) if by else each for each in group_labels(names, groups.by)]
 
 
 def group_labels(names: Sequence[str], by: str) -> list[str]:

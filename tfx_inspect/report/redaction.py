@@ -14,7 +14,7 @@ from tfx_inspect.profile.across import FeatureAcrossSplits
 
 REDACTED = "<redacted>"
 
-_SIZES = ("count", "bytes", "characters", "width")
+_SIZES = ("count", "bytes", "characters", "width", "tokens", "seconds")
 
 
 def redacted_feature(described: Feature, feature: FeatureAcrossSplits) -> Feature:
@@ -23,7 +23,7 @@ def redacted_feature(described: Feature, feature: FeatureAcrossSplits) -> Featur
     if options.hides(feature.name):
         chart = described.chart if described.chart and described.chart.measure in _SIZES else None
         splits = {name: _stats(stats, bool(chart)) for name, stats in described.splits.items()}
-        return replace(described, chart=chart, splits=splits, redacted=True)
+        return replace(described, chart=chart, splits=splits, redacted=True, class_names=UNSET)
     if any(map(options.hides, feature.role.shown_features)):
         splits = {name: replace(stats, boxes=UNSET) for name, stats in described.splits.items()}
         return replace(described, splits=splits)
@@ -40,6 +40,7 @@ def _stats(stats: FeatureStats, has_chart: bool) -> FeatureStats:
         frequencies=stats.frequencies and _counts(stats.frequencies),
         text=text,
         images=stats.images,
+        measured=stats.measured if has_chart else UNSET,
     )
 
 

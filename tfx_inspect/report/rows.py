@@ -13,11 +13,12 @@ from tfx_inspect.kinds.base import CellContext, FeatureKind
 from tfx_inspect.model.finding import Finding
 from tfx_inspect.model.report import Feature
 from tfx_inspect.model.rows import MAX_FEATURES, Reason, Row
-from tfx_inspect.records.example import Example
+from tfx_inspect.records.example import Example, Values
 from tfx_inspect.records.outline import outline
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.report.redaction import REDACTED, redacted_cell
 from tfx_inspect.report.row_cells import CellMaker
+from tfx_inspect.sources.class_lists import ClassList
 from tfx_inspect.util.printing import counted, visible
 
 # Each is a whole budget. Values and pixels stand for time, and keep the result repeatable.
@@ -98,6 +99,7 @@ class _RowMaker:
         characters = max(_FEWEST_CHARACTERS, min(_BYTES // cells, _MOST_CHARACTERS))
         self._makers = [CellMaker(feature, characters) for feature in features]
         self._kinds, self._rows, self._hidden = kinds, rows, hidden
+        self._classes = {name: each for name, kind in kinds.items() if (each := kind.class_list)}
         self._roles = Counter(kind.role for kind in kinds.values())
 
     def row(self, record: StoredRecord, reason: Reason) -> Row:
@@ -108,9 +110,8 @@ class _RowMaker:
                 record.address, reason, size, outline=text if self._hidden is None else REDACTED
             )
         hidden = self._hidden or ()
-        shown = (
-            _without(example, hidden) if hidden else example
-        )  # A picture draws on other features.
+        shown = _without(example, hidden) if hidden else example  # A picture draws on others.
+        shown = _with_names(shown, self._classes) if self._classes else shown
         row, room = Row(record.address, reason, size), _ROW_PICTURE_BYTES
         for maker in self._makers:
             if (made := maker.cell(example)) is None:
@@ -122,7 +123,9 @@ class _RowMaker:
                 characters, alike = maker.room(len(cell.values)), self._roles[kind.role]
                 context = CellContext(shown, feature, items, characters, room, self._rows, alike)
                 cell = kind.cell(cell, context)
-                room -= len(msgspec.json.encode(cell.pictures)) if cell.pictures else 0
+                room -= (
+                    len(msgspec.json.encode(media)) if (media := cell.pictures or cell.clips) else 0
+                )
             is_namesake = feature.sequence and feature.name in example.features
             (row.namesakes if is_namesake else row.cells)[feature.name] = cell
         return row
@@ -134,11 +137,32 @@ def _without(example: Example, names: Collection[str]) -> Example:
     return Example(features, lists)
 
 
+def _with_names(example: Example, classes: Mapping[str, ClassList]) -> Example:
+    """Class ids as the text that a caption shows for them."""
+
+    def named(name: str, values: Values) -> Values:
+        if name not in classes or values.kind != "int":
+            return values
+        return Values("bytes", [classes[name].text(id_).encode() for id_ in values.items])
+
+    features = {name: named(name, values) for name, values in example.features.items()}
+    return Example(features, example.feature_lists)
+
+
 def _cost(row: Row) -> tuple[float, float, float]:
     """The row's share of each budget."""
     size, values, pixels = 100 + len(row.outline or ""), 0, 0
     for cell in row.cells.values():
-        size += 32 + len(msgspec.json.encode((cell.values, cell.tokens, cell.pictures)))
+        size += 32 + len(
+            msgspec.json.encode(
+                (
+                    cell.values,
+                    cell.tokens,
+                    cell.pictures,
+                    *filter(None, (cell.clips, cell.text, cell.names)),
+                )
+            )
+        )
         values += 1 + len(cell.values)
         for picture in cell.pictures or ():
             area = picture.width * picture.height
@@ -156,7 +180,9 @@ def _notes(rows: list[Row], records: int, features: int) -> list[str]:
         )
     if features > MAX_FEATURES:
         notes.append(f"Records show the first {MAX_FEATURES:,} of {features:,} features.")
-    cells = [cell for row in rows for cell in row.cells.values() if cell.pictures is None]
+    cells = [
+        cell for row in rows for cell in row.cells.values() if not (cell.pictures or cell.clips)
+    ]
     cells = [cell for cell in cells if cell.values != [REDACTED]]
     shown = [cell for row in rows for cell in row.cells.values() if cell.pictures]
     if any(cell.kind == "bytes" and cell.count > len(cell.pictures or ()) for cell in shown):

@@ -10,7 +10,7 @@ import numpy as np
 from tfx_inspect.engine.fetch import Locator
 from tfx_inspect.engine.passes import Accumulator
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.example import Example, parse_example
+from tfx_inspect.records.example import Example
 from tfx_inspect.records.stored import StoredRecord
 
 SAMPLE_BYTES = 32_000_000
@@ -28,10 +28,9 @@ class Sampled(NamedTuple):
     example: Example | None  # Kept only where the payload would lose some of it.
 
     def stored(self, locator: Locator) -> StoredRecord:
-        example = self.example
-        if example is None and not locator.is_opaque(self.id):
-            example = parse_example(self.payload) or parse_example(self.payload, with_lists=False)
-        return StoredRecord(locator.address(self.id, self.offset), self.payload, example)
+        if self.example is None:
+            return locator.record(self.id, self.offset, self.payload)
+        return StoredRecord(locator.address(self.id, self.offset), self.payload, self.example)
 
 
 def sampled(batch: Batch, row: int, key: int) -> Sampled:

@@ -15,7 +15,7 @@ from tfx_inspect.sources.split_names import SPLIT_PREFIX
 from tfx_inspect.storage import files
 from tfx_inspect.storage.files import DataFile
 
-EXAMPLES = "Examples"
+EXAMPLES, PREDICTIONS = "Examples", "InferenceResult"
 MAIN_OUTPUT = "examples"  # Of several outputs of one type, this one stands for the component.
 
 _PAYLOAD_NAMES: dict[Any, str] = {
@@ -84,7 +84,7 @@ def not_run_error(producer: str | None) -> InspectError:
 
 
 def artifact_source(artifact: StoredArtifact) -> Source:
-    if artifact.type_name not in (EXAMPLES, "InferenceResult"):
+    if artifact.type_name not in (EXAMPLES, PREDICTIONS):
         raise InspectError(
             f"The artifact at {artifact.uri} is of type {artifact.type_name}, which holds no "
             "records. Pass an Examples artifact."
@@ -92,6 +92,8 @@ def artifact_source(artifact: StoredArtifact) -> Source:
     uri = files.plain_path(artifact.uri)
     if not uri or not (files.is_folder(uri) or files.file_at(uri)):
         raise InspectError(f"The artifact's folder {uri!r} does not exist. Run its producer again.")
+    if artifact.type_name == PREDICTIONS and artifact.properties.get("inferred") == 0:
+        raise InspectError(f"{uri} has no predictions, since the model was not blessed.")
     patterns = _json_property(artifact, "custom_split_pattern", {})
     names = list(patterns) or _json_property(artifact, "split_names", [])
     if not names:  # An Importer that was given no properties.
@@ -106,16 +108,17 @@ def artifact_source(artifact: StoredArtifact) -> Source:
         data = [file for file in found if not is_companion(file.name)]
         declared = ArtifactSplit(tuple(found), payload, "data_view_uri" in artifact.properties)
         splits[name] = replace(
-            split_files(data, in_artifact=True, opaque=payload == "FORMAT_PROTO"),
+            split_files(data, any_format=True, opaque=payload == "FORMAT_PROTO"),
             artifacts=(declared,) if artifact.type_name == EXAMPLES else (),
         )
     return joined(uri, [Source(uri, splits)])
 
 
 def _output_of(component: Any, type_name: str) -> Any:
-    for key in sorted(component.outputs, key=lambda key: key != MAIN_OUTPUT):
-        if component.outputs[key].type_name == type_name:
-            return component.outputs[key]
+    for wanted in (EXAMPLES, PREDICTIONS) if type_name == EXAMPLES else (type_name,):
+        for key in sorted(component.outputs, key=lambda key: key != MAIN_OUTPUT):
+            if component.outputs[key].type_name == wanted:
+                return component.outputs[key]
     raise InspectError(
         f"{component.id} has no {type_name} output. Its outputs are {', '.join(component.outputs)}."
     )

@@ -13,6 +13,8 @@ from pathlib import Path
 from tfx_inspect.errors import InspectError, StorageError, nearest, quoted_list
 from tfx_inspect.formats.reader import foreign_fault
 from tfx_inspect.records.faults import Fault, is_harmless
+from tfx_inspect.sources.companions import CLASS_LIST_NAME, VOCABULARY_NAME
+from tfx_inspect.sources.containers import are_csv, lacks_tfrecords, with_clean_csv
 from tfx_inspect.sources.shards import missing_shards
 from tfx_inspect.sources.source import DEFAULT_SPLIT, Source, SplitFiles, joined
 from tfx_inspect.sources.split_names import (
@@ -27,7 +29,7 @@ from tfx_inspect.storage.files import DataFile
 
 _COMPANION = re.compile(
     r"\..*|_SUCCESS|_metadata|__MACOSX|__pycache__|beam-temp-.*|.*_\$folder\$|Thumbs\.db"
-    r"|(readme|licen[cs]e|citation|checksums)(\.\w+)?|.*(label|class|vocab)\w*\.txt"
+    r"|(readme|licen[cs]e|citation|checksums)(\.\w+)?|.*(label|class|vocab)\w*\.txt|merges\.txt"
     r"|.*\.(json|pbtxt|toml|ya?ml|md|idx|index|tfindex|tfidx|crc|md5|sha256)|.*_index\.txt"
     r"|report\.html|reasons\.jsonl",
     re.IGNORECASE,
@@ -51,7 +53,7 @@ def discover(paths: Sequence[str]) -> Source:
     named = [file for file in named if file.location not in in_folders]
     if len(named) > 1:
         # The shell expands a glob before the command sees it, so lists get the same treatment.
-        named = [file for file in named if not is_companion(file.name)] or named
+        named = [file for file in named if not is_companion_file(file)] or named
         faults += missing_shards((file.path for file in named), _exists, at_least=2)
     if named:
         sources.append(_listed(named, faults))
@@ -63,6 +65,14 @@ def is_companion(name: str) -> bool:
     return _COMPANION.fullmatch(name) is not None
 
 
+def is_companion_file(file: DataFile) -> bool:
+    """Records may be named like a vocabulary, so there the content decides."""
+    if is_companion(file.name):
+        return True
+    is_named = VOCABULARY_NAME.fullmatch(file.name) or CLASS_LIST_NAME.fullmatch(file.name)
+    return bool(is_named) and not _is_meant_as_records(file)
+
+
 def holds_record_files(folder: str) -> bool:
     """Whether any file below the folder has records, or is named as if it had."""
     found = (file for _, inside in _walk(folder, (), set()) for file in inside)
@@ -70,7 +80,7 @@ def holds_record_files(folder: str) -> bool:
 
 
 def _is_meant_as_records(file: DataFile) -> bool:
-    fault = foreign_fault(file, in_artifact=True)
+    fault = foreign_fault(file, any_format=True)
     return fault is None or not is_harmless(fault)
 
 
@@ -151,7 +161,10 @@ def _listed(named: list[DataFile], faults: list[Fault]) -> Source:
     if len(by_parent) < len(parents) or len(set(by_parent.values())) < 2:
         by_parent = {}
     in_artifact = all(parent.startswith(SPLIT_PREFIX) for parent in parents.values())
-    by_word = {} if by_parent or in_artifact else _splits_by_words(named, faults)
+    is_csv = are_csv(named)
+    by_word = splits_by_words(paths) if is_csv else {}
+    by_word = {} if by_parent or in_artifact else by_word or _splits_by_words(named, faults)
+    any_format = in_artifact or lacks_tfrecords(named)
     told = by_parent or tfds_splits(paths) or by_word
     rest = _LOOSE_SPLIT if told is by_word and by_word else DEFAULT_SPLIT
     split_of = {path: told.get(path, rest) for path in paths}
@@ -159,11 +172,11 @@ def _listed(named: list[DataFile], faults: list[Fault]) -> Source:
         name: SplitFiles(
             tuple(file for file in named if split_of[file.path] == name),
             tuple(fault for fault in faults if split_of[fault.file] == name),
-            in_artifact=in_artifact,
+            any_format=any_format,
         )
         for name in set(split_of.values())
     }
-    return Source("", splits)
+    return Source("", with_clean_csv(splits) if is_csv else splits)
 
 
 def _splits_by_words(found: Sequence[DataFile], missing: Sequence[Fault] = ()) -> dict[str, str]:
@@ -188,7 +201,7 @@ def _walk(
         return
     seen.add(identity)
     found, folders = files.children(folder)
-    yield trail, [file for file in found if not is_companion(file.name)]
+    yield trail, [file for file in found if not is_companion_file(file)]
     for inner in sorted(folders, key=os.path.islink):  # A folder is known by its own name first.
         if not is_companion(name := files.base_name(inner)):
             yield from _walk(inner, (*trail, name), seen)
@@ -237,23 +250,26 @@ def _folder(root: str) -> Source:
             by_split[name or DEFAULT_SPLIT].append(file)
     named = {_split_in(trail, found) for trail, found in walked}
     named |= set(by_name.values())
-    strays = _drop_foreign_splits(by_split, named) if len(by_split) > 1 else []
-    splits = {name: split_files(found, in_artifact=in_artifact) for name, found in by_split.items()}
+    any_format = in_artifact or lacks_tfrecords(every)
+    strays = _drop_foreign_splits(by_split, named, any_format) if len(by_split) > 1 else []
+    splits = {name: split_files(found, any_format) for name, found in by_split.items()}
     return Source(root, splits, tuple(strays))
 
 
-def _drop_foreign_splits(by_split: dict[str, list[DataFile]], keep: set[str | None]) -> list[Fault]:
+def _drop_foreign_splits(
+    by_split: dict[str, list[DataFile]], keep: set[str | None], any_format: bool
+) -> list[Fault]:
     """Files that lie beside the real splits make no split of their own unless some are records."""
     strays = []
     for name in [name for name in by_split if name not in keep]:
-        faults = [foreign_fault(file) for file in by_split[name]]
+        faults = [foreign_fault(file, any_format) for file in by_split[name]]
         if all(faults):
             strays += [fault for fault in faults if fault]
             del by_split[name]
     return strays
 
 
-def split_files(found: Sequence[DataFile], in_artifact: bool, opaque: bool = False) -> SplitFiles:
+def split_files(found: Sequence[DataFile], any_format: bool, opaque: bool = False) -> SplitFiles:
     """Builds a split from its files, with a fault for each shard missing from an `-of-N` set."""
     faults = missing_shards(file.path for file in found)
-    return SplitFiles(tuple(found), tuple(faults), opaque, in_artifact)
+    return SplitFiles(tuple(found), tuple(faults), opaque, any_format)

@@ -15,13 +15,14 @@ from urllib.parse import unquote, urlsplit
 from tfx_inspect.errors import InspectError, InspectWarning, quoted_list, unknown_name
 from tfx_inspect.sources import mlmd
 from tfx_inspect.sources import pipeline_folders as folders
-from tfx_inspect.sources.artifacts import EXAMPLES, MAIN_OUTPUT, StoredArtifact
+from tfx_inspect.sources.artifacts import EXAMPLES, MAIN_OUTPUT, PREDICTIONS, StoredArtifact
 from tfx_inspect.sources.mlmd import Execution
 from tfx_inspect.storage import files
 
 REPORT_TYPE = "tfx_inspect.InspectionReport"
 
 _CONFIGS = ("ml_metadata.ConnectionConfig", "ml_metadata.MetadataStoreClientConfig")
+REPORT_OR_RECORDS = REPORT_TYPE, EXAMPLES, PREDICTIONS
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def list_artifacts(metadata: Any) -> list[ListedArtifact]:
     for execution in _executions(metadata):
         for output in execution.outputs if execution.succeeded else ():
             artifact, number = output.artifact, output.artifact_id
-            if artifact.type_name in (EXAMPLES, REPORT_TYPE) and number not in listed:
+            if artifact.type_name in (EXAMPLES, PREDICTIONS, REPORT_TYPE) and number not in listed:
                 time = datetime.fromtimestamp(output.milliseconds / 1000, timezone.utc)
                 splits = _splits_of(artifact)
                 listed[number] = ListedArtifact(
@@ -52,7 +53,7 @@ def list_artifacts(metadata: Any) -> list[ListedArtifact]:
 
 
 def latest_artifacts(
-    metadata: Any, component: str, type_names: Sequence[str] = (EXAMPLES,)
+    metadata: Any, component: str, type_names: Sequence[str] = (EXAMPLES, PREDICTIONS)
 ) -> list[StoredArtifact]:
     """One output of a component's latest good run: the first of `type_names` that it has.
 

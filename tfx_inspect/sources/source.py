@@ -33,7 +33,7 @@ class SplitFiles:
     files: tuple[DataFile, ...] = ()
     faults: tuple[Fault, ...] = ()
     opaque: bool = False  # The producer says that the payloads are not Examples.
-    in_artifact: bool = False  # It lies in TFX's folders.
+    any_format: bool = False  # Files other than TFRecords are read too.
     artifacts: tuple[ArtifactSplit, ...] = ()  # Empty unless it was given as an artifact.
     last_indices: tuple[int, ...] = ()  # If given, no later record of each file is needed.
 
@@ -98,7 +98,7 @@ def _joined_split(parts: list[SplitFiles]) -> SplitFiles:
         _distinct_files(file for split in parts for file in split.files),
         tuple(dict.fromkeys(fault for split in parts for fault in split.faults)),
         all(split.opaque for split in parts),
-        any(split.in_artifact for split in parts),
+        any(split.any_format for split in parts),
         tuple(dict.fromkeys(artifact for split in parts for artifact in split.artifacts)),
     )
 

@@ -7,7 +7,7 @@ import glob
 import os
 import stat
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from tfx_inspect.errors import InspectError, StorageError
 from tfx_inspect.storage import remote
@@ -26,6 +26,7 @@ class DataFile:
     version: str | None = field(default=None, compare=False)  # It differs once the file does.
     special: Literal["pipe", "broken link"] | None = field(default=None, compare=False)
     is_streamed: bool = field(default=False, compare=False)  # It cannot be read in ranges.
+    prepared: Any = field(default=None, compare=False)  # What its format needs to know beforehand.
 
     @property
     def name(self) -> str:

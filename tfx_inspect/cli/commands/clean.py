@@ -26,7 +26,7 @@ from tfx_inspect.errors import DamagedDataError
 @flags.redact
 @flags.as_json
 @flags.checks
-@flags.option("images")
+@flags.overrides
 @flags.files
 def clean(output: str | None, dry_run: bool, as_json: bool, **given: Any) -> int:
     """Copy the records, with the bad ones set apart.

@@ -32,29 +32,49 @@ from tfx_inspect.errors import quoted_list
     callback=flags.local_path,
     help="Write each image as a PNG file, into a new or empty folder.",
 )
+@click.option(
+    "--audio",
+    "sounds",
+    metavar="DIR",
+    callback=flags.local_path,
+    help="Write each sound as a WAV file, into a new or empty folder.",
+)
+@click.option(
+    "--decode", is_flag=True, help="Write token ids as text, and arrays in bytes as numbers."
+)
 @flags.force
 @flags.where
 @flags.records
-def export(output: str | None, folder: str | None, force: bool, **given: Any) -> int:
-    """Convert to Parquet, CSV, JSON Lines, TFRecord or PNG files.
+def export(
+    output: str | None,
+    folder: str | None,
+    sounds: str | None,
+    decode: bool,
+    force: bool,
+    **given: Any,
+) -> int:
+    """Convert to Parquet, CSV, JSON Lines, TFRecord, PNG or WAV files.
 
     On damaged data it writes the records that can be read, and exits with 1.
     """
-    if output is None and folder is None:
-        raise click.UsageError("Give -o FILE, --images DIR, or both.")
+    if output is None and (decode or not (folder or sounds)):
+        raise click.UsageError(
+            "Give -o FILE, --images DIR or --audio DIR. --decode needs the first."
+        )
     from tfx_inspect.cli.request import Request
     from tfx_inspect.dataset import export as exporting
-    from tfx_inspect.dataset.export_images import export_images, images_to_export
+    from tfx_inspect.dataset.export_audio import export_audio
+    from tfx_inspect.dataset.export_images import export_images
     from tfx_inspect.util.printing import counted, visible
 
     request = Request(**given)
     data = request.view()
     splits = data.source.splits
     targets = exporting.export_targets(data, output, request.inputs, force) if output else {}
-    bad = 0
+    bad = []
     if folder:
-        done = export_images(data, images_to_export(data, folder), folder)
-        bad = done.bad
+        done = export_images(data, folder)
+        bad += [counted(done.bad, "image")] if done.bad else []
         print_result(visible(f"Wrote {counted(done.written, 'image')} to {folder}"))
         for name, highest in done.ids.items():
             print_notice(
@@ -62,8 +82,12 @@ def export(output: str | None, folder: str | None, force: bool, **given: Any) ->
                 "they look black. `tfx-inspect report` draws them in colour.",
                 "note",
             )
+    if sounds:
+        done = export_audio(data, sounds)
+        bad += [counted(done.bad, "sound")] if done.bad else []
+        print_result(visible(f"Wrote {counted(done.written, 'sound')} to {sounds}"))
     if targets:
-        for path, records in exporting.export(data, targets).items():
+        for path, records in exporting.export(data, targets, decode).items():
             print_result(visible(f"Wrote {counted(records, 'record')} to {path}"))
         if len(targets) < len(splits):
             print_notice(
@@ -72,7 +96,7 @@ def export(output: str | None, folder: str | None, force: bool, **given: Any) ->
                 "warning",
             )
     if bad:
-        print_notice(f"Left out {counted(bad, 'image')} that would not decode.", "error")
+        print_notice(f"Left out {' and '.join(bad)} that would not decode.", "error")
     status = request.damage.status("Only readable records were written.")
     return FAULTS_FOUND if bad else status
 

@@ -8,7 +8,7 @@ from tfx_inspect.cli.views.charts import bar, summed_bars
 from tfx_inspect.cli.views.terminal import TableColumn, paragraph, styled, table
 from tfx_inspect.model.report import Bars, Chart, Feature
 from tfx_inspect.report.html.figures import feature_figures, text_figures
-from tfx_inspect.report.labels import type_text
+from tfx_inspect.report.labels import class_text, type_text
 from tfx_inspect.util.printing import share_text
 
 _BAR_WIDTH = 30
@@ -27,15 +27,15 @@ def card(feature: Feature) -> Iterator[str]:
     ]
     yield from table([TableColumn("", [line[0] for line in lines], "faint"), *columns], indent=2)
     if feature.chart and (bars := summed_bars(every)):
-        yield from ["", *_chart(feature.chart, bars)]
+        yield from ["", *_chart(feature, feature.chart, bars)]
     if text := next((stats.text for stats in every if stats.text), None):
         tokens = ", ".join(token for token, _ in text.vocabulary.top[:_TOKENS])
         yield from ["", *paragraph(f"Commonest tokens: {tokens}", indent=2)]
 
 
-def _chart(chart: Chart, bars: Bars) -> list[str]:
+def _chart(feature: Feature, chart: Chart, bars: Bars) -> list[str]:
     edges = [f"{edge:.12g}" for edge in chart.edges]
-    names = [name or '""' for name in chart.categories]
+    names = [class_text(feature, name) or '""' for name in chart.categories]
     names += [f"{low} to {high}" for low, high in zip(edges, edges[1:], strict=False)]
     rows = list(zip(names, bars.counts, strict=False))
     if bars.below and edges:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from tfx_inspect.cli.views.charts import bar
 from tfx_inspect.cli.views.terminal import Span, TableColumn, is_terminal, styled, table
 from tfx_inspect.report.labels import group_labels
+from tfx_inspect.sources.class_lists import ClassList
 from tfx_inspect.util.printing import counted, share_text
 
 _GROUPS_ON_SCREEN = 200
@@ -26,7 +27,9 @@ def counts_view(counts: Mapping[str, int]) -> list[str]:
     )
 
 
-def group_counts_view(splits: Mapping[str, Mapping[str, int]], by: str) -> Iterator[str]:
+def group_counts_view(
+    splits: Mapping[str, Mapping[str, int]], by: str, classes: ClassList | None = None
+) -> Iterator[str]:
     """A line for each group, with a column for each split. A file lies in one, so needs none."""
     totals: Counter[str] = Counter()
     for counts in (
@@ -37,7 +40,8 @@ def group_counts_view(splits: Mapping[str, Mapping[str, int]], by: str) -> Itera
         yield counted(0, "record")
         return
     groups = list(totals)[:_GROUPS_ON_SCREEN] if is_terminal() else list(totals)
-    columns = [TableColumn(by, group_labels(groups, by), "name", least=24)]
+    labels = [classes.text(each) if classes else each for each in group_labels(groups, by)]
+    columns = [TableColumn(by, labels, "name", least=24)]
     if len(splits) > 1 and by != "_file":
         columns += [
             TableColumn(split, [f"{counts.get(group, 0):,}" for group in groups], right=True)

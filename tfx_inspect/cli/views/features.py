@@ -14,10 +14,11 @@ from tfx_inspect.report.html.figures import feature_figures
 from tfx_inspect.report.labels import type_text
 from tfx_inspect.report.redaction import REDACTED
 from tfx_inspect.sources.source import DEFAULT_SPLIT
-from tfx_inspect.util.printing import counted, share_text, size_text
+from tfx_inspect.util.printing import counted, number_text, share_text, size_text
 
 _NAME_WIDTH, _VALUES_WIDTH = 26, 22
 _WIDE_SCREEN = 120
+_UNITS = {"tokens": "{} tokens", "seconds": "{} s", "norm": "norm {}"}
 _TOP, _SAMPLED = 8, 3
 
 Pick = Callable[[Feature], list[FeatureStats]]
@@ -30,10 +31,14 @@ def overview_table(features: Sequence[Feature], sample: Sequence[Row]) -> list[s
         return list(feature.splits.values())
 
     columns = [*_leading(features, every), _charts(features, every), _some_values(features, every)]
-    some = [_sampled(f, sample) if f.role == "number" else "" for f in features]
+    some = [_sampled(f, sample) if _is_number(f) else "" for f in features]
     return table(
         [*columns, TableColumn("such as", some, "faint", least=15, optional=2, lists=True)]
     )
+
+
+def _is_number(feature: Feature) -> bool:
+    return feature.role == "number" and not feature.class_names
 
 
 def _sampled(feature: Feature, sample: Sequence[Row]) -> str:
@@ -61,8 +66,8 @@ def _split_tables(features: list[Feature], split: str) -> Iterator[str]:
     def own(feature: Feature) -> list[FeatureStats]:
         return [feature.splits[split]]
 
-    numbers = [f for f in features if f.role == "number" and f.splits[split].numbers]
-    others = [f for f in features if f.role != "number" or not f.splits[split].numbers]
+    numbers = [f for f in features if _is_number(f) and f.splits[split].numbers]
+    others = [f for f in features if not _is_number(f) or not f.splits[split].numbers]
     if numbers:
         figures = [{line[0]: line[1] for line in feature_figures(f, [split])} for f in numbers]
         for feature, known in zip(numbers, figures, strict=True):
@@ -107,7 +112,7 @@ def _charts(features: Sequence[Feature], pick: Pick) -> TableColumn:
 
 def _some_values(features: Sequence[Feature], pick: Pick) -> TableColumn:
     texts = [_values(feature, pick(feature)) for feature in features]
-    ranges = [len(text) for text, f in zip(texts, features, strict=True) if f.role == "number"]
+    ranges = [len(text) for text, f in zip(texts, features, strict=True) if _is_number(f)]
     return TableColumn("values", texts, least=max([_VALUES_WIDTH, *ranges]), lists=True)
 
 
@@ -132,12 +137,15 @@ def _values(feature: Feature, splits: Sequence[FeatureStats]) -> str:
         heights = _range(each.height for each in images)
         sizes = f"{widths} × {heights}" if " to " in widths + heights else f"{widths}×{heights}"
         return f"{sizes.replace(' to ', '-')}, {formats}"
+    if feature.chart and (measured := [stats.measured for stats in splits if stats.measured]):
+        text = _range(measured, number_text)
+        return _UNITS.get(feature.chart.measure, "{}").format(text)
     if feature.role == "text":
         return _range((s.text.tokens for s in splits if s.text), "{:,.0f}".format) + " tokens"
     if feature.redacted:
         return REDACTED
-    if feature.role in ("category", "identifier"):
-        return _commonest(splits, with_shares=feature.role == "category")
+    if feature.role in ("category", "identifier") or feature.class_names:
+        return _commonest(feature, splits, with_shares=feature.role != "identifier")
     if feature.role == "number" or not any(stats.lengths for stats in splits):
         return _range(stats.numbers for stats in splits)
     return _range((stats.lengths for stats in splits), size_text)
@@ -151,13 +159,14 @@ def _range(spreads: Iterable[Spread | None], text: Callable[[float], str] = str)
     return low if low == high else f"{low} to {high}"
 
 
-def _commonest(splits: Sequence[FeatureStats], with_shares: bool) -> str:
+def _commonest(feature: Feature, splits: Sequence[FeatureStats], with_shares: bool) -> str:
     known = [stats.frequencies for stats in splits if stats.frequencies]
     counts = sum((Counter(dict(each.top)) for each in known), Counter())
     total, about = sum(each.total for each in known), "≈" * any(f.approximate for f in known)
     with_shares &= max(counts.values(), default=0) > max(1, total / 100)
     texts = [
-        terminal.cut(value or '""', 60) + f" ({about}{share_text(count, total)})" * with_shares
+        terminal.cut((feature.class_names or {}).get(value) or value or '""', 60)
+        + f" ({about}{share_text(count, total)})" * with_shares
         for value, count in counts.most_common(_TOP)
     ]
     has_more = any(each.distinct > len(texts) for each in known)

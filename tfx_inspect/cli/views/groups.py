@@ -8,7 +8,7 @@ from tfx_inspect.cli.views.charts import sparkline
 from tfx_inspect.cli.views.terminal import Span, TableColumn, paragraph, styled, tables_in_blocks
 from tfx_inspect.model.report import Feature, Groups
 from tfx_inspect.report.html.figures import feature_figures, headline_figures
-from tfx_inspect.report.labels import group_labels, groups_text, type_text
+from tfx_inspect.report.labels import group_titles, groups_text, type_text
 from tfx_inspect.util.printing import share_text
 
 _NAME_WIDTH, _CELL_WIDTH, _TITLE_WIDTH, _CHART_WIDTH = 26, 20, 44, 11
@@ -17,7 +17,7 @@ _NAME_WIDTH, _CELL_WIDTH, _TITLE_WIDTH, _CHART_WIDTH = 26, 20, 44, 11
 def groups_view(groups: Groups, splits: int, in_full: bool) -> Iterator[str]:
     """A figure or two for each feature, or with `in_full` all of them."""
     names = list(groups.records)
-    titles, sizes = group_labels(names, groups.by), [f"{n:,}" for n in groups.records.values()]
+    titles, sizes = group_titles(groups, names), [f"{n:,}" for n in groups.records.values()]
     yield from paragraph(groups_text(groups, splits), style="strong")
     if not names:
         return

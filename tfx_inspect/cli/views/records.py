@@ -76,7 +76,7 @@ def _kinds(examples: list[Example], schema: Schema) -> dict[str, FeatureKind]:
     lists = (values.items for example in examples for values in example.features.values())
     bulky = any(len(items) > _SHORT or any(map(_may_be_media, items)) for items in lists)
     wanted = (
-        bulky or schema.first.options.images or any(example.feature_lists for example in examples)
+        bulky or schema.first.may_be_described or any(example.feature_lists for example in examples)
     )
     return schema.first.kinds if wanted else {}
 

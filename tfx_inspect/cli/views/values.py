@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _ITEMS = 40
 _CHARACTERS = 400
-_TEXT_WIDTH = 15
+_TEXT_WIDTH, _SUMMARY_WIDTH = 15, 48
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,9 @@ def shown_value(
     if name not in (example.feature_lists if sequence else example.features):
         return Shown(ABSENT, "faint")
     if kind and (summary := kind.summary(example, name)):
-        return Shown(visible(summary), "chart", whole=True)
+        if kind.role == "tokens":
+            return Shown(visible(summary[:_CHARACTERS]))
+        return Shown(visible(summary), "chart", whole=len(summary) <= _SUMMARY_WIDTH)
     if sequence:
         steps = example.feature_lists[name]
         start, _ = list_parts([_step(step, is_list) for step in steps[:_ITEMS]], len(steps))

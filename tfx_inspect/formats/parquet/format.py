@@ -14,14 +14,12 @@ from tfx_inspect.util.progress import Progress
 
 
 class Parquet(Format):
-    """It is read only inside an Examples artifact."""
-
     name = "Parquet"
     tfx_payload_format = "FORMAT_PARQUET"
     tfx_file_name = "data_parquet-{}.parquet"
 
     def recognises(self, head: bytes, part: Part) -> bool:
-        return part.in_artifact and head.startswith(b"PAR1")
+        return part.any_format and head.startswith(b"PAR1")
 
     def read(
         self, stream: BinaryIO, head: bytes, log: PartLog, progress: Progress, chunk_bytes: int

@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from tfx_inspect.records.batch import Batch, record_id
+from tfx_inspect.formats.rows import batch_of_columns
+from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Strings, offsets_of
-from tfx_inspect.records.decode import column_order
-from tfx_inspect.records.example import Example, ValueKind, Values, serialize_example
+from tfx_inspect.records.example import ValueKind
 
 
 def parquet_batches(stream: BinaryIO, part_number: int, chunk_bytes: int) -> Iterator[Batch]:
@@ -23,38 +23,19 @@ def parquet_batches(stream: BinaryIO, part_number: int, chunk_bytes: int) -> Ite
     row_bytes = sum(group.total_byte_size for group in groups) // max(file.metadata.num_rows, 1)
     first = 0
     for rows in file.iter_batches(batch_size=min(max(chunk_bytes // (row_bytes + 1), 1), 65536)):
-        yield _batch(rows, part_number, first, row_bytes)
+        columns = _columns(rows.schema.names, rows.columns)
+        yield batch_of_columns(columns, rows.num_rows, part_number, first, row_bytes)
         first += rows.num_rows
 
 
-def _batch(rows: pa.RecordBatch, part_number: int, first: int, row_bytes: int) -> Batch:
-    named = zip(rows.schema.names, rows.columns, strict=True)
-    columns = sorted((_column(name, array) for name, array in named), key=column_order)
-    columns = [column for column in columns if len(column.rows)]
-
-    def example(row: int) -> Example:
-        features = {}
-        for column in columns:
-            entry = int(np.searchsorted(column.rows, row))
-            if entry < len(column.rows) and column.rows[entry] == row:
-                start, end = column.offsets[entry : entry + 2]
-                if column.kind == "bytes":
-                    items = [column.values[index] for index in range(start, end)]
-                else:
-                    items = column.values[start:end].tolist()
-                features[column.name] = Values(column.kind, items)
-        return Example(features)
-
-    indices = np.arange(first, first + rows.num_rows, dtype=np.int64)
-    return Batch(
-        record_id(part_number, 0) + indices,
-        indices,
-        np.full(rows.num_rows, row_bytes, np.int64),
-        lambda row: serialize_example(example(row)),
-        example,
-        columns,
-        serialized=False,
-    )
+def _columns(names: list[str], arrays: list[pa.Array]) -> Iterator[Column]:
+    """A struct that holds bytes, as Hugging Face stores images and audio, gives `name/field`."""
+    for name, array in zip(names, arrays, strict=True):
+        fields = list(array.type) if pa.types.is_struct(array.type) else []
+        if any(each.type in (pa.binary(), pa.large_binary()) for each in fields):
+            yield from _columns([f"{name}/{each.name}" for each in fields], array.flatten())
+        else:
+            yield _column(name, array)
 
 
 def _column(name: str, array: pa.Array) -> Column:

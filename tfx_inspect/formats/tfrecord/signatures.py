@@ -11,6 +11,7 @@ from tfx_inspect.formats.tfrecord.frames import HEADER, nearly_a_header, starts_
 Compression = Literal["none", "gzip", "zlib", "bzip2", "xz", "zstd"]
 
 GZIP_MAGIC = b"\x1f\x8b\x08"
+ARRAY_RECORD_MAGIC = b"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f"
 
 _OTHER_COMPRESSIONS: dict[bytes, Compression] = {
     **{b"BZh%d" % level: "bzip2" for level in range(1, 10)},
@@ -27,9 +28,13 @@ _MAGICS = [
         "a Git LFS pointer",
         "The data itself was never downloaded: run `git lfs pull`.",
     ),
-    (b"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", "an ArrayRecord file", "Read it with array_record."),
+    (
+        ARRAY_RECORD_MAGIC,
+        "an ArrayRecord file",
+        "Those are read with the array-record extra, and apart from TFRecord files.",
+    ),
     (b"\x93NUMPY", "a NumPy file", "Read it with numpy.load."),
-    (b"PAR1", "a Parquet file", "Parquet is read only inside a TFX Examples artifact."),
+    (b"PAR1", "a Parquet file", "Those are read apart from TFRecord files."),
     (b"ARROW1", "an Arrow file", ""),
     (b"Obj\x01", "an Avro file", ""),
     (b"\x89HDF", "an HDF5 file", ""),
@@ -41,7 +46,8 @@ _MAGICS = [
     (b"\x89PNG", "a PNG image", ""),
     (b"%PDF", "a PDF document", ""),
 ]
-_RUN = "`tfx-inspect run` turns a CSV file into records and inspects them."
+_CSV = "a CSV file", "Local CSV files are read if they are named directly, and with no others."
+CSV_MESSAGE = f"It is {_CSV[0]}, not a TFRecord file. {_CSV[1]}"
 
 
 def holds_records(head: bytes) -> bool:
@@ -86,7 +92,7 @@ def foreign_message(head: bytes, name: str) -> str | None:
             f"It is compressed with Snappy, {writer}. Its records may well be intact, but neither "
             "tfx-inspect nor TFX reads Snappy. Write them again with gzip or no compression."
         )
-    found = _identify(head, name.lower().removesuffix(".gz"))
+    found = _identify(head, re.sub(r"\.(gz|bz2|xz)$", "", name.lower()))
     return found and f"It is {found[0]}, not a TFRecord file. {found[1]}".rstrip()
 
 
@@ -125,7 +131,7 @@ def _identify(head: bytes, name: str) -> tuple[str, str] | None:
     if _MARKUP.match(lines[0]):
         return "an HTML or XML page", "A download may have saved an error page."
     if name.endswith((".csv", ".tsv")):
-        return "a CSV file", _RUN
+        return _CSV
     if lines[0].lstrip().startswith(("{", "[")):
         return "a JSON file", ""
     if all(
@@ -133,7 +139,7 @@ def _identify(head: bytes, name: str) -> tuple[str, str] | None:
     ):
         return "an index of record offsets", "Name the record file that it belongs to."
     if len(lines) > 1 and any(all(mark in line for line in lines[:2]) for mark in ",;\t"):
-        return "a CSV file", _RUN
+        return _CSV
     return "a text file", ""
 
 

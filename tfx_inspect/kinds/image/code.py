@@ -5,7 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from tfx_inspect.kinds.image.headers import NEWER_FORMATS
-from tfx_inspect.kinds.image.layout import Layout
+from tfx_inspect.kinds.image.layout import NPY, Layout
+
+LOAD_NPY = '''
+def load_npy(content):
+    """The array in the bytes of a .npy file."""
+    import io
+
+    import numpy
+
+    array = numpy.load(io.BytesIO(content), allow_pickle=False)
+    return array.astype(array.dtype.newbyteorder("="))
+'''
 
 
 def decoding_step(name: str, layout: Layout, value: str, sibling: Callable[[str], str]) -> str:
@@ -19,11 +30,16 @@ def decoding_step(name: str, layout: Layout, value: str, sibling: Callable[[str]
         return _decode_image(layout, content)
     if layout.storage == "tensor":
         unknown = [None] * len(layout.shape)  # The first records cannot vouch for all sizes.
+        if NPY in layout.formats:
+            call = f"tf.numpy_function(load_npy, [{content}], tf.{layout.dtype})"
+            return f"tf.ensure_shape({call}, {unknown})"
         return f"tf.ensure_shape(tf.io.parse_tensor({content}, tf.{layout.dtype}), {unknown})"
     if layout.storage == "raw":
         content = f"tf.io.decode_raw({content}, tf.{layout.dtype})"
     elif layout.dtype not in ("float32", "int64"):
         content = f"tf.cast({content}, tf.{layout.dtype})"
+    if layout.shape == (-1,) and layout.storage == "raw":
+        return content
     return f"tf.reshape({content}, {_shape(layout, sibling)})"
 
 

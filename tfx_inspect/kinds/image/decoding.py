@@ -10,11 +10,12 @@ import numpy as np
 from tfx_inspect.errors import InspectError
 from tfx_inspect.kinds.image.encoded import BadImageError, file_pixels, open_file, refuse_oversized
 from tfx_inspect.kinds.image.layout import Layout, fitted_shape, picture_shape, shape_text
-from tfx_inspect.kinds.image.tensors import Tensor, read_tensor
 from tfx_inspect.kinds.image.values import shape_in, stored_values
 from tfx_inspect.kinds.image.viewing import to_picture
 from tfx_inspect.kinds.image.wrappers import unwrap
 from tfx_inspect.records.example import Example
+from tfx_inspect.records.npy import read_array
+from tfx_inspect.records.tensors import Tensor
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -44,7 +45,10 @@ def _decoded(example: Example, name: str, layout: Layout, as_frames: bool) -> It
 
 def _remedy(name: str, layout: Layout) -> str:
     if layout.storage in ("raw", "numbers"):
-        return f"If the layout is wrong, pass images={{{name!r}: {{'shape': ..., 'dtype': ...}}}}."
+        option = "images" if layout.is_image else "arrays"
+        return (
+            f"If the layout is wrong, pass {option}={{{name!r}: {{'shape': ..., 'dtype': ...}}}}."
+        )
     return "`tfx-inspect check --deep` lists the records with such values."
 
 
@@ -75,9 +79,11 @@ def decode(value: Any, layout: Layout, shape: tuple[int, ...] | None) -> np.ndar
 
 
 def tensor_in(content: bytes, layout: Layout) -> Tensor:
-    tensor = read_tensor(content)
+    tensor = read_array(content)
     if tensor is None:
-        raise BadImageError("is not a whole serialized tensor")
+        raise BadImageError(
+            f"is not a whole {'.npy file' if layout.formats else 'serialized tensor'}"
+        )
     if tensor.dtype != layout.dtype:  # tf.io.parse_tensor takes one dtype.
         raise BadImageError(f"is a tensor of {tensor.dtype}, where others are {layout.dtype}")
     return tensor

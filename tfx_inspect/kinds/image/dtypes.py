@@ -13,10 +13,11 @@ from tfx_inspect.kinds.image.smoothness import difference
 def likely_dtype(values: Sequence[bytes], sizes: Sequence[int] = (1, 2, 4, 8)) -> str:
     """The dtype that makes most sense of the bytes, among those of the given element sizes."""
     data = np.frombuffer(b"".join(_middle(value, 4096) for value in values), np.uint8)
-    if data.any():
-        for dtype in ("int64", "int32", "float16", "float32", "float64"):
-            if np.dtype(dtype).itemsize in sizes and _is_plausible(data, dtype):
-                return dtype
+    wide = ("int64", "int32", "float16", "float32", "float64")
+    if found := plausible_dtype(
+        values, [each for each in wide if np.dtype(each).itemsize in sizes]
+    ):
+        return found
     size = min(sizes)
     if size == 1 and 2 in sizes and _has_noisy_low_bytes(data):
         size = 2
@@ -28,6 +29,29 @@ def likely_dtype(values: Sequence[bytes], sizes: Sequence[int] = (1, 2, 4, 8)) -
         return "int16" if _is_signed(_view(data, "uint16")) else "uint16"
     floats = not data.any() or _has_sane_magnitudes(_view(data, f"float{8 * size}"))
     return f"{'float' if floats else 'int'}{8 * size}"
+
+
+def plausible_dtype(values: Sequence[bytes], dtypes: Sequence[str]) -> str | None:
+    """The first of the dtypes as which the bytes are sane numbers. Random bytes are none."""
+    data = np.frombuffer(b"".join(_middle(value, 4096) for value in values), np.uint8)
+    return next((each for each in dtypes if data.any() and _is_plausible(data, each)), None)
+
+
+def narrow_dtype(values: Sequence[bytes]) -> str | None:
+    """For what `plausible_dtype` leaves: small codes, small 16-bit integers, or sparse float16."""
+    data = np.frombuffer(b"".join(_middle(value, 4096) for value in values), np.uint8)
+    if not data.any():
+        return None
+    low, high = data[::2], data[1::2]
+    if data.max() < 32 and low.any() and high.any():
+        return "uint8"
+    if len(values[0]) % 2:
+        return None
+    if np.abs(_view(data, "int16").astype(int)).max() < 1024:
+        return "int16"
+    halves = _view(data, "float16")
+    is_sparse = np.count_nonzero(halves) < len(halves) / 2 and len(np.unique(halves)) > 16
+    return "float16" if is_sparse and _has_sane_magnitudes(halves) else None
 
 
 def _middle(value: bytes, length: int) -> bytes:

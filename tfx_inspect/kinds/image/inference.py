@@ -12,13 +12,13 @@ from typing import Any
 from tfx_inspect.errors import InspectWarning
 from tfx_inspect.kinds.image import smoothness
 from tfx_inspect.kinds.image.headers import read_header
-from tfx_inspect.kinds.image.layout import Layout, has_channels_first, parse_overrides
+from tfx_inspect.kinds.image.layout import NPY, Layout, has_channels_first, parse_overrides
 from tfx_inspect.kinds.image.names import may_declare_size
 from tfx_inspect.kinds.image.pixels import StoredValue, infer_pixels, is_picture
-from tfx_inspect.kinds.image.tensors import read_tensor
 from tfx_inspect.kinds.image.values import stored_values
 from tfx_inspect.kinds.image.wrappers import likely_wrapper, unwrap
 from tfx_inspect.records.example import Example
+from tfx_inspect.records.npy import NPY_MAGIC, read_array
 
 _SAMPLES = 24
 _SAMPLE_BYTES = 4 << 20
@@ -138,7 +138,7 @@ def _encoded(values: list[bytes]) -> Layout | None:
 
 
 def _tensor(name: str, values: list[bytes]) -> Layout | None:
-    tensors = [tensor for tensor in map(read_tensor, values) if tensor]
+    tensors = [tensor for tensor in map(read_array, values) if tensor]
     if 2 * len(tensors) < len(values):
         return None
     kinds = Counter((tensor.dtype, len(tensor.shape)) for tensor in tensors)
@@ -160,6 +160,7 @@ def _tensor(name: str, values: list[bytes]) -> Layout | None:
         dtype,
         _common([tensor.shape for tensor in tensors]),
         channels_first and is_image,
+        formats=(NPY,) if any(value.startswith(NPY_MAGIC) for value in values) else (),
         evidence="each value states its dtype and shape",
     )
 

@@ -3,77 +3,40 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from msgspec import UNSET
 
-from tfx_inspect.kinds.base import CellContext, Decoding, FeatureKind
+from tfx_inspect.kinds.array.kind import Tensors
+from tfx_inspect.kinds.array.recognition import array_kind
+from tfx_inspect.kinds.base import CellContext, FeatureKind
 from tfx_inspect.kinds.charts import Charted, number_chart
+from tfx_inspect.kinds.examined import ExaminedProfile
 from tfx_inspect.kinds.figures import spread_of
 from tfx_inspect.kinds.image import mask_checks, odd_checks
 from tfx_inspect.kinds.image.annotations import Annotations, find_annotations
 from tfx_inspect.kinds.image.box_faults import BoxProfile
 from tfx_inspect.kinds.image.boxes import Boxes, find_boxes
-from tfx_inspect.kinds.image.cells import summary_of, with_pictures
+from tfx_inspect.kinds.image.cells import with_pictures
 from tfx_inspect.kinds.image.checks import CHECKS
-from tfx_inspect.kinds.image.code import decoding_step
-from tfx_inspect.kinds.image.decoding import arrays
 from tfx_inspect.kinds.image.inference import infer_layouts
-from tfx_inspect.kinds.image.layout import Layout
+from tfx_inspect.kinds.image.layout import DTYPES, Layout
 from tfx_inspect.kinds.image.profile import ImageProfile, ImageReader
 from tfx_inspect.kinds.plain import Number
-from tfx_inspect.model.report import FeatureStats, ImageStats
+from tfx_inspect.model.report import BoxStats, FeatureStats, ImageStats
 from tfx_inspect.model.rows import Cell
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.presample import Presample
-from tfx_inspect.records.example import Example
 from tfx_inspect.sketches.numbers import NumberProfile
+from tfx_inspect.sources.tfds import declared_features
 
 if TYPE_CHECKING:
     from tfx_inspect.options.declarations import Options
 
 _NAMES_AN_IMAGE = re.compile(r"image|img|file_?name|frame", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Tensors(FeatureKind):
-    """Arrays that are stored as bytes or as a list of numbers."""
-
-    role = "tensor"
-    is_media = True
-
-    layout: Layout
-
-    @property
-    def optional_features(self) -> list[str]:
-        return self.layout.shape_features if self.layout.usual_shape else []
-
-    def describe(self) -> str:
-        return self.layout.describe()
-
-    def summary(self, example: Example, name: str) -> str | None:
-        return summary_of(example, name, self.layout)
-
-    def cell(self, cell: Cell, context: CellContext) -> Cell:
-        return cell
-
-    def arrays(self, example: Example, name: str) -> list[np.ndarray]:
-        return arrays(example, name, self.layout)
-
-    def decoding(self, name: str, value: str, sibling: Callable[[str], str]) -> Decoding:
-        layout = self.layout
-        return Decoding(
-            decoding_step(name, layout, value, sibling),
-            layout.dtype,
-            None if len(layout.shape) == 1 and layout.shape_features else len(layout.shape),
-            layout.storage == "numbers",
-            layout.shape_features,
-        )
 
 
 @dataclass(frozen=True)
@@ -90,10 +53,10 @@ class Images(Tensors):
     def recognise(cls, presample: Presample, options: Options) -> dict[str, FeatureKind]:
         """One inference tells images from other tensors, and finds their boxes."""
         examples, names = presample.examples, presample.shapes.names
-        layouts = infer_layouts(examples, options.images) if examples else {}
+        layouts = infer_layouts(examples, _overrides(presample, options)) if examples else {}
         annotations = find_annotations(examples, layouts)
         kinds: dict[str, FeatureKind] = {
-            name: cls(layout, annotations[name]) if layout.is_image else Tensors(layout)
+            name: cls(layout, annotations[name]) if layout.is_image else _plain_array(name, layout)
             for name, layout in layouts.items()
         }
         boxed = {name: found.boxes for name, found in annotations.items() if found.boxes}
@@ -105,6 +68,10 @@ class Images(Tensors):
             for name in islice(filter(options.wants, boxes.features), 1):
                 kinds[name] = BoxCoordinates(boxes)
         return kinds
+
+    @property
+    def decoded_type(self) -> None:
+        return None
 
     @property
     def judged_features(self) -> tuple[str, ...]:
@@ -125,9 +92,11 @@ class Images(Tensors):
         shape = (-1, -1, channels[0] if len(channels) == 1 else -1)
         return replace(self, layout=replace(self.layout, shape=shape, formats=formats))
 
-    def accumulator(self, name: str, config: ScanConfig) -> ImageProfile:
+    def accumulator(self, name: str, config: ScanConfig) -> ImageProfile:  # type: ignore[override]
         reader = ImageReader(name, self.layout, self.annotations, config.thorough)
-        return ImageProfile(reader, compared=name in config.identities.content)
+        has_floats = "float" in self.layout.dtype and self.layout.storage in ("raw", "tensor")
+        floats = ExaminedProfile(self, name) if has_floats else None
+        return ImageProfile(reader, name in config.identities.content, floats)
 
     def chart(self, feature: FeatureAcrossSplits) -> Charted:
         return number_chart(
@@ -148,7 +117,7 @@ class Images(Tensors):
             images.decoded,
             images.bad,
         )
-        boxes = self.annotations.boxes and images.box_sizes.statistics(self.annotations.boxes)
+        boxes = self.annotations.boxes and _box_statistics(images, self.annotations.boxes, feature)
         mask = images.masks.statistics()
         return replace(stats, images=found, mask=mask or UNSET, boxes=boxes or UNSET)
 
@@ -187,5 +156,32 @@ class BoxCoordinates(Number):
     def statistics(
         self, stats: FeatureStats, feature: FeatureAcrossSplits, split: str
     ) -> FeatureStats:
-        boxes = feature.accumulators[split].box_sizes.statistics(self.boxes)
+        boxes = _box_statistics(feature.accumulators[split], self.boxes, feature)
         return replace(super().statistics(stats, feature, split), boxes=boxes or UNSET)
+
+
+def _plain_array(name: str, layout: Layout) -> FeatureKind:
+    return Tensors(layout) if layout.storage == "numbers" else array_kind(name, layout)
+
+
+def _overrides(presample: Presample, options: Options) -> dict[str, Any]:
+    """The user's, over what TFDS declares. What the user calls something else is no image."""
+    given: dict[str, Any] = {}
+    for name, each in declared_features(presample.companions).items():
+        is_picture = (
+            len(each.shape) == 3 and min(each.shape[:2]) >= 8 and each.shape[2] in (1, 3, 4)
+        )
+        if is_picture and each.dtype in DTYPES and each.encoding != "zlib":
+            steps = [-1] if each.steps and each.encoding == "none" else []
+            given[name] = {"shape": [*steps, *each.shape], "dtype": each.dtype}
+    others = (name for name in presample.shapes.names if options.describes(name))
+    return given | dict.fromkeys(others) | options.images
+
+
+def _box_statistics(profile: Any, boxes: Boxes, feature: FeatureAcrossSplits) -> BoxStats | None:
+    """With the names of the classes, where the records have only their ids."""
+    stats = profile.box_sizes.statistics(boxes)
+    kind = feature.config.kinds.get(boxes.labels[0]) if boxes.labels else None
+    if not (stats and kind and (listed := kind.class_list)):
+        return stats
+    return replace(stats, classes=[replace(c, name=listed.text(c.name)) for c in stats.classes])

@@ -22,6 +22,7 @@ DTYPES = (
     *("uint8", "int8", "uint16", "int16", "int32", "int64"),
     *("float16", "float32", "float64", "bool"),
 )
+NPY = ".npy"  # Among `formats`, it marks tensors that NumPy saved.
 MAX_RANK = 8
 MAX_CHANNELS = 64
 
@@ -76,6 +77,8 @@ class Layout:
                 "numbers": f"A list of {self.dtype} {'pixels' if self.is_image else 'values'}",
                 "tensor": f"A serialized {self.dtype} {'image ' if self.is_image else ''}tensor",
             }[self.storage] + f" of shape {shape_text(self.shape)}"
+            what = what.replace("A serialized", "A .npy") if NPY in self.formats else what
+            what = what.removesuffix(" of shape [?]")
         order = ", channels first" if self.channels_first else ""
         evidence = f": {self.evidence}" if self.evidence else ""
         sureness = _CERTAINTY_WORDS[self.certainty]
@@ -155,12 +158,6 @@ def parse_overrides(images: Mapping[str, Any] | None) -> dict[str, dict[str, Any
             f"{{'image': {{'shape': [28, 28, 1], 'dtype': 'uint8'}}}}, but it is {images!r}."
         )
     return {name: _parse_override(name, given) for name, given in images.items()}
-
-
-def features_named_in(overrides: Mapping[str, Any]) -> list[str]:
-    """The features that checked overrides describe, and those that they take sizes from."""
-    shapes = ((given or {}).get("shape", ()) for given in overrides.values())
-    return [*overrides, *(part for shape in shapes for part in shape if isinstance(part, str))]
 
 
 def _parse_override(name: str, given: Any) -> dict[str, Any] | None:

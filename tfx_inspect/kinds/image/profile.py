@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from tfx_inspect.kinds.examined import ExaminedProfile
 from tfx_inspect.kinds.image.annotations import Annotations
 from tfx_inspect.kinds.image.box_faults import check_boxes
 from tfx_inspect.kinds.image.box_sizes import BoxSizes
@@ -57,8 +59,14 @@ class ImageProfile(KindAccumulator):
     `count` is all images. `decoded` of them were checked in full, and `bad` are unreadable.
     """
 
-    def __init__(self, reader: ImageReader, compared: bool = False) -> None:
-        """Near-copies are looked for if the feature is `compared`, and all is decoded."""
+    def __init__(
+        self, reader: ImageReader, compared: bool = False, floats: ExaminedProfile | None = None
+    ) -> None:
+        """Near-copies are looked for if the feature is `compared`, and all is decoded.
+
+        `floats` looks for NaN among pixels that are floats in bytes.
+        """
+        self._floats = floats
         self.reader, self.layout, self.annotations = reader, reader.layout, reader.annotations
         self.count = self.decoded = self.bad = self.records = 0
         self.formats: Counter[str] = Counter()
@@ -69,7 +77,13 @@ class ImageProfile(KindAccumulator):
         is_compared = compared and reader.thorough and not reader.annotations.is_mask
         self._similar = SimilarPictures() if is_compared else None
 
+    @property
+    def traits(self) -> dict[str, Tally[Any]]:
+        return self._floats.traits if self._floats else defaultdict(Tally)
+
     def add(self, batch: Batch) -> None:
+        if self._floats:
+            self._floats.add(batch)
         readings, contents = self.reader.read(batch)
         self.count += readings.count
         self.bad += readings.bad
@@ -90,6 +104,8 @@ class ImageProfile(KindAccumulator):
         self.faults.add_batch(readings.faults, batch.ids)
 
     def merge(self, other: ImageProfile) -> None:
+        if self._floats and other._floats:
+            self._floats.merge(other._floats)
         self.count += other.count
         self.decoded += other.decoded
         self.bad += other.bad

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from tfx_inspect.kinds.image.layout import Wrapper
-from tfx_inspect.kinds.image.tensors import read_tensor
+from tfx_inspect.records.tensors import read_tensor
 
 _DATA_URI = rb"data:[\w/+.-]{0,40};base64,"
 _BASE64_START = re.compile(rb"(?:%s)?[\w+/\r\n-]{24,}=*\s*" % _DATA_URI)

@@ -13,12 +13,13 @@ from tfx_inspect.report.html.budget import script_json
 # Later styles override earlier ones.
 _STYLES = (
     *("tokens", "base", "controls", "summary", "table", "charts", "cards", "groups"),
-    *("pictures", "record"),
+    *("pictures", "sounds", "record"),
 )
 # The scripts are joined into one function scope. Each uses only names from those before it.
 _SCRIPTS = (
     *("dom", "view", "format", "keyboard", "controls", "tooltip", "theme"),
-    *("pictures", "cells", "selection", "charts", "coverage", "filters", "summary", "checks"),
+    *("pictures", "sounds", "cells", "selection", "charts", "coverage", "filters"),
+    *("summary", "checks"),
     *("table", "records", "record", "features", "groups", "images", "text", "code"),
     *("tabs", "element"),
 )

@@ -25,6 +25,10 @@ def embedded_image(uri: str | None) -> str | None:
     return uri if uri and uri.startswith(("data:image/png;", "data:image/jpeg;")) else None
 
 
+def embedded_sound(uri: str) -> str:
+    return uri if uri.startswith(("data:audio/wav;", "data:audio/mpeg;")) else ""
+
+
 class Budget:
     """Bytes of JSON that may still go into the page."""
 

@@ -10,12 +10,13 @@ from tfx_inspect.model.report import Contents, Feature, FeatureStats, Spread
 from tfx_inspect.model.rows import MAX_FEATURES
 from tfx_inspect.report.html.budget import Budget
 from tfx_inspect.report.html.figures import feature_figures, text_figures
-from tfx_inspect.report.labels import type_text
+from tfx_inspect.report.labels import class_text, type_text
 from tfx_inspect.util.printing import clipped
 
 _NAME_BYTES = 900_000
 _STATISTICS_BYTES = 1_700_000
 _TOP_TOKENS = 12
+_FRACTIONAL = ("value", "seconds", "norm")
 _WEIGHTS = {"error": 1_000_000, "warning": 1000, "info": 2}
 
 
@@ -106,9 +107,15 @@ def chart_data(feature: Feature, each: list[FeatureStats | None]) -> dict[str, A
     assert feature.chart is not None
     chart: dict[str, Any] = {"measure": feature.chart.measure}
     if feature.chart.categories:
-        chart["categories"] = [clipped(category, 80) for category in feature.chart.categories]
+        chart["categories"] = [
+            clipped(class_text(feature, each), 80) for each in feature.chart.categories
+        ]
     else:
-        chart["whole"] = feature.chart.measure != "value" or feature.kind == "int"
+        chart["whole"] = (
+            feature.chart.measure not in _FRACTIONAL
+            or feature.kind == "int"
+            and feature.chart.measure == "value"
+        )
         *edges, last = feature.chart.edges
         if chart["whole"]:  # So that the last bin of hours reads "23", and not "23 to 24".
             spreads = (_charted(stats, feature.chart.measure) for stats in each if stats)
@@ -129,7 +136,7 @@ def _charted(stats: FeatureStats, measure: str) -> Spread | None:
         "bytes": stats.lengths,
         "characters": stats.text.characters if stats.text else None,
         "width": stats.images.width if stats.images else None,
-    }.get(measure)
+    }.get(measure, stats.measured or None)
 
 
 def _text(stats: FeatureStats | None) -> dict[str, Any] | None:

@@ -72,7 +72,9 @@ def _figures(feature: Feature, stats: FeatureStats) -> Figures:
     figures["NaN"] = _portion(stats.nan, stats.values)
     figures["Infinite"] = _portion(stats.infinite, stats.values)
     if stats.figures:
-        return figures | {clipped(k, 60): clipped(v, 60) for k, v in stats.figures.items()}
+        figures |= {clipped(k, 60): clipped(v, 60) for k, v in stats.figures.items()}
+        has_numbers = stats.numbers and feature.role in ("tensor", "embedding")
+        return figures | (_number_figures(stats.numbers) if has_numbers and stats.numbers else {})
     if stats.images:
         return figures | _image_figures(stats.images)
     if stats.frequencies and feature.role in ("category", "identifier", "text"):
@@ -96,6 +98,8 @@ def _headline(feature: Feature, stats: FeatureStats) -> Figures:
     figures, found = {}, stats.frequencies
     if stats.images and stats.images.width and stats.images.height:
         figures["median size"] = f"{stats.images.width.median:.0f}×{stats.images.height.median:.0f}"
+    elif stats.measured and feature.chart:
+        figures[f"median {feature.chart.measure}"] = _median(stats.measured)
     elif stats.text:
         figures["median tokens"] = f"{_about(stats.text.tokens)}{stats.text.tokens.median:,.0f}"
     elif feature.role == "category" and found and found.top:

@@ -8,7 +8,7 @@ from tfx_inspect.model.report import Feature, Groups
 from tfx_inspect.report.html.budget import Budget
 from tfx_inspect.report.html.feature_data import chart_data
 from tfx_inspect.report.html.figures import feature_figures, headline_figures
-from tfx_inspect.report.labels import group_labels, groups_text, type_text
+from tfx_inspect.report.labels import group_titles, groups_text, type_text
 from tfx_inspect.util.printing import clipped
 
 _GROUP_BYTES = 700_000
@@ -19,7 +19,7 @@ def group_data(groups: Groups, splits: int, budget: Budget, notes: list[str]) ->
     names = list(groups.records)
     data: dict[str, Any] = {
         "about": clipped(groups_text(groups, splits), 400),
-        "names": [clipped(label) for label in group_labels(names, groups.by)],
+        "names": [clipped(label) for label in group_titles(groups, names)],
         "records": list(groups.records.values()),
     }
     budget.take(data)

@@ -7,6 +7,7 @@ no name from the data is ever a key.
 from __future__ import annotations
 
 import itertools
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -15,7 +16,7 @@ from tfx_inspect.model.finding import SEVERITIES, CheckResult, Finding
 from tfx_inspect.model.report import Contents, Feature, SplitSummary
 from tfx_inspect.model.rows import Picture, Row
 from tfx_inspect.records.faults import Fault
-from tfx_inspect.report.html.budget import Budget, embedded_image
+from tfx_inspect.report.html.budget import Budget, embedded_image, embedded_sound
 from tfx_inspect.report.html.feature_data import feature_data
 from tfx_inspect.report.html.group_data import group_data
 from tfx_inspect.report.html.heading import Heading, short_path
@@ -192,6 +193,9 @@ def _cells(row: Row, index: _Index) -> dict[int, Any]:
         for key in _CELL_EXTRAS:
             if (value := getattr(cell, key)) is not None:
                 entry[key] = value
+        entry |= {key: value for key in ("text", "names") if (value := getattr(cell, key))}
+        if cell.clips:
+            entry["clips"] = [replace(clip, uri=embedded_sound(clip.uri)) for clip in cell.clips]
         if cell.pictures:
             entry["pictures"] = [_picture(picture) for picture in cell.pictures]
         entries[position] = entry

@@ -42,7 +42,11 @@ function valueView(feature, cell, position, query, brief) {
   const text = cell.values[position];
   if (cell.binary?.includes(position)) return h("span.binary", text);
   if (kindOf(feature, cell) !== "bytes") {
-    return h(NON_FINITE.has(text) ? "span.nan" : "span.number", highlighted(text, query));
+    const name = cell.names?.[position];
+    return [
+      h(NON_FINITE.has(text) ? "span.nan" : "span.number", highlighted(text, query)),
+      name && [" ", h("bdi.class", highlighted(name, query))],
+    ];
   }
   if (!text.trim()) return h("span.blank", { title: "A blank string" }, `"${text}"`);
   const size = !brief && cell.sizes?.[position];
@@ -91,6 +95,16 @@ function briefCell(feature, cell, query) {
       several && h("span.tag", lengthText(cell)),
     );
   }
+  if (cell.clips) {
+    const several = kindOf(feature, cell) === "bytes" && countOf(cell) > 1;
+    return h("div.list", briefClip(cell.clips[0]), several && h("span.tag", lengthText(cell)));
+  }
+  if (cell.text) {
+    const text = h("div.clamp", { dir: "auto" }, highlighted(excerpt(cell.text, query), query));
+    const count = cell.token_count;
+    const tag = count && h("span.tag", { title: counted(count, "token") }, grouped(count));
+    return h("div.list", text, tag);
+  }
   if (!feature.list && countOf(cell) === 1) {
     return h("div.clamp", valueView(feature, cell, 0, query, true), kindTag(feature, cell));
   }
@@ -129,6 +143,15 @@ function fullPicture(picture) {
   return [h("figure", pictureView(picture), h("figcaption", parts)), channelViews(picture)];
 }
 
+function tokenViews({ tokens, token_count }) {
+  const rest = token_count == null ? "many" : token_count - tokens.length;
+  return h(
+    "div.tokens",
+    tokens.map((token) => h("bdi", token)),
+    rest && h("small", `and ${grouped(rest)} more`),
+  );
+}
+
 function fullCell(feature, cell, query) {
   const gap = gapView(feature, cell);
   if (gap) return gap;
@@ -137,9 +160,17 @@ function fullCell(feature, cell, query) {
     const note = count > 1 && h("div.aside", lengthText(cell));
     return [h("div.pictures", cell.pictures.map(fullPicture)), note];
   }
+  if (cell.clips) {
+    const several = kindOf(feature, cell) === "bytes" && count > 1;
+    return [cell.clips.map(fullClip), several && h("div.aside", lengthText(cell))];
+  }
+  const meaning = cell.text && h("p.meaning", { dir: "auto" }, highlighted(cell.text, query));
+  if (meaning && kindOf(feature, cell) === "bytes") return meaning;
   const cut = count > cell.values.length ? `, the first ${grouped(cell.values.length)} shown` : "";
   const stepped = cell.steps?.some((size) => size !== 1);
   return [
+    meaning,
+    meaning && tokenViews(cell),
     stepped ? stepViews(feature, cell, query) : listView(feature, cell, 0, Infinity, query, false),
     laterFaults(cell, Infinity),
     kindTag(feature, cell),

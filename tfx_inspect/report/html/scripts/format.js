@@ -49,7 +49,15 @@ function edgeTexts(edges) {
   }
 }
 
-const UNITS = { count: "values", characters: "characters", bytes: "bytes", width: "px wide" };
+const UNITS = {
+  count: "values",
+  characters: "characters",
+  bytes: "bytes",
+  width: "px wide",
+  tokens: "tokens",
+  seconds: "seconds",
+  norm: "in norm",
+};
 
 /** The label of every bin, of those beyond the ends, and of the two ends of the axis. */
 function chartLabels(chart) {

@@ -8,7 +8,8 @@ function fieldView(view, row, feature, chosen) {
   const whole = cell?.values.length && !cell.sizes && countOf(cell) === cell.values.length;
   const showStatistics = () => view.showFeature(feature);
   const name = h("bdi", feature.name || '""');
-  const tall = cell?.pictures || cell?.steps || cell?.values.join(", ").length > 44;
+  const tall =
+    cell?.pictures || cell?.clips || cell?.text || cell?.steps || cell?.values.join(", ").length > 44;
   return h(
     tall ? "div.entry.tall" : "div.entry",
     { "data-level": findingAt(view, row, feature)?.severity, "data-chosen": chosen },

@@ -7,9 +7,9 @@ function orderedColumns(view, name) {
   const named = new Set(view.state.finding?.features);
   const rank = (feature) => {
     if (named.has(feature.id)) return 0;
-    if (feature.role === "image") return 1;
+    if (feature.role === "image" || feature.role === "audio") return 1;
     if (feature.label) return 2;
-    return feature.role === "text" ? 3 : 4;
+    return feature.role === "text" || feature.role === "tokens" ? 3 : 4;
   };
   return featuresNamed(view, name).sort((a, b) => rank(a) - rank(b));
 }

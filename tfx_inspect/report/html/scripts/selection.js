@@ -30,6 +30,7 @@ function inBin(cell, bin) {
 function searchText(row) {
   row.searchText ??= Object.values(row.cells)
     .flatMap((cell) => cell.values.filter((_, position) => !cell.binary?.includes(position)))
+    .concat(Object.values(row.cells).flatMap((cell) => cell.text ?? cell.names ?? []))
     .concat(row.outline ?? [])
     .join("\n")
     .toLowerCase();
@@ -41,6 +42,8 @@ function sortKey(view, feature, row) {
   if (feature === ADDRESS) return `${row.split} ${view.data.files[row.file].name} ${row.index}`;
   const cell = row.cells[feature.id];
   if (!cell?.values.length) return null;
+  if (cell.clips) return cell.clips[0].seconds;
+  if (feature.role === "tokens") return cell.token_count;
   if (feature.list) return countOf(cell);
   if (cell.binary) return cell.sizes[0];
   const [value] = cell.values;

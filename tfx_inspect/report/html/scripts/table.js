@@ -85,7 +85,7 @@ function addressView(view, row) {
 }
 
 function isNumeric(feature) {
-  return !feature.list && (feature.kind === "int" || feature.kind === "float");
+  return !feature.list && !feature.layout && (feature.kind === "int" || feature.kind === "float");
 }
 
 function tableRow(view, row, rows, columns, withOutline) {

@@ -53,21 +53,13 @@ function textCards(view, feature) {
 
 function tokenLine(view, feature, row, rows) {
   const cell = row.cells[feature.id];
-  const rest = cell.token_count == null ? "many" : cell.token_count - cell.tokens.length;
   const address = addressView(view, row);
   address.addEventListener("click", () => view.set({ open: { row, rows, feature } }));
   return h(
     "tr",
     h("th", { scope: "row" }, address),
     h("td", h("div.clamp.source", { dir: "auto" }, cell.values[0])),
-    h(
-      "td",
-      h(
-        "div.tokens",
-        cell.tokens.map((token) => h("bdi", token)),
-        rest && h("small", `and ${grouped(rest)} more`),
-      ),
-    ),
+    h("td", tokenViews(cell)),
   );
 }
 

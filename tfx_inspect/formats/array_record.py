@@ -1,0 +1,102 @@
+"""ArrayRecord as a `Format`, read through its own library. A record's offset is its index."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import shutil
+import tempfile
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from tfx_inspect.formats.base import Format
+from tfx_inspect.formats.logs import Part, PartLog
+from tfx_inspect.formats.tfrecord.signatures import ARRAY_RECORD_MAGIC
+from tfx_inspect.records.batch import record_id
+from tfx_inspect.records.chunks import Chunk
+from tfx_inspect.records.faults import Fault, FaultKind
+from tfx_inspect.storage.files import DataFile, is_uri
+from tfx_inspect.util.progress import Progress
+
+_FIRST_READ, _LARGEST_READ = 16, 1 << 16  # In records.
+
+
+class ArrayRecord(Format):
+    name = "ArrayRecord"
+
+    def recognises(self, head: bytes, part: Part) -> bool:
+        is_one = part.any_format and head.startswith(ARRAY_RECORD_MAGIC)
+        return is_one and importlib.util.find_spec("array_record") is not None
+
+    def read(
+        self, stream: BinaryIO, head: bytes, log: PartLog, progress: Progress, chunk_bytes: int
+    ) -> Iterator[Chunk]:
+        from array_record.python.array_record_module import ArrayRecordReader
+
+        with _local_path(log.part.file, stream) as path:
+            reader = ArrayRecordReader(path)
+            try:
+                if not reader.ok():
+                    reader.close()  # It raises the reason.
+                yield from _chunks(reader, log, chunk_bytes)
+            except (RuntimeError, ValueError, IndexError) as error:
+                message = f"The ArrayRecord file is cut or damaged: {error}"
+                log.framing.add(Fault(log.part.file.path, None, None, "unreadable-file", message))
+            finally:
+                with contextlib.suppress(RuntimeError):
+                    reader.close()
+        progress(log.part.size)
+
+    def reader_code(self, files: str, compression: str | None) -> str:
+        return (
+            f"tf.data.Dataset.from_generator(\n    lambda: array_records({files}),\n"
+            "    output_signature=tf.TensorSpec([], tf.string),\n)"
+        )
+
+    reader_helper = '''
+def array_records(paths):
+    """The serialized records of ArrayRecord files."""
+    from array_record.python.array_record_module import ArrayRecordReader
+
+    for path in paths:
+        reader = ArrayRecordReader(path)
+        yield from (reader.read() for _ in range(reader.num_records()))
+        reader.close()
+'''
+
+
+def _chunks(reader: Any, log: PartLog, chunk_bytes: int) -> Iterator[Chunk]:
+    total, count = reader.num_records(), _FIRST_READ
+    while (start := log.indices) < total:
+        stop = min(start + count, total)
+        payloads = reader.read(start, stop)
+        sizes = list(map(len, payloads))
+        if max(sizes) > log.part.max_record_bytes:
+            yield from _without_oversized(payloads, log)
+        else:
+            yield Chunk.of(payloads, record_id(log.part.number, start), range(start, stop))
+        log.indices = stop
+        count = max(1, min(chunk_bytes * len(sizes) // (sum(sizes) + 1), _LARGEST_READ))
+
+
+def _without_oversized(payloads: list[bytes], log: PartLog) -> Iterator[Chunk]:
+    kind: FaultKind = "oversized-record"
+    message = "The record is over the size limit. If it is real, raise max_record_bytes."
+    for index, payload in enumerate(payloads, log.indices):
+        if len(payload) > log.part.max_record_bytes:
+            log.framing.add(Fault(log.part.file.path, index, index, kind, message))
+        else:
+            yield Chunk.of([payload], record_id(log.part.number, index), [index])
+
+
+@contextlib.contextmanager
+def _local_path(file: DataFile, stream: BinaryIO) -> Iterator[str]:
+    """The library opens files by name."""
+    if not is_uri(file.path):
+        yield file.location
+        return
+    with tempfile.NamedTemporaryFile() as copy:
+        stream.seek(0)
+        shutil.copyfileobj(stream, copy)
+        copy.flush()
+        yield copy.name

@@ -1,0 +1,1 @@
+"""Class ids and names that a companion file lists."""

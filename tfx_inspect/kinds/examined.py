@@ -1,0 +1,202 @@
+"""A base for the kinds that examine every value, and note measures and traits of each record."""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from msgspec import UNSET
+
+from tfx_inspect.checks.base import FeatureFinder, Finder, Observation, observe
+from tfx_inspect.checks.scope import Scope, skipped
+from tfx_inspect.engine.selection import Filter
+from tfx_inspect.kinds.base import FeatureKind
+from tfx_inspect.kinds.charts import Charted, bins_of, number_chart
+from tfx_inspect.kinds.figures import spread_of
+from tfx_inspect.model.finding import Severity
+from tfx_inspect.model.report import Feature, FeatureStats
+from tfx_inspect.model.rows import Cell
+from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.config import ScanConfig
+from tfx_inspect.profile.features import KindAccumulator
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.columns import Column
+from tfx_inspect.sketches.hits import RecordHits, Tally
+from tfx_inspect.sketches.numbers import NumberProfile
+
+# Something that a record has, and its particulars, such as ("rate", 44100) or ("silent", None).
+Trait = tuple[str, Any]
+
+_MAX_TRAITS = 256
+_QUANTILES = 20
+
+
+@dataclass
+class Examination:
+    """One feature in one batch: numbers by their measure, sums, and the rows with each trait."""
+
+    numbers: dict[str, list[np.ndarray]] = field(default_factory=lambda: defaultdict(list))
+    totals: Counter[str] = field(default_factory=Counter)
+    rows: dict[Trait, list[int]] = field(default_factory=lambda: defaultdict(list))
+
+    def mark(self, trait: Trait, rows: np.ndarray) -> None:
+        if len(rows):
+            self.rows[trait] += rows.tolist()
+
+
+class ExaminedKind(FeatureKind):
+    """Given `examine`, it has an accumulator, row masks, and a chart of its `measure`."""
+
+    @property
+    def measure(self) -> str | None:
+        """The numbers to chart, and to look for drift in. With None it has the usual chart."""
+        return None
+
+    @property
+    def examined_features(self) -> Sequence[str]:
+        """Other features that `examine` reads."""
+        return ()
+
+    def examine(self, name: str, batch: Batch) -> Examination:
+        raise NotImplementedError
+
+    def figures(self, profile: ExaminedProfile) -> dict[str, str]:
+        return {}
+
+    def accumulator(self, name: str, config: ScanConfig) -> ExaminedProfile:
+        return ExaminedProfile(self, name)
+
+    def chart(self, feature: FeatureAcrossSplits) -> Charted:
+        if (measure := self.measure) is None:
+            return super().chart(feature)
+        return number_chart(
+            measure, {s: p.numbers[measure] for s, p in feature.accumulators.items()}
+        )
+
+    def statistics(
+        self, stats: FeatureStats, feature: FeatureAcrossSplits, split: str
+    ) -> FeatureStats:
+        profile = feature.accumulators[split]
+        measured = self.measure and spread_of(profile.numbers[self.measure], _QUANTILES)
+        return replace(stats, figures=self.figures(profile) or UNSET, measured=measured or UNSET)
+
+    def measures(self, feature: FeatureAcrossSplits, split: str) -> dict[str, NumberProfile]:
+        return (
+            {self.measure: feature.accumulators[split].numbers[self.measure]}
+            if self.measure
+            else {}
+        )
+
+
+class ExaminedProfile(KindAccumulator):
+    """The sum of a feature's examinations."""
+
+    def __init__(self, kind: ExaminedKind, name: str) -> None:
+        self._kind, self._name = kind, name
+        self.numbers: dict[str, NumberProfile] = defaultdict(NumberProfile)
+        self.totals: Counter[str] = Counter()
+        self.traits: dict[str, Tally[Any]] = defaultdict(partial(Tally, _MAX_TRAITS))
+
+    def add(self, batch: Batch) -> None:
+        found = self._kind.examine(self._name, batch)
+        for measure, parts in found.numbers.items():
+            for numbers in parts:
+                self.numbers[measure].add(numbers)
+        self.totals.update(found.totals)
+        for (trait, detail), rows in found.rows.items():
+            self.traits[trait].of(detail).add(batch.ids[np.unique(rows)])
+
+    def merge(self, other: ExaminedProfile) -> None:
+        for measure, numbers in other.numbers.items():
+            self.numbers[measure].merge(numbers)
+        self.totals.update(other.totals)
+        for trait, tally in other.traits.items():
+            self.traits[trait].merge(tally)
+
+    def flush(self) -> None:
+        for numbers in self.numbers.values():
+            numbers.flush()
+
+    def seal(self) -> None:
+        for numbers in self.numbers.values():
+            numbers.seal()
+
+
+def binned(cell: Cell, feature: Feature, numbers: Sequence[float]) -> Cell:
+    """The cell in the bins of its measured numbers."""
+    return replace(cell, bins=bins_of(numbers, feature.chart.edges)) if feature.chart else cell
+
+
+def trait_cases(feature: FeatureAcrossSplits, trait: str) -> dict[Any, dict[str, RecordHits]]:
+    """For each of a trait's particulars, commonest first, the records in each split."""
+    cases: dict[Any, dict[str, RecordHits]] = defaultdict(dict)
+    for split, profile in feature.accumulators.items():
+        for detail, hits in profile.traits[trait].cases.items():
+            cases[detail][split] = hits
+    return dict(sorted(cases.items(), key=lambda case: -sum(h.count for h in case[1].values())))
+
+
+def observe_trait(
+    feature: FeatureAcrossSplits,
+    trait: Trait,
+    says: str,
+    advice: str,
+    severity: Severity | None = None,
+    after: str = "",
+    stops_reading: bool = False,
+) -> Iterator[Observation]:
+    """With a detail such as `'audio' SAYS in 3 records (1%)AFTER.`"""
+    kind, cases = feature.role, trait_cases(feature, trait[0]).get(trait[1], {})
+    assert isinstance(kind, ExaminedKind)
+    mask = Filter(
+        partial(_has_trait, kind, feature.name, trait), "", [feature.name, *kind.examined_features]
+    )
+    detail = f"{feature.quoted} {says} in {feature.how_many(cases)}{after}."
+    found = observe(feature, cases, detail, advice, severity, mask)
+    return (replace(seen, stops_reading=stops_reading) for seen in found)
+
+
+def _has_trait(kind: ExaminedKind, name: str, trait: Trait, batch: Batch) -> np.ndarray:
+    mask = np.zeros(len(batch), bool)
+    mask[kind.examine(name, batch).rows.get(trait, [])] = True
+    return mask
+
+
+def values_in(batch: Batch, name: str) -> Iterator[tuple[int, Any]]:
+    """Each of a feature's byte strings, or each of its lists of numbers, with its row."""
+    columns = [column for column in batch.columns_named(name) if column.kind]
+    return heapq.merge(*map(_values, columns), key=lambda pair: pair[0])
+
+
+def _values(column: Column) -> Iterator[tuple[int, Any]]:
+    if column.kind == "bytes":
+        return zip(np.repeat(column.rows, column.lengths).tolist(), column.values, strict=True)
+    bounds = zip(
+        column.rows.tolist(), column.offsets.tolist(), column.offsets[1:].tolist(), strict=False
+    )
+    return ((row, column.values[start:end]) for row, start, end in bounds if end > start)
+
+
+FeatureTest = Callable[[FeatureAcrossSplits], bool]
+
+
+def has_role(*roles: str) -> FeatureTest:
+    return lambda feature: feature.role.role in roles
+
+
+def each_where(test: FeatureTest, *finders: FeatureFinder) -> Finder:
+    """A finder that asks these about each feature that passes the test."""
+    return lambda scan: (
+        s for f in filter(test, scan.features) for find in finders for s in find(f)
+    )
+
+
+def with_any(test: FeatureTest, reason: str) -> Callable[[Scan], Scope]:
+    """The scope of a check that is skipped, for this `reason`, unless a feature passes the test."""
+    return lambda scan: Scope() if any(map(test, scan.features)) else skipped(reason)

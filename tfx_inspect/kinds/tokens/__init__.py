@@ -1,0 +1,1 @@
+"""Lists of token ids, and the vocabularies that turn them into text."""

@@ -1,0 +1,162 @@
+"""What a TFDS folder declares: the records in each shard, and each feature's form."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tfx_inspect.errors import InspectError
+from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.records.faults import Fault
+from tfx_inspect.sources.companions import Companions, companion_bytes
+from tfx_inspect.sources.source import Source
+from tfx_inspect.storage import files
+from tfx_inspect.util.printing import counted
+
+_SHARD = re.compile(r"(.+)\.(?:tfrecord|array_record|parquet)-(\d+)-of-(\d+)")
+_INFO, _FEATURES = re.compile(r"dataset_info\.json"), re.compile(r"features\.json")
+_MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
+
+
+@dataclass(frozen=True)
+class Declared:
+    """One stored feature. -1 is a size that varies, and `steps` counts the sequences around it."""
+
+    shape: tuple[int, ...] = ()
+    dtype: str = ""
+    encoding: str = "none"
+    steps: int = 0
+    classes: int | None = None
+    is_audio: bool = False
+    rate: int | None = None
+
+
+def declared_features(companions: Companions) -> dict[str, Declared]:
+    """By their stored names. There are none unless the data has one features.json."""
+    paths = companions.named(_FEATURES)
+    if len(paths) != 1 or not companions.named(_INFO):
+        return {}
+    return companions.parsed(paths[0], _read_features) or {}
+
+
+def _read_features(path: str) -> dict[str, Declared]:
+    content = companion_bytes(path)
+    try:
+        return dict(_flattened("", json.loads(content)))
+    except _MALFORMED:
+        raise InspectError(f"{path} is not a list of features as TFDS writes it.") from None
+
+
+def _flattened(name: str, node: Mapping[str, Any]) -> Iterator[tuple[str, Declared]]:
+    kind, body = _kind_and_body(node)
+    if kind == "featuresdict":
+        for key, inner in body.items():
+            yield from _flattened(f"{name}/{key}".lstrip("/"), inner)
+    elif kind in ("sequence", "dataset"):
+        for key, each in _flattened(name, body["feature"]):
+            yield key, replace(each, steps=each.steps + 1)
+    elif kind == "classlabel":
+        count = body.get("numClasses", body.get("num_classes"))
+        yield name, Declared(classes=int(count) if count else None)
+    elif kind == "audio":
+        rate = body.get("sampleRate", body.get("sample_rate"))
+        yield name, Declared(is_audio=True, rate=int(rate) if rate else None)
+    elif kind == "tensor" and body:
+        shape = body.get("shape") or ()
+        sizes = shape.get("dimensions", ()) if isinstance(shape, Mapping) else shape
+        dtype, encoding = str(body.get("dtype", "")), str(body.get("encoding") or "none").lower()
+        yield name, Declared(tuple(int(size or -1) for size in sizes), dtype, encoding)
+
+
+def _kind_and_body(node: Mapping[str, Any]) -> tuple[str, Any]:
+    """The older dialect has a `type` and its `content`. The newer has a key for the kind."""
+    if "type" in node:
+        kind, body = node["type"].rpartition(".")[2].lower(), node.get("content") or {}
+        is_nested = kind == "featuresdict" and "type" not in body.get("features", {"type": ""})
+        return kind, body["features"] if is_nested else body
+    for key in ("featuresDict", "sequence", "classLabel", "audio", "tensor"):
+        if key in node:
+            return key.lower(), node[key]["features"] if key == "featuresDict" else node[key]
+    return "", {}
+
+
+def has_shards(source: Source) -> bool:
+    return any(_SHARD.fullmatch(file.name) for file in source.files)
+
+
+def shard_lengths(source: Source, companions: Companions) -> dict[str, dict[str, list[int]]]:
+    """For each dataset_info.json, by its path, the records in each shard of each split."""
+    paths = companions.named(_INFO) if has_shards(source) else []
+    return {path: found for path in paths if (found := companions.parsed(path, _read_lengths))}
+
+
+def _read_lengths(path: str) -> dict[str, list[int]]:
+    content = companion_bytes(path)
+    try:
+        splits = json.loads(content)["splits"]
+        listed = {
+            str(each["name"]): list(map(int, each.get("shardLengths", ()))) for each in splits
+        }
+    except _MALFORMED:
+        raise InspectError(f"{path} does not list splits as TFDS writes them.") from None
+    return {name: lengths for name, lengths in listed.items() if lengths}
+
+
+def count_faults(
+    source: Source, companions: Companions, logs: Mapping[str, Sequence[PartLog]]
+) -> list[tuple[str | None, Fault]]:
+    """Each shard or split that lacks the records listed for it, with our name for its split.
+
+    A damaged shard or a missing one is a fault already, and is passed over.
+    """
+    faults: list[tuple[str | None, Fault]] = []
+    for path, listed in shard_lengths(source, companions).items():
+        found: dict[str, list[tuple[str, PartLog]]] = defaultdict(list)
+        for split, log in ((split, log) for split, own in logs.items() for log in own):
+            if name := _split_of(log.part.file.path, os.path.dirname(path), listed):
+                found[name].append((split, log))
+        for name, lengths in listed.items():
+            if name in found:
+                own = [log for _, log in found[name]]
+                faults += [(found[name][0][0], f) for f in _mismatches(path, name, lengths, own)]
+            elif found and sum(lengths) and _is_whole_folder(source, path):
+                text = (
+                    f"It lists {counted(sum(lengths), 'record')} for {name!r}, which has no file."
+                )
+                faults.append((None, Fault(path, None, None, "count-mismatch", text)))
+    return faults
+
+
+def _is_whole_folder(source: Source, info: str) -> bool:
+    given = source.description.rstrip("/")
+    return source.is_one_path and not source.left_out and os.path.dirname(info).startswith(given)
+
+
+def _split_of(path: str, folder: str, listed: Mapping[str, Any]) -> str | None:
+    shard = os.path.dirname(path) == folder and _SHARD.fullmatch(files.base_name(path))
+    fitting = (name for name in listed if shard and shard[1].endswith(f"-{name}"))
+    return max(fitting, key=len, default=None)
+
+
+def _mismatches(info: str, name: str, lengths: list[int], logs: list[PartLog]) -> Iterator[Fault]:
+    counts = Counter[str]()
+    for log in logs:
+        counts[log.part.file.path] += log.indices
+    doubtful = {log.part.file.path for log in logs if log.framing.counts or not log.finished}
+    shards = {path: _SHARD.fullmatch(files.base_name(path)) for path in counts}
+    places = {path: (int(shard[2]), int(shard[3])) for path, shard in shards.items() if shard}
+    for path, (number, of) in places.items():
+        if number < of == len(lengths) and path not in doubtful and counts[path] != lengths[number]:
+            has, lists = counted(counts[path], "record"), f"{lengths[number]:,}"
+            text = f"It has {has}, but dataset_info.json lists {lists}."
+            yield Fault(path, None, None, "count-mismatch", text)
+    is_resharded = {of for _, of in places.values()} == {len(places)} != {len(lengths)}
+    if is_resharded and not doubtful and counts.total() != sum(lengths):
+        has = counted(counts.total(), "record")
+        text = f"It lists {sum(lengths):,} for {name!r}, which has {has}."
+        yield Fault(info, None, None, "count-mismatch", text)
