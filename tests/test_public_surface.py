@@ -20,7 +20,8 @@ TFX_NAMES = "ExampleCleaner ExampleInspector InspectionReport"
 
 # Positional arguments come in order, and those after the star are keywords.
 ARGUMENTS = {
-    "load": "source * component on_error images tokens waveforms arrays class_names max_record_bytes",
+    "load": """source * component on_error images tokens waveforms arrays class_names
+        max_record_bytes""",
     "verify": "source * component max_record_bytes",
     "inspect": """source * component sample_size seed label key_features spec ignore images deep
         max_record_bytes where by stratify identity rules severity redact config tokens waveforms

@@ -115,3 +115,25 @@ def test_patterns_known_only_at_run_time_are_refused(tmp_path):
     parameter = tfx.dsl.experimental.RuntimeParameter(name="input", ptype=str)
     with pytest.raises(tfx_inspect.InspectError, match="must be an example_gen_pb2.Input"):
         tfx_inspect.csv_example_gen(tmp_path, input_config=parameter)
+
+
+def test_a_csv_that_is_opened_directly_has_the_same_records(tmp_path):
+    lines = [
+        "id,whole,odd,real,special,wide,text,nothing,marked",
+        "1,7,+5,0.1,nan,1,plain,,NA",
+        '2,,1_000,-122.05,inf,9223372036854775808,"a, ""b""\nc",,2.5',
+        "3,-9007199254740993,007,16777217,1e39,3,,,3",
+        "4,0, 12 ,1e3,-Infinity,4, é ,,",
+    ]
+    path = put(tmp_path / "in/a.csv", "\r\n".join(lines).encode())
+    with pytest.warns(tfx_inspect.InspectWarning):
+        direct = tfx_inspect.load(path)
+    run(tmp_path, tfx_inspect.csv_example_gen(path))
+
+    def contents(payloads):
+        parsed = map(tf.train.Example.FromString, payloads)
+        return sorted(each.SerializeToString(deterministic=True) for each in parsed)
+
+    files = [str(file) for file in tmp_path.glob("out/*/examples/*/*/*.gz")]
+    expected = contents(tf.data.TFRecordDataset(files, "GZIP").as_numpy_iterator())
+    assert contents(record.serialized for record in direct) == expected

@@ -15,6 +15,7 @@ from tfx_inspect.records.decode import Decoded, decode_native, decode_only
 from tfx_inspect.records.decode_python import decode_python
 from tfx_inspect.records.example import Example, is_escaped
 from tfx_inspect.records.payloads import CONVERTERS, Mode, converted, foreign_mode, parse_as
+from tfx_inspect.records.predictions import is_classification
 
 _PROBED = 200
 _NO_MESSAGE = b"\xff"
@@ -105,8 +106,9 @@ def _joined(chunks: Sequence[Chunk], trim: bool = False) -> Chunk:
 
 def probe(chunk: Chunk, is_foreign: bool = False) -> Mode:
     """How to read a file, judged from its first records. They may be known to be no Examples."""
-    mode = "opaque" if is_foreign else _example_mode(chunk)
-    return foreign_mode(chunk.first_payload()) if mode == "opaque" else mode
+    first = chunk.first_payload()
+    mode = "opaque" if is_foreign or is_classification(first) else _example_mode(chunk)
+    return foreign_mode(first) if mode == "opaque" else mode
 
 
 def _example_mode(chunk: Chunk) -> Mode:

@@ -9,6 +9,7 @@ import numpy as np
 
 from tfx_inspect.records.example import Example, Values, name_of, parse_example, serialize_example
 from tfx_inspect.records.messages import message_classes
+from tfx_inspect.records.outline import fields_of
 from tfx_inspect.records.ranking import as_feature_lists, ranking_example
 from tfx_inspect.records.tensors import read_tensor
 
@@ -50,11 +51,20 @@ def prediction_example(payload: bytes) -> bytes | None:
     if method == "predict":
         return _predicted(log.predict)
     call = getattr(log, method)
+    if not call.HasField("response"):  # As a SequenceExample has none.
+        return None
     given, results = call.request.input, call.response.result.each
     outputs = list(map(_classes if method == "classify" else _regression, results))
     if given.with_context:
         return ranking_example(given.with_context) + as_feature_lists(outputs)
     return _together(given.plain.examples) + _together(outputs)
+
+
+def is_classification(payload: bytes) -> bool:
+    """Such a log also parses as a SequenceExample, but has a response where that has nothing."""
+    logs = [each.value for each in fields_of(payload) or () if each.number == 2]
+    fields = fields_of(logs[0]) if len(logs) == 1 and isinstance(logs[0], bytes) else None
+    return [each.number for each in fields or ()] == [1, 2]
 
 
 def _classes(result: Any) -> bytes:

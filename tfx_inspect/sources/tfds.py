@@ -75,7 +75,7 @@ def _flattened(name: str, node: Mapping[str, Any]) -> Iterator[tuple[str, Declar
 
 def _kind_and_body(node: Mapping[str, Any]) -> tuple[str, Any]:
     """The older dialect has a `type` and its `content`. The newer has a key for the kind."""
-    if "type" in node:
+    if node.get("type"):
         kind, body = node["type"].rpartition(".")[2].lower(), node.get("content") or {}
         is_nested = kind == "featuresdict" and "type" not in body.get("features", {"type": ""})
         return kind, body["features"] if is_nested else body

@@ -144,7 +144,7 @@ def _in_bytes(name: str, values: Sequence[bytes]) -> FeatureKind | None:
         for t in ("int64", "int32", "float16", "float32", "float64")
         if np.mean(lengths % np.dtype(t).itemsize == 0) > 0.9
     ]
-    dtype, evidence = plausible_dtype(values, whole), "the bytes read as plausible numbers only so"
+    dtype, evidence = plausible_dtype(values, whole), "that dtype gives plausible numbers"
     if dtype is None and lengths.min() == lengths.max() >= _SHORTEST_NARROW:
         dtype = narrow_dtype(values)
         if dtype is None and words_in(name) & _EMBEDDING_WORDS:

@@ -117,7 +117,8 @@ def chart_data(feature: Feature, each: list[FeatureStats | None]) -> dict[str, A
             and feature.chart.measure == "value"
         )
         *edges, last = feature.chart.edges
-        if chart["whole"]:  # So that the last bin of hours reads "23", and not "23 to 24".
+        # So that the last bin of hours reads "23", and not "23 to 24".
+        if chart["whole"] or (len(edges) == 1 and feature.chart.measure != "value"):
             spreads = (_charted(stats, feature.chart.measure) for stats in each if stats)
             largest = max((spread.maximum for spread in spreads if spread), default=last)
             last = max(edges[-1], min(last, float(largest)))
