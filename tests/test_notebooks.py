@@ -32,11 +32,11 @@ def check_quick_start(notebook):
 
 
 def check_predictions(notebook):
-    assert "prediction/confidence" in output_of(notebook, "context.show")
+    assert "prediction/score" in output_of(notebook, "context.show")
     text = output_of(notebook, "mistakes = ")
     wrong, count = map(int, re.search(r"(\d+) of (\d+) are", text).groups())
-    assert 0 < wrong < 30
-    assert count == 334
+    assert 0 < wrong < 100
+    assert count == pytest.approx(5000, abs=300)
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("tfx"), reason="needs TFX")

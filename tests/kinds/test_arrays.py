@@ -143,3 +143,16 @@ def test_the_code_of_spec_gives_the_arrays_and_nan_is_found(tmp_path, form):
     exec(report.contents.code, names)
     np.testing.assert_array_equal([record["x"] for record in names["dataset"]], arrays)
     assert [(f.code, f.count) for f in report.findings] == [("non-finite", 1)]
+
+
+@pytest.mark.parametrize("every", [3, 10])
+def test_some_arrays_of_another_dtype(tmp_path, every):
+    arrays = [a.astype("f4" if n % every else "f8") for n, a in enumerate(vectors())]
+    path = write(tmp_path / "data", [{"x": array.tobytes()} for array in arrays])
+    assert blamed(path, "odd-length") == {"all": list(range(0, 40, every))}
+
+
+def test_vectors_that_are_mostly_nan(tmp_path):
+    (arrays := vectors())[:30] = np.nan
+    path = write(tmp_path / "data", [{"embedding": array.tobytes()} for array in arrays])
+    assert one(path, "non-finite").count == 30

@@ -20,6 +20,7 @@ WAVEFORMS = {
     "floats": lambda wave: wave.tolist(),
     "integers": lambda wave: (wave * 32767).astype(int).tolist(),
     "pcm": lambda wave: (wave * 32767).astype("<i2").tobytes(),
+    "wide pcm": lambda wave: (wave.astype("f8") * 2**31).astype("<i4").tobytes(),
     "float bytes": lambda wave: wave.tobytes(),
 }
 
@@ -150,3 +151,22 @@ def test_the_code_of_spec_gives_the_samples(tmp_path, form):
     exec(tfx_inspect.inspect(path).contents.code, names)
     decoded = next(iter(names["dataset"]))[name].numpy().ravel()
     assert decoded == pytest.approx(tfx_inspect.load(path)[0].array(name), abs=1e-5)
+
+
+@pytest.mark.parametrize(("usual", "odd"), [("floats", 32768), ("pcm", "float bytes")])
+def test_a_waveform_on_another_scale(tmp_path, usual, odd):
+    records = [{"audio": WAVEFORMS[usual](tone(pitch=200 + n))} for n in range(12)]
+    records[9]["audio"] = WAVEFORMS[odd](tone()) if odd in WAVEFORMS else (tone() * odd).tolist()
+    assert "another scale" in only(write(tmp_path / "data", records), "odd-audio").message
+
+
+def test_a_feature_gives_the_channels(tmp_path):
+    record = {"audio": WAVEFORMS["pcm"](tone(channels=2)), "num_channels": 2, "sample_rate": 16000}
+    assert tfx_inspect.load(write(tmp_path / "data", [record]))[0].array("audio").shape == (4000, 2)
+
+
+def test_a_waveform_in_a_serialized_tensor(tmp_path):
+    tf, wave = pytest.importorskip("tensorflow"), tone(channels=2)
+    path = write(tmp_path / "data", [{"audio": tf.io.serialize_tensor(wave).numpy(), "sr": 16000}])
+    assert feature(path).splits["all"].figures["Duration"] == "0.25 s"
+    assert np.array_equal(tfx_inspect.load(path)[0].array("audio"), wave)

@@ -204,3 +204,20 @@ def test_count_mismatch(tmp_path, listed, words):
 def test_a_tfds_file_that_does_not_parse_is_a_note(tmp_path, name, text):
     (tfds(tmp_path) / name).write_text(text)
     assert name in only(tmp_path, "unused-companion").message
+
+
+def test_names_that_start_with_a_number(tmp_path):
+    labelled(tmp_path, "1 star\n2 stars\n3 stars\n")
+    assert names(tmp_path) == {"0": "1 star", "1": "2 stars", "2": "3 stars"}
+
+
+def test_one_bad_id_does_not_shift_names_that_count_from_1(tmp_path):
+    records = labelled(tmp_path, first=1)
+    write(tmp_path / "train/data", [*records, records[0] | {"label": 7, "age": 1}])
+    assert blamed(tmp_path, "label-out-of-range") == {"train": [300]}
+
+
+def test_a_split_with_no_labels_has_not_drifted(tmp_path):
+    labelled(tmp_path)
+    write(tmp_path / "test/data", [record | {"label": -1} for record in table(100, seed=1)])
+    assert only(tmp_path, "label-out-of-range").severity == "info"

@@ -1,6 +1,7 @@
 """Token ids: recognition, padding, text and `bad-tokens`."""
 
 import io
+import json
 import random
 
 import numpy as np
@@ -72,12 +73,22 @@ def test_our_own_vocabulary_keeps_its_offset(tmp_path):
     assert data[0].text("x") == "the dog saw [UNK] cat"
 
 
-def trained_tokenizer(folder, texts):
+def word_tokenizer(folder, texts):
     library = pytest.importorskip("tokenizers")
-    tokenizer = library.ByteLevelBPETokenizer()
-    tokenizer.train_from_iterator(texts, vocab_size=400, show_progress=False)
-    tokenizer.save(str(folder / "tokenizer.json"))
-    return lambda text: tokenizer.encode(text).ids
+    words = ["[UNK]", *{word for text in texts for word in text.split()}]
+    model = {
+        "type": "WordLevel",
+        "vocab": {w: n for n, w in enumerate(words)},
+        "unk_token": "[UNK]",
+    }
+    settings = dict.fromkeys(["truncation", "padding", "normalizer", "post_processor"])
+    settings |= {"version": "1.0", "added_tokens": [], "model": model}
+    settings |= {"pre_tokenizer": {"type": "WhitespaceSplit"}}
+    settings |= {"decoder": {"type": "WordPiece", "prefix": "##", "cleanup": False}}
+    (folder / "tokenizer.json").write_text(json.dumps(settings))
+    tokenizer = library.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+    return lambda text: list(map(int, tokenizer.encode(text).ids))
 
 
 def trained_sentencepiece(folder, texts):
@@ -89,7 +100,7 @@ def trained_sentencepiece(folder, texts):
     return library.SentencePieceProcessor(model_proto=model.getvalue()).encode
 
 
-@pytest.mark.parametrize("train", [trained_tokenizer, trained_sentencepiece])
+@pytest.mark.parametrize("train", [word_tokenizer, trained_sentencepiece])
 def test_a_librarys_vocabulary_gives_the_text_back(tmp_path, train):
     texts = sentences(30)
     encode = train(tmp_path, texts)
@@ -185,3 +196,9 @@ def test_redaction_leaves_out_the_text(tmp_path):
     with_vocabulary(tmp_path, padded(), [*WORDS[:4], *(f"zqx{n}" for n in range(496))])
     assert "zqx" in tfx_inspect.inspect(tmp_path).to_json()
     assert "zqx" not in tfx_inspect.inspect(tmp_path, redact="input_ids").to_json()
+
+
+def test_labels_that_are_mostly_ignored(tmp_path):
+    records = [{"labels": [-100] * (32 - len(ids)) + ids} for ids in sequences()]
+    stats = features(write(tmp_path / "data", records))["labels"].splits["all"]
+    assert stats.measured.mean == pytest.approx(np.mean(LENGTHS))

@@ -99,3 +99,10 @@ def test_an_ambiguous_csv_is_refused(tmp_path):
     (path := tmp_path / "a.csv").write_text('a,b\n"1,234",x\n')
     with pytest.raises(tfx_inspect.InspectError, match="`tfx-inspect run` and csv_example_gen"):
         tfx_inspect.load(path)
+
+
+def test_parquet_that_holds_serialized_examples(tmp_path):
+    rows = [example({"n": number % 9}) for number in range(10)]
+    pq.write_table(pa.table({"data": rows}), path := tmp_path / "a.parquet")
+    assert tfx_inspect.clean(path, tmp_path / "out", drop="duplicates").kept == {"all": 9}
+    assert [record["n"] for record in tfx_inspect.load(tmp_path / "out")] == list(range(9))

@@ -129,6 +129,8 @@ def _split_drift(feature: FeatureAcrossSplits) -> Iterator[Observation]:
             continue
         if not other.value_count or not train.value_count:
             continue
+        if feature.is_label and set(label_classes(other) or ()) == {"-1"}:  # It has no labels.
+            continue
         names = quoted_list([training]), quoted_list([name])
         if new := list(_new_categories(feature, name, train, other, names)):
             yield from new
@@ -155,7 +157,7 @@ def _class_drift(
     if not feature.is_label or feature.is_list:
         return None
     before, after = label_classes(train), label_classes(other)
-    if not before or not after or set(after) == {"-1"}:
+    if not before or not after:
         return None
     sizes = train.value_count, other.value_count
     counts = {

@@ -14,6 +14,7 @@ from tfx_inspect.errors import quoted_list
 from tfx_inspect.model.finding import Detail, Finding
 from tfx_inspect.profile.scan import RecordKey
 from tfx_inspect.sketches.hits import MAX_HIT_IDS
+from tfx_inspect.util.printing import counted
 
 _DETAILS = 2
 _NAMES = 12
@@ -126,7 +127,7 @@ def _details(group: list[Observation], features: list[str]) -> str:
     if others:
         return f"{text} Also affected: {quoted_list(others, _NAMES)}."
     more = len(distinct) - len(told)
-    return f"{text} There are {more} more such cases." if more else text
+    return f"{text} And {counted(more, 'more such case')}." if more else text
 
 
 def _firsts(group: list[Observation]) -> list[Observation]:

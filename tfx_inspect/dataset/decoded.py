@@ -54,8 +54,12 @@ def decoded_table(table: pa.Table, batch: Batch, decoders: Decoders) -> pa.Table
 
 
 def decoded_values(batch: Batch, decoders: Decoders) -> dict[str, list[Any]]:
-    examples = list(map(batch.example, range(len(batch)))) if decoders else []
-    return {
-        name: [example and kind.decoded(example, name) for example in examples]
-        for name, kind in decoders.items()
-    }
+    columns: dict[str, list[Any]] = {name: [] for name in decoders}
+    for record in map(batch.record, range(len(batch)) if decoders else ()):
+        try:
+            for name, kind in decoders.items():
+                columns[name].append(record.example and kind.decoded(record.example, name))
+        except InspectError as error:
+            place = record.address
+            raise InspectError(f"{place.file}, record {place.index}: {error}") from None
+    return columns

@@ -10,8 +10,6 @@ from tfx_inspect.errors import InspectError
 from tfx_inspect.storage.files import plain_path
 from tfx_inspect.util.arguments import one_of, whole_number
 
-_PCM = ("int16", "int32", "int8", "uint8", "float32", "float64")
-
 
 def checked_tokens(argument: str, given: Any) -> dict[str, Any]:
     def check(name: str, value: Any) -> Any:
@@ -28,6 +26,8 @@ def checked_tokens(argument: str, given: Any) -> dict[str, Any]:
 
 def checked_waveforms(argument: str, given: Any) -> dict[str, Any]:
     def check(name: str, value: Any) -> Any:
+        from tfx_inspect.kinds.audio.waveforms import PCM_DTYPES
+
         if isinstance(value, bool):
             return {} if value else None
         own = dict(value) if isinstance(value, Mapping) else {"rate": value}
@@ -35,7 +35,9 @@ def checked_waveforms(argument: str, given: Any) -> dict[str, Any]:
             one_of(f"A key for {name!r}", key, ("rate", "dtype", "channels"))
             what = f"The {key} of {name!r}"
             own[key] = (
-                one_of(what, item, _PCM) if key == "dtype" else whole_number(what, item, minimum=1)
+                one_of(what, item, PCM_DTYPES)
+                if key == "dtype"
+                else whole_number(what, item, minimum=1)
             )
         return own
 
@@ -43,9 +45,9 @@ def checked_waveforms(argument: str, given: Any) -> dict[str, Any]:
 
 
 def checked_arrays(argument: str, given: Any) -> dict[str, Any]:
-    from tfx_inspect.kinds.image.layout import parse_overrides
-
     def check(name: str, value: Any) -> Any:
+        from tfx_inspect.kinds.image.layout import parse_overrides
+
         return parse_overrides({name: value if isinstance(value, Mapping) else {"dtype": value}})[
             name
         ]

@@ -59,7 +59,7 @@ def read_class_list(path: str) -> ClassList:
         raise InspectError(f"{path} is no label map: it has no item.")
     numbered = [_NUMBERED.fullmatch(line) for line in lines if line.strip()]
     names = {int(match[1]): match[2].strip() for match in numbered if match}
-    if len(names) == len(numbered):
+    if len(set(names.values())) == len(numbered):  # "2 stars" and "3 stars" are names.
         return ClassList(base_name(path), names)
     return ClassList(base_name(path), dict(enumerate(map(str.strip, lines))), by_line=True)
 

@@ -9,6 +9,7 @@ from tfx_inspect.errors import InspectError
 from tfx_inspect.formats.base import Format, IndexFilter
 from tfx_inspect.formats.logs import Part, PartLog
 from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.chunks import Chunk
 from tfx_inspect.records.faults import Fault
 from tfx_inspect.util.progress import Progress
 
@@ -23,7 +24,7 @@ class Parquet(Format):
 
     def read(
         self, stream: BinaryIO, head: bytes, log: PartLog, progress: Progress, chunk_bytes: int
-    ) -> Iterator[Batch]:
+    ) -> Iterator[Batch | Chunk]:
         import pyarrow as pa
 
         from tfx_inspect.formats.parquet.reading import parquet_batches

@@ -12,27 +12,39 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tfx_inspect.formats.rows import batch_of_columns
-from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.batch import Batch, record_id
+from tfx_inspect.records.chunks import Chunk
 from tfx_inspect.records.columns import Column, Strings, offsets_of
 from tfx_inspect.records.example import ValueKind
 
 
-def parquet_batches(stream: BinaryIO, part_number: int, chunk_bytes: int) -> Iterator[Batch]:
+def parquet_batches(
+    stream: BinaryIO, part_number: int, chunk_bytes: int
+) -> Iterator[Batch | Chunk]:
     file = pq.ParquetFile(stream)
     groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
     row_bytes = sum(group.total_byte_size for group in groups) // max(file.metadata.num_rows, 1)
     first = 0
     for rows in file.iter_batches(batch_size=min(max(chunk_bytes // (row_bytes + 1), 1), 65536)):
-        columns = _columns(rows.schema.names, rows.columns)
-        yield batch_of_columns(columns, rows.num_rows, part_number, first, row_bytes)
+        if _holds_records(file.schema_arrow) and not rows.column(0).null_count:
+            indices = np.arange(first, first + rows.num_rows)
+            yield Chunk.of(rows.column(0).to_pylist(), record_id(part_number, first), indices)
+        else:
+            columns = _columns(rows.schema.names, rows.columns)
+            yield batch_of_columns(columns, rows.num_rows, part_number, first, row_bytes)
         first += rows.num_rows
 
 
+def _holds_records(schema: pa.Schema) -> bool:
+    """TFDS writes serialized Examples as the one column."""
+    return schema.names == ["data"] and schema.types == [pa.binary()]
+
+
 def _columns(names: list[str], arrays: list[pa.Array]) -> Iterator[Column]:
-    """A struct that holds bytes, as Hugging Face stores images and audio, gives `name/field`."""
+    """A struct of bytes or an array, as Hugging Face stores media, gives `name/field` columns."""
     for name, array in zip(names, arrays, strict=True):
         fields = list(array.type) if pa.types.is_struct(array.type) else []
-        if any(each.type in (pa.binary(), pa.large_binary()) for each in fields):
+        if any(f.type in (pa.binary(), pa.large_binary()) or f.name == "array" for f in fields):
             yield from _columns([f"{name}/{each.name}" for each in fields], array.flatten())
         else:
             yield _column(name, array)

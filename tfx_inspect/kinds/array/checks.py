@@ -33,19 +33,18 @@ def _odd_lengths(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     cases = trait_cases(feature, "length")
     usual, *others = cases or [0]
     records = sum(map(total, cases.values()))
-    if (
-        others
-        and records >= _MIN_RECORDS
+    is_rare = (
+        records >= _MIN_RECORDS
+        and others
         and records - total(cases[usual]) <= max(1, _ODD_SHARE * records)
-    ):
-        advice = (
-            "They will not batch. Twice or half as many means another dtype: cast before tobytes()."
-        )
-        for other in others:
-            after = f", and otherwise {usual:,}"
-            yield from observe_trait(
-                feature, ("length", other), f"holds {other:,} numbers", advice, after=after
-            )
+    )
+    is_other_dtype = len(others) == 1 and (others[0] == 2 * usual or usual == 2 * others[0])
+    advice = (
+        "They will not batch. Twice or half as many means another dtype: cast before tobytes()."
+    )
+    for other in others if is_rare or is_other_dtype else ():
+        says, after = f"holds {other:,} numbers", f", and otherwise {usual:,}"
+        yield from observe_trait(feature, ("length", other), says, advice, after=after)
 
 
 def _zero_vectors(feature: FeatureAcrossSplits) -> Iterator[Observation]:

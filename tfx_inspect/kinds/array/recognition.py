@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -30,6 +31,11 @@ _EMBEDDING_WORDS = {"embedding", "embeddings", "emb", "embs", "embed", "vec", "v
 _FEWEST_DIMENSIONS = 8
 _FEWEST_BYTES = 256  # In all the values that a dtype is judged from.
 _SHORTEST_NARROW = 32
+_FEW_SIZES = 3
+_ALL_NAN = {
+    "float32": re.compile(rb"(?:\0\0\xc0[\x7f\xff])+"),
+    "float64": re.compile(rb"(?:\0{6}\xf8[\x7f\xff])+"),
+}
 _PICKLE = re.compile(rb"\x80([\x02-\x05])[\x95(}\]cX)UCBKMJG\x8c]")
 
 
@@ -138,21 +144,27 @@ def _in_bytes(name: str, values: Sequence[bytes]) -> FeatureKind | None:
         return Pickles(pickles[0][1][0])
     if sum(map(len, values)) < _FEWEST_BYTES:
         return None
+    sizes = Counter(map(len, values))
+    if len(sizes) <= _FEW_SIZES:  # The others may be of another dtype.
+        values = [value for value in values if len(value) == sizes.most_common(1)[0][0]]
+    dtype, evidence = _dtype_of(values), "that dtype gives plausible numbers"
+    is_fixed = len(sizes) <= _FEW_SIZES and len(values[0]) >= _SHORTEST_NARROW
+    dtype = dtype or (narrow_dtype(values) if is_fixed else None)
+    if dtype is None and is_fixed and words_in(name) & _EMBEDDING_WORDS:
+        dtype, evidence = "uint8", "the name says so, and no wider dtype fits"
+    layout = Layout("raw", False, str(dtype), (-1,), certainty="guess", evidence=evidence)
+    return array_kind(name, layout) if dtype else None
+
+
+def _dtype_of(values: Sequence[bytes]) -> str | None:
+    """Arrays that are all NaN tell nothing plausible, but each float type has its own pattern."""
+    for dtype, nan in _ALL_NAN.items():
+        if any(map(nan.fullmatch, values)):
+            return dtype
     lengths = np.array(list(map(len, values)))
-    whole = [
-        t
-        for t in ("int64", "int32", "float16", "float32", "float64")
-        if np.mean(lengths % np.dtype(t).itemsize == 0) > 0.9
-    ]
-    dtype, evidence = plausible_dtype(values, whole), "that dtype gives plausible numbers"
-    if dtype is None and lengths.min() == lengths.max() >= _SHORTEST_NARROW:
-        dtype = narrow_dtype(values)
-        if dtype is None and words_in(name) & _EMBEDDING_WORDS:
-            dtype, evidence = "uint8", "the name says so, and no wider dtype fits"
-    if dtype is None:
-        return None
-    return array_kind(
-        name, Layout("raw", False, dtype, (-1,), certainty="guess", evidence=evidence)
+    wide = ("int64", "int32", "float16", "float32", "float64")
+    return plausible_dtype(
+        values, [t for t in wide if np.mean(lengths % np.dtype(t).itemsize) < 0.3]
     )
 
 

@@ -54,6 +54,8 @@ def _other_forms(feature: FeatureAcrossSplits) -> Iterator[Observation]:
 def _levels(feature: FeatureAcrossSplits) -> Iterator[Observation]:
     advice = "Scaling such a clip by its peak gives NaN. Unless silence is a class, drop them."
     yield from observe_trait(feature, ("silent", None), "is silent", advice)
+    advice = "Some clips are floats from -1 to 1, and others integers. Convert all to one of them."
+    yield from observe_trait(feature, ("off scale", None), "is on another scale", advice)
     count = total(trait_cases(feature, "clipped").get(None, {}))
     advice = "It was recorded or scaled too loud, and is distorted. Write it again at a lower gain."
     is_usual = count > max(1, _FEW * feature.records)

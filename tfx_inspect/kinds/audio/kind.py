@@ -24,6 +24,7 @@ from tfx_inspect.kinds.audio.files import (
 )
 from tfx_inspect.kinds.audio.waveforms import (
     Waveform,
+    channel_count,
     may_be_audio,
     rate_feature,
     sound_evidence,
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
 
 _SAMPLES = 8
 _CLIPS_IN_A_CELL = 3
+_OFF_SCALE = 16  # Times the full volume.
 _SILENT = 2e-4  # From trough to peak: a few steps of 16 bits.
 # A clip is clipped if this share of its samples lie in flat runs at full volume.
 _FULL, _CLIPPED = 0.99, 0.005
@@ -202,6 +204,8 @@ class Audio(ExaminedKind):
     def decoding(self, name: str, value: str, sibling: Callable[[str], str]) -> Decoding | None:
         if self.waveform:
             dtype = self.waveform.dtype
+            if self.waveform.is_tensor:
+                return Decoding(f"tf.io.parse_tensor({value}, tf.{dtype})", str(dtype))
             return Decoding(f"tf.io.decode_raw({value}, tf.{dtype})", dtype, 1) if dtype else None
         if self.suits_tensorflow:
             return Decoding(f"tf.audio.decode_wav({value}).audio", "float32", 2)
@@ -219,6 +223,15 @@ class Audio(ExaminedKind):
             return self.waveform.sound(value, rates)
         return read_sound(value if isinstance(value, bytes) else b"?", limit)
 
+    def _is_off_scale(self, value: Any, peak: float) -> bool:
+        """Whether it is integers among floats from -1 to 1, or such floats among 16-bit bytes."""
+        form = self.waveform
+        if form is None or form.dtype != "int16" or form.is_tensor or len(value) % 4:
+            return peak > _OFF_SCALE
+        with np.errstate(invalid="ignore"):
+            floats = np.abs(np.frombuffer(value, np.float32))
+            return bool(len(floats) and floats.max() <= _OFF_SCALE and np.median(floats) > 1e-6)
+
     def _traits(self, value: Any, sound: Sound) -> Iterator[tuple[str, Any]]:
         samples = sound.samples
         yield from (("rate", sound.rate), ("channels", samples.shape[1]))
@@ -230,6 +243,8 @@ class Audio(ExaminedKind):
         if not np.isfinite([low, high]).all():
             # In a list of floats, the check of numbers finds it.
             yield from [("bad", "holds NaN or an infinity")] if isinstance(value, bytes) else []
+        elif self.waveform and self._is_off_scale(value, max(high, -low)):
+            yield "off scale", None
         elif high - low < _SILENT:
             yield "silent", None
         elif max(high, -low) >= _FULL:
@@ -268,7 +283,7 @@ def _waveform(name: str, presample: Presample, options: Options) -> Audio | None
     rates = None if "rate" in (given or ()) else rate_feature(name, scalars)
     if given is None and not declared.is_audio and not may_be_audio(name, rates is not None):
         return None
-    form = waveform_of(values, given or {})
+    form = waveform_of(values, {"channels": channel_count(scalars), **(given or {})})
     form = replace(form, rate=form.rate or declared.rate, rate_feature=rates)
     if given is not None or declared.is_audio:
         return Audio("As features.json says" if given is None else "As given", waveform=form)

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from tfx_inspect.kinds.audio.files import BadAudioError, Sound
 from tfx_inspect.kinds.image.dtypes import plausible_dtype
+from tfx_inspect.records.tensors import read_tensor
 from tfx_inspect.util.names import word_list, words_in
 
 ASSUMED_RATE = 16_000
+PCM_DTYPES = ("int16", "int32", "int8", "uint8", "float32", "float64")
 
 _AUDIO_WORDS = {"audio", "waveform", "wav", "wave", "pcm", "speech", "sound", "utterance"}
 _OTHER_WORDS = {
@@ -50,11 +53,17 @@ class Waveform:
     rate: int | None = None
     rate_feature: str | None = None
     channels: int = 1
+    is_tensor: bool = False  # The bytes are a serialized tensor.
 
     def stored(self, value: Any) -> np.ndarray:
         """One value's samples as they are stored. Several channels get an axis."""
         if isinstance(value, bytes) != (self.dtype is not None):
             raise BadAudioError("is of another kind")
+        if self.is_tensor:
+            tensor = read_tensor(value)
+            if tensor is None or tensor.dtype != self.dtype or len(tensor.shape) not in (1, 2):
+                raise BadAudioError(f"is not a whole tensor of {self.dtype} samples")
+            value = tensor.to_array().tobytes()
         size = self.channels * (np.dtype(self.dtype).itemsize if self.dtype else 1)
         if len(value) % size:
             raise BadAudioError("ends within a sample")
@@ -73,6 +82,7 @@ class Waveform:
 
     def describe(self) -> str:
         form = f"Raw {self.dtype} samples" if self.dtype else "A waveform"
+        form = f"A serialized tensor of {self.dtype} samples" if self.is_tensor else form
         form += f" in {self.channels} channels" if self.channels > 1 else ""
         if self.rate_feature:
             return f"{form}, at the rate in {self.rate_feature!r}"
@@ -109,11 +119,14 @@ def may_be_audio(name: str, has_rate: bool) -> bool:
 
 def waveform_of(values: Sequence[Any], given: Mapping[str, Any]) -> Waveform:
     """The likeliest reading of these values, but for what the user has `given`."""
-    dtype = None
-    if isinstance(values[0], bytes):
-        found = plausible_dtype(values, ("float32", "float64"))
-        dtype = given.get("dtype") or found or "int16"
-    unscaled = Waveform(dtype, 1)
+    dtype, channels = None, given.get("channels", 1)
+    tensor = read_tensor(values[0]) if isinstance(values[0], bytes) else None
+    if tensor and tensor.dtype in PCM_DTYPES:
+        dtype, channels = tensor.dtype, max(1, min(tensor.shape[1:], default=1))
+    elif isinstance(values[0], bytes):
+        found = given.get("dtype") or plausible_dtype(values, ("float32", "float64"))
+        dtype, tensor = found or _integer_dtype(values[0], channels), None
+    unscaled = Waveform(dtype, 1, is_tensor=tensor is not None)
     if dtype and np.dtype(dtype).kind in "iu":
         scale = 2.0 ** (8 * np.dtype(dtype).itemsize - 1)
     else:
@@ -122,7 +135,28 @@ def waveform_of(values: Sequence[Any], given: Mapping[str, Any]) -> Waveform:
         is_whole = dtype is None and isinstance(values[0][0], int)
         scale = next((2.0**bits for bits in (15, 23) if peak <= 2**bits), 2.0**31)
         scale = scale if is_whole or peak > 16 else 1
-    return Waveform(dtype, scale, given.get("rate"), None, given.get("channels", 1))
+    return replace(unscaled, scale=scale, rate=given.get("rate"), channels=channels)
+
+
+def _integer_dtype(value: bytes, channels: int) -> str:
+    """Read as 16 bits, every other sample of 32-bit sound is its noisy or empty low half."""
+    halves = np.frombuffer(value[: min(len(value), 1 << 17) // 4 * 4], np.int16).astype(float)
+    is_wide = (
+        channels == 1 and _likeness(halves[1::2]) > 2 * _SMOOTH and _likeness(halves[::2]) < 0.1
+    )
+    return "int32" if is_wide else "int16"
+
+
+def _likeness(samples: np.ndarray) -> float:
+    """The correlation of neighbours."""
+    centred = samples - samples.mean() if len(samples) else samples
+    return float((centred[1:] * centred[:-1]).sum() / ((centred * centred).sum() or 1))
+
+
+def channel_count(scalars: Mapping[str, Any]) -> int:
+    """That which a feature such as `num_channels` gives, or else 1."""
+    named = (v for name, v in scalars.items() if word_list(name)[-1:] == ["channels"])
+    return next((value for value in named if isinstance(value, int) and 1 <= value <= 8), 1)
 
 
 def sound_evidence(name: str, values: Sequence[Any], form: Waveform) -> str | None:
@@ -135,8 +169,7 @@ def sound_evidence(name: str, values: Sequence[Any], form: Waveform) -> str | No
     with np.errstate(all="ignore"):
         loud = [each for each in arrays if each.std() > 0]
         is_centred = 2 * sum(abs(each.mean()) < each.std() / 2 for each in loud) > len(loud)
-        likeness = [np.corrcoef(each[:-1], each[1:])[0, 1] for each in loud if len(each) > 2]
-    is_smooth = is_centred and np.nanmedian(likeness or [0]) > _SMOOTH
+        is_smooth = is_centred and np.median(list(map(_likeness, loud))) > _SMOOTH
     is_named, has_rate = bool(words_in(name) & _AUDIO_WORDS), bool(form.rate or form.rate_feature)
     if is_named and (is_smooth or (has_rate and (is_centred or not loud))):
         return f"{'Likely' if has_rate else 'A guess'}: the name and the values say so"
@@ -145,7 +178,8 @@ def sound_evidence(name: str, values: Sequence[Any], form: Waveform) -> str | No
     return "A guess: it swings like sound, beside a sample rate" if has_rate and is_smooth else None
 
 
-def _readable(form: Waveform, values: Sequence[Any]) -> list[np.ndarray]:
-    size = np.dtype(form.dtype).itemsize if form.dtype else 1
-    with np.errstate(invalid="ignore"):
-        return [form.stored(v).astype(np.float64) for v in values if len(v) % size == 0]
+def _readable(form: Waveform, values: Sequence[Any]) -> Iterator[np.ndarray]:
+    """The first channel of each value that fits the form."""
+    for value in values:
+        with contextlib.suppress(BadAudioError):
+            yield np.nan_to_num(form.stored(value).reshape(-1, form.channels)[:, 0]).astype(float)

@@ -111,7 +111,7 @@ class ClassTexts(Category):
 def _fitted(classes: ClassList, values: list[Any]) -> ClassIds | ClassTexts:
     if any(isinstance(value, bytes) for value in values):
         return ClassTexts(classes)
-    if classes.by_line and 0 not in values and max(values, default=0) == len(classes.names):
+    if classes.by_line and 0 not in values and len(classes.names) in values:
         names = {id_ + 1: name for id_, name in classes.names.items()}
         guess = " A guess: its first line is id 1, since the ids run from 1 to its length."
         return ClassIds(replace(classes, names=names, by_line=False), guess)

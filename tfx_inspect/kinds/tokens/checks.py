@@ -70,7 +70,7 @@ def _all_padding(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         feature,
         ("empty", None),
         "is all padding",
-        "A mean or a loss over no tokens is NaN. The text was probably empty: drop those records.",
+        "A mean or a loss over no tokens is NaN. Drop those records, unless they are meant so.",
         "info" if _FEW * feature.records < count < feature.records else None,
     )
 

@@ -20,7 +20,7 @@ from tfx_inspect.kinds.tokens.vocabularies import TokenTable, read_tokens
 from tfx_inspect.model.rows import Cell
 from tfx_inspect.profile.presample import Presample
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.columns import Column
+from tfx_inspect.records.columns import Column, offsets_of
 from tfx_inspect.records.example import Example
 from tfx_inspect.storage.files import base_name
 from tfx_inspect.util.printing import clipped, share_text, visible
@@ -169,13 +169,15 @@ class Tokens(ExaminedKind):
 
     def _examine(self, column: Column, batch: Batch, found: Examination) -> None:
         ids, padded = column.values, self.padding.counts(column)
-        lengths = column.lengths - padded
+        ignored = np.diff(offsets_of(ids == IGNORE_INDEX)[column.offsets])
+        unused = ignored if self.padding.id == IGNORE_INDEX else padded + ignored
+        lengths = column.lengths - unused
         found.numbers["tokens"].append(lengths)
         found.numbers["highest"].append(ids[[ids.argmax()]] if len(ids) else ids)
-        found.totals.update(ids=len(ids), padding=int(padded.sum()), full=int((padded == 0).sum()))
+        found.totals.update(ids=len(ids), padding=int(unused.sum()), full=int((unused == 0).sum()))
         widths = set(column.lengths[column.lengths > 0].tolist())
         found.mark(("width", widths.pop() if len(widths) == 1 else 0), column.rows[:1])
-        found.mark(("empty", None), column.rows[(lengths == 0) & (padded > 0)])
+        found.mark(("empty", None), column.rows[(lengths == 0) & (unused > 0)])
         if self.unknown not in (None, self.padding.id):
             found.totals["unknown"] += int(np.count_nonzero(ids == self.unknown))
         if self.size is not None:

@@ -41,6 +41,8 @@ def token_evidence(name: str, lists: Sequence[Sequence[int]]) -> tuple[bool, str
         return False, "the name says so"
     if not (words & _LOOSE_WORDS or words <= {"id", "ids"}) or max(distinct) < _BYTE_VALUES:
         return None
+    if 2 * sum(IGNORE_INDEX in ids for ids in lists) > len(lists):
+        return True, f"{IGNORE_INDEX} marks the tokens that have no label"
     if 2 * len(long) < len(lists) or len(lists) < 4:
         return None
     # The last id may be the padding.

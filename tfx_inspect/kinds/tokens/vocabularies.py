@@ -63,7 +63,7 @@ def read_tokens(path: str) -> TokenTable:
 @functools.lru_cache(maxsize=8)
 def _read(path: str, _state: object) -> TokenTable:
     if path.lower().endswith(".json"):
-        return _through("tokenizers", path, "tokenizer.json", _of_tokenizer)
+        return _through("tokenizers", path, "file of the tokenizers library", _of_tokenizer)
     if path.lower().endswith((".model", ".spm")):
         return _through("sentencepiece", path, "SentencePiece model", _of_sentencepiece)
     lines = companion_lines(path)
@@ -91,6 +91,8 @@ def _through(
 
 def _of_tokenizer(library: Any, content: bytes) -> TokenTable:
     tokenizer = library.Tokenizer.from_str(content.decode("utf-8-sig"))
+    if hasattr(tokenizer, "compile"):  # From version 1 on, only that form decodes.
+        tokenizer = tokenizer.compile()
     tokens = {id_: token for token, id_ in tokenizer.get_vocab().items()}
     pieces = [tokens.get(id_, "") for id_ in range(max(tokens) + 1)]
     return TokenTable(pieces, lambda ids: tokenizer.decode(ids, skip_special_tokens=False))
