@@ -45,7 +45,7 @@ class Stack:
         """The parts of pyproject.toml that make up the stack, as arguments for uv."""
         readers = ["--extra=tokenizers", "--extra=array-record"]
         if self.tfx:
-            return [*readers, "--extra=tfx", "--group=dev"]
+            return [*readers, "--extra=tfx", "--extra=explore", "--group=dev"]
         return [*readers, "--extra=s3", "--extra=gcs", "--group=test", "--group=emulators"]
 
     def suits_host_of(self, python: Python) -> bool:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from tfx_inspect.errors import DamagedDataError as DamagedDataError
     from tfx_inspect.errors import InspectError as InspectError
     from tfx_inspect.errors import InspectWarning as InspectWarning
+    from tfx_inspect.exploring.explorer import Explorer as Explorer
+    from tfx_inspect.exploring.explorer import explore as explore
     from tfx_inspect.inspection import inspect as inspect
     from tfx_inspect.model.finding import Finding as Finding
     from tfx_inspect.records.address import Address as Address
@@ -41,6 +43,7 @@ _HOMES = {
     "Dataset": "dataset.dataset",
     "ExampleCleaner": "component.cleaner",
     "ExampleInspector": "component.inspector",
+    "Explorer": "exploring.explorer",
     "Fault": "records.faults",
     "Finding": "model.finding",
     "InspectError": "errors",
@@ -52,6 +55,7 @@ _HOMES = {
     "Vocabulary": "vocab.vocabulary",
     "clean": "cleaning.clean",
     "csv_example_gen": "component.csv_gen",
+    "explore": "exploring.explorer",
     "inspect": "inspection",
     "load": "dataset.loading",
     "show": "display",

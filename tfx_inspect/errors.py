@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 import difflib
+import os
+import sys
+import sysconfig
+import traceback
+import warnings
 from collections.abc import Iterable
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tfx_inspect.records.faults import Fault
 
-_READ_PAST = (
-    "To read past it, use load(..., on_error='skip'); "
-    "`tfx-inspect repair` saves the intact records."
-)
+_PACKAGE = os.path.dirname(__file__) + os.sep
+_RED, _PLAIN = "\x1b[31m", "\x1b[0m"
 
 
 class InspectError(ValueError):
     """A request that cannot be met. The message names the cause and the fix."""
+
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows: the user's own lines and the message. `%debug` has the rest."""
+        frames = traceback.extract_tb(self.__traceback__)
+        lines = [f"----> {f.lineno} {f.line}" for f in frames if f.line and _is_users(f.filename)]
+        return [*lines, f"{_RED}{type(self).__name__}{_PLAIN}: {self}"]
 
 
 class UnknownNameError(InspectError, KeyError):
@@ -33,7 +43,8 @@ class StorageError(InspectError):
 class DamagedDataError(InspectError):
     """Reading met damaged data. `fault` says what is wrong, and where."""
 
-    def __init__(self, fault: Fault, advice: str = _READ_PAST) -> None:
+    def __init__(self, fault: Fault, advice: str | None = None) -> None:
+        advice = advice or f"{fault.next_step} To read past it, use load(..., on_error='skip')."
         super().__init__(f"{fault} {advice}")
         self.fault, self._advice = fault, advice
         self.file, self.index, self.offset = fault.file, fault.index, fault.offset
@@ -48,6 +59,23 @@ class InspectWarning(UserWarning):
 
 # The package is not published, so a command with its name could install a stranger's.
 INSTALL_TFX = 'In a clone of tfx-inspect, run: pip install ".[tfx]"'
+
+
+def warn(message: str) -> None:
+    """An InspectWarning that points at the user's line, however deep the call that met it."""
+    files = []
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        files.append(frame.f_code.co_filename)
+        frame = frame.f_back
+    outside = [level for level, file in enumerate(files, 1) if not file.startswith(_PACKAGE)]
+    users = [level for level in outside if _is_users(files[level - 1])]
+    warnings.warn(message, InspectWarning, stacklevel=(users or outside or [1])[0])
+
+
+def _is_users(file: str) -> bool:
+    libraries = map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))
+    return not file.startswith((_PACKAGE, "<frozen ", *libraries))
 
 
 def nearest(name: str, names: Iterable[str]) -> str | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +13,7 @@ from tfx_inspect.checks.run import run_checks
 from tfx_inspect.engine.passes import Accumulator, Pass, Runner, run_on_threads, run_pass
 from tfx_inspect.engine.record_set import RecordSet
 from tfx_inspect.engine.selection import Filter, Selection
-from tfx_inspect.errors import InspectWarning
+from tfx_inspect.errors import warn
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.kinds.registry import all_checks
 from tfx_inspect.model.finding import CheckResult, Finding
@@ -55,7 +54,7 @@ class Found:
             if not draft.blames and draft.finding.code != "not-example"
         ]
         for text in texts:
-            warnings.warn(text, InspectWarning, stacklevel=4)
+            warn(text)
 
     def _listed(self, draft: Draft) -> list[RecordSet]:
         return [

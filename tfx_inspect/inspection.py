@@ -17,6 +17,7 @@ from tfx_inspect.report.narrowing import narrowed, options_needing_a_scan
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import read_stored, stored_report_path
 from tfx_inspect.scanning import scan_source
+from tfx_inspect.sources.artifacts import component_of
 from tfx_inspect.sources.metadata import REPORT_OR_RECORDS, latest_artifacts
 
 
@@ -29,7 +30,7 @@ def inspect(source: Any, *, component: str | None = None, **options: Any) -> Rep
             an ExampleInspector that has run, is opened with no scan, unless an option needs one.
         component: As for `load`. For an ExampleInspector, its latest stored report is opened.
     """
-    options = keyword_values("inspect", options, FOR_INSPECTING)
+    options, source = keyword_values("inspect", options, FOR_INSPECTING), component_of(source)
     if component is not None and not isinstance(source, (list, tuple, Mapping)):
         found = latest_artifacts(source, component, REPORT_OR_RECORDS)
         source, component = found if len(found) > 1 else found[0], None

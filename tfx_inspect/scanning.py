@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from types import SimpleNamespace
 
 from tfx_inspect.engine.fetch import Locator
 from tfx_inspect.engine.passes import (
@@ -18,7 +19,7 @@ from tfx_inspect.engine.passes import (
 )
 from tfx_inspect.engine.record_set import RecordSet
 from tfx_inspect.engine.selection import Filter, Selection
-from tfx_inspect.errors import unknown_name
+from tfx_inspect.errors import nearest, unknown_name, warn
 from tfx_inspect.formats.reader import CHUNK_BYTES
 from tfx_inspect.kinds.base import FeatureKind
 from tfx_inspect.kinds.plain import role_of
@@ -66,15 +67,18 @@ def scan_source(
     presample = take_presample(source, options.max_record_bytes)
     if presample.complete:
         _check_names(options, presample.shapes.names)
+    elif not presample.shapes.is_sparse:
+        _doubt_names(options, presample.shapes.names)
     # It reads every column even if few are wanted, since duplicates are judged by all.
     whole = Selection(source, max_record_bytes=options.max_record_bytes)
-    known = KnownShapes(whole, presample.shapes, presample.complete)
-    selection = whole.filtered(*filters)
+    shapes, selection = presample.shapes, whole.filtered(*filters)
     if dropped is not None:
         selection = selection.filtered(dropped.others())
         presample = presample.narrowed(dropped.others().keep)
+    kinds = recognise(presample, options)
+    known = KnownShapes(whole, shapes, presample.complete, SimpleNamespace(kinds=kinds))
     selection = _with_expressions(selection, options, known)
-    config, summaries = _read(selection, options, presample, runner, exact)
+    config, summaries = _read(selection, options, presample, kinds, runner, exact)
     splits = {name: summary.accumulator for name, summary in summaries.items()}
     logs = {name: summary.logs for name, summary in summaries.items()}
     features = _features(splits, config)
@@ -130,6 +134,7 @@ def _read(
     selection: Selection,
     options: Options,
     presample: Presample,
+    kinds: dict[str, FeatureKind],
     runner: Runner,
     exact: frozenset[str],
 ) -> tuple[ScanConfig, dict[str, Summary[SplitProfile]]]:
@@ -140,7 +145,6 @@ def _read(
         return run_pass(_inspection_pass(selection, config, make), runner)
 
     count = len(selection.source.splits)
-    kinds = recognise(presample, options)
     config = scan_config(
         options, presample, kinds, _label(options, presample.shapes, kinds), count, exact
     )
@@ -210,6 +214,17 @@ def _check_names(options: Options, names: list[str]) -> None:
     for name in _named_features(options):
         if known and name not in known:
             raise unknown_name("feature", name, names)
+
+
+def _doubt_names(options: Options, names: list[str]) -> None:
+    """Warns at once of a name that the first records lack. Only all of them can rule it out."""
+    for name in dict.fromkeys(_named_features(options)):
+        if names and name not in names:
+            hint = f" Did you mean {match!r}?" if (match := nearest(name, names)) else ""
+            warn(
+                f"The first records have no feature {name!r}.{hint} Reading on, in case "
+                "a later one has."
+            )
 
 
 def _features(

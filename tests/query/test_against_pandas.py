@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from tests.writing import write
 from tfx_inspect import load
-from tfx_inspect.query.floats import as_printed
+from tfx_inspect.records.floats import as_printed
 
 OPERATORS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, ">=": operator.ge}
 INTEGERS = [0, 1, -1, 2**53, 2**53 + 1, 2**63 - 1, -(2**63)]

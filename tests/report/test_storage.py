@@ -88,7 +88,7 @@ def test_a_stored_sample_opens_whole():
 
 def test_stored_statistics_open_as_a_baseline():
     pytest.importorskip("tensorflow_metadata")
-    from tfx_inspect.component.baseline import read_statistics
+    from tfx_inspect.sources.statistics import read_statistics
 
     stored = read_statistics(str(FIXTURES / "statistics-v1"))["train"]
     numbers, strings = stored.features

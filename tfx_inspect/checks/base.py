@@ -18,6 +18,8 @@ from tfx_inspect.sketches.hits import RecordHits
 # Copies or conflicts in a smaller share of the records move no metric, and are only a note.
 HARMLESS_SHARE = 0.001
 
+Pair = tuple[RecordKey, RecordKey]
+
 
 @dataclass(frozen=True)
 class Observation:
@@ -44,6 +46,7 @@ class Observation:
     all_ids: Callable[[], np.ndarray] | None = None
     harmless: bool = False  # Its records are not to be dropped, so no line says how.
     shown: tuple[RecordKey, ...] = ()  # Records of any split, to show in place of the hits.
+    twins: tuple[Pair, ...] = ()  # For the hits, each after the record that it is a copy of.
     rank: int | None = None  # For a case that does more harm than the check's usual.
 
 

@@ -102,7 +102,10 @@ def _missing_shards(scan: Scan) -> Iterator[Observation]:
 
 
 def _foreign_files(scan: Scan) -> Iterator[Observation]:
-    advice = "A pattern that matches it will make TensorFlow raise a DataLossError."
+    advice = (
+        "A pattern that matches it will make TensorFlow raise a DataLossError. Move it away from "
+        "the records, or leave it out of the pattern."
+    )
     return _faults(scan, "not-tfrecord", advice)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from tfx_inspect.checks.base import Check, Observation
+from tfx_inspect.checks.base import Check, Observation, Pair
 from tfx_inspect.checks.masks import any_of
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import quoted_list
@@ -29,6 +29,7 @@ class Draft:
     rank: int
     stops_reading: bool = False
     observations: Sequence[Observation] = ()
+    pairs: Sequence[Pair] = ()
 
     @property
     def mask(self) -> Filter | None:
@@ -76,12 +77,15 @@ def _draft(check: Check, group: list[Observation]) -> Draft:
         approximate=any(seen.approximate for seen in group),
         details=_every_detail(group),
     )
+    ids = _ids(group, check.grouping.paired_records)
+    pairs = zip(ids[::2], ids[1::2], strict=False) if check.grouping.paired_records else ()
     return Draft(
         finding,
-        _ids(group, check.grouping.paired_records),
+        ids,
         min(check.rank if seen.rank is None else seen.rank for seen in group),
         any(seen.stops_reading for seen in group),
         group,
+        [*pairs, *(pair for seen in group for pair in seen.twins if pair[1] in ids)],
     )
 
 

@@ -106,6 +106,7 @@ def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
         advice = f"Metrics on {here} will look better than they are. {fix}"
         if not fix or count < HARMLESS_SHARE * split.records:
             severity, advice = "info", TOO_FEW if fix else _BY_CHANCE
+        twins = split.copies.fingerprints[by].twins(matches.hits.ids, train.copies.fingerprints[by])
         return Observation(
             name,
             feature,
@@ -118,6 +119,7 @@ def _overlap(scan: Scan, training: str, name: str) -> Iterator[Observation]:
                 split.copies.fingerprints[by].all_also_in, train.copies.fingerprints[by]
             ),
             harmless=not fix,
+            twins=tuple(((training, twin), (name, own)) for own, twin in twins.items()),
             rank=_FIRST if fix and count >= RUINED_SHARE * split.records else None,
         )
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from tfx_inspect.dataset.dataset import Dataset, view_of
 from tfx_inspect.dataset.loading import load
 from tfx_inspect.engine.passes import Runner, run_on_threads
 from tfx_inspect.engine.selection import Selection
-from tfx_inspect.errors import InspectError, InspectWarning
+from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.options.declarations import FOR_CLEANING, Options
 from tfx_inspect.options.keywords import keyword_values, takes_options
 from tfx_inspect.sources.source import Source
@@ -89,7 +88,7 @@ def clean_selection(
     if dry_run or folders is None:
         plan = make_plan(selection, options, run_on_threads, to_the_end=True)
         if refusal := plan.refusal():
-            warnings.warn(f"A real run would be refused. {refusal}", InspectWarning, stacklevel=3)
+            warn(f"A real run would be refused. {refusal}")
         return Cleaning(plan.kept(), plan.counts())
     plan = clean_into(selection, options, *folders, run_on_threads)
     return Cleaning(plan.kept(), plan.counts(), *folders)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,17 +12,17 @@ import numpy as np
 from tfx_inspect.checks.damage import DAMAGE, with_codes
 from tfx_inspect.checks.grouping import Draft
 from tfx_inspect.checks.rules import RULE_VIOLATION
+from tfx_inspect.dataset.schema import FirstRecords
 from tfx_inspect.engine.passes import Runner
 from tfx_inspect.engine.record_set import RecordSet
 from tfx_inspect.engine.selection import Filter, Selection, features_of
-from tfx_inspect.errors import DamagedDataError, InspectError, InspectWarning, quoted_list
+from tfx_inspect.errors import DamagedDataError, InspectError, quoted_list, warn
 from tfx_inspect.flagging import FLAGGED_AS, find, picked_by
 from tfx_inspect.formats.logs import PartLog, faults_of
 from tfx_inspect.options.declarations import Options
-from tfx_inspect.profile.presample import take_presample
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.faults import Fault, is_harmless
+from tfx_inspect.records.faults import Fault, is_harmless, with_next_step
 from tfx_inspect.sources.source import Source
 from tfx_inspect.storage.files import base_name
 from tfx_inspect.util.limits import MAX_LISTED_FAULTS
@@ -149,7 +148,7 @@ def make_plan(selection: Selection, options: Options, runner: Runner, to_the_end
         if is_over or not _drop_more(plan, whole, items, runner):
             return plan
     message = f"After {_MAX_ROUNDS} rounds of dropping, the checks may still find more."
-    warnings.warn(message, InspectWarning, stacklevel=4)
+    warn(message)
     return plan
 
 
@@ -180,8 +179,8 @@ def _where(selection: Selection, options: Options) -> list[Filter]:
         return []
     from tfx_inspect.query.where import Where
 
-    presample = take_presample(selection.source, options.max_record_bytes)
-    known = KnownShapes(replace(selection, filters=()), presample.shapes, presample.complete)
+    first = FirstRecords(selection.source, options)
+    known = KnownShapes(replace(selection, filters=()), first.shapes, first.complete, first)
     return [Where(options.where, (), known, bool(options.redact))]
 
 
@@ -212,7 +211,7 @@ def _meet_damage(plan: Plan, logs: dict[str, list[PartLog]]) -> None:
     for each in _damage(plan.source, logs):
         reason, split, fault = each
         if reason not in plan.reasons and is_harmless(fault):
-            warnings.warn(f"Left out {visible(str(fault))}", InspectWarning, stacklevel=5)
+            warn(f"Left out {visible(with_next_step(fault))}")
         elif reason not in plan.reasons:
             advice = (
                 f"Nothing was written. To leave such damage out, add {reason} to drop or --drop."
@@ -223,11 +222,9 @@ def _meet_damage(plan: Plan, logs: dict[str, list[PartLog]]) -> None:
         else:
             plan.lost.append(each)
     if gaps := {base_name(f.file): None for _, _, f in plan.lost if f.kind not in _ONE_RECORD}:
-        warnings.warn(
+        warn(
             f"Records are missing from {quoted_list(gaps, 3)}. How many is not known, so the "
-            "counts leave them out.",
-            InspectWarning,
-            stacklevel=5,
+            "counts leave them out."
         )
     plan.drop("not-example", "", RecordSet({key: np.array(at) for key, at in foreign.items()}))
     for log in (log for own in logs.values() for log in own):

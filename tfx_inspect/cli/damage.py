@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from tfx_inspect.cli.streams import FAULTS_FOUND, FINE, print_notice
 from tfx_inspect.dataset.damage import DamagePolicy
-from tfx_inspect.records.faults import Fault, is_harmless
+from tfx_inspect.records.faults import Fault, is_harmless, with_next_step
 from tfx_inspect.util.printing import visible
 
 _TOLD = 5
@@ -28,7 +28,7 @@ class Damage(DamagePolicy):
                 continue
             self.faults.add(fault)
             if len(self.faults) <= _TOLD:
-                print_notice(visible(str(fault)), "warning")
+                print_notice(visible(with_next_step(fault)), "warning")
             elif len(self.faults) == _TOLD + 1:
                 print_notice(
                     "There are more faults. `tfx-inspect verify` lists them all.", "warning"

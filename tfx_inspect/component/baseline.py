@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from google.protobuf.message import DecodeError
 from tensorflow_metadata.proto.v0 import statistics_pb2
 
 from tfx_inspect.checks.base import Check, Observation
@@ -23,15 +22,13 @@ from tfx_inspect.checks.distributions import (
 )
 from tfx_inspect.checks.drift import BASELINE_DRIFT, Drift, drift_from
 from tfx_inspect.checks.scope import with_features
-from tfx_inspect.component.statistics import STATISTICS_NAME, TYPES, path_of
-from tfx_inspect.errors import InspectError, quoted_list
+from tfx_inspect.component.statistics import TYPES, path_of
+from tfx_inspect.errors import quoted_list
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.example import KIND_NAMES
 from tfx_inspect.sketches.hits import RecordHits
-from tfx_inspect.sources.split_names import SPLIT_PREFIX, training_split
-from tfx_inspect.storage import files
-from tfx_inspect.storage.reading import read_file
+from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.util.printing import share_text
 
 _ADVICE = (
@@ -40,29 +37,6 @@ _ADVICE = (
 )
 _Feature: Any = statistics_pb2.FeatureNameStatistics
 _KINDS = {number: kind for kind, number in TYPES.items()} | {_Feature.BYTES: "bytes"}
-
-
-def read_statistics(uri: str) -> dict[str, Any]:
-    """Each split's DatasetFeatureStatistics, of all its examples."""
-    uri = files.plain_path(uri)
-    found = {}
-    for folder in files.children(uri)[1] if files.is_folder(uri) else ():
-        path = files.join(folder, STATISTICS_NAME)
-        if not files.file_at(path):
-            continue
-        try:
-            stored = statistics_pb2.DatasetFeatureStatisticsList.FromString(read_file(path))
-        except DecodeError as error:
-            raise InspectError(f"The baseline {path} is damaged. Compute it again.") from error
-        for dataset in stored.datasets:
-            if dataset.name == "All Examples" or len(stored.datasets) == 1:
-                found[files.base_name(folder).removeprefix(SPLIT_PREFIX)] = dataset
-    if not found:
-        raise InspectError(
-            f"The baseline at {uri} has no {SPLIT_PREFIX}*/{STATISTICS_NAME}. Pass the statistics "
-            "of an ExampleInspector or a StatisticsGen."
-        )
-    return found
 
 
 def baseline_check(baseline: Mapping[str, Any]) -> Check:

@@ -5,13 +5,12 @@ from __future__ import annotations
 import csv
 import os
 import sys
-import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from tfx_inspect.csv_input.options import CsvOptions
 from tfx_inspect.csv_input.prepare import PreparedCsv, prepare_csv
-from tfx_inspect.errors import INSTALL_TFX, InspectError, InspectWarning
+from tfx_inspect.errors import INSTALL_TFX, InspectError, warn
 
 if TYPE_CHECKING:
     from tfx.components import CsvExampleGen
@@ -62,7 +61,7 @@ def csv_example_gen(
     for note in prepared.notes:
         print(note, file=sys.stderr)
     for warning in prepared.warnings:
-        warnings.warn(warning, InspectWarning, stacklevel=2)
+        warn(warning)
     return example_gen_for(prepared, input_config, **arguments)
 
 
@@ -77,12 +76,10 @@ def example_gen_for(
         raise InspectError(f"Running CsvExampleGen needs TFX ({error}). {INSTALL_TFX}") from error
 
     if prepared.longest_cell > csv.field_size_limit():
-        warnings.warn(
+        warn(
             f"A cell has {prepared.longest_cell:,} characters, and TFX's parser stops at "
             f"{csv.field_size_limit():,}. csv.field_size_limit was raised for this process, but "
-            "Beam workers in other processes will still fail.",
-            InspectWarning,
-            stacklevel=3,
+            "Beam workers in other processes will still fail."
         )
         csv.field_size_limit(prepared.longest_cell)
     names = [split.name for split in input_config.splits] if input_config else []

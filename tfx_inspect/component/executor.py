@@ -11,29 +11,31 @@ from typing import Any
 from tfx.types import Artifact
 
 from tfx_inspect.checks.base import Check
-from tfx_inspect.component.baseline import baseline_check, read_statistics
+from tfx_inspect.component.baseline import baseline_check
 from tfx_inspect.component.job_executor import Artifacts, JobExecutor
 from tfx_inspect.component.parameters import resolved_parameters
-from tfx_inspect.component.sample import describe_examples, sample_files
+from tfx_inspect.component.sample import describe_examples, sample_files, sample_text
 from tfx_inspect.component.schema import read_schema, schema_check
 from tfx_inspect.component.schema_statistics import (
     categorical_numbers,
     needs_tfdv,
     options_with_schema,
 )
-from tfx_inspect.component.statistics import STATISTICS_NAME, statistics_of
+from tfx_inspect.component.statistics import statistics_of
 from tfx_inspect.errors import InspectError, quoted_list, unknown_name
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.scan import Scan
+from tfx_inspect.records.faults import with_next_step
 from tfx_inspect.report.build import build_contents
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import HTML_NAME, JSON_NAME
 from tfx_inspect.report.text import finding_counts, finding_text, verdict
 from tfx_inspect.scanning import scan_source
-from tfx_inspect.sources.artifacts import artifacts_of, not_run_error
+from tfx_inspect.sources.artifacts import MADE_BY, SAMPLE, artifacts_of, not_run_error
 from tfx_inspect.sources.resolve import resolve
 from tfx_inspect.sources.source import Source
 from tfx_inspect.sources.split_names import SPLIT_PREFIX
+from tfx_inspect.sources.statistics import STATISTICS_NAME, read_statistics
 from tfx_inspect.storage import files
 from tfx_inspect.storage.output import write_folder
 from tfx_inspect.util.printing import visible
@@ -75,11 +77,13 @@ class Executor(JobExecutor):
         contents = build_contents(scan, _supplied_checks(by_split, schema, held))
         result = Report(replace(contents, notes=[*contents.notes, *notes]))
         first_faults = {fault.file: fault for fault in reversed(contents.faults)}
-        for message in (*reversed(first_faults.values()), *notes):
-            _LOG.warning("%s", visible(str(message)))
+        for message in (*map(with_next_step, reversed(first_faults.values())), *notes):
+            _LOG.warning("%s", visible(message))
 
         statistics.split_names = json.dumps(list(scan.splits))
         describe_examples(sample, examples, scan.logs)
+        sample.set_string_custom_property(SAMPLE, sample_text(scan))
+        statistics.set_string_custom_property(MADE_BY, contents.produced_by)
         statistics.span = sample.span
         write_folder(sample.uri, sample_files(scan))
         write_folder(
@@ -142,7 +146,7 @@ def _supplied_checks(
     if schema is not None:
         yield schema_check(statistics, schema)
     if "baseline" in held:
-        yield baseline_check(read_statistics(held["baseline"].uri))
+        yield baseline_check(read_statistics(held["baseline"].uri, "baseline"))
 
 
 def _write_report(report: Report, uri: str, fail_on: Severity | None) -> None:

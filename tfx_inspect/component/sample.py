@@ -16,6 +16,7 @@ from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.records.batch import part_and_index
 from tfx_inspect.sources.split_names import SPLIT_PREFIX
+from tfx_inspect.util.printing import counted
 
 # What TFX's readers and resolvers look for on Examples.
 _COPIED = (
@@ -49,6 +50,12 @@ def payload_format(logs: Sequence[PartLog]) -> str:
         return "FORMAT_TF_SEQUENCE_EXAMPLE"
     all_opaque = payloads and all(log.opaque for log in logs if log.payload)
     return "FORMAT_PROTO" if all_opaque else "FORMAT_TF_EXAMPLE"
+
+
+def sample_text(scan: Scan) -> str:
+    sampled = sum(len(split.sample.items) for split in scan.splits.values())
+    records = sum(split.records for split in scan.splits.values())
+    return f"ExampleInspector's random sample of {sampled:,} of {counted(records, 'record')}"
 
 
 def sample_files(scan: Scan) -> dict[str, bytes]:

@@ -16,7 +16,6 @@ from tensorflow_metadata.proto.v0 import anomalies_pb2, schema_pb2
 from tfx_inspect.checks.base import Check, Observation
 from tfx_inspect.checks.scope import always
 from tfx_inspect.checks.spec import SCHEMA_ANOMALY
-from tfx_inspect.component.statistics import SEQUENCE
 from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.profile.scan import Scan
@@ -25,6 +24,7 @@ from tfx_inspect.records.columns import Strings
 from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits, combined
 from tfx_inspect.sketches.numbers import NumberProfile
+from tfx_inspect.sources.statistics import SEQUENCE
 from tfx_inspect.storage import files
 from tfx_inspect.storage.reading import read_file
 

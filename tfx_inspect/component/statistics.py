@@ -16,9 +16,7 @@ from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.profile.strings import StringProfile
 from tfx_inspect.sketches.numbers import NumberProfile
 from tfx_inspect.sketches.quantiles import Points
-
-STATISTICS_NAME = "FeatureStats.pb"
-SEQUENCE = "##SEQUENCE##"  # The parent that TFX gives to feature lists.
+from tfx_inspect.sources.statistics import SEQUENCE
 
 _BUCKETS = 10
 _TOP_VALUES = 20

@@ -13,11 +13,11 @@ from tfx_bsl.coders import example_coder, sequence_example_coder
 
 from tfx_inspect.component import beam_files  # noqa: F401
 from tfx_inspect.component.job import Job, read_results, run_to_the_end, worker_step
-from tfx_inspect.component.statistics import SEQUENCE
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.formats.logs import Part, PartLog
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.sources.source import Source
+from tfx_inspect.sources.statistics import SEQUENCE
 from tfx_inspect.storage import files
 from tfx_inspect.storage.output import write_file
 from tfx_inspect.util.progress import progress_bar

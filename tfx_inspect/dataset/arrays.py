@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfx_inspect.dataset.schema import Schema, keys_of
-from tfx_inspect.errors import InspectWarning
+from tfx_inspect.errors import warn
 from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, counting_up, offsets_of
@@ -81,11 +80,9 @@ class Converter:
         for key in sorted(key for key, form in forms.items() if before.get(key) != form):
             form, masked = forms[key]
             kind = "ragged" if form.shape is None else f"{len(form.shape) + 1}-D {form.dtype}"
-            warnings.warn(
+            warn(
                 f"Later records differ from the first in {key[0]!r}, so from this batch on it is a "
-                f"{'masked ' if masked else ''}{kind} array. `tfx-inspect check` shows how.",
-                InspectWarning,
-                stacklevel=4,
+                f"{'masked ' if masked else ''}{kind} array. `tfx-inspect check` shows how."
             )
 
 

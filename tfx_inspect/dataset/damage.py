@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
 from typing import Literal
 
-from tfx_inspect.errors import DamagedDataError, InspectWarning
-from tfx_inspect.records.faults import Fault, is_harmless
+from tfx_inspect.errors import DamagedDataError, warn
+from tfx_inspect.records.faults import Fault, is_harmless, with_next_step
 from tfx_inspect.util.printing import visible
 
 OnError = Literal["raise", "skip"]
@@ -29,7 +28,7 @@ class DamagePolicy:
             if fault in self._warned or len(self._warned) > _MAX_WARNINGS:
                 continue
             self._warned.add(fault)
-            text = visible(str(fault))
+            text = visible(with_next_step(fault))
             if len(self._warned) > _MAX_WARNINGS:
                 text = "There are more faults. tfx_inspect.verify() lists them all."
-            warnings.warn(text, InspectWarning, stacklevel=3)
+            warn(text)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from tfx_inspect.dataset.addresses import record_at
 from tfx_inspect.dataset.batching import array_batches, checked_shard
+from tfx_inspect.dataset.held import slice_text
 from tfx_inspect.dataset.length_hints import is_only_a_hint, note_iterator
 from tfx_inspect.dataset.record import Record, record_of
 from tfx_inspect.dataset.rows import rows_in
@@ -79,7 +80,8 @@ class Dataset:
                 return Dataset(view.sliced(range(sys.maxsize)[key]))
             positions = range(len(self))[key]
             found = {position: self._stored_at(position) for position in sorted(positions)}
-            return Dataset(view.holding([found[position] for position in positions]))
+            words = slice_text(positions, len(self))
+            return Dataset(view.holding([found[position] for position in positions], words))
         return record_of(self._stored_at(operator.index(key)), view.schema)
 
     def at(self, address: Any) -> Record:

@@ -6,7 +6,6 @@ import contextlib
 import gzip
 import os
 import re
-import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -15,7 +14,7 @@ from tfx_inspect.dataset import export_tables
 from tfx_inspect.dataset.decoded import Decoders, decoders_of
 from tfx_inspect.dataset.schema import Schema
 from tfx_inspect.dataset.view import View
-from tfx_inspect.errors import InspectError, InspectWarning, quoted_list
+from tfx_inspect.errors import InspectError, quoted_list, warn
 from tfx_inspect.formats.tfrecord.writer import framed
 from tfx_inspect.records.example import Example, serialize_example
 from tfx_inspect.storage.output import atomic_output, check_output
@@ -100,7 +99,7 @@ def _write_tfrecord(
     shapes = whole.selected_shapes.features
     if doubles := [name for (name, _), shape in shapes.items() if shape.doubles]:
         message = f"An Example holds float32 alone, so {quoted_list(doubles)} will be rounded."
-        warnings.warn(message, InspectWarning, stacklevel=2)
+        warn(message)
     for batch in view.batches(progress):
         as_stored = schema.selected is None or batch.opaque
         payloads = [

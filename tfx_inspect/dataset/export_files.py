@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from typing import TypeVar
 
 from tfx_inspect.dataset.export import file_names
 from tfx_inspect.dataset.view import View
-from tfx_inspect.errors import InspectError, InspectWarning
+from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.kinds.base import FeatureKind
 from tfx_inspect.records.example import Example
 from tfx_inspect.storage.output import atomic_output
@@ -65,6 +64,6 @@ def write_files(view: View, names: Collection[str], folder: str, write: WriteFea
                     done.bad += error is not None
                     if error and done.bad <= _WARNINGS:
                         text = f"{place.file}, record {place.index}: {name!r} {error}."
-                        warnings.warn(visible(text), InspectWarning, stacklevel=2)
+                        warn(visible(text))
             positions[place.split] += 1
     return done

@@ -51,6 +51,16 @@ def held_sample(
     return [record for record, key in zip(records, keys, strict=True) if key in chosen]
 
 
+def slice_text(positions: range, total: int | None = None) -> str:
+    """Such as `the first 5`, `the last 5` or `positions 10 to 19`."""
+    if not positions:
+        return "an empty slice"
+    if positions.step == 1 and (positions.start == 0 or positions.stop == total):
+        return f"the {'last' if positions.start else 'first'} {len(positions):,}"
+    steps = "" if positions.step == 1 else f" in steps of {positions.step:,}"
+    return f"positions {positions[0]:,} to {positions[-1]:,}{steps}"
+
+
 def selection_of(records: Sequence[StoredRecord], within: Selection) -> Selection:
     """Reads just these records again, from only their files, and no further than it must."""
     indices: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
+from tfx_inspect.dataset.damage import DamagePolicy
+from tfx_inspect.dataset.record import Record, parts_of_record
 from tfx_inspect.dataset.schema import keys_in
 from tfx_inspect.dataset.view import View
 from tfx_inspect.engine.replay import replayed
@@ -46,6 +48,30 @@ def preview(view: View) -> Report:
     contents = preview_contents(
         view.source, shown, logs, shapes, view.first.kinds, view.selection.columns
     )
+    contents = replace(contents, origin=_origin(view, len(contents.rows)))
     if filters := [each.description for each in view.selection.filters]:
         contents = replace(contents, left_out=LeftOut(filters=filters))
     return Report(contents)
+
+
+def record_preview(record: Record) -> Report:
+    schema, stored = parts_of_record(record)
+    view = View.of(schema.first.source, schema.first.options, DamagePolicy("raise"))
+    selection = replace(view.selection, columns=schema.selected)
+    if stored.address.split in view.source.splits:
+        selection = selection.only([stored.address.split])
+    else:
+        selection = replace(selection, source=view.source.as_one_split(stored.address.split))
+    words = f"record {stored.address.index:,} of {stored.address.file}"
+    return preview(replace(view, selection=selection, first=schema.first).holding([stored], words))
+
+
+def _origin(view: View, shown: int) -> str:
+    """Which records are shown."""
+    if view.held is None:
+        words = "the first in each split" if len(view.source.splits) > 1 else "the first"
+    elif shown < len(view.held):
+        words = f"only {shown:,} of {view.held_as}"
+    else:
+        words = view.held_as
+    return f"{words}, from {view.source.sample}" if view.source.sample else words

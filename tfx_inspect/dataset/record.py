@@ -213,6 +213,11 @@ def record_of(stored: StoredRecord, schema: Schema) -> Record:
     return record
 
 
+def parts_of_record(record: Record) -> tuple[Schema, StoredRecord]:
+    """The package's own access to a Record."""
+    return record._schema, StoredRecord(record.address, record.serialized, record._parsed)
+
+
 def _value_in(example: Example, key: FeatureKey, shape: Shape) -> Any:
     name, sequence = key
     if not sequence:

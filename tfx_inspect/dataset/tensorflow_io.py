@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from tfx_inspect.dataset.view import View
-from tfx_inspect.errors import InspectError, InspectWarning, quoted_list
+from tfx_inspect.errors import InspectError, quoted_list, warn
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.formats.tfrecord.format import COMPRESSION_TYPES, TFRecord
 from tfx_inspect.profile.shapes import Shapes
@@ -34,11 +33,9 @@ def import_tensorflow(purpose: str) -> Any:
 def feature_spec(tf: Any, shapes: Shapes) -> Any:
     entries, left_out = parsed_features(shapes)
     if left_out:
-        warnings.warn(
+        warn(
             f"The spec leaves out {quoted_list(left_out)}: {why_left_out(left_out)}. "
-            "`tfx-inspect check` points to the odd records.",
-            InspectWarning,
-            stacklevel=3,
+            "`tfx-inspect check` points to the odd records."
         )
     context = {entry.name: entry.feature(tf) for entry in entries if not entry.sequence}
     lists = {entry.name: entry.feature(tf) for entry in entries if entry.sequence}

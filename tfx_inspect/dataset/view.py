@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 from tfx_inspect.dataset.cursor import Cursor
 from tfx_inspect.dataset.damage import DamagePolicy
 from tfx_inspect.dataset.full_pass import FullPassSummary, count_records, draw_sample, read_all
-from tfx_inspect.dataset.held import held_batches, held_sample
+from tfx_inspect.dataset.held import held_batches, held_sample, slice_text
 from tfx_inspect.dataset.schema import FirstRecords, Schema
 from tfx_inspect.engine.replay import replayed
 from tfx_inspect.engine.selection import Filter, Selection, StaleTypesError
 from tfx_inspect.engine.stream import STREAM_CHUNK_BYTES, Run, Stream
-from tfx_inspect.errors import InspectWarning, unknown_name
+from tfx_inspect.errors import unknown_name, warn
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.profile.presample import QUICKER
 from tfx_inspect.profile.shapes import Shapes
@@ -38,13 +37,14 @@ if TYPE_CHECKING:
 class View:
     """A selection of records, what is known of their features, and what damage does.
 
-    A head, slice or sample is `held` in memory, and is not read again.
+    A head, slice or sample is `held` in memory, and is not read again. `held_as` says which it is.
     """
 
     selection: Selection
     first: FirstRecords
     damage: DamagePolicy
     held: list[StoredRecord] | None = None
+    held_as: str = ""
     _idle_cursors: list[Cursor] = field(default_factory=list, init=False)
 
     @classmethod
@@ -72,7 +72,7 @@ class View:
     def known(self) -> KnownShapes:
         """What filters and queries go by."""
         whole = replace(self.selection, columns=None, filters=())
-        return KnownShapes(whole, self.first.shapes, self.first.complete)
+        return KnownShapes(whole, self.first.shapes, self.first.complete, self.first)
 
     @property
     def is_narrowed(self) -> bool:
@@ -125,10 +125,14 @@ class View:
                 replace(stored, address=replace(stored.address, split=split))
                 for stored in self.held
             ]
-        return replace(self, selection=selection, held=held)
+        part = (
+            f"the {split!r} part of " if held != self.held and split in self.source.splits else ""
+        )
+        return replace(self, selection=selection, held=held, held_as=part + self.held_as)
 
-    def holding(self, records: list[StoredRecord]) -> View:
-        return replace(self, held=records)
+    def holding(self, records: list[StoredRecord], words: str) -> View:
+        """`words` say which of this view's records they are, such as "the first 5"."""
+        return replace(self, held=records, held_as=" of ".join(filter(None, (words, self.held_as))))
 
     def select(self, names: tuple[str, ...]) -> View:
         """With only these features. A name that the data lacks raises an error."""
@@ -146,7 +150,8 @@ class View:
 
     def filtered(self, choice: Filter) -> View:
         held = self.held and _kept(self.held, choice)
-        return replace(self, selection=self.selection.filtered(choice), held=held)
+        words = self.held_as and f"the matches in {self.held_as}"
+        return replace(self, selection=self.selection.filtered(choice), held=held, held_as=words)
 
     def check_grouping(self, name: str) -> None:
         if name not in ADDRESS_GROUPS:
@@ -164,14 +169,16 @@ class View:
                 f"The sample has {counted(len(records), 'record')}, and not {size:,}, so as to "
                 f"keep every value of {stratify!r}."
             )
-            warnings.warn(message, InspectWarning, stacklevel=3)
-        return self.holding(records)
+            warn(message)
+        by = "" if stratify is None else f", stratified by {stratify!r}"
+        return self.holding(records, f"a random sample of {len(records):,} (seed {seed}{by})")
 
     def sliced(self, positions: range) -> View:
         """It makes nothing of the records that it passes over. The positions must ascend."""
         if self.held is not None:
-            return self.holding(self.held[positions.start : positions.stop : positions.step])
-        records: list[StoredRecord] = []
+            records = self.held[positions.start : positions.stop : positions.step]
+            return self.holding(records, slice_text(positions[: len(records)]))
+        records = []
         seen = 0
         for batch, start, stop in self.runs() if positions else ():
             first = positions[len(records)] - seen + start
@@ -180,7 +187,7 @@ class View:
             seen += stop - start
             if len(records) == len(positions):
                 break
-        return self.holding(records)
+        return self.holding(records, slice_text(positions[: len(records)]))
 
     def records(self, progress: Progress = no_progress) -> Iterator[StoredRecord]:
         if self.held is not None:

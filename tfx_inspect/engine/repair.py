@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import warnings
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.engine.stream import Stream
 from tfx_inspect.engine.verification import Verification, verification_of
-from tfx_inspect.errors import InspectError, InspectWarning
+from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.sources.source import Source
@@ -36,11 +35,9 @@ def repair(
         raise InspectError(f"{folder} already exists. Repair writes to a new or empty folder.")
     given = Path(source.description)
     if os.path.isdir(given) and target.resolve().is_relative_to(given.resolve()):
-        warnings.warn(
+        warn(
             f"{folder} is inside {given}, so reading that folder will now give every record "
-            "twice. Move one of them.",
-            InspectWarning,
-            stacklevel=2,
+            "twice. Move one of them."
         )
     names = _relative_names([file.path for file in source.files], source.description)
     written = []

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tfx_inspect.engine.passes import Accumulator, Pass, run_pass
 from tfx_inspect.engine.selection import Selection
-from tfx_inspect.errors import InspectWarning
+from tfx_inspect.errors import warn
 from tfx_inspect.formats.logs import PartLog, faults_of
-from tfx_inspect.records.faults import Fault
+from tfx_inspect.records.faults import Fault, next_steps
 from tfx_inspect.sources.companions import Companions
 from tfx_inspect.sources.source import Source
 from tfx_inspect.sources.tfds import count_faults
@@ -53,7 +52,7 @@ class Verification:
         lines += [f"- {visible(str(fault))}" for fault in self.faults[:_FAULTS_IN_REPR]]
         if total > _FAULTS_IN_REPR:
             lines.append(f"- and {total - _FAULTS_IN_REPR:,} more; see .faults")
-        return "\n".join(lines)
+        return "\n".join([*lines, *next_steps(self.faults)])
 
 
 def heading_for(faults: Iterable[Fault]) -> str:
@@ -68,7 +67,7 @@ def verify_source(source: Source, max_record_bytes: int = MAX_RECORD_BYTES) -> V
     found = verification_of(source, logs)
     wrong = [fault for _, fault in count_faults(source, companions, logs)]
     for problem in companions.problems.values():
-        warnings.warn(f"{problem} The counts were not checked.", InspectWarning, stacklevel=3)
+        warn(f"{problem} The counts were not checked.")
     return replace(found, faults=[*found.faults, *wrong])
 
 

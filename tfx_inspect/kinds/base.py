@@ -16,6 +16,8 @@ from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.features import KindAccumulator
 from tfx_inspect.profile.presample import Presample
+from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.columns import Measured
 from tfx_inspect.records.example import Example
 from tfx_inspect.sketches.numbers import NumberProfile
 from tfx_inspect.sources.class_lists import ClassList
@@ -99,6 +101,21 @@ class FeatureKind:
         return None
 
     @property
+    def measure(self) -> str | None:
+        """What its chart bins, such as "width", if the stored values alone do not tell."""
+        return None
+
+    @property
+    def measures_several(self) -> bool:
+        """Whether one stored value can have several different measures."""
+        return False
+
+    @property
+    def caption_feature(self) -> str | None:
+        """Another feature, whose values label this one's pictures."""
+        return None
+
+    @property
     def helper_code(self) -> str:
         """The definition of a function that the code of `decoding` calls."""
         return ""
@@ -118,6 +135,10 @@ class FeatureKind:
     def accumulator(self, name: str, config: ScanConfig) -> KindAccumulator | None:
         """Gathers more about the feature, from every batch of a split."""
         return None
+
+    def measured(self, name: str, batch: Batch) -> Measured:
+        """The `measure` of each value. It may read any of the batch's features."""
+        raise NotImplementedError
 
     def chart(self, feature: FeatureAcrossSplits) -> Charted:
         """The feature's chart, and its bars in each split."""

@@ -6,19 +6,26 @@ import bisect
 import functools
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from tfx_inspect.model.report import Bars, Chart
+from tfx_inspect.records import kernels
+from tfx_inspect.records.columns import Strings
+from tfx_inspect.records.floats import as_printed
 from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.sketches.edges import round_edges
 from tfx_inspect.sketches.numbers import NumberProfile
 from tfx_inspect.sketches.quantiles import Points
-from tfx_inspect.util.values import stored_text
+from tfx_inspect.util.printing import float_text
+from tfx_inspect.util.values import stored_text, values_printed_as
 
-_BINS = 20
-_CATEGORIES = 12
+NO_BIN = -2
+
+CATEGORIES = 12
 _LONGEST_CATEGORY = 200
 _BULK = 32  # From this many values on, NumPy beats a loop.
 
@@ -30,24 +37,23 @@ def number_chart(measure: str, splits: Mapping[str, NumberProfile]) -> Charted:
     if not points:
         return None, {}
     every = functools.reduce(Points.joined, points.values())
-    few = every.exact and len(every.values) <= _CATEGORIES
+    few = every.exact and len(every.values) <= CATEGORIES
     if (
         measure == "value"
         and few
         and (every.values.dtype.kind == "i" or every.weights.mean() > 1.5)
     ):
         return _few_numbers(every.values, points)
-    low = min(numbers.minimum for numbers in splits.values() if numbers.count)
-    high = max(numbers.maximum for numbers in splits.values() if numbers.count)
-    edges = _edges(every, float(low), float(high))
-    return Chart(measure, edges.tolist()), {name: _binned(p, edges) for name, p in points.items()}
+    edges = round_edges(_printed(every))
+    bars = {name: _binned(_printed(each), edges) for name, each in points.items()}
+    return Chart(measure, edges.tolist()), bars
 
 
 def category_chart(splits: Mapping[str, ValueCounter]) -> Charted:
     counts: Counter[bytes] = Counter()
     for counter in splits.values():
-        counts.update({row.value: row.times for row in counter.top(4 * _CATEGORIES)})
-    values = [v for v, _ in counts.most_common() if len(v) <= _LONGEST_CATEGORY][:_CATEGORIES]
+        counts.update({row.value: row.times for row in counter.top(4 * CATEGORIES)})
+    values = [v for v, _ in counts.most_common() if len(v) <= _LONGEST_CATEGORY][:CATEGORIES]
     if not values:
         return None, {}
     bars = {}
@@ -62,7 +68,7 @@ def class_chart(splits: Mapping[str, NumberProfile]) -> Charted:
     points = {name: numbers.points() for name, numbers in splits.items() if numbers.count}
     if not points or not (every := functools.reduce(Points.joined, points.values())).exact:
         return number_chart("value", splits)
-    commonest = np.sort(every.values[np.argsort(-every.weights, kind="stable")[:_CATEGORIES]])
+    commonest = np.sort(every.values[np.argsort(-every.weights, kind="stable")[:CATEGORIES]])
     chart, bars = _few_numbers(commonest, points)
     return chart, {
         n: replace(b, above=round(points[n].total) - sum(b.counts)) for n, b in bars.items()
@@ -86,25 +92,9 @@ def _few_numbers(values: np.ndarray, splits: Mapping[str, Points]) -> Charted:
     return Chart("category", categories=number_texts(values)), bars
 
 
-def _edges(points: Points, low: float, high: float) -> np.ndarray:
-    """Round edges over the bulk of the values. Outliers fall outside, so they flatten nothing."""
-    for share in (0.2, 0.02):
-        start, end = points.at(np.array([share, 1 - share])).astype(np.float64).tolist()
-        if start < end:
-            fences = start - 3 * (end - start), end + 3 * (end - start)
-            inside = points.values[(points.values >= fences[0]) & (points.values <= fences[1])]
-            low = low if low >= fences[0] else float(inside[0])
-            high = high if high <= fences[1] else float(inside[-1])
-            break
-    rough = max(high / _BINS - low / _BINS, max(abs(low), abs(high)) * 1e-12, 1e-300)
-    if points.values.dtype.kind == "i" or bool(np.all(points.values % 1 == 0)):
-        rough = max(rough, 1.0)
-    unit = 10.0 ** math.floor(math.log10(rough))
-    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough * 0.999)
-    first, last = math.floor(low / step), math.floor(high / step) + 1
-    last -= step != 1 and last - 1 > first and (last - 1) * step == high
-    edges = [float(f"{index * step:.14g}") for index in range(first, last + 1)]
-    return np.clip(edges, -np.finfo(np.float64).max, np.finfo(np.float64).max)
+def _printed(points: Points) -> Points:
+    """A value is binned as it prints: the float32 nearest to 2.8 is just below the edge 2.8."""
+    return replace(points, values=as_printed(points.values))
 
 
 def _binned(points: Points, edges: np.ndarray) -> Bars:
@@ -122,13 +112,39 @@ def bins_of(numbers: Sequence[float], edges: list[float]) -> list[int]:
     """The bins that hold any of the finite numbers. The last bin holds its upper edge too."""
     if len(edges) < 2:
         return []
-    last = len(edges) - 2
-    if len(numbers) == 1 and math.isfinite(only := float(numbers[0])):
-        return [last if only == edges[-1] else bisect.bisect(edges, only) - 1]
-    if len(numbers) < _BULK:
-        finite = (float(number) for number in numbers if math.isfinite(number))
-        return sorted({last if n == edges[-1] else bisect.bisect(edges, n) - 1 for n in finite})
-    array = np.asarray(numbers, np.float64)
-    array = array[np.isfinite(array)]
-    bins = np.where(array == edges[-1], last, np.searchsorted(edges, array, "right") - 1)
-    return np.unique(bins).tolist()
+    if len(numbers) >= _BULK:
+        return np.setdiff1d(_between_edges(np.asarray(numbers), edges), NO_BIN).tolist()
+    finite = (n for n in numbers if math.isfinite(n))
+    printed = (n if isinstance(n, int) else float(float_text(float(n))) for n in finite)
+    return sorted({bisect.bisect(edges, n) - 1 - (n == edges[-1]) for n in printed})
+
+
+def bin_of_each(values: np.ndarray | Strings, chart: Chart) -> np.ndarray:
+    """Each value's bin: -1 below the range, one past the last above it, and NO_BIN for NaN."""
+    if isinstance(values, Strings):
+        pairs = [
+            (at, v) for at, text in enumerate(chart.categories) for v in values_printed_as(text)
+        ]
+        named = Strings.of([value for _, value in pairs])
+        ours, theirs = (kernels.hash_runs(each.data, each.offsets) for each in (values, named))
+        return _among(ours, zip((at for at, _ in pairs), theirs, strict=True), chart)
+    if not chart.categories:
+        return _between_edges(values, chart.edges)
+    numbers = (
+        float(text) if "." in text or "e" in text else int(text) for text in chart.categories
+    )
+    bins = _among(as_printed(values), enumerate(numbers), chart)
+    return np.where(np.isfinite(values), bins, NO_BIN)
+
+
+def _among(values: np.ndarray, categories: Iterable[tuple[int, Any]], chart: Chart) -> np.ndarray:
+    bins = np.full(len(values), len(chart.categories))
+    for position, value in categories:
+        bins[values == value] = position
+    return bins
+
+
+def _between_edges(values: np.ndarray, edges: list[float]) -> np.ndarray:
+    printed = as_printed(values)
+    bins = np.searchsorted(edges, printed, "right") - 1 - (printed == edges[-1])
+    return np.where(np.isfinite(printed), bins, NO_BIN)

@@ -26,7 +26,7 @@ from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.features import KindAccumulator
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.columns import Column
+from tfx_inspect.records.columns import Column, Measured
 from tfx_inspect.sketches.hits import RecordHits, Tally
 from tfx_inspect.sketches.numbers import NumberProfile
 
@@ -44,6 +44,10 @@ class Examination:
     numbers: dict[str, list[np.ndarray]] = field(default_factory=lambda: defaultdict(list))
     totals: Counter[str] = field(default_factory=Counter)
     rows: dict[Trait, list[int]] = field(default_factory=lambda: defaultdict(list))
+    measured_rows: list[np.ndarray] = field(default_factory=list)  # Of the kind's own measure.
+
+    def measured(self, measure: str) -> Measured:
+        return Measured.joined(self.measured_rows, self.numbers[measure])
 
     def mark(self, trait: Trait, rows: np.ndarray) -> None:
         if len(rows):
@@ -54,17 +58,15 @@ class ExaminedKind(FeatureKind):
     """Given `examine`, it has an accumulator, row masks, and a chart of its `measure`."""
 
     @property
-    def measure(self) -> str | None:
-        """The numbers to chart, and to look for drift in. With None it has the usual chart."""
-        return None
-
-    @property
     def examined_features(self) -> Sequence[str]:
         """Other features that `examine` reads."""
         return ()
 
     def examine(self, name: str, batch: Batch) -> Examination:
         raise NotImplementedError
+
+    def measured(self, name: str, batch: Batch) -> Measured:
+        return self.examine(name, batch).measured(str(self.measure))
 
     def figures(self, profile: ExaminedProfile) -> dict[str, str]:
         return {}
@@ -108,6 +110,7 @@ class ExaminedProfile(KindAccumulator):
         for measure, parts in found.numbers.items():
             for numbers in parts:
                 self.numbers[measure].add(numbers)
+        self.latest = found.measured(self._kind.measure) if self._kind.measure else None
         self.totals.update(found.totals)
         for (trait, detail), rows in found.rows.items():
             self.traits[trait].of(detail).add(batch.ids[np.unique(rows)])

@@ -30,6 +30,7 @@ class Finding:
     several are; `features` always names them all. `approximate` marks `count` as an estimate.
     `details` has every case's own figures, if there are more than the message tells. If records are
     to blame, `clean` is the line that drops them, and `options` has those that it was found with.
+    For copies, each of `pairs` is a record and then a later twin of it.
     """
 
     code: str
@@ -44,6 +45,7 @@ class Finding:
     details: list[Detail] = field(default_factory=list)
     clean: str | None = None
     options: dict[str, Any] = field(default_factory=dict, repr=False)
+    pairs: list[tuple[Location, Location]] = field(default_factory=list, repr=False)
 
     def at_least(self, severity: Severity) -> bool:
         return SEVERITIES.index(self.severity) <= SEVERITIES.index(severity)

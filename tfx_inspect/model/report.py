@@ -12,6 +12,7 @@ from msgspec import UNSET, UnsetType
 from tfx_inspect.model import migrations
 from tfx_inspect.model.finding import CheckResult, Finding
 from tfx_inspect.model.rows import Row
+from tfx_inspect.records.address import Location
 from tfx_inspect.records.faults import Fault
 
 
@@ -72,7 +73,7 @@ class Frequencies:
 
 @dataclass(frozen=True)
 class TextStats:
-    """Free text. `coverage` pairs N with the share of all tokens that the top N make up."""
+    """Free text. `coverage` pairs N with the share of its tokens among training's top N."""
 
     characters: Spread
     tokens: Spread
@@ -150,6 +151,8 @@ class FeatureStats:
     mask: MaskStats | UnsetType = UNSET
     boxes: BoxStats | UnsetType = UNSET
     measured: Spread | UnsetType = UNSET  # The chart's measure, if it is a kind's own.
+    # Records with the minimum and the maximum of `numbers`.
+    extremes: tuple[Location | None, Location | None] | UnsetType = UNSET
 
 
 @dataclass(frozen=True)
@@ -166,6 +169,7 @@ class Feature:
     layout: str | None = None  # How an image or tensor is stored, and how sure that is.
     redacted: bool = False
     class_names: dict[str, str] | UnsetType = UNSET  # For the commonest ids, as they are printed.
+    caption: str | UnsetType = UNSET  # The feature that labels its pictures, or their boxes.
 
 
 @dataclass(frozen=True)
@@ -231,3 +235,6 @@ class Contents:
     groups: Groups | UnsetType = UNSET  # Nor this one, unless groups were asked for.
     checks: list[CheckResult] = field(default_factory=list)
     redacted: list[str] | UnsetType = UNSET  # The features whose values are left out, if any are.
+    working_directory: str | UnsetType = UNSET  # Where relative paths start, if any are.
+    origin: str | UnsetType = UNSET  # Which records a preview has, such as "the first 5".
+    only_statistics: bool | UnsetType = UNSET  # It is of TFDV's statistics, and has no checks.

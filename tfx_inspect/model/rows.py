@@ -31,6 +31,8 @@ class Picture:
     channels: list[str] = field(default_factory=list)
     note: str | None = None
     error: str | None = None
+    bad_boxes: list[int] | UnsetType = UNSET  # The positions of those that `bad-box` blames.
+    box_fault: str | UnsetType = UNSET  # The worst, which may be of a box that cannot be drawn.
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.feature import FeatureProfile, class_counter
 from tfx_inspect.profile.shapes import FeatureKey
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.columns import Column
+from tfx_inspect.records.columns import Column, Measured
 from tfx_inspect.records.example import Example
 from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits
 from tfx_inspect.sketches.likeness import Likenesses
@@ -17,9 +17,14 @@ from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
 FLUSH_BYTES = 48 << 20
 
+# Columns, each with the hashes of its values if those are strings.
+HashedColumns = list[tuple[Column, np.ndarray | None]]
+
 
 class KindAccumulator(Accumulator):
     """What a feature kind gathers about one feature, besides its `FeatureProfile`."""
+
+    latest: Measured | None = None  # The kind's measure in the latest batch, for the landmarks.
 
     def add_sampled(self, record_id: int, example: Example) -> None:
         """Takes each record that a report shows, after the pass, for work too slow to do on all."""
@@ -46,17 +51,21 @@ class FeatureProfiles(Accumulator):
         self.waiting_bytes = 0  # In the batches that `flush` would free.
 
     def add(self, batch: Batch) -> None:
-        """Takes a batch of Examples."""
+        self.add_examples(batch)
+
+    def add_examples(self, batch: Batch) -> HashedColumns:
+        """Takes a batch of Examples, and gives the columns that were asked for."""
         here = RecordHits.of(batch.ids, distinct=True)
-        self._add_columns(batch)
+        columns = self._add_columns(batch)
         for name, steps in batch.steps.items():
             if self.config.options.wants(name):
-                columns = batch.columns_for((name, True))
-                self._feature((name, True)).add_steps(steps, columns, batch.ids)
+                own = batch.columns_for((name, True))
+                self._feature((name, True)).add_steps(steps, own, batch.ids)
         self._add_absences(batch, here)
         self.examples.merge(here)
         for accumulator in self.accumulators.values():
             accumulator.add(batch)
+        return columns
 
     def flush(self) -> None:
         self.waiting_bytes = 0
@@ -69,6 +78,7 @@ class FeatureProfiles(Accumulator):
         for feature in self.features.values():
             feature.seal()
         for accumulator in self.accumulators.values():
+            accumulator.latest = None
             accumulator.seal()
 
     def merge(self, other: FeatureProfiles) -> None:
@@ -80,10 +90,9 @@ class FeatureProfiles(Accumulator):
             self.accumulators[name].merge(accumulator)
         self.examples.merge(other.examples)
 
-    def _add_columns(self, batch: Batch) -> None:
-        for column in batch.columns:
-            if self.config.options.wants(column.name):
-                self._add_column(column, batch.ids)
+    def _add_columns(self, batch: Batch) -> HashedColumns:
+        wanted = (column for column in batch.columns if self.config.options.wants(column.name))
+        return [(column, self._add_column(column, batch.ids)) for column in wanted]
 
     def _add_column(self, column: Column, ids: np.ndarray) -> np.ndarray | None:
         """For bytes, returns each value's hash."""

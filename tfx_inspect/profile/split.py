@@ -10,10 +10,11 @@ from tfx_inspect.errors import InspectError
 from tfx_inspect.profile.class_names import ClassNames
 from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.copies import CopyProfile
-from tfx_inspect.profile.features import FLUSH_BYTES, FeatureProfiles
+from tfx_inspect.profile.features import FLUSH_BYTES, FeatureProfiles, HashedColumns
 from tfx_inspect.profile.groups import GroupProfiles
 from tfx_inspect.profile.hashes import EVERYTHING
 from tfx_inspect.profile.label_profile import LabelProfile
+from tfx_inspect.profile.landmarks import Landmarks
 from tfx_inspect.profile.late import LateRecords
 from tfx_inspect.profile.malformed import MalformedValues
 from tfx_inspect.profile.mask_hits import MaskHits
@@ -36,6 +37,7 @@ class SplitProfile(FeatureProfiles):
         super().__init__(config)
         options = config.options
         self.sample = new_sample(options.sample_size, options.seed, options.stratify)
+        self.landmarks = Landmarks(config.features)
         self.opaque = RecordHits()
         self.foreign = RecordHits()  # Those that are opaque, and those that were converted.
         self.other_names: set[str] = set()  # Features that were not asked for.
@@ -68,7 +70,10 @@ class SplitProfile(FeatureProfiles):
             self.opaque.merge(RecordHits.of(batch.ids, distinct=True))
             self.copies.fingerprints[EVERYTHING].add(payload_hashes(batch), batch.ids)
             return
-        super().add(batch)
+        columns = self.add_examples(batch)
+        if self.config.options.sample_size:
+            own = {name: each.latest for name, each in self.accumulators.items() if each.latest}
+            self.landmarks.add(batch, columns, own)
         for part in self._parts():
             part.add(batch)
         if self.waiting_bytes >= FLUSH_BYTES:
@@ -94,6 +99,7 @@ class SplitProfile(FeatureProfiles):
         if self.groups:
             self.groups.merge(other.groups)
         self.sample.merge(other.sample)
+        self.landmarks.merge(other.landmarks)
         self.broken.merge(other.broken)
         self.opaque.merge(other.opaque)
         self.foreign.merge(other.foreign)
@@ -106,17 +112,19 @@ class SplitProfile(FeatureProfiles):
         parts = (self.late, self.label, self.shards, self.lists, self.malformed)
         return [*filter(None, parts), *self.class_names.values(), *self.spec]
 
-    def _add_columns(self, batch: Batch) -> None:
-        hashes = self.copies.new_hashes(batch)
+    def _add_columns(self, batch: Batch) -> HashedColumns:
+        hashes, added = self.copies.new_hashes(batch), []
         for column in batch.columns:
             if self.config.options.wants(column.name):
-                hashes.add(column, self._add_column(column, batch.ids))
+                added.append((column, self._add_column(column, batch.ids)))
+                hashes.add(*added[-1])
                 continue
             hashes.add(column)
             if len(self.other_names) < MAX_FEATURES:
                 self.other_names.add(column.name)
         hashes.add_steps(batch)
         self.copies.add(hashes, batch.ids)
+        return added
 
 
 def shapes_of(splits: Iterable[SplitProfile]) -> Shapes:

@@ -11,12 +11,13 @@ import numpy as np
 import pyarrow as pa
 
 from tfx_inspect.engine.selection import StaleTypesError
-from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes, shown_names
-from tfx_inspect.query.floats import as_printed
+from tfx_inspect.profile.shapes import FeatureKey, Shape, shown_names
+from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.query.tables import address_array, address_fields, feature_array, nested
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.columns import Column, Strings
+from tfx_inspect.records.columns import Column, Strings, offsets_of
+from tfx_inspect.records.floats import as_printed
 
 # DuckDB ignores case, so names that differ only in that get this invisible mark, once or more.
 MARK = "\u2063"
@@ -31,6 +32,11 @@ class QueryColumn:
     type: pa.DataType
     key: FeatureKey | None = None
     shape: Shape | None = None
+
+    @property
+    def features(self) -> set[str]:
+        """Those that it is made from."""
+        return {self.key[0]} if self.key else set()
 
     def array(self, batch: Batch) -> pa.Array:
         """It raises StaleTypesError if the batch's values do not fit the type."""
@@ -47,10 +53,30 @@ class QueryColumn:
         return feature_array(replace(batch, columns=converted), self.key, self.type)
 
 
+@dataclass(frozen=True)
+class MeasureColumn(QueryColumn):
+    """What a kind measures of a feature, such as "image:width"."""
+
+    kind: Any = None
+
+    @property
+    def features(self) -> set[str]:
+        return {*super().features, *self.kind.examined_features, *self.kind.shown_features}
+
+    def array(self, batch: Batch) -> pa.Array:
+        rows, numbers = self.kind.measured(self.name.rpartition(":")[0], batch)
+        ordered = as_printed(numbers[np.argsort(rows, kind="stable")]).astype(np.float64)
+        offsets = offsets_of(np.bincount(rows, minlength=len(batch)))
+        if pa.types.is_large_list(self.type):
+            return pa.LargeListArray.from_arrays(pa.array(offsets), pa.array(ordered))
+        return pa.array(ordered).take(pa.array(offsets[:-1], mask=np.diff(offsets) == 0))
+
+
 def query_columns(
-    shapes: Shapes, selected: Collection[str] | None, words: Collection[str]
+    known: KnownShapes, selected: Collection[str] | None, words: Collection[str]
 ) -> list[QueryColumn]:
-    """The selected features, and the parts of the address that are among a query's words."""
+    """The selected features, and the measures and parts of the address among a query's words."""
+    shapes = known.shapes
     keys = shown_names(shapes.features, selected)
     folded = {word.lower() for word in words}
     address = [field for field in address_fields(keys) if field.name in folded]
@@ -59,6 +85,14 @@ def query_columns(
     for name, key in keys.items():
         shape = shapes.features.get(key, Shape())
         columns.append(QueryColumn(name, aliases[name], _type_of(shape, key[1]), key, shape))
+    for word in sorted(set(words) - keys.keys()):
+        name, _, measure = word.rpartition(":")
+        if name in keys and (kind := known.recognised.kinds.get(name)) and kind.measure == measure:
+            key = keys[name]
+            shape = shapes.features.get(key, Shape())
+            is_list = key[1] or kind.measures_several or ("bytes" in shape.kinds and shape.is_list)
+            of = nested(pa.float64(), is_list, False)
+            columns.append(MeasureColumn(word, word, of, key, None, kind))
     return columns + [QueryColumn(field.name, aliases[field.name], field.type) for field in address]
 
 

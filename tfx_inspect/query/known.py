@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
 
 from tfx_inspect.engine.passes import Accumulator, Pass, run_pass
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.errors import unknown_name
 from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.records.batch import Batch
+
+if TYPE_CHECKING:
+    from tfx_inspect.kinds.base import FeatureKind
+
+
+class HasKinds(Protocol):
+    @property
+    def kinds(self) -> Mapping[str, FeatureKind]: ...
 
 
 @dataclass(eq=False)
@@ -22,6 +32,7 @@ class KnownShapes:
     whole: Selection
     shapes: Shapes
     complete: bool
+    recognised: HasKinds  # It is asked only if a query names a measure, since that takes time.
 
     def settle(self) -> None:
         """Reads every record, unless that has been done. Damage is left to the query to meet."""

@@ -87,15 +87,15 @@ def _attempt(
     consume: Callable[[pa.Schema, Iterator[pa.RecordBatch]], T],
 ) -> T:
     shapes = records.known.shapes
-    columns = query_columns(shapes, records.selected, text.words)
-    columns = columns or query_columns(shapes, (), ["_index"])  # A table needs one.
+    columns = query_columns(records.known, records.selected, text.words)
+    columns = columns or query_columns(records.known, (), ["_index"])  # A table needs one.
     by_alias = {column.alias: column for column in columns}
     new_names = text.words if records.selected is None else ()
 
     def scan(wanted: pa.Schema) -> Iterator[pa.RecordBatch]:
         used: list[QueryColumn] = [by_alias[alias] for alias in wanted.names]
         late = (word for word in new_names if (word, False) not in shapes.features)
-        for batch in records.read({*(column.key[0] for column in used if column.key), *late}):
+        for batch in records.read(set(late).union(*(column.features for column in used))):
             check_names(batch, new_names, shapes.features)
             yield pa.record_batch([column.array(batch) for column in used], schema=wanted)
 
@@ -134,5 +134,5 @@ def _refusal(error: Exception, text: QueryText, records: Records) -> Exception:
     if isinstance(error, InspectError):
         return error
     names = records.known.shapes.names if records.selected is None else list(records.selected)
-    named = named_by(text.words, query_columns(records.known.shapes, records.selected, ()))
+    named = named_by(text.words, query_columns(records.known, records.selected, text.words))
     return query_error(error, "query", text, names, named=named)

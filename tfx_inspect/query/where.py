@@ -65,11 +65,11 @@ class Where(Filter):
     def _bind(self) -> None:
         """Finds the columns that the expression may use, and has DuckDB check it against them."""
         self._shapes, words = self._known.shapes, self._text.words
-        self._columns: list[QueryColumn] = named_by(words, query_columns(self._shapes, None, words))
+        self._columns: list[QueryColumn] = named_by(words, query_columns(self._known, None, words))
         self._parameters = parameters(self._values, self._columns)
         aliases = {c.name: c.alias for c in self._columns if c.name != c.alias}
         self._query = f"{_SELECT} (\n{self._text.with_aliases(aliases)}\n) {self._TEST}"
-        self.features = words | {column.key[0] for column in self._columns if column.key}
+        self.features = words.union(*(column.features for column in self._columns))
         self.by_index = any(c.key is None and c.name.endswith("_index") for c in self._columns)
         self._matches(0, [pa.array([], column.type) for column in self._columns])
 

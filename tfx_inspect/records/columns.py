@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -117,11 +117,20 @@ class Column:
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
-    def rows_of(self, positions: np.ndarray) -> np.ndarray:
+    def rows_of(self, positions: np.ndarray | int) -> np.ndarray:
         """The record position of each value position."""
         if self.single:
             return self.rows[positions]
         return self.rows[np.searchsorted(self.offsets, positions, side="right") - 1]
+
+    def measured(self, measure: str = "value") -> Measured:
+        """Its values. Strings give their lengths instead, if the measure is one."""
+        rows = self.rows if self.single else np.repeat(self.rows, self.lengths)
+        if self.kind == "bytes" and measure in ("bytes", "characters"):
+            return Measured(
+                rows, self.values.lengths if measure == "bytes" else self.values.traits[1]
+            )
+        return Measured(rows, self.values)
 
     def subset(self, mask: np.ndarray, kept: np.ndarray, new_rows: np.ndarray) -> Column:
         """The entries of the rows `kept`, which `mask` marks. `new_rows` has their new places."""
@@ -156,3 +165,16 @@ class Steps:
     def subset(self, mask: np.ndarray, new_rows: np.ndarray) -> Steps:
         kept = mask[self.rows]
         return Steps(new_rows[self.rows[kept]], self.counts[kept])
+
+
+class Measured(NamedTuple):
+    """Numbers or strings, each with the position of its record in a batch."""
+
+    rows: np.ndarray
+    values: Any
+
+    @classmethod
+    def joined(cls, rows: Sequence[np.ndarray], numbers: Sequence[np.ndarray]) -> Measured:
+        if not rows:
+            return cls(np.empty(0, np.int64), np.empty(0))
+        return cls(np.concatenate(rows), np.concatenate(numbers))

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -22,6 +23,13 @@ FaultKind = Literal[
 ]
 
 _RECORD_FILE = re.compile(r"record|\.tfr|\.rec\b|\.tfx\b|\d-of-\d", re.IGNORECASE)
+_NEXT_STEPS = {
+    "missing-shard": "Copy or write the set again.",
+    "count-mismatch": "Copy or prepare the dataset again.",
+    "not-tfrecord": "Move it away from the records, or leave it out with a pattern.",
+    "unreadable-file": "Copy or write the file again.",
+    "oversized-record": "If records are meant to be so large, raise max_record_bytes.",
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,12 @@ class Fault:
         where = "" if self.index is None else f", record {self.index} at byte {self.offset}"
         return f"{self.file}{where}: {self.message}"
 
+    @property
+    def next_step(self) -> str:
+        return _NEXT_STEPS.get(
+            self.kind, "`tfx-inspect repair PATH -o DIR` saves the readable records."
+        )
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -46,3 +60,12 @@ def is_harmless(fault: Fault) -> bool:
     """Whether it is a foreign file that merely lies among the records, and is not named as one."""
     named_as_records = _RECORD_FILE.search(os.path.basename(fault.file))
     return fault.kind == "not-tfrecord" and not named_as_records
+
+
+def with_next_step(fault: Fault) -> str:
+    return f"{fault} {fault.next_step}"
+
+
+def next_steps(faults: Iterable[Fault]) -> list[str]:
+    """What to do about a list of faults, each step once."""
+    return list(dict.fromkeys(fault.next_step for fault in faults))

@@ -2,12 +2,11 @@
 
 import functools
 import importlib
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfx_inspect.errors import InspectWarning
+from tfx_inspect.errors import warn
 
 # Why `scan_frames` stopped.
 INCOMPLETE, BAD_LENGTH, BAD_CRC = range(3)
@@ -23,11 +22,9 @@ def backend() -> Any:
     try:
         return importlib.import_module("tfx_inspect.records._native")
     except ImportError:
-        warnings.warn(
+        warn(
             "tfx-inspect was installed without its C extension, so it reads many times more "
-            "slowly. Install a C compiler, then reinstall tfx-inspect.",
-            InspectWarning,
-            stacklevel=2,
+            "slowly. Install a C compiler, then reinstall tfx-inspect."
         )
         return importlib.import_module("tfx_inspect.records.kernels_python")
 

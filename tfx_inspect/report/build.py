@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
-from msgspec import UNSET
+from msgspec import UNSET, UnsetType
 
 from tfx_inspect import __version__
 from tfx_inspect.checks.base import Check
+from tfx_inspect.checks.grouping import Draft
 from tfx_inspect.checks.redaction import without_literals
 from tfx_inspect.checks.run import run_checks
 from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, PartLog
 from tfx_inspect.kinds.registry import all_checks
+from tfx_inspect.model.finding import Finding
 from tfx_inspect.model.report import Contents, Groups, LeftOut, SplitSummary
 from tfx_inspect.model.rows import Reason
 from tfx_inspect.profile.scan import RecordKey, Scan, ScannedGroups
+from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.report.cleaning_line import with_cleaning
 from tfx_inspect.report.code import parsing_code
-from tfx_inspect.report.evidence import extra_records, fetched_records
+from tfx_inspect.report.evidence import Extras, fetched_records
 from tfx_inspect.report.features import describe_feature
 from tfx_inspect.report.redaction import redaction_text
 from tfx_inspect.report.rows import build_rows
 from tfx_inspect.sketches.sample import SAMPLE_BYTES
-from tfx_inspect.sources.source import SplitFiles
+from tfx_inspect.sources.source import Source, SplitFiles
+from tfx_inspect.storage.files import is_uri
 from tfx_inspect.util.printing import counted, size_text
 
 _KEPT_FAULTS = 200
@@ -35,17 +41,15 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = ()) -> Contents:
     source, config = scan.source, scan.config
     checks = {check.code: check for check in (*all_checks(), *supplied)}
     drafts, results = run_checks(scan, checks.values())
+    detailed = len(scan.features) <= _DETAILED_FEATURES
+    extras = Extras(scan, [describe_feature(feature, detailed) for feature in scan.features])
+    named = [key for draft in drafts for key in (*draft.ids, *chain(*draft.pairs))]
     reasons: dict[RecordKey, Reason] = dict.fromkeys(scan.shown, "sample")
-    others = extra_records(scan) | {key: "finding" for draft in drafts for key in draft.ids}
+    others = extras.reasons | dict.fromkeys(named, "finding")
     reasons |= {key: reason for key, reason in others.items() if key not in scan.shown}  # type: ignore[misc]
     records = scan.shown | fetched_records(scan, reasons.keys() - scan.shown.keys())
-    findings = []
-    for draft in drafts:
-        places = [records[key].address.location for key in draft.ids if key in records]
-        finding = with_cleaning(scan, draft, drafts)
-        findings.append(replace(finding, records=places) if draft.ids else finding)
-    detailed = len(scan.features) <= _DETAILED_FEATURES
-    features = [describe_feature(feature, detailed) for feature in scan.features]
+    findings = [_located(with_cleaning(scan, draft, drafts), draft, records) for draft in drafts]
+    features = extras.with_extremes(records)
     chosen = [(records[key], reason) for key, reason in reasons.items() if key in records]
     options = config.options
     hidden = {f.name for f in features if options.hides(f.name)} if options.redact else None
@@ -74,8 +78,27 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = ()) -> Contents:
         left_out=_left_out(scan) or UNSET,
         groups=_groups(scan.groups) if scan.groups else UNSET,
         checks=results,
+        working_directory=working_directory(source),
         redacted=UNSET if hidden is None else sorted(hidden),
     )
+
+
+def _located(finding: Finding, draft: Draft, records: Mapping[RecordKey, StoredRecord]) -> Finding:
+    """The finding with the addresses of its records."""
+    if not draft.ids:
+        return finding
+    places = {key: record.address.location for key, record in records.items()}
+    return replace(
+        finding,
+        records=[places[key] for key in draft.ids if key in places],
+        pairs=[(places[a], places[b]) for a, b in draft.pairs if a in places and b in places],
+    )
+
+
+def working_directory(source: Source) -> str | UnsetType:
+    """The folder that the source's paths start from, if any of them is relative."""
+    is_relative = any(not (is_uri(file.path) or os.path.isabs(file.path)) for file in source.files)
+    return os.getcwd() if is_relative else UNSET
 
 
 def split_summary(
@@ -114,6 +137,8 @@ def _groups(groups: ScannedGroups) -> Groups:
 
 def _notes(scan: Scan, faults: int) -> Iterator[str]:
     wanted, stratify = scan.config.options.sample_size, scan.config.options.stratify
+    if scan.source.sample:
+        yield f"This data is {scan.source.sample}."
     if scan.config.options.redact:
         yield redaction_text(scan.config.options)
     if wanted and stratify is not None:

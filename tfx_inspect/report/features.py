@@ -42,6 +42,7 @@ def describe_feature(feature: FeatureAcrossSplits, detailed: bool = True) -> Fea
         splits,
         role.describe(),
         class_names=_class_names(feature) or UNSET,
+        caption=role.caption_feature or UNSET,
     )
     return redacted_feature(described, feature)
 

@@ -9,8 +9,9 @@ from tfx_inspect.kinds.base import FeatureKind
 from tfx_inspect.kinds.plain import likely_role
 from tfx_inspect.model.report import Contents, Feature
 from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes, feature_order
+from tfx_inspect.records.faults import with_next_step
 from tfx_inspect.records.stored import StoredRecord
-from tfx_inspect.report.build import split_summary
+from tfx_inspect.report.build import split_summary, working_directory
 from tfx_inspect.report.features import stored_kind
 from tfx_inspect.report.rows import build_rows
 from tfx_inspect.sources.source import Source
@@ -44,9 +45,16 @@ def preview_contents(
         split_summary(name, split, logs[name], None, sum(row.address.split == name for row in rows))
         for name, split in source.splits.items()
     ]
-    notes = [*(str(fault) for fault in faults[:3]), *notes]
+    notes = [*map(with_next_step, faults[:3]), *notes]
     return Contents(
-        source.description, splits, features, rows, faults=faults, preview=True, notes=notes
+        source.description,
+        splits,
+        features,
+        rows,
+        faults=faults,
+        preview=True,
+        notes=notes,
+        working_directory=working_directory(source),
     )
 
 

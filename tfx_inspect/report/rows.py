@@ -63,10 +63,19 @@ def build_rows(
     return kept, _notes(kept, len(records), len(features))
 
 
+def every_row(
+    records: Sequence[StoredRecord], features: Sequence[Feature], kinds: Mapping[str, FeatureKind]
+) -> list[Row]:
+    """As `build_rows`, with none left out. The caller keeps them few."""
+    maker = _RowMaker(features[:MAX_FEATURES], kinds, len(records), None)
+    return [maker.row(record, "first") for record in records]
+
+
 def _finding_order(records: Sequence[Chosen], findings: Sequence[Finding]) -> list[int]:
     """Every finding gets its first record before any gets a second."""
     positions = {record.address.location: at for at, (record, _) in enumerate(records)}
-    named = _in_turns([positions[r] for r in each.records if r in positions] for each in findings)
+    places = ([*itertools.chain(*each.pairs), *each.records] for each in findings)
+    named = _in_turns([positions[place] for place in own if place in positions] for own in places)
     return named + [at for at, (_, reason) in enumerate(records) if reason == "finding"]
 
 

@@ -10,10 +10,12 @@ from tfx_inspect.errors import quoted_list
 from tfx_inspect.model.finding import SEVERITIES, Finding
 from tfx_inspect.model.report import Contents, Feature, LeftOut
 from tfx_inspect.model.rows import Cell, Row
+from tfx_inspect.report.figures import headline_figures
 from tfx_inspect.report.labels import cell_text, gap_text
 from tfx_inspect.util.printing import clipped, counted, visible
 
 TO_DROP = "To drop them:"
+ONLY_STATISTICS = "Statistics, not checked"
 
 _WIDTH = 100
 _FINDINGS = 10
@@ -21,6 +23,7 @@ _ROWS = 3
 _PREVIEW_ROWS = 10
 _CELL_CHARACTERS = 40
 _FEATURES = 30
+_LISTED_FEATURES = 100
 _NAMES_LEFT_OUT = 4
 _FILTER_CHARACTERS = 500
 
@@ -75,7 +78,14 @@ def filter_text(contents: Contents) -> str:
     return f"Only the records {' and '.join(texts)}." if filters else ""
 
 
+def origin_text(contents: Contents) -> str:
+    """A sentence on which records a preview has."""
+    return f"Records: {visible(contents.origin)}." if contents.origin else ""
+
+
 def verdict(contents: Contents) -> str:
+    if contents.only_statistics:
+        return ONLY_STATISTICS
     outcome = finding_counts(contents.findings) or all_clear(contents)
     outcome = f"{outcome}. {left_out_text(contents)}" if contents.left_out else outcome
     return f"{outcome}\n{textwrap.fill(checked_text(contents), _WIDTH)}".rstrip()
@@ -100,8 +110,8 @@ def plain_text(contents: Contents) -> str:
         lines += [verdict(contents), *map(finding_text, contents.findings[:_FINDINGS])]
         if len(contents.findings) > _FINDINGS:
             lines.append(f"and {len(contents.findings) - _FINDINGS} more; see .findings")
-    elif contents.left_out:
-        lines.append(filter_text(contents))
+    else:
+        lines += filter(None, (filter_text(contents), origin_text(contents)))
     if groups := contents.groups:
         sizes = ", ".join(f"{clipped(name, 40)} {n:,}" for name, n in groups.records.items())
         lines.append(textwrap.fill(f"By {visible(groups.by)}: {sizes}", _WIDTH))
@@ -110,8 +120,11 @@ def plain_text(contents: Contents) -> str:
         rows = [row for row in rows if row.reason in ("sample", "first")]
         shown = rows[: _PREVIEW_ROWS if contents.preview else _ROWS]
         if shown:
-            lines += ["", f"{visible(split.name)}: {counted(len(shown), 'record')} shown"]
+            cut = f", of {len(rows):,}" if contents.preview and len(rows) > len(shown) else ""
+            lines += ["", f"{visible(split.name)}: {counted(len(shown), 'record')} shown{cut}"]
             lines += _table(shown, contents.features)
+    if contents.only_statistics:
+        lines += ["", *_aligned(statistics_table(contents))]
     return "\n".join([*lines, *map(visible, contents.notes)])
 
 
@@ -126,14 +139,27 @@ def _table(rows: list[Row], features: list[Feature]) -> list[str]:
         ]
         for f in features[:_FEATURES]
     ]
+    rest = len(features) - _FEATURES
+    return [*_aligned(table), *([f"  and {counted(rest, 'more feature')}"] if rest > 0 else [])]
+
+
+def statistics_table(contents: Contents) -> list[list[str]]:
+    """A heading, and then a line for each feature with its main figures in each split."""
+    splits = [split.name for split in contents.splits]
+    table = [["feature", *(clipped(name, _CELL_CHARACTERS) for name in splits)]]
+    for feature in contents.features[:_LISTED_FEATURES]:
+        lines = headline_figures(feature, splits)
+        cells = (
+            ", ".join(f"{x[0]} {x[at]}" for x in lines if x[at]) for at in range(1, len(table[0]))
+        )
+        table.append([clipped(feature.name, _CELL_CHARACTERS), *cells])
+    rest = len(contents.features) - _LISTED_FEATURES
+    return table + ([[f"and {rest:,} more", *[""] * len(splits)]] if rest > 0 else [])
+
+
+def _aligned(table: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = [
-        "  " + "  ".join(text.ljust(width) for text, width in zip(line, widths, strict=True))
-        for line in table
-    ]
-    if len(features) > _FEATURES:
-        lines.append(f"  and {counted(len(features) - _FEATURES, 'more feature')}")
-    return [line.rstrip() for line in lines]
+    return [("  " + "  ".join(map(str.ljust, line, widths))).rstrip() for line in table]
 
 
 def _cell(cell: Cell | None) -> str:

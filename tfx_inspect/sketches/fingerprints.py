@@ -114,6 +114,27 @@ class Fingerprints:
         found.count = min(found.count, self.total)
         return Matches(found, halvings > 0)
 
+    def twins(self, ids: list[int], other: Fingerprints) -> dict[int, int]:
+        """For each of a few ids, that of the first record in `other` with the same hash."""
+        hashes: dict[int, int] = {}
+        for run in self._runs:
+            if isinstance(run.ids, int):
+                positions = [id_ - run.ids for id_ in ids if 0 <= id_ - run.ids < len(run.hashes)]
+            else:
+                positions = np.flatnonzero(np.isin(run.ids, ids)).tolist()
+            at = np.array(positions, np.int64)
+            hashes |= zip(run.ids_at(at).tolist(), run.hashes[at].tolist(), strict=True)
+        wanted = np.array(list(set(hashes.values())), np.uint64)
+        firsts: dict[int, int] = {}
+        for run in other._runs:
+            if len(firsts) == len(wanted):
+                break
+            at = np.flatnonzero(np.isin(run.hashes, wanted))[::-1]
+            firsts = (
+                dict(zip(run.hashes[at].tolist(), run.ids_at(at).tolist(), strict=True)) | firsts
+            )
+        return {id_: firsts[hashes[id_]] for id_ in ids if hashes.get(id_) in firsts}
+
     def _having(self, ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The hashes and ids of the records with one of these hashes, in reading order."""
         assert self._kept == self.total

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tfx_inspect.records.floats import as_printed
 from tfx_inspect.sketches.hits import RecordHits, combined
 from tfx_inspect.sketches.quantiles import Points, QuantileSketch
 
@@ -177,7 +178,12 @@ class NumberProfile:
         return self._sketch.points()
 
     def quantiles(self, intervals: int) -> list[int | float]:
-        inner = self.points().at(np.arange(1, intervals) / intervals).tolist()
+        """Each is one of the values, but for the median. `intervals` must be even."""
+        points = self.points()
+        inner = points.at(np.arange(1, intervals) / intervals).tolist()
+        if points.exact and self.count % 2 == 0:
+            middle = points.at((self.count / 2 + np.array([-0.5, 0.5])) / self.count)
+            inner[len(inner) // 2] = _halfway(*as_printed(middle).tolist())
         return [self.minimum, *inner, self.maximum]
 
     def _add_moments(self, count: int, origin: int | float, mean: float, squares: float) -> None:
@@ -187,6 +193,12 @@ class NumberProfile:
             self.squares += squares + shift * shift * self.count * count / total
             self._mean += shift * (count / total)
             self.count = total
+
+
+def _halfway(low: int | float, high: int | float) -> int | float:
+    if isinstance(low, int) and ((low + high) % 2 == 0 or abs(low) >= 1 << 52):
+        return (low + high) // 2  # A double cannot hold the half of so large a number.
+    return low if low == high else min(max(float(f"{low / 2 + high / 2:.15g}"), low), high)
 
 
 def _distances(ordered: np.ndarray, origin: int | float) -> np.ndarray:

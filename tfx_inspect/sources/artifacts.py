@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -17,6 +18,8 @@ from tfx_inspect.storage.files import DataFile
 
 EXAMPLES, PREDICTIONS = "Examples", "InferenceResult"
 MAIN_OUTPUT = "examples"  # Of several outputs of one type, this one stands for the component.
+SAMPLE = "tfx_inspect_sample"  # A custom property of the `sample` output, which says what it is.
+MADE_BY = "tfx_inspect_release"  # One of `statistics`, which tells it from StatisticsGen's.
 
 _PAYLOAD_NAMES: dict[Any, str] = {
     6: "FORMAT_TF_EXAMPLE",
@@ -40,7 +43,7 @@ class StoredArtifact:
 
 def is_tfx_object(value: object) -> bool:
     return isinstance(value, StoredArtifact) or any(
-        cls.__name__ in ("Artifact", "BaseChannel", "BaseNode")
+        cls.__name__ in ("Artifact", "BaseChannel", "BaseNode", "ExecutionResult")
         and cls.__module__.startswith("tfx.")
         for cls in type(value).__mro__
     )
@@ -50,6 +53,7 @@ def artifacts_of(value: Any, type_name: str = EXAMPLES) -> list[StoredArtifact]:
     """The artifacts that an artifact, a channel, or a component's output of this type holds."""
     if isinstance(value, StoredArtifact):
         return [value]
+    value = component_of(value)
     if hasattr(value, "mlmd_artifact"):
         stored = value.mlmd_artifact
         properties = {**stored.custom_properties, **stored.properties}
@@ -66,10 +70,31 @@ def artifacts_of(value: Any, type_name: str = EXAMPLES) -> list[StoredArtifact]:
     held = list(value.get()) if hasattr(value, "get") else []
     if not held:
         raise not_run_error(getattr(value, "producer_component_id", None))
-    return [stored for artifact in held for stored in artifacts_of(artifact)]
+    found = [stored for artifact in held for stored in artifacts_of(artifact)]
+    for stored in found:
+        check_finished(stored, getattr(value, "producer_component_id", None))
+    return found
+
+
+def component_of(value: Any) -> Any:
+    """The component, if `value` is what `context.run` returned. Otherwise `value` itself."""
+    return value.component if hasattr(value, "execution_id") else value
+
+
+def check_finished(artifact: StoredArtifact, producer: str | None) -> None:
+    """InteractiveContext leaves an empty folder in the channel of a run that failed."""
+    uri, properties = artifact.uri, artifact.properties
+    if "inferred" in properties or not os.path.isdir(uri) or os.listdir(uri):
+        return
+    name = producer or properties.get("producer_component") or "its producer"
+    raise InspectError(
+        f"{uri} is empty, since the run of {name} failed or was stopped. Run {name} first, with "
+        "context.run(...)."
+    )
 
 
 def type_names_of(value: Any) -> set[str]:
+    value = component_of(value)
     channels = value.outputs.values() if hasattr(value, "outputs") else [value]
     return {channel.type_name for channel in channels}
 
@@ -111,7 +136,7 @@ def artifact_source(artifact: StoredArtifact) -> Source:
             split_files(data, any_format=True, opaque=payload == "FORMAT_PROTO"),
             artifacts=(declared,) if artifact.type_name == EXAMPLES else (),
         )
-    return joined(uri, [Source(uri, splits)])
+    return replace(joined(uri, [Source(uri, splits)]), sample=artifact.properties.get(SAMPLE, ""))
 
 
 def _output_of(component: Any, type_name: str) -> Any:

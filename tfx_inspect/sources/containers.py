@@ -11,12 +11,11 @@ import os
 import re
 import shutil
 import tempfile
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tfx_inspect.errors import InspectError, InspectWarning
+from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.formats.csv import CleanCsv
 from tfx_inspect.formats.reader import foreign_fault
 from tfx_inspect.formats.tfrecord.signatures import CSV_MESSAGE
@@ -71,7 +70,7 @@ def _surveyed(found: Sequence[DataFile]) -> dict[DataFile, CleanCsv]:
         hint = " `tfx-inspect run` and csv_example_gen take such options." * ("(--" in str(error))
         raise InspectError(f"{error}{hint}") from None
     for text in [*remarks.warnings, *remarks.notes]:
-        warnings.warn(text, InspectWarning, stacklevel=2)
+        warn(text)
     return {
         by_path[original]: CleanCsv(
             str(path),

@@ -5,14 +5,13 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from tfx_inspect.errors import InspectError, InspectWarning, quoted_list, unknown_name
+from tfx_inspect.errors import InspectError, quoted_list, unknown_name, warn
 from tfx_inspect.sources import mlmd
 from tfx_inspect.sources import pipeline_folders as folders
 from tfx_inspect.sources.artifacts import EXAMPLES, MAIN_OUTPUT, PREDICTIONS, StoredArtifact
@@ -89,11 +88,7 @@ def latest_artifacts(
                 "was moved, put the database in or beside it, and pass the root."
             )
     if good is not runs[-1]:
-        warnings.warn(
-            f"The last run of {name} failed or has not finished, so this is from an earlier one.",
-            InspectWarning,
-            stacklevel=2,
-        )
+        warn(f"The last run of {name} failed or has not finished, so this is from an earlier one.")
     return [output.artifact for output in outputs]
 
 

@@ -52,6 +52,7 @@ class Source:
     left_out: tuple[str, ...] = ()
     pooled: tuple[str, ...] = ()
     is_one_path: bool = False  # Opening `description` gives these splits again.
+    sample: str = ""  # If it is only a sample of other data, the words that say so.
 
     @property
     def files(self) -> list[DataFile]:

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 from tfx_inspect.util.printing import size_text
@@ -16,6 +17,7 @@ Progress = Callable[[int], None]
 
 _SHOW_AFTER_SECONDS = 1.0
 _REDRAW_SECONDS = 0.2
+_watcher: ContextVar[Callable[[str, int], Progress] | None] = ContextVar("watcher", default=None)
 
 
 def no_progress(size: int) -> None:
@@ -28,8 +30,21 @@ def in_notebook() -> bool:
 
 
 @contextlib.contextmanager
+def watched_by(watcher: Callable[[str, int], Progress]) -> Iterator[None]:
+    """Meanwhile this thread's passes draw no bar. `watcher` is given each one's action and size."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+@contextlib.contextmanager
 def progress_bar(action: str, total_bytes: int) -> Iterator[Progress]:
     """Gives a function that any thread calls with the count of bytes that it has read."""
+    if watcher := _watcher.get():
+        yield watcher(action, total_bytes)
+        return
     bar: _TerminalBar | _NotebookBar | None = None
     if in_notebook():
         bar = _NotebookBar(action, total_bytes)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from tfx_inspect.util.printing import as_text, float_text, size_text, visible
 ABSENT, NO_KIND = "absent", "no kind"
 
 _HEX_BYTES = 8
+_ESCAPE = re.compile(rb"\\(?:[tnr]|x[0-9a-f]{2}|u[0-9a-f]{4})")
 
 
 class ValueText(NamedTuple):
@@ -45,6 +47,15 @@ def stored_text(value: Any) -> str:
     if isinstance(value, bytes):
         return visible(value.decode(errors="backslashreplace"))
     return float_text(value) if isinstance(value, float) else str(value)
+
+
+def values_printed_as(text: str) -> set[bytes]:
+    """What `stored_text` may have been given, since a backslash prints as itself."""
+
+    def restored(match: re.Match[bytes]) -> bytes:
+        return match[0].decode("unicode_escape").encode(errors="surrogatepass")
+
+    return {text.encode(), _ESCAPE.sub(restored, text.encode())}
 
 
 def list_parts(texts: Sequence[str], count: int) -> tuple[str, str]:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from tfx_inspect.errors import InspectError, InspectWarning
+from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.kinds.text.tokens import count_tokens
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Strings
@@ -96,9 +95,7 @@ def _checked(column: TextColumn) -> Iterator[Strings]:
             invalid += int(np.count_nonzero(traits == kernels.INVALID))
         yield strings
     if invalid:
-        warnings.warn(
+        warn(
             f"{column.name!r} has {counted(invalid, 'value')} with bytes that are not UTF-8. "
-            "Words were cut at those bytes. Convert the text to UTF-8 to keep them whole.",
-            InspectWarning,
-            stacklevel=4,
+            "Words were cut at those bytes. Convert the text to UTF-8 to keep them whole."
         )

@@ -7,12 +7,11 @@ from __future__ import annotations
 
 import json
 import os
-import warnings
 from collections import Counter
 
 import msgspec
 
-from tfx_inspect.errors import InspectError, InspectWarning
+from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.storage import files
 from tfx_inspect.storage.output import atomic_output
 from tfx_inspect.storage.reading import read_file
@@ -66,7 +65,7 @@ def read(path: str | os.PathLike[str]) -> Saved:
             "guess from the tokens. Keep the two files together."
         )
     if doubt:
-        warnings.warn(doubt, InspectWarning, stacklevel=3)
+        warn(doubt)
     saved.counts = {token: saved.counts.get(token, 0) for token in tokens}
     return saved
 

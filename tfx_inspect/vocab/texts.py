@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +12,7 @@ import numpy as np
 from tfx_inspect.dataset.dataset import Dataset, view_of
 from tfx_inspect.dataset.loading import load
 from tfx_inspect.dataset.view import View
-from tfx_inspect.errors import InspectError, InspectWarning
+from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Strings
 from tfx_inspect.sources.split_names import training_split
@@ -141,8 +140,4 @@ def _items(cells: Any) -> Iterator[Any]:
 
 
 def _warn_of_others(feature: str, count: int) -> None:
-    warnings.warn(
-        f"Left out {counted(count, 'value')} of {feature!r}, for not being text.",
-        InspectWarning,
-        stacklevel=6,
-    )
+    warn(f"Left out {counted(count, 'value')} of {feature!r}, for not being text.")

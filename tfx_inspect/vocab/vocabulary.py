@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import operator
 import os
 from collections.abc import Iterable, Mapping
@@ -19,6 +20,8 @@ from tfx_inspect.vocab.tokenizing import (
     check_tokenizer,
     tokens_of,
 )
+
+_SHOWN_TOKENS = 20
 
 
 class Vocabulary:
@@ -115,6 +118,20 @@ class Vocabulary:
         origin = f" from {quoted_list(self.splits)}" if self.splits else ""
         size = counted(len(self.tokens), "token")
         return f"<Vocabulary of {size}{origin}: {quoted_list(self.tokens)}>"
+
+    def _repr_html_(self) -> str:
+        import pandas as pd
+
+        table = pd.DataFrame({"token": self.tokens, "count": self.counts.values()})
+        table.index = pd.RangeIndex(FIRST_ID, len(self), name="id")
+        origin = f" from {quoted_list(self.splits)}" if self.splits else ""
+        title = (
+            f"{counted(len(self.tokens), 'token')}{origin}. Id 0 is padding, and id 1 is unknown."
+        )
+        rows = table.to_html(
+            max_rows=_SHOWN_TOKENS, border=0, classes="tex2jax_ignore mathjax_ignore"
+        )
+        return f"<p>{html.escape(title)}</p>{rows}"
 
 
 def _not_given(text: str) -> list[str]:

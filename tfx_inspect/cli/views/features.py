@@ -10,7 +10,7 @@ from tfx_inspect.cli.views.charts import sparkline, summed_bars
 from tfx_inspect.cli.views.terminal import Span, TableColumn, paragraph, styled, table
 from tfx_inspect.model.report import Contents, Feature, FeatureStats, Spread
 from tfx_inspect.model.rows import Row
-from tfx_inspect.report.html.figures import feature_figures
+from tfx_inspect.report.figures import feature_figures
 from tfx_inspect.report.labels import type_text
 from tfx_inspect.report.redaction import REDACTED
 from tfx_inspect.sources.source import DEFAULT_SPLIT

@@ -7,10 +7,10 @@ from itertools import groupby
 
 from tfx_inspect.cli.views.terminal import is_terminal, paragraph, styled
 from tfx_inspect.engine.verification import Verification, heading_for
+from tfx_inspect.records.faults import next_steps
 from tfx_inspect.util.printing import counted
 
 _FAULTS_ON_SCREEN = 20  # For each file.
-_PAST_REPAIR = ("not-tfrecord", "missing-shard", "unreadable-file")
 
 
 def verification_view(verification: Verification, files: int) -> Iterator[str]:
@@ -22,8 +22,8 @@ def verification_view(verification: Verification, files: int) -> Iterator[str]:
     readable = counted(verification.records, "readable record")
     heading = styled(f"{heading_for(verification.faults)}:", "error")
     yield f"{heading} {_fault_count(verification)}, {readable}."
-    if verification.records and any(f.kind not in _PAST_REPAIR for f in verification.faults):
-        yield styled("`tfx-inspect repair PATH -o DIR` saves the readable records.", "faint")
+    for step in next_steps(verification.faults):
+        yield styled(step, "faint")
 
 
 _ENDS_READING = ("bad-compression", "truncated-stream", "truncated-record", "truncated-header")

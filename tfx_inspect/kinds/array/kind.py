@@ -47,6 +47,10 @@ class Tensors(ExaminedKind):
         return "value" if self._has_numbers_in_bytes else None
 
     @property
+    def measures_several(self) -> bool:
+        return self.measure == "value" or (self.measure == "norm" and len(self.layout.shape) > 1)
+
+    @property
     def optional_features(self) -> list[str]:
         return self.layout.shape_features if self.layout.usual_shape else []
 
@@ -181,9 +185,13 @@ class Tensors(ExaminedKind):
                     if wide
                     else flat.ravel().astype("f4" if flat.dtype.kind == "f" else "i8")
                 )
+        measured = flat.shape[1]
         if self.role == "embedding":
-            found.numbers["norm"].append(_norms(block))
+            found.numbers["norm"].append(norms := _norms(block))
+            measured = len(norms) // len(rows)
             found.mark(("zero", None), rows[~flat.any(axis=1)])
+        if self.role != "image":
+            found.measured_rows.append(np.repeat(rows, measured))
 
 
 @dataclass(frozen=True)

@@ -130,7 +130,7 @@ class Audio(ExaminedKind):
                 yield error
 
     def examine(self, name: str, batch: Batch) -> Examination:
-        found, seconds = Examination(), []
+        found, seconds, rows = Examination(), [], []
         rates = [batch.lists_of(other) for other in self.examined_features]
         for row, value in values_in(batch, name):
             try:
@@ -139,9 +139,11 @@ class Audio(ExaminedKind):
                 found.rows["bad", str(error)].append(row)
                 continue
             seconds.append(sound.seconds)
+            rows.append(row)
             for trait in self._traits(value, sound):
                 found.rows[trait].append(row)
         found.numbers["seconds"].append(np.array(seconds, np.float32))
+        found.measured_rows.append(np.array(rows, np.int64))
         return found
 
     def figures(self, profile: ExaminedProfile) -> dict[str, str]:

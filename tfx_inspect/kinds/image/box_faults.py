@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from tfx_inspect.kinds.image.box_sizes import BoxSizes, FoundBoxes, value_counts
@@ -15,6 +17,15 @@ from tfx_inspect.records.columns import Column
 ROUNDING = 0.01
 # The Object Detection API asserts that no coordinate is above 1.1.
 FAR_OUTSIDE = 0.1
+
+BOX_FAULTS = {
+    ImageFault.BOX_NOT_FINITE: "a box that is NaN or infinite",
+    ImageFault.BOX_NORMALISED: "a box from 0 to 1 among boxes in pixels",
+    ImageFault.BOX_INVERTED: "a box that ends before it starts",
+    ImageFault.BOX_OUTSIDE: "a box far outside the image",
+    ImageFault.BOX_OVERHANGS: "a box that passes the image's edge",
+    ImageFault.BOX_EMPTY: "a box with no area",
+}
 
 
 def check_boxes(batch: Batch, boxes: Boxes, sides: np.ndarray, faults: BatchFaults) -> FoundBoxes:
@@ -79,36 +90,43 @@ def _lengths_text(batch: Batch, boxes: Boxes, row: int) -> str:
     return " and ".join(f"{name!r} has {count:,}" for count, name in names_by_count.items())
 
 
-def _check_coordinates(
-    rows: np.ndarray, numbers: np.ndarray, boxes: Boxes, sides: np.ndarray, faults: BatchFaults
-) -> np.ndarray:
-    """Says which boxes have a size: those with no fault, or that only pass the edge."""
+def box_faults(
+    numbers: np.ndarray, boxes: Boxes, sides: np.ndarray
+) -> Iterator[tuple[ImageFault, np.ndarray]]:
+    """Each fault that occurs, and the positions of the boxes whose worst fault it is."""
     corners = boxes.corners(numbers)
     with np.errstate(invalid="ignore"):
         extent = (corners[:, 2:] - corners[:, :2]).min(axis=1)
         shares = corners / np.tile(sides, 2) if boxes.in_pixels else corners
         excess = np.maximum(-shares, shares - 1)
         slack = np.fmax(ROUNDING, 1.001 / np.tile(sides, 2)) if boxes.in_pixels else ROUNDING
-    finite = np.isfinite(numbers).all(axis=1)
-    unexplained, overhanging = ~boxes.is_padding(numbers), np.zeros(len(rows), bool)
+    unexplained = ~boxes.is_padding(numbers)
     for fault, found in (
-        (ImageFault.BOX_NOT_FINITE, ~finite),
+        (ImageFault.BOX_NOT_FINITE, ~np.isfinite(numbers).all(axis=1)),
         (ImageFault.BOX_INVERTED, extent < 0),
         (ImageFault.BOX_NORMALISED, (extent > 0) & (corners.max(axis=1) <= 1) & boxes.in_pixels),
         (ImageFault.BOX_OUTSIDE, (excess > np.maximum(FAR_OUTSIDE, slack)).any(axis=1)),
         (ImageFault.BOX_OVERHANGS, (excess > slack).any(axis=1)),
         (ImageFault.BOX_EMPTY, extent == 0),
     ):
-        places = np.flatnonzero(found & unexplained)
+        if len(places := np.flatnonzero(found & unexplained)):
+            yield fault, places
         unexplained &= ~found
-        overhanging[places] = fault is ImageFault.BOX_OVERHANGS
-        if len(places):
-            xmin, ymin, xmax, ymax = corners[places[0]]
-            text = f"x from {xmin:g} to {xmax:g} and y from {ymin:g} to {ymax:g}"
-            if boxes.in_pixels and np.isfinite(sides[places[0]]).all():
-                text += ", in an image of {:g} x {:g}".format(*sides[places[0]])
-            faults.flag_all(fault, rows[places].tolist(), text)
-    return unexplained | overhanging
+
+
+def _check_coordinates(
+    rows: np.ndarray, numbers: np.ndarray, boxes: Boxes, sides: np.ndarray, faults: BatchFaults
+) -> np.ndarray:
+    """Says which boxes have a size: those with no fault, or that only pass the edge."""
+    sized = ~boxes.is_padding(numbers)
+    for fault, places in box_faults(numbers, boxes, sides):
+        sized[places] = fault is ImageFault.BOX_OVERHANGS
+        xmin, ymin, xmax, ymax = boxes.corners(numbers[places[:1]])[0]
+        text = f"x from {xmin:g} to {xmax:g} and y from {ymin:g} to {ymax:g}"
+        if boxes.in_pixels and np.isfinite(sides[places[0]]).all():
+            text += ", in an image of {:g} x {:g}".format(*sides[places[0]])
+        faults.flag_all(fault, rows[places].tolist(), text)
+    return sized
 
 
 class BoxProfile(KindAccumulator):

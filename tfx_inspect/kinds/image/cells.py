@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import msgspec
+from msgspec import UNSET
 
 from tfx_inspect.kinds.base import CellContext
 from tfx_inspect.kinds.charts import bins_of
@@ -97,4 +98,6 @@ def _picture(thumbnail: Thumbnail) -> Picture:
         channels=thumbnail.channels,
         note=thumbnail.note,
         error=shown(thumbnail.error),
+        bad_boxes=[at for at, box in enumerate(thumbnail.boxes) if box.is_faulty] or UNSET,
+        box_fault=thumbnail.box_fault or UNSET,
     )

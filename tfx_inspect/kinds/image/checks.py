@@ -10,7 +10,7 @@ from tfx_inspect.checks.base import Check, Observation
 from tfx_inspect.checks.lengths import unequal_lists
 from tfx_inspect.checks.scope import Scope, first_limit, skipped, with_features
 from tfx_inspect.engine.selection import Filter
-from tfx_inspect.kinds.image.box_faults import BoxProfile
+from tfx_inspect.kinds.image.box_faults import BOX_FAULTS, BoxProfile
 from tfx_inspect.kinds.image.boxes import Boxes
 from tfx_inspect.kinds.image.faults import FaultLog, ImageFault
 from tfx_inspect.kinds.image.headers import NEWER_FORMATS
@@ -83,29 +83,29 @@ _RULES = {
         "another picture. Apply PIL.ImageOps.exif_transpose before writing.",
     ),
     ImageFault.BOX_NOT_FINITE: _Rule(
-        "bad-box", "error", "a box that is NaN or infinite", _BOX_CASE,
+        "bad-box", "error", BOX_FAULTS[ImageFault.BOX_NOT_FINITE], _BOX_CASE,
         "It makes the loss NaN. A coordinate was probably missing, or divided by a size of 0.",
     ),
     ImageFault.BOX_NORMALISED: _Rule(
-        "bad-box", "error", "a box from 0 to 1 among boxes in pixels", _BOX_CASE,
+        "bad-box", "error", BOX_FAULTS[ImageFault.BOX_NORMALISED], _BOX_CASE,
         "Two sources with different units were probably mixed. Write every box in one unit.",
     ),
     ImageFault.BOX_INVERTED: _Rule(
-        "bad-box", "error", "a box that ends before it starts", _BOX_CASE,
+        "bad-box", "error", BOX_FAULTS[ImageFault.BOX_INVERTED], _BOX_CASE,
         "A negative size makes the loss NaN. Sort each pair of coordinates, and check that "
         "widths were not written as right edges.",
     ),
     ImageFault.BOX_OUTSIDE: _Rule(
-        "bad-box", "error", "a box far outside the image", _BOX_CASE,
+        "bad-box", "error", BOX_FAULTS[ImageFault.BOX_OUTSIDE], _BOX_CASE,
         "Check that every box has the same unit, and that x was divided by the width and y by "
         "the height, neither being 0.",
     ),
     ImageFault.BOX_OVERHANGS: _Rule(
-        "bad-box", "warning", "a box that passes the image's edge", _BOX_CASE,
+        "bad-box", "warning", BOX_FAULTS[ImageFault.BOX_OVERHANGS], _BOX_CASE,
         "Clip the coordinates to the image before writing.",
     ),
     ImageFault.BOX_EMPTY: _Rule(
-        "bad-box", "warning", "a box with no area", _BOX_CASE,
+        "bad-box", "warning", BOX_FAULTS[ImageFault.BOX_EMPTY], _BOX_CASE,
         "Such a box matches no anchor and can make the loss NaN. Drop it with its label.",
     ),
     ImageFault.UNEQUAL_LISTS: _Rule(

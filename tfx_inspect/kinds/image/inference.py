@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from tfx_inspect.errors import InspectWarning
+from tfx_inspect.errors import warn
 from tfx_inspect.kinds.image import smoothness
 from tfx_inspect.kinds.image.headers import read_header
 from tfx_inspect.kinds.image.layout import NPY, Layout, has_channels_first, parse_overrides
@@ -112,11 +111,9 @@ def _infer_bytes(
     if layout is None:
         return infer_pixels(name, samples, names, given)
     if given:
-        warnings.warn(
+        warn(
             f"The layout given for {name!r} is not used, since its values carry their own. "
-            + layout.describe(),
-            InspectWarning,
-            stacklevel=2,
+            + layout.describe()
         )
     return layout
 

@@ -23,13 +23,16 @@ from tfx_inspect.kinds.image.cells import with_pictures
 from tfx_inspect.kinds.image.checks import CHECKS
 from tfx_inspect.kinds.image.inference import infer_layouts
 from tfx_inspect.kinds.image.layout import DTYPES, Layout
-from tfx_inspect.kinds.image.profile import ImageProfile, ImageReader
+from tfx_inspect.kinds.image.profile import ImageProfile, ImageReader, widths_of
+from tfx_inspect.kinds.image.readings import Readings
 from tfx_inspect.kinds.plain import Number
 from tfx_inspect.model.report import BoxStats, FeatureStats, ImageStats
 from tfx_inspect.model.rows import Cell
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.presample import Presample
+from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.columns import Measured
 from tfx_inspect.sketches.numbers import NumberProfile
 from tfx_inspect.sources.tfds import declared_features
 
@@ -74,6 +77,15 @@ class Images(Tensors):
         return None
 
     @property
+    def measure(self) -> str:
+        return "width"
+
+    @property
+    def caption_feature(self) -> str | None:
+        boxes = self.annotations.boxes
+        return boxes.labels[0] if boxes and boxes.labels else self.annotations.label
+
+    @property
     def judged_features(self) -> tuple[str, ...]:
         return self.annotations.boxes.features if self.annotations.boxes else ()
 
@@ -97,6 +109,9 @@ class Images(Tensors):
         has_floats = "float" in self.layout.dtype and self.layout.storage in ("raw", "tensor")
         floats = ExaminedProfile(self, name) if has_floats else None
         return ImageProfile(reader, name in config.identities.content, floats)
+
+    def measured(self, name: str, batch: Batch) -> Measured:
+        return widths_of(Readings(batch, name, self.layout, self.annotations))
 
     def chart(self, feature: FeatureAcrossSplits) -> Charted:
         return number_chart(

@@ -31,6 +31,7 @@ from tfx_inspect.kinds.image.values import stored_values
 from tfx_inspect.profile.features import KindAccumulator
 from tfx_inspect.profile.hashes import content_hashes
 from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.columns import Measured
 from tfx_inspect.records.example import Example
 from tfx_inspect.sketches.hits import Tally
 from tfx_inspect.sketches.likeness import Likenesses
@@ -51,6 +52,11 @@ class ImageReader:
     def read(self, batch: Batch) -> tuple[Readings, Contents]:
         readings = Readings(batch, self.name, self.layout, self.annotations)
         return readings, Contents(readings, self.thorough, self.annotations.is_mask)
+
+
+def widths_of(readings: Readings) -> Measured:
+    lines = readings.lines
+    return Measured(np.repeat(lines.row, lines.frames), np.repeat(lines.width, lines.frames))
 
 
 class ImageProfile(KindAccumulator):
@@ -85,6 +91,7 @@ class ImageProfile(KindAccumulator):
         if self._floats:
             self._floats.add(batch)
         readings, contents = self.reader.read(batch)
+        self.latest = widths_of(readings)
         self.count += readings.count
         self.bad += readings.bad
         if self.reader.thorough or self.layout.storage != "encoded":  # Bare pixels cannot fail.

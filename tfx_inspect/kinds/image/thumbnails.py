@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tfx_inspect.kinds.image.annotations import Annotations
+from tfx_inspect.kinds.image.box_faults import BOX_FAULTS, box_faults
 from tfx_inspect.kinds.image.boxes import Boxes, box_numbers
 from tfx_inspect.kinds.image.decoding import content_of, decode, frames_of
 from tfx_inspect.kinds.image.encoded import BadImageError, file_pixels, open_file
@@ -43,6 +44,7 @@ class Box:
     xmax: float
     ymax: float
     label: str | None = None
+    is_faulty: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class Thumbnail:
     channels: list[str] = field(default_factory=list)
     note: str | None = None
     error: str | None = None
+    box_fault: str | None = None
 
 
 @dataclass(frozen=True)
@@ -142,8 +145,9 @@ def _thumbnail(
             notes.append(f"Brightened: the largest value is {pixels.max()}.")
             pixels = pixels / pixels.max()
         uri = _uri(to_picture(pixels), max_side)
-    boxes = _boxes(example, annotations.boxes, frame) if annotations.boxes else []
+    boxes, fault = _boxes(example, annotations.boxes, frame) if annotations.boxes else ([], None)
     if len(boxes) > _MAX_BOXES:
+        boxes.sort(key=lambda box: not box.is_faulty)
         notes.append(f"The first {_MAX_BOXES} of {len(boxes):,} boxes.")
     return Thumbnail(
         uri,
@@ -153,6 +157,7 @@ def _thumbnail(
         mask=_overlay(example, annotations, frame, max_side),
         channels=channels,
         note=" ".join(notes) or None,
+        box_fault=fault,
     )
 
 
@@ -229,7 +234,9 @@ def _overlay(example: Example, annotations: Annotations, frame: _Frame, side: in
     return _png_uri(Image.fromarray(colours))
 
 
-def _boxes(example: Example, boxes: Boxes, frame: _Frame) -> list[Box]:
+def _boxes(example: Example, boxes: Boxes, frame: _Frame) -> tuple[list[Box], str | None]:
+    """Those that can be drawn, and what the worst fault among all of them is."""
+
     def items_of(name: str) -> list[Any]:
         steps = example.feature_lists.get(name)
         if steps is None or frame.count == 1:
@@ -238,18 +245,17 @@ def _boxes(example: Example, boxes: Boxes, frame: _Frame) -> list[Box]:
 
     numbers = box_numbers([items_of(name) for name in boxes.features])
     labels = next((items for items in map(items_of, boxes.labels) if items), [])
-    corners = boxes.corners(numbers)
-    if boxes.in_pixels:
-        corners = corners / ([frame.width, frame.height] * 2)
-    drawn = np.flatnonzero(np.isfinite(corners).all(axis=1) & ~boxes.is_padding(numbers))
+    places = np.arange(len(numbers))
     if frame.count > 1 and len(numbers) == frame.count and boxes.features[0] in example.features:
-        drawn = drawn[drawn == frame.index]  # One box for each frame, as in tracking.
-    return [
-        Box(xmin, ymin, xmax, ymax, _text(labels[index]) if index < len(labels) else None)
-        for index, (xmin, ymin, xmax, ymax) in zip(
-            drawn, corners[drawn].round(4).tolist(), strict=True
-        )
-    ]
+        places = places[[frame.index]]  # One box for each frame, as in tracking.
+    numbers, sides = numbers[places], np.array([frame.width, frame.height], float)
+    faults = dict(box_faults(numbers, boxes, np.tile(sides, (len(numbers), 1))))
+    faulty = {at for own in faults.values() for at in own.tolist()}
+    corners = boxes.corners(numbers) / (np.tile(sides, 2) if boxes.in_pixels else 1)
+    drawn = np.flatnonzero(np.isfinite(corners).all(axis=1) & ~boxes.is_padding(numbers))
+    texts = [_text(labels[place]) if place < len(labels) else None for place in places]
+    found = [Box(*corners[at].round(4).tolist(), texts[at], at in faulty) for at in drawn.tolist()]  # type: ignore[call-arg]
+    return found, next((f"It has {BOX_FAULTS[fault]}." for fault in faults), None)
 
 
 def _caption(example: Example, name: str | None, frame: _Frame) -> str | None:

@@ -19,6 +19,7 @@ from tfx_inspect.model.rows import Cell
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.presample import Presample
+from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sources.split_names import training_split
 
 if TYPE_CHECKING:
@@ -59,9 +60,8 @@ class Text(FeatureKind):
             return stats
         vocabulary = string_frequencies(text.vocabulary, _TOP_TOKENS)
         unseen = _unseen_in_training(feature, split)
-        return replace(
-            stats, text=TextStats(characters, tokens, vocabulary, _coverage(text), unseen)
-        )
+        coverage = _coverage(text.vocabulary, _ranking(feature, split))
+        return replace(stats, text=TextStats(characters, tokens, vocabulary, coverage, unseen))
 
     def cell(self, cell: Cell, context: CellContext) -> Cell:
         if cell.kind != "bytes" or not context.items or 0 in (cell.binary or ()):
@@ -89,9 +89,27 @@ def _unseen_in_training(feature: FeatureAcrossSplits, split: str) -> float | Non
     return (lacking + dropped) / tokens.total
 
 
-def _coverage(text: TextProfile) -> list[tuple[int, float]]:
-    running = np.cumsum(np.sort(text.vocabulary.counts)[::-1])
+def _ranking(feature: FeatureAcrossSplits, split: str) -> ValueCounter:
+    """The tokens that a vocabulary would be made from: those of training, if it has any."""
+    training = training_split(feature.splits)
+    own, theirs = (_profile(feature, name).vocabulary for name in (split, training or split))
+    return theirs if theirs.total else own
+
+
+def _coverage(tokens: ValueCounter, ranking: ValueCounter) -> list[tuple[int, float]]:
+    if not tokens.total:
+        return []
+    if ranking is tokens:
+        running = np.cumsum(np.sort(tokens.counts)[::-1])
+    else:
+        running = np.cumsum(ranking.counts_in(tokens)[_vocabulary_order(ranking)])
     rungs = (factor * 10**power for power in range(7) for factor in (1, 2, 5))
-    sizes = [size for size in rungs if size < len(running)]
-    sizes += [len(running)] if len(running) else []
-    return [(size, round(int(running[size - 1]) / text.vocabulary.total, 6)) for size in sizes]
+    sizes = [*(size for size in rungs if size < len(running)), len(running)]
+    return [(size, round(int(running[size - 1]) / tokens.total, 6)) for size in sizes]
+
+
+def _vocabulary_order(tokens: ValueCounter) -> np.ndarray:
+    """Commonest first, and ties by code point, as `tfx_inspect.vocabulary` has them."""
+    texts = list(tokens.values)
+    by_text = np.array(sorted(range(len(texts)), key=texts.__getitem__))
+    return by_text[np.argsort(-tokens.counts[by_text], kind="stable")]

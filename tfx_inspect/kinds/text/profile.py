@@ -52,6 +52,7 @@ class TextAccumulator(KindAccumulator):
 
     def add(self, batch: Batch) -> None:
         columns = [column for column in batch.columns_named(self._name) if column.kind == "bytes"]
+        self.latest = columns[0].measured("characters") if columns else None
         for column in columns:
             counted = count_tokens(column.values)
             self.profiles[column.sequence].add(column.values, counted)

@@ -173,6 +173,7 @@ class Tokens(ExaminedKind):
         unused = ignored if self.padding.id == IGNORE_INDEX else padded + ignored
         lengths = column.lengths - unused
         found.numbers["tokens"].append(lengths)
+        found.measured_rows.append(column.rows)
         found.numbers["highest"].append(ids[[ids.argmax()]] if len(ids) else ids)
         found.totals.update(ids=len(ids), padding=int(unused.sum()), full=int((unused == 0).sum()))
         widths = set(column.lengths[column.lengths > 0].tolist())

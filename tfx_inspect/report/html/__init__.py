@@ -27,13 +27,14 @@ def render_page(contents: Contents) -> str:
     return _render("page.html", contents, standalone=True)
 
 
-def render_fragment(contents: Contents) -> str:
-    """HTML to put in another page, such as a notebook's."""
-    return _render("fragment.html", contents, standalone=False)
+def render_fragment(contents: Contents, channel: str | None = None) -> str:
+    """HTML to put in another page, such as a notebook's. It goes live if a `channel` answers."""
+    return _render("fragment.html", contents, standalone=False, channel=channel)
 
 
-def _render(template: str, contents: Contents, standalone: bool) -> str:
+def _render(template: str, contents: Contents, standalone: bool, channel: str | None = None) -> str:
     heading = heading_of(contents)
+    data = page_data(contents, heading, _DATA_BYTES) | {"channel": channel}
     return (
         _environment()
         .get_template(template)
@@ -42,7 +43,7 @@ def _render(template: str, contents: Contents, standalone: bool) -> str:
             standalone=standalone,
             heading=heading,
             plain=plain_view(contents),
-            data=script_json(page_data(contents, heading, _DATA_BYTES)).decode(),
+            data=script_json(data).decode(),
         )
     )
 

@@ -18,7 +18,7 @@ _STYLES = (
 # The scripts are joined into one function scope. Each uses only names from those before it.
 _SCRIPTS = (
     *("dom", "view", "format", "keyboard", "controls", "tooltip", "theme"),
-    *("pictures", "sounds", "cells", "selection", "charts", "coverage", "filters"),
+    *("pictures", "sounds", "cells", "selection", "charts", "coverage", "live", "filters"),
     *("summary", "checks"),
     *("table", "records", "record", "features", "groups", "images", "text", "code"),
     *("tabs", "element"),

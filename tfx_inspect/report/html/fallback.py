@@ -9,6 +9,7 @@ from tfx_inspect.model.rows import Cell, Row
 from tfx_inspect.report.html.budget import embedded_image
 from tfx_inspect.report.html.order import display_order
 from tfx_inspect.report.labels import cell_text, gap_text
+from tfx_inspect.report.text import origin_text, statistics_table
 from tfx_inspect.util.printing import clipped, counted
 
 _FINDINGS = 10
@@ -49,6 +50,10 @@ class PlainView:
 
 
 def plain_view(contents: Contents) -> PlainView:
+    if contents.only_statistics:
+        heading, *lines = statistics_table(contents)
+        table = [PlainRow(name, list(map(PlainCell, texts))) for name, *texts in lines]
+        return PlainView([], heading, table, "")
     findings = [
         PlainFinding(finding.severity, clipped(finding.code), clipped(finding.message, 600))
         for finding in contents.findings[:_FINDINGS]
@@ -67,7 +72,7 @@ def plain_view(contents: Contents) -> PlainView:
         if with_outline:
             cells.append(PlainCell(clipped(row.outline or "", 4 * _CHARACTERS)))
         rows.append(PlainRow(_row_name(row, contents), cells))
-    columns = [clipped(each.name, _CHARACTERS) for each in features]
+    columns = ["record", *(clipped(each.name, _CHARACTERS) for each in features)]
     if with_outline:
         columns.append("payload")
     return PlainView(findings, columns, rows, _extent(contents, len(rows)))
@@ -99,4 +104,4 @@ def _extent(contents: Contents, rows: int) -> str:
         parts.append(f"{_COLUMNS} of {len(contents.features):,} features")
     if len(contents.findings) > _FINDINGS:
         parts.append(f"{_FINDINGS} of {len(contents.findings):,} findings")
-    return f"Showing {', '.join(parts)}."
+    return f"Showing {', '.join(parts)}. {origin_text(contents)}".strip()

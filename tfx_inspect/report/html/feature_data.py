@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tfx_inspect.model.report import Contents, Feature, FeatureStats, Spread
 from tfx_inspect.model.rows import MAX_FEATURES
+from tfx_inspect.report.figures import feature_figures, text_figures
 from tfx_inspect.report.html.budget import Budget
-from tfx_inspect.report.html.figures import feature_figures, text_figures
 from tfx_inspect.report.labels import class_text, type_text
 from tfx_inspect.util.printing import clipped
 
 _NAME_BYTES = 900_000
 _STATISTICS_BYTES = 1_700_000
 _TOP_TOKENS = 12
-_FRACTIONAL = ("value", "seconds", "norm")
+_FRACTIONAL = ("value", "seconds", "norm", "bucket")
 _WEIGHTS = {"error": 1_000_000, "warning": 1000, "info": 2}
 
 
@@ -39,8 +39,9 @@ def feature_data(
     if contents.preview:
         return entries
     order = sorted(range(len(entries)), key=lambda at: -entries[at]["trouble"])
+    by_name = {feature.name: feature for feature in features}
     statistics = budget.leading(
-        (_statistics(features[at], splits) for at in order), _STATISTICS_BYTES
+        (_statistics(features[at], splits, by_name) for at in order), _STATISTICS_BYTES
     )
     for at, each in zip(order, statistics, strict=False):
         entries[at].update(each)
@@ -55,12 +56,15 @@ def feature_data(
 def _entry(feature: Feature, label: str | None, weight: int) -> dict[str, Any]:
     missing = sum(_missing(stats) for stats in feature.splits.values())
     records = sum(s.present + s.absent + s.no_kind for s in feature.splits.values())
+    nan = sum(stats.nan for stats in feature.splits.values())
+    values = sum(stats.values for stats in feature.splits.values())
+    lacking = missing / max(records, 1) + nan / max(values, 1) * (1 - missing / max(records, 1))
     entry = {
         "name": clipped(feature.name),
         "kind": feature.kind,
         "role": feature.role,
         "type": _type_text(feature, feature.name == label),
-        "trouble": weight + (round(missing / records, 4) if missing else 0),
+        "trouble": weight + float(f"{lacking:.4g}"),
     }
     optional = {
         "label": feature.name == label,
@@ -84,7 +88,9 @@ def _missing(stats: FeatureStats) -> int:
     return stats.absent + stats.no_kind + stats.empty
 
 
-def _statistics(feature: Feature, splits: Sequence[str]) -> dict[str, Any]:
+def _statistics(
+    feature: Feature, splits: Sequence[str], by_name: Mapping[str, Feature]
+) -> dict[str, Any]:
     """Lists have an item for each split."""
     each = [feature.splits.get(split) for split in splits]
     entry: dict[str, Any] = {"figures": feature_figures(feature, splits)}
@@ -97,10 +103,26 @@ def _statistics(feature: Feature, splits: Sequence[str]) -> dict[str, Any]:
         entry |= chart_data(feature, each)
     if any(stats and stats.images for stats in each):
         entry["images"] = [stats.images.count if stats and stats.images else 0 for stats in each]
+    if feature.caption and feature.caption in by_name:
+        entry["classes"] = _classes(by_name[feature.caption], splits)
     if any(stats and stats.text for stats in each):
         entry["text"] = [_text(stats) for stats in each]
         entry["text_figures"] = text_figures(feature, splits)
     return entry
+
+
+def _classes(caption: Feature, splits: Sequence[str]) -> list[tuple[str, list[int]]]:
+    """The labels of pictures whose count is known in every split, with those counts."""
+    listed = [stats.frequencies if (stats := caption.splits.get(s)) else None for s in splits]
+    counts = [dict(each.top) if each else {} for each in listed]
+    is_whole = [not each or len(each.top) == each.distinct for each in listed]
+    if any(each and each.approximate for each in listed):
+        return []
+    return [
+        (class_text(caption, value), [own.get(value, 0) for own in counts])
+        for value in dict.fromkeys(value for own in counts for value in own)
+        if all(whole or value in own for own, whole in zip(counts, is_whole, strict=True))
+    ]
 
 
 def chart_data(feature: Feature, each: list[FeatureStats | None]) -> dict[str, Any]:
@@ -108,7 +130,7 @@ def chart_data(feature: Feature, each: list[FeatureStats | None]) -> dict[str, A
     chart: dict[str, Any] = {"measure": feature.chart.measure}
     if feature.chart.categories:
         chart["categories"] = [
-            clipped(class_text(feature, each), 80) for each in feature.chart.categories
+            clipped(class_text(feature, each), 240) for each in feature.chart.categories
         ]
     else:
         chart["whole"] = (

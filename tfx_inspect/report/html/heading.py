@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from tfx_inspect.model.report import Contents
-from tfx_inspect.report.text import all_clear, checked_text, left_out_text
+from tfx_inspect.report.text import ONLY_STATISTICS, all_clear, checked_text, left_out_text
 from tfx_inspect.util.printing import clipped, counted, size_text
 
 _TITLE_CHARACTERS = 60
@@ -61,8 +61,10 @@ def _verdict(contents: Contents) -> Verdict:
         return Verdict("error" if counts["error"] else "warning", ", ".join(problems))
     if contents.faults:
         return Verdict("error", f"{counted(len(contents.faults), 'fault')} in the files")
+    if contents.only_statistics:
+        return Verdict("info", ONLY_STATISTICS)
     if contents.preview:
-        return Verdict("info", "First records, not checked")
+        return Verdict("info", "Not checked")
     if contents.left_out:
         only_notes = "No errors or warnings in what was checked"
         return Verdict("info", only_notes if counts else all_clear(contents))
@@ -80,6 +82,8 @@ def _facts(contents: Contents) -> list[tuple[str, str]]:
         facts.append(fact(sum(split.records or 0 for split in splits), "record"))
     if contents.features:
         facts.append(fact(len(contents.features), "feature"))
+    if contents.only_statistics:
+        return facts
     facts.append(fact(sum(split.files for split in splits), "file"))
     figure, unit = size_text(sum(split.size for split in splits)).split(" ")
     facts.append((figure, unit))

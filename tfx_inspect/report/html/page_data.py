@@ -7,20 +7,22 @@ no name from the data is ever a key.
 from __future__ import annotations
 
 import itertools
-from dataclasses import replace
+from collections import defaultdict
 from typing import Any
 
 import msgspec
 
 from tfx_inspect.model.finding import SEVERITIES, CheckResult, Finding
-from tfx_inspect.model.report import Contents, Feature, SplitSummary
-from tfx_inspect.model.rows import Picture, Row
+from tfx_inspect.model.report import Contents, SplitSummary
+from tfx_inspect.model.rows import Row
+from tfx_inspect.records.address import Location
 from tfx_inspect.records.faults import Fault
-from tfx_inspect.report.html.budget import Budget, embedded_image, embedded_sound
+from tfx_inspect.report.html.budget import Budget
 from tfx_inspect.report.html.feature_data import feature_data
 from tfx_inspect.report.html.group_data import group_data
-from tfx_inspect.report.html.heading import Heading, short_path
+from tfx_inspect.report.html.heading import Heading
 from tfx_inspect.report.html.order import display_order
+from tfx_inspect.report.html.row_data import Index, row_data
 from tfx_inspect.util.printing import clipped, counted, size_text, visible
 
 _SPLIT_BYTES = 30_000
@@ -32,7 +34,6 @@ _CODE_BYTES = 400_000
 _MAX_NOTES = 30
 _OWN_NOTES_BYTES = 2000
 _MESSAGE_CHARACTERS = 2000
-_CELL_EXTRAS = (*("sizes", "binary", "non_finite", "steps", "step_count", "tokens", "token_count"),)
 
 
 def page_data(contents: Contents, heading: Heading, size: int) -> dict[str, Any]:
@@ -42,6 +43,7 @@ def page_data(contents: Contents, heading: Heading, size: int) -> dict[str, Any]
         "source": clipped(contents.source, 1000),
         "seed": str(contents.seed),
         "preview": contents.preview,
+        "origin": clipped(contents.origin or "", 1000),
         "produced_by": clipped(contents.produced_by),
         "notes": notes,
     }
@@ -56,7 +58,7 @@ def page_data(contents: Contents, heading: Heading, size: int) -> dict[str, Any]
     data["splits"] = note_cut(splits, len(contents.splits), "splits")
     split_names = [split.name for split in contents.splits[: len(splits)]]
     data["features"] = feature_data(contents, split_names, budget, notes)
-    index = _Index(split_names, contents.features[: len(data["features"])], budget)
+    index = Index(contents, len(splits), len(data["features"]), budget)
 
     findings = sorted(contents.findings, key=lambda finding: SEVERITIES.index(finding.severity))
     entries = budget.leading((_finding(finding, index) for finding in findings), _FINDING_BYTES)
@@ -77,36 +79,13 @@ def page_data(contents: Contents, heading: Heading, size: int) -> dict[str, Any]
     return data
 
 
-class _Index:
-    """Positions by name. A file is paid for, and listed, when something first refers to it."""
-
-    def __init__(self, splits: list[str], features: list[Feature], budget: Budget) -> None:
-        self.splits = {name: at for at, name in enumerate(splits)}
-        self.features = features
-        self.named: dict[str, list[int]] = {}
-        for position, feature in enumerate(features):
-            self.named.setdefault(feature.name, []).append(position)
-        self.files: list[dict[str, str]] = []
-        self._file_positions: dict[str, int] = {}
-        self._budget = budget
-
-    def file(self, path: str) -> int | None:
-        """None if there is no room for its name."""
-        if path not in self._file_positions:
-            entry = {"name": visible(path), "short": short_path(path), "literal": repr(path)}
-            if not self._budget.take(entry):
-                return None
-            self._file_positions[path] = len(self.files)
-            self.files.append(entry)
-        return self._file_positions[path]
-
-
 def _split(split: SplitSummary) -> dict[str, Any]:
     detail = f"{counted(split.files, 'file')}, {size_text(split.size)}, {clipped(split.payload)}"
+    detail = detail if split.payload else ""
     return {"name": clipped(split.name, 60), "records": split.records, "detail": detail}
 
 
-def _finding(finding: Finding, index: _Index) -> dict[str, Any]:
+def _finding(finding: Finding, index: Index) -> dict[str, Any]:
     places = [(index.file(place.file), place.index, place.offset) for place in finding.records]
     return {
         "code": clipped(finding.code),
@@ -117,6 +96,7 @@ def _finding(finding: Finding, index: _Index) -> dict[str, Any]:
         "message": clipped(finding.message, _MESSAGE_CHARACTERS),
         "features": [at for name in finding.features for at in index.named.get(name, ())],
         "records": [place for place in places if place[0] is not None],
+        "pairs": [[(index.file(place.file), place.index) for place in p] for p in finding.pairs],
         "clean": finding.clean and clipped(finding.clean, _MESSAGE_CHARACTERS),
         "cases": len(finding.details),
         "details": [
@@ -131,7 +111,7 @@ def _check(check: CheckResult) -> dict[str, str]:
     return {"status": check.status} | {key: clipped(text, 400) for key, text in texts.items()}
 
 
-def _fault(fault: Fault, index: _Index) -> dict[str, Any]:
+def _fault(fault: Fault, index: Index) -> dict[str, Any]:
     message = clipped(fault.message, _MESSAGE_CHARACTERS)
     return fault.to_dict() | {"file": index.file(fault.file), "message": message}
 
@@ -146,10 +126,11 @@ def _code(code: str | None, budget: Budget, notes: list[str]) -> str | None:
 
 
 def _rows(
-    rows: list[Row], findings: list[Finding], index: _Index, budget: Budget
+    rows: list[Row], findings: list[Finding], index: Index, budget: Budget
 ) -> list[dict[str, Any]]:
     """Where not all fit, the splits and the rows of findings take turns."""
-    named = {place for finding in findings for place in finding.records}
+    named = {p for each in findings for p in (*each.records, *itertools.chain(*each.pairs))}
+    extremes = _extremes(index)
     groups: dict[str | None, list[int]] = {None: []}
     for position, row in enumerate(rows):
         if row.address.split in index.splits:
@@ -157,7 +138,10 @@ def _rows(
             groups.setdefault(group, []).append(position)
     kept = {}
     for turn in itertools.zip_longest(*groups.values()):
-        entries = {at: _row(rows[at], index) for at in turn if at is not None}
+        entries = {at: row_data(rows[at], index) for at in turn if at is not None}
+        for at, entry in entries.items():
+            if own := extremes.get((rows[at].address.split, rows[at].address.location)):
+                entry["extremes"] = own
         fitting = {at: e for at, e in entries.items() if e["file"] is not None and budget.take(e)}
         if not fitting:
             break
@@ -165,47 +149,12 @@ def _rows(
     return [kept[at] for at in sorted(kept)]
 
 
-def _row(row: Row, index: _Index) -> dict[str, Any]:
-    return {
-        "split": index.splits[row.address.split],
-        "file": index.file(row.address.file),
-        "index": row.address.index,
-        "offset": row.address.offset,
-        "size": row.size,
-        "reason": row.reason,
-        "outline": row.outline,
-        "cells": _cells(row, index),
-    }
-
-
-def _cells(row: Row, index: _Index) -> dict[int, Any]:
-    """A cell has only what differs from the usual: the feature's kind, and all values shown."""
-    entries = {}
-    for position in (at for name in row.cells for at in index.named.get(name, ())):
-        feature = index.features[position]
-        if (cell := row.cell(feature.name, feature.sequence)) is None:
-            continue
-        entry: dict[str, Any] = {"values": cell.values, "bins": cell.bins}
-        if cell.count != len(cell.values):
-            entry["count"] = cell.count
-        if (cell.kind or "none") != feature.kind:
-            entry["kind"] = cell.kind or "none"
-        for key in _CELL_EXTRAS:
-            if (value := getattr(cell, key)) is not None:
-                entry[key] = value
-        entry |= {key: value for key in ("text", "names") if (value := getattr(cell, key))}
-        if cell.clips:
-            entry["clips"] = [replace(clip, uri=embedded_sound(clip.uri)) for clip in cell.clips]
-        if cell.pictures:
-            entry["pictures"] = [_picture(picture) for picture in cell.pictures]
-        entries[position] = entry
-    return entries
-
-
-def _picture(picture: Picture) -> dict[str, Any]:
-    entry = msgspec.to_builtins(picture) | {
-        "uri": embedded_image(picture.uri),
-        "mask": embedded_image(picture.mask),
-        "channels": [uri for uri in picture.channels if embedded_image(uri)],
-    }
-    return {key: value for key, value in entry.items() if value}
+def _extremes(index: Index) -> dict[tuple[str, Location], list[tuple[int, str]]]:
+    """For a record, the features whose minimum or maximum in its split it holds."""
+    found = defaultdict(list)
+    for position, feature in enumerate(index.features):
+        for split, stats in feature.splits.items():
+            for label, place in zip(("Minimum", "Maximum"), stats.extremes or (), strict=False):
+                if place:
+                    found[split, place].append((position, label))
+    return found

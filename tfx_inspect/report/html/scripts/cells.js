@@ -23,16 +23,16 @@ function gapView(feature, cell) {
   return h("span.gap.empty", { title: "The key is there, with an empty list" }, "[ ] empty");
 }
 
+/** `query` is a pattern to mark, or null. */
 function highlighted(text, query) {
-  const at = query ? text.toLowerCase().indexOf(query) : -1;
-  if (at < 0) return text;
-  const end = at + query.length;
-  return [text.slice(0, at), h("mark", text.slice(at, end)), text.slice(end)];
+  const match = query?.exec(text);
+  if (!match) return text;
+  return [text.slice(0, match.index), h("mark", match[0]), text.slice(match.index + match[0].length)];
 }
 
 /** A long text starts near its first match, which the clamp would otherwise hide. */
 function excerpt(text, query) {
-  const at = query ? text.toLowerCase().indexOf(query) : -1;
+  const at = query ? text.search(query) : -1;
   const start = at > 60 ? at - 30 : 0;
   const end = start + BRIEF_CHARACTERS;
   return (start ? "…" : "") + text.slice(start, end) + (end < text.length ? "…" : "");
@@ -138,9 +138,14 @@ function stepViews(feature, cell, query) {
 }
 
 function fullPicture(picture) {
-  const caption = [picture.label, pictureSize(picture), picture.name, picture.note].filter(Boolean);
+  const { label, name, note, box_fault } = picture;
+  const caption = [label, pictureSize(picture), name, note].filter(Boolean);
   const parts = caption.map((text, position) => [position > 0 && " · ", h("bdi", text)]);
-  return [h("figure", pictureView(picture), h("figcaption", parts)), channelViews(picture)];
+  const fault = box_fault && h("div.fault", box_fault);
+  return [
+    h("figure", pictureView(picture), h("figcaption", parts, fault, boxLegend(picture))),
+    channelViews(picture),
+  ];
 }
 
 function tokenViews({ tokens, token_count }) {

@@ -12,6 +12,13 @@ function mergedSeries(view, feature) {
   return [seriesOf(view, feature, view.splits, null, splitColor(view.state.split ?? 0))];
 }
 
+/** The counts among the records that a live query selects, or else among all. */
+function selectedSeries(view, feature) {
+  const [whole] = mergedSeries(view, feature);
+  const counts = view.answer?.bars?.[feature.id];
+  return [counts ? { ...whole, counts, approximate: false, total: sum(counts) } : whole];
+}
+
 function overlaidSeries(view, feature, splits) {
   const named = view.data.splits.length > 1;
   return splits
@@ -90,7 +97,7 @@ function columnChart(view, feature, allSeries, onpick) {
 }
 
 /** Level bars with their labels, for categories. */
-function rankChart(view, feature, allSeries, onpick) {
+function rankChart(view, feature, allSeries, onpick, withHeadings) {
   const { bins, beyond } = binsOf(feature, allSeries);
   const tallest = tallestShare(allSeries, bins) || 1;
   const bar = (bin) =>
@@ -102,14 +109,15 @@ function rankChart(view, feature, allSeries, onpick) {
       onpick,
       beyond(bin) ? "button.rank.other" : "button.rank",
       [
-        h("bdi.label", binLabel(feature, bin)),
+        h("bdi.label", shortBinLabel(feature, bin)),
         h("span.track", barMarks(allSeries, bin, tallest)),
-        allSeries
-          .slice(0, 3)
-          .map((series) => h("span.share", shareText(countIn(series, bin), series.total))),
+        allSeries.map((series) => h("span.share", shareText(countIn(series, bin), series.total))),
       ],
     );
-  return fitLabels(chartGroup("div.ranks", feature, bins.map(bar)));
+  const heading = ({ name, color }) =>
+    h("bdi.share", { title: name || null, style: color }, name || "share");
+  const head = withHeadings && h("div.rank.headings", h("span.spacer"), allSeries.map(heading));
+  return fitLabels(chartGroup("div.ranks", feature, [head, bins.map(bar)]));
 }
 
 function fitLabels(ranks) {
@@ -142,7 +150,7 @@ function outliersText(feature, allSeries) {
 
 /** The small chart of a column header. */
 function headerChart(view, feature) {
-  const allSeries = mergedSeries(view, feature);
+  const allSeries = selectedSeries(view, feature);
   const [series] = allSeries;
   if (!series.total) return null;
   const onpick = (bin) => view.toggleBin(feature, bin);
@@ -161,16 +169,16 @@ function categoryAxis(feature, series) {
     return h("div.axis", h("span", categories[0]), h("span", categories.at(-1)));
   const [top] = [...categories.keys()].sort((a, b) => countIn(series, b) - countIn(series, a));
   const share = shareText(countIn(series, top), series.total);
-  return h("div.axis", h("bdi", binLabel(feature, top)), h("span", share));
+  return h("div.axis", h("bdi", shortBinLabel(feature, top)), h("span", share));
 }
 
 /** The large chart of a card, with the splits side by side as shares of their own totals. */
 function overlayChart(view, feature, splits) {
   const allSeries = overlaidSeries(view, feature, splits);
   if (!allSeries.length) return null;
-  const onpick = (bin) => view.showRecords({ bins: new Map([[feature, bin]]) });
+  const onpick = (bin) => view.hasRecords && view.showRecords({ bins: new Map([[feature, bin]]) });
   if (feature.chart.categories)
-    return roving(rankChart(view, feature, allSeries, onpick), "button");
+    return roving(rankChart(view, feature, allSeries, onpick, true), "button");
   const columns = roving(columnChart(view, feature, allSeries, onpick), "button");
   const scale = [shareText(columns.tallest, 1), outliersText(feature, allSeries)];
   return h(

@@ -38,7 +38,7 @@ function checkView(view, finding) {
     `count ${about(finding.approximate)}${grouped(finding.count)}`,
   ];
   const linked =
-    finding.rows.length > 0 ||
+    view.hasRecordsOf(finding) ||
     (finding.features.length > 0 && features[finding.features[0]].figures);
   return h(
     "li.check",
@@ -53,7 +53,7 @@ function checkView(view, finding) {
         h("details", h("summary", "Addresses"), h("ul.places", finding.records.map(place))),
     ),
     linked &&
-      h("button.plain", { onclick: () => view.showFinding(finding) }, findingAction(finding)),
+      h("button.plain", { onclick: () => view.showFinding(finding) }, actionLabel(view, finding)),
   );
 }
 

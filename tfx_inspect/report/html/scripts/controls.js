@@ -93,15 +93,23 @@ function emptyNotice(text, action, onclick) {
   return h("div.nothing", h("p", text), action && h("button.plain", { onclick }, action));
 }
 
-/** A table of figures with a column for each of the splits. */
-function figuresTable(view, figures, splits) {
+/** A table of figures with a column for each of the splits. Given their feature, extremes are links. */
+function figuresTable(view, figures, splits, feature) {
+  const figure = (label, text, split) => {
+    const holds = ([id, end]) => id === feature?.id && end === label;
+    const isEnd = label === "Minimum" || label === "Maximum";
+    const row = isEnd && view.data.rows.find((r) => r.split === split && r.extremes?.some(holds));
+    const onclick = () => view.set({ open: { row, rows: [row], feature } });
+    const attributes = { onclick, title: `Open the record with the ${label.toLowerCase()}` };
+    return row ? h("button.link", attributes, text) : h("bdi", text);
+  };
   const heading = (split) =>
     h("th", { scope: "col" }, splitDot(split), view.data.splits[split].name);
   const line = ([label, ...texts]) =>
     h(
       "tr",
       h("th", { scope: "row" }, label),
-      splits.map((split) => h("td", h("bdi", texts[split]))),
+      splits.map((split) => h("td", figure(label, texts[split], split))),
     );
   const head = view.data.splits.length > 1 && h("thead", h("tr", h("td"), splits.map(heading)));
   return h("div.figures", h("table", head, h("tbody", figures.map(line))));

@@ -1,4 +1,4 @@
-// The share of all tokens that the commonest N cover, with N on a logarithmic axis.
+// The share of all tokens that training's commonest N cover, with N on a logarithmic axis.
 
 function coverageChart(view, feature, splits) {
   const curves = splits
@@ -16,12 +16,12 @@ function coverageChart(view, feature, splits) {
     points.map(([size, share]) => {
       const tip = `Top ${grouped(size)}\n${shareText(share, 1)} of tokens in ${view.data.splits[split].name}`;
       const style = { ...splitColor(split), left: `${x(size)}%`, bottom: `${100 * share}%` };
-      return h("span.point", { style, role: "img", "data-tip": tip, "aria-label": tip });
+      return h("button.point", { style, "data-tip": tip, "aria-label": tip });
     });
   const powers = Array.from({ length: Math.floor(span) + 1 }, (_, power) => 10 ** power);
   const tick = (size) =>
     h("span", { style: { left: `${x(size)}%` } }, numberFormat("compact", 1).format(size));
-  return h(
+  const plot = h(
     "div.plot",
     { role: "group", "aria-label": "Coverage curve" },
     h("div.scale", "100%"),
@@ -32,4 +32,5 @@ function coverageChart(view, feature, splits) {
     ),
     h("div.axis.ticks", powers.map(tick)),
   );
+  return roving(plot, "button");
 }

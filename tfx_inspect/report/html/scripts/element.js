@@ -4,25 +4,36 @@ class ReportElement extends HTMLElement {
   connectedCallback() {
     const source = this.querySelector("script[type='application/json']");
     if (!this.frame && source) this.build(JSON.parse(source.textContent));
-    if (this.frame) this.stopFollowing ??= followTheme(this, this.frame);
+    if (!this.frame || this.stops) return;
+    this.stops = [followTheme(this, this.frame), shareKeys(this), this.listen?.()];
   }
 
   disconnectedCallback() {
-    this.stopFollowing?.();
-    this.stopFollowing = null;
+    for (const stop of this.stops ?? []) stop?.();
+    this.stops = null;
   }
 
   build(data) {
-    const root = this.attachShadow({ mode: "open" });
-    this.frame = reportFrame(data, root);
-    root.append(h("style", STYLES), this.frame);
-    this.replaceChildren();
-    // Notebooks bind bare keys: typing "dd" in a search box must not delete the cell.
-    this.dataset.lmSuppressShortcuts = "true";
-    this.addEventListener("keydown", (event) => {
-      if (!event.ctrlKey && !event.metaKey) event.stopPropagation();
-    });
+    const view = new View(data, this.attachShadow({ mode: "open" }));
+    this.listen = data.channel ? kernelLink(view) : null;
+    this.frame = reportFrame(view);
+    view.root.append(h("style", STYLES), this.frame);
+    // The script with the data stays, since a notebook may be part way through a list that has it.
+    this.querySelector("script[type='application/json']").textContent = "";
+    this.firstElementChild.remove();
+    this.addEventListener("keydown", (event) => isForNotebook(event) || event.stopPropagation());
   }
+}
+
+function isForNotebook({ key, ctrlKey, metaKey, shiftKey, altKey }) {
+  return ctrlKey || metaKey || (key === "Enter" && (shiftKey || altKey));
+}
+
+/** Notebooks bind bare keys: "dd" in a search box must not delete the cell, but Ctrl+S must save. */
+function shareKeys(host) {
+  const mark = (event) => host.toggleAttribute("data-lm-suppress-shortcuts", !isForNotebook(event));
+  window.addEventListener("keydown", mark, true);
+  return () => window.removeEventListener("keydown", mark, true);
 }
 
 if (!customElements.get(ELEMENT)) customElements.define(ELEMENT, ReportElement);

@@ -15,7 +15,7 @@ function featureCard(view, feature) {
       finding.code,
     );
   const showBadge = (finding) =>
-    finding.rows.length ? view.showFinding(finding) : view.set({ tab: "checks" });
+    view.hasRecordsOf(finding) ? view.showFinding(finding) : view.set({ tab: "checks" });
   return h(
     "article.card",
     { tabindex: -1 },
@@ -25,7 +25,7 @@ function featureCard(view, feature) {
     feature.role === "empty" && h("p.aside", "No record has a value for this feature."),
     feature.chart && overlayChart(view, feature, splits),
     feature.figures
-      ? figuresTable(view, feature.figures, splits)
+      ? figuresTable(view, feature.figures, splits, feature)
       : h("p.aside", "Its statistics were left out to keep this page small."),
   );
 }
@@ -41,11 +41,17 @@ function splitLegend(view) {
   );
 }
 
+/** The share that is absent, empty or NaN. */
+function lackingShare(view, feature) {
+  const missing = view.total(feature.missing) / (view.records || 1);
+  return missing + ((1 - missing) * view.total(feature.nan)) / (view.total(feature.values) || 1);
+}
+
 function featuresPanel(view) {
   const orders = [
     ["Trouble", (a, b) => b.trouble - a.trouble],
     ["Name", (a, b) => a.name.localeCompare(b.name, "en", { numeric: true })],
-    ["Missing", (a, b) => view.total(b.missing) - view.total(a.missing)],
+    ["Missing", (a, b) => lackingShare(view, b) - lackingShare(view, a)],
   ];
   let order = 0;
   const search = searchBox("Search features", draw);

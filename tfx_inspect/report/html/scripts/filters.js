@@ -10,8 +10,9 @@ function reasonTag({ reason }) {
   return reason in PICKED && h("span.tag", { title: PICKED[reason] }, reason);
 }
 
-function filterChips(view) {
-  const { bins, finding } = view.state;
+/** The filters that have no control of their own on the Records tab, or else on the Images tab. */
+function filterChips(view, inRecords = true) {
+  const { bins, finding, label, token, faulty, query, where } = view.state;
   const chip = (name, value, onclick) =>
     h(
       "button.chip",
@@ -22,16 +23,21 @@ function filterChips(view) {
     );
   return [
     finding && chip("finding", finding.code, () => view.set({ finding: null })),
+    !inRecords && query && chip("search", query, () => view.set({ query: "" })),
+    !inRecords && where && chip("where", where, () => view.set({ where: "" })),
+    inRecords && label && chip("label", label.text, () => view.set({ label: null })),
+    token && chip("token", token.text, () => view.set({ token: null })),
+    inRecords && faulty && chip(faulty.name, "faulty", () => view.set({ faulty: null })),
     [...bins].map(([feature, bin]) =>
-      chip(feature.name, binLabel(feature, bin), () => view.toggleBin(feature, bin)),
+      chip(feature.name, shortBinLabel(feature, bin), () => view.toggleBin(feature, bin)),
     ),
   ];
 }
 
 /** How many records of the whole data pass the filters, where a single chart can tell. */
 function matchesInData(view) {
-  const { bins, finding, query } = view.state;
-  if (bins.size !== 1 || finding || query) return null;
+  const { bins, finding, query, label, token, faulty } = view.state;
+  if (bins.size !== 1 || finding || query || label || token || faulty) return null;
   const [[feature, bin]] = bins;
   if (bin === MISSING) return counted(view.total(feature.missing), "such record");
   if (bin === NAN) return counted(view.total(feature.nan), "such value");
@@ -42,7 +48,7 @@ function matchesInData(view) {
 }
 
 function originText(view, held) {
-  if (view.data.preview) return "the first in each split";
+  if (view.data.preview) return view.data.origin;
   if (held.length === view.records) return null;
   const added = held.filter((row) => row.reason in PICKED).length;
   if (added === held.length) return null;
@@ -51,18 +57,32 @@ function originText(view, held) {
 }
 
 function statusLine(view, shown) {
+  if (view.state.answer?.error) return h("b", "No selection");
+  if (view.answer) return [liveStatus(view), progressView(view)];
   const held = rowsOfSplit(view);
   const { records } = view;
-  const { bins, finding, query } = view.state;
   const count =
     records === null
       ? counted(shown, "record")
       : `${grouped(shown)} of ${counted(records, "record")}`;
   let detail = originText(view, held);
-  if (bins.size || finding || query) {
+  if (view.isFiltered) {
     const matches = matchesInData(view);
     detail = `filtered from the ${grouped(held.length)} in this report`;
     if (matches) detail += `; the data has ${matches}`;
   }
-  return [h("b", `Showing ${count}`), detail && ` · ${detail}`];
+  return [h("b", `Showing ${count}`), detail && ` · ${detail}`, progressView(view)];
+}
+
+/** The chosen finding's message. A live list has only the copies, so it offers their twins. */
+function findingBanner(view) {
+  const { finding, twins, live } = view.state;
+  if (!finding) return null;
+  const note = findingNote(finding);
+  const onclick = () => view.set({ twins: !twins, open: null });
+  const words = twins ? "Show them all" : "Show twins";
+  if (live && finding.originals.size) {
+    note.append(h("button.plain", { onclick, "data-key": "twins" }, words));
+  }
+  return note;
 }

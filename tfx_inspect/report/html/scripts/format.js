@@ -89,3 +89,29 @@ function binLabel(feature, bin) {
   if (bin < 0) return labels.below;
   return bin < labels.bins.length ? labels.bins[bin] || '""' : labels.above;
 }
+
+/** Long texts that start alike lose that start, so that what tells them apart has room. */
+function toldApart(texts) {
+  const shared = (a, b) => {
+    let length = 0;
+    while (length < a.length && a[length] === b[length]) length++;
+    return length;
+  };
+  const starts = texts.map((text, at) =>
+    Math.max(0, ...texts.map((other, position) => (position === at ? 0 : shared(text, other)))),
+  );
+  const long = texts.filter((text, at) => text.length > 20 && starts[at] > 12);
+  const short = (text) => {
+    const common = Math.min(...long.map((other) => shared(text, other)).filter((n) => n > 12));
+    const start = Math.min(common, starts[texts.indexOf(text)]);
+    const word = text.slice(0, start).search(/[\p{L}\p{N}]{0,8}$/u);
+    return `…${text.slice(Math.min(word, text.length - 4))}`;
+  };
+  return texts.map((text) => (long.includes(text) ? short(text) : text));
+}
+
+function shortBinLabel(feature, bin) {
+  const labels = labelsOfChart(feature);
+  labels.short ??= feature.chart.categories ? toldApart(labels.bins) : [];
+  return labels.short[bin] || binLabel(feature, bin);
+}

@@ -8,12 +8,12 @@ function groupChart(feature, series, { bins, beyond }, tallest) {
   const bar = (bin) => {
     const count = countIn(series, bin);
     const figure = `${about(series.approximate)}${grouped(count)} (${shareText(count, series.total)})`;
-    const selector = beyond(bin) ? `span.bar.${outside}.${bin < 0 ? "low" : "high"}` : "span.bar";
+    const selector = `button.bar${beyond(bin) ? `.${outside}.${bin < 0 ? "low" : "high"}` : ""}`;
     const tip = `${binLabel(feature, bin)}\n${series.name}: ${figure}`;
-    return h(selector, { "data-tip": tip }, barMarks([series], bin, tallest));
+    return h(selector, { "data-tip": tip, "aria-label": tip, tabindex: -1 }, barMarks([series], bin, tallest));
   };
   const label = `Chart of ${feature.name} in ${series.name}`;
-  return h("div.spark", h("div.columns", { role: "img", "aria-label": label }, bins.map(bar)));
+  return h("div.spark", h("div.columns", { role: "group", "aria-label": label }, bins.map(bar)));
 }
 
 function groupCharts(view, feature) {
@@ -81,7 +81,7 @@ function groupsPanel(view) {
     const more = inBatches(body, shown, GROUP_ROWS_AT_ONCE, (f) => groupRow(view, f, inFull));
     const head = h("thead", h("tr", h("th.corner", "feature"), names.map(heading)));
     const nothing = wanted && !shown.length && emptyNotice("No feature has that name.");
-    put(scroller, h("table.records.groups", head, body), more, nothing);
+    put(scroller, h("table.records.groups", head, roving(body, "button")), more, nothing);
   }
 
   const detail = menu("Figures", ["Main", "All"], (chosen) => {

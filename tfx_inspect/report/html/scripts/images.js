@@ -13,32 +13,47 @@ function imageFeatures({ features, rows }) {
   return features.filter(({ id }) => ids.has(id)).sort((a, b) => isPlain(a) - isPlain(b));
 }
 
-function labelsOf(picture) {
-  const boxLabels = (picture.boxes ?? []).map((box) => box[4]).filter(Boolean);
-  return [...new Set(boxLabels.length ? boxLabels : [picture.label ?? []].flat())];
+/** Each label, with how many of it the report holds and how many the data has, where known. */
+function labelCounts(view, feature) {
+  const held = new Map((feature.classes ?? []).map(([label]) => [label, 0]));
+  for (const row of rowsOfSplit(view)) {
+    for (const { boxes = [], label } of row.cells[feature.id]?.pictures ?? []) {
+      const ofBoxes = boxes.map((box) => box[4]).filter(Boolean);
+      for (const each of ofBoxes.length ? ofBoxes : [label ?? []].flat()) {
+        held.set(each, (held.get(each) ?? 0) + 1);
+      }
+    }
+  }
+  const inData = new Map(feature.classes);
+  // A one-hot label reads as its position, and not as any stored value.
+  const areAlike = [...held].some(([label, count]) => count && inData.has(label));
+  const text = ([label, count]) => {
+    if (!inData.has(label)) return view.state.live ? "" : `${grouped(count)} here`;
+    const total = view.total(inData.get(label));
+    return view.state.live || count === total ? grouped(total) : `${count} of ${grouped(total)}`;
+  };
+  const kept = [...held].filter(([, count]) => count || areAlike);
+  return new Map(kept.map((pair) => [pair[0], text(pair)]));
 }
 
-function labelFilter(view, tiles) {
-  const counts = new Map();
-  for (const label of tiles.flatMap((tile) => labelsOf(tile.picture))) {
-    counts.set(label, (counts.get(label) ?? 0) + 1);
-  }
+function labelFilter(view, feature) {
+  const counts = labelCounts(view, feature);
   if (!counts.size) return null;
   const labels = [...counts.keys()].sort(new Intl.Collator("en", { numeric: true }).compare);
+  const choose = (text) => view.set({ label: text == null ? null : { feature, text } });
+  const chosen = view.state.label?.text;
   if (labels.length > LABEL_BUTTONS) {
-    const options = ["All", ...labels.map((label) => `${label} (${counts.get(label)})`)];
-    const field = menu("Label", options, (chosen) =>
-      view.set({ label: labels[chosen - 1] ?? null }),
-    );
-    field.lastChild.selectedIndex = labels.indexOf(view.state.label) + 1;
+    const option = (label) => (counts.get(label) ? `${label} (${counts.get(label)})` : label);
+    const field = menu("Label", ["All", ...labels.map(option)], (at) => choose(labels[at - 1]));
+    field.lastChild.selectedIndex = labels.indexOf(chosen) + 1;
     field.lastChild.dataset.key = "labels";
     return field;
   }
+  const short = toldApart(labels);
   const button = (label, position) => {
-    const on = view.state.label === label;
-    const onclick = () => view.set({ label: on ? null : label });
-    const attributes = { onclick, "aria-pressed": on, "data-key": `label-${position}` };
-    return h("button.pill", attributes, h("bdi", label), h("small", `×${counts.get(label)}`));
+    const onclick = () => choose(label === chosen ? null : label);
+    const attributes = { onclick, "aria-pressed": label === chosen, "data-key": `label-${position}` };
+    return h("button.pill", attributes, h("bdi", short[position]), h("small", counts.get(label)));
   };
   return roving(
     h("div.pills", { role: "group", "aria-label": "Filter by label" }, labels.map(button)),
@@ -47,17 +62,17 @@ function labelFilter(view, tiles) {
 }
 
 function tileView(view, feature, { row, picture }, rows, channel) {
-  const finding = findingAt(view, row, feature);
+  const fault = pictureFault(view, row, feature, picture);
   const onclick = () => view.set({ open: { row, rows, feature } });
   return h(
     "button.tile",
-    { onclick, tabindex: -1, title: picture.name },
+    { onclick, tabindex: -1, title: fault?.message ?? picture.name },
     h("span.mount", pictureView(picture, picture.channels?.[channel])),
     h(
       "span.caption",
       view.data.splits.length > 1 && splitDot(row.split),
       h("bdi", picture.label ?? (labelsOf(picture).join(", ") || `record ${row.index}`)),
-      finding && severityIcon(finding.severity),
+      fault && severityIcon(fault.severity),
       h("small", pictureSize(picture)),
     ),
   );
@@ -77,6 +92,15 @@ function overlaySwitch(label, gallery, attribute) {
   return h("label.field", h("input", { type: "checkbox", checked: true, onchange }), label);
 }
 
+function faultySwitch(view, featureOf) {
+  const input = h("input", {
+    type: "checkbox",
+    onchange: () => view.set({ faulty: input.checked ? featureOf() : null }),
+  });
+  view.watch(["faulty"], () => (input.checked = Boolean(view.state.faulty)));
+  return h("label.field", input, "Faulty only");
+}
+
 function imagesPanel(view) {
   const features = imageFeatures(view.data);
   let [feature] = features;
@@ -85,36 +109,51 @@ function imagesPanel(view) {
   const filter = h("div.toolbar.under");
   const scroller = h("div.scroller.padded");
 
-  function draw() {
-    const { label } = view.state;
-    const all = rowsOfSplit(view).flatMap((row) =>
-      (row.cells[feature.id]?.pictures ?? []).map((picture) => ({ row, picture })),
-    );
-    const tiles = all.filter(({ picture }) => label === null || labelsOf(picture).includes(label));
-    const rows = [...new Set(tiles.map((tile) => tile.row))];
-    const gallery = emptyGallery(all.map(({ picture }) => picture));
-    const more = inBatches(gallery, tiles, TILES_AT_ONCE, (tile) =>
-      tileView(view, feature, tile, rows, channel),
-    );
+  let tiles = [];
+  let drawn = [];
+
+  function drawStatus() {
     const total = view.total(feature.images);
     const shown = total
       ? `${grouped(tiles.length)} of ${counted(total, "image")}`
       : counted(tiles.length, "image");
-    put(status, h("b", `Showing ${shown}`), feature.layout && ` · ${feature.layout}`);
-    put(filter, labelFilter(view, all));
-    const reset = () => view.set({ label: null, split: null });
-    const nothing =
-      !tiles.length && emptyNotice("No image in this report matches.", "Clear filters", reset);
-    put(scroller, roving(gallery, "button"), more, nothing);
+    const count = view.answer ? liveStatus(view) : h("b", `Showing ${shown}`);
+    put(status, count, progressView(view), feature.layout && ` · ${feature.layout}`);
   }
 
-  view.watch(["split", "label"], draw);
+  function draw() {
+    const { label, faulty } = view.state;
+    const selected = selectedRows(view);
+    const top = selected === drawn ? scroller.scrollTop : 0;
+    const tilesOf = (row) => (row.cells[feature.id]?.pictures ?? []).map((picture) => ({ row, picture }));
+    // The kernel picks whole records, and knows of faults that their pictures do not show.
+    const passes = ({ row, picture }) =>
+      (!label || labelsOf(picture).includes(label.text)) &&
+      (!faulty || pictureFault(view, row, feature, picture));
+    drawn = selected;
+    tiles = selected.flatMap(tilesOf).filter((tile) => view.answer || passes(tile));
+    const rows = [...new Set(tiles.map((tile) => tile.row))];
+    const gallery = emptyGallery(view.data.rows.flatMap(tilesOf).map(({ picture }) => picture));
+    const more = inBatches(gallery, tiles, TILES_AT_ONCE, (tile) =>
+      tileView(view, feature, tile, rows, channel),
+    );
+    drawStatus();
+    put(filter, labelFilter(view, feature), h("div.chips", filterChips(view, false)));
+    const reset = () => view.set({ ...NO_FILTERS, split: null });
+    const text = view.answer ? "No image matches." : "No image in this report matches.";
+    const nothing = !tiles.length && !view.state.progress && emptyNotice(text, "Clear filters", reset);
+    put(scroller, roving(gallery, "button"), more, nothing);
+    scroller.scrollTop = top;
+  }
+
+  view.watch([...FILTER_KEYS, "sort", "answer", "twins"], draw);
+  view.watch(["progress"], drawStatus);
   const pictures = view.data.rows.flatMap((row) =>
     features.flatMap((each) => row.cells[each.id]?.pictures ?? []),
   );
   const choose = (chosen) => {
     feature = features[chosen];
-    view.set({ label: null });
+    view.set({ label: null, faulty: null });
   };
   const channels = Math.max(0, ...pictures.map((picture) => picture.channels?.length ?? 0));
   const showChannel = (chosen) => {
@@ -138,6 +177,8 @@ function imagesPanel(view) {
       ),
     pictures.some((picture) => picture.boxes) && overlaySwitch("Boxes", scroller, "data-no-boxes"),
     pictures.some((picture) => picture.mask) && overlaySwitch("Masks", scroller, "data-no-masks"),
+    faultySwitch(view, () => feature),
+    recordPager(view),
   );
-  return [toolbar, filter, scroller];
+  return [toolbar, filter, selectionLine(view), scroller];
 }

@@ -1,6 +1,7 @@
 // A thumbnail with its mask and boxes drawn over it.
 
 const CRISP_BELOW = 128; // Pixels. Smoothing turns a smaller image into a blur.
+const LABELLED_BOXES = 3; // The labels of more would cover them, so each shows only when pointed at.
 
 function labelHue(label) {
   let hash = 7;
@@ -8,23 +9,48 @@ function labelHue(label) {
   return (hash * 137.5) % 360;
 }
 
-function boxView([left, top, right, bottom, label]) {
-  const sound = left >= 0 && top >= 0 && right <= 1 && bottom <= 1 && left < right && top < bottom;
+function labelsOf(picture) {
+  const boxLabels = (picture.boxes ?? []).map((box) => box[4]).filter(Boolean);
+  return [...new Set(boxLabels.length ? boxLabels : [picture.label ?? []].flat())];
+}
+
+/** A box that lies wholly outside becomes a marker at the nearest edge. */
+function boxView([left, top, right, bottom, label], isBad) {
+  // An older report does not say which boxes are bad, so the plainest cases are judged here.
+  const isFar = Math.min(left, top) < -0.1 || Math.max(right, bottom) > 1.1;
   const span = (a, b) =>
     [Math.min(a, b), Math.max(a, b)].map((v) => 100 * Math.max(0, Math.min(1, v)));
   const [[x0, x1], [y0, y1]] = [span(left, right), span(top, bottom)];
+  const isMarker = x1 - x0 < 1 || y1 - y0 < 1;
+  const isUnsound = isBad || isFar || left > right || top > bottom;
+  const least = isMarker && isUnsound ? "12px" : "3px";
   const style = {
-    left: `${x0}%`,
-    top: `${y0}%`,
-    width: `${x1 - x0}%`,
-    height: `${y1 - y0}%`,
+    left: `min(${x0}%, 100% - ${least})`,
+    top: `min(${y0}%, 100% - ${least})`,
+    width: `max(${x1 - x0}%, ${least})`,
+    height: `max(${y1 - y0}%, ${least})`,
     "--hue": String(labelHue(label)),
   };
-  return h(
-    sound ? "span.box" : "span.box.unsound",
-    { style, "data-room-above": y0 > 12 },
-    label && h("bdi", label),
-  );
+  const attributes = {
+    style,
+    "data-room-above": y0 > 12,
+    "data-at-right": x0 > 70,
+    "data-marker": isMarker,
+  };
+  return h(isUnsound ? "span.box.unsound" : "span.box", attributes, label && h("bdi", label));
+}
+
+/** The colour of each class, for a picture whose boxes are too many to carry their labels. */
+function boxLegend({ boxes = [] }) {
+  if (boxes.length <= LABELLED_BOXES) return null;
+  const entry = (label) =>
+    h(
+      "span",
+      h("span.dot", { style: { "--series": `hsl(${labelHue(label)} 95% 65%)` } }),
+      h("bdi", label),
+      ` ×${boxes.filter((box) => box[4] === label).length}`,
+    );
+  return h("div.legend", labelsOf({ boxes }).map(entry));
 }
 
 function pictureView(picture, uri = picture.uri) {
@@ -36,13 +62,14 @@ function pictureView(picture, uri = picture.uri) {
   const attributes = {
     style: { "--ratio": String(Math.max(0.1, Math.min(10, width / height || 1))) },
     "data-crisp": Math.min(width, height) < CRISP_BELOW,
+    "data-busy": picture.boxes?.length > LABELLED_BOXES,
   };
   return h(
     "span.picture",
     attributes,
     h("img", { src: uri, alt: `${width} × ${height} image ${picture.label ?? ""}`.trim() }),
     picture.mask && h("img.mask", { src: picture.mask, alt: "" }),
-    picture.boxes?.map(boxView),
+    picture.boxes?.map((box, at) => boxView(box, picture.bad_boxes?.includes(at))),
   );
 }
 

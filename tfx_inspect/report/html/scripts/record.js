@@ -4,7 +4,7 @@ const FIELDS_AT_ONCE = 200;
 
 function fieldView(view, row, feature, chosen) {
   const cell = row.cells[feature.id];
-  const query = view.state.query.trim().toLowerCase();
+  const query = markPattern(view, feature);
   const whole = cell?.values.length && !cell.sizes && countOf(cell) === cell.values.length;
   const showStatistics = () => view.showFeature(feature);
   const name = h("bdi", feature.name || '""');
@@ -24,9 +24,14 @@ function fieldView(view, row, feature, chosen) {
   );
 }
 
+function fetchingCode({ literal, address }, index) {
+  const pick = address ? `.at(${address.slice(0, -1)}${index}${address.at(-1)})` : `[${index}]`;
+  return `import tfx_inspect; tfx_inspect.load(${literal})${pick}`;
+}
+
 function recordBody(view, { row, feature }) {
   const file = view.data.files[row.file];
-  const code = `tfx_inspect.load(${file.literal})[${row.index}]`;
+  const code = fetchingCode(file, row.index);
   const features = row.outline == null ? orderedColumns(view, "") : [];
   if (features.indexOf(feature) >= FIELDS_AT_ONCE) {
     features.unshift(...features.splice(features.indexOf(feature), 1));
@@ -68,6 +73,17 @@ function recordHead(view, open) {
   );
 }
 
+/** Where the pane hides nearly all else, Tab goes round within it. */
+function keepFocusIn(pane, event) {
+  const isCovering = pane.offsetWidth > 0.6 * pane.parentElement.offsetWidth;
+  if (event.key !== "Tab" || !isCovering) return;
+  const stops = [...pane.querySelectorAll("button:enabled, audio, [tabindex='0']")].filter(isShown);
+  const [end, other] = event.shiftKey ? [stops[0], stops.at(-1)] : [stops.at(-1), stops[0]];
+  if (event.target !== end && !(event.shiftKey && event.target === pane)) return;
+  event.preventDefault();
+  other.focus();
+}
+
 function recordPane(view) {
   const pane = h("aside.record", { role: "dialog", "aria-label": "Record", tabindex: -1 });
   let opener = null;
@@ -78,6 +94,7 @@ function recordPane(view) {
     const name = { ArrowLeft: "previous", ArrowRight: "next" }[key];
     if (name) pane.querySelector(`[data-key=${name}-record]`).click();
   });
+  pane.addEventListener("keydown", (event) => keepFocusIn(pane, event));
   view.watch(["open"], () => {
     const { open } = view.state;
     const focused = view.root.activeElement;

@@ -36,8 +36,12 @@ function columnPager(first, total, turn) {
 }
 
 function noRowsNotice(view) {
-  if (!rowsOfSplit(view).length) return emptyNotice("This report holds no record of this split.");
-  const text = "None of the records in this report match.";
+  if (view.state.progress || view.state.answer?.error) return null;
+  if (!view.answer && !rowsOfSplit(view).length) {
+    return emptyNotice("This report holds no record of this split.");
+  }
+  const hint = view.state.live ? "" : " In a notebook, tfx_inspect.explore searches all the data.";
+  const text = view.answer ? "No record matches." : `None of the records in this report match.${hint}`;
   return emptyNotice(text, "Clear filters", () => view.set(NO_FILTERS));
 }
 
@@ -58,34 +62,42 @@ function recordsPanel(view) {
     scroller.scrollLeft = 0;
   }
 
+  let drawn = [];
+
+  function drawStatus() {
+    const noFeature = name && !orderedColumns(view, name).length && " · no feature has that name";
+    put(status, statusLine(view, drawn.length), noFeature);
+  }
+
   function draw() {
-    const { finding, query } = view.state;
+    const { query } = view.state;
     const rows = selectedRows(view);
     const columns = orderedColumns(view, name);
+    const top = rows === drawn ? scroller.scrollTop : 0;
+    drawn = rows;
     if (search.input.value !== query) search.input.value = query;
     put(chips, filterChips(view));
     put(pager, columnPager(first, columns.length, turn));
-    put(
-      status,
-      statusLine(view, rows.length),
-      name && !columns.length && " · no feature has that name",
-    );
-    put(banner, finding && findingNote(finding));
+    put(banner, findingBanner(view));
+    drawStatus();
     const table = recordsTable(view, rows, columns.slice(first, first + COLUMNS_AT_ONCE));
     put(scroller, table, !rows.length && noRowsNotice(view));
-    scroller.scrollTop = 0;
+    scroller.scrollTop = top;
   }
 
   view.watch(["finding"], () => {
     if (!view.state.finding) return;
     [first, name, finder.input.value, scroller.scrollLeft] = [0, "", "", 0];
   });
-  view.watch([...FILTER_KEYS, "sort"], draw);
+  view.watch([...FILTER_KEYS, "sort", "answer", "twins"], draw);
+  view.watch(["progress"], drawStatus);
   view.watch(["open"], () => {
     for (const line of scroller.querySelectorAll("tbody tr")) {
       line.ariaCurrent = line.row === view.state.open?.row ? "true" : null;
     }
   });
   const wide = view.data.features.length > 12;
-  return [h("div.toolbar", search, wide && finder, chips, status, pager), banner, scroller];
+  const boxes = [search, whereBox(view), wide && finder];
+  const toolbar = h("div.toolbar", boxes, chips, status, recordPager(view), pager);
+  return [toolbar, selectionLine(view), banner, scroller];
 }

@@ -1,7 +1,7 @@
 // Which rows pass the filters, and in what order.
 
 const ADDRESS = { id: "address", name: "index" }; // Sorts as if it were a feature.
-const FILTER_KEYS = ["split", "query", "bins", "finding"];
+const WORD = "[\\p{L}\\p{M}\\p{Nd}_]";
 
 function rowsOfSplit(view) {
   const { split } = view.state;
@@ -9,15 +9,41 @@ function rowsOfSplit(view) {
 }
 
 function selectedRows(view) {
-  const { bins, finding, sort } = view.state;
+  return view.answer?.rows ?? heldRows(view);
+}
+
+/** Those of the report's own rows that pass. A finding's come in its order, each by its twin. */
+function heldRows(view) {
+  const { split, bins, finding, label, token, faulty, sort } = view.state;
   const query = view.state.query.trim().toLowerCase();
-  const rows = rowsOfSplit(view).filter(
+  const word = token && tokenPattern(token.text);
+  const picturesOf = (row, feature) => row.cells[feature.id]?.pictures ?? [];
+  const rows = (finding?.rows ?? view.data.rows).filter(
     (row) =>
-      (!finding || row.findings?.includes(finding)) &&
+      (split === null || row.split === split) &&
       [...bins].every(([feature, bin]) => inBin(row.cells[feature.id], bin)) &&
-      (!query || searchText(row).includes(query)),
+      (!query || searchText(row).includes(query)) &&
+      (!token || row.cells[token.feature.id]?.values.some((text) => word.test(text))) &&
+      (!label || picturesOf(row, label.feature).some((p) => labelsOf(p).includes(label.text))) &&
+      (!faulty || picturesOf(row, faulty).some((p) => pictureFault(view, row, faulty, p))),
   );
   return sort ? sortedRows(view, rows, sort) : rows;
+}
+
+const literally = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+
+// A line break shows as \n, whose "n" is no part of the next word.
+const ESCAPE = "\\\\(?:[tnr]|x[0-9a-f]{2}|u[0-9a-f]{4})";
+
+function tokenPattern(text) {
+  return new RegExp(`(?:(?<!${WORD})|(?<=${ESCAPE}))${literally(text)}(?!${WORD})`, "iu");
+}
+
+/** What to mark in a feature's values: the chosen token, or else what was searched for. */
+function markPattern(view, feature) {
+  const { token, query } = view.state;
+  if (token && token.feature === feature) return tokenPattern(token.text);
+  return query.trim() ? new RegExp(literally(query.trim()), "iu") : null;
 }
 
 function inBin(cell, bin) {
@@ -71,6 +97,7 @@ function sortedRows(view, rows, { feature, direction }) {
 /** The chosen finding, or else the row's errors and warnings, worst first. */
 function findingsOf(view, row) {
   const chosen = view.state.finding;
+  if (chosen && view.answer) return [chosen];
   return (row.findings ?? []).filter((each) =>
     chosen ? each === chosen : each.severity !== "info",
   );
@@ -86,5 +113,16 @@ function findingAt(view, row, feature) {
   const isHere = ({ code, features }) =>
     features.includes(feature.id) &&
     (!FAULT_TESTS.has(code) || FAULT_TESTS.get(code)(row.cells[feature.id]));
-  return row.findings && findingsOf(view, row).find(isHere);
+  return findingsOf(view, row).find(isHere);
 }
+
+/** What is wrong with a picture, as a severity and a message, or nothing. */
+function pictureFault(view, row, feature, picture) {
+  const message = picture.error ?? picture.box_fault;
+  const finding = findingAt(view, row, feature);
+  if (!message) return finding?.code === "bad-box" && isElsewhere(row, feature) ? null : finding;
+  return { severity: finding?.severity ?? (picture.error ? "error" : "warning"), message };
+}
+
+/** Whether another of the record's pictures is the one with the bad box. */
+const isElsewhere = (row, { id }) => row.cells[id].pictures.some((each) => each.box_fault);

@@ -2,9 +2,18 @@
 
 const TOP_FINDINGS = 3;
 
-function findingAction(finding) {
+function findingAction(view, finding) {
+  if (view.state.live && finding.records.length) return "Show records";
+  if (finding.originals.size) return "Show twins";
   if (finding.rows.length) return `Show ${counted(finding.rows.length, "record")}`;
   return finding.features.length ? "Show feature" : "Details";
+}
+
+/** Its words change when the report goes live. */
+function actionLabel(view, finding) {
+  const label = h("span.action");
+  view.watch(["live"], () => (label.textContent = findingAction(view, finding)));
+  return label;
 }
 
 function findingButton(view, finding) {
@@ -14,7 +23,7 @@ function findingButton(view, finding) {
     { onclick, "data-level": finding.severity },
     severityIcon(finding.severity),
     h("span.message", h("code.tone", finding.code), " ", messageView(finding.message)),
-    h("span.action", findingAction(finding)),
+    actionLabel(view, finding),
   );
 }
 

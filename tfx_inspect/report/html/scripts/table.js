@@ -8,6 +8,9 @@ function nextSort(sort, feature) {
 }
 
 function gapButtons(view, feature) {
+  const gaps = view.answer?.gaps?.[feature.id];
+  const totals = [feature.missing, feature.nan, feature.values].map((each) => view.total(each));
+  const [missing, nan, values] = gaps ?? totals;
   const button = (bin, title, count, whole, noun) => {
     const attributes = {
       "data-key": `${bin}-${feature.id}`,
@@ -18,8 +21,8 @@ function gapButtons(view, feature) {
     return count > 0 && h("button.missing", attributes, `${shareText(count, whole)} ${bin}`);
   };
   return [
-    button(MISSING, "Absent or empty", view.total(feature.missing), view.records, "record"),
-    button(NAN, "Not a number", view.total(feature.nan), view.total(feature.values), "value"),
+    button(MISSING, "Absent or empty", missing, gaps ? view.answer.count : view.records, "record"),
+    button(NAN, "Not a number", nan, values, "value"),
   ];
 }
 
@@ -66,21 +69,30 @@ function headerKey(items, from, key) {
   );
 }
 
+/** The records that are shown just before their twins. */
+function originalsOnShow(view) {
+  const { finding, sort } = view.state;
+  return finding?.originals.size && !sort && !view.answer ? finding.originals : null;
+}
+
 function addressView(view, row) {
   const { splits, files } = view.data;
+  const originals = originalsOnShow(view);
+  const inSplit = splits.length > 1 ? ` in ${splits[row.split].name}` : "";
+  const role = originals && h("span.tag", (originals.has(row) ? "first" : "twin") + inSplit);
   const label = `Open record ${row.index} of ${files[row.file].name}`;
   return h(
     "button.address",
     {
       "aria-label": label,
       title: label,
-      "data-key": `row-${view.data.rows.indexOf(row)}`,
+      "data-key": `row-${row.file}-${row.index}`,
       tabindex: -1,
     },
     splits.length > 1 &&
       h("span.dot", { style: splitColor(row.split), title: splits[row.split].name }),
     String(row.index),
-    reasonTag(row),
+    role || reasonTag(row),
   );
 }
 
@@ -89,14 +101,13 @@ function isNumeric(feature) {
 }
 
 function tableRow(view, row, rows, columns, withOutline) {
-  const query = view.state.query.trim().toLowerCase();
   const cell = (feature) => {
     const finding = findingAt(view, row, feature);
     const attributes = { "data-level": finding?.severity, title: finding?.message };
     return h(
       isNumeric(feature) ? "td.numeric" : "td",
       attributes,
-      briefCell(feature, row.cells[feature.id], query),
+      briefCell(feature, row.cells[feature.id], markPattern(view, feature)),
     );
   };
   const onclick = ({ target }) => {
@@ -104,10 +115,11 @@ function tableRow(view, row, rows, columns, withOutline) {
     line.querySelector("button").focus({ preventScroll: true });
     view.set({ open: { row, rows, feature } });
   };
-  const outline = row.outline != null && h("pre.clamp", highlighted(row.outline, query));
+  const outline =
+    row.outline != null && h("pre.clamp", highlighted(row.outline, markPattern(view, null)));
   const line = h(
     "tr",
-    { onclick },
+    { onclick, "data-original": originalsOnShow(view)?.has(row) },
     h("th", { scope: "row" }, addressView(view, row)),
     outline ? columns.map(() => h("td")) : columns.map(cell),
     withOutline && h("td", outline),
@@ -116,7 +128,7 @@ function tableRow(view, row, rows, columns, withOutline) {
 }
 
 function recordsTable(view, rows, columns) {
-  const withOutline = view.data.rows.some((row) => row.outline != null);
+  const withOutline = [...view.data.rows, ...rows].some((row) => row.outline != null);
   const head = h(
     "thead",
     h(

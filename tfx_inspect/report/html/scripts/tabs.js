@@ -3,10 +3,10 @@
 const SPLIT_BUTTONS = 6;
 
 /** A tab with nothing to show is left out. */
-function availableTabs(data) {
+function availableTabs({ data, hasRecords }) {
   const problems = data.findings.length || data.faults.length;
   return [
-    data.rows.length && { id: "records", name: "Records", build: recordsPanel },
+    hasRecords && { id: "records", name: "Records", build: recordsPanel },
     !data.preview &&
       data.features.length && {
         id: "features",
@@ -54,6 +54,18 @@ function splitSwitch(view) {
   });
 }
 
+/** So that a reload, or a link, comes back to the same tab. */
+function keepTabInAddress(view, tabs) {
+  const named = () => (tabs.find(({ id }) => location.hash === `#${id}`) ?? tabs[0]).id;
+  view.state.tab = named();
+  window.addEventListener("hashchange", () => view.set({ tab: named(), open: null }));
+  view.watch(["tab"], () => {
+    // A page that is shown within another, as Kubeflow does, has no address to change.
+    if (view.state.tab === named() || window.top !== window) return;
+    history.replaceState(null, "", `#${view.state.tab}`);
+  });
+}
+
 function tabbedPanels(view, tabs) {
   for (const tab of tabs) {
     const onclick = () => view.set({ tab: tab.id, open: null });
@@ -73,6 +85,7 @@ function tabbedPanels(view, tabs) {
   }
   const splits = view.data.splits.length > 1 && splitSwitch(view);
   view.state.tab = tabs[0].id;
+  if (view.root.host.hasAttribute("standalone")) keepTabInAddress(view, tabs);
   view.watch(["tab"], () => {
     for (const { id, button, panel, build, whole } of tabs) {
       const chosen = id === view.state.tab;
@@ -97,9 +110,9 @@ function tabbedPanels(view, tabs) {
   ];
 }
 
-function reportFrame(data, root) {
-  const view = new View(data, root);
-  const tabs = availableTabs(data);
+function reportFrame(view) {
+  const { data } = view;
+  const tabs = availableTabs(view);
   const frame = h("div.report", { role: "region", "aria-label": `Report on ${data.title}` });
   const body = tabs.length
     ? tabbedPanels(view, tabs)

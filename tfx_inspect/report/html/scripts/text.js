@@ -18,7 +18,7 @@ function topTokens(view, feature, splits) {
     h(
       "button.rank",
       {
-        onclick: () => view.showRecords({ query: token }),
+        onclick: () => view.showRecords({ token: { feature, text: token } }),
         "data-tip": `${token}\n${shareText(count, total)} of tokens`,
       },
       h("bdi.label", token),
@@ -45,6 +45,7 @@ function textCards(view, feature) {
     topTokens(view, feature, splits),
     textCard(
       "Coverage by vocabulary size",
+      view.data.splits.length > 1 && h("p.aside", "Tokens are ranked by their count in training."),
       coverageChart(view, feature, splits),
       figures("vocabulary"),
     ),

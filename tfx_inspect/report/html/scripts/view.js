@@ -4,7 +4,17 @@
 const MISSING = "missing";
 const NAN = "NaN";
 
-const NO_FILTERS = { query: "", bins: new Map(), finding: null, label: null };
+// `label` and `token` are each a feature and a text, and `faulty` is a feature.
+const NO_FILTERS = {
+  query: "",
+  where: "",
+  bins: new Map(),
+  finding: null,
+  label: null,
+  token: null,
+  faulty: null,
+};
+const FILTER_KEYS = ["split", ...Object.keys(NO_FILTERS)];
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
@@ -13,12 +23,19 @@ class View {
     this.data = data;
     this.root = root;
     this.state = { tab: null, split: null, sort: null, open: null, feature: null, ...NO_FILTERS };
+    // While a kernel is `live`, its `answer` has the rows, unless `twins` are being compared.
+    Object.assign(this.state, { live: false, page: 0, twins: false, answer: null, progress: null });
     this.watchers = [];
     data.features.forEach((feature, id) => Object.assign(feature, { id, findings: [] }));
-    const rowAt = new Map(data.rows.map((row) => [`${row.file}:${row.index}`, row]));
+    this.heldAt = new Map(data.rows.map((row) => [`${row.file}:${row.index}`, row]));
+    const rowAt = ([file, index]) => this.heldAt.get(`${file}:${index}`);
     for (const finding of data.findings) {
-      const rows = finding.records.map(([file, index]) => rowAt.get(`${file}:${index}`));
-      finding.rows = [...new Set(rows)].filter(Boolean);
+      const pairs = finding.pairs.map((pair) => pair.map(rowAt)).filter(([a, b]) => a && b);
+      const originals = [...new Set(pairs.map(([original]) => original))];
+      const families = originals.map((row) => pairs.filter(([original]) => original === row));
+      finding.originals = new Set(originals);
+      finding.rows = [...new Set([...families.flat(2), ...finding.records.map(rowAt)])];
+      finding.rows = finding.rows.filter(Boolean);
       for (const row of finding.rows) (row.findings ??= []).push(finding);
       for (const id of finding.features) data.features[id].findings.push(finding);
     }
@@ -31,6 +48,8 @@ class View {
   }
 
   set(changes) {
+    if ([...FILTER_KEYS, "sort"].some((key) => key in changes)) this.state.page = 0;
+    if ("finding" in changes) this.state.twins = false;
     Object.assign(this.state, changes);
     this.keepingFocus(() => {
       for (const { keys, draw } of [...this.watchers]) {
@@ -63,6 +82,22 @@ class View {
     return counts.includes(null) ? null : sum(counts);
   }
 
+  get hasRecords() {
+    return this.data.rows.length > 0 || Boolean(this.data.channel);
+  }
+
+  get isFiltered() {
+    const { bins, query, ...rest } = this.state;
+    const others = ["where", "finding", "label", "token", "faulty"];
+    return bins.size > 0 || query.trim() !== "" || others.some((key) => rest[key]);
+  }
+
+  /** The kernel's answer, if that is what the panels show. */
+  get answer() {
+    const { answer, twins } = this.state;
+    return answer?.rows && !twins ? answer : null;
+  }
+
   /** Adds up a list that has a count for each split. */
   total(counts) {
     return sum(this.splits.map((split) => counts?.[split] ?? 0));
@@ -79,8 +114,12 @@ class View {
     this.set({ ...NO_FILTERS, ...filters, open: null, tab: "records" });
   }
 
+  hasRecordsOf(finding) {
+    return finding.rows.length > 0 || (this.state.live && finding.records.length > 0);
+  }
+
   showFinding(finding) {
-    if (finding.rows.length) this.showRecords({ finding, split: null });
+    if (this.hasRecordsOf(finding)) this.showRecords({ finding, split: null });
     else if (finding.features.length) this.showFeature(this.data.features[finding.features[0]]);
     else this.set({ tab: "checks", open: null });
   }

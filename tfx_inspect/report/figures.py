@@ -101,7 +101,7 @@ def _headline(feature: Feature, stats: FeatureStats) -> Figures:
     elif stats.measured and feature.chart:
         figures[f"median {feature.chart.measure}"] = _median(stats.measured)
     elif stats.text:
-        figures["median tokens"] = f"{_about(stats.text.tokens)}{stats.text.tokens.median:,.0f}"
+        figures["median tokens"] = f"{_about(stats.text.tokens)}{stats.text.tokens.median:,}"
     elif feature.role == "category" and found and found.top:
         value, count = found.top[0]
         share = _about(found) + share_text(count, found.total)
@@ -171,7 +171,7 @@ def _length_figures(stats: FeatureStats) -> Figures:
     figures = {}
     for noun, spread in (("characters", stats.text.characters), ("tokens", stats.text.tokens)):
         figures[noun.title()] = _range(f"{spread.minimum:,.0f}", f"{spread.maximum:,.0f}")
-        figures[f"Median {noun}"] = f"{_about(spread)}{spread.median:,.0f}"
+        figures[f"Median {noun}"] = f"{_about(spread)}{spread.median:,}"
     return figures
 
 
@@ -182,7 +182,7 @@ def _vocabulary_figures(stats: FeatureStats) -> Figures:
     figures = {"All tokens": f"{vocabulary.total:,}", "Distinct": _distinct(vocabulary)}
     for size, share in stats.text.coverage:
         if size == 1000:
-            figures["Top 1,000 cover"] = _about(vocabulary) + share_text(share, 1)
+            figures["In the top 1,000"] = _about(vocabulary) + share_text(share, 1)
     if stats.text.unseen_in_training is not None:
         unseen = share_text(stats.text.unseen_in_training, 1)
         figures["Not in training"] = _about(vocabulary) + unseen

@@ -1,0 +1,102 @@
+"""What is being explored: the records, their report, and the Python that opens them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from types import FrameType
+from typing import Any
+
+from tfx_inspect.dataset.damage import DamagePolicy
+from tfx_inspect.dataset.dataset import Dataset, view_of
+from tfx_inspect.dataset.loading import load
+from tfx_inspect.dataset.view import View
+from tfx_inspect.errors import InspectError, quoted_list
+from tfx_inspect.exploring.conditions import literal
+from tfx_inspect.inspection import inspect
+from tfx_inspect.model.report import Contents
+from tfx_inspect.options.declarations import OVERRIDES, Options
+from tfx_inspect.report.report import Report
+from tfx_inspect.report.storage import stored_report_path
+from tfx_inspect.sources.artifacts import component_of, is_tfx_object
+
+_FOR_LOADING = (*OVERRIDES, "max_record_bytes")
+
+
+@dataclass(frozen=True)
+class Explored:
+    """`code` is Python that gives the view's dataset, and `options` are those of the report."""
+
+    view: View
+    contents: Contents
+    code: str
+    options: Mapping[str, Any]
+
+
+def explored(
+    source: Any, component: str | None, options: dict[str, Any], name: str | None
+) -> Explored:
+    """`name` is what the user calls the source."""
+    source, stored = component_of(source), None
+    if isinstance(source, Report) or (component is None and stored_report_path(source)):
+        made_with = _options_of(source)
+        stored, options = inspect(source, **options).contents, made_with | options
+        source, name = source.inputs["examples"], None
+    if options.get("redact"):
+        raise InspectError(
+            "explore shows whole records, so it cannot redact. Use inspect for that."
+        )
+    loading = {key: options.pop(key) for key in _FOR_LOADING if key in options}
+    if not isinstance(source, Dataset):
+        loading |= {} if component is None else {"component": component}
+    elif loading or component:
+        raise InspectError(
+            f"Give {quoted_list(loading or ['component'])} to load, and not to explore."
+        )
+    data = source if isinstance(source, Dataset) else load(source, **loading)
+    filters = [where] if (where := options.pop("where", None)) is not None else []
+    if stored and len(stored.splits) < len(data.splits):
+        filters.append(f"_split in ({', '.join(literal(split.name) for split in stored.splits)})")
+    for expression in filters:
+        data = data.where(expression)
+    contents, view = stored or inspect(data, **options).contents, view_of(data)
+    if isinstance(source, Dataset):
+        code = name or "data"
+    else:
+        if contents.faults:  # The report tells of the damage.
+            view, loading["on_error"] = replace(view, damage=DamagePolicy("skip")), "skip"
+        code = call_text("tfx_inspect.load", _source_code(source, name, view), loading)
+    return Explored(view, contents, code + "".join(f".where({f!r})" for f in filters), options)
+
+
+def call_text(function: str, argument: str, keywords: Mapping[str, Any]) -> str:
+    return f"{function}({', '.join([argument, *(f'{k}={v!r}' for k, v in keywords.items())])})"
+
+
+def variable_name(value: Any, frame: FrameType) -> str | None:
+    names = (name for name, held in frame.f_locals.items() if held is value)
+    return next((name for name in names if not name.startswith("_")), None)
+
+
+def _options_of(inspector: Any) -> dict[str, Any]:
+    """Those that it was made with, but for the defaults."""
+    if "examples" not in getattr(inspector, "inputs", ()):
+        raise InspectError(
+            "A report holds only a sample, and explore needs every record. Pass the data, or the "
+            "ExampleInspector itself."
+        )
+    options = vars(Options.from_json(inspector.exec_properties["options"]))
+    return {key: value for key, value in options.items() if value != getattr(Options(), key)}
+
+
+def _source_code(source: Any, name: str | None, view: View) -> str:
+    if name and not isinstance(source, (str, os.PathLike)):
+        return name
+    if isinstance(source, (str, os.PathLike)):
+        return repr(os.fspath(source))
+    if view.source.is_one_path or (
+        is_tfx_object(source) and os.path.isdir(view.source.description)
+    ):
+        return repr(view.source.description)
+    return repr({key: [file.path for file in own.files] for key, own in view.source.splits.items()})

@@ -1,0 +1,39 @@
+"""Float32 values as the doubles that their printed forms stand for."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tfx_inspect.records import kernels
+from tfx_inspect.util.printing import float_text
+
+_WORTH_ARROW = 256  # For fewer values, importing it takes longer than printing them.
+
+
+def as_printed(values: np.ndarray) -> np.ndarray:
+    """`float(float_text(value))` for each, so that a stored -122.05 equals the literal -122.05.
+
+    Integers stay as they are.
+    """
+    if values.dtype == np.float32:
+        return _widened(values)
+    if values.dtype.kind != "f":
+        return values
+    with np.errstate(over="ignore"):
+        narrow = values.astype(np.float32)
+    return np.where(narrow == values, _widened(narrow), values)
+
+
+def _widened(values: np.ndarray) -> np.ndarray:
+    doubles = kernels.shortest_doubles(values)
+    in_doubt = np.flatnonzero(np.isnan(doubles) & ~np.isnan(values))
+    if not len(in_doubt):
+        return doubles
+    doubles = doubles.copy()
+    if len(in_doubt) < _WORTH_ARROW:
+        doubles[in_doubt] = [float(float_text(value)) for value in values[in_doubt].tolist()]
+        return doubles
+    import pyarrow as pa
+
+    doubles[in_doubt] = pa.array(values[in_doubt]).cast(pa.string()).cast(pa.float64()).to_numpy()
+    return doubles

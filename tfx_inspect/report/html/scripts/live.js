@@ -1,0 +1,144 @@
+// Has a kernel answer from all the records. The widget's own script (`exploring/bridge.js`) passes
+// messages between two window events and the kernel, so a saved notebook holds only the report.
+
+const TYPING_PAUSE = 250; // Milliseconds.
+const PATIENCE = 1500;
+
+function queryOf({ state, data }) {
+  const named = (filter) => filter && [filter.feature.id, filter.text];
+  return {
+    split: state.split,
+    search: state.query.trim(),
+    where: state.where.trim(),
+    bins: [...state.bins].map(([feature, bin]) => [feature.id, bin]),
+    finding: state.finding && data.findings.indexOf(state.finding),
+    label: named(state.label),
+    token: named(state.token),
+    faulty: state.faulty && state.faulty.id,
+    sort: state.sort && [state.sort.feature.id, state.sort.direction],
+  };
+}
+
+/** Makes the rows of an answer like the report's own. */
+function adoptedRows(view, { rows, files }) {
+  const known = view.data.files;
+  const positions = files.map((file) => {
+    const at = known.findIndex(({ literal }) => literal === file.literal);
+    return at < 0 ? known.push(file) - 1 : at;
+  });
+  return rows.map((row) => {
+    const file = positions[row.file];
+    return { ...row, file, findings: view.heldAt.get(`${file}:${row.index}`)?.findings };
+  });
+}
+
+/** Returns the function that starts listening, which returns the one that stops. */
+function kernelLink(view) {
+  const { channel } = view.data;
+  const post = (message) =>
+    window.dispatchEvent(new CustomEvent(`${channel}:ask`, { detail: JSON.stringify(message) }));
+  const self = Math.random().toString(36).slice(2);
+  let [asked, typed, timer, answer] = [0, "", 0, {}];
+
+  function ask() {
+    if (!view.state.live) return;
+    const message = { id: `${self}-${++asked}`, query: queryOf(view), page: view.state.page };
+    const pause = typed === view.state.query ? 0 : TYPING_PAUSE;
+    [typed, answer] = [view.state.query, {}];
+    view.set({ progress: { share: 0 } });
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      post(message);
+      timer = setTimeout(() => view.set({ answer: null, progress: { silent: true } }), PATIENCE);
+    }, pause);
+  }
+
+  function receive({ detail }) {
+    const { id, hello, goodbye, progress, ...news } = JSON.parse(detail);
+    if (goodbye) return view.set({ live: false, answer: null, progress: null, where: "" });
+    if (hello) return (!view.state.live || view.state.progress) && view.set({ live: true });
+    if (id !== `${self}-${asked}`) return;
+    clearTimeout(timer);
+    if (news.rows) news.rows = adoptedRows(view, news);
+    if (!Object.keys(news).length) return view.set({ progress });
+    answer = { ...answer, ...news };
+    view.set({ answer, progress });
+  }
+
+  view.watch([...FILTER_KEYS, "sort", "page", "live"], ask);
+  return () => {
+    window.addEventListener(`${channel}:answer`, receive);
+    post({ hello: true });
+    return () => window.removeEventListener(`${channel}:answer`, receive);
+  };
+}
+
+function whereBox(view) {
+  const apply = () => input.value !== view.state.where && view.set({ where: input.value });
+  const input = h("input", {
+    type: "search",
+    placeholder: "a SQL condition, then Enter",
+    "aria-label": "Where",
+    spellcheck: "false",
+    onchange: apply,
+    oninput: () => input.value || apply(),
+  });
+  const box = h("label.search.where", h("code", "where"), input);
+  view.watch(["live"], () => (box.hidden = !view.state.live));
+  view.watch(["where"], () => (input.value = view.state.where));
+  return box;
+}
+
+function recordPager(view) {
+  const pager = h("div.pager");
+  const draw = () => {
+    const { answer } = view;
+    const { page, progress } = view.state;
+    const count = progress?.count ?? answer?.count;
+    if (!answer || count <= answer.page_size) return put(pager);
+    // Until all are read, the order of the rest is not known.
+    const isLast = (page + 1) * answer.page_size >= count || Boolean(progress && view.state.sort);
+    const button = (name, label, to, disabled) =>
+      iconButton(name, label, () => view.set({ page: to, open: null }), {
+        disabled,
+        "data-key": `${name}-page`,
+      });
+    put(
+      pager,
+      button("previous", "Previous records", page - 1, page === 0),
+      button("next", "Next records", page + 1, isLast),
+    );
+  };
+  view.watch(["answer", "progress", "twins"], draw);
+  return pager;
+}
+
+/** The line of Python for the selection, or why there is none. */
+function selectionLine(view) {
+  const line = h("div.selection");
+  view.watch(["answer"], () => {
+    const { code, error } = view.state.answer ?? {};
+    if (error) return put(line, h("p.note", { "data-level": "error", role: "alert" }, error));
+    const copy = code && copyButton(code, "Copy the Python for this selection");
+    put(line, code && h("div.snippet", h("code", h("bdi", code)), copy));
+  });
+  return line;
+}
+
+function liveStatus(view) {
+  const { answer } = view;
+  const { progress } = view.state;
+  const count = progress?.count ?? answer.count ?? 0;
+  const shown = `${grouped(answer.first + 1)}–${grouped(answer.first + answer.rows.length)}`;
+  const range = answer.rows.length && answer.rows.length < count ? `${shown} of ` : "";
+  const isWhole = !answer.is_filtered;
+  const matches = isWhole ? counted(count, "record") : counted(count, "match").replace("hs", "hes");
+  const detail = progress ? " so far" : ` in all ${counted(view.records, "record")}`;
+  return [h("b", `Showing ${range}${matches}`), !isWhole && detail];
+}
+
+function progressView({ state: { progress } }) {
+  if (!progress) return null;
+  if (progress.silent) return " · the kernel has not answered yet";
+  return h("progress", { value: progress.share, "aria-label": "Reading the data" });
+}

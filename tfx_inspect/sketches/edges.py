@@ -1,0 +1,58 @@
+"""Chooses the edges of a histogram."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from tfx_inspect.sketches.quantiles import Points
+
+_BINS = 20
+_LARGEST = np.finfo(np.float64).max
+
+
+def round_edges(points: Points) -> np.ndarray:
+    """Round edges over the bulk of the values. Outliers fall outside, so they flatten nothing."""
+    low, high = bulk_of(points)
+    spacing = _spacing(points)
+    step = round_step(low, high, spacing)
+
+    def edge(index: int) -> float:
+        return float(f"{index * step:.14g}")
+
+    first, last = round(low / step), round(high / step)
+    first -= edge(first) > low
+    # The last bin holds its upper edge too, unless that would put two values in one bin alone.
+    last += edge(last) < high or last == first or (edge(last) == high and step <= spacing * 1.001)
+    return np.clip([edge(index) for index in range(first, last + 1)], -_LARGEST, _LARGEST)
+
+
+def bulk_of(points: Points) -> tuple[float, float]:
+    """The lowest and the highest value that is no outlier."""
+    inside = points.values
+    for share in (0.2, 0.02):
+        start, end = points.at(np.array([share, 1 - share])).astype(np.float64).tolist()
+        if start < end:
+            reach = 3 * (end - start)
+            inside = inside[(inside >= start - reach) & (inside <= end + reach)]
+            break
+    return float(inside[0]), float(inside[-1])
+
+
+def round_step(low: float, high: float, least: float = 0) -> float:
+    """The width of a bin: 1, 2 or 5 times a power of ten."""
+    rough = max(high / _BINS - low / _BINS, max(abs(low), abs(high)) * 1e-12, least, 1e-300)
+    unit = 10.0 ** math.floor(math.log10(rough))
+    return next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough * 0.999)
+
+
+def _spacing(points: Points) -> float:
+    """1 for whole numbers, 0.1 for tenths and so on. Narrower bins would leave gaps."""
+    values = points.values.astype(np.float64)
+    if np.all(values % 1 == 0):
+        return 1.0
+    for digits in range(1, 7) if np.abs(values).max() < 1e9 else ():
+        if np.all(np.round(values, digits) == values):
+            return 10.0**-digits
+    return 0.0
