@@ -24,6 +24,7 @@ def run_python(page, skip=()):
     names = {}
     for block in blocks(page, "python"):
         needs = re.findall(r"^(?:import|from) (tensorflow|tfx)\b", block, re.MULTILINE)
+        needs += ["anywidget"] * ("explore(" in block)
         if not all(map(installed, needs + ["tfx"] * ("csv_example_gen" in block))):
             break
         if not any(word in block for word in skip):

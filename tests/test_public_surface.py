@@ -15,7 +15,8 @@ from tfx_inspect.kinds.registry import all_checks
 from tfx_inspect.options.declarations import OPTIONS
 
 NAMES = """Address DamagedDataError Dataset Fault Finding InspectError InspectWarning Record Report
-    Verification Vocabulary csv_example_gen inspect load show verify vocabulary Cleaning clean"""
+    Verification Vocabulary csv_example_gen inspect load show verify vocabulary Cleaning clean
+    Explorer explore"""
 TFX_NAMES = "ExampleCleaner ExampleInspector InspectionReport"
 
 # Positional arguments come in order, and those after the star are keywords.
@@ -32,7 +33,8 @@ ARGUMENTS = {
         spec ignore images deep redact max_record_bytes""",
     "Dataset.flagged": """self what * where rules config label identity key_features spec ignore
         images deep redact max_record_bytes""",
-    "show": "source *",
+    "show": "source * component",
+    "explore": "source * component sample_size seed label where rules config images deep",
     "vocabulary": "source feature size min_count lowercase tokenizer *",
     "csv_example_gen": """path * delimiter decimal encoding header_line column_names ragged_rows
         staging_dir input_config""",
@@ -58,8 +60,9 @@ MEMBERS = {
     "Dataset": """splits features head sample select to_arrow to_pandas to_tf_dataset feature_spec
         where sql at batches flagged""",
     "Fault": "file index offset kind message to_dict",
+    "Explorer": "selection report",
     "Finding": """code severity split feature features count message records approximate details
-        clean options to_dict""",
+        pairs clean options to_dict""",
     "Record": """address serialized lists feature_lists image array text to_json keys items values
         get""",
     "Report": "contents findings checks splits groups save to_html to_json",

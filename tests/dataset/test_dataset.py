@@ -90,6 +90,7 @@ def test_samples_repeat_and_match_the_report(numbered):
     assert len(set(sample)) == 10
     assert sample != numbers(numbered["train"].sample(10, seed=4))
     rows = tfx_inspect.inspect(numbered, sample_size=10, seed=3).contents.rows
+    rows = [row for row in rows if row.reason == "sample"]
     assert sample == [int(row.cells["n"].values[0]) for row in rows if row.address.split == "train"]
     assert len(numbered.sample(30)) == 30
     assert numbers(numbered.sample(500)) == list(range(100))

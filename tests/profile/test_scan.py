@@ -118,7 +118,8 @@ def test_charts_count_every_value_once(tmp_path, values):
         write(tmp_path / "a", [{"x": v} for v in values])
     ).contents.features
     bars, edges = feature.splits["all"].bars, feature.chart.edges
-    stored = np.array(values, "f4" if isinstance(values[0], float) else "i8").astype("f8")
+    stored = np.array(values, "f4" if isinstance(values[0], float) else "i8")
+    stored = np.array([float(str(value)) for value in stored])
     assert bars.counts == np.histogram(stored, edges)[0].tolist()
     assert (bars.below, bars.above) == (np.sum(stored < edges[0]), np.sum(stored > edges[-1]))
     assert edges == sorted(set(edges))

@@ -69,7 +69,7 @@ def record_preview(record: Record) -> Report:
 def _origin(view: View, shown: int) -> str:
     """Which records are shown."""
     if view.held is None:
-        words = "the first in each split" if len(view.source.splits) > 1 else "the first"
+        words = "the first in each split" if len(view.source.splits) > 1 else "from the start"
     elif shown < len(view.held):
         words = f"only {shown:,} of {view.held_as}"
     else:

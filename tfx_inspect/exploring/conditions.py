@@ -68,7 +68,7 @@ class Conditions:
     """Writes expressions for one dataset. Making it may read every record, if the first mislead."""
 
     def __init__(self, view: View, contents: Contents) -> None:
-        self._view, self._features = view, contents.features
+        self._data, self._features = view, contents.features
         for feature in contents.features:
             shape = view.known.shapes.features.get((feature.name, feature.sequence))
             is_odd = feature.kind == "mixed" or not (
@@ -83,10 +83,10 @@ class Conditions:
 
     def charted(self, feature: Feature) -> Values:
         """The kind's own measure, or else the stored values."""
-        if not (kind := measuring_kind(feature, self._view.first.kinds)):
+        if not (kind := measuring_kind(feature, self._data.first.kinds)):
             return self.stored(feature)
         word = f"{feature.name}:{kind.measure}"
-        return Values(query_columns(self._view.known, [feature.name], [word])[-1])
+        return Values(query_columns(self._data.known, [feature.name], [word])[-1])
 
     def in_bin(self, feature: Feature, bin_: int | str) -> str:
         if bin_ == MISSING:
@@ -145,7 +145,7 @@ class Conditions:
         )
 
     def _searches(self, feature: Feature, text: str) -> Iterator[str]:
-        values, kind = self.stored(feature), self._view.first.kinds.get(feature.name)
+        values, kind = self.stored(feature), self._data.first.kinds.get(feature.name)
         is_number = pa.types.is_integer(values.type) or pa.types.is_floating(values.type)
         if feature.role in ("image", "audio", "binary"):
             return

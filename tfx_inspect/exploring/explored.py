@@ -67,11 +67,19 @@ def explored(
         if contents.faults:  # The report tells of the damage.
             view, loading["on_error"] = replace(view, damage=DamagePolicy("skip")), "skip"
         code = call_text("tfx_inspect.load", _source_code(source, name, view), loading)
-    return Explored(view, contents, code + "".join(f".where({f!r})" for f in filters), options)
+    return Explored(view, contents, code + "".join(map(where_text, filters)), options)
 
 
 def call_text(function: str, argument: str, keywords: Mapping[str, Any]) -> str:
     return f"{function}({', '.join([argument, *(f'{k}={v!r}' for k, v in keywords.items())])})"
+
+
+def where_text(expression: str) -> str:
+    """The call, with no escapes if it can do without, though SQL uses both kinds of quote."""
+    is_plain = expression.isprintable() and "\\" not in expression and '"""' not in expression
+    if is_plain and "\\" in repr(expression):
+        return f'.where(""" {expression} """)'
+    return f".where({expression!r})"
 
 
 def variable_name(value: Any, frame: FrameType) -> str | None:

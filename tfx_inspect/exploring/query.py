@@ -11,7 +11,7 @@ from tfx_inspect.dataset.flagged import flagged_view
 from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError
 from tfx_inspect.exploring.conditions import Conditions
-from tfx_inspect.exploring.explored import Explored, call_text
+from tfx_inspect.exploring.explored import Explored, call_text, where_text
 from tfx_inspect.kinds.registry import all_checks
 from tfx_inspect.model.finding import Finding
 from tfx_inspect.model.report import Contents
@@ -67,7 +67,7 @@ class Selector:
             name = self._data.contents.splits[query.split].name
             view, code = view.only(name), f"{code}[{name!r}]"
         for expression in self._expressions(query):
-            view, code = view.where(expression), f"{code}.where({expression!r})"
+            view, code = view.where(expression), code + where_text(expression)
         return Selected(view, code)
 
     def _expressions(self, query: Query) -> Iterator[str]:

@@ -39,7 +39,7 @@ def test_markup_in_names_and_values_stays_text(show, tmp_path):
     for feature in MARKUP:
         assert column(page, feature) == [*MARKUP, "a\\x1b[31m\\u202eb"]
     page.locator("tbody tr").first.click()
-    call = ast.parse(page.locator(".snippet code").text_content(), mode="eval").body.value
+    call = ast.parse(page.locator(".snippet code").text_content()).body[1].value.value
     assert call.args[0].value == str(tmp_path / name)
     page.keyboard.press("Escape")
     for tab in page.get_by_role("tab").all():

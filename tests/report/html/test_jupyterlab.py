@@ -1,64 +1,24 @@
 """Reports in a real JupyterLab, before and after the notebook is trusted."""
 
-import json
-import os
-import secrets
-import subprocess
-import sys
-import time
-from pathlib import Path
+import re
 
+import pandas as pd
 import pytest
 
 import tfx_inspect
 from tests.report.html.data import column, photos, trips, write_splits
+from tests.report.html.jupyterlab import KERNEL, run_command, run_notebook, serving
 from tests.writing import write
 
 expect = pytest.importorskip("playwright.sync_api").expect
 nbformat = pytest.importorskip("nbformat")
 pytest.importorskip("jupyterlab")
 
-SETTINGS = {
-    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-}
-
 
 @pytest.fixture
 def lab(browser, tmp_path):
-    """The address of `report.ipynb` in a JupyterLab that serves `tmp_path` on loopback."""
-    home = tmp_path / "jupyter"
-    for name, settings in SETTINGS.items():
-        path = home / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
-        path.parent.mkdir(parents=True)
-        path.write_text(json.dumps(settings))
-    folders = ("CONFIG", "DATA", "RUNTIME")
-    environment = os.environ | {f"JUPYTER_{name}_DIR": str(home / name) for name in folders}
-    environment |= {
-        "JUPYTERLAB_SETTINGS_DIR": str(home / "settings"),
-        "JUPYTERLAB_WORKSPACES_DIR": str(home / "workspaces"),
-        "IPYTHONDIR": str(home / "ipython"),
-        "JUPYTER_TOKEN": secrets.token_hex(),
-        "PYTHONPATH": str(Path(tfx_inspect.__file__).parents[1]),
-    }
-    command = [
-        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"),
-        *("--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"),
-        "--LabApp.news_url=",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-        "--LabApp.extension_manager=readonly",
-    ]
-    with open(home / "log", "w") as log:
-        server = subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=log, stderr=log)
-    try:
-        deadline = time.monotonic() + 120
-        while "is running at" not in (home / "log").read_text():
-            assert server.poll() is None and time.monotonic() < deadline, (home / "log").read_text()
-            time.sleep(0.1)
-        info = json.loads(next((home / "RUNTIME").glob("jpserver-*.json")).read_text())
-        yield f"{info['url']}lab/tree/report.ipynb?token={info['token']}"
-    finally:
-        server.terminate()
-        server.wait(60)
+    with serving(tmp_path) as address:
+        yield address
 
 
 def write_notebook(path, sources):
@@ -70,15 +30,7 @@ def write_notebook(path, sources):
         output = nbformat.v4.new_output("display_data", bundle)
         code = f"import tfx_inspect; tfx_inspect.inspect({source!r})"
         cells.append(nbformat.v4.new_code_cell(code, outputs=[output]))
-    kernel = {"name": "python3", "display_name": "Python 3"}
-    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
-
-
-def run_command(page, name, **arguments):
-    page.evaluate(
-        "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }",
-        [name, arguments],
-    )
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=KERNEL), path)
 
 
 def test_two_reports_in_a_notebook(lab, page, tmp_path):
@@ -134,3 +86,153 @@ def test_two_reports_in_a_notebook(lab, page, tmp_path):
 
     page.set_viewport_size({"width": 760, "height": 900})
     assert first.evaluate("(output) => output.scrollWidth <= output.clientWidth")
+
+
+def run_cell(page, position):
+    page.locator(".jp-Cell").nth(position).locator(".cm-content").click()
+    page.keyboard.press("Control+Enter")
+
+
+@pytest.mark.notebook
+def test_explore_answers_from_all_records_and_is_static_once_saved(lab, page, tmp_path):
+    pytest.importorskip("anywidget")
+    splits = trips()
+    frame = pd.DataFrame([*splits["train"], *splits["eval"]])
+    write_splits(tmp_path / "trips", splits)
+    pets = photos(60)
+    for record in pets[5::6]:
+        record["image/object/bbox/xmax"] = 1.6
+    write(tmp_path / "pets", pets)
+    live, chosen, gallery = run_notebook(page, lab, tmp_path, [
+        "import tfx_inspect\nview = tfx_inspect.explore('trips', sample_size=5)\nview",
+        "print('selected', len(view.selection))",
+        "tfx_inspect.explore('pets', sample_size=5)",
+    ])  # fmt: skip
+    status = live.get_by_role("status")
+    expect(status).to_have_text("Showing 1–100 of 3,000 records", timeout=120_000)
+
+    def expect_matches(rows):
+        expect(status).to_contain_text(f" {len(rows):,} matches in all 3,000 records")
+
+    live.get_by_role("button", name="voucher:").click()
+    expect_matches(vouchers := frame[frame.payment == "voucher"])
+    expect(live.get_by_role("button", name=f"voucher: {len(vouchers)} (100%)")).to_be_visible()
+    expect(live.get_by_role("button", name="cash: 0 (0%)")).to_be_visible()
+    live.get_by_role("button", name="Next records").click()
+    expect(status).to_contain_text("101–200 of")
+    assert column(live, "id") == list(map(str, vouchers.id[100:200]))
+
+    live.get_by_role("searchbox", name="Where").fill("fare > 40")
+    page.keyboard.press("Enter")
+    expect_matches(dear := vouchers[vouchers.fare > 40])
+    expect(live.locator(".selection code")).to_have_text(
+        """tfx_inspect.load('trips').where("payment = 'voucher'").where('fare > 40')"""
+    )
+    live.get_by_title("Sort by tip").click()
+    expect(live.locator("tbody tr").first).to_contain_text(str(dear.id[dear.tip.idxmin()]))
+    run_cell(page, 1)
+    expect(chosen).to_have_text(f"selected {len(dear)}")
+
+    live.get_by_role("searchbox", name="Where").fill("fair > 40")
+    page.keyboard.press("Enter")
+    expect(live.get_by_role("alert")).to_contain_text("Did you mean 'fare'?")
+    live.get_by_role("button", name="non-finite").click()
+    expect(status).to_contain_text("Showing 1 match in")
+    assert column(live, "fare") == ["NaN"]
+    live.get_by_role("button", name="Remove filter").click()
+    live.get_by_role("searchbox", name="Search values").fill("CARD")
+    expect_matches(frame[frame.payment == "card"])
+
+    gallery.get_by_role("tab", name="Images").click()
+    gallery.get_by_role("button", name="cat 40").click()
+    expect(gallery.get_by_role("status")).to_contain_text("Showing 1–24 of 40 matches")
+    gallery.get_by_role("button", name="Next records").click()
+    expect(gallery.locator(".tile")).to_have_count(16)
+    gallery.get_by_label("Faulty only").check()
+    expect(gallery.get_by_role("status")).to_contain_text("Showing 10 matches")
+    expect(gallery.locator(".tile .box.unsound")).to_have_count(10)
+
+    # The notebook's own keys work after a click in a report.
+    live.get_by_role("tab", name="Features").click()
+    page.keyboard.press("Control+s")
+    expect(page.locator(".lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
+    assert (
+        "selected" in (saved := (tmp_path / "report.ipynb").read_text()) and "tfx-inspect-" in saved
+    )
+    page.keyboard.press("Shift+Enter")
+    expect(status).to_have_text("Showing 1–100 of 3,000 records")
+    expect(page.locator(".jp-Cell").nth(1)).to_have_class(re.compile("jp-mod-active"))
+
+    # Reopened with the kernel it is live again. With a new kernel it is the plain report.
+    run_command(page, "docmanager:save")
+    page.reload()
+    expect(status).to_have_text("Showing 1–100 of 3,000 records", timeout=60_000)
+    page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+    expect(page.get_by_text("No Kernel").first).to_be_visible()
+    page.reload()
+    expect(status).to_contain_text("a random sample of 10", timeout=60_000)
+    expect(live.get_by_role("searchbox", name="Where")).to_be_hidden()
+    expect(page.get_by_text("Error displaying widget")).to_have_count(0)
+
+
+TFX_SET_UP = """
+import logging, tfx_inspect
+from tfx import v1 as tfx
+from tfx.orchestration.experimental.interactive.interactive_context import InteractiveContext
+from tfx_inspect.component import LOCAL_RUNNER
+logging.disable(logging.WARNING)
+context = InteractiveContext(pipeline_root="root", beam_pipeline_args=[LOCAL_RUNNER])
+properties = {"split_names": '["train", "eval"]'}
+source = tfx.dsl.Importer("trips", tfx.types.standard_artifacts.Examples, properties=properties)
+context.run(source)
+inspector = tfx_inspect.ExampleInspector(source.outputs["result"], sample_size=20)
+failing = tfx_inspect.ExampleInspector(source.outputs["result"], label="tipp").with_id("Failing")
+"""
+
+
+@pytest.mark.notebook
+def test_every_output_shows_and_errors_are_short(lab, page, tmp_path):
+    pytest.importorskip("tfx")
+    splits = trips()
+    write_splits(tmp_path / "trips", splits)
+
+    def shown(code):
+        return f"try: {code}\nexcept ValueError: get_ipython().showtraceback()"
+
+    _, early, statistics, sample, result, failed, after, theirs, stored, record, words, live = (
+        run_notebook(page, lab, tmp_path, [
+            TFX_SET_UP,
+            shown("tfx_inspect.show(inspector.outputs['report'])"),
+            "result = context.run(inspector)\n"
+            "InteractiveContext().show(inspector.outputs['statistics'])",
+            "context.show(inspector.outputs['sample'])",
+            "tfx_inspect.show(result)",
+            shown("context.run(failing)"),
+            "for key in failing.outputs:\n  "
+            + shown("context.show(failing.outputs[key])").replace("\n", "\n  "),
+            "tfx_inspect.show(context.run(tfx.components.StatisticsGen(source.outputs['result'])))",
+            "tfx_inspect.show('root', component='ExampleInspector.statistics')",
+            "tfx_inspect.show(tfx_inspect.load('trips')[77])",
+            "tfx_inspect.show(tfx_inspect.vocabulary('trips', 'payment'))",
+            "tfx_inspect.explore(inspector)",
+        ])
+    )  # fmt: skip
+    expect(live.get_by_role("status")).to_contain_text("1–100 of 3,000", timeout=240_000)
+
+    expect(early).to_contain_text("Run ExampleInspector first")
+    expect(failed).to_contain_text("There is no feature 'tipp'. Did you mean 'tip'?")
+    for output, line in ((early, "tfx_inspect.show("), (failed, "context.run(failing)")):
+        text = output.inner_text()
+        assert line in text and len(text.strip().splitlines()) == 2
+    assert after.inner_text().count("Run Failing first") == 3
+
+    tips = pd.DataFrame(splits["train"]).tip
+    for output in (statistics, theirs, stored):
+        card = output.locator(".card").filter(has=page.get_by_role("heading", name="tip"))
+        expect(card.get_by_role("row", name="Mean")).to_contain_text(f"{tips.mean():.4g}")
+        expect(card.get_by_role("row", name="Absent")).to_contain_text(f"{tips.isna().sum()} (10%)")
+        expect(output.locator("iframe")).to_have_count(0)
+    expect(sample.get_by_role("status")).to_contain_text("random sample of 40 of 3,000 records")
+    expect(result.get_by_role("tab", name="Checks")).to_be_visible()
+    assert column(record, "fare") == ["90000.0"]
+    expect(words.get_by_role("row").nth(2)).to_contain_text("cash")

@@ -131,7 +131,7 @@ def test_text_shows_tokens_beside_their_source(show, tmp_path):
     page.get_by_role("button", name="Show more").click()
     expect(page.locator(".tokenized tbody tr")).to_have_count(40)
     ranks.get_by_role("button").first.click()
-    expect(page.get_by_role("searchbox", name="Search values")).to_have_value(top)
+    expect(page.locator(".chip")).to_have_text(f"token{top}")
 
 
 def test_text_figures_of_two_splits_fit_their_cards(show, tmp_path):

@@ -113,7 +113,7 @@ def test_an_open_record_gives_the_python_that_fetches_it(show, contents):
     page.locator("tbody tr").nth(3).get_by_text(str(wanted)).click()
     pane = page.get_by_role("dialog", name="Record")
     pane.get_by_role("button", name="Copy the Python").click()
-    record = eval(clipboard(page), {"tfx_inspect": tfx_inspect})
+    record = eval(clipboard(page).partition("; ")[2], {"tfx_inspect": tfx_inspect})
     assert record["id"] == wanted
     expect(pane).to_contain_text(f"byte offset {record.address.offset:,}")
 
@@ -180,6 +180,7 @@ def test_a_preview_claims_no_counts_and_no_verdict(show, contents):
         contents,
         preview=True,
         findings=[],
+        checks=[],
         code=None,
         splits=[replace(split, records=None) for split in contents.splits],
         features=[replace(feature, chart=None, splits={}) for feature in contents.features],
@@ -187,7 +188,7 @@ def test_a_preview_claims_no_counts_and_no_verdict(show, contents):
     )
     page = show(preview)
     expect(page.get_by_role("tab")).to_have_text(["Records"])
-    expect(page.locator(".verdict")).to_have_text("First records, not checked")
+    expect(page.locator(".verdict")).to_have_text("Not checked")
     expect(page.get_by_role("status")).to_contain_text("Showing 5 records")
 
 

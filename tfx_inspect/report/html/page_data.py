@@ -65,6 +65,7 @@ def page_data(contents: Contents, heading: Heading, size: int) -> dict[str, Any]
     data["findings"] = note_cut(entries, len(findings), "findings")
     data["checks"] = budget.leading(map(_check, contents.checks), _CHECK_BYTES)
     faults = budget.leading((_fault(fault, index) for fault in contents.faults), _FAULT_BYTES)
+    faults = [fault for fault in faults if fault["file"] is not None]
     data["faults"] = note_cut(faults, len(contents.faults), "faults")
     data["groups"] = (
         group_data(contents.groups, len(contents.splits), budget, notes)

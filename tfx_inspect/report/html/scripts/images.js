@@ -28,6 +28,7 @@ function labelCounts(view, feature) {
   // A one-hot label reads as its position, and not as any stored value.
   const areAlike = [...held].some(([label, count]) => count && inData.has(label));
   const text = ([label, count]) => {
+    if (rowsOfSplit(view).length === view.records) return grouped(count);
     if (!inData.has(label)) return view.state.live ? "" : `${grouped(count)} here`;
     const total = view.total(inData.get(label));
     return view.state.live || count === total ? grouped(total) : `${count} of ${grouped(total)}`;
