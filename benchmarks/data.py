@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import io
+import os
 import random
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 
-from tests.writing import entry, feature, field
+from tests.writing import entry, example, feature, field
 from tfx_inspect.formats.tfrecord.streams import fast_zlib
 from tfx_inspect.formats.tfrecord.writer import framed
 from tfx_inspect.storage.output import atomic_output
@@ -135,9 +138,73 @@ def _large(seed: int) -> Iterator[bytes]:
         yield field(1, entry("blob", feature(rng.bytes(5_000_000))) + entry("signal", floats))
 
 
-def _small_shards(folder: Path) -> None:
+def _small_shards(folder: Path, count: int = 5000) -> None:
     records = list(_tabular(0))
-    _write(folder, [lambda n=n: records[n::5000] for n in range(5000)])
+    _write(folder, [lambda n=n: records[n::count] for n in range(count)])
+
+
+def _sequences(seed: int, count: int = 50, steps: int = 10_000) -> Iterator[bytes]:
+    rng = np.random.default_rng(seed)
+    start = field(1, feature(0.0))[:-4]
+    ids = [field(1, feature(number)) for number in range(1000)]
+    names = [field(1, feature(f"event_{number}")) for number in range(20)]
+    for _ in range(count):
+        raw = rng.normal(size=steps).astype("<f4").tobytes()
+        lists = {
+            "signal": (start + raw[at : at + 4] for at in range(0, len(raw), 4)),
+            "item": map(ids.__getitem__, rng.integers(1000, size=steps).tolist()),
+            "event": map(names.__getitem__, rng.integers(20, size=steps).tolist()),
+        }
+        context = entry("label", feature(int(rng.integers(2))))
+        yield field(1, context) + field(
+            2, b"".join(entry(n, b"".join(s)) for n, s in lists.items())
+        )
+
+
+def _many_features(seed: int, count: int = 625, features: int = 20_000) -> Iterator[bytes]:
+    rng = np.random.default_rng(seed)
+    entries = [entry(f"gene_{n:05}", feature(0.0)) for n in range(features)]
+    record = np.frombuffer(b"".join(entries), np.uint8).reshape(features, -1).copy()
+    for _ in range(count):
+        record[:, -4:] = rng.normal(size=(features, 1)).astype("<f4").view(np.uint8)
+        yield field(1, record.tobytes())
+
+
+def _sparse(seed: int, count: int = 5000) -> Iterator[bytes]:
+    rng = random.Random(seed)
+    for _ in range(count):
+        yield example({f"word_{n}": rng.random() for n in rng.sample(range(30_000), 20)})
+
+
+def _embeddings(seed: int, count: int = 50_000) -> Iterator[bytes]:
+    rng = np.random.default_rng(seed)
+    for row in rng.standard_normal((count, 768), np.float32):
+        vector = entry("embedding", field(2, field(1, row.tobytes())))
+        yield field(1, vector + entry("label", feature(int(row[:9].sum() > 0))))
+
+
+def _many_splits(folder: Path) -> None:
+    records = list(_tabular(0, 200_000))
+    for number in range(200):
+        (split := folder.with_name(f"Split-day{number}") if number else folder).mkdir(exist_ok=True)
+        _write(split, [lambda number=number: records[number::200]])
+
+
+def _csv(folder: Path, count: int = 200_000) -> None:
+    rng = np.random.default_rng(0)
+    columns = {f"float_{n}": rng.normal(n, 1 + n, count).round(4) for n in range(8)}
+    columns |= {f"int_{n}": rng.integers(10**n + 1, size=count) for n in range(4)}
+    columns |= {f"text_{n}": rng.integers(4 * 30**n, size=count).astype(str) for n in range(3)}
+    columns |= {name: np.char.add("value ", columns[name]) for name in columns if "text" in name}
+    pd.DataFrame(columns).to_csv(folder / "data.csv", index=False)
+
+
+def _ten_times(name: str, folder: Path) -> None:
+    """Each file ten times over, as links. So most records are copies, which costs a little more."""
+    for file in folder_of(name).glob("*/*"):
+        (split := folder.with_name(file.parent.name)).mkdir(exist_ok=True)
+        for copy in range(10):
+            os.link(file, split / f"{copy}-{file.name}")
 
 
 def _shards(make: Callable[[int], Payloads], count: int) -> list[Callable[[], Payloads]]:
@@ -157,7 +224,20 @@ DATASETS: dict[str, Callable[[Path], None]] = {
     "distinct-strings": lambda folder: _write(folder, _shards(_distinct, 12), fast_zlib),
     "large-records": lambda folder: _write(folder, _shards(_large, 4), deflate=None),
     "small-shards": _small_shards,
+    "one-value": lambda folder: _write(
+        folder, [lambda: [example({"blob": random.Random(0).randbytes(100_000_000)})]], None
+    ),
+    "csv": _csv,
 }
+SHAPES: dict[str, Callable[[Path], None]] = {
+    "sequences": lambda folder: _write(folder, _shards(_sequences, 4), fast_zlib),
+    "many-features": lambda folder: _write(folder, _shards(_many_features, 2), fast_zlib),
+    "sparse": lambda folder: _write(folder, _shards(_sparse, 4)),
+    "embeddings": lambda folder: _write(folder, _shards(_embeddings, 4), deflate=None),
+    "many-splits": _many_splits,
+    "many-shards": lambda folder: _small_shards(folder, 20_000),
+}
+DATASETS |= SHAPES | {f"{name}-x10": partial(_ten_times, name) for name in SHAPES}
 
 
 if __name__ == "__main__":

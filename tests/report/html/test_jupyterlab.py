@@ -106,7 +106,7 @@ def test_explore_answers_from_all_records_and_is_static_once_saved(lab, page, tm
     live, chosen, gallery = run_notebook(page, lab, tmp_path, [
         "import tfx_inspect\nview = tfx_inspect.explore('trips', sample_size=5)\nview",
         "print('selected', len(view.selection))",
-        "tfx_inspect.explore('pets', sample_size=5)",
+        "tfx_inspect.explore('pets', sample_size=5, ignore=['blank-image', 'near-duplicates'])",
     ])  # fmt: skip
     status = live.get_by_role("status")
     expect(status).to_have_text("Showing 1–100 of 3,000 records", timeout=120_000)
@@ -180,6 +180,9 @@ import logging, tfx_inspect
 from tfx import v1 as tfx
 from tfx.orchestration.experimental.interactive.interactive_context import InteractiveContext
 from tfx_inspect.component import LOCAL_RUNNER
+from apache_beam.runners.interactive.interactive_environment import InteractiveEnvironment
+# Any Beam pipeline in a notebook has the browser fetch jQuery.
+InteractiveEnvironment.load_jquery_with_datatable = lambda self: None
 logging.disable(logging.WARNING)
 context = InteractiveContext(pipeline_root="root", beam_pipeline_args=[LOCAL_RUNNER])
 properties = {"split_names": '["train", "eval"]'}

@@ -88,7 +88,10 @@ def test_features_sort_by_nan_and_shares_have_headings(show, tmp_path):
         expect(page.locator(".card h2")).to_have_text(["z_nan", "a_gappy", "url"])
     expect(page.locator(".card .headings .share")).to_have_text([s.name for s in contents.splits])
     expect(page.locator(".card button.rank").first.locator(".share")).to_have_count(4)
-    assert sorted(page.locator(".card .rank .label").all_inner_texts()) == ["…cats", "…dogs"]
+    assert sorted(page.locator(".card .rank .label").all_inner_texts()) == [
+        "gs://so…cats",
+        "gs://so…dogs",
+    ]
 
 
 def test_the_maximum_opens_its_record_and_the_tab_survives_a_reload(show, tmp_path):

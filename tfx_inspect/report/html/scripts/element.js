@@ -38,4 +38,5 @@ function shareKeys(host) {
 
 if (!customElements.get(ELEMENT)) customElements.define(ELEMENT, ReportElement);
 // An element that the parser met after the definition was connected before it had children.
-for (const element of document.querySelectorAll(ELEMENT)) element.connectedCallback();
+// One that a notebook is still inserting has no such method yet, and will be connected later.
+for (const element of document.querySelectorAll(ELEMENT)) element.connectedCallback?.();

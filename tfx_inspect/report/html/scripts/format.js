@@ -90,7 +90,7 @@ function binLabel(feature, bin) {
   return bin < labels.bins.length ? labels.bins[bin] || '""' : labels.above;
 }
 
-/** Long texts that start alike lose that start, so that what tells them apart has room. */
+/** Long texts that start alike lose most of that start, so that what tells them apart has room. */
 function toldApart(texts) {
   const shared = (a, b) => {
     let length = 0;
@@ -100,12 +100,12 @@ function toldApart(texts) {
   const starts = texts.map((text, at) =>
     Math.max(0, ...texts.map((other, position) => (position === at ? 0 : shared(text, other)))),
   );
-  const long = texts.filter((text, at) => text.length > 20 && starts[at] > 12);
+  const long = texts.filter((text, at) => text.length > 24 && starts[at] > 18);
   const short = (text) => {
-    const common = Math.min(...long.map((other) => shared(text, other)).filter((n) => n > 12));
+    const common = Math.min(...long.map((other) => shared(text, other)).filter((n) => n > 18));
     const start = Math.min(common, starts[texts.indexOf(text)]);
-    const word = text.slice(0, start).search(/[\p{L}\p{N}]{0,8}$/u);
-    return `…${text.slice(Math.min(word, text.length - 4))}`;
+    const word = text.slice(0, Math.min(start, text.length - 2)).search(/[\p{L}\p{N}]{0,8}$/u);
+    return `${text.slice(0, 7)}…${text.slice(word)}`;
   };
   return texts.map((text) => (long.includes(text) ? short(text) : text));
 }
