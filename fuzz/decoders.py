@@ -9,13 +9,13 @@ from fuzz.mutation import mutated
 from tests.writing import example
 from tfx_inspect.records.decode import decode_native, decode_only
 from tfx_inspect.records.decode_python import decode_python
-from tfx_inspect.records.example import parse_example
+from tfx_inspect.records.example import parse_example, parse_with_protobuf
 
 _NEIGHBOUR = example({"a": [1, 2], "b": "x"}, {"a": [0.5, None]})
 
 # TensorFlow and protobuf 3 ignore a tag's bits past the 32nd, and later runtimes refuse them.
 _WIDE_TAG = re.compile(rb"[\x80-\xff]{4}[\x10-\x7f]")
-_REFUSES_WIDE_TAGS = parse_example(b"\xa0\x80\x80\x80\x10\x00") is None
+_REFUSES_WIDE_TAGS = parse_with_protobuf(b"\xa0\x80\x80\x80\x10\x00") is None
 
 
 def make(random):
@@ -32,6 +32,10 @@ def check(data):
         )
         if ours != runtime:
             assert runtime == [0, 2] and _REFUSES_WIDE_TAGS and _WIDE_TAG.search(data)
+        else:
+            assert repr(parse_example(data, with_lists)) == repr(
+                parse_with_protobuf(data, with_lists)
+            )
         _check_projection(payloads, with_lists, ours)
 
 
@@ -39,6 +43,8 @@ def _check_projection(payloads, with_lists, whole):
     """Decoding only some columns must give those of the whole, and pass no invalid record."""
     sizes = np.array([len(payload) for payload in payloads], np.int64)
     some = decode_only(["a"], b"".join(payloads), np.cumsum(sizes) - sizes, sizes, with_lists)
+    if decode_only([], b"".join(payloads), np.cumsum(sizes) - sizes, sizes, with_lists):
+        assert isinstance(whole[0], dict)
     if some is not None:
         for ours, full in zip(decoded(lambda *_: some, payloads), whole, strict=True):
             keys = [("a", False), ("a", True)]

@@ -46,7 +46,30 @@ def check(data):
         np.frombuffer(each.shortest_doubles(floats)) for each in (native, kernels_python)
     )
     assert ((ours == twins) | np.isnan(ours)).all()
+    for letter, dtype in (("f", "f4"), ("d", "f8"), ("q", "i8")):
+        if len(numbers := np.frombuffer(data, dtype, len(data) // np.dtype(dtype).itemsize).copy()):
+            _check_numbers(native, np.tile(numbers, random.choice((1, 2))), letter, random)
     _misuse(native, data, random)
+
+
+def _check_numbers(native, numbers, letter, random):
+    grid = random.choice(((0.0, 0.0), (-1e3, 0.1), (0.0, 1e-17)))
+    calls = [("find_landmarks", numbers, letter, *grid, np.array([0, 7]))]
+    if len(ordered := np.sort(numbers[np.isfinite(numbers)])):
+        weights = np.array([float(random.randint(1, 900)) for _ in ordered])
+        calls += [("thin_weights", weights, random.choice((1, 7, 1024)))]
+        ours, twins = (
+            each.weighted_moments(ordered, letter, weights, weights.sum())
+            for each in (native, kernels_python)
+        )
+        np.testing.assert_allclose(ours, twins, rtol=1e-9)
+        values, counts = np.unique(ordered, return_counts=True)
+        assert list(map(list, kernels.count_equal(ordered))) == [list(values), list(counts)]
+    with np.errstate(invalid="ignore"):
+        for name, *arguments in calls:
+            assert getattr(native, name)(*arguments) == getattr(kernels_python, name)(*arguments), (
+                name
+            )
 
 
 def _misuse(native, data, random):
@@ -66,6 +89,10 @@ def _misuse(native, data, random):
         ("string_traits", data, array()),
         ("split_words", data, array()),
         ("texts", data, array()),
+        ("count_equal", data[1:], random.choice("fdqQx")),
+        ("weighted_moments", data, random.choice("fdqQx"), array(), 1.0),
+        ("thin_weights", data, number()),
+        ("find_landmarks", data, random.choice("fdqQx"), float(number()), float(number()), array()),
         ("shortest_doubles", np.frombuffer(data, np.uint8)[1:]),
         ("take_strings", data, array(), array()),
         ("group_keys", np.frombuffer(data, np.uint8)[1:]),

@@ -44,8 +44,10 @@ from tfx_inspect.sources.source import Source
 from tfx_inspect.util.limits import MAX_LISTED_FAULTS
 from tfx_inspect.util.threads import MAX_WORKERS
 
-# A report shows this many of each split's sampled records, or fewer if they have many features.
+# A report shows this many of each split's sampled records, or fewer where they have many
+# features or steps, or there are many splits.
 _SHOWN_RECORDS, _SHOWN_VALUES, _FEWEST_SHOWN = 1000, 100_000, 10
+_STEPS_A_CELL = 4
 
 # Summaries hold their faults, so they list fewer than `verify` does.
 _LISTED_FAULTS = 100
@@ -90,7 +92,7 @@ def scan_source(
     shown = {
         (name, identifier): record
         for name, split in splits.items()
-        for identifier, record in _shown_records(split, Locator(name, logs[name]))
+        for identifier, record in _shown_records(split, Locator(name, logs[name]), len(splits))
     }
     for (name, identifier), record in shown.items():
         for accumulator in splits[name].accumulators.values():
@@ -253,7 +255,11 @@ def _features(
     return features
 
 
-def _shown_records(split: SplitProfile, locator: Locator) -> Iterator[tuple[int, StoredRecord]]:
-    limit = min(_SHOWN_RECORDS, _SHOWN_VALUES // max(len(split.features), 1))
+def _shown_records(
+    split: SplitProfile, locator: Locator, splits: int
+) -> Iterator[tuple[int, StoredRecord]]:
+    steps = sum(f.steps.mean * f.steps.count for f in split.features.values() if f.steps)
+    cells = len(split.features) + steps / max(split.records, 1) / _STEPS_A_CELL
+    limit = min(_SHOWN_RECORDS, int(_SHOWN_VALUES / max(cells, 1) / max(1, splits / 2)))
     for item in sorted(split.sample.items[: max(_FEWEST_SHOWN, limit)], key=lambda item: item.id):
         yield item.id, item.stored(locator)

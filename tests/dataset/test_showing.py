@@ -18,7 +18,7 @@ def data(tmp_path_factory):
     "choose, words",
     [
         (lambda data: data, "the first in each split"),
-        (lambda data: data["eval"], "from the start"),
+        (lambda data: data["eval"], "from the start, in 'eval'"),
         (lambda data: data.head(), "the first 5"),
         (lambda data: data.head(500), "only 200 of the first 500"),
         (lambda data: data[-5:], "the last 5"),
@@ -27,7 +27,7 @@ def data(tmp_path_factory):
         (lambda data: data.sample(8, seed=2), "a random sample of 8 (seed 2)"),
         (lambda data: data.sample(8).head(2), "the first 2 of a random sample of 8 (seed 0)"),
         (lambda data: data.head(9).where("tip > 3"), "the matches in the first 9"),
-        (lambda data: data[1998:2002]["eval"], "the 'eval' part of positions 1,998 to 2,001"),
+        (lambda data: data[1998:2002]["eval"], "part of positions 1,998 to 2,001, in 'eval'"),
     ],
 )
 def test_a_dataset_says_which_rows_it_shows(data, choose, words):

@@ -59,7 +59,7 @@ def table(tmp_path_factory):
             "few": rng.choice([0.1, 0.7, 2.8]),
             "list": [rng.randrange(100) for _ in range(rng.randrange(4))] or None,
             "text": " ".join(
-                rng.choices(["The", "then", "é", "other", "the,", "x\nthe"], k=n % 9 + 8)
+                rng.choices(["The", "then", "İs", "other", "the,", "x\nthe"], k=n % 9 + 8)
             ),
         }
         | ({"gap": rng.randrange(30)} if n % 7 else {})
@@ -132,6 +132,8 @@ def test_a_token_matches_whole_and_in_any_case(table):
     page, frame = table
     expected = frame.text.str.contains(r"(?i)\bthe\b").sum()
     assert page.ask(token=[page.at["text"], "the"])["count"] == expected < len(frame)
+    for query in ({"token": [page.at["text"], "İs".lower()]}, {"search": "İs"}):
+        assert page.ask(**query)["count"] == frame.text.str.contains("İs").sum()
     assert page.ask(bins=[[page.at["order"], "NaN"]])["count"] == frame.order.isna().sum()
 
 

@@ -128,3 +128,21 @@ def test_bulk_token_counts_equal_the_plain_tokenizer(texts):
     assert counted.per_string.tolist() == [len(tokenize(text)) for text in texts]
     in_order = [token.decode() for token in counted.tokens.take(counted.sequence)]
     assert in_order == [token for text in texts for token in tokenize(text)]
+
+
+def test_millions_of_floats_at_once_keep_exact_figures_and_tails():
+    values = np.random.default_rng(0).standard_t(3, 1_500_000).astype(np.float32)
+    values[::7] = 0
+    profile = NumberProfile()
+    profile.add(values)
+    ordered, points = np.sort(values), profile.points()
+
+    assert (profile.count, profile.zeros) == (len(values), np.count_nonzero(values == 0))
+    assert profile.mean == pytest.approx(values.mean(dtype=float), rel=1e-9)
+    assert profile.deviation == pytest.approx(values.std(dtype=float), rel=1e-9)
+    assert points.values[:128].tolist() == ordered[:128].tolist()
+    assert points.values[-128:].tolist() == ordered[-128:].tolist()
+    assert points.total == pytest.approx(len(values))
+    assert profile.chance_of_a_tie == pytest.approx(1 / 49, rel=0.05)
+    for share, value in zip(np.arange(11) / 10, profile.quantiles(10), strict=True):
+        assert np.mean(values < value) - 0.005 <= share <= np.mean(values <= value) + 0.005

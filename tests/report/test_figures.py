@@ -112,3 +112,9 @@ def test_each_overlap_and_duplicate_has_its_twin(tmp_path):
     assert [twin for _, twin in findings["split-overlap"].pairs] == findings[
         "split-overlap"
     ].records
+
+
+def test_bytes_that_are_not_text_are_among_the_other_values(tmp_path):
+    (feature,) = inspected(tmp_path, [{"c": c} for c in [b"\xff", "a", "b"] * 20]).features
+    bars = feature.splits["all"].bars
+    assert (sorted(feature.chart.categories), bars.counts, bars.above) == (["a", "b"], [20, 20], 20)

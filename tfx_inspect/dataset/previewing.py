@@ -14,6 +14,7 @@ from tfx_inspect.dataset.view import View
 from tfx_inspect.engine.replay import replayed
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.engine.stream import Run, Stream
+from tfx_inspect.errors import quoted_list
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.model.report import LeftOut
 from tfx_inspect.profile.shapes import Shapes
@@ -74,4 +75,6 @@ def _origin(view: View, shown: int) -> str:
         words = f"only {shown:,} of {view.held_as}"
     else:
         words = view.held_as
+    if view.source.left_out:
+        words += f", in {quoted_list(view.source.splits)}"
     return f"{words}, from {view.source.sample}" if view.source.sample else words

@@ -125,9 +125,7 @@ class View:
                 replace(stored, address=replace(stored.address, split=split))
                 for stored in self.held
             ]
-        part = (
-            f"the {split!r} part of " if held != self.held and split in self.source.splits else ""
-        )
+        part = "part of " if held != self.held and split in self.source.splits else ""
         return replace(self, selection=selection, held=held, held_as=part + self.held_as)
 
     def holding(self, records: list[StoredRecord], words: str) -> View:

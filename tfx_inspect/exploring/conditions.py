@@ -20,6 +20,7 @@ from tfx_inspect.util.values import values_printed_as
 
 MISSING, NAN = "missing", "NaN"
 
+_DOTTED_I = "\u0130".lower()  # To DuckDB, the lower case of that letter is a plain i.
 _NUMBER_TEXT = re.compile(r"[-+.\de]*\d[-+.\de]*|-?inf|nan")
 
 
@@ -118,6 +119,7 @@ class Conditions:
         )
 
     def with_token(self, feature: Feature, token: str) -> str:
+        token = token.replace(_DOTTED_I, f"{_DOTTED_I}?")
         pattern = f"(^|[^{TOKEN_CLASS}]){token}($|[^{TOKEN_CLASS}])"  # A token needs no escapes.
         return self.stored(feature).any(lambda v: f"regexp_matches(lower({v}), {literal(pattern)})")
 
@@ -150,7 +152,9 @@ class Conditions:
         if feature.role in ("image", "audio", "binary"):
             return
         if values.is_text:
-            yield values.any(lambda v: f"contains(lower({v}), {literal(text)})")
+            yield values.any(
+                lambda v: f"contains(lower({v}), {literal(text.replace(_DOTTED_I, 'i'))})"
+            )
         elif is_number and _NUMBER_TEXT.fullmatch(text):
             yield values.any(lambda v: f"contains({v}::text, {literal(text)})")
         names = kind.class_list.names if kind and kind.class_list and is_number else {}

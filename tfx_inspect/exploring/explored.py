@@ -62,7 +62,7 @@ def explored(
         data = data.where(expression)
     contents, view = stored or inspect(data, **options).contents, view_of(data)
     if isinstance(source, Dataset):
-        code = name or "data"
+        code = name or "YOUR_DATASET"  # A likelier name might run, and give other records.
     else:
         if contents.faults:  # The report tells of the damage.
             view, loading["on_error"] = replace(view, damage=DamagePolicy("skip")), "skip"

@@ -108,8 +108,8 @@ class Reply:
                 self._answer()
         except CancelledError:
             return
-        except BlamesNoRecords:
-            self._send(progress=None, rows=None)
+        except BlamesNoRecords as error:
+            self._send(progress=None, rows=None, note=f"These are only examples. {error}")
         except Exception as error:  # A thread's traceback would reach no one.
             text = str(error) if isinstance(error, InspectError) else repr(error)
             self._send(progress=None, error=text, rows=[], files=[], count=0, page_size=self._size)

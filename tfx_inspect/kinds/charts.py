@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 
 from tfx_inspect.model.report import Bars, Chart
+from tfx_inspect.profile.strings import NOT_UTF8, TOO_LONG
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Strings
-from tfx_inspect.records.floats import as_printed
+from tfx_inspect.records.floats import as_printed, printed_float
 from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.edges import round_edges
 from tfx_inspect.sketches.numbers import NumberProfile
 from tfx_inspect.sketches.quantiles import Points
-from tfx_inspect.util.printing import float_text
 from tfx_inspect.util.values import stored_text, values_printed_as
 
 NO_BIN = -2
@@ -53,7 +53,9 @@ def category_chart(splits: Mapping[str, ValueCounter]) -> Charted:
     counts: Counter[bytes] = Counter()
     for counter in splits.values():
         counts.update({row.value: row.times for row in counter.top(4 * CATEGORIES)})
-    values = [v for v, _ in counts.most_common() if len(v) <= _LONGEST_CATEGORY][:CATEGORIES]
+    # Those labels each stand for many values.
+    ranked = (value for value, _ in counts.most_common() if value not in (NOT_UTF8, TOO_LONG))
+    values = [value for value in ranked if len(value) <= _LONGEST_CATEGORY][:CATEGORIES]
     if not values:
         return None, {}
     bars = {}
@@ -113,10 +115,13 @@ def bins_of(numbers: Sequence[float], edges: list[float]) -> list[int]:
     if len(edges) < 2:
         return []
     if len(numbers) >= _BULK:
-        return np.setdiff1d(_between_edges(np.asarray(numbers), edges), NO_BIN).tolist()
-    finite = (n for n in numbers if math.isfinite(n))
-    printed = (n if isinstance(n, int) else float(float_text(float(n))) for n in finite)
-    return sorted({bisect.bisect(edges, n) - 1 - (n == edges[-1]) for n in printed})
+        slots = np.bincount(_between_edges(np.asarray(numbers), edges) - NO_BIN)
+        return (np.flatnonzero(slots[1:]) - 1).tolist()
+    bins = set()
+    for number in filter(math.isfinite, numbers):
+        printed = number if isinstance(number, int) else printed_float(float(number))
+        bins.add(bisect.bisect(edges, printed) - 1 - (printed == edges[-1]))
+    return sorted(bins)
 
 
 def bin_of_each(values: np.ndarray | Strings, chart: Chart) -> np.ndarray:

@@ -11,9 +11,9 @@ import numpy as np
 
 from tfx_inspect.kinds.charts import category_text, number_texts
 from tfx_inspect.model.report import Frequencies, Spread
+from tfx_inspect.records.floats import as_printed
 from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.numbers import NumberProfile
-from tfx_inspect.util.printing import float_text
 
 _LENGTH_QUANTILES = 4
 
@@ -23,8 +23,7 @@ def spread_of(numbers: NumberProfile, intervals: int = _LENGTH_QUANTILES) -> Spr
         return None
     quantiles = numbers.quantiles(intervals)
     if isinstance(numbers.minimum, float):
-        short = {value: float(float_text(value)) for value in set(quantiles)}
-        quantiles = [short[value] for value in quantiles]
+        quantiles = (as_printed(np.array(quantiles)) + 0.0).tolist()  # The sum turns -0.0 into 0.0.
     moments = (_finite(numbers.mean), _finite(numbers.deviation))
     return Spread(quantiles[0], quantiles[-1], *moments, quantiles, not numbers.points().exact)
 

@@ -1,12 +1,13 @@
-"""Records that a uniform sample would miss: each feature's extremes, and one for each thin bar.
+"""Records that a uniform sample would miss: each feature's extremes, thin bars, NaNs and gaps.
 
 They are kept during the pass, since reading a compressed file again would cost as much as the pass.
 """
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,14 +17,16 @@ from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Measured, Strings
 from tfx_inspect.sketches.edges import bulk_of, round_step
+from tfx_inspect.sketches.hits import MAX_HIT_IDS
 from tfx_inspect.sketches.quantiles import Points
 from tfx_inspect.sketches.sample import Sampled, sampled
 
 MAX_FEATURES = 100
 _BYTES = 32_000_000  # Of records, shared equally among the features.
 _FEW_VALUES = 32
-_CELLS = 256
-_HASHED_CELLS = 1 << 16
+_GRID_FROM = 8192  # Values.
+
+_RecordAt = Callable[[int], Sampled]
 
 
 class Landmark(NamedTuple):
@@ -47,45 +50,44 @@ class FeatureLandmarks:
         self.has_many_strings = False
         self._room = room
         self._grid: tuple[float, float] | None = None  # Its first edge, and its step.
-        self._seen: np.ndarray | None = None
 
     def __iter__(self) -> Iterator[Landmark]:
         return filter(None, (self.lowest, self.highest, *self.cells.values()))
 
-    def add_extremes(self, numbers: np.ndarray, record_of: Callable[[int], Sampled]) -> None:
-        """Takes finite numbers. `record_of` gives the record of the one at a position."""
-        low, high = int(numbers.argmin()), int(numbers.argmax())
-        if self.lowest is None or numbers[low] < self.lowest.value:
-            self.lowest = self._fitting(numbers[low].item(), record_of(low))
-        if self.highest is None or numbers[high] > self.highest.value:
-            self.highest = self._fitting(numbers[high].item(), record_of(high))
+    def add(self, values: Any, record_of: Callable[[int], Sampled], hashes: Any = None) -> int:
+        """Takes numbers, or strings with their hashes, and returns how many are not finite.
 
-    def add_cells(
-        self, values: Any, record_of: Callable[[int], Sampled], hashes: np.ndarray | None = None
+        `record_of` gives the record of the value at a position.
+        """
+        found = kernels.find_landmarks(values if hashes is None else hashes, self._grid, self.cells)
+        if hashes is None and found.non_finite < len(values):
+            if self.lowest is None or values[found.lowest] < self.lowest.value:
+                self.lowest = self._fitting(values[found.lowest].item(), record_of(found.lowest))
+            if self.highest is None or values[found.highest] > self.highest.value:
+                self.highest = self._fitting(values[found.highest].item(), record_of(found.highest))
+        if self._grid or len(self.cells) + len(found.firsts) <= _FEW_VALUES:
+            self._keep(found.firsts, values, record_of)
+        elif hashes is None:
+            self._lay_grid(values[np.isfinite(values)])
+            self.add(values, record_of)
+        else:
+            self.has_many_strings = True
+        return found.non_finite
+
+    def _keep(
+        self, firsts: dict[int, int], values: Any, record_of: Callable[[int], Sampled]
     ) -> None:
-        """Takes finite numbers, or strings with their hashes."""
-        if self._seen is None:
-            self._seen = np.zeros(_CELLS if self._grid else _HASHED_CELLS, bool)
-            self._seen[list(self.cells)] = True
-        cells = self._cells_of(values, hashes)
-        if (known := self._seen.take(cells)).all():
-            return
-        fresh = np.flatnonzero(~known)
-        new_cells, firsts = np.unique(cells[fresh], return_index=True)
-        if not self._grid and len(self.cells) + len(new_cells) > _FEW_VALUES:
-            self.has_many_strings = hashes is not None
-            if not self.has_many_strings:
-                self._lay_grid(values)
-                self.add_cells(values, record_of)
-            return
-        self._seen[new_cells] = True
-        room = self._room - sum(len(each.record.payload) for each in self.cells.values())
-        for cell, at in zip(new_cells.tolist(), fresh[firsts].tolist(), strict=True):
-            if (room := room - len((record := record_of(at)).payload)) < 0:
-                break
-            self.cells[cell] = Landmark(
-                values[at] if hashes is not None else values[at].item(), record
-            )
+        room = (
+            self._room - sum(len(each.record.payload) for each in self.cells.values())
+            if firsts
+            else 0
+        )
+        for cell, at in firsts.items():
+            record = record_of(at)
+            if (room := room - len(record.payload)) < 0:
+                return
+            value = values[at]
+            self.cells[cell] = Landmark(value if isinstance(value, bytes) else value.item(), record)
 
     def merge(self, other: FeatureLandmarks) -> None:
         ends = [(self.lowest, other.lowest), (self.highest, other.highest)]
@@ -97,33 +99,18 @@ class FeatureLandmarks:
             self._regrid(other._grid)
         self._add_again(list(other.cells.values()))
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_seen": None}
-
     def _fitting(self, value: Any, record: Sampled) -> Landmark:
-        """A record that is too large keeps only its id, by which it may still be fetched."""
-        fits = len(record.payload) <= self._room
-        return Landmark(value, record if fits else record._replace(payload=b"", example=None))
-
-    def _cells_of(self, values: Any, hashes: np.ndarray | None) -> np.ndarray:
-        if self._grid:
-            start, step = self._grid
-            with np.errstate(over="ignore"):  # A float32 may lie just below the edge it prints as.
-                places = np.subtract(values, start - step / 1000, dtype=np.float64) / step
-            return places.clip(0, _CELLS - 1, out=places).astype(np.intp)
-        if hashes is None:
-            bits = values.astype(np.float64).view(np.uint64)
-            hashes = (bits ^ bits >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
-        return (hashes >> np.uint64(48)).view(np.intp)
+        return Landmark(value, _within(record, self._room))
 
     def _lay_grid(self, numbers: np.ndarray) -> None:
-        low, high = bulk_of(Points.of(numbers))
+        low, high = bulk_of(Points.of(numbers[:: len(numbers) // _GRID_FROM + 1]))
         step = round_step(low, high)
         step /= 2 if f"{step:e}"[0] == "2" else 1  # Steps of 1 and 5 divide every larger one.
-        self._regrid(((round((low / 2 + high / 2) / step) - _CELLS // 2) * step, step))
+        first = round((low / 2 + high / 2) / step) - kernels.GRID_CELLS // 2
+        self._regrid(((first - 0.001) * step, step))  # A float32 may lie just below its own edge.
 
     def _regrid(self, grid: tuple[float, float]) -> None:
-        earlier, self.cells, self._grid, self._seen = list(self.cells.values()), {}, grid, None
+        earlier, self.cells, self._grid = list(self.cells.values()), {}, grid
         self._add_again(earlier)
 
     def _add_again(self, landmarks: list[Landmark]) -> None:
@@ -131,9 +118,9 @@ class FeatureLandmarks:
         if values and isinstance(values[0], bytes):
             strings = Strings.of(values)
             hashes = kernels.hash_runs(strings.data, strings.offsets)
-            self.add_cells(strings, lambda at: landmarks[at].record, hashes)
+            self.add(strings, lambda at: landmarks[at].record, hashes)
         elif values:
-            self.add_cells(np.array(values), lambda at: landmarks[at].record)
+            self.add(np.array(values), lambda at: landmarks[at].record)
 
 
 class Landmarks:
@@ -145,6 +132,7 @@ class Landmarks:
 
     def __init__(self, features: int) -> None:
         self.found: dict[tuple[str, str], FeatureLandmarks] = {}
+        self._odd: dict[tuple[str, str], list[Sampled]] = {}  # The first with a NaN, or with a gap.
         self._names: set[str] = set()
         self._room = _BYTES // 4 // min(max(features, 1), MAX_FEATURES)
 
@@ -155,30 +143,26 @@ class Landmarks:
         own: dict[str, Measured],
     ) -> None:
         """Takes the batch's columns, each with its strings' hashes, and the kinds' own measures."""
-        record_at = functools.cache(lambda row: sampled(batch, row, 0))
-        for name, measured in own.items():
-            if self._follows(name):
-                self._add_numbers((name, "own"), measured.values, measured.rows.take, record_at)
+        record_at = cache(lambda row: sampled(batch, row, 0))
+        for name, (rows, numbers) in own.items():
+            if self._follows(name) and len(numbers):
+                self._of((name, "own")).add(numbers, partial(_record_among, record_at, rows))
         for column, hashes in columns:
-            name = column.name
-            if column.kind is None or not self._follows(name):
-                continue
-            if column.kind != "bytes":
-                self._add_numbers(
-                    (name, "value"), column.values, column.rows_of, record_at, name in own
-                )
-            elif name not in own:
-                self._add_strings(column, hashes, record_at)
+            if self._follows(column.name):
+                self._add_column(column, hashes, record_at, column.name in own)
+                self._note_gaps(column, len(batch), record_at)
 
     def merge(self, other: Landmarks) -> None:
         for key, theirs in other.found.items():
             if self._follows(key[0]):
                 self._of(key).merge(theirs)
+        for key, records in other._odd.items():
+            self._keep_odd(key, records)
 
     def records(self) -> dict[int, Sampled]:
         """Those that were kept whole, by id."""
         kept = (each.record for feature in self.found.values() for each in feature)
-        return {record.id: record for record in kept if record.payload}
+        return {record.id: record for record in chain(kept, *self._odd.values()) if record.payload}
 
     def _follows(self, name: str) -> bool:
         if len(self._names) < MAX_FEATURES:
@@ -190,34 +174,44 @@ class Landmarks:
             self.found[key] = FeatureLandmarks(self._room)
         return self.found[key]
 
-    def _add_strings(
-        self, column: Column, hashes: np.ndarray | None, record_at: Callable[[int], Sampled]
-    ) -> None:
-        strings = self._of((column.name, "category"))
-        if not strings.has_many_strings:
-            strings.add_cells(column.values, lambda at: record_at(int(column.rows_of(at))), hashes)
-        if strings.has_many_strings:
-            self._add_numbers(
-                (column.name, "bytes"), column.values.lengths, column.rows_of, record_at
-            )
-
-    def _add_numbers(
-        self,
-        key: tuple[str, str],
-        numbers: np.ndarray,
-        row_of: Callable[[Any], Any],
-        record_at: Callable[[int], Sampled],
-        only_extremes: bool = False,
-    ) -> None:
-        places: np.ndarray | range = range(len(numbers))
-        if numbers.dtype.kind == "f" and not (finite := np.isfinite(numbers)).all():
-            numbers, places = numbers[finite], np.flatnonzero(finite)
-        if not len(numbers):
+    def _add_column(self, column: Column, hashes: Any, record_at: _RecordAt, has_own: bool) -> None:
+        name, values = column.name, column.values
+        if column.kind is None or not len(values) or (has_own and column.kind == "bytes"):
             return
 
         def record_of(at: int) -> Sampled:
-            return record_at(int(row_of(places[at])))
+            return record_at(int(column.rows_of(at)))
 
-        self._of(key).add_extremes(numbers, record_of)
-        if not only_extremes:
-            self._of(key).add_cells(numbers, record_of)
+        if column.kind != "bytes":
+            if self._of((name, "value")).add(values, record_of) and self._wants((name, "NaN")):
+                rows = np.unique(column.rows_of(np.flatnonzero(~np.isfinite(values))))
+                self._keep_odd((name, "NaN"), map(record_at, rows.tolist()))
+            return
+        if not (strings := self._of((name, "category"))).has_many_strings:
+            strings.add(values, record_of, hashes)
+        if strings.has_many_strings:
+            self._of((name, "bytes")).add(values.lengths, record_of)
+
+    def _note_gaps(self, column: Column, records: int, record_at: _RecordAt) -> None:
+        is_full = column.single and len(column.rows) == records
+        if column.kind and not is_full and self._wants(key := (column.name, "gap")):
+            lacking = np.ones(records, bool)
+            lacking[column.rows[column.lengths > 0]] = False
+            self._keep_odd(key, map(record_at, np.flatnonzero(lacking).tolist()))
+
+    def _wants(self, key: tuple[str, str]) -> bool:
+        return len(self._odd.get(key, ())) < MAX_HIT_IDS
+
+    def _keep_odd(self, key: tuple[str, str], records: Iterable[Sampled]) -> None:
+        kept = self._odd.setdefault(key, [])
+        for record in islice(records, MAX_HIT_IDS - len(kept)):
+            kept.append(_within(record, self._room // MAX_HIT_IDS))
+
+
+def _record_among(record_at: _RecordAt, rows: np.ndarray, position: int) -> Sampled:
+    return record_at(int(rows[position]))
+
+
+def _within(record: Sampled, size: int) -> Sampled:
+    """A record that is too large keeps only its id, by which it may still be fetched."""
+    return record if len(record.payload) <= size else record._replace(payload=b"", example=None)

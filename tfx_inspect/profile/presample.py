@@ -28,6 +28,7 @@ _MIN_RECORDS = 4
 # Kinds are recognised from up to this many values of each feature, and this many lists in all.
 _VALUES = 64
 _LISTS = 4000
+_STEPS = 100_000  # Of feature lists, which are lists too.
 # Fewer bytes or numbers than this make no image, and hardly a sentence.
 LARGE_VALUE = 16
 # A feature is known from this many values. A later one is a surprise at this many times their size.
@@ -125,7 +126,9 @@ def entry_sizes(column: Column) -> np.ndarray:
 
 
 def _spread_examples(batches: list[Batch], shapes: Shapes) -> Iterator[Example]:
-    wanted = max(_MIN_RECORDS, min(_VALUES, _LISTS // max(len(shapes.features), 1)))
+    steps = sum(shape.lists for (_, sequence), shape in shapes.features.items() if sequence)
+    by_steps = _STEPS * shapes.records // max(steps, 1)
+    wanted = max(_MIN_RECORDS, min(_VALUES, _LISTS // max(len(shapes.features), 1), by_steps))
     chosen = []
     for batch in batches:
         share = -(-wanted * len(batch) // max(shapes.records, 1))

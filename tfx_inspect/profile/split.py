@@ -71,9 +71,8 @@ class SplitProfile(FeatureProfiles):
             self.copies.fingerprints[EVERYTHING].add(payload_hashes(batch), batch.ids)
             return
         columns = self.add_examples(batch)
-        if self.config.options.sample_size:
-            own = {name: each.latest for name, each in self.accumulators.items() if each.latest}
-            self.landmarks.add(batch, columns, own)
+        own = {name: each.latest for name, each in self.accumulators.items() if each.latest}
+        self.landmarks.add(batch, columns, own)
         for part in self._parts():
             part.add(batch)
         if self.waiting_bytes >= FLUSH_BYTES:

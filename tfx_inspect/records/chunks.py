@@ -115,6 +115,8 @@ def _example_mode(chunk: Chunk) -> Mode:
     first = chunk.take(slice(max(1, min(_PROBED, int(np.sum(np.cumsum(chunk.sizes) < 1 << 20))))))
     if len(first) < 4:
         first = chunk.take(slice(4))
+    if decode_only((), first.data, first.starts, first.sizes, True) is not None:
+        return "either"
     batch, rejected = decode_chunk(replace(first, mode="either"))
     if not len(rejected):
         return "either"

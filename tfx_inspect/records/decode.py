@@ -10,10 +10,9 @@ import numpy as np
 
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Column, Steps, Strings, counting_up
-from tfx_inspect.records.example import ValueKind, key_of, name_of
+from tfx_inspect.records.example import KINDS, key_of, name_of
 from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
-_KINDS: tuple[ValueKind | None, ...] = (None, "bytes", "float", "int")
 _MAX_WANTED = 128  # Each name may be two keys, and the extension takes 256.
 
 
@@ -82,7 +81,7 @@ def _column(
     data: bytes,
     string_offsets: bytes,
 ) -> Column:
-    kind = _KINDS[kind_number]
+    kind = KINDS[kind_number]
     values: Any
     if kind == "bytes":
         values = Strings(data, np.frombuffer(string_offsets, np.int64))

@@ -11,7 +11,7 @@ import numpy as np
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Steps, Strings, offsets_of
 from tfx_inspect.records.decode import Decoded, column_order
-from tfx_inspect.records.example import Example, ValueKind, parse_example
+from tfx_inspect.records.example import Example, ValueKind, parse_with_protobuf
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
@@ -22,7 +22,7 @@ def decode_python(
     data: bytes, starts: np.ndarray, sizes: np.ndarray, with_lists: bool = True
 ) -> Decoded:
     bounds = zip(starts.tolist(), (starts + sizes).tolist(), strict=True)
-    return columns_of(parse_example(data[start:end], with_lists) for start, end in bounds)
+    return columns_of(parse_with_protobuf(data[start:end], with_lists) for start, end in bounds)
 
 
 def batch_of(records: Sequence[StoredRecord]) -> Batch:

@@ -1,14 +1,18 @@
-"""One tf.Example or SequenceExample as plain Python values, by way of the protobuf runtime."""
+"""One tf.Example or SequenceExample as plain Python values."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import repeat
 from typing import Any, Literal, NamedTuple
 
+from tfx_inspect.records import kernels
 from tfx_inspect.records.messages import message_classes
 
 ValueKind = Literal["bytes", "float", "int"]
+KINDS: tuple[ValueKind | None, ...] = (None, "bytes", "float", "int")  # By their field numbers.
 
 # Each kind as TensorFlow names it, which is how people read it everywhere.
 KIND_NAMES = {"bytes": "bytes", "float": "float", "int": "int64"}
@@ -27,6 +31,9 @@ class Values(NamedTuple):
 
     kind: ValueKind | None
     items: list[Any]
+
+
+_new_values = partial(tuple.__new__, Values)  # It spares a Python call for each list.
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,22 @@ def is_escaped(name: str) -> bool:
 
 def parse_example(payload: bytes, with_lists: bool = True) -> Example | None:
     """The content of a serialized Example or SequenceExample, or None if it does not parse."""
+    entries = kernels.backend().parse(payload, with_lists) if kernels.is_native() else None
+    if entries is None:
+        return parse_with_protobuf(payload, with_lists)
+    example = Example({})
+    for key, sequence, number, lists in entries:
+        if sequence:
+            example.feature_lists[name_of(key)] = list(
+                map(_new_values, zip(repeat(KINDS[number]), lists))
+            )
+        else:
+            example.features[name_of(key)] = _new_values((KINDS[number], lists[0]))
+    return example
+
+
+def parse_with_protobuf(payload: bytes, with_lists: bool = True) -> Example | None:
+    """As `parse_example`, many times more slowly: the fallback and the oracle."""
     from google.protobuf.message import DecodeError
 
     # Outermost, protobuf 3 takes a stray end tag as the end, where TensorFlow refuses it.

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import struct
+
 import numpy as np
 
 from tfx_inspect.records import kernels
 from tfx_inspect.util.printing import float_text
 
+_FLOAT, _DOUBLE = struct.Struct("f"), struct.Struct("d")
 _WORTH_ARROW = 256  # For fewer values, importing it takes longer than printing them.
 
 
@@ -22,6 +25,15 @@ def as_printed(values: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore"):
         narrow = values.astype(np.float32)
     return np.where(narrow == values, _widened(narrow), values)
+
+
+def printed_float(value: float) -> float:
+    """As `as_printed`, for one number."""
+    if abs(value) < 1e6 and _FLOAT.unpack(narrow := _FLOAT.pack(value))[0] == value:
+        (shortest,) = _DOUBLE.unpack(kernels.backend().shortest_doubles(narrow))
+        if shortest == shortest:
+            return shortest
+    return float(float_text(value))
 
 
 def _widened(values: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,10 @@ INCOMPLETE, BAD_LENGTH, BAD_CRC = range(3)
 # Traits of a string. BINARY is valid UTF-8 with bytes that text never has.
 INTEGER, DECIMAL, BINARY, INVALID = 1, 2, 4, 8
 
+GRID_CELLS = 256
+
 _RADIX_SORT_FROM = 2048
+_TYPES = {"f": np.float32, "d": np.float64, "q": np.int64, "Q": np.uint64}
 
 
 @functools.cache
@@ -109,6 +113,66 @@ def sorted_values(values: np.ndarray) -> np.ndarray:
     return np.frombuffer(
         backend().sort_floats(np.require(values, requirements=["C", "A"])), np.float32
     )
+
+
+def count_equal(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values of ascending numbers, and their counts as doubles."""
+    (values, weights), count = backend().count_equal(*_typed(ordered))
+    found = (
+        np.frombuffer(values, _TYPES[_typed(ordered[:1])[1]], count),
+        np.frombuffer(weights, float, count),
+    )
+    return found if 2 * count > len(ordered) else (found[0].copy(), found[1].copy())
+
+
+class Moments(NamedTuple):
+    """`mean` is a distance from the middle value, and `squares` the sum of squared deviations."""
+
+    mean: float
+    squares: float
+    zeros: float
+    squared_weights: float
+
+
+def weighted_moments(ordered: np.ndarray, weights: np.ndarray | None, total: float) -> Moments:
+    """Integers must ascend. With no weights, each counts once."""
+    weights = None if weights is None else np.ascontiguousarray(weights)
+    return Moments(*backend().weighted_moments(*_typed(ordered), weights, total))
+
+
+def thin_weights(weights: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct positions at so many even shares of the weights, and each one's part of them."""
+    positions, parts = backend().thin_weights(np.ascontiguousarray(weights), steps)
+    return _int64(positions), np.frombuffer(parts)
+
+
+class Sightings(NamedTuple):
+    """The positions of the extremes, which are past the end if no value is finite."""
+
+    lowest: int
+    highest: int
+    non_finite: int
+    firsts: dict[int, int]  # The first position in each new cell, for up to GRID_CELLS of them.
+
+
+def find_landmarks(
+    values: np.ndarray, grid: tuple[float, float] | None, seen: Collection[int]
+) -> Sightings:
+    """A grid is its first edge and its step. With none, a value's cell is its hash."""
+    start, scale = (grid[0], 1 / grid[1]) if grid else (0.0, 0.0)
+    known = np.fromiter(seen, np.int64, len(seen))
+    *counts, cells, firsts = backend().find_landmarks(*_typed(values), start, scale, known)
+    return Sightings(
+        *counts, dict(zip(_int64(cells).tolist(), _int64(firsts).tolist(), strict=True))
+    )  # type: ignore[call-arg]
+
+
+def _typed(numbers: np.ndarray) -> tuple[np.ndarray, str]:
+    """The numbers as the extension takes them, and the letter of their type."""
+    letter = {"f4": "f", "u8": "Q"}.get(
+        numbers.dtype.str[1:], "d" if numbers.dtype.kind == "f" else "q"
+    )
+    return np.ascontiguousarray(numbers, _TYPES[letter]), letter
 
 
 def _int64(data: bytes) -> np.ndarray:

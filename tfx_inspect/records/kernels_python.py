@@ -76,8 +76,8 @@ def texts(data: bytes, offsets: np.ndarray) -> list[str | bytes]:
     return list(map(text_if_valid, _runs(data, offsets)))
 
 
-def shortest_doubles(values: np.ndarray) -> bytes:
-    return np.array([float(str(value)) for value in values]).tobytes()
+def shortest_doubles(values: Any) -> bytes:
+    return np.array([float(str(value)) for value in np.frombuffer(values, np.float32)]).tobytes()
 
 
 def take_strings(data: bytes, offsets: np.ndarray, indices: np.ndarray) -> bytes:
@@ -104,6 +104,58 @@ def split_words(data: bytes, offsets: np.ndarray) -> tuple[bytes, bytes, bytes, 
 
 def sort_floats(values: np.ndarray) -> bytes:
     return np.sort(values).tobytes()
+
+
+def count_equal(ordered: np.ndarray, letter: str) -> tuple[tuple[bytes, bytes], int]:
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    weights = np.diff(starts, append=len(ordered)).astype(np.float64)
+    return (ordered[starts].tobytes(), weights.tobytes()), len(starts)
+
+
+def weighted_moments(
+    ordered: np.ndarray, letter: str, weights: np.ndarray | None, total: float
+) -> tuple[float, ...]:
+    weights = np.ones(len(ordered)) if weights is None else weights
+    middle = ordered[len(ordered) // 2]
+    with np.errstate(over="ignore", invalid="ignore"):  # Sums of doubles can overflow.
+        if letter == "q" and int(ordered[-1]) - int(ordered[0]) < 1 << 63:
+            distances = (ordered - middle).astype(np.float64)
+        else:
+            distances = ordered.astype(np.float64) - float(middle)
+        mean = _sum(distances * weights) / total
+        squares = _sum(np.square(distances - mean) * weights)
+    return mean, squares, _sum(weights * (ordered == 0)), _sum(np.square(weights))
+
+
+def thin_weights(weights: np.ndarray, steps: int) -> tuple[bytes, bytes]:
+    running = np.cumsum(weights)
+    wanted = (np.arange(steps) + 0.5) / steps * running[-1]
+    chosen = np.minimum(np.searchsorted(running, wanted, side="right"), len(weights) - 1)
+    positions, counts = np.unique(chosen, return_counts=True)
+    return _packed(positions), (counts / steps * running[-1]).tobytes()
+
+
+def find_landmarks(
+    values: np.ndarray, letter: str, start: float, scale: float, seen: np.ndarray
+) -> tuple[int, int, int, bytes, bytes]:
+    finite = np.flatnonzero(np.isfinite(values))
+    own = values[finite].view(np.int64) if letter == "Q" else values[finite]
+    if scale:
+        with np.errstate(over="ignore"):
+            cells = ((own.astype(np.float64) - start) * scale).clip(0, 255).astype(np.int64)
+    else:
+        bits = (own if letter == "Q" else own.astype(np.float64)).view(np.uint64)
+        mixed = (bits ^ bits >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+        cells = (mixed >> np.uint64(50)).astype(np.int64)
+    firsts = np.sort(np.unique(cells, return_index=True)[1])
+    firsts = firsts[~np.isin(cells[firsts], seen)][:256]
+    low, high = finite[[own.argmin(), own.argmax()]].tolist() if len(own) else [len(values)] * 2
+    return low, high, len(values) - len(own), _packed(cells[firsts]), _packed(finite[firsts])
+
+
+def _sum(numbers: np.ndarray) -> float:
+    """In order, as the extension adds them."""
+    return float(np.cumsum(numbers)[-1])
 
 
 def _traits(value: bytes) -> tuple[int, int]:

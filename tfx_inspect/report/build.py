@@ -36,13 +36,18 @@ _KEPT_FAULTS = 200
 _DETAILED_FEATURES = 300
 
 
-def build_contents(scan: Scan, supplied: Iterable[Check] = ()) -> Contents:
-    """`supplied` are checks that need more than the scan. Each replaces the one with its code."""
+def build_contents(scan: Scan, supplied: Iterable[Check] = (), with_rows: bool = True) -> Contents:
+    """`supplied` are checks that need more than the scan. Each replaces the one with its code.
+
+    Rows and their thumbnails take time, and a command that shows none leaves them out.
+    """
     source, config = scan.source, scan.config
     checks = {check.code: check for check in (*all_checks(), *supplied)}
     drafts, results = run_checks(scan, checks.values())
     detailed = len(scan.features) <= _DETAILED_FEATURES
-    extras = Extras(scan, [describe_feature(feature, detailed) for feature in scan.features])
+    extras = Extras(
+        scan, [describe_feature(feature, detailed) for feature in scan.features], with_rows
+    )
     named = [key for draft in drafts for key in (*draft.ids, *chain(*draft.pairs))]
     reasons: dict[RecordKey, Reason] = dict.fromkeys(scan.shown, "sample")
     others = extras.reasons | dict.fromkeys(named, "finding")
@@ -53,7 +58,7 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = ()) -> Contents:
     chosen = [(records[key], reason) for key, reason in reasons.items() if key in records]
     options = config.options
     hidden = {f.name for f in features if options.hides(f.name)} if options.redact else None
-    rows, notes = build_rows(chosen, features, config.kinds, findings, hidden)
+    rows, notes = build_rows(chosen if with_rows else [], features, config.kinds, findings, hidden)
     faults = [fault for faults in scan.faults().values() for fault in faults]
     stopping = [draft.finding for draft in drafts if draft.stops_reading]
     return Contents(

@@ -21,12 +21,14 @@ from tfx_inspect.profile.scan import RecordKey, Scan
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Strings
 from tfx_inspect.records.decode_python import batch_of
+from tfx_inspect.records.example import Example
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.report.binning import bar_counts, is_of_strings, measuring_kind
 from tfx_inspect.sketches.numbers import Extreme, NumberProfile
 
 _RARE_CLASSES = 10
-# The extras are this many records, or fewer if they have many features or hold pictures or sounds.
+_SURELY = 8  # A sample that should hold so many of something hardly ever lacks it.
+# The extras are this many records, or fewer if they have many features, or hold media or steps.
 _MOST, _CELLS, _FEWEST = 500, 12_000, 24
 # A record that the pass did not keep is fetched only where reading again costs nothing.
 _FETCHED_UP_TO_BYTES = 64 << 20
@@ -47,7 +49,7 @@ def fetched_records(scan: Scan, keys: Iterable[RecordKey]) -> dict[RecordKey, St
 class Extras:
     """Records that a uniform sample would miss: of rare classes, extremes and thin bars."""
 
-    def __init__(self, scan: Scan, features: Sequence[Feature]) -> None:
+    def __init__(self, scan: Scan, features: Sequence[Feature], are_wanted: bool) -> None:
         self._scan = scan
         self._pairs = list(zip(scan.features, features, strict=True))
         self._kept = {name: split.landmarks.records() for name, split in scan.splits.items()}
@@ -55,7 +57,7 @@ class Extras:
         # The records with the minimum and the maximum, by the feature's position and the split.
         self._ends: dict[tuple[int, str], list[RecordKey | None]] = defaultdict(lambda: [None] * 2)
         self.reasons: dict[RecordKey, Reason] = {}
-        if scan.config.options.sample_size:
+        if are_wanted and scan.config.options.sample_size:
             self._choose()
 
     def with_extremes(self, records: dict[RecordKey, StoredRecord]) -> list[Feature]:
@@ -70,7 +72,7 @@ class Extras:
 
     def _choose(self) -> None:
         scan = self._scan
-        has_media = any(f.role.role in ("image", "audio") for f in scan.features)
+        has_media = any(f.role.role in ("image", "audio") or f.sequence for f in scan.features)
         limit = _FEWEST if has_media else min(_MOST, max(_FEWEST, _CELLS // (len(self._pairs) + 1)))
         extremes = [key for _, key in sorted(self._extremes())]
         turns: list[tuple[Iterable[RecordKey], Reason]] = [
@@ -126,12 +128,17 @@ class Extras:
     def _thin_bars(self) -> Iterator[RecordKey]:
         """A record for each bar that the sample lacks, the thinnest first."""
         found = []
-        for across, feature in self._pairs if len(self._pairs) <= 4 * MAX_FEATURES else ():
+        is_few = len(self._pairs) * len(self._scan.splits) <= 8 * MAX_FEATURES
+        for across, feature in self._pairs if is_few else ():
             for split, stats in feature.splits.items():
                 if not (feature.chart and stats.bars and split in self._samples):
                     continue
                 counts = np.array([stats.bars.below, *stats.bars.counts, stats.bars.above])
-                sampled = bar_counts(self._samples[split], feature, self._scan.config.kinds)
+                sample = self._samples[split]
+                if feature.sequence:  # Steps are slow to bin, so this goes by what is likely.
+                    sampled = counts * len(sample) // (_SURELY * self._scan.splits[split].records)
+                else:
+                    sampled = bar_counts(sample, feature, self._scan.config.kinds)
                 if not (lacking := (counts > 0) & (sampled == 0)).any():
                     continue
                 values, ids = self._candidates(across, feature, split)
@@ -165,6 +172,6 @@ class Extras:
         records: dict[str, list[StoredRecord]] = defaultdict(list)
         for (split, _), record in self._scan.shown.items():
             if record.example is not None:
-                records[split].append(record)
+                records[split].append(replace(record, example=Example(record.example.features)))
         splits = self._scan.splits
         return {n: batch_of(own) for n, own in records.items() if len(own) < splits[n].records}

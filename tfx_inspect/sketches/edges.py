@@ -50,9 +50,11 @@ def round_step(low: float, high: float, least: float = 0) -> float:
 def _spacing(points: Points) -> float:
     """1 for whole numbers, 0.1 for tenths and so on. Narrower bins would leave gaps."""
     values = points.values.astype(np.float64)
-    if np.all(values % 1 == 0):
+    if points.values.dtype.kind == "i" or np.all(np.floor(values) == values):
         return 1.0
-    for digits in range(1, 7) if np.abs(values).max() < 1e9 else ():
+    for digits in range(1, 7) if max(-values[0], values[-1]) < 1e9 else ():
+        if round(middle := values[len(values) // 2].item(), digits) != middle:
+            continue
         if np.all(np.round(values, digits) == values):
             return 10.0**-digits
     return 0.0

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tfx_inspect.records import kernels
 from tfx_inspect.records.floats import as_printed
 from tfx_inspect.sketches.hits import RecordHits, combined
 from tfx_inspect.sketches.quantiles import Points, QuantileSketch
@@ -16,6 +17,9 @@ from tfx_inspect.sketches.quantiles import Points, QuantileSketch
 FLOAT32_EXACT = 1 << 24
 
 _FLUSH_AT = 1 << 16
+_SORTED, _TAIL = 1 << 16, 64
+# Multiples of the golden ratio spread evenly, and keep step with no pattern in the data.
+_SHARES = np.arange(_SORTED) * ((5**0.5 - 1) / 2) % 1
 
 
 class _Piece(NamedTuple):
@@ -29,6 +33,10 @@ class _Piece(NamedTuple):
             return RecordHits()
         if self.lengths is None:
             return RecordHits.of(self.ids[mask.nonzero()[0]])
+        if np.count_nonzero(mask) < len(self.ids):
+            return RecordHits.of(
+                self.ids[np.searchsorted(np.cumsum(self.lengths), mask.nonzero()[0], "right")]
+            )
         filled = self.lengths > 0
         starts = (np.cumsum(self.lengths) - self.lengths)[filled]
         return RecordHits.of(self.ids[filled][np.logical_or.reduceat(mask, starts)])
@@ -93,7 +101,7 @@ class NumberProfile:
             self.non_finite.merge(piece.records(~mask))
             if not len(finite):
                 return
-        points = Points.of(finite)
+        points = _estimated(finite) or Points.of(finite)
         low, high = points.values[0].item(), points.values[-1].item()
         if self.lowest is None or low <= self.lowest.value:
             self.lowest = _further(self.lowest, Extreme(low, piece.records(values == low)), -1)
@@ -101,7 +109,7 @@ class NumberProfile:
             self.highest = _further(self.highest, Extreme(high, piece.records(values == high)), 1)
         if values.dtype == np.float32 and max(-low, high) > FLOAT32_EXACT:
             self.past_float32.merge(piece.records((np.abs(values) > FLOAT32_EXACT) & mask))
-        self._add_points(points, len(finite))
+        self._add_points(points, len(finite), None if points.exact else finite)
 
     def add_repeated(self, value: int, times: int) -> None:
         if times:
@@ -109,18 +117,19 @@ class NumberProfile:
             self.highest = _further(self.highest, Extreme(value, RecordHits()), 1)
             self._add_points(Points(np.array([value]), np.array([float(times)])), times)
 
-    def _add_points(self, points: Points, count: int) -> None:
+    def _add_points(self, points: Points, count: int, values: np.ndarray | None = None) -> None:
+        """Points that are only an estimate come with the `values`, whose figures stay exact."""
         origin = points.values[len(points.values) // 2].item()
-        with np.errstate(over="ignore", invalid="ignore"):  # Sums of doubles can overflow.
-            values = _distances(points.values, origin)
-            mean = float((values * points.weights).sum()) / count
-            squares = float((np.square(values - mean) * points.weights).sum())
-        self._add_moments(count, origin, mean, squares)
-        zero = int(np.searchsorted(points.values, points.values.dtype.type(0)))
-        if zero < len(values) and not points.values[zero]:
-            self.zeros += int(points.weights[zero])
+        moments = kernels.weighted_moments(points.values, points.weights, count)
+        equal_pairs = moments.squared_weights - count
+        if values is not None:
+            origin = values[len(values) // 2].item()
+            moments = kernels.weighted_moments(values, None, count)
+            equal_pairs = max(0, equal_pairs - count * (count / _SORTED - 1))
+        self._add_moments(count, origin, moments.mean, moments.squares)
+        self.zeros += int(moments.zeros)
         self._pairs += count * (count - 1.0)
-        self._equal_pairs += float(np.square(points.weights).sum()) - count
+        self._equal_pairs += equal_pairs
         self._sketch.add(points)
 
     def seal(self) -> None:
@@ -195,16 +204,28 @@ class NumberProfile:
             self.count = total
 
 
+def _estimated(values: np.ndarray) -> Points | None:
+    """Very many distinct floats, as embeddings have, from a sample and their true tails.
+
+    Sorting them all would take most of a scan, and they are thinned to fewer points anyway.
+    """
+    if values.dtype.kind != "f" or len(values) < 8 * _SORTED:
+        return None
+    sample = Points.of(values[(_SHARES * len(values)).astype(np.int64)])
+    if len(sample.values) < _SORTED // 2:
+        return None
+    # Each sampled value stands for at least 8, so far more than TAIL_POINTS lie beyond these.
+    low, high = sample.values[[_TAIL, -1 - _TAIL]]
+    tails = values[(values <= low) | (values >= high)]
+    inner = slice(_TAIL + 1, -1 - _TAIL)
+    weights = sample.weights[inner] * ((len(values) - len(tails)) / sample.weights[inner].sum())
+    return Points(sample.values[inner], weights, exact=False).joined(Points.of(tails))
+
+
 def _halfway(low: int | float, high: int | float) -> int | float:
     if isinstance(low, int) and ((low + high) % 2 == 0 or abs(low) >= 1 << 52):
         return (low + high) // 2  # A double cannot hold the half of so large a number.
     return low if low == high else min(max(float(f"{low / 2 + high / 2:.15g}"), low), high)
-
-
-def _distances(ordered: np.ndarray, origin: int | float) -> np.ndarray:
-    if ordered.dtype.kind == "i" and int(ordered[-1]) - int(ordered[0]) < 1 << 63:
-        return (ordered - origin).astype(np.float64)
-    return ordered.astype(np.float64) - origin
 
 
 def _joined(pieces: list[_Piece]) -> _Piece:

@@ -14,7 +14,6 @@ EXACT_POINTS = 2048
 THINNED_POINTS = 1024
 # This many of the lowest and highest values are never thinned, so that outliers can be seen.
 TAIL_POINTS = 128
-_MIDPOINTS = (np.arange(THINNED_POINTS) + 0.5) / THINNED_POINTS
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +32,7 @@ class Points:
                 counts = np.bincount(numbers - low)
                 present = np.flatnonzero(counts)
                 return cls(present + low, counts[present].astype(np.float64))
-        ordered = kernels.sorted_values(numbers)
-        starts = _run_starts(ordered)
-        return cls(ordered[starts], _run_sizes(starts, len(ordered)))
+        return cls(*kernels.count_equal(kernels.sorted_values(numbers)))
 
     @property
     def total(self) -> float:
@@ -52,12 +49,10 @@ class Points:
         if len(self.values) <= EXACT_POINTS:
             return self
         low, high = slice(TAIL_POINTS), slice(-TAIL_POINTS, None)
-        middle = Points(self.values[low.stop : high.start], self.weights[low.stop : high.start])
-        chosen = middle.at(_MIDPOINTS)
-        starts = _run_starts(chosen)
-        weights = _run_sizes(starts, THINNED_POINTS) / THINNED_POINTS * middle.total
+        middle = slice(low.stop, high.start)
+        chosen, weights = kernels.thin_weights(self.weights[middle], THINNED_POINTS)
         return Points(
-            np.concatenate((self.values[low], chosen[starts], self.values[high])),
+            np.concatenate((self.values[low], self.values[middle][chosen], self.values[high])),
             np.concatenate((self.weights[low], weights, self.weights[high])),
             exact=False,
         )
@@ -109,10 +104,3 @@ def _run_starts(ordered: np.ndarray) -> np.ndarray:
     changes[0] = True
     np.not_equal(ordered[1:], ordered[:-1], out=changes[1:])
     return changes.nonzero()[0]
-
-
-def _run_sizes(starts: np.ndarray, total: int) -> np.ndarray:
-    sizes = np.empty(len(starts), np.float64)
-    np.subtract(starts[1:], starts[:-1], out=sizes[:-1])
-    sizes[-1] = total - starts[-1]
-    return sizes

@@ -237,5 +237,5 @@ def test_every_output_shows_and_errors_are_short(lab, page, tmp_path):
         expect(output.locator("iframe")).to_have_count(0)
     expect(sample.get_by_role("status")).to_contain_text("random sample of 40 of 3,000 records")
     expect(result.get_by_role("tab", name="Checks")).to_be_visible()
-    assert column(record, "fare") == ["90000.0"]
+    expect(record.locator(".entry").first).to_have_text("farefloat90000.0")
     expect(words.get_by_role("row").nth(2)).to_contain_text("cash")

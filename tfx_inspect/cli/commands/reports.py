@@ -26,7 +26,7 @@ def summary(**given: Any) -> int:
     from tfx_inspect.cli.views.summary import summary_view
 
     request = Request(**given)
-    contents = request.contents(records_required=True)
+    contents = request.contents(records_required=True, with_rows=True)
     terminal.show(summary_view(contents, terminal.size().lines - 1))
     if contents.findings:
         terminal.show([terminal.styled("`tfx-inspect check` explains each finding.", "faint")])
@@ -154,7 +154,7 @@ def report(output: str, force: bool, **given: Any) -> None:
 
     request = Request(**given)
     check_report_path(output, request.inputs, force)
-    contents = request.contents()
+    contents = request.contents(with_rows=True)
     Report(contents).save(output, overwrite=force)
     show([*findings_brief(contents), f"Report: {styled(output, 'strong')}"])
 

@@ -148,7 +148,10 @@ class Tensors(ExaminedKind):
         self, name: str, batch: Batch, found: Examination
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Rows, and an array with a first axis along them. Most batches make one block."""
-        layout, values = self.layout, list(values_in(batch, name))
+        layout = self.layout
+        if block := _equal_lists(batch, name, layout):
+            return iter([block])
+        values = list(values_in(batch, name))
         siblings = {
             other: batch.lists_of(other, with_steps=True) for other in layout.shape_features
         }
@@ -223,8 +226,26 @@ class EmbeddingLists(ShapedLists):
     role = "embedding"
 
 
+def _equal_lists(batch: Batch, name: str, layout: Layout) -> tuple[np.ndarray, np.ndarray] | None:
+    """A feature's rows and values as one block, if they are lists that all have its shape."""
+    columns = batch.columns_named(name)
+    if len(columns) != 1 or layout.storage != "numbers" or layout.shape_features:
+        return None
+    (column,) = columns
+    size = int(column.lengths[0])
+    if column.kind not in ("float", "int") or not size or (column.lengths != size).any():
+        return None
+    try:
+        first = decode(column.values[:size], layout, declared_shape(layout, {}, 0, 1))
+    except BadImageError:
+        return None
+    is_as_stored = first.dtype == column.values.dtype
+    return (column.rows, column.values.reshape(-1, *first.shape)) if is_as_stored else None
+
+
 def _norms(array: np.ndarray) -> np.ndarray:
     """Rounded, so that vectors of unit length all have the same."""
+    vectors = np.atleast_1d(array)
     with np.errstate(over="ignore", invalid="ignore"):
-        norms = np.sqrt(np.square(np.atleast_1d(array), dtype=np.float64).sum(axis=-1)).ravel()
+        norms = np.sqrt(np.einsum("...i,...i", vectors, vectors, dtype=np.float64)).ravel()
         return np.where(np.abs(norms - 1) < 1e-4, 1, norms).astype(np.float32)

@@ -4,13 +4,6 @@
 
 enum { FIELD_1 = TAG(1, WIRE_SIZED), FIELD_2 = TAG(2, WIRE_SIZED), FIELD_3 = TAG(3, WIRE_SIZED) };
 
-/* Left to itself, GCC passes spans through memory here, which costs a third of the decoding. */
-#ifdef __GNUC__
-#define HOT_INLINE inline __attribute__((always_inline))
-#else
-#define HOT_INLINE inline
-#endif
-
 static inline int64_t last64(const Vec *vec) {
     return vec->size ? (int64_t)load64(vec->data + vec->size - 8) : 0;
 }
@@ -105,6 +98,8 @@ static Name *look_up_name(Decoder *decoder, const uint8_t *at, size_t size, bool
         **slot = (Name){.key = key, .sequence = sequence, .last_row = -1};
         (*slot)->unwanted = !is_wanted(decoder, key);
         decoder->name_count++;
+        vec_append(&decoder->names, slot, sizeof *slot);
+        decoder->out_of_memory |= decoder->names.failed;
     }
     return *slot;
 }
@@ -120,11 +115,15 @@ static HOT_INLINE Name *enter_name(Decoder *decoder, Span key, bool sequence) {
         head = (uint64_t)(key.at[0] | key.at[size / 2] << 8), tail = key.end[-1];
     }
     uint64_t mixed = (head + size) * 0x9e3779b97f4a7c15ULL ^ tail;
-    Name **recent = &decoder->recent[mixed * 0xc6a4a7935bd1e995ULL >> (64 - RECENT_BITS)];
-    Name *name = *recent;
+    size_t place = mixed * 0xc6a4a7935bd1e995ULL >> (64 - RECENT_BITS);
+    Name *name = decoder->recent[place];
+    /* Two names that share a place would otherwise keep turning each other out. */
+    if (name && name->tail != tail) name = decoder->recent[place ^ 1];
     if (!name || name->head != head || name->tail != tail || name->sequence != sequence ||
         span_size(name->key) != size || (size > 16 && !name_is(name, key, sequence))) {
-        if (!(name = *recent = look_up_name(decoder, key.at, size, sequence))) return NULL;
+        if (!(name = look_up_name(decoder, key.at, size, sequence))) return NULL;
+        if (decoder->recent[place]) decoder->recent[place ^ 1] = decoder->recent[place];
+        decoder->recent[place] = name;
         name->head = head;
         name->tail = tail;
     }
@@ -305,10 +304,11 @@ static bool read_map(Decoder *decoder, Span in, bool sequence) {
                 if (!read_entry(decoder, entry, sequence)) return false;
                 continue;
             }
-            Name *name = enter_name(decoder, key, false);
-            if (!name) return false;
+            bool is_only_checked = decoder->wanted && !decoder->wanted_count;
+            Name *name = is_only_checked ? NULL : enter_name(decoder, key, false);
+            if (!name && !is_only_checked) return false;
             decoder->row_has_kind = true;
-            if (name->unwanted) {
+            if (!name || name->unwanted) {
                 if (!values_are_valid(field, kind)) return false;
                 continue;
             }
@@ -352,4 +352,5 @@ void decoder_free(Decoder *decoder) {
         free(name);
     }
     free(decoder->slots);
+    free(decoder->names.data);
 }

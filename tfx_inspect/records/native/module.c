@@ -240,6 +240,147 @@ static PyObject *py_decode(PyObject *self, PyObject *args) {
     return result;
 }
 
+static PyObject *value_at(const Column *column, int kind, size_t i) {
+    const uint8_t *at = column->values.data;
+    float narrow;
+    if (kind == KIND_INT) return PyLong_FromLongLong((int64_t)load64(at + i * 8));
+    if (kind == KIND_FLOAT) return memcpy(&narrow, at + i * 4, 4), PyFloat_FromDouble(narrow);
+    uint64_t start = i ? load64(column->strings.data + i * 8 - 8) : 0;
+    return PyBytes_FromStringAndSize((const char *)(uintptr_t)load64(at + i * 8),
+                                     (Py_ssize_t)(load64(column->strings.data + i * 8) - start));
+}
+
+/* Appends a list of values for each of a column's entries. */
+static bool append_entries(PyObject *lists, const Column *column, int kind) {
+    if (column->values.failed || column->strings.failed || column->ends.failed)
+        return PyErr_NoMemory() != NULL;
+    for (size_t entry = 0, start = 0; entry < (size_t)column->plain + column->ends.size / 8; entry++) {
+        size_t end = column->plain ? entry + 1 : load64(column->ends.data + entry * 8);
+        PyObject *items = PyList_New((Py_ssize_t)(end - start));
+        for (size_t i = start; items && i < end; i++) {
+            PyObject *value = value_at(column, kind, i);
+            if (!value || PyList_SetItem(items, (Py_ssize_t)(i - start), value) < 0) Py_CLEAR(items);
+        }
+        if (!append(lists, items)) return false;
+        start = end;
+    }
+    return true;
+}
+
+/* One record as a list of (key, is a feature list, kind, a list of values for each entry). None if
+ * it does not parse, or if a feature list's steps differ in kind, whose order columns do not keep. */
+static PyObject *py_parse(PyObject *self, PyObject *args) {
+    Input data;
+    int with_lists;
+    if (!PyArg_ParseTuple(args, "y#p", INPUT(data), &with_lists)) return NULL;
+    Decoder decoder = {.with_lists = with_lists, .max_names = SIZE_MAX};
+    bool is_plain = decode_record(&decoder, 0, span_of(data));
+    PyObject *result = decoder.out_of_memory ? PyErr_NoMemory() : PyList_New(0);
+    for (size_t i = 0; result && is_plain && i < decoder.name_count; i++) {
+        Name *name = ((Name **)decoder.names.data)[i];
+        int kind = KIND_NONE, kinds = 0;
+        for (int each = 0; each < KIND_COUNT; each++) {
+            Column *column = &name->columns[each];
+            if (column->plain || column->ends.size || column->ends.failed) kind = each, kinds++;
+        }
+        is_plain = kinds < 2;
+        PyObject *lists = PyList_New(0);
+        if (!lists || !append_entries(lists, &name->columns[kind], kind) ||
+            !append(result, Py_BuildValue("y#iiO", name->key.at, (Py_ssize_t)span_size(name->key),
+                                          name->sequence, kind, lists)))
+            Py_CLEAR(result);
+        Py_XDECREF(lists);
+    }
+    decoder_free(&decoder);
+    if (!result || is_plain) return result;
+    Py_DECREF(result);
+    Py_RETURN_NONE;
+}
+
+/* False, with an error, unless there are some numbers of a known type. */
+static bool numbers_of(Input input, int type, Numbers *numbers) {
+    *numbers = (Numbers){input.at, (size_t)input.size / (type == 'f' ? 4 : 8), (char)type};
+    bool is_known = type == 'f' || type == 'd' || type == 'q' || type == 'Q';
+    return (numbers->count && is_known) || refuse("there are no numbers of a known type");
+}
+
+/* Handing over the GIL costs more than a short loop does. */
+static PyThreadState *unlock_if_long(Numbers numbers) {
+    return numbers.count > 1 << 13 ? PyEval_SaveThread() : NULL;
+}
+
+static void lock_again(PyThreadState *state) {
+    if (state) PyEval_RestoreThread(state);
+}
+
+/* Returns room for as many values and weights as there are numbers, and how many are in use. */
+static PyObject *py_count_equal(PyObject *self, PyObject *args) {
+    Input input;
+    Numbers numbers;
+    int type;
+    uint8_t *values = NULL;
+    double *weights = NULL;
+    if (!PyArg_ParseTuple(args, "y#C", INPUT(input), &type) || !numbers_of(input, type, &numbers))
+        return NULL;
+    PyObject *room = Py_BuildValue("NN", new_bytes((size_t)input.size, &values),
+                                   new_bytes(numbers.count * 8, &weights));
+    if (!room) return NULL;
+    PyThreadState *state = unlock_if_long(numbers);
+    size_t count = count_equal(numbers, values, weights);
+    lock_again(state);
+    return Py_BuildValue("Nn", room, (Py_ssize_t)count);
+}
+
+static PyObject *py_weighted_moments(PyObject *self, PyObject *args) {
+    Input input, weights;
+    Numbers numbers;
+    int type;
+    double total;
+    if (!PyArg_ParseTuple(args, "y#Cz#d", INPUT(input), &type, INPUT(weights), &total) ||
+        !numbers_of(input, type, &numbers))
+        return NULL;
+    if (weights.at && (size_t)weights.size != numbers.count * 8)
+        return refuse("each value must have a weight");
+    PyThreadState *state = unlock_if_long(numbers);
+    Moments found = weighted_moments(numbers, weights.at, total);
+    lock_again(state);
+    return Py_BuildValue("dddd", found.mean, found.squares, found.zeros, found.squared_weights);
+}
+
+static PyObject *py_thin_weights(PyObject *self, PyObject *args) {
+    enum { MAX_STEPS = 1024 };
+    Input input;
+    Numbers weights;
+    int steps;
+    int64_t positions[MAX_STEPS];
+    double parts[MAX_STEPS];
+    if (!PyArg_ParseTuple(args, "y#i", INPUT(input), &steps) || !numbers_of(input, 'd', &weights))
+        return NULL;
+    if (steps < 1 || steps > MAX_STEPS) return refuse("too many steps, or none");
+    PyThreadState *state = unlock_if_long(weights);
+    Py_ssize_t size = (Py_ssize_t)thin_weights(weights, (size_t)steps, positions, parts) * 8;
+    lock_again(state);
+    return Py_BuildValue("y#y#", positions, size, parts, size);
+}
+
+static PyObject *py_find_landmarks(PyObject *self, PyObject *args) {
+    Input input, seen;
+    Numbers numbers;
+    int type;
+    double start, scale;
+    Sightings found = {0};
+    if (!PyArg_ParseTuple(args, "y#Cddy#", INPUT(input), &type, &start, &scale, INPUT(seen)) ||
+        !numbers_of(input, type, &numbers))
+        return NULL;
+    for (Py_ssize_t i = 0; i < seen.size / 8; i++) found.seen[item(seen, i) & ((1 << CELL_BITS) - 1)] = true;
+    PyThreadState *state = unlock_if_long(numbers);
+    find_landmarks(numbers, start, scale, &found);
+    lock_again(state);
+    Py_ssize_t size = (Py_ssize_t)found.count * 8;
+    return Py_BuildValue("nnny#y#", (Py_ssize_t)found.lowest, (Py_ssize_t)found.highest,
+                         (Py_ssize_t)found.non_finite, found.cells, size, found.positions, size);
+}
+
 static PyObject *py_hash_runs(PyObject *self, PyObject *args) {
     Input data, offsets;
     int width;
@@ -254,7 +395,10 @@ static PyObject *py_hash_runs(PyObject *self, PyObject *args) {
     PyThreadState *state = data.size > 1 << 15 ? PyEval_SaveThread() : NULL;
     for (Py_ssize_t i = 0; i < count; i++) {
         Span run = run_at(data, offsets, i, width);
-        hashes[i] = hash_bytes(run.at, span_size(run), seed);
+        size_t size = span_size(run); /* One number is the usual run, and then needs no loop. */
+        hashes[i] = size == 4   ? hash_bytes(run.at, 4, seed)
+                    : size == 8 ? hash_bytes(run.at, 8, seed)
+                                : hash_bytes(run.at, size, seed);
     }
     if (state) PyEval_RestoreThread(state);
     return result;
@@ -289,11 +433,13 @@ static PyObject *py_take_strings(PyObject *self, PyObject *args) {
         size += span_size(run_at(data, offsets, (Py_ssize_t)item(indices, i), 1));
     }
     PyObject *result = new_bytes(size, &taken);
+    PyThreadState *state = result && size > 1 << 15 ? PyEval_SaveThread() : NULL;
     for (Py_ssize_t i = 0; result && i < indices.size / 8; i++) {
         Span run = run_at(data, offsets, (Py_ssize_t)item(indices, i), 1);
         memcpy(taken, run.at, span_size(run));
         taken += span_size(run);
     }
+    lock_again(state);
     return result;
 }
 
@@ -386,7 +532,8 @@ static PyMethodDef methods[] = {
     METHOD(choose_crc), METHOD(masked_crc),  METHOD(scan_frames),   METHOD(find_header),
     METHOD(decode),     METHOD(hash_runs),   METHOD(string_traits), METHOD(take_strings),
     METHOD(group_keys), METHOD(split_words), METHOD(sort_floats),   METHOD(texts),
-    METHOD(shortest_doubles), METHOD(write_frames), {NULL, NULL, 0, NULL},
+    METHOD(shortest_doubles), METHOD(write_frames), METHOD(parse), METHOD(count_equal),
+    METHOD(weighted_moments), METHOD(thin_weights), METHOD(find_landmarks), {NULL, NULL, 0, NULL},
 };
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, methods};

@@ -13,6 +13,13 @@
 #error "The extension assumes a little-endian machine; the Python decoder serves the others."
 #endif
 
+/* Left to itself, GCC passes spans through memory, which costs a third of the decoding. */
+#ifdef __GNUC__
+#define HOT_INLINE inline __attribute__((always_inline))
+#else
+#define HOT_INLINE inline
+#endif
+
 typedef struct {
     const uint8_t *at, *end;
 } Span;
@@ -118,6 +125,7 @@ typedef struct {
     const Span *wanted; /* The keys to return. NULL means all. */
     size_t wanted_count;
     bool row_has_kind;
+    Vec names; /* Each Name's address, in order of first appearance. */
 } Decoder;
 
 bool decode_record(Decoder *decoder, int32_t row, Span payload);
@@ -150,5 +158,29 @@ bool group_keys(const uint64_t *keys, size_t count, int32_t *codes, Vec *firsts)
 int64_t split_words(Words *words, Span text);
 double shortest_double(uint32_t bits);
 void sort_floats(const uint32_t *bits, size_t count, uint32_t *sorted, uint32_t *scratch);
+
+/* numbers.c */
+typedef struct {
+    const uint8_t *at;
+    size_t count;
+    char type; /* As in Python's struct: 'f', 'd' or 'q', or 'Q' for hashes. */
+} Numbers;
+
+typedef struct {
+    double mean, squares, zeros, squared_weights;
+} Moments;
+
+enum { GRID_CELLS = 256, CELL_BITS = 14 };
+
+typedef struct {
+    size_t lowest, highest, non_finite, count;
+    int64_t cells[GRID_CELLS], positions[GRID_CELLS];
+    bool seen[1 << CELL_BITS];
+} Sightings;
+
+size_t count_equal(Numbers ordered, uint8_t *values, double *weights);
+Moments weighted_moments(Numbers values, const uint8_t *weights, double total);
+size_t thin_weights(Numbers weights, size_t steps, int64_t *positions, double *parts);
+void find_landmarks(Numbers values, double start, double scale, Sightings *found);
 
 #endif

@@ -42,8 +42,7 @@ function matchesInData(view) {
   if (bin === MISSING) return counted(view.total(feature.missing), "such record");
   if (bin === NAN) return counted(view.total(feature.nan), "such value");
   const [series] = mergedSeries(view, feature);
-  const isByRecord = ["count", "tokens", "seconds", "norm"].includes(feature.chart.measure);
-  const noun = feature.list && !isByRecord ? "such value" : "such record";
+  const noun = countsValues(feature) ? "such value" : "such record";
   return about(series.approximate) + counted(countIn(series, bin), noun);
 }
 

@@ -116,8 +116,10 @@ function recordPager(view) {
 /** The line of Python for the selection, or why there is none. */
 function selectionLine(view) {
   const line = h("div.selection");
-  view.watch(["answer"], () => {
-    const { code, error } = view.state.answer ?? {};
+  view.watch(["answer", "twins"], () => {
+    const { code, error, note } = view.state.answer ?? {};
+    const aside = view.state.twins ? "These are a few examples, and not the selection." : note;
+    if (aside) return put(line, h("p.note", { "data-level": "info" }, aside));
     if (error) return put(line, h("p.note", { "data-level": "error", role: "alert" }, error));
     const copy = code && copyButton(code, "Copy the Python for this selection");
     put(line, code && h("div.snippet", h("code", h("bdi", code)), copy));

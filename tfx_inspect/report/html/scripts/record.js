@@ -52,6 +52,12 @@ function recordBody(view, { row, feature }) {
   );
 }
 
+/** A preview of one record needs no table. */
+function loneRecordPanel(view) {
+  const status = h("div.toolbar", h("p.status", { role: "status" }, statusLine(view, 1)));
+  return [status, h("div.scroller", recordBody(view, { row: view.data.rows[0] }))];
+}
+
 function recordHead(view, open) {
   const { row, rows } = open;
   const at = rows.indexOf(row);

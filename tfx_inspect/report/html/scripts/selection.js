@@ -30,7 +30,9 @@ function heldRows(view) {
   return sort ? sortedRows(view, rows, sort) : rows;
 }
 
-const literally = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+// The lower case of a dotted capital I is two characters, which a pattern would not match with it.
+const literally = (text) =>
+  text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replaceAll("i\u0307", "(?:i\u0307|\u0130)");
 
 // A line break shows as \n, whose "n" is no part of the next word.
 const ESCAPE = "\\\\(?:[tnr]|x[0-9a-f]{2}|u[0-9a-f]{4})";

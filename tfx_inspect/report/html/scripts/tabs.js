@@ -4,9 +4,10 @@ const SPLIT_BUTTONS = 6;
 
 /** A tab with nothing to show is left out. */
 function availableTabs({ data, hasRecords }) {
+  const isLone = data.preview && data.rows.length === 1;
   const problems = data.findings.length || data.faults.length;
   return [
-    hasRecords && { id: "records", name: "Records", build: recordsPanel },
+    hasRecords && { id: "records", name: "Records", build: isLone ? loneRecordPanel : recordsPanel },
     !data.preview &&
       data.features.length && {
         id: "features",

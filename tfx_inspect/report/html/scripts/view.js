@@ -48,8 +48,9 @@ class View {
   }
 
   set(changes) {
-    if ([...FILTER_KEYS, "sort"].some((key) => key in changes)) this.state.page = 0;
-    if ("finding" in changes) this.state.twins = false;
+    if ([...FILTER_KEYS, "sort"].some((key) => key in changes)) {
+      Object.assign(this.state, { page: 0, twins: false });
+    }
     Object.assign(this.state, changes);
     this.keepingFocus(() => {
       for (const { keys, draw } of [...this.watchers]) {
