@@ -10,14 +10,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-_OUR_RUNS = 5
+# A race has at least three pairs, and more while they are quick.
+_FEWEST_PAIRS, _MOST_PAIRS, _QUICK_SECONDS = 3, 7, 15
 _COMMAND = [sys.executable, "-m", "tfx_inspect"]
 # Without cached bytecode, both sides would be timed compiling their source.
 _QUIET = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3", "PYTHONDONTWRITEBYTECODE": ""}
-_TFDV_SETTINGS = ("1 worker", "1 worker, sketches", "2 workers", "2 workers, sketches")
+_WORKERS = ("1 worker", "2 workers")
 _FILES_AT_ONCE = ("1", "2", "4")
 _TENSORFLOW_HEAD = """
 import sys, tensorflow as tf
@@ -27,30 +30,39 @@ for record in tf.data.TFRecordDataset(sys.argv[1], "GZIP").take(3):
 
 
 class Race(NamedTuple):
+    """Two contenders on one dataset. The peer keeps the quickest of its settings."""
+
     data: str
     ours: str
     peer: str
-    settings: tuple[str, ...]
-    target: float
+    settings: tuple[str, ...] = ("-",)
+
+
+class Run(NamedTuple):
+    seconds: float
+    cpu: float
+    facts: dict[str, float]
 
 
 RACES = {
-    "inspect": Race("tabular", "inspect", "tfdv", _TFDV_SETTINGS, 20),
-    "one-file": Race("one-file", "inspect", "tfdv", _TFDV_SETTINGS[:2], 20),  # It cannot be split.
-    "component": Race("tabular", "example_inspector", "statistics_gen", _TFDV_SETTINGS, 12),
-    "beam": Race("tabular", "example_inspector", "example_inspector_on_threads", ("-",) * 5, 0.87),
-    "wide": Race("wide", "inspect", "tfdv", _TFDV_SETTINGS, 5),
-    "text": Race("text", "inspect", "tfdv", _TFDV_SETTINGS, 5),
-    "jpeg": Race("jpeg", "inspect", "tfdv", _TFDV_SETTINGS, 5),
-    "verify": Race("tabular", "verify", "tf_data", ("2", "2", "2", "4", "4", "4"), 2),
-    "where": Race("tabular", "where", "verify_alone", ("-",) * 5, 0.67),
-    "clean": Race("tabular", "clean", "inspect_alone", ("-",) * 5, 0.25),
-    "clean-copies": Race("copies", "clean", "inspect_alone", ("-",) * 5, 0.25),
-    "sql": Race("tabular", "sql", "tf_group_by", _FILES_AT_ONCE, 5),
-    "batches": Race("tabular", "batches", "tf_batches", _FILES_AT_ONCE, 3),
-    "records": Race("tabular", "records", "tf_records", ("-",), 10),
-    "tf-dataset": Race("tabular", "to_tf_dataset", "tf_unbatched", _FILES_AT_ONCE, 1),
+    "inspect": Race("tabular", "inspect", "tfdv", _WORKERS),
+    "one-file": Race("one-file", "inspect", "tfdv", _WORKERS[:1]),  # It cannot be split.
+    "component": Race("tabular", "example_inspector", "statistics_gen", _WORKERS),
+    "beam": Race("tabular", "example_inspector", "example_inspector_on_threads"),
+    "wide": Race("wide", "inspect", "tfdv", _WORKERS),
+    "text": Race("text", "inspect", "tfdv", _WORKERS),
+    "jpeg": Race("jpeg", "inspect", "tfdv", _WORKERS),
+    "verify": Race("tabular", "verify", "tf_data", ("2", "4")),
+    "csv": Race("csv", "prepare_csv", "read_csv"),
+    "where": Race("tabular", "where", "verify_alone"),
+    "clean": Race("tabular", "clean", "inspect_alone"),
+    "clean-copies": Race("copies", "clean", "inspect_alone"),
+    "sql": Race("tabular", "sql", "tf_group_by", _FILES_AT_ONCE),
+    "batches": Race("tabular", "batches", "tf_batches", _FILES_AT_ONCE),
+    "records": Race("tabular", "records", "tf_records"),
+    "tf-dataset": Race("tabular", "to_tf_dataset", "tf_unbatched", _FILES_AT_ONCE),
 }
+SHAPES = ("sequences", "many-features", "sparse", "embeddings", "many-splits", "many-shards")
 MEMORY = ("1-million", "10-million", "distinct-strings", "large-records", "small-shards")
 _ASKING = {
     "where": "len(data.where('float_feature_0 > 2 and int_feature_1 = 0'))",
@@ -62,41 +74,72 @@ _ASKING = {
 
 
 def main(names: list[str]) -> None:
-    known = [*RACES, "head", "memory"]
+    known = [*RACES, "head", *SHAPES, "memory"]
     if unknown := set(names) - set(known):
         sys.exit(f"There is no benchmark {', '.join(unknown)}. Choose from {', '.join(known)}.")
     names = names or known
-    if names != ["memory"]:
-        _row("Benchmark", "Ours", "Cores busy", "Peer", "Peer's best setting", "Ratio", "Target")
-        _row(*["---"] * 7)
+    if set(names) & {*RACES, "head"}:
+        _header("Benchmark", "Ours", "Cores busy", "Peer", "Peer's setting", "Ratio", "Range")
     for name in filter(RACES.__contains__, names):
         _race(name, RACES[name])
     if "head" in names:
         _head()
+    if set(names) & set(SHAPES):
+        _header("Shape", "inspect", "verify", "Ratio", "Range", "Ten times the data", "Peak memory")
+    for name in filter(SHAPES.__contains__, names):
+        _shape(name)
     if "memory" in names:
         _memory()
 
 
 def _race(name: str, race: Race) -> None:
     folder = str(folder_of(race.data))
-    runs = sorted((_contend(race.ours, folder) for _ in range(_OUR_RUNS)), key=_seconds)
-    ours = runs[len(runs) // 2]
-    peers = [{**_contend(race.peer, folder, s), "setting": s} for s in race.settings]
-    for peer in peers:
-        _check_agreement(ours["facts"], peer["facts"])
-        print(
-            f"{name}: {race.peer} with {peer['setting']}: {peer['seconds']:.2f} s", file=sys.stderr
-        )
-    best = min(peers, key=_seconds)
-    _row(
-        name,
-        f"{ours['seconds']:.2f} s",
-        f"{ours['cpu'] / ours['seconds']:.1f}",
-        f"{best['seconds']:.2f} s",
-        best["setting"],
-        f"{best['seconds'] / ours['seconds']:.3g}x",
-        f"{race.target}x",
-    )
+    peers = {setting: partial(_contend, race.peer, folder, setting) for setting in race.settings}
+    _print_race(name, *_pairs(partial(_contend, race.ours, folder), peers))
+
+
+def _pairs(
+    ours: Callable[[], Run], peers: dict[str, Callable[[], Run]]
+) -> tuple[list[tuple[Run, Run]], str]:
+    """Runs of ours and the peer in turn, so that a slow spell hits both. Also the best setting."""
+    first, trials = ours(), {setting: peer() for setting, peer in peers.items()}
+    best = min(trials, key=lambda setting: trials[setting].seconds)
+    pairs = [(first, trials[best])]
+    while len(pairs) < _FEWEST_PAIRS or (
+        len(pairs) < _MOST_PAIRS and sum(a.seconds + b.seconds for a, b in pairs) < _QUICK_SECONDS
+    ):
+        pairs.append((ours(), peers[best]()))
+    for mine, theirs in pairs:
+        _check_agreement(mine.facts, theirs.facts)
+    return pairs, best
+
+
+def _print_race(name: str, pairs: list[tuple[Run, Run]], setting: str) -> None:
+    ours, peers = zip(*pairs, strict=True)
+    cores = statistics.median(run.cpu / run.seconds for run in ours)
+    ratios = [peer.seconds / mine.seconds for mine, peer in pairs]
+    _row(name, _median_time(ours), f"{cores:.1f}", _median_time(peers), setting, *_spread(ratios))
+
+
+def _shape(name: str) -> None:
+    folder = str(folder_of(name))
+    verify = partial(_contend, "verify_alone", folder, "-")
+    pairs, _ = _pairs(partial(_contend, "inspect_shape", folder), {"-": verify})
+    ours, peers = zip(*pairs, strict=True)
+    larger = _contend("inspect_shape", str(folder_of(f"{name}-x10")))
+    growth = larger.seconds / statistics.median(run.seconds for run in ours)
+    script = "import sys, tfx_inspect; tfx_inspect.inspect(sys.argv[1])"
+    _, megabytes = _whole_process([sys.executable, "-c", script, folder])
+    ratios = _spread([mine.seconds / peer.seconds for mine, peer in pairs])
+    _row(name, *map(_median_time, (ours, peers)), *ratios, f"{growth:.1f}x", f"{megabytes:.0f} MB")
+
+
+def _median_time(runs: tuple[Run, ...]) -> str:
+    return f"{statistics.median(run.seconds for run in runs):.3g} s"
+
+
+def _spread(ratios: list[float]) -> tuple[str, str]:
+    return f"{statistics.median(ratios):.3g}x", f"{min(ratios):.3g} to {max(ratios):.3g}"
 
 
 def folder_of(name: str) -> Path:
@@ -105,16 +148,12 @@ def folder_of(name: str) -> Path:
     return Path(subprocess.check_output(command, text=True).strip())
 
 
-def _seconds(run: dict[str, Any]) -> float:
-    return run["seconds"]
-
-
-def _contend(*arguments: str) -> dict[str, Any]:
+def _contend(*arguments: str) -> Run:
     command = [sys.executable, "-m", "benchmarks.contenders", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, env=_QUIET)
     if done.returncode:
         sys.exit(f"{' '.join(arguments)} failed:\n{done.stderr[-3000:]}")
-    return json.loads(done.stdout.splitlines()[-1])
+    return Run(**json.loads(done.stdout.splitlines()[-1]))
 
 
 def _check_agreement(ours: dict[str, float], theirs: dict[str, float]) -> None:
@@ -127,8 +166,8 @@ def _check_agreement(ours: dict[str, float], theirs: dict[str, float]) -> None:
             )
 
 
-def _whole_process(command: list[str]) -> tuple[float, float]:
-    """Its seconds, and its peak memory in MB."""
+def _whole_process(command: list[str]) -> tuple[Run, float]:
+    """Its run, and its peak memory in MB."""
     start = time.perf_counter()
     process = subprocess.Popen(
         command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=_QUIET
@@ -136,37 +175,44 @@ def _whole_process(command: list[str]) -> tuple[float, float]:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{' '.join(command)} failed.")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    run = Run(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, {})
+    return run, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def _head() -> None:
     file = str(next(folder_of("one-file").glob("*/*")))
-    commands = [*_COMMAND, "head", "-n", "3", file], [sys.executable, "-c", _TENSORFLOW_HEAD, file]
-    ours, peer = ([_whole_process(command)[0] for _ in range(_OUR_RUNS)] for command in commands)
-    median = statistics.median(ours)
-    _row(
-        "head", f"{median:.2f} s", "", f"{min(peer):.2f} s", "", f"{min(peer) / median:.1f}x", "10x"
+    ours, peer = (
+        [*_COMMAND, "head", "-n", "3", file],
+        [sys.executable, "-c", _TENSORFLOW_HEAD, file],
+    )
+    _print_race(
+        "head", *_pairs(lambda: _whole_process(ours)[0], {"-": lambda: _whole_process(peer)[0]})
     )
 
 
 def _memory() -> None:
-    print()
-    _row("Data", "Time", "Peak memory")
-    _row(*["---"] * 3)
+    _header("Data", "Time", "Peak memory")
     for name in MEMORY:
         with tempfile.TemporaryDirectory() as output:
-            command = [*_COMMAND, "report", str(folder_of(name)), "-o", f"{output}/report.html"]
-            seconds, megabytes = _whole_process(command)
-        _row(name, f"{seconds:.1f} s", f"{megabytes:.0f} MB")
+            _peak(name, [*_COMMAND, "report", str(folder_of(name)), "-o", f"{output}/report.html"])
+    _peak("one-value, head", [*_COMMAND, "head", str(folder_of("one-value"))])
     for name, work in _ASKING.items():
         script = f"import sys, tfx_inspect; data = tfx_inspect.load(sys.argv[1]); {work}"
-        command = [sys.executable, "-c", script, str(folder_of("10-million"))]
-        seconds, megabytes = _whole_process(command)
-        _row(f"10-million, {name}", f"{seconds:.1f} s", f"{megabytes:.0f} MB")
+        _peak(f"10-million, {name}", [sys.executable, "-c", script, str(folder_of("10-million"))])
     with tempfile.TemporaryDirectory() as output:
         command = [*_COMMAND, "clean", str(folder_of("10-million-copies")), "--drop=duplicates"]
-        seconds, megabytes = _whole_process([*command, "-o", f"{output}/cleaned"])
-    _row("10-million-copies, clean", f"{seconds:.1f} s", f"{megabytes:.0f} MB")
+        _peak("10-million-copies, clean", [*command, "-o", f"{output}/cleaned"])
+
+
+def _peak(name: str, command: list[str]) -> None:
+    run, megabytes = _whole_process(command)
+    _row(name, f"{run.seconds:.1f} s", f"{megabytes:.0f} MB")
+
+
+def _header(*cells: str) -> None:
+    print()
+    _row(*cells)
+    _row(*["---"] * len(cells))
 
 
 def _row(*cells: str) -> None:

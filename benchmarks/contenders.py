@@ -38,6 +38,25 @@ def inspect(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
     return lambda: ours.inspect(folder), _facts_of_report
 
 
+def inspect_shape(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
+    return inspect(folder)[0], lambda report: {"records": sum(report.splits.values())}
+
+
+def prepare_csv(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
+    """The check of a CSV file that comes before CsvExampleGen, and before any command on one."""
+    from tfx_inspect.csv_input.prepare import prepare_csv
+
+    file = next(folder.glob("*/*"))
+    return lambda: prepare_csv(file), lambda prepared: {"changes": len(prepared.notes)}
+
+
+def read_csv(folder: Path, _: str) -> tuple[Work, Callable[[Any], Facts]]:
+    from pyarrow import csv
+
+    file = next(folder.glob("*/*"))
+    return lambda: csv.read_csv(file), lambda _: {"changes": 0}
+
+
 def clean(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
     run, scratch = _import_all_of_ours().clean, tempfile.TemporaryDirectory()
     return (
@@ -81,7 +100,7 @@ def tfdv(folder: Path, setting: str) -> tuple[Work, Callable[[Any], Facts]]:
     def work() -> Any:
         return tfdv.generate_statistics_from_tfrecord(
             f"{folder}/*/*",
-            stats_options=_stats_options(setting),
+            stats_options=_stats_options(),
             pipeline_options=PipelineOptions(_beam_arguments(setting)),
         )
 
@@ -92,7 +111,7 @@ def statistics_gen(folder: Path, setting: str) -> tuple[Work, Callable[[Any], Fa
     from tfx.components import StatisticsGen
 
     context, examples = _context_with(folder)
-    component = StatisticsGen(examples, stats_options=_stats_options(setting))
+    component = StatisticsGen(examples, stats_options=_stats_options())
     arguments = _beam_arguments(setting)
     return (
         lambda: context.run(component, beam_pipeline_args=arguments),
@@ -128,10 +147,10 @@ def _beam_arguments(setting: str) -> list[str]:
     return arguments
 
 
-def _stats_options(setting: str) -> Any:
+def _stats_options() -> Any:
     import tensorflow_data_validation as tfdv
 
-    return tfdv.StatsOptions(use_sketch_based_topk_uniques="sketch" in setting)
+    return tfdv.StatsOptions(use_sketch_based_topk_uniques=True)  # Quicker on all our data.
 
 
 def _context_with(folder: Path) -> tuple[Any, Any]:
