@@ -123,7 +123,7 @@ def _print_race(name: str, pairs: list[tuple[Run, Run]], setting: str) -> None:
 
 def _shape(name: str) -> None:
     folder = str(folder_of(name))
-    verify = partial(_contend, "verify_alone", folder, "-")
+    verify = partial(_contend, "verify", folder)
     pairs, _ = _pairs(partial(_contend, "inspect_shape", folder), {"-": verify})
     ours, peers = zip(*pairs, strict=True)
     larger = _contend("inspect_shape", str(folder_of(f"{name}-x10")))

@@ -13,6 +13,7 @@ from tfx_inspect.records import kernels, kernels_python
 _PIECES = (
     *(text.encode() for text in ("12", " -3 ", "+.5e-7", "1e", ".", "Word_9 ", "naïve ", "😀")),
     *(b"a_rather_LONG_word ", b"\0", b"\t", b"\xc0\x80", b"\xf4\x90\x80\x80", b"\xe0\xa0"),
+    *(b"1,2.5\n", b'"a""\n",7\r\n', b'"', b"\n", b"-12345678.5e-3\n"),
     *(frame(b""), frame(b"payload")),
 )
 _WILD = (-(2**63), -1, 0, 1, 7, 2**31, 2**62, 2**63 - 1)
@@ -92,6 +93,7 @@ def _misuse(native, data, random):
         ("count_equal", data[1:], random.choice("fdqQx")),
         ("weighted_moments", data, random.choice("fdqQx"), array(), 1.0),
         ("thin_weights", data, number()),
+        ("skim_csv", data, random.choice(b",. e"), data[:2], random.randbytes(number() % 4)),
         ("find_landmarks", data, random.choice("fdqQx"), float(number()), float(number()), array()),
         ("shortest_doubles", np.frombuffer(data, np.uint8)[1:]),
         ("take_strings", data, array(), array()),

@@ -168,7 +168,7 @@ def test_options_give_the_report_that_the_library_does(tmp_path):
     [
         ({"examples": "data.tfrecord"}, r"must be a channel of Examples.*inspect\(path\)"),
         ({"schema": channel()}, "schema must be a channel of Schema.*not a channel of Examples"),
-        ({"fail_on": "info"}, "fail_on must be"),
+        ({"fail_on": "fatal"}, "fail_on must be"),
         ({"sample_size": -1}, "sample_size must be a whole number"),
         ({"ignore": "duplicate"}, "Did you mean 'duplicates'"),
         ({"stats_options": {}}, "must be a tfdv.StatsOptions"),

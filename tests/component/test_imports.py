@@ -41,7 +41,12 @@ def test_views_are_registered_when_tfx_came_first():
         import tfx_inspect
         print(*sorted(visualizations.get_registry().visualizations))
     """)
-    assert printed.split() == ["Examples", "tfx_inspect.InspectionReport"]
+    assert printed.split() == [
+        "ExampleStatistics",
+        "Examples",
+        "InferenceResult",
+        "tfx_inspect.InspectionReport",
+    ]
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("tfx"), reason="needs TFX")

@@ -67,9 +67,9 @@ def worker_imports(tmp_path, monkeypatch):
     return lambda: {tuple(line.split()) for line in (tmp_path / "site/imports").open()}
 
 
-def assert_two_workers_without_tensorflow(imports):
+def assert_two_workers_without_tensorflow(imports, jobs=1):
     assert {name for _, name in imports} == {"tfx_inspect.component.job"}
-    assert len(imports) == 2
+    assert len(imports) == 2 * jobs
 
 
 def test_multi_processing(source, tmp_path, worker_imports):
@@ -79,7 +79,7 @@ def test_multi_processing(source, tmp_path, worker_imports):
     assert {"mixed-kinds", "empty-split", "outlier"} <= {
         finding.code for finding in report.findings
     }
-    assert_two_workers_without_tensorflow(worker_imports())
+    assert_two_workers_without_tensorflow(worker_imports(), jobs=2)  # One counts the outliers.
 
 
 def test_dask(source, tmp_path, worker_imports):
@@ -133,7 +133,7 @@ def test_with_no_arguments_it_is_a_beam_job_that_shuffles_only_small_summaries(
 
     report = execute(source, tmp_path).report
 
-    assert len(pipelines) == 1
+    assert len(pipelines) == 2  # The second counts the outliers.
     assert report.to_json() == tfx_inspect.inspect(source).to_json()
     assert {type(child) for child in shuffled} == {bytes, str}
     assert max(map(len, shuffled)) <= 20_000

@@ -1,6 +1,7 @@
 """Real files: the counts that their list gives, and the values that TensorFlow gives."""
 
 import csv
+import re
 
 import pytest
 
@@ -34,7 +35,8 @@ def test_values(corpus, listed):
         records = list(tfx_inspect.load(path))
         assert [record.serialized for record in records] == payloads
         if row["local_path"].startswith("non-example/"):
-            assert all(list(record.to_json()) == ["payload"] for record in records)
+            is_opaque = not re.search("prediction|elwc", path.name, re.IGNORECASE)
+            assert {list(record.to_json()) == ["payload"] for record in records} == {is_opaque}
             continue
         step = 1 + len(records) // 200  # TensorFlow's protos are slow to walk.
         records, payloads = records[::step], payloads[::step]

@@ -73,7 +73,7 @@ def test_a_record_under_the_limit_that_memory_cannot_hold(capped):
 
 def test_a_record_whose_values_memory_cannot_hold(capped):
     integers = field(1, entry("a", field(3, field(1, bytes(60 * MIB)))))
-    assert "Lower max_record_bytes" in capped(frame(integers))
+    assert "Lower max_record_bytes" in capped(frame(integers), "next(load(path).batches(1))")
 
 
 def test_a_bomb_of_zeros_is_refused_from_its_start(capped):

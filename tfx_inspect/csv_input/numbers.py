@@ -85,9 +85,13 @@ class ColumnSurvey:
     def has_values(self) -> bool:
         return bool(self.first.keys() - {Form.SPACES})
 
+    @property
+    def is_surely_text(self) -> bool:
+        return self.counts[Form.TEXT] - self.counts[Form.AMOUNT] > _HOPELESS + 10 * self.numbers
+
     def add(self, cells: Sequence[str], lines: Sequence[int]) -> None:
         self.longest = max(self.longest, max(map(len, cells)))
-        if self.counts[Form.TEXT] - self.counts[Form.AMOUNT] > _HOPELESS + 10 * self.numbers:
+        if self.is_surely_text:
             return
         for mark, proof, usual in ((".", Form.POINT, Form.FLOAT), (",", Form.COMMA, Form.STYLED)):
             settled = proof in self.first and usual in self.first

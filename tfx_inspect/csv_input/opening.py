@@ -65,13 +65,38 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def read_lines(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
-    """Each line with its own line end, which may be LF, CRLF or CR."""
-    with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding, errors, newline="") as text:
-        while line := text.readline(LONGEST_ROW):
-            if len(line) == LONGEST_ROW:
+class Lines:
+    """A file's lines, each with its own line end, which may be LF, CRLF or CR."""
+
+    def __init__(self, text: IO[str]) -> None:
+        self._text, self._ahead = text, io.StringIO()
+
+    def __iter__(self) -> Iterator[str]:
+        while line := self._ahead.readline() or self._text.readline(LONGEST_ROW):
+            if len(line) >= LONGEST_ROW:
                 raise CsvProblem(f"a line is over {LONGEST_ROW:,} characters long. Is it a CSV?")
             yield line
+
+    def take_block(self, characters: int) -> bytes:
+        """The next whole lines, with at least so many characters if there are, as UTF-8."""
+        block = self._ahead.read()
+        if len(block) < characters:
+            block += self._text.read(characters - len(block)) + self._text.readline(LONGEST_ROW)
+        return block.encode(errors="surrogatepass")
+
+    def put_back(self, rest: bytes) -> None:
+        self._ahead = io.StringIO(rest.decode(errors="surrogatepass"), newline="")
+
+
+@contextlib.contextmanager
+def open_lines(path: Path, encoding: str, errors: str = "strict") -> Iterator[Lines]:
+    with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding, errors, newline="") as text:
+        yield Lines(text)
+
+
+def read_lines(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
+    with open_lines(path, encoding, errors) as lines:
+        yield from lines
 
 
 def refuse_other_formats(head: bytes) -> None:

@@ -56,6 +56,7 @@ class RowReader:
         self, lines: Iterable[str], delimiter: str, widths: range | None = None, trim: bool = False
     ) -> None:
         self.met = Irregularities()
+        self.line = 0  # The last that was taken from `lines`.
         self._delimiter, self._widths, self._trim = delimiter, widths, trim
         self._lines = self._numbered(lines)
         self._returned: deque[tuple[int, str]] = deque()
@@ -88,8 +89,14 @@ class RowReader:
                 cells = text.split(self._delimiter)
                 yield CsvRow(number, self._trimmed(number, cells) if self._trim else cells, text)
 
+    @property
+    def is_between_rows(self) -> bool:
+        """Whether every line that was taken is part of a row that was given."""
+        return not self._returned
+
     def _numbered(self, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
-        for number, line in enumerate(lines, 1):
+        for line in lines:
+            number = self.line = self.line + 1
             if line.startswith("\ufeff"):  # Joined files have one at each seam.
                 self._meet(Quirk.BOM, number)
                 line = line.lstrip("\ufeff")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,9 +21,11 @@ from tfx_inspect.csv_input.options import (
     option,
 )
 from tfx_inspect.csv_input.rows import CsvRow, Quirk, RowReader, is_blank
+from tfx_inspect.csv_input.skimming import skim
 from tfx_inspect.util.printing import counted
 
-_BATCH_CHARACTERS = 1 << 18
+# The first batch is small, since skimming may follow it.
+_FIRST_BATCH, _BATCH_CHARACTERS = 1 << 14, 1 << 18
 _TOTAL = re.compile(
     r"(grand |sub)?tota(l|ls|le|al)|sum(me|ma)?|gesamt(summe)?|итого|合計|合计|总计|합계", re.I
 )
@@ -32,15 +34,12 @@ _TOTAL = re.compile(
 class DataRows:
     """One pass over a file's data rows, each as wide as the header, counting what it leaves."""
 
-    def __init__(self, path: Path, encoding: str, layout: CsvLayout, ragged_rows: str) -> None:
+    def __init__(self, lines: Iterable[str], layout: CsvLayout, ragged_rows: str) -> None:
         self.layout, self._ragged_rows = layout, ragged_rows
         self.counts: Counter[str] = Counter()
         self.first_lines: dict[str, int] = {}
         # Blanking the titles keeps their quote marks out of the table, and the line numbers true.
-        lines = (
-            line if number >= layout.first_line else "\n"
-            for number, line in enumerate(opening.read_lines(path, encoding), 1)
-        )
+        lines = (line if at >= layout.first_line else "\n" for at, line in enumerate(lines, 1))
         self.reader = RowReader(lines, layout.delimiter, layout.widths, layout.trim)
 
     def __iter__(self) -> Iterator[CsvRow]:
@@ -112,7 +111,7 @@ class Table:
     columns: dict[str, ColumnSurvey] = field(default_factory=dict)
 
     def rows(self) -> DataRows:
-        return DataRows(self.path, self.encoding, self.layout, self.ragged_rows)
+        return DataRows(opening.read_lines(self.path, self.encoding), self.layout, self.ragged_rows)
 
 
 def survey_table(path: Path, options: CsvOptions) -> Table:
@@ -125,14 +124,15 @@ def survey_table(path: Path, options: CsvOptions) -> Table:
     _note_layout(layout, remarks)
     names = _column_names(layout, options, remarks)
     surveys = [ColumnSurvey() for _ in names]
-    rows = table.rows()
     total = 0
-    for batch in _batches(rows):
-        lines = [row.line for row in batch]
-        cells = zip(*(row.cells for row in batch), strict=True)
-        for survey, column in zip(surveys, cells, strict=True):
-            survey.add(column, lines)
-        total += len(batch)
+    with opening.open_lines(path, encoding) as lines:
+        rows = DataRows(lines, layout, options.ragged_rows)
+        for batch in _batches(rows):
+            numbers = [row.line for row in batch]
+            cells = zip(*(row.cells for row in batch), strict=True)
+            for survey, column in zip(surveys, cells, strict=True):
+                survey.add(column, numbers)
+            total += len(batch) + skim(lines, rows.reader, layout, surveys)
     if not total:
         if rows.counts["skipped"]:
             raise CsvProblem(
@@ -151,7 +151,7 @@ def survey_table(path: Path, options: CsvOptions) -> Table:
 
 def _batches(rows: DataRows) -> Iterator[list[CsvRow]]:
     batch: list[CsvRow] = []
-    size = 0
+    size = _BATCH_CHARACTERS - _FIRST_BATCH
     for row in rows:
         batch.append(row)
         size += len(row.text) + len(row.cells)

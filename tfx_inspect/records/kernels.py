@@ -17,6 +17,9 @@ INTEGER, DECIMAL, BINARY, INVALID = 1, 2, 4, 8
 
 GRID_CELLS = 256
 
+# Classes of CSV cells. A LONG number has 8 to 18 digits before any point.
+CELL_INTEGER, CELL_DECIMAL, CELL_LONG, CELL_ANY = 1, 2, 4, 8
+
 _RADIX_SORT_FROM = 2048
 _TYPES = {"f": np.float32, "d": np.float64, "q": np.int64, "Q": np.uint64}
 
@@ -165,6 +168,22 @@ def find_landmarks(
     return Sightings(
         *counts, dict(zip(_int64(cells).tolist(), _int64(firsts).tolist(), strict=True))
     )  # type: ignore[call-arg]
+
+
+class Skimmed(NamedTuple):
+    """The rows of standard CSV at the start of some text."""
+
+    end: int
+    rows: int
+    lines: int
+    tallies: np.ndarray  # For each column: its integers, its decimals, and its longest cell.
+    others: np.ndarray  # For each cell of no known class: its column, line, start and end.
+
+
+def skim_csv(text: bytes, delimiter: int, header: bytes, known: bytes) -> Skimmed:
+    """`known` has each column's CELL_ bits. Only the C extension has this."""
+    end, rows, lines, tallies, others = backend().skim_csv(text, delimiter, header, known)
+    return Skimmed(end, rows, lines, _int64(tallies).reshape(-1, 3), _int64(others).reshape(-1, 4))
 
 
 def _typed(numbers: np.ndarray) -> tuple[np.ndarray, str]:

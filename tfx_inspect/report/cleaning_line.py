@@ -6,6 +6,7 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -47,7 +48,9 @@ def _options_for(code: str, options: Options) -> dict[str, Any]:
         if option.about == "records" and _OWN_OPTIONS.get(name, code) == code
         if getattr(options, name) != getattr(Options(), name)
     }
-    return msgspec.json.decode(msgspec.json.encode(values))
+    # Keys are sorted, since the component gets its options that way.
+    encode = partial(msgspec.json.encode, order="deterministic")
+    return {name: msgspec.json.decode(encode(value)) for name, value in values.items()}
 
 
 def _masked(options: dict[str, Any]) -> dict[str, Any]:

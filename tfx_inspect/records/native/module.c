@@ -526,14 +526,38 @@ static PyObject *py_texts(PyObject *self, PyObject *args) {
     return texts;
 }
 
+static PyObject *py_skim_csv(PyObject *self, PyObject *args) {
+    Input text, header, known;
+    Skim skim = {0};
+    size_t end;
+    if (!PyArg_ParseTuple(args, "y#by#y#", INPUT(text), &skim.delimiter, INPUT(header),
+                          INPUT(known)))
+        return NULL;
+    skim.header = span_of(header);
+    skim.known = known.at;
+    skim.width = (size_t)known.size;
+    skim.cells = malloc(skim.width * sizeof(Span) + 1);
+    size_t size = skim.width * sizeof(CellTally);
+    PyObject *tallies = skim.cells ? new_bytes(size, &skim.tallies) : PyErr_NoMemory();
+    if (!tallies) return free(skim.cells), NULL;
+    memset(skim.tallies, 0, size);
+    Py_BEGIN_ALLOW_THREADS
+    end = skim_rows(&skim, span_of(text));
+    Py_END_ALLOW_THREADS
+    free(skim.cells);
+    return Py_BuildValue("nLLNN", (Py_ssize_t)end, (long long)skim.rows, (long long)skim.lines,
+                         tallies, release(&skim.others, false));
+}
+
 #define METHOD(name) {#name, py_##name, METH_VARARGS, NULL}
 
 static PyMethodDef methods[] = {
-    METHOD(choose_crc), METHOD(masked_crc),  METHOD(scan_frames),   METHOD(find_header),
-    METHOD(decode),     METHOD(hash_runs),   METHOD(string_traits), METHOD(take_strings),
-    METHOD(group_keys), METHOD(split_words), METHOD(sort_floats),   METHOD(texts),
-    METHOD(shortest_doubles), METHOD(write_frames), METHOD(parse), METHOD(count_equal),
-    METHOD(weighted_moments), METHOD(thin_weights), METHOD(find_landmarks), {NULL, NULL, 0, NULL},
+    METHOD(choose_crc),     METHOD(masked_crc),   METHOD(scan_frames),  METHOD(find_header),
+    METHOD(write_frames),   METHOD(decode),       METHOD(parse),        METHOD(hash_runs),
+    METHOD(string_traits),  METHOD(take_strings), METHOD(texts),        METHOD(group_keys),
+    METHOD(split_words),    METHOD(sort_floats),  METHOD(count_equal),  METHOD(weighted_moments),
+    METHOD(find_landmarks), METHOD(thin_weights), METHOD(skim_csv),     METHOD(shortest_doubles),
+    {NULL, NULL, 0, NULL},
 };
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, methods};

@@ -159,6 +159,27 @@ int64_t split_words(Words *words, Span text);
 double shortest_double(uint32_t bits);
 void sort_floats(const uint32_t *bits, size_t count, uint32_t *sorted, uint32_t *scratch);
 
+/* csv.c */
+enum { CELL_INTEGER = 1, CELL_DECIMAL = 2, CELL_LONG = 4, CELL_ANY = 8 };
+
+typedef struct {
+    int64_t integers, decimals, longest;
+} CellTally;
+
+typedef struct {
+    uint8_t delimiter;
+    Span header;
+    size_t width;
+    const uint8_t *known; /* For each column, the CELL_ bits of what is only counted. */
+    Span *cells;
+    CellTally *tallies;
+    Vec others; /* int64: the column, line, start and end of each other cell */
+    int64_t rows, lines;
+    bool ends_cell[256];
+} Skim;
+
+size_t skim_rows(Skim *skim, Span text);
+
 /* numbers.c */
 typedef struct {
     const uint8_t *at;
