@@ -28,12 +28,15 @@ def check(data):
     cuts = sorted(random.randint(0, len(data)) for _ in range(random.choice((0, 0, 3))))
     offsets = np.array([0, *cuts, len(data)])
     start, stop = random.randint(0, len(data)), random.randint(0, len(data) + 20)
+    codes = np.frombuffer(data, np.uint8).astype(np.int32)
     for name, *arguments in (
         ("masked_crc", data),
         ("scan_frames", data, random.choice((0, start)), random.choice((3, 2**62))),
         ("find_header", data, start, stop),
         ("write_frames", data, offsets[:-1], np.diff(offsets)),
         ("string_traits", data, offsets),
+        ("count_codes", codes, 256),
+        ("look_up", np.arange(256, dtype=np.uint32)[::-1].copy(), codes),
         ("split_words", data, offsets),
         ("texts", data, offsets),
         ("take_strings", data, offsets, np.array(random.choices(range(len(cuts) + 1), k=3))),
@@ -93,6 +96,9 @@ def _misuse(native, data, random):
         ("count_equal", data[1:], random.choice("fdqQx")),
         ("weighted_moments", data, random.choice("fdqQx"), array(), 1.0),
         ("thin_weights", data, number()),
+        ("count_codes", array(), random.randint(-1, 99)),
+        ("look_up", data, array()),
+        ("summed_hashes", [data, array()], array(), random.choice((number(), len(data) // 4))),
         ("skim_csv", data, random.choice(b",. e"), data[:2], random.randbytes(number() % 4)),
         ("find_landmarks", data, random.choice("fdqQx"), float(number()), float(number()), array()),
         ("shortest_doubles", np.frombuffer(data, np.uint8)[1:]),

@@ -41,6 +41,7 @@ from tfx_inspect.records.membership import ADDRESS_GROUPS
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.sketches.group_counts import commonest, group_names
 from tfx_inspect.sources.source import Source
+from tfx_inspect.util.collector import no_full_collections
 from tfx_inspect.util.limits import MAX_LISTED_FAULTS
 from tfx_inspect.util.threads import MAX_WORKERS
 
@@ -51,8 +52,10 @@ _STEPS_A_CELL = 4
 
 # Summaries hold their faults, so they list fewer than `verify` does.
 _LISTED_FAULTS = 100
+_WIDE_UNITS = 32
 
 
+@no_full_collections()
 def scan_source(
     source: Source,
     options: Options,
@@ -118,13 +121,15 @@ def _with_expressions(selection: Selection, options: Options, known: KnownShapes
 
 
 def _inspection_pass(selection: Selection, config: ScanConfig, make: Callable[[], A]) -> Pass[A]:
+    """Wide data gets larger batches and units, since each costs some work for every feature."""
     return Pass(
         "Inspecting",
         selection,
         partial(_for_any_split, make),
         MAX_LISTED_FAULTS if config.exact else _LISTED_FAULTS,
-        chunk_bytes=3 * CHUNK_BYTES if config.wide else CHUNK_BYTES,
+        chunk_bytes=CHUNK_BYTES * (min(8, 3 + config.features // 2000) if config.wide else 1),
         max_workers=1 if config.wide else MAX_WORKERS,  # More would fight for the GIL.
+        unit_scale=_WIDE_UNITS if config.wide else 1,
     )
 
 

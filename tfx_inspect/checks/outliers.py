@@ -52,8 +52,9 @@ def _of_feature(feature: FeatureAcrossSplits, chance: float) -> Iterator[Recount
         return
     values, weights = points.values.astype(np.float64), points.weights
     markers = numeric_markers(feature)  # They have a finding of their own.
-    kept = ~np.isin(values, markers)
-    values, weights, few = values[kept], weights[kept], max(1, _FEW * records)
+    if markers:
+        values, weights = values[kept := ~np.isin(values, markers)], weights[kept]
+    few = max(1, _FEW * records)
     above = _beyond_the_tail(values, weights, few, chance)
     below = _beyond_the_tail(-values[::-1], weights[::-1], few, chance)
     negative = _odd_negatives(values, weights, few)
@@ -88,12 +89,14 @@ def _beyond_the_tail(values: np.ndarray, weights: np.ndarray, few: float, chance
     is the trimmed Hill estimate, which the next values give. Lighter tails leave smaller gaps.
     """
     quartile, median = Points(values, weights).at(np.array([0.25, 0.5]))
-    total = float(weights.sum())
+    first = values.searchsorted(median, "right")
+    total, values, weights = float(weights.sum()), values[first:][::-1], weights[first:][::-1]
+    times, running = (values[:-1] - median) / (values[1:] - median), weights.cumsum()
+    if not np.count_nonzero(times > _TIMES):
+        return 0
     length = min(max(_TAIL_SHARE * total, _SHORTEST_TAIL), _LONGEST_TAIL)
-    values, weights = values[values > median][::-1], weights[values > median][::-1]
     # Measured from the median, the short tail of a small set would look heavy.
-    logs, running = np.log(values - quartile), np.cumsum(weights)
-    times = (values[:-1] - median) / (values[1:] - median)
+    logs = np.log(values - quartile)
     allowed = np.maximum(few, np.minimum(few * times / 10, min(10 * few, _MOST * total)))
     for at in np.flatnonzero((times > _TIMES) & (running[:-1] <= allowed))[::-1].tolist():
         end = min(int(np.searchsorted(running, running[at] + length)), len(logs) - 1)

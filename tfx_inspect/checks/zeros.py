@@ -6,7 +6,7 @@ TFX's Parquet ExampleGen does that: whatever is false in Python becomes a featur
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from tfx_inspect.checks.base import Check, Observation, observe
 from tfx_inspect.checks.masks import lacking
 from tfx_inspect.profile.across import FeatureAcrossSplits, total
 from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import combined
+from tfx_inspect.sketches.hits import RecordHits, combined
 
 _MIN_VALUES = 20
 
@@ -23,7 +23,7 @@ def _lost_zeros(scan: Scan) -> Iterator[Observation]:
     numeric = [f for f in scan.features if not f.is_list and not f.sequence and f.numbers()]
     with_zeros = {f.name for f in numeric if any(n.zeros for n in f.numbers().values())}
     all_gaps = {f.name: f.gather(lambda p: combined((p.lacking, p.empty))) for f in numeric}
-    patterns = Counter(map(repr, all_gaps.values()))
+    patterns = Counter(map(_pattern, all_gaps.values()))
     for feature in numeric:
         gaps = all_gaps[feature.name]
         if not gaps or feature.name in with_zeros or feature.is_id:
@@ -33,7 +33,7 @@ def _lost_zeros(scan: Scan) -> Iterator[Observation]:
             continue
         no_kind = total(feature.gather(lambda profile: profile.no_kind)) == total(gaps)
         # Features that are missing together were not measured.
-        alone = patterns[repr(gaps)] == 1
+        alone = patterns[_pattern(gaps)] == 1
         if not _expects_zeros(feature, total(gaps), on_a_hint=no_kind and alone and not with_zeros):
             continue
         detail = f"{feature.quoted} is never 0, and has no value in {feature.how_many(gaps)}."
@@ -43,6 +43,10 @@ def _lost_zeros(scan: Scan) -> Iterator[Observation]:
         )
         mask = lacking((feature.name, False), or_empty=True)
         yield from observe(feature, gaps, detail, advice, "warning" if no_kind else "info", mask)
+
+
+def _pattern(gaps: dict[str, RecordHits]) -> Hashable:
+    return tuple((split, hits.count, *hits.ids) for split, hits in gaps.items())
 
 
 def _expects_zeros(feature: FeatureAcrossSplits, gaps: int, on_a_hint: bool) -> bool:

@@ -11,7 +11,7 @@ from tfx_inspect.engine.passes import Pass, run_pass
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.options.declarations import OVERRIDES, Options
 from tfx_inspect.profile.late import LateRecords, with_late_records
-from tfx_inspect.profile.presample import Presample, take_presample
+from tfx_inspect.profile.presample import PRESAMPLE_BYTES, Presample, take_presample
 from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes, shown_names
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.example import Example
@@ -57,6 +57,12 @@ class FirstRecords:
         """Whether an option or a companion file may give some feature a kind."""
         given = any(getattr(self.options, name) for name in OVERRIDES)
         return given or self._presample.companions.any_describes()
+
+    def free_if_large(self) -> None:
+        """If huge records swelled the presample, learns all that it tells and then frees it."""
+        if sum(int(batch.sizes.sum()) for batch in self._presample.batches) > 4 * PRESAMPLE_BYTES:
+            _ = self.complete, self.shapes, self.kinds, self.known_sizes, self.may_be_described
+            del self._presample
 
     def is_surprise(self, example: Example, name: str) -> bool:
         """Whether the first records show nothing like this record's value of the feature."""

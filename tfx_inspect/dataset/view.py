@@ -190,7 +190,9 @@ class View:
     def records(self, progress: Progress = no_progress) -> Iterator[StoredRecord]:
         if self.held is not None:
             return iter(self.held)
-        return chain.from_iterable(run.records() for run in self.runs(progress))
+        bare = replace(self.selection, columns=())  # Each record is parsed for itself.
+        runs = replayed(bare, lambda: self._stream(bare, progress).runs())
+        return chain.from_iterable(run.records() for run in runs)
 
     def runs(self, progress: Progress = no_progress) -> Iterator[Run]:
         """The records in the files, whether or not any are held."""

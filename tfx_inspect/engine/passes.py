@@ -64,6 +64,7 @@ class Pass(Generic[A]):
     listed_faults: int = MAX_LISTED_FAULTS  # In each part.
     chunk_bytes: int = CHUNK_BYTES
     max_workers: int = MAX_WORKERS
+    unit_scale: int = 1  # Above 1 for summaries that take long to finish and to merge.
 
     def summarise(self, unit: Unit, progress: Progress = no_progress) -> Summary[A]:
         """Reads one unit. Inflating, decoding and accumulating each have a thread."""
@@ -106,7 +107,7 @@ def _run_whole(work: Pass[A], runner: Runner) -> dict[str, Summary[A]]:
     selection = work.selection
     by_index = any(each.by_index for each in (*selection.filters, *selection.masks))
     for cut_files in (not by_index, False):
-        units = units_of(selection.source, selection.max_record_bytes, cut_files)
+        units = units_of(selection.source, selection.max_record_bytes, cut_files, work.unit_scale)
         with progress_bar(work.action, selection.size) as progress:
             summaries = runner(work, units, progress)
         if not any(log.cut_badly for summary in summaries.values() for log in summary.logs):

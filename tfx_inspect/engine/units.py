@@ -37,12 +37,17 @@ class Unit:
         return sum(part.size for part in self.parts)
 
 
-def units_of(source: Source, max_record_bytes: int, cut_files: bool) -> list[Unit]:
-    """The units of every split, in order. An empty split has one empty unit."""
+def units_of(source: Source, max_record_bytes: int, cut_files: bool, scale: int = 1) -> list[Unit]:
+    """The units of every split, in order. An empty split has one empty unit.
+
+    Small files share a unit of `scale` times the usual size.
+    """
     return [
         Unit(name, position, parts)
         for name, split in source.splits.items()
-        for position, parts in enumerate(_grouped(parts_of(split, max_record_bytes, cut_files)))
+        for position, parts in enumerate(
+            _grouped(parts_of(split, max_record_bytes, cut_files), scale)
+        )
     ]
 
 
@@ -90,11 +95,11 @@ def stable_positions(batch: Batch, logs: Mapping[int, PartLog]) -> np.ndarray | 
     return positions
 
 
-def _grouped(parts: list[Part]) -> list[tuple[Part, ...]]:
+def _grouped(parts: list[Part], scale: int) -> list[tuple[Part, ...]]:
     groups: list[list[Part]] = [[]]
     size = 0
     for part in parts:
-        if groups[-1] and (size + part.size > UNIT_BYTES or len(groups[-1]) == UNIT_FILES):
+        if groups[-1] and (size + part.size > scale * UNIT_BYTES or len(groups[-1]) == UNIT_FILES):
             groups.append([])
             size = 0
         groups[-1].append(part)

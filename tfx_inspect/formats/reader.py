@@ -53,27 +53,34 @@ def read_part(
     log: PartLog, progress: Progress = no_progress, chunk_bytes: int = CHUNK_BYTES
 ) -> Generator[Chunk | Batch, None, None]:
     """A part's records as its format gives them: checked, and still serialized if stored so."""
+    for kind, run in groupby(_items_of(log, progress, chunk_bytes), type):
+        items: Iterator[Any] = run
+        try:
+            yield from _with_mode(gathered(items, chunk_bytes), log) if kind is Chunk else items
+        except MemoryError:
+            raise out_of_memory(log.part.file.path) from None
+    log.finished = True
+
+
+def _items_of(log: PartLog, progress: Progress, chunk_bytes: int) -> Iterator[Chunk | Batch]:
     file = log.part.file
     if file.special:
         log.framing.add(Fault(file.path, None, None, *_SPECIAL_FILES[file.special]))
-        log.finished = True
         return
     try:
         with open_data(file) as stream:
             head = stream.read(HEAD_BYTES)
             log.format = found = format_of(head, log.part)
-            items: Iterator[Any] = found.read(stream, head, log, progress, chunk_bytes)
-            for kind, run in groupby(_up_to(items, log.part.last_index), type):
-                yield from _with_mode(gathered(run, chunk_bytes), log) if kind is Chunk else run  # noqa: B031
+            items = found.read(stream, head, log, progress, chunk_bytes)
+            yield from _up_to(items, log.part.last_index)
     except MemoryError:
         raise out_of_memory(file.path) from None
-    log.finished = True
 
 
 def foreign_fault(file: DataFile, any_format: bool = False) -> Fault | None:
     """What the file is, if it is not a record file."""
     log = PartLog.of(Part(0, file, opaque=True, any_format=any_format))
-    next(read_part(log, chunk_bytes=HEAD_BYTES), None)
+    next(_items_of(log, no_progress, HEAD_BYTES), None)
     return next((fault for fault in log.faults if fault.index is None), None)
 
 

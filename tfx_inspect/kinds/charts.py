@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import functools
 import math
+import operator
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -44,8 +45,8 @@ def number_chart(measure: str, splits: Mapping[str, NumberProfile]) -> Charted:
         and (every.values.dtype.kind == "i" or every.weights.mean() > 1.5)
     ):
         return _few_numbers(every.values, points)
-    edges = round_edges(_printed(every))
-    bars = {name: _binned(_printed(each), edges) for name, each in points.items()}
+    edges = round_edges(printed := _printed(every))
+    bars = {n: _binned(printed if p is every else _printed(p), edges) for n, p in points.items()}
     return Chart(measure, edges.tolist()), bars
 
 
@@ -83,7 +84,8 @@ def category_text(value: bytes) -> str:
 
 
 def number_texts(values: np.ndarray) -> list[str]:
-    return list(map(stored_text, values.tolist()))
+    """As `stored_text`, for finite numbers."""
+    return list(map(repr, as_printed(values).tolist()))
 
 
 def _few_numbers(values: np.ndarray, splits: Mapping[str, Points]) -> Charted:
@@ -96,13 +98,15 @@ def _few_numbers(values: np.ndarray, splits: Mapping[str, Points]) -> Charted:
 
 def _printed(points: Points) -> Points:
     """A value is binned as it prints: the float32 nearest to 2.8 is just below the edge 2.8."""
-    return replace(points, values=as_printed(points.values))
+    return Points(as_printed(points.values), points.weights, points.exact)
 
 
 def _binned(points: Points, edges: np.ndarray) -> Bars:
-    running = points.count_below(edges)
-    running[-1] = points.count_below(edges[-1:], inclusive=True)[0]
-    below, *counts, above = _whole(np.diff(np.rint([0, *running, points.total])))
+    ends = points.values.searchsorted(edges)
+    ends[-1] = points.values.searchsorted(edges[-1], "right")
+    running = np.concatenate(([0], np.rint(points.weights.cumsum()))).astype(np.int64)
+    totals = [0, *running[ends].tolist(), int(running[-1])]
+    below, *counts, above = map(operator.sub, totals[1:], totals)
     return Bars(counts, below, above, not points.exact)
 
 

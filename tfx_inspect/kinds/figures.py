@@ -41,7 +41,7 @@ def string_frequencies(counter: ValueCounter, limit: int) -> Frequencies:
 def number_frequencies(numbers: NumberProfile, limit: int) -> Frequencies | None:
     if not numbers.count or not (points := numbers.points()).exact:
         return None
-    rows = np.argsort(-points.weights, kind="stable")[:limit]
+    rows = (-points.weights).argsort(kind="stable")[:limit]
     top = zip(
         number_texts(points.values[rows]), points.weights[rows].astype(int).tolist(), strict=True
     )

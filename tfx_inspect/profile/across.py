@@ -63,8 +63,11 @@ class FeatureAcrossSplits:
         return clipped(self.role.class_list.text(value)) if self.role.class_list else value
 
     def numbers(self) -> dict[str, NumberProfile]:
-        found = {split: profile.main_numbers for split, profile in self.splits.items()}
-        return {split: numbers for split, numbers in found.items() if numbers is not None}
+        return self._numbers
+
+    @cached_property
+    def _numbers(self) -> dict[str, NumberProfile]:
+        return {split: n for split, profile in self.splits.items() if (n := profile.main_numbers)}
 
     @cached_property
     def points(self) -> Points | None:

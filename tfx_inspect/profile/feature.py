@@ -16,6 +16,7 @@ from tfx_inspect.sketches.hits import RecordHits, Tally, combined
 from tfx_inspect.sketches.numbers import NumberProfile
 
 MAX_CLASSES = 4096
+_FEW_RECORDS = 4096
 
 
 @dataclass
@@ -39,9 +40,26 @@ class FeatureProfile:
     numbers: dict[ValueKind, NumberProfile] = field(default_factory=dict)
     strings: StringProfile | None = None
     classes: ValueCounter | None = None  # A numeric label's values, as doubles.
+    # Wide data has few records in a batch, so its plain columns wait to be taken as one.
+    _waiting: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
 
     def add(self, column: Column, ids: np.ndarray) -> np.ndarray | None:
         """Takes the batch's record ids. For bytes, returns each value's hash."""
+        waits = len(ids) < _FEW_RECORDS and column.is_plain(len(ids))
+        if self._waiting and not (waits and column.values.dtype == self._waiting[0][0].dtype):
+            self._add_waiting()
+        if not waits:
+            return self._add(column, ids)
+        self._waiting.append((column.values, ids))
+        return None
+
+    def _add_waiting(self) -> None:
+        values, ids = map(np.concatenate, zip(*self._waiting, strict=True))
+        kind: ValueKind = "float" if values.dtype.kind == "f" else "int"
+        ends, self._waiting = counting_up(len(ids) + 1), []
+        self._add(Column(self.name, kind, False, ends[:-1], ends, values, single=True), ids)
+
+    def _add(self, column: Column, ids: np.ndarray) -> np.ndarray | None:
         entry_ids = ids if len(column.rows) == len(ids) and not self.sequence else ids[column.rows]
         self.shape.add(column)
         if not self.sequence:
@@ -79,6 +97,8 @@ class FeatureProfile:
 
     def flush(self) -> None:
         """Frees the batches that wait to be counted."""
+        if self._waiting:
+            self._add_waiting()
         for waiting in (self._counts, *self.numbers.values(), self.strings, self.classes):
             if waiting is not None:
                 waiting.flush()
@@ -117,11 +137,13 @@ class FeatureProfile:
     @property
     def kind(self) -> ValueKind | None:
         """The commonest kind."""
-        return max(sorted(self.kinds), key=lambda kind: self.kinds[kind].count, default=None)
+        if len(self.kinds) < 2:
+            return next(iter(self.kinds), None)
+        return max(sorted(self.kinds), key=lambda kind: self.kinds[kind].count)
 
     @property
     def main_numbers(self) -> NumberProfile | None:
-        return self.numbers.get(self.kind) if self.kind else None
+        return self.numbers.get(kind) if (kind := self.kind) else None
 
     @property
     def main_strings(self) -> StringProfile | None:

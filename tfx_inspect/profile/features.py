@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 import numpy as np
 
 from tfx_inspect.engine.passes import Accumulator
@@ -112,16 +114,19 @@ class FeatureProfiles(Accumulator):
         return self.features[key]
 
     def _add_absences(self, batch: Batch, here: RecordHits) -> None:
-        for (name, sequence), feature in self.features.items():
-            rows = [c.rows for c in batch.columns_named(name) if not c.sequence and not sequence]
-            if sequence and name in batch.steps:
-                rows = [batch.steps[name].rows]
-            lacking = len(batch) - sum(map(len, rows))
-            if not lacking:
+        rows_of: dict[FeatureKey, list[np.ndarray]] = defaultdict(list)
+        for column in batch.columns:
+            if not column.sequence:
+                rows_of[column.name, False].append(column.rows)
+        rows_of |= {(name, True): [steps.rows] for name, steps in batch.steps.items()}
+        for key, feature in self.features.items():
+            rows = rows_of.get(key, ())
+            if not (lacking := here.count - sum(map(len, rows))):
                 continue
             if not rows or len(feature.absent.ids) == MAX_HIT_IDS:
                 feature.absent.merge(RecordHits(lacking, [] if rows else here.ids))
             else:
                 absent = np.ones(len(batch), bool)
-                absent[np.concatenate(rows)] = False
-                feature.absent.add(batch.ids[absent])
+                absent[rows[0] if len(rows) == 1 else np.concatenate(rows)] = False
+                firsts = batch.ids[absent.nonzero()[0][:MAX_HIT_IDS]].tolist()
+                feature.absent.merge(RecordHits(lacking, firsts))

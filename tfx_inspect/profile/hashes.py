@@ -10,7 +10,7 @@ import numpy as np
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, counting_up
-from tfx_inspect.sketches.fingerprints import entry_hashes, step_hashes
+from tfx_inspect.sketches.fingerprints import entry_hashes, plain_hashes, step_hashes
 
 
 class Identity(NamedTuple):
@@ -45,6 +45,7 @@ class BatchHashes:
         self._whole = np.zeros(records, np.uint64)
         self._hashes = {name: np.zeros(records, np.uint64) for name in names}
         self._sizes = {name: np.zeros(records) for name in names}
+        self._plain: list[Column] = []  # They wait, to be hashed in one call.
 
     @classmethod
     def of(cls, batch: Batch, identity: Identity) -> BatchHashes:
@@ -58,6 +59,9 @@ class BatchHashes:
 
     def add(self, column: Column, value_hashes: np.ndarray | None = None) -> None:
         """`value_hashes` has that of each string, where they are at hand."""
+        if column.is_plain(len(self._whole)) and column.name not in self._hashes:
+            self._plain.append(column)
+            return
         if column.kind == "bytes" and value_hashes is None:
             value_hashes = kernels.hash_runs(column.values.data, column.values.offsets)
         self._add(column.name, *entry_hashes(column, value_hashes))
@@ -70,6 +74,9 @@ class BatchHashes:
 
     def for_identity(self, identity: Identity) -> tuple[np.ndarray, np.ndarray]:
         """The rows that can be compared, and their hashes."""
+        if self._plain:
+            self._whole += plain_hashes(self._plain)
+            self._plain = []
         if identity == EVERYTHING:
             return counting_up(len(self._whole)), self._whole
         named = sum((self._hashes[name] for name in identity.names), np.zeros_like(self._whole))

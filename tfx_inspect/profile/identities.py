@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -97,7 +98,7 @@ def _may_name_rows(column: Column) -> bool:
     # A small float that is named like a time is a duration, and so a measurement.
     if named_like_a_time(name) and (column.kind == "int" or abs(first[0]) > 1e8):
         return True
-    return len(first) >= _MIN_RECORDS and bool((np.diff(first.astype(float)) == 1).all())
+    return len(first) >= _MIN_RECORDS and all(b - a == 1 for a, b in pairwise(map(float, first)))
 
 
 def _is_unique(splits: list[list[Column]]) -> bool:

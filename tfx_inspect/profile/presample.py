@@ -86,14 +86,17 @@ class Presample:
         largest: dict[str, int] = defaultdict(int)
         filled: Counter[str] = Counter()
         for column in (column for batch in self.batches for column in batch.columns):
+            if column.single and column.kind != "bytes":
+                filled[column.name] += len(column.rows)
+                continue
             sizes = entry_sizes(column)
             largest[column.name] = max(largest[column.name], int(sizes.max()))
             filled[column.name] += int(np.count_nonzero(sizes))
         enough = max(1, min(_ENOUGH_VALUES, self.shapes.records))
         return {
-            name: max(LARGE_VALUE - 1, _SURPRISING * size)
-            for name, size in largest.items()
-            if filled[name] >= enough
+            name: max(LARGE_VALUE - 1, _SURPRISING * largest[name])
+            for name, count in filled.items()
+            if count >= enough
         }
 
 

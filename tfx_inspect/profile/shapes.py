@@ -46,7 +46,8 @@ class Shape:
         lengths = (
             (1, 1) if column.single else (int(column.lengths.min()), int(column.lengths.max()))
         )
-        self.merge(Shape({column.kind}, len(column.rows), 0, *lengths))
+        self._add_lists(len(column.rows), *lengths)
+        self.kinds.add(column.kind)
         self.doubles |= column.kind == "float" and column.values.itemsize == 8
         self.has_empty_strings |= column.kind == "bytes" and not column.values.lengths.all()
         if look_at_bytes and column.kind == "bytes":
@@ -56,11 +57,8 @@ class Shape:
             self.not_utf8 |= bool((traits == kernels.INVALID).any())
 
     def merge(self, other: Shape) -> None:
-        if other.lists:
-            self.shortest = min(self.shortest, other.shortest) if self.lists else other.shortest
-            self.longest = max(self.longest, other.longest)
+        self._add_lists(other.lists, other.shortest, other.longest)
         self.kinds |= other.kinds
-        self.lists += other.lists
         self.without_kind += other.without_kind
         self.records += other.records
         self.strings += other.strings
@@ -68,6 +66,12 @@ class Shape:
         self.not_utf8 |= other.not_utf8
         self.has_empty_strings |= other.has_empty_strings
         self.doubles |= other.doubles
+
+    def _add_lists(self, count: int, shortest: int, longest: int) -> None:
+        if count:
+            self.shortest = min(self.shortest, shortest) if self.lists else shortest
+            self.longest = max(self.longest, longest)
+            self.lists += count
 
     @property
     def binary(self) -> bool:

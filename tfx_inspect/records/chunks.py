@@ -58,7 +58,8 @@ class Chunk:
         return self.payload(int(np.argmax(self.sizes > 0)))
 
     def example(self, row: int) -> Example | None:
-        return parse_as(self.payload(row), self.mode)
+        uncopied = np.frombuffer(self.data, np.uint8, self.sizes[row], self.starts[row])
+        return parse_as(uncopied, self.mode)
 
     def take(self, rows: np.ndarray | slice) -> Chunk:
         arrays = (self.starts, self.sizes, self.ids, self.offsets)

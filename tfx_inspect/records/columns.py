@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 
 _COUNTING = np.arange(1 << 17, dtype=np.int64)
-_COUNTING.flags.writeable = False
+_ONES = np.ones(len(_COUNTING), np.int64)
+_COUNTING.flags.writeable = _ONES.flags.writeable = False
 
 
 def counting_up(count: int) -> np.ndarray:
@@ -113,9 +114,19 @@ class Column:
     values: Any  # Strings for bytes, else a NumPy array.
     single: bool = False  # True only if every entry has exactly one value.
 
-    @cached_property
+    @property
     def lengths(self) -> np.ndarray:
+        is_shared = self.single and len(self.rows) <= len(_ONES)
+        return _ONES[: len(self.rows)] if is_shared else self._lengths
+
+    @cached_property
+    def _lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
+
+    def is_plain(self, records: int) -> bool:
+        """Whether it has one number for each record of its batch, as most columns do."""
+        is_full = self.single and len(self.rows) == records
+        return is_full and self.kind in ("int", "float") and not self.sequence
 
     def rows_of(self, positions: np.ndarray | int) -> np.ndarray:
         """The record position of each value position."""

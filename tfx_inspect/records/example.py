@@ -8,8 +8,13 @@ from functools import partial
 from itertools import repeat
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from tfx_inspect.records import kernels
 from tfx_inspect.records.messages import message_classes
+
+# A serialized record, or a view of one in a larger buffer.
+Payload = bytes | np.ndarray
 
 ValueKind = Literal["bytes", "float", "int"]
 KINDS: tuple[ValueKind | None, ...] = (None, "bytes", "float", "int")  # By their field numbers.
@@ -66,11 +71,11 @@ def is_escaped(name: str) -> bool:
     return "\\x" in name and key_of(name) != name.encode()
 
 
-def parse_example(payload: bytes, with_lists: bool = True) -> Example | None:
+def parse_example(payload: Payload, with_lists: bool = True) -> Example | None:
     """The content of a serialized Example or SequenceExample, or None if it does not parse."""
     entries = kernels.backend().parse(payload, with_lists) if kernels.is_native() else None
     if entries is None:
-        return parse_with_protobuf(payload, with_lists)
+        return parse_with_protobuf(bytes(payload), with_lists)
     example = Example({})
     for key, sequence, number, lists in entries:
         if sequence:

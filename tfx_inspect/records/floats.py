@@ -38,9 +38,9 @@ def printed_float(value: float) -> float:
 
 def _widened(values: np.ndarray) -> np.ndarray:
     doubles = kernels.shortest_doubles(values)
-    in_doubt = np.flatnonzero(np.isnan(doubles) & ~np.isnan(values))
-    if not len(in_doubt):
+    if not np.count_nonzero(is_nan := np.isnan(doubles)):
         return doubles
+    in_doubt = np.flatnonzero(is_nan & ~np.isnan(values))
     doubles = doubles.copy()
     if len(in_doubt) < _WORTH_ARROW:
         doubles[in_doubt] = [float(float_text(value)) for value in values[in_doubt].tolist()]

@@ -22,6 +22,7 @@ CELL_INTEGER, CELL_DECIMAL, CELL_LONG, CELL_ANY = 1, 2, 4, 8
 
 _RADIX_SORT_FROM = 2048
 _TYPES = {"f": np.float32, "d": np.float64, "q": np.int64, "Q": np.uint64}
+_LETTERS = {np.dtype(dtype): letter for letter, dtype in _TYPES.items()}
 
 
 @functools.cache
@@ -69,6 +70,12 @@ def hash_runs(data: bytes | np.ndarray, offsets: np.ndarray, seed: int = 0) -> n
     return np.frombuffer(backend().hash_runs(data, offsets, width, seed), np.uint64)
 
 
+def summed_hashes(columns: list[np.ndarray], seeds: list[int]) -> np.ndarray:
+    """For each row of these equally long arrays of numbers, the sum of each item's `hash_runs`."""
+    seeded = np.array(seeds, np.uint64)
+    return np.frombuffer(backend().summed_hashes(columns, seeded, len(columns[0])), np.uint64)
+
+
 def string_traits(data: bytes, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each string's trait, and its length in characters."""
     traits, characters = backend().string_traits(data, offsets)
@@ -92,6 +99,17 @@ def group_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each key's group, numbered by first appearance, and where each group first appears."""
     codes, firsts = backend().group_keys(np.require(keys, requirements=["C", "A"]))
     return np.frombuffer(codes, np.int32), _int64(firsts)
+
+
+def count_codes(codes: np.ndarray, size: int) -> np.ndarray:
+    """`np.bincount` for int32 codes, which NumPy would first copy, and with the GIL held."""
+    return _int64(backend().count_codes(np.ascontiguousarray(codes, np.int32), size))
+
+
+def look_up(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """`table[codes]` for a table of uint32 and int32 codes, likewise."""
+    arrays = np.ascontiguousarray(table, np.uint32), np.ascontiguousarray(codes, np.int32)
+    return np.frombuffer(backend().look_up(*arrays), np.uint32)
 
 
 class Words(NamedTuple):
@@ -120,11 +138,9 @@ def sorted_values(values: np.ndarray) -> np.ndarray:
 
 def count_equal(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values of ascending numbers, and their counts as doubles."""
-    (values, weights), count = backend().count_equal(*_typed(ordered))
-    found = (
-        np.frombuffer(values, _TYPES[_typed(ordered[:1])[1]], count),
-        np.frombuffer(weights, float, count),
-    )
+    ordered, letter = _typed(ordered)
+    (values, weights), count = backend().count_equal(ordered, letter)
+    found = np.frombuffer(values, ordered.dtype, count), np.frombuffer(weights, float, count)
     return found if 2 * count > len(ordered) else (found[0].copy(), found[1].copy())
 
 
@@ -188,9 +204,7 @@ def skim_csv(text: bytes, delimiter: int, header: bytes, known: bytes) -> Skimme
 
 def _typed(numbers: np.ndarray) -> tuple[np.ndarray, str]:
     """The numbers as the extension takes them, and the letter of their type."""
-    letter = {"f4": "f", "u8": "Q"}.get(
-        numbers.dtype.str[1:], "d" if numbers.dtype.kind == "f" else "q"
-    )
+    letter = _LETTERS.get(numbers.dtype) or ("d" if numbers.dtype.kind == "f" else "q")
     return np.ascontiguousarray(numbers, _TYPES[letter]), letter
 
 

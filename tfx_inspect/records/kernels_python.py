@@ -67,6 +67,21 @@ def hash_runs(data: Any, offsets: np.ndarray, width: int, seed: int) -> bytes:
     return b"".join(hashlib.blake2b(run, digest_size=8, salt=salt).digest() for run in runs)
 
 
+def summed_hashes(columns: list[np.ndarray], seeds: np.ndarray, rows: int) -> bytes:
+    total = np.zeros(rows, np.uint64)
+    for values, seed in zip(columns, seeds.tolist(), strict=True):
+        total += np.frombuffer(hash_runs(values, np.arange(rows + 1), values.itemsize, seed), "u8")
+    return total.tobytes()
+
+
+def count_codes(codes: np.ndarray, size: int) -> bytes:
+    return _packed(np.bincount(codes, minlength=size))
+
+
+def look_up(table: np.ndarray, codes: np.ndarray) -> bytes:
+    return table[codes].tobytes()
+
+
 def string_traits(data: bytes, offsets: np.ndarray) -> tuple[bytes, bytes]:
     pairs = [_traits(value) for value in _runs(data, offsets)]
     return bytes(trait for trait, _ in pairs), _packed([characters for _, characters in pairs])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tfx_inspect.util.printing import as_text, counted, float_text, visible
 
@@ -51,8 +51,11 @@ def payload_name(payload: bytes) -> str:
     return "other protobuf messages"
 
 
-def fields_of(data: bytes) -> list[Field] | None:
-    """The first fields of a protobuf message, or None if the bytes are not one."""
+def fields_of(data: Any) -> list[Field] | None:
+    """The first fields of a protobuf message, or None if the bytes are not one.
+
+    Given a memoryview, it gives views and copies nothing.
+    """
     fields: list[Field] = []
     at = 0
     try:

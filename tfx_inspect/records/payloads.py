@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from tfx_inspect.records.address import Address
-from tfx_inspect.records.example import Example, parse_example
+from tfx_inspect.records.example import Example, Payload, parse_example
 from tfx_inspect.records.outline import PREDICTION_LOGS, RANKING_LISTS, payload_name
 from tfx_inspect.records.predictions import prediction_example
 from tfx_inspect.records.ranking import ranking_example
@@ -40,9 +40,9 @@ def converted(payload: bytes, mode: Mode) -> bytes | None:
     return None if payload and not example else example
 
 
-def parse_as(payload: bytes, mode: Mode) -> Example | None:
+def parse_as(payload: Payload, mode: Mode) -> Example | None:
     if mode in CONVERTERS:
-        example = converted(payload, mode)
+        example = converted(bytes(payload), mode)
         return None if example is None else parse_example(example)
     return None if mode == "opaque" else parse_example(payload, with_lists=mode == "either")
 

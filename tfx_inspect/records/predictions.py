@@ -62,8 +62,8 @@ def prediction_example(payload: bytes) -> bytes | None:
 
 def is_classification(payload: bytes) -> bool:
     """Such a log also parses as a SequenceExample, but has a response where that has nothing."""
-    logs = [each.value for each in fields_of(payload) or () if each.number == 2]
-    fields = fields_of(logs[0]) if len(logs) == 1 and isinstance(logs[0], bytes) else None
+    logs = [each.value for each in fields_of(memoryview(payload)) or () if each.number == 2]
+    fields = fields_of(logs[0]) if len(logs) == 1 and not isinstance(logs[0], int) else None
     return [each.number for each in fields or ()] == [1, 2]
 
 

@@ -30,12 +30,14 @@ from tfx_inspect.report.rows import build_rows
 from tfx_inspect.sketches.sample import SAMPLE_BYTES
 from tfx_inspect.sources.source import Source, SplitFiles
 from tfx_inspect.storage.files import is_uri
+from tfx_inspect.util.collector import no_full_collections
 from tfx_inspect.util.printing import counted, size_text
 
 _KEPT_FAULTS = 200
 _DETAILED_FEATURES = 300
 
 
+@no_full_collections()
 def build_contents(scan: Scan, supplied: Iterable[Check] = (), with_rows: bool = True) -> Contents:
     """`supplied` are checks that need more than the scan. Each replaces the one with its code.
 

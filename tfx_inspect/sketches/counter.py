@@ -92,7 +92,7 @@ class ValueCounter:
                 np.int64
             )
         else:  # The usual case, with no weights to build for the new values.
-            counts += np.bincount(codes[bounds[1] :], minlength=len(firsts))
+            counts += kernels.count_codes(codes[bounds[1] :], len(firsts))
             counts += np.bincount(codes[: bounds[1]], tables[0].counts, len(firsts)).astype(
                 np.int64
             )

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import math
+import sys
 
 import numpy as np
 
 from tfx_inspect.sketches.quantiles import Points
 
 _BINS = 20
-_LARGEST = np.finfo(np.float64).max
+_LARGEST = sys.float_info.max
+_BULK_SHARES = np.array([[0.2, 0.8], [0.02, 0.98]])
 
 
 def round_edges(points: Points) -> np.ndarray:
@@ -18,21 +21,23 @@ def round_edges(points: Points) -> np.ndarray:
     spacing = _spacing(points)
     step = round_step(low, high, spacing)
 
-    def edge(index: int) -> float:
-        return float(f"{index * step:.14g}")
-
+    edge = functools.partial(_edge, step)
     first, last = round(low / step), round(high / step)
     first -= edge(first) > low
     # The last bin holds its upper edge too, unless that would put two values in one bin alone.
     last += edge(last) < high or last == first or (edge(last) == high and step <= spacing * 1.001)
-    return np.clip([edge(index) for index in range(first, last + 1)], -_LARGEST, _LARGEST)
+    return np.array(list(map(edge, range(first, last + 1))))
+
+
+@functools.lru_cache(maxsize=4096)  # Features of like size share their edges.
+def _edge(step: float, index: int) -> float:
+    return min(max(float(f"{index * step:.14g}"), -_LARGEST), _LARGEST)
 
 
 def bulk_of(points: Points) -> tuple[float, float]:
     """The lowest and the highest value that is no outlier."""
     inside = points.values
-    for share in (0.2, 0.02):
-        start, end = points.at(np.array([share, 1 - share])).astype(np.float64).tolist()
+    for start, end in points.at(_BULK_SHARES).astype(np.float64).tolist():
         if start < end:
             reach = 3 * (end - start)
             inside = inside[(inside >= start - reach) & (inside <= end + reach)]
@@ -49,12 +54,13 @@ def round_step(low: float, high: float, least: float = 0) -> float:
 
 def _spacing(points: Points) -> float:
     """1 for whole numbers, 0.1 for tenths and so on. Narrower bins would leave gaps."""
-    values = points.values.astype(np.float64)
-    if points.values.dtype.kind == "i" or np.all(np.floor(values) == values):
+    if points.values.dtype.kind == "i":
+        return 1.0
+    values = points.values.astype(np.float64, copy=False)
+    middle = values.item(len(values) // 2)
+    if middle.is_integer() and np.all(np.floor(values) == values):
         return 1.0
     for digits in range(1, 7) if max(-values[0], values[-1]) < 1e9 else ():
-        if round(middle := values[len(values) // 2].item(), digits) != middle:
-            continue
-        if np.all(np.round(values, digits) == values):
+        if round(middle, digits) == middle and np.all(np.round(values, digits) == values):
             return 10.0**-digits
     return 0.0

@@ -241,13 +241,23 @@ def _among(hashes: np.ndarray, ordered: np.ndarray) -> np.ndarray:
 
 def entry_hashes(column: Column, value_hashes: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """The rows that have the column, and a hash of its name and content in each."""
-    seed = zlib.crc32(f"{column.name}/{column.kind}/{column.sequence}".encode())
+    seed = _seed(column)
     values = column.values if value_hashes is None else value_hashes
     hashes = kernels.hash_runs(values, column.offsets, seed)
     if not column.sequence:
         return column.rows, hashes
     starts = np.flatnonzero(np.diff(column.rows, prepend=-1))
     return column.rows[starts], kernels.hash_runs(hashes, np.append(starts, len(hashes)), seed)
+
+
+def plain_hashes(columns: list[Column]) -> np.ndarray:
+    """The sum of the `entry_hashes` of plain columns."""
+    values = [np.ascontiguousarray(column.values) for column in columns]
+    return kernels.summed_hashes(values, list(map(_seed, columns)))
+
+
+def _seed(column: Column) -> int:
+    return zlib.crc32(f"{column.name}/{column.kind}/{column.sequence}".encode())
 
 
 def step_hashes(batch: Batch, name: str) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ MAX_HIT_IDS = 5
 Key = TypeVar("Key")
 
 
-@dataclass
+@dataclass(slots=True)
 class RecordHits:
     """How many records show something, and the lowest ids among them."""
 
@@ -32,7 +32,9 @@ class RecordHits:
 
     def merge(self, other: RecordHits) -> None:
         self.count += other.count
-        if other.ids and (len(self.ids) < MAX_HIT_IDS or other.ids[0] < self.ids[-1]):
+        if not self.ids:
+            self.ids = other.ids  # A list of ids is never changed in place.
+        elif other.ids and (len(self.ids) < MAX_HIT_IDS or other.ids[0] < self.ids[-1]):
             self.ids = sorted({*self.ids, *other.ids})[:MAX_HIT_IDS]
 
     def __bool__(self) -> bool:

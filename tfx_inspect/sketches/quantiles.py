@@ -59,13 +59,13 @@ class Points:
 
     def at(self, shares: np.ndarray) -> np.ndarray:
         """The values at these shares of the way through the sorted numbers."""
-        running = np.cumsum(self.weights)
-        positions = np.searchsorted(running, shares * running[-1], side="right")
-        return self.values[np.minimum(positions, len(running) - 1)]
+        running = self.weights.cumsum()
+        return self.values.take(running.searchsorted(shares * running[-1], "right"), mode="clip")
 
     def count_below(self, limits: np.ndarray, inclusive: bool = False) -> np.ndarray:
-        running = np.concatenate(([0.0], np.cumsum(self.weights)))
-        return running[np.searchsorted(self.values, limits, side="right" if inclusive else "left")]
+        running = np.zeros(len(self.weights) + 1)
+        self.weights.cumsum(out=running[1:])
+        return running[self.values.searchsorted(limits, "right" if inclusive else "left")]
 
 
 @dataclass

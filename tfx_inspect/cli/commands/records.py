@@ -129,6 +129,7 @@ def _print_records(
     from tfx_inspect.cli.views.records import records_view, splits_left_out
     from tfx_inspect.cli.views.terminal import show
 
+    data.first.free_if_large()
     if held := list(records):
         show(records_view(held, data.schema, data.source if data.is_narrowed else None))
         show(splits_left_out(held, list(data.source.splits)) if hint_at_splits else ())

@@ -29,6 +29,8 @@ _MIN_GUESSED_PIXELS = 64
 _MIN_DECLARED_PIXELS = 16
 _MIN_COMPARED_VALUES = 512
 _VALUES_TO_COMPARE = 1 << 16
+# Guessing takes many times a value's size in memory. This is over 4K video's frames in RGBA.
+_MAX_GUESSED_LENGTH = 1 << 25
 # How many times smoother an unusual order of pixels must be, to be believed.
 _PLANAR_MARGIN = 1.15
 _SWAPPED_MARGIN = 1.6
@@ -269,7 +271,10 @@ def is_picture(name: str, arrays: Arrays, channels_first: bool) -> bool:
 
 def _guess(name: str, layout: Layout, samples: list[StoredValue]) -> Layout | None:
     length, times = Counter(len(sample.value) for sample in samples).most_common(1)[0]
-    if length < _MIN_GUESSED_PIXELS or 3 * times < 2 * len(samples) or suggests_derived(name):
+    is_usual = 3 * times >= 2 * len(samples)
+    if not (is_usual and _MIN_GUESSED_PIXELS <= length <= _MAX_GUESSED_LENGTH) or suggests_derived(
+        name
+    ):
         return None
     samples = [sample for sample in samples if len(sample.value) == length]
     samples = samples[: max(3, _VALUES_TO_COMPARE // length)]

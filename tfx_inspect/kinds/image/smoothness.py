@@ -19,7 +19,9 @@ def comparable(numbers: np.ndarray) -> np.ndarray:
     """Finite float32 values, whose differences neither wrap nor overflow."""
     with np.errstate(invalid="ignore", over="ignore"):
         floats = numbers.real.astype(np.float32)
-        return np.where(np.abs(floats) < 1e30, floats, np.float32(0))
+        if numbers.dtype.kind in "fc":
+            floats[~((floats > -1e30) & (floats < 1e30))] = 0
+    return floats
 
 
 def difference(rows: np.ndarray, lag: int) -> float:
@@ -68,7 +70,8 @@ def _grid_score(rows: np.ndarray, width: int, beside: int) -> float:
 def likely_shape(rows: np.ndarray, square_only: bool) -> tuple[tuple[int, ...], bool] | None:
     """The shape that makes pictures of equally long arrays, and whether channels come first."""
     length = rows.shape[1]
-    spread = float(np.abs(rows - rows.mean()).mean())
+    some = rows.ravel()[:: rows.size // (128 * _PAIRS) // 6 * 6 + 1]
+    spread = float(np.abs(some - some.mean()).mean())
     beside = {step: difference(rows, step) for step in (1, 3, 4) if length % step == 0}
     if min(beside.values()) >= spread * 1.1:
         return None

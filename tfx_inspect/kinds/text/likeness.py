@@ -34,7 +34,7 @@ class Wording:
         bounds = column.offsets[np.append(firsts, len(column.rows))]
         hashes = kernels.hash_runs(counted.tokens.data, counted.tokens.offsets).astype(np.uint32)
         self.ids, self.tags = batch.ids[rows], tags[rows]
-        self.tokens = hashes.take(counted.sequence)
+        self.tokens = kernels.look_up(hashes, counted.sequence)
         self.offsets = offsets_of(counted.per_string)[bounds]
         self.sizes = np.diff(column.values.offsets[bounds])
 

@@ -39,37 +39,28 @@ def count_tokens(strings: Strings) -> TokenCounts:
     """What `tokenize` finds in each string, with all that is ASCII done in bulk."""
     words = kernels.split_words(strings.data, strings.offsets)
     distinct = Strings(words.data, words.offsets)
-    counts = np.bincount(words.codes, minlength=len(distinct))
+    counts = kernels.count_codes(words.codes, len(distinct))
     if words.data.isascii():
         return TokenCounts(distinct, counts, words.per_string, words.codes)
 
     wide = np.maximum.reduceat(np.frombuffer(words.data, np.uint8), words.offsets[:-1]) >= 0x80
-    plain, others = np.flatnonzero(~wide), np.flatnonzero(wide)
+    others = np.flatnonzero(wide)
     pieces = [tokenize(word.decode(errors="replace")) for word in distinct.take(others)]
-    tokens_in_word = np.ones(len(distinct), np.int64)
-    tokens_in_word[others] = [len(tokens) for tokens in pieces]
-    # Few words hold other than one token, so only those are looked for.
-    odd = (
-        np.flatnonzero((tokens_in_word != 1)[words.codes])
-        if any(len(p) != 1 for p in pieces)
-        else plain[:0]
-    )
-    strings_of_odd = np.searchsorted(offsets_of(words.per_string), odd, side="right") - 1
-    extra = np.bincount(strings_of_odd, tokens_in_word[words.codes[odd]] - 1, len(strings))
+    sizes = np.ones(len(distinct), np.int64)  # The tokens in each word.
+    sizes[others] = [len(tokens) for tokens in pieces]
     split = Strings.of([token.encode() for tokens in pieces for token in tokens])
-    first_token = np.empty(len(distinct), np.int32)
-    first_token[np.concatenate([plain, others])] = offsets_of(
-        tokens_in_word[np.concatenate([plain, others])]
-    )[:-1]
-    sequence = first_token[words.codes]
-    if len(odd):
-        sequence = _spelled_out(sequence, odd, tokens_in_word[words.codes[odd]])
-    return TokenCounts(
-        Strings.joined([distinct.take(plain), split]),
-        np.concatenate([counts[plain], np.repeat(counts[others], tokens_in_word[others])]),
-        words.per_string + extra.astype(np.int64),
-        sequence,
-    )
+    picks = np.repeat(np.arange(len(distinct)), sizes)
+    picks[np.repeat(wide, sizes)] = len(distinct) + np.arange(len(split))
+    tokens, counts = Strings.joined([distinct, split]).take(picks), np.repeat(counts, sizes)
+    if (sizes == 1).all():
+        return TokenCounts(tokens, counts, words.per_string, words.codes)
+
+    odd = np.flatnonzero((sizes != 1)[words.codes])
+    strings_of_odd = np.searchsorted(offsets_of(words.per_string), odd, side="right") - 1
+    extra = np.bincount(strings_of_odd, sizes[words.codes[odd]] - 1, len(strings))
+    firsts = offsets_of(sizes).astype(np.int32)[words.codes]
+    sequence = _spelled_out(firsts, odd, sizes[words.codes[odd]])
+    return TokenCounts(tokens, counts, words.per_string + extra.astype(np.int64), sequence)
 
 
 def _spelled_out(firsts: np.ndarray, odd: np.ndarray, sizes: np.ndarray) -> np.ndarray:

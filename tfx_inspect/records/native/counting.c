@@ -71,38 +71,45 @@ static inline uint8_t word_byte(uint8_t byte) {
     return (uint8_t)((byte | upper << 5) * (upper | other));
 }
 
+/* Where each word starts and ends. No branch depends on the text, so none is mispredicted. */
+static size_t find_edges(const uint8_t *folded, size_t size, uint32_t *edges) {
+    size_t count = 0;
+    bool was_inside = false;
+    for (size_t i = 0; i <= size; i++) {
+        bool inside = folded[i] != 0;
+        edges[count] = (uint32_t)i;
+        count += inside != was_inside;
+        was_inside = inside;
+    }
+    return count;
+}
+
 /* Adds the words of a text, and returns how many it has. */
 int64_t split_words(Words *words, Span text) {
     size_t size = span_size(text);
-    int64_t count = 0;
     bool is_new;
-    if (!vec_reserve(&words->scratch, size + 8)) return 0;
-    uint8_t *folded = words->scratch.data;
+    if (!vec_reserve(&words->scratch, 5 * size + 16)) return 0;
+    uint32_t *edges = (uint32_t *)words->scratch.data;
+    uint8_t *folded = (uint8_t *)(edges + size + 2);
     for (size_t i = 0; i < size; i++) folded[i] = word_byte(text.at[i]);
     memset(folded + size, 0, 8);
-    for (const uint8_t *at = folded, *end = folded + size; at < end; at++) {
-        if (!*at) continue;
-        /* Most words are under 8 bytes. Those are their own key, and need no loop. */
-        uint64_t key = load64(at);
-        uint64_t zeros = (key - 0x0101010101010101ULL) & ~key & 0x8080808080808080ULL;
-        size_t length;
-        if (zeros) {
-            uint64_t mask = ((zeros & (0 - zeros)) >> 7) - 1;
-            length = (size_t)((mask & 0x0101010101010101ULL) * 0x0101010101010101ULL >> 56);
-            key &= mask;
-        } else {
-            length = strlen((const char *)at);
-            key = hash_bytes(at, length, 0) | 1ULL << 63;
-        }
-        vec_push32(&words->codes, group_of(&words->groups, key, &is_new));
+    size_t count = find_edges(folded, size, edges) / 2;
+    if (!count || !vec_reserve(&words->codes, 4 * count)) return 0;
+    int32_t *codes = (int32_t *)(words->codes.data + words->codes.size);
+    words->codes.size += 4 * count;
+    for (size_t word = 0; word < count; word++) {
+        const uint8_t *at = folded + edges[2 * word];
+        size_t length = edges[2 * word + 1] - edges[2 * word];
+        /* A word of up to 8 bytes is its own key. No word starts with byte 0, as a hash does. */
+        uint64_t key = length <= 8 ? load64(at) & ~0ULL >> (64 - 8 * length)
+                                   : hash_bytes(at, length, 0) << 8;
+        codes[word] = group_of(&words->groups, key, &is_new);
         if (is_new) {
             vec_append(&words->text, at, length);
             vec_push64(&words->ends, (int64_t)words->text.size);
         }
-        at += length;
-        count++;
     }
-    return count;
+    return (int64_t)count;
 }
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };

@@ -121,7 +121,12 @@ static HOT_INLINE Name *enter_name(Decoder *decoder, Span key, bool sequence) {
     if (name && name->tail != tail) name = decoder->recent[place ^ 1];
     if (!name || name->head != head || name->tail != tail || name->sequence != sequence ||
         span_size(name->key) != size || (size > 16 && !name_is(name, key, sequence))) {
-        if (!(name = look_up_name(decoder, key.at, size, sequence))) return NULL;
+        /* Past the cache's size, it helps that records tend to have their keys in one order. */
+        name = decoder->previous ? decoder->previous->next : NULL;
+        if (!name || !name_is(name, key, sequence)) {
+            if (!(name = look_up_name(decoder, key.at, size, sequence))) return NULL;
+            if (decoder->previous) decoder->previous->next = name;
+        }
         if (decoder->recent[place]) decoder->recent[place ^ 1] = decoder->recent[place];
         decoder->recent[place] = name;
         name->head = head;
@@ -129,7 +134,7 @@ static HOT_INLINE Name *enter_name(Decoder *decoder, Span key, bool sequence) {
     }
     if (name->last_row == decoder->row) drop_row(name, decoder->row);
     name->last_row = decoder->row;
-    return name;
+    return decoder->previous = name;
 }
 
 static inline bool read_int(Span *in, Column *column) {

@@ -5,12 +5,14 @@
 
 #include "native.h"
 
-/* Before 3.13, only these two take the "#" formats. Later headers no longer choose them, so a
+/* Before 3.13, only these take the "#" formats. Later headers no longer choose them, so a
  * wheel built there would fail on the older Pythons that its tag promises. */
 #if PY_VERSION_HEX >= 0x030D0000
 PyAPI_FUNC(int) _PyArg_ParseTuple_SizeT(PyObject *, const char *, ...);
+PyAPI_FUNC(int) _PyArg_Parse_SizeT(PyObject *, const char *, ...);
 PyAPI_FUNC(PyObject *) _Py_BuildValue_SizeT(const char *, ...);
 #define PyArg_ParseTuple _PyArg_ParseTuple_SizeT
+#define PyArg_Parse _PyArg_Parse_SizeT
 #define Py_BuildValue _Py_BuildValue_SizeT
 #endif
 
@@ -404,6 +406,75 @@ static PyObject *py_hash_runs(PyObject *self, PyObject *args) {
     return result;
 }
 
+static PyObject *py_summed_hashes(PyObject *self, PyObject *args) {
+    PyObject *list;
+    Input seeds;
+    Py_ssize_t rows;
+    uint64_t *sums = NULL;
+    if (!PyArg_ParseTuple(args, "O!y#n", &PyList_Type, &list, INPUT(seeds), &rows)) return NULL;
+    Py_ssize_t count = PyList_Size(list);
+    if (count != seeds.size / 8 || !count || rows < 0 || rows > INT32_MAX)
+        return refuse("there must be a seed for each column");
+    Input *columns = malloc((size_t)count * sizeof *columns);
+    bool valid = columns || PyErr_NoMemory();
+    for (Py_ssize_t c = 0; valid && c < count; c++)
+        valid = PyArg_Parse(PyList_GetItem(list, c), "y#", INPUT(columns[c])) &&
+                (columns[c].size == rows * 4 || columns[c].size == rows * 8 ||
+                 refuse("each column must have a number for each row"));
+    PyObject *result = valid ? new_bytes((size_t)rows * 8, &sums) : NULL;
+    if (result) {
+        Py_BEGIN_ALLOW_THREADS
+        memset(sums, 0, (size_t)rows * 8);
+        for (Py_ssize_t c = 0; c < count; c++) {
+            const uint8_t *at = columns[c].at;
+            uint64_t seed = (uint64_t)item(seeds, c);
+            if (columns[c].size == rows * 4)
+                for (Py_ssize_t i = 0; i < rows; i++) sums[i] += hash_bytes(at + i * 4, 4, seed);
+            else
+                for (Py_ssize_t i = 0; i < rows; i++) sums[i] += hash_bytes(at + i * 8, 8, seed);
+        }
+        Py_END_ALLOW_THREADS
+    }
+    free(columns);
+    return result;
+}
+
+static bool codes_fit(Input codes, Py_ssize_t size) {
+    uint32_t highest = 0;
+    for (Py_ssize_t i = 0; i < codes.size / 4; i++)
+        if (load32(codes.at + i * 4) > highest) highest = load32(codes.at + i * 4);
+    return size >= 0 && size <= INT32_MAX && (codes.size < 4 || highest < size);
+}
+
+static PyObject *py_count_codes(PyObject *self, PyObject *args) {
+    Input codes;
+    Py_ssize_t size;
+    int64_t *counts = NULL;
+    if (!PyArg_ParseTuple(args, "y#n", INPUT(codes), &size)) return NULL;
+    if (!codes_fit(codes, size)) return refuse("a code is outside the table");
+    PyObject *result = new_bytes((size_t)size * 8, &counts);
+    if (!result) return NULL;
+    Py_BEGIN_ALLOW_THREADS
+    memset(counts, 0, (size_t)size * 8);
+    for (Py_ssize_t i = 0; i < codes.size / 4; i++) counts[load32(codes.at + i * 4)]++;
+    Py_END_ALLOW_THREADS
+    return result;
+}
+
+static PyObject *py_look_up(PyObject *self, PyObject *args) {
+    Input table, codes;
+    uint32_t *found = NULL;
+    if (!PyArg_ParseTuple(args, "y#y#", INPUT(table), INPUT(codes))) return NULL;
+    if (!codes_fit(codes, table.size / 4)) return refuse("a code is outside the table");
+    PyObject *result = new_bytes((size_t)(codes.size / 4 * 4), &found);
+    if (!result) return NULL;
+    Py_BEGIN_ALLOW_THREADS
+    for (Py_ssize_t i = 0; i < codes.size / 4; i++)
+        found[i] = load32(table.at + (size_t)load32(codes.at + i * 4) * 4);
+    Py_END_ALLOW_THREADS
+    return result;
+}
+
 static PyObject *py_string_traits(PyObject *self, PyObject *args) {
     Input data, offsets;
     uint8_t *traits = NULL;
@@ -557,7 +628,7 @@ static PyMethodDef methods[] = {
     METHOD(string_traits),  METHOD(take_strings), METHOD(texts),        METHOD(group_keys),
     METHOD(split_words),    METHOD(sort_floats),  METHOD(count_equal),  METHOD(weighted_moments),
     METHOD(find_landmarks), METHOD(thin_weights), METHOD(skim_csv),     METHOD(shortest_doubles),
-    {NULL, NULL, 0, NULL},
+    METHOD(summed_hashes),  METHOD(count_codes),  METHOD(look_up),      {NULL, NULL, 0, NULL},
 };
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, methods};

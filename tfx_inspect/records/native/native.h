@@ -111,6 +111,7 @@ typedef struct Name {
     bool sequence;
     bool unwanted; /* Its values are checked, but as a rule not stored, and never returned. */
     int32_t last_row;
+    struct Name *next; /* One that followed it in a record. */
     Column columns[KIND_COUNT];
     Vec step_rows, step_counts; /* int32 and int64, for a feature list */
 } Name;
@@ -120,7 +121,7 @@ enum { RECENT_BITS = 12 };
 typedef struct {
     bool with_lists, out_of_memory, too_many_names;
     size_t max_names, name_count, slot_count;
-    Name **slots, *recent[1 << RECENT_BITS];
+    Name **slots, *previous, *recent[1 << RECENT_BITS];
     int32_t row;
     const Span *wanted; /* The keys to return. NULL means all. */
     size_t wanted_count;
