@@ -20,7 +20,7 @@ _CLANG = ["clang", "-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-r
 def run_libfuzzer(folder, inputs, seed):
     """Half of the inputs meet each CRC path. Returns whether all passed, and how many ran."""
     program, corpus = folder / "harness", folder / "corpus"
-    sources = [source for source in _SOURCES if source.name != "module.c"]
+    sources = [source for source in _SOURCES if not source.name.startswith("module")]
     subprocess.run(
         [*_CLANG, "-fsanitize=fuzzer", "fuzz/harness.c", *sources, "-o", program], check=True
     )

@@ -46,6 +46,7 @@ class BeamRunner:
         if not self._name and not self._has("--direct_"):
             # In-memory workers are threads too. Unlike `multi_threading`, they open no port.
             extra = [f"--direct_num_workers={workers}"]
+            work = work.on_this_machine(units)
         with _without_advice_on_workers(), self._job() as job:
             return run_job(self._pipeline(extra), work, units, progress, job)
 

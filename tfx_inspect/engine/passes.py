@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -15,9 +16,10 @@ from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.formats.reader import CHUNK_BYTES
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.sources.source import Source
+from tfx_inspect.storage.files import is_uri
 from tfx_inspect.util.limits import MAX_LISTED_FAULTS
 from tfx_inspect.util.progress import Progress, no_progress, progress_bar
-from tfx_inspect.util.threads import MAX_WORKERS, ordered_map
+from tfx_inspect.util.threads import MAX_WORKERS, ordered_map, worker_count
 
 # Summaries merge in a tree whose shape depends only on the count of units: neighbours, in groups
 # of this many. So even rounding and sketch errors are the same on every runner.
@@ -65,15 +67,25 @@ class Pass(Generic[A]):
     chunk_bytes: int = CHUNK_BYTES
     max_workers: int = MAX_WORKERS
     unit_scale: int = 1  # Above 1 for summaries that take long to finish and to merge.
+    pipelined: bool = True  # Inflating, decoding and accumulating each have a thread.
 
     def summarise(self, unit: Unit, progress: Progress = no_progress) -> Summary[A]:
-        """Reads one unit. Inflating, decoding and accumulating each have a thread."""
+        """Reads one unit."""
         logs = [PartLog.of(part, self.listed_faults) for part in unit.parts]
         accumulator = self.start(unit.split)
-        for batch in self.selection.read(unit.split, logs, progress, self.chunk_bytes, True):
+        for batch in self.selection.read(
+            unit.split, logs, progress, self.chunk_bytes, self.pipelined
+        ):
             accumulator.add(batch)
         accumulator.seal()
         return Summary(accumulator, logs)
+
+    def on_this_machine(self, units: list[Unit]) -> Pass[A]:
+        """Not pipelined if local units keep every core busy, so that data stays in its cache."""
+        cores, sizes = worker_count(sys.maxsize), [unit.size for unit in units]
+        is_even = cores <= self.max_workers and sum(sizes) >= 0.9 * cores * max(sizes, default=0)
+        is_local = not any(is_uri(part.file.path) for unit in units for part in unit.parts)
+        return replace(self, pipelined=not (is_even and is_local))
 
     def for_workers(self) -> Pass[A]:
         """The pass without its list of files, which a worker gets unit by unit."""
@@ -88,7 +100,9 @@ Runner = Callable[[Pass[Any], list[Unit], Progress], dict[str, Summary[Any]]]
 def run_on_threads(work: Pass[A], units: list[Unit], progress: Progress) -> dict[str, Summary[A]]:
     """The `Runner` of the library and the command."""
     counts = Counter(unit.split for unit in units)
-    summaries = ordered_map(work.summarise, units, progress, work.max_workers)
+    summaries = ordered_map(
+        work.on_this_machine(units).summarise, units, progress, work.max_workers
+    )
     with contextlib.closing(summaries):
         return {name: merge_tree(islice(summaries, n), n) for name, n in counts.items()}
 

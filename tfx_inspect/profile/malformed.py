@@ -31,8 +31,9 @@ _FILE = re.compile(b"|".join(b"(%s)" % start for start in _SIGNATURES.values()),
 _STARTS_A_FILE = np.zeros(256, bool)
 _STARTS_A_FILE[list(b"\xff\x89GRf\x93")] = True
 
+_PRINT_ENDS = b"])>'\""
 _ENDS_A_PRINT = np.zeros(256, bool)
-_ENDS_A_PRINT[list(b"])>'\"")] = True
+_ENDS_A_PRINT[list(_PRINT_ENDS)] = True
 _REPR = re.compile(rb"b'[ -~]*'|b\"[ -~]*\"|<[\w.]+ .{0,200}at 0x[\dA-Fa-f]+>")
 _ARRAY = re.compile(rb"(?:array\(|tensor\(|tf\.Tensor\(\s*|<tf\.Tensor: [^\[]{0,200})?\[[\s\[]*")
 _ITEM = rb"(?:-?[\d.][\d.e+-]{0,30}|nan|-?inf|True|False)"
@@ -75,6 +76,8 @@ def _file_type(data: bytes) -> str | None:
 
 def _printed_values(column: Column) -> Iterator[tuple[Form, int]]:
     strings = column.values
+    if not any(end in strings.data for end in _PRINT_ENDS):
+        return
     long = np.flatnonzero(strings.lengths > len("b''"))
     lasts = np.frombuffer(strings.data, np.uint8)[strings.offsets[long + 1] - 1]
     suspects = long[_ENDS_A_PRINT[lasts]]

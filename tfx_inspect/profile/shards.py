@@ -9,7 +9,7 @@ import numpy as np
 
 from tfx_inspect.profile.shapes import FeatureKey
 from tfx_inspect.profile.table import table_of
-from tfx_inspect.records.batch import INDEX_BITS, Batch
+from tfx_inspect.records.batch import INDEX_BITS, Batch, part_and_index
 from tfx_inspect.sketches.hits import RecordHits
 
 # The sums that are kept over a file's sampled records. A count is that of a record's values.
@@ -41,8 +41,8 @@ class ShardProfile:
         self.complete = True
 
     def add(self, batch: Batch) -> None:
-        parts = batch.ids >> INDEX_BITS
-        starts = np.flatnonzero(np.diff(parts, prepend=-1))
+        first, last = (part_and_index(int(batch.ids[end]))[0] for end in (0, -1))
+        starts = np.unique(batch.ids.searchsorted(np.arange(first, last + 1) << INDEX_BITS))
         sizes = np.diff(starts, append=len(batch))
         # Multiples of the golden ratio spread evenly, and keep step with no pattern in the data.
         draws = (batch.ids.view(np.uint64) * _GOLDEN >> np.uint64(48)).view(np.int64)
@@ -55,7 +55,7 @@ class ShardProfile:
         lines = self._lines_of(table.keys)
         for at, sampled in enumerate(np.diff(firsts, append=len(rows)).tolist()):
             records = RecordHits.of(batch.ids[starts[at] : starts[at] + sizes[at]], distinct=True)
-            path = batch.origin.files[int(parts[starts[at]])]
+            path = batch.origin.files[part_and_index(records.ids[0])[0]]
             self._add_shard(path, Shard(records, sampled, sums[:, at]), lines)
 
     def merge(self, other: ShardProfile) -> None:

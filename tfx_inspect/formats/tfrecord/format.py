@@ -14,14 +14,15 @@ from tfx_inspect.formats.logs import Part, PartLog
 from tfx_inspect.formats.tfrecord.codecs import CODECS, decoded_pieces
 from tfx_inspect.formats.tfrecord.frames import HEADER, starts_with_record
 from tfx_inspect.formats.tfrecord.framing import Framer, NotRecordsError, check_start
-from tfx_inspect.formats.tfrecord.signatures import holds_records, stream_compression
+from tfx_inspect.formats.tfrecord.signatures import Compression, holds_records, stream_compression
 from tfx_inspect.formats.tfrecord.streams import inflated_pieces, plain_pieces
-from tfx_inspect.formats.tfrecord.window import Window
+from tfx_inspect.formats.tfrecord.window import FileWindow, Window
 from tfx_inspect.formats.tfrecord.writer import record_writer
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import record_id
 from tfx_inspect.records.chunks import Chunk
 from tfx_inspect.records.faults import Fault, FaultKind
+from tfx_inspect.storage.files import is_uri
 from tfx_inspect.util.progress import Progress
 
 COMPRESSION_TYPES = {"none": "", "gzip": "GZIP", "zlib": "ZLIB"}  # As TensorFlow names them.
@@ -49,15 +50,10 @@ class TFRecord(Format):
         compression = stream_compression(head)
         if not head and _NAMED_AS_GZIP.search(part.file.path):
             compression = "gzip"  # Even no records make a gzip header, so this file is cut.
-        if compression == "none":
-            pieces: Iterator = plain_pieces(stream, part.start, part.stop, chunk_bytes, progress)
-        elif compression in CODECS:
-            pieces = decoded_pieces(stream, compression, progress)
-        else:
-            pieces = inflated_pieces(stream, compression, progress)
+        window = _window(stream, compression, part, chunk_bytes, progress)
         log.compression = compression
         try:
-            yield from _framed(pieces, log, chunk_bytes)
+            yield from _framed(window, log)
         except NotRecordsError as error:
             log.format = log.compression = None
             log.framing.add(Fault(part.file.path, None, None, "not-tfrecord", str(error)))
@@ -88,13 +84,27 @@ class TFRecord(Format):
         return f"tf.data.TFRecordDataset(\n    {files},\n    compression_type={kind!r},\n)"
 
 
-def _framed(pieces: Iterator, log: PartLog, chunk_bytes: int) -> Iterator[Chunk]:
+def _window(
+    stream: BinaryIO, compression: Compression, part: Part, step: int, progress: Progress
+) -> Window:
+    pieces: Iterator
+    if compression in CODECS:
+        pieces = decoded_pieces(stream, compression, progress)
+    elif compression != "none":
+        pieces = inflated_pieces(stream, compression, progress)
+    elif is_uri(part.file.path):
+        pieces = plain_pieces(stream, part.start, part.stop, step, progress)
+    else:
+        return FileWindow(stream, part.start, part.stop or part.file.size, step, progress)
+    return Window(pieces, part.start, step)
+
+
+def _framed(window: Window, log: PartLog) -> Iterator[Chunk]:
     part = log.part
 
     def on_fault(kind: FaultKind, index: int, offset: int, message: str) -> None:
         log.framing.add(Fault(part.file.path, index, offset, kind, message))
 
-    window = Window(pieces, part.start, chunk_bytes)
     if not part.start:
         check_start(window, part.file.name)
     framer = Framer(window, on_fault, part.max_record_bytes)

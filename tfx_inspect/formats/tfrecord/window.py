@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import BinaryIO
 
 from tfx_inspect.formats.tfrecord.streams import Break
+from tfx_inspect.util.progress import Progress
 
 
 class Window:
@@ -56,3 +58,22 @@ class Window:
         """Drops what is left, and says whether the stream may go on after a break."""
         self.at, self.ended, self.broken = len(self.data), self.broken is None, None
         return not self.ended
+
+
+class FileWindow(Window):
+    """A window on an uncompressed local file, up to `stop`.
+
+    What is left of one stretch is read again with the next, which saves copying all of that.
+    """
+
+    def __init__(self, file: BinaryIO, base: int, stop: int, step: int, progress: Progress) -> None:
+        super().__init__(iter(()), base, step)
+        self._file, self._stop, self._progress = file, stop, progress
+
+    def _read(self, wanted: int) -> None:
+        known = self.left
+        self.data, self.base, self.at = b"", self.offset, 0
+        self._file.seek(self.base)
+        self.data = self._file.read(max(0, min(wanted, self._stop - self.base)))
+        self.ended = len(self.data) < wanted
+        self._progress(max(0, len(self.data) - known))

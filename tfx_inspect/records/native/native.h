@@ -1,5 +1,5 @@
-/* What the parts of the extension share. Only module.c uses Python, so the rest runs without
- * the GIL. kernels_python.py and decode_python.py define the same work in Python. */
+/* What the parts of the extension share. Only the module files use Python, so the rest runs
+ * without the GIL. kernels_python.py and decode_python.py define the same work in Python. */
 #ifndef TFX_INSPECT_NATIVE_H
 #define TFX_INSPECT_NATIVE_H
 

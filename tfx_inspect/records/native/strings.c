@@ -73,7 +73,8 @@ uint8_t string_traits(Span text, int64_t *characters) {
         uint64_t head = size >= 8 ? load64(text.at) : load32(text.at) * 0x100000001ULL;
         uint64_t tail = size >= 8 ? load64(text.end - 8) : load32(text.end - 4) * 0x100000001ULL;
         *characters = (int64_t)size;
-        if (!((head | tail | (head - EACH_BYTE(9)) | (tail - EACH_BYTE(9))) & EACH_BYTE(0x80))) return 0;
+        uint64_t odd = head | tail | (head - EACH_BYTE(9)) | (tail - EACH_BYTE(9));
+        if (!(odd & EACH_BYTE(0x80))) return 0;
     }
     *characters = utf8_length(text, &binary);
     if (*characters >= 0) return binary ? TRAIT_BINARY : number_trait(text);
