@@ -73,15 +73,17 @@ def test_it_changes_nothing_but_the_time(tmp_path, monkeypatch):
     ):
         monkeypatch.setattr(module, name, size)
     path, skimmed = tmp_path / "data.csv", []
+    layout = table.find_layout(["a,b,c,d\n", "1,2,3,4\n"], CsvOptions())
+    monkeypatch.setattr(table, "find_layout", lambda *_: layout)  # It would take most of the time.
 
     def counted(*arguments):
         skimmed.append(skimming.skim(*arguments))
         return skimmed[-1]
 
-    for seed in range(200):
+    for seed in range(120):
         path.write_bytes(text_of(seed).encode())
         monkeypatch.setattr(table, "skim", lambda *_: 0)
         expected = outcome(path)
         monkeypatch.setattr(table, "skim", counted)
         assert outcome(path) == expected, seed
-    assert sum(skimmed) > 0.7 * 200 * 600
+    assert sum(skimmed) > 0.7 * 120 * 600

@@ -15,8 +15,8 @@ from tfx_inspect.sketches.hits import RecordHits
 # The sums that are kept over a file's sampled records. A count is that of a record's values.
 FILLED, ZEROS, LOGS, SQUARED_LOGS, LISTS, COUNTS, SQUARED_COUNTS = range(7)
 
-# Of a file's records in one batch, about this many are sampled.
-_SAMPLED = 512
+# Of a file's records in one batch, about this many are sampled. Wide data gets fewer.
+_MOST_SAMPLED, _FEWEST_SAMPLED, _SAMPLED_VALUES = 512, 128, 200_000
 # Past this many pairs of a file and a feature, later files are left out.
 _MAX_CELLS = 1_000_000
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -46,7 +46,8 @@ class ShardProfile:
         sizes = np.diff(starts, append=len(batch))
         # Multiples of the golden ratio spread evenly, and keep step with no pattern in the data.
         draws = (batch.ids.view(np.uint64) * _GOLDEN >> np.uint64(48)).view(np.int64)
-        picked = draws * np.repeat(sizes, sizes) < _SAMPLED << 16
+        wanted = max(_FEWEST_SAMPLED, _SAMPLED_VALUES // max(len(batch.columns), 1))
+        picked = draws * np.repeat(sizes, sizes) < min(wanted, _MOST_SAMPLED) << 16
         picked[starts] = True
         rows = np.flatnonzero(picked)
         table = table_of(batch, rows, self._names, lambda name: False)

@@ -187,12 +187,11 @@ def _batch(chunk: Chunk, decoded: Decoded) -> Batch:
 
 def _has_a_kind(batch: Batch) -> np.ndarray:
     """For each record, whether any of its features does."""
-    found = np.zeros(len(batch), bool)
-    for column in batch.columns:
-        if column.kind is not None:
-            if not column.sequence and len(column.rows) == len(batch):
-                return ~np.zeros(len(batch), bool)
-            found[column.rows] = True
+    columns = [column for column in batch.columns if column.kind is not None]
+    is_full = any(not column.sequence and len(column.rows) == len(batch) for column in columns)
+    found = np.full(len(batch), is_full)
+    if columns and not is_full:
+        found[np.concatenate([column.rows for column in columns])] = True
     return found
 
 

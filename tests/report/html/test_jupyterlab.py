@@ -42,7 +42,7 @@ def test_two_reports_in_a_notebook(lab, page, tmp_path):
 
     # Untrusted: the verdict, first rows and thumbnails, and none of the data or script as text.
     expect(first).to_contain_text("Showing 8 of 3,000 records", timeout=120_000)
-    expect(first.locator("strong").first).to_contain_text("1 ")
+    expect(first.locator("strong").first).to_contain_text("trips: 2 warnings")
     expect(first.locator("tbody tr")).to_have_count(8)
     assert len(first.text_content()) < 3000
     image = second.locator("td img").first

@@ -46,7 +46,8 @@ size_t count_equal(Numbers ordered, uint8_t *values, double *weights) {
 /* Integers are subtracted before they are rounded, unless that could overflow. */
 static HOT_INLINE double distance(char type, Numbers in, size_t i, bool exactly) {
     size_t middle = in.count / 2;
-    if (type == 'q' && exactly) return (double)(int64_t)(load64(in.at + i * 8) - load64(in.at + middle * 8));
+    if (type == 'q' && exactly)
+        return (double)(int64_t)(load64(in.at + i * 8) - load64(in.at + middle * 8));
     return double_at(type, in.at, i) - double_at(type, in.at, middle);
 }
 
@@ -80,8 +81,10 @@ size_t thin_weights(Numbers weights, size_t steps, int64_t *positions, double *p
     for (size_t i = 0; i < weights.count; i++) total += double_at('d', weights.at, i);
     for (size_t step = 0; step < steps; step++) {
         double wanted = ((double)step + 0.5) / (double)steps * total;
-        while (running <= wanted && at + 1 < weights.count) running += double_at('d', weights.at, ++at);
-        if (!kept || positions[kept - 1] != (int64_t)at) positions[kept] = (int64_t)at, parts[kept++] = 0;
+        while (running <= wanted && at + 1 < weights.count)
+            running += double_at('d', weights.at, ++at);
+        if (!kept || positions[kept - 1] != (int64_t)at)
+            positions[kept] = (int64_t)at, parts[kept++] = 0;
         parts[kept - 1]++;
     }
     for (size_t i = 0; i < kept; i++) parts[i] = parts[i] / (double)steps * total;
