@@ -63,18 +63,20 @@ def scan_source(
     filters: Iterable[Filter] = (),
     exact: frozenset[str] = frozenset(),
     dropped: RecordSet | None = None,
+    only_figures: bool = False,
 ) -> Scan:
     """Inspects the records that pass the `filters`, and then the option `where`.
 
     For the codes in `exact` it keeps what it takes to find every record, whatever the memory.
-    Records that were `dropped` count as if they were not in the files.
+    Records that were `dropped` count as if they were not in the files. With `only_figures` no
+    check may be run on the scan, which then need not decode features that were not asked for.
     """
     presample = take_presample(source, options.max_record_bytes)
     if presample.complete:
         _check_names(options, presample.shapes.names)
     elif not presample.shapes.is_sparse:
         _doubt_names(options, presample.shapes.names)
-    # It reads every column even if few are wanted, since duplicates are judged by all.
+    # Checks need every column even if few are wanted, since duplicates are judged by all.
     whole = Selection(source, max_record_bytes=options.max_record_bytes)
     shapes, selection = presample.shapes, whole.filtered(*filters)
     if dropped is not None:
@@ -83,7 +85,7 @@ def scan_source(
     kinds = recognise(presample, options)
     known = KnownShapes(whole, shapes, presample.complete, SimpleNamespace(kinds=kinds))
     selection = _with_expressions(selection, options, known)
-    config, summaries = _read(selection, options, presample, kinds, runner, exact)
+    config, summaries = _read(selection, options, presample, kinds, runner, exact, only_figures)
     splits = {name: summary.accumulator for name, summary in summaries.items()}
     logs = {name: summary.logs for name, summary in summaries.items()}
     features = _features(splits, config)
@@ -144,12 +146,14 @@ def _read(
     kinds: dict[str, FeatureKind],
     runner: Runner,
     exact: frozenset[str],
+    only_figures: bool,
 ) -> tuple[ScanConfig, dict[str, Summary[SplitProfile]]]:
     """Reads all again if a label, or a feature of some kind, first appears past the presample."""
 
     def read(config: ScanConfig) -> dict[str, Summary[SplitProfile]]:
         make = partial(SplitProfile, config, selection.masks)
-        return run_pass(_inspection_pass(selection, config, make), runner)
+        chosen = _for_figures(selection, config) if only_figures else selection
+        return run_pass(_inspection_pass(chosen, config, make), runner)
 
     count = len(selection.source.splits)
     config = scan_config(
@@ -166,6 +170,14 @@ def _read(
     del summaries, splits
     config = replace(scan_config(options, presample, kinds, label, count, exact), known_sizes=None)
     return config, read(config)
+
+
+def _for_figures(selection: Selection, config: ScanConfig) -> Selection:
+    """With only the features that were asked for, unless a kind or a filter draws on others."""
+    names = config.options.features
+    if names is None or selection.filters or config.kinds.keys() & set(names):
+        return selection
+    return replace(selection, columns=tuple(_named_features(config.options)))
 
 
 def _label(options: Options, shapes: Shapes, kinds: Mapping[str, FeatureKind]) -> str | None:

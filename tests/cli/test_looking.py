@@ -103,6 +103,15 @@ def test_stats_agree_with_numpy(cli, trips):
     assert cli("stats", trips, "--features", "fare").row("Maximum")[1:] == ["74.75", "99.75"]
 
 
+def test_stats_of_a_few_features_are_those_of_the_whole(cli, trips):
+    """The others are not decoded."""
+    whole = cli("stats", trips, "--by", "company", "--json").json
+    few = cli("stats", trips, "--by", "company", "--features", "fare", "--json").json
+    assert few["splits"] == whole["splits"]
+    for part, every in ((few, whole), (few["groups"], whole["groups"])):
+        assert part["features"] == [each for each in every["features"] if each["name"] == "fare"]
+
+
 def test_a_bare_path_gives_one_screen(cli, trips, tmp_path, monkeypatch):
     result = cli(trips)
     assert "400 records · 4 features" in result.out

@@ -1,5 +1,6 @@
 """Selections, masks and the two drivers."""
 
+import gc
 import math
 import pickle
 import subprocess
@@ -141,3 +142,11 @@ def test_only_the_command_changes_the_process(tmp_path):
     if ended.returncode == 77:
         pytest.skip("needs glibc 2.33")
     assert ended.stdout == "True\n", ended.stderr
+
+
+def test_the_collector_is_left_as_it_was(tmp_path):
+    before = gc.get_threshold()
+    tfx_inspect.inspect(path := write(tmp_path / "data", [{"x": 1}]))
+    with pytest.raises(tfx_inspect.InspectError):
+        tfx_inspect.inspect(path, label="y")
+    assert gc.get_threshold() == before

@@ -33,6 +33,7 @@ from tfx_inspect.util.arguments import names_from
 
 if TYPE_CHECKING:
     from tfx_inspect.model.report import Contents
+    from tfx_inspect.report.build import Needs
 
 
 class Request:
@@ -141,7 +142,7 @@ class Request:
         if self.options().hides(feature):
             raise InspectError(f"This would show values of {feature!r}, which the config redacts.")
 
-    def contents(self, *, records_required: bool = False, with_rows: bool = False) -> Contents:
+    def contents(self, needs: Needs, *, records_required: bool = False) -> Contents:
         """A stored report, or a new one. A foreign file is a finding, unless it is refused."""
         from tfx_inspect.report.build import build_contents
         from tfx_inspect.scanning import scan_source
@@ -153,9 +154,8 @@ class Request:
             check_loadable(view)
         options = self.options(partial(_features_named, view))
         filters = self._with_flagged(view).selection.filters
-        return build_contents(
-            scan_source(self.source, options, filters=filters), with_rows=with_rows
-        )
+        scan = scan_source(self.source, options, filters=filters, only_figures=needs == "figures")
+        return build_contents(scan, needs=needs)
 
     def cleaning(self) -> tuple[Selection, Options]:
         """What `clean` is to read, and its options."""

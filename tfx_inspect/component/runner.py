@@ -42,11 +42,11 @@ class BeamRunner:
         if self._is_dask and not self._has("--dask_npartitions", "--dask_partition_size"):
             # By default Dask gives the first 128 units to one worker.
             extra = [f"--dask_npartitions={min(len(units), _MAX_DASK_PARTITIONS)}"]
-        workers = min(worker_count(work.max_workers), len(units))
         if not self._name and not self._has("--direct_"):
+            work = work.on_this_machine(units)
+            workers = min(worker_count(work.max_workers), len(units))
             # In-memory workers are threads too. Unlike `multi_threading`, they open no port.
             extra = [f"--direct_num_workers={workers}"]
-            work = work.on_this_machine(units)
         with _without_advice_on_workers(), self._job() as job:
             return run_job(self._pipeline(extra), work, units, progress, job)
 

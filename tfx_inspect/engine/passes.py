@@ -11,7 +11,7 @@ from itertools import groupby, islice
 from typing import Any, Generic, TypeVar
 
 from tfx_inspect.engine.selection import Selection, StaleTypesError
-from tfx_inspect.engine.units import Unit, units_of
+from tfx_inspect.engine.units import UNIT_FILES, Unit, units_of
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.formats.reader import CHUNK_BYTES
 from tfx_inspect.records.batch import Batch
@@ -24,6 +24,9 @@ from tfx_inspect.util.threads import MAX_WORKERS, ordered_map, worker_count
 # Summaries merge in a tree whose shape depends only on the count of units: neighbours, in groups
 # of this many. So even rounding and sketch errors are the same on every runner.
 FAN_IN = 8
+
+# Files this small cost mostly Python and system calls, so threads would only fight for the GIL.
+_TINY_FILE_BYTES = 16 << 10
 
 
 class Accumulator:
@@ -81,11 +84,16 @@ class Pass(Generic[A]):
         return Summary(accumulator, logs)
 
     def on_this_machine(self, units: list[Unit]) -> Pass[A]:
-        """Not pipelined if local units keep every core busy, so that data stays in its cache."""
+        """The pass with no more threads than help. Remote files need them all, to hide waiting."""
+        parts = [part for unit in units for part in unit.parts]
+        if any(is_uri(part.file.path) for part in parts):
+            return self
         cores, sizes = worker_count(sys.maxsize), [unit.size for unit in units]
+        if len(parts) > UNIT_FILES and sum(sizes) < _TINY_FILE_BYTES * len(parts):
+            return replace(self, max_workers=1, pipelined=False)
+        # Where units keep every core busy, one thread for each keeps its data in the cache.
         is_even = cores <= self.max_workers and sum(sizes) >= 0.9 * cores * max(sizes, default=0)
-        is_local = not any(is_uri(part.file.path) for unit in units for part in unit.parts)
-        return replace(self, pipelined=not (is_even and is_local))
+        return replace(self, pipelined=not is_even)
 
     def for_workers(self) -> Pass[A]:
         """The pass without its list of files, which a worker gets unit by unit."""
@@ -100,9 +108,8 @@ Runner = Callable[[Pass[Any], list[Unit], Progress], dict[str, Summary[Any]]]
 def run_on_threads(work: Pass[A], units: list[Unit], progress: Progress) -> dict[str, Summary[A]]:
     """The `Runner` of the library and the command."""
     counts = Counter(unit.split for unit in units)
-    summaries = ordered_map(
-        work.on_this_machine(units).summarise, units, progress, work.max_workers
-    )
+    work = work.on_this_machine(units)
+    summaries = ordered_map(work.summarise, units, progress, work.max_workers)
     with contextlib.closing(summaries):
         return {name: merge_tree(islice(summaries, n), n) for name, n in counts.items()}
 

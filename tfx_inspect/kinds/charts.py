@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import bisect
-import functools
 import math
 import operator
 from collections import Counter
@@ -37,7 +36,7 @@ def number_chart(measure: str, splits: Mapping[str, NumberProfile]) -> Charted:
     points = {name: numbers.points() for name, numbers in splits.items() if numbers.count}
     if not points:
         return None, {}
-    every = functools.reduce(Points.joined, points.values())
+    every = Points.joined(*points.values())
     few = every.exact and len(every.values) <= CATEGORIES
     if (
         measure == "value"
@@ -69,7 +68,7 @@ def category_chart(splits: Mapping[str, ValueCounter]) -> Charted:
 def class_chart(splits: Mapping[str, NumberProfile]) -> Charted:
     """Class ids as categories: the commonest, in the order of the ids."""
     points = {name: numbers.points() for name, numbers in splits.items() if numbers.count}
-    if not points or not (every := functools.reduce(Points.joined, points.values())).exact:
+    if not points or not (every := Points.joined(*points.values())).exact:
         return number_chart("value", splits)
     commonest = np.sort(every.values[np.argsort(-every.weights, kind="stable")[:CATEGORIES]])
     chart, bars = _few_numbers(commonest, points)

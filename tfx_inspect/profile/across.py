@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from tfx_inspect.errors import quoted_list
@@ -73,7 +73,7 @@ class FeatureAcrossSplits:
     def points(self) -> Points | None:
         """The distribution of its finite numbers, in all splits together."""
         parts = [numbers.points() for numbers in self.numbers().values() if numbers.count]
-        return reduce(Points.joined, parts) if parts else None
+        return Points.joined(*parts) if parts else None
 
     def strings(self) -> dict[str, StringProfile]:
         found = {split: profile.main_strings for split, profile in self.splits.items()}

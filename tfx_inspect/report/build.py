@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import Literal
 
 from msgspec import UNSET, UnsetType
 
@@ -36,16 +37,16 @@ from tfx_inspect.util.printing import counted, size_text
 _KEPT_FAULTS = 200
 _DETAILED_FEATURES = 300
 
+# How much of a report a command shows. Each includes those before it, and takes longer.
+Needs = Literal["figures", "findings", "rows"]
+
 
 @no_full_collections()
-def build_contents(scan: Scan, supplied: Iterable[Check] = (), with_rows: bool = True) -> Contents:
-    """`supplied` are checks that need more than the scan. Each replaces the one with its code.
-
-    Rows and their thumbnails take time, and a command that shows none leaves them out.
-    """
-    source, config = scan.source, scan.config
+def build_contents(scan: Scan, supplied: Iterable[Check] = (), needs: Needs = "rows") -> Contents:
+    """`supplied` are checks that need more than the scan. Each replaces the one with its code."""
+    source, config, with_rows = scan.source, scan.config, needs == "rows"
     checks = {check.code: check for check in (*all_checks(), *supplied)}
-    drafts, results = run_checks(scan, checks.values())
+    drafts, results = run_checks(scan, () if needs == "figures" else checks.values())
     detailed = len(scan.features) <= _DETAILED_FEATURES
     extras = Extras(
         scan, [describe_feature(feature, detailed) for feature in scan.features], with_rows

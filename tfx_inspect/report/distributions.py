@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections import Counter
 from collections.abc import Callable
 
@@ -54,7 +53,7 @@ def _numbers(splits: list[FeatureStats], spread_of: SpreadOf) -> Numbers | None:
         mean = np.average(means, weights=weights)
         variance = np.average(deviations**2 + (means - mean) ** 2, weights=weights)
     steps = (len(s.quantiles) for s, p in zip(spreads, points, strict=True) if not p.exact)
-    pooled = functools.reduce(Points.joined, points)
+    pooled = Points.joined(*points)
     return Numbers(pooled, mean, variance**0.5, coarseness=1 / min(steps, default=np.inf))
 
 

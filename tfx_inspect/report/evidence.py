@@ -52,6 +52,9 @@ class Extras:
     def __init__(self, scan: Scan, features: Sequence[Feature], are_wanted: bool) -> None:
         self._scan = scan
         self._pairs = list(zip(scan.features, features, strict=True))
+        self._shown: dict[str, dict[RecordKey, StoredRecord]] = defaultdict(dict)
+        for key, record in scan.shown.items():
+            self._shown[key[0]][key] = record
         self._kept = {name: split.landmarks.records() for name, split in scan.splits.items()}
         self._is_small = sum(s.stream_bytes for s in scan.splits.values()) <= _FETCHED_UP_TO_BYTES
         # The records with the minimum and the maximum, by the feature's position and the split.
@@ -113,9 +116,8 @@ class Extras:
     ) -> RecordKey | None:
         """A record with the lowest or the highest number, and a sampled one if there is any."""
         if extreme and len(extreme.records.ids) < extreme.records.count:
-            for key, record in self._scan.shown.items():
-                items = record.example.items_of(feature.name) if record.example else ()
-                if key[0] == split and extreme.value in items:
+            for key, record in self._shown[split].items():
+                if record.example and extreme.value in record.example.items_of(feature.name):
                     return key
         marks = self._scan.splits[split].landmarks.found.get(
             (feature.name, "value" if extreme else "own")

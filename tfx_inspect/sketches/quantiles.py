@@ -38,12 +38,15 @@ class Points:
     def total(self) -> float:
         return float(self.weights.sum())
 
-    def joined(self, other: Points) -> Points:
-        values = np.concatenate((self.values, other.values))
-        order = np.argsort(values, kind="stable")
+    def joined(self, *others: Points) -> Points:
+        if not others:
+            return self
+        parts = self, *others
+        values = np.concatenate([part.values for part in parts])
+        order = values.argsort(kind="stable")
         starts = _run_starts(values[order])
-        weights = np.add.reduceat(np.concatenate((self.weights, other.weights))[order], starts)
-        return Points(values[order[starts]], weights, self.exact and other.exact)
+        weights = np.add.reduceat(np.concatenate([part.weights for part in parts])[order], starts)
+        return Points(values[order[starts]], weights, all(part.exact for part in parts))
 
     def thinned(self) -> Points:
         if len(self.values) <= EXACT_POINTS:
@@ -93,10 +96,7 @@ class QuantileSketch:
             self.levels = {max(self.levels): self.points().thinned()}
 
     def points(self) -> Points:
-        first, *rest = (points for _, points in sorted(self.levels.items()))
-        for points in rest:
-            first = first.joined(points)
-        return first
+        return Points.joined(*(points for _, points in sorted(self.levels.items())))
 
 
 def _run_starts(ordered: np.ndarray) -> np.ndarray:

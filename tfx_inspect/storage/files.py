@@ -91,7 +91,9 @@ def children(folder: str) -> tuple[list[DataFile], list[str]]:
         raise StorageError(f"Cannot list {folder}: {error.strerror}.") from error
     real_folder = os.path.realpath(folder)
     files = {entry.path: _local_file(entry.path, real_folder) for entry in entries}
-    return list(filter(None, files.values())), [path for path in files if os.path.isdir(path)]
+    return list(filter(None, files.values())), [
+        p for p, f in files.items() if not f and os.path.isdir(p)
+    ]
 
 
 def matches(pattern: str, under: str | None = None) -> list[str]:
@@ -119,7 +121,7 @@ def _check_folders_of(pattern: str) -> None:
 
 def check_unchanged(file: DataFile) -> None:
     """Raises an error if the file is no longer as it was listed."""
-    now = any_file_at(file.location)
+    now = any_file_at(file.path) if is_uri(file.path) else _local_file(file.location, "")
     if now is None:
         raise StorageError(f"{file.path} is gone since the data was opened. Open the data again.")
     versions = {file.version, now.version} - {None}

@@ -172,7 +172,7 @@ def count(as_json: bool, **given: Any) -> int:
         print_json(groups) if as_json else show(group_counts_view(groups, by, classes))
         return request.damage.status("Only readable records are counted.")
     if request.stored_report:
-        contents = request.contents()
+        contents = request.contents("figures")
         counts = {split.name: split.records or 0 for split in contents.splits}
         request.damage.meet(contents.faults)
     else:
@@ -197,7 +197,7 @@ def spec(**given: Any) -> int:
     request = Request(**given)
     if request.stored_report and (request.splits or "features" in request.given):
         raise InspectError("A stored report has one spec, for all its splits and features.")
-    contents = request.contents(records_required=True)
+    contents = request.contents("findings", records_required=True)
     request.damage.meet(contents.faults)
     if (code := contents.code) is None:
         stored = {

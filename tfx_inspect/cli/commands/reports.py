@@ -26,7 +26,7 @@ def summary(**given: Any) -> int:
     from tfx_inspect.cli.views.summary import summary_view
 
     request = Request(**given)
-    contents = request.contents(records_required=True, with_rows=True)
+    contents = request.contents("rows", records_required=True)
     terminal.show(summary_view(contents, terminal.size().lines - 1))
     if contents.findings:
         terminal.show([terminal.styled("`tfx-inspect check` explains each finding.", "faint")])
@@ -64,7 +64,7 @@ def stats(as_json: bool, **given: Any) -> int:
     from tfx_inspect.report.text import filter_text
 
     request = Request(**given)
-    contents = request.contents(records_required=True)
+    contents = request.contents("figures", records_required=True)
     in_full = "features" in request.given and len(contents.features) <= _CARDS
     top, only = heading(contents), filter_text(contents)
     top += paragraph(only, style="caution") if only else []
@@ -114,7 +114,7 @@ def check(fail_on: Any, verbose: bool, as_json: bool, **given: Any) -> int:
     from tfx_inspect.cli.views.terminal import show
 
     request = Request(**given)
-    contents = request.contents()
+    contents = request.contents("findings")
     findings, fail_on = contents.findings, fail_on or request.config.get("fail_on", "error")
     if as_json:
         left_out = {"left_out": dataclasses.asdict(contents.left_out)} if contents.left_out else {}
@@ -154,7 +154,7 @@ def report(output: str, force: bool, **given: Any) -> None:
 
     request = Request(**given)
     check_report_path(output, request.inputs, force)
-    contents = request.contents(with_rows=True)
+    contents = request.contents("rows")
     Report(contents).save(output, overwrite=force)
     show([*findings_brief(contents), f"Report: {styled(output, 'strong')}"])
 
@@ -188,7 +188,9 @@ def diff(before: str, after: str, as_json: bool, **given: Any) -> int:
     requests = [Request([path], damage=damage, **given) for path in (before, after)]
     for request in requests:
         request.check_paths()
-    one, other = with_features([r.contents(records_required=True) for r in requests], features)
+    one, other = with_features(
+        [r.contents("figures", records_required=True) for r in requests], features
+    )
     difference = compare(one, other)
     if as_json:
         print_json(msgspec.to_builtins(difference))

@@ -104,14 +104,17 @@ static HOT_INLINE size_t cell_of(char type, Numbers in, size_t i, double start, 
 
 static HOT_INLINE int sight(char type, Numbers in, double start, double scale, Sightings *found) {
     size_t low = in.count, high = in.count;
+    double least = INFINITY, most = -INFINITY;
     for (size_t i = 0; i < in.count; i++) {
-        if (!isfinite(double_at(type, in.at, i))) {
+        double value = double_at(type, in.at, i);
+        if (!isfinite(value)) {
             found->non_finite++;
             continue;
         }
-        if (low == in.count) low = high = i;
-        if (is_less(type, in.at, i, low)) low = i;
-        if (is_less(type, in.at, high, i)) high = i;
+        if (value <= least || value >= most) { /* Large integers may be equal only as doubles. */
+            if (low == in.count || is_less(type, in.at, i, low)) low = i, least = value;
+            if (high == in.count || is_less(type, in.at, high, i)) high = i, most = value;
+        }
         size_t cell = cell_of(type, in, i, start, scale);
         if (found->seen[cell] || found->count == GRID_CELLS) continue;
         found->seen[cell] = true;
