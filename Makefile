@@ -9,7 +9,7 @@ ARGS =
 PYTHON = "$(VENV)/bin/python"
 PYTEST = $(PYTHON) -m pytest -q -rs -n $(WORKERS) --dist loadfile --no-loadscope-reorder
 
-.PHONY: help demo test test-base test-notebooks test-packaging test-tfx-extra lint bench fuzz pins setup python
+.PHONY: help demo test test-base test-slow test-packaging test-tfx-extra lint bench fuzz pins setup python
 .SILENT:
 # The tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -30,8 +30,8 @@ test: setup ## Run the tests, with TFX
 test-base: ## Run the tests on Python 3.13, without TensorFlow
 	$(MAKE) test VENV=.venv-base STACK=base
 
-test-notebooks: setup ## Run the example notebooks, and those of the manual
-	$(PYTEST) --dist load -m notebook $(ARGS)
+test-slow: setup ## Run the notebooks, whole pipelines, and Beam's other runners
+	$(PYTEST) --dist worksteal -m slow $(ARGS)
 
 test-packaging: setup ## Install the package in each way, into new environments
 	$(PYTEST) --dist load -m "packaging and not tfx_extra" tests/packaging $(ARGS)

@@ -88,7 +88,8 @@ def _install_dependencies(folder: Path, stack: Stack, python: Python) -> None:
             *stack.requirements,
             # Relative, since uv cuts this argument at spaces.
             *("--constraint", stack.pins.relative_to(ROOT), "--override", overrides.name),
-            "--compile-bytecode",  # Without it, importing TFX takes three times as long.
+            # Where Python may not cache bytecode itself, importing TFX takes three times as long.
+            *([] if "UV_COMPILE_BYTECODE" in os.environ else ["--compile-bytecode"]),
         )
     (folder / _DEPENDENCIES).write_text(_dependencies_digest(stack))
     (folder / _UNFINISHED).unlink()

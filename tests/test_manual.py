@@ -46,7 +46,7 @@ def test_examples(page, files):
     assert set(run_commands(page)) <= {0}
 
 
-@pytest.mark.notebook
+@pytest.mark.slow
 def test_the_notebook_examples(tmp_path):
     pytest.importorskip("tfx")
     nbformat, nbclient = pytest.importorskip("nbformat"), pytest.importorskip("nbclient")

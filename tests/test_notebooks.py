@@ -41,7 +41,7 @@ def check_predictions(notebook):
 
 @pytest.mark.skipif(not importlib.util.find_spec("tfx"), reason="needs TFX")
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-@pytest.mark.notebook
+@pytest.mark.slow
 def test_notebook(path, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))

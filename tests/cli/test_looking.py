@@ -148,6 +148,7 @@ def test_vocab(cli, tmp_path):
     assert (tmp_path / "vocab.txt").read_text() == "the\ncat\nand\nhat\n"
 
 
+@pytest.mark.slow
 def test_every_corpus_set_can_be_shown(cli, corpus):
     for folder in sorted(corpus.iterdir()):
         refused = folder.name in ("csv", "not-tfrecord", "tfx-taxi-schema")

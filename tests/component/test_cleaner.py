@@ -70,6 +70,7 @@ def test_in_this_process(source, tmp_path):
     assert_same_as_the_library(source, tmp_path)
 
 
+@pytest.mark.slow
 def test_multi_processing_with_a_plan_that_is_too_large_for_the_job(source, tmp_path, monkeypatch):
     monkeypatch.setattr(job, "MAX_SHUFFLED_BYTES", 100)
     beam = [*LOCAL, "--direct_running_mode=multi_processing", "--direct_num_workers=1"]
@@ -77,6 +78,7 @@ def test_multi_processing_with_a_plan_that_is_too_large_for_the_job(source, tmp_
     assert len(tfx_inspect.load(kept)) == len(tfx_inspect.load(source).where("age != 50"))
 
 
+@pytest.mark.slow
 def test_dask(source, tmp_path):
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(

@@ -46,6 +46,7 @@ def kernel(tmp_path_factory):
     "beam",
     ["[]", "[LOCAL_RUNNER]", "['--direct_running_mode=multi_threading', '--direct_num_workers=2']"],
 )
+@pytest.mark.slow
 def test_progress_shows_and_an_interrupt_is_plain(kernel, beam):
     process, client, folder = kernel
     bars, printed = [], []

@@ -24,6 +24,7 @@ def put(path, text=CSV):
 
 
 @needs_tfx
+@pytest.mark.slow
 def test_a_run_then_a_failed_one_in_an_odd_folder_inside_the_input(tmp_path, capfd, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     source = put(tmp_path / "data/rows.csv")

@@ -123,6 +123,7 @@ def test_ranking_lists_in_the_component(tmp_path):
     assert outputs.sample.get_string_custom_property("payload_format") == "FORMAT_PROTO"
 
 
+@pytest.mark.slow
 def test_every_kind_on_worker_processes(tmp_path):
     rng = np.random.default_rng(0)
     (tmp_path / "vocab.txt").write_text("".join(f"w{n}\n" for n in range(90)))

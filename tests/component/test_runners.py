@@ -72,6 +72,7 @@ def assert_two_workers_without_tensorflow(imports, jobs=1):
     assert len(imports) == 2 * jobs
 
 
+@pytest.mark.slow
 def test_multi_processing(source, tmp_path, worker_imports):
     beam = [*LOCAL, "--direct_running_mode=multi_processing", "--direct_num_workers=2"]
     report = assert_same_as_by_default(source, tmp_path, beam)
@@ -82,6 +83,7 @@ def test_multi_processing(source, tmp_path, worker_imports):
     assert_two_workers_without_tensorflow(worker_imports(), jobs=2)  # One counts the outliers.
 
 
+@pytest.mark.slow
 def test_dask(source, tmp_path, worker_imports):
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(

@@ -145,6 +145,7 @@ def test_sequences(tmp_path):
 @pytest.mark.parametrize(
     "name", ["tfx-taxi-examples", "tfx-penguin", "user-sepsis-examples", "tfx-sequence"]
 )
+@pytest.mark.slow
 def test_real_data(corpus, name, tmp_path):
     shutil.copytree(corpus / name / "Split-train", tmp_path / "in/Split-train")
     ours = execute(examples_at(tmp_path / "in", ["train"]), tmp_path).stats("train")

@@ -14,6 +14,7 @@ from tests.manual import run_commands, run_python
 from tfx_inspect.sources.metadata import list_artifacts
 
 pytest.importorskip("tfx.v1")
+pytestmark = pytest.mark.slow
 
 PIPELINES = Path(__file__).parents[2] / "pipelines"
 

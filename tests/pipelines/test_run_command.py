@@ -29,6 +29,7 @@ def output_of(capfd, monkeypatch, tmp_path):
 
 
 @needs_tfx
+@pytest.mark.slow
 def test_from_an_awkward_csv_to_a_report_and_back(output_of, tmp_path):
     rows = "".join(f"-122,{n % 90 + 5:02};Köln;{n}\n" for n in range(1200))
     (tmp_path / "my data.csv").write_bytes(f"Title\na;b;c\n{rows}1;2\n".encode("cp1252"))
@@ -60,6 +61,7 @@ def test_from_an_awkward_csv_to_a_report_and_back(output_of, tmp_path):
 
 
 @needs_tfx
+@pytest.mark.slow
 def test_the_demo_reports_every_taxi_trip(output_of):
     taxi = distribution("tfx").locate_file("tfx/examples/chicago_taxi_pipeline/data/simple")
     out = output_of("run", taxi).out

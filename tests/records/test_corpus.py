@@ -25,6 +25,7 @@ def test_counts(corpus, listed):
         assert result.to_dict() == {"records": int(row["records"]), "faults": []}, row
 
 
+@pytest.mark.slow
 def test_values(corpus, listed):
     tf = pytest.importorskip("tensorflow")
     for row in listed:

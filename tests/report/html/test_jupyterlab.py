@@ -33,6 +33,7 @@ def write_notebook(path, sources):
     nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=KERNEL), path)
 
 
+@pytest.mark.slow
 def test_two_reports_in_a_notebook(lab, page, tmp_path):
     sources = [write_splits(tmp_path / "trips", trips()), str(write(tmp_path / "pets", photos()))]
     write_notebook(tmp_path / "report.ipynb", sources)
@@ -93,7 +94,7 @@ def run_cell(page, position):
     page.keyboard.press("Control+Enter")
 
 
-@pytest.mark.notebook
+@pytest.mark.slow
 def test_explore_answers_from_all_records_and_is_static_once_saved(lab, page, tmp_path):
     pytest.importorskip("anywidget")
     splits = trips()
@@ -193,7 +194,7 @@ failing = tfx_inspect.ExampleInspector(source.outputs["result"], label="tipp").w
 """
 
 
-@pytest.mark.notebook
+@pytest.mark.slow
 def test_every_output_shows_and_errors_are_short(lab, page, tmp_path):
     pytest.importorskip("tfx")
     splits = trips()
