@@ -63,7 +63,7 @@ RACES = {
     "tf-dataset": Race("tabular", "to_tf_dataset", "tf_unbatched", _FILES_AT_ONCE),
 }
 SHAPES = ("sequences", "many-features", "sparse", "embeddings", "many-splits", "many-shards")
-MEMORY = ("1-million", "10-million", "distinct-strings", "large-records", "small-shards")
+MEMORY = ("tabular", "10-million", "distinct-strings", "large-records")
 _ASKING = {
     "where": "len(data.where('float_feature_0 > 2 and int_feature_1 = 0'))",
     "sql": "data.sql('select text_feature_3, avg(float_feature_3) from records group by 1')",
@@ -200,8 +200,8 @@ def _memory() -> None:
         script = f"import sys, tfx_inspect; data = tfx_inspect.load(sys.argv[1]); {work}"
         _peak(f"10-million, {name}", [sys.executable, "-c", script, str(folder_of("10-million"))])
     with tempfile.TemporaryDirectory() as output:
-        command = [*_COMMAND, "clean", str(folder_of("10-million-copies")), "--drop=duplicates"]
-        _peak("10-million-copies, clean", [*command, "-o", f"{output}/cleaned"])
+        command = [*_COMMAND, "clean", str(folder_of("10-million")), "--drop=duplicates"]
+        _peak("10-million, clean", [*command, "-o", f"{output}/cleaned"])
 
 
 def _peak(name: str, command: list[str]) -> None:

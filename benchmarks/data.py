@@ -138,7 +138,7 @@ def _large(seed: int) -> Iterator[bytes]:
         yield field(1, entry("blob", feature(rng.bytes(5_000_000))) + entry("signal", floats))
 
 
-def _small_shards(folder: Path, count: int = 5000) -> None:
+def _many_shards(folder: Path, count: int = 20_000) -> None:
     records = list(_tabular(0))
     _write(folder, [lambda n=n: records[n::count] for n in range(count)])
 
@@ -218,12 +218,9 @@ DATASETS: dict[str, Callable[[Path], None]] = {
     "wide": lambda folder: _write(folder, _shards(_wide, 4)),
     "text": lambda folder: _write(folder, _shards(_text, 4)),
     "jpeg": lambda folder: _write(folder, _shards(_jpeg, 4), deflate=None),
-    "1-million": lambda folder: _write(folder, _shards(_tabular, 4), fast_zlib),
-    "10-million": lambda folder: _write(folder, _shards(_tabular, 40), fast_zlib),
-    "10-million-copies": lambda folder: _write(folder, _shards(_with_copies, 40), fast_zlib),
+    "10-million": lambda folder: _write(folder, _shards(_with_copies, 40), fast_zlib),
     "distinct-strings": lambda folder: _write(folder, _shards(_distinct, 12), fast_zlib),
     "large-records": lambda folder: _write(folder, _shards(_large, 4), deflate=None),
-    "small-shards": _small_shards,
     "one-value": lambda folder: _write(
         folder, [lambda: [example({"blob": random.Random(0).randbytes(100_000_000)})]], None
     ),
@@ -235,7 +232,7 @@ SHAPES: dict[str, Callable[[Path], None]] = {
     "sparse": lambda folder: _write(folder, _shards(_sparse, 4)),
     "embeddings": lambda folder: _write(folder, _shards(_embeddings, 4), deflate=None),
     "many-splits": _many_splits,
-    "many-shards": lambda folder: _small_shards(folder, 20_000),
+    "many-shards": _many_shards,
 }
 DATASETS |= SHAPES | {f"{name}-x10": partial(_ten_times, name) for name in SHAPES}
 
