@@ -67,7 +67,7 @@ def outcome(path):
 
 def test_it_changes_nothing_but_the_time(tmp_path, monkeypatch):
     for module, name, size in (
-        *((table, name, 300) for name in ("_FIRST_BATCH", "_BATCH_CHARACTERS")),
+        (table, "_BATCH_CHARACTERS", 300),
         *((skimming, name, 3000) for name in ("_FIRST_BLOCK", "_BLOCK")),
         (skimming, "_LEFT_BYTES", 100),
     ):
@@ -87,3 +87,10 @@ def test_it_changes_nothing_but_the_time(tmp_path, monkeypatch):
         monkeypatch.setattr(table, "skim", counted)
         assert outcome(path) == expected, seed
     assert sum(skimmed) > 0.7 * 120 * 600
+
+
+def test_text_at_the_top_of_a_column_of_numbers_is_told_of(tmp_path):
+    rows = [f"{'pending' if at < 250 else at},{'x' * 60}" for at in range(30_000)]
+    (path := tmp_path / "data.csv").write_text("\n".join(["a,b", *rows]))
+    _, remarks, _ = outcome(path)
+    assert "all of column 'a' as text" in remarks.warnings[0]

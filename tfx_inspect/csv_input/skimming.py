@@ -14,7 +14,7 @@ from tfx_inspect.csv_input.opening import Lines
 from tfx_inspect.csv_input.rows import RowReader
 from tfx_inspect.records import kernels
 
-# The first block is small, since a column's cells are only counted once their forms are known.
+# The first block is small, since the next odd row may be near.
 _FIRST_BLOCK, _BLOCK = 1 << 15, 1 << 20
 # The last rows are left, to be searched for totals.
 _LEFT_BYTES = 1 << 13

@@ -24,8 +24,7 @@ from tfx_inspect.csv_input.rows import CsvRow, Quirk, RowReader, is_blank
 from tfx_inspect.csv_input.skimming import skim
 from tfx_inspect.util.printing import counted
 
-# The first batch is small, since skimming may follow it.
-_FIRST_BATCH, _BATCH_CHARACTERS = 1 << 14, 1 << 18
+_BATCH_CHARACTERS = 1 << 18
 _TOTAL = re.compile(
     r"(grand |sub)?tota(l|ls|le|al)|sum(me|ma)?|gesamt(summe)?|итого|合計|合计|总计|합계", re.I
 )
@@ -151,7 +150,7 @@ def survey_table(path: Path, options: CsvOptions) -> Table:
 
 def _batches(rows: DataRows) -> Iterator[list[CsvRow]]:
     batch: list[CsvRow] = []
-    size = _BATCH_CHARACTERS - _FIRST_BATCH
+    size = 0
     for row in rows:
         batch.append(row)
         size += len(row.text) + len(row.cells)
