@@ -34,6 +34,6 @@ def test_metadata_is_complete(wheel):
     assert metadata["License-Expression"] == "Apache-2.0"
     assert "Apache License" in zipfile.Path(wheel, f"{INFO}/licenses/LICENSE").read_text()
     assert metadata["Requires-Python"] == ">=3.10"
-    extras = {"array-record", "explore", "gcs", "s3", "tfx", "tokenizers"}
-    assert set(metadata.get_all("Provides-Extra")) == extras
+    extras = ["array-record", "explore", "gcs", "s3", "tfx", "tokenizers"]
+    assert sorted(metadata.get_all("Provides-Extra")) == extras
     assert "tfx-inspect" in metadata.get_payload()

@@ -190,13 +190,15 @@ class View:
     def records(self, progress: Progress = no_progress) -> Iterator[StoredRecord]:
         if self.held is not None:
             return iter(self.held)
-        bare = replace(self.selection, columns=())  # Each record is parsed for itself.
-        runs = replayed(bare, lambda: self._stream(bare, progress).runs())
-        return chain.from_iterable(run.records() for run in runs)
+        # Each record is parsed for itself, so no column is needed.
+        return chain.from_iterable(run.records() for run in self.runs(progress, columns=()))
 
-    def runs(self, progress: Progress = no_progress) -> Iterator[Run]:
-        """The records in the files, whether or not any are held."""
-        return replayed(self.selection, lambda: self._stream(self.selection, progress).runs())
+    def runs(
+        self, progress: Progress = no_progress, columns: Collection[str] | None = None
+    ) -> Iterator[Run]:
+        """The records in the files, whether or not any are held. `columns` is as for `batches`."""
+        selection = self._reading(columns)
+        return replayed(selection, lambda: self._stream(selection, progress).runs())
 
     def batches(
         self, progress: Progress = no_progress, columns: Collection[str] | None = None
@@ -204,10 +206,13 @@ class View:
         """With `columns`, any others may be left out. It reads a little ahead, on other threads."""
         if self.held is not None:
             return held_batches(self.held)
-        selection = self.selection
-        if columns is not None:
-            selection = replace(selection, columns=tuple(columns))
+        selection = self._reading(columns)
         return replayed(selection, lambda: self._stream(selection, progress, True).batches())
+
+    def _reading(self, columns: Collection[str] | None) -> Selection:
+        if columns is None:
+            return self.selection
+        return replace(self.selection, columns=tuple(columns))
 
     def record_at(self, position: int) -> StoredRecord | None:
         """None if there is none. Threads and forked processes may call it at the same time."""

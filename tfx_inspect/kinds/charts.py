@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import bisect
 import math
-import operator
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -101,11 +100,9 @@ def _printed(points: Points) -> Points:
 
 
 def _binned(points: Points, edges: np.ndarray) -> Bars:
-    ends = points.values.searchsorted(edges)
-    ends[-1] = points.values.searchsorted(edges[-1], "right")
-    running = np.concatenate(([0], np.rint(points.weights.cumsum()))).astype(np.int64)
-    totals = [0, *running[ends].tolist(), int(running[-1])]
-    below, *counts, above = map(operator.sub, totals[1:], totals)
+    running = points.count_below(edges)
+    running[-1] = points.count_below(edges[-1:], inclusive=True)[0]
+    below, *counts, above = _whole(np.diff(np.rint([0, *running, points.total])))
     return Bars(counts, below, above, not points.exact)
 
 

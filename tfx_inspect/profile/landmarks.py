@@ -77,11 +77,9 @@ class FeatureLandmarks:
     def _keep(
         self, firsts: dict[int, int], values: Any, record_of: Callable[[int], Sampled]
     ) -> None:
-        room = (
-            self._room - sum(len(each.record.payload) for each in self.cells.values())
-            if firsts
-            else 0
-        )
+        if not firsts:
+            return
+        room = self._room - sum(len(each.record.payload) for each in self.cells.values())
         for cell, at in firsts.items():
             record = record_of(at)
             if (room := room - len(record.payload)) < 0:

@@ -98,7 +98,7 @@ class MalformedValues:
     def add(self, batch: Batch) -> None:
         found: dict[tuple[str, Form], set[int]] = {}
         for column in batch.columns:
-            for form, row in () if column.kind == "float" else malformed(column):
+            for form, row in malformed(column):
                 found.setdefault((column.name, form), set()).add(row)
         for key, rows in found.items():
             self.cases.setdefault(key, RecordHits()).add(batch.ids[sorted(rows)])

@@ -180,10 +180,9 @@ def find_landmarks(
     """A grid is its first edge and its step. With none, a value's cell is its hash."""
     start, scale = (grid[0], 1 / grid[1]) if grid else (0.0, 0.0)
     known = np.fromiter(seen, np.int64, len(seen))
-    *counts, cells, firsts = backend().find_landmarks(*_typed(values), start, scale, known)
-    return Sightings(
-        *counts, dict(zip(_int64(cells).tolist(), _int64(firsts).tolist(), strict=True))
-    )  # type: ignore[call-arg]
+    low, high, odd, cells, firsts = backend().find_landmarks(*_typed(values), start, scale, known)
+    pairs = zip(_int64(cells).tolist(), _int64(firsts).tolist(), strict=True)
+    return Sightings(low, high, odd, dict(pairs))
 
 
 class Skimmed(NamedTuple):

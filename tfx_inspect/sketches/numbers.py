@@ -18,8 +18,6 @@ FLOAT32_EXACT = 1 << 24
 
 _FLUSH_AT = 1 << 16
 _SORTED, _TAIL = 1 << 16, 64
-# Multiples of the golden ratio spread evenly, and keep step with no pattern in the data.
-_SHARES = np.arange(_SORTED) * ((5**0.5 - 1) / 2) % 1
 
 
 class _Piece(NamedTuple):
@@ -211,7 +209,9 @@ def _estimated(values: np.ndarray) -> Points | None:
     """
     if values.dtype.kind != "f" or len(values) < 8 * _SORTED:
         return None
-    sample = Points.of(values[(_SHARES * len(values)).astype(np.int64)])
+    # Multiples of the golden ratio spread evenly, and keep step with no pattern in the data.
+    shares = np.arange(_SORTED) * ((5**0.5 - 1) / 2) % 1
+    sample = Points.of(values[(shares * len(values)).astype(np.int64)])
     if len(sample.values) < _SORTED // 2:
         return None
     # Each sampled value stands for at least 8, so far more than TAIL_POINTS lie beyond these.

@@ -91,9 +91,8 @@ def children(folder: str) -> tuple[list[DataFile], list[str]]:
         raise StorageError(f"Cannot list {folder}: {error.strerror}.") from error
     real_folder = os.path.realpath(folder)
     files = {entry.path: _local_file(entry.path, real_folder) for entry in entries}
-    return list(filter(None, files.values())), [
-        p for p, f in files.items() if not f and os.path.isdir(p)
-    ]
+    folders = [path for path, file in files.items() if not file and os.path.isdir(path)]
+    return list(filter(None, files.values())), folders
 
 
 def matches(pattern: str, under: str | None = None) -> list[str]:

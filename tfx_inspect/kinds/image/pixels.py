@@ -271,10 +271,9 @@ def is_picture(name: str, arrays: Arrays, channels_first: bool) -> bool:
 
 def _guess(name: str, layout: Layout, samples: list[StoredValue]) -> Layout | None:
     length, times = Counter(len(sample.value) for sample in samples).most_common(1)[0]
-    is_usual = 3 * times >= 2 * len(samples)
-    if not (is_usual and _MIN_GUESSED_PIXELS <= length <= _MAX_GUESSED_LENGTH) or suggests_derived(
-        name
-    ):
+    if 3 * times < 2 * len(samples) or suggests_derived(name):
+        return None
+    if not _MIN_GUESSED_PIXELS <= length <= _MAX_GUESSED_LENGTH:
         return None
     samples = [sample for sample in samples if len(sample.value) == length]
     samples = samples[: max(3, _VALUES_TO_COMPARE // length)]

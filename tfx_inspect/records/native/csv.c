@@ -2,14 +2,6 @@
  * csv_input/skimming.py says when that is safe. */
 #include "native.h"
 
-static bool is_digit(uint8_t byte) { return byte >= '0' && byte <= '9'; }
-
-static size_t skip_digits(Span *in) {
-    const uint8_t *start = in->at;
-    while (in->at < in->end && is_digit(*in->at)) in->at++;
-    return (size_t)(in->at - start);
-}
-
 /* The CELL_ bits of a number as programs print it, or CELL_ANY for all else. */
 static int cell_class(Span in) {
     in.at += *in.at == '-';

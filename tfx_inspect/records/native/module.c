@@ -169,7 +169,7 @@ static PyObject *py_hash_runs(PyObject *self, PyObject *args) {
                     : size == 8 ? hash_bytes(run.at, 8, seed)
                                 : hash_bytes(run.at, size, seed);
     }
-    if (state) PyEval_RestoreThread(state);
+    lock_again(state);
     return result;
 }
 
@@ -255,7 +255,7 @@ static PyObject *py_string_traits(PyObject *self, PyObject *args) {
     PyThreadState *state = data.size > 1 << 15 ? PyEval_SaveThread() : NULL;
     for (Py_ssize_t i = 0; i < count; i++)
         traits[i] = string_traits(run_at(data, offsets, i, 1), &characters[i]);
-    if (state) PyEval_RestoreThread(state);
+    lock_again(state);
     return result;
 }
 
@@ -342,7 +342,7 @@ static PyObject *py_shortest_doubles(PyObject *self, PyObject *args) {
     if (!result) return NULL;
     PyThreadState *state = count > 1 << 12 ? PyEval_SaveThread() : NULL;
     for (size_t i = 0; i < count; i++) doubles[i] = shortest_double(load32(values.at + i * 4));
-    if (state) PyEval_RestoreThread(state);
+    lock_again(state);
     return result;
 }
 

@@ -26,6 +26,13 @@ typedef struct {
 
 static inline size_t span_size(Span span) { return (size_t)(span.end - span.at); }
 
+/* Moves past any decimal digits, and returns how many there were. */
+static inline size_t skip_digits(Span *in) {
+    const uint8_t *start = in->at;
+    while (in->at < in->end && *in->at >= '0' && *in->at <= '9') in->at++;
+    return (size_t)(in->at - start);
+}
+
 static inline uint32_t load32(const uint8_t *at) {
     uint32_t value;
     memcpy(&value, at, 4);

@@ -40,19 +40,13 @@ static bool skip_either(Span *in, uint8_t one, uint8_t other) {
     return true;
 }
 
-static bool skip_digits(Span *in) {
-    const uint8_t *start = in->at;
-    while (in->at < in->end && *in->at >= '0' && *in->at <= '9') in->at++;
-    return in->at > start;
-}
-
 static uint8_t number_trait(Span in) {
     uint8_t trait = TRAIT_INTEGER;
     while (skip_either(&in, ' ', ' ')) {}
     skip_either(&in, '+', '-');
     bool digits = skip_digits(&in);
     if (skip_either(&in, '.', '.')) {
-        digits |= skip_digits(&in);
+        digits |= skip_digits(&in) > 0;
         trait = TRAIT_DECIMAL;
     }
     if (!digits) return 0;
