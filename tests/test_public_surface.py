@@ -66,7 +66,7 @@ MEMBERS = {
     "Record": """address serialized lists feature_lists image array text to_json keys items values
         get""",
     "Report": "contents findings checks splits groups save to_html to_json",
-    "Verification": "records faults splits unlisted ok to_dict",
+    "Verification": "records faults splits unlisted notes ok to_dict",
     "Vocabulary": "encode decode apply save load",
 }
 
@@ -96,6 +96,7 @@ FLAGS = {
     "ls": "--json",
 }
 FINDING_CODES = """corrupt-record truncated-file missing-shard not-tfrecord not-example empty-split
+    mixed-compression
     mixed-kinds odd-length missing-values spec-mismatch non-finite missing-marker constant
     numbers-as-text float32-precision label-imbalance suspect-name wrong-delimiter header-as-record
     bad-image image-size-mismatch exif-rotation bad-box list-mismatch duplicates split-overlap

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 import tfx_inspect
-from tests.manual import run_python
+from tests.manual import run_page
 from tests.writing import example, write
 from tfx_inspect.checks.registry import CHECKS
 from tfx_inspect.checks.run import run_checks
@@ -27,7 +27,7 @@ RECORDS = [{"age": age, "owner": key.bytes} for age, key in zip(AGES, KEYS, stri
 
 @pytest.fixture
 def members():
-    names = run_python("docs/architecture.md")
+    names = run_page("docs/architecture.md")
     added = {"HexLines": FORMATS, "Uuids": KINDS, "NEGATIVE_AGE": CHECKS}
     for name, members in added.items():
         members.append(names[name]() if members is FORMATS else names[name])

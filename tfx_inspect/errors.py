@@ -85,6 +85,12 @@ def nearest(name: str, names: Iterable[str]) -> str | None:
     return by_folded[matches[0]] if matches else None
 
 
+def suggestion(name: str, names: Iterable[str]) -> str:
+    """A sentence to add to a message, with a space before it, or else nothing."""
+    match = nearest(name, names)
+    return "" if match is None or match == name else f" Did you mean {match!r}?"
+
+
 def quoted_list(names: Iterable[str], limit: int = 8) -> str:
     """Names as `'a', 'b' and 3 more`, with control characters escaped."""
     shown = [repr(name if len(name) <= 80 else name[:77] + "...") for name in names]
@@ -96,7 +102,6 @@ def quoted_list(names: Iterable[str], limit: int = 8) -> str:
 def unknown_name(what: str, name: str, names: Iterable[str]) -> UnknownNameError:
     """An error for a wrong split or feature name, which suggests the nearest."""
     known = list(names)
-    match = nearest(name, known)
-    hint = f" Did you mean {match!r}?" if match is not None else ""
+    hint = suggestion(name, known)
     listing = f" The {what}s are {quoted_list(known, 20)}." if known else ""
     return UnknownNameError(f"There is no {what} {name!r}.{hint}{listing}")

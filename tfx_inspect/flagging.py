@@ -27,7 +27,7 @@ FLAGGED_AS = "flagged as"  # How the description of a filter for such records st
 
 
 @dataclass(frozen=True)
-class Found:
+class FlaggedScan:
     """The findings of some codes, from a scan that can give every record behind them."""
 
     scan: Scan
@@ -45,8 +45,8 @@ class Found:
             for at, draft in enumerate(drafts)
         ]
 
-    def warn_of_the_rest(self) -> None:
-        """Of each check that did not run, and each finding that has no records behind it."""
+    def warn_of_unflagged(self) -> None:
+        """Warns of each check that did not run, and each finding that has no records behind it."""
         texts = [f"{check.code} was not checked. {check.reason}" for check in self.skipped]
         texts += [
             f"A {draft.finding.code} finding blames no records: {clipped(draft.finding.message)}"
@@ -64,13 +64,13 @@ class Found:
         ]
 
 
-def find(
+def scan_for_codes(
     selection: Selection,
     options: Options,
     items: Collection[str],
     runner: Runner = run_on_threads,
     dropped: RecordSet | None = None,
-) -> Found:
+) -> FlaggedScan:
     """Takes items of "code" or "code:feature", and gives the drafts in the order of their codes."""
     codes = list(dict.fromkeys(item.partition(":")[0] for item in items))
     checks = [check for check in all_checks() if check.code in codes]
@@ -81,7 +81,7 @@ def find(
     )
     drafts, results = run_checks(scan, checks)
     asked = (_asked_for(draft, items) for draft in drafts)
-    return Found(
+    return FlaggedScan(
         scan,
         sorted((d for d in asked if d.observations), key=lambda d: codes.index(d.finding.code)),
         [result for result in results if result.status == "skipped"],

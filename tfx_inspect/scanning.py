@@ -19,12 +19,12 @@ from tfx_inspect.engine.passes import (
 )
 from tfx_inspect.engine.record_set import RecordSet
 from tfx_inspect.engine.selection import Filter, Selection
-from tfx_inspect.errors import nearest, unknown_name, warn
 from tfx_inspect.formats.reader import CHUNK_BYTES
 from tfx_inspect.kinds.base import FeatureKind
 from tfx_inspect.kinds.plain import role_of
 from tfx_inspect.kinds.registry import recognise
 from tfx_inspect.options.declarations import Options
+from tfx_inspect.options.features import check_feature_names, named_features, warn_of_unseen_names
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.config import ScanConfig, scan_config
 from tfx_inspect.profile.feature import FeatureProfile
@@ -47,8 +47,8 @@ from tfx_inspect.util.threads import MAX_WORKERS
 
 # A report shows this many of each split's sampled records, or fewer where they have many
 # features or steps, or there are many splits.
-_SHOWN_RECORDS, _SHOWN_VALUES, _FEWEST_SHOWN = 1000, 100_000, 10
-_STEPS_A_CELL = 4
+_SHOWN_RECORDS, _SHOWN_VALUES, _FEWEST_SHOWN = 1000, 40_000, 10
+_STEPS_A_CELL = 10
 
 # Summaries hold their faults, so they list fewer than `verify` does.
 _LISTED_FAULTS = 100
@@ -73,11 +73,12 @@ def scan_source(
     """
     presample = take_presample(source, options.max_record_bytes)
     if presample.complete:
-        _check_names(options, presample.shapes.names)
+        check_feature_names(options, presample.shapes.names)
     elif not presample.shapes.is_sparse:
-        _doubt_names(options, presample.shapes.names)
+        warn_of_unseen_names(options, presample.shapes.names)
     # Checks need every column even if few are wanted, since duplicates are judged by all.
     whole = Selection(source, max_record_bytes=options.max_record_bytes)
+    filters = (each.redacted() if options.redact else each for each in filters)
     shapes, selection = presample.shapes, whole.filtered(*filters)
     if dropped is not None:
         selection = selection.filtered(dropped.others())
@@ -91,9 +92,9 @@ def scan_source(
     features = _features(splits, config)
     others = {name for split in splits.values() for name in split.other_names}
     names = [*(feature.name for feature in features), *sorted(others)]
-    if selection.filters and not set(_named_features(options)) <= {*names, *known.shapes.names}:
+    if selection.filters and not set(named_features(options)) <= {*names, *known.shapes.names}:
         known.settle()  # The records that have it may all have been left out.
-    _check_names(options, list(dict.fromkeys([*names, *known.shapes.names])))
+    check_feature_names(options, list(dict.fromkeys([*names, *known.shapes.names])))
     shown = {
         (name, identifier): record
         for name, split in splits.items()
@@ -177,7 +178,7 @@ def _for_figures(selection: Selection, config: ScanConfig) -> Selection:
     names = config.options.features
     if names is None or selection.filters or config.kinds.keys() & set(names):
         return selection
-    return replace(selection, columns=tuple(_named_features(config.options)))
+    return replace(selection, columns=tuple(named_features(config.options)))
 
 
 def _label(options: Options, shapes: Shapes, kinds: Mapping[str, FeatureKind]) -> str | None:
@@ -212,38 +213,6 @@ def _groups(
         _features(profiles, config, roles),
         pooled=bool(kept),
     )
-
-
-def _named_features(options: Options) -> list[str]:
-    groupings = [name for name in (options.by, options.stratify) if name not in ADDRESS_GROUPS]
-    named = [
-        options.label,
-        *options.key_features,
-        *options.identity,
-        *(() if isinstance(options.redact, bool) else options.redact),
-        *(item.partition(":")[2] or None for item in options.drop),
-        *options.described_features(),
-    ]
-    return [name for name in (*named, *(options.features or ()), *groupings) if name is not None]
-
-
-def _check_names(options: Options, names: list[str]) -> None:
-    """Raises an error if an option names a feature that the data lacks."""
-    known = set(names)
-    for name in _named_features(options):
-        if known and name not in known:
-            raise unknown_name("feature", name, names)
-
-
-def _doubt_names(options: Options, names: list[str]) -> None:
-    """Warns at once of a name that the first records lack. Only all of them can rule it out."""
-    for name in dict.fromkeys(_named_features(options)):
-        if names and name not in names:
-            hint = f" Did you mean {match!r}?" if (match := nearest(name, names)) else ""
-            warn(
-                f"The first records have no feature {name!r}.{hint} Reading on, in case "
-                "a later one has."
-            )
 
 
 def _features(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 
 import pytest
 
@@ -199,3 +200,47 @@ def test_a_folder_and_one_of_its_files(tmp_path):
         write(tmp_path / f"{split}.tfrecord", [{split: n} for n in range(count)])
     report = inspect([tmp_path, tmp_path / "train.tfrecord"])
     assert report.splits == {"train": 5, "test": 2}
+
+
+def test_a_split_that_no_one_compression_type_reads(tmp_path):
+    tf = pytest.importorskip("tensorflow")
+    paths = [write(tmp_path / "a", rows(0, 50), "gzip"), write(tmp_path / "b", rows(50, 99))]
+    for compression in ("", "GZIP"):
+        with pytest.raises(tf.errors.DataLossError):
+            list(tf.data.TFRecordDataset(list(map(str, paths)), compression))
+    assert "gzip in 'a'; plain in 'b'" in by_code(inspect(tmp_path))["mixed-compression"].message
+    assert "gzip in 'a'; plain in 'b'" in repr(verify(tmp_path))
+    apart = {"train": paths[0], "eval": paths[1]}
+    assert "mixed-compression" not in by_code(inspect(apart))
+    assert verify(apart).notes == []
+
+
+def test_verify_names_the_companions_that_a_pattern_takes_in(tmp_path, capsys):
+    write(tmp_path / "part-0", rows(0, 50))
+    (tmp_path / "README.md").write_text("Fifty rows.")
+    (tmp_path / "_SUCCESS").touch()
+    for paths in ([tmp_path], [tmp_path / "*"], tmp_path.iterdir()):
+        assert main(["verify", *map(str, paths)]) == 0
+        assert "Not taken for records: 'README.md'. " in capsys.readouterr().out
+    assert verify(tmp_path / "part-*").notes == []
+
+
+def test_the_line_of_a_finding_drops_no_records_of_another(tmp_path, monkeypatch):
+    records = [dict.fromkeys("abcde", at) | {"optional": at} for at in range(1000)]
+    for at, name in enumerate("abcde"):
+        del records[at][name]
+    for record in records[600:]:
+        del record["optional"]
+    monkeypatch.chdir(tmp_path)
+    report = inspect(write(tmp_path / "data", records))
+    rare, _ = (finding for finding in report.findings if finding.code == "missing-values")
+    assert main(shlex.split(rare.clean)[1:]) == 0
+    assert len(load("cleaned")) == 995
+
+
+def test_a_dtype_that_would_blank_the_pixels_is_refused(tmp_path):
+    pixels = [{"x": (photo(8, 8, seed=seed) / 256).ravel().tolist()} for seed in range(5)]
+    with pytest.raises(InspectError, match="fractions, which uint8 would cut off"):
+        inspect(
+            write(tmp_path / "data", pixels), images={"x": {"shape": [8, 8, 3], "dtype": "uint8"}}
+        )

@@ -99,6 +99,7 @@ def test_clean_images_are_counted_and_raise_nothing(style):
         ("boxes", {YMAX: [0.6, float("nan")]}, "bad-box", "error", "nan"),
         ("boxes", {XMIN: [-0.05, 0.2]}, "bad-box", "warning", "edge"),
         ("boxes", {XMIN: [0.5, 0.2]}, "bad-box", "warning", "no area"),
+        ("packed", {"objects/bbox": [0.01, 0.01, 0.04, 0.03]}, "bad-box", "warning", "top left"),
         ("pixel boxes", {YMAX: 19}, "bad-box", "error", "in an image of 20 x 12"),
         ("packed", {"objects/bbox": [0.6, 0.2, 0.5, 0.6]}, "bad-box", "error", "y from 0.6"),
         ("boxes", {LABEL: 1}, "list-mismatch", "error", "label' has 1"),

@@ -175,3 +175,11 @@ def test_a_whole_amount_that_looks_like_class_ids_is_seen_to_be_sorted(tmp_path)
     records = [{"target": amount, "x": rng.random()} for amount in amounts]
     findings = tfx_inspect.inspect(saved(tmp_path, records)).findings
     assert [(f.code, f.severity) for f in findings] == [("unshuffled", "warning")]
+
+
+def test_an_empty_string_is_no_class(tmp_path):
+    records = [r | {"label": ["cat", "dog"][r["label"]]} for r in table()]
+    records[5]["label"] = records[900]["label"] = ""
+    folder = saved(tmp_path, records)
+    assert only(folder, "missing-values").severity == "warning"
+    assert blamed(folder, "missing-values") == {"train": [5, 900]}

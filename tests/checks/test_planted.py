@@ -129,6 +129,8 @@ def test_a_repeated_header(tmp_path):
         lambda rng: {"revenue": rng.uniform(1e6, 2e9)},
         lambda rng: {"score": rng.randrange(-999, 1000)},
         lambda rng: {"pin": rng.randrange(9990, 10000)},
+        lambda rng: {"plan": rng.choice([0, 9, 49, 99, 999])},
+        lambda rng: {"plan": rng.choice([19.9, 49.9, 199.9, 999.9])},
         lambda rng: {"tokens": rng.choices(["what", "is", "it", "?"], k=rng.randrange(1, 9))},
         lambda rng: {"tags": rng.choices(range(9), k=rng.randrange(4)) or int},
         lambda rng: {"a;b": rng.random(), "two words": rng.random(), "it's": rng.random()},
@@ -137,6 +139,16 @@ def test_a_repeated_header(tmp_path):
 def test_lookalikes_are_silent(tmp_path, lookalike):
     rng = random.Random(0)
     assert inspect(tmp_path, [record | lookalike(rng) for record in clean()]).findings == []
+
+
+@pytest.mark.parametrize(
+    "values", [[9, 49, 99, 99999], [9, 49, 99, -999], [9, 50, 99, 999], [9.99, 49.99, 99.99, 999.0]]
+)
+def test_a_marker_among_prices(tmp_path, values):
+    rng = random.Random(0)
+    records = [record | {"plan": rng.choice(values)} for record in clean()]
+    finding = only(inspect(tmp_path, records), "missing-marker")
+    assert finding.count == sum(record["plan"] == values[-1] for record in records)
 
 
 def test_suspect_names_are_one_finding(tmp_path):

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from tests.checks.blaming import one, saved
 from tests.writing import example, write
 from tfx_inspect import inspect
 from tfx_inspect.sketches.fingerprints import Fingerprints
@@ -96,3 +97,9 @@ def test_a_null_inside_a_parquet_list_changes_no_kind(tmp_path):
     report = inspect(tmp_path)
     assert [feature.kind for feature in report.contents.features] == ["int", "bytes"]
     assert not report.findings
+
+
+def test_labels_that_differ_do_not_make_copies_of_one_file_a_coincidence(tmp_path):
+    content = np.random.default_rng(0).bytes(1000)
+    folder = saved(tmp_path, [{"file": content, "label": at % 2} for at in range(100)])
+    assert one(folder, "duplicates").severity == "warning"

@@ -74,6 +74,14 @@ def test_messages_say_why(tmp_path):
     assert [record.index for record in found["name"].records] == [2345]
 
 
+@pytest.mark.parametrize(("ages", "words"), [([1.5] * 9, "Use tf.float32"), ([1.5, 2, 3], "Drop")])
+def test_another_dtype_is_advised_only_if_it_would_parse(tmp_path, ages, words):
+    path = write(tmp_path / "data", [{"age": age} for age in ages])
+    report = tfx_inspect.inspect(path, spec={"age": tf.io.VarLenFeature(tf.int64)})
+    [message] = [f.message for f in report.findings if f.code == "spec-mismatch"]
+    assert [w for w in ("Use tf.float32", "Drop") if w in message] == [words]
+
+
 def test_a_dtype_that_cannot_be_parsed(tmp_path):
     with pytest.raises(tfx_inspect.InspectError, match="int32.*then cast"):
         flagged(tmp_path, example({"x": 1}), {"x": tf.io.FixedLenFeature([], tf.int32)})

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from tests.checks.blaming import blamed, findings, one, only, saved, sharded, table
+from tests.checks.blaming import blamed, findings, one, only, saved, sentences, sharded, table
 from tests.pictures import encoded, photo
 from tests.writing import example
 
@@ -160,3 +160,35 @@ def test_a_feature_that_hardly_varies_is_no_partition(tmp_path):
     shards = [[r | {"lat": 41.9 + r["amount"] / 999} for r in table(99, n)] for n in range(4)]
     shards[2] = [record | {"lat": 0.0} for record in shards[2]]
     assert one(sharded(tmp_path, shards), "shard-outlier").feature == "lat"
+
+
+@pytest.mark.parametrize("every", [2, 5, 2000])
+@pytest.mark.parametrize(
+    ("name", "limit"),
+    [
+        ("amount", float(np.nan_to_num(np.float32("inf")))),
+        ("amount", float(np.nan_to_num(np.float32("-inf")))),
+        ("age", int(np.iinfo(np.int32).max)),
+        ("age", int(np.iinfo(np.int64).min)),
+    ],
+)
+def test_the_limit_of_a_type_is_a_marker_at_any_share(tmp_path, name, limit, every):
+    folder = saved(
+        tmp_path, [r if at % every else r | {name: limit} for at, r in enumerate(table())]
+    )
+    assert only(folder, "missing-marker").feature == name
+    assert blamed(folder, "missing-marker") == {"train": list(range(0, 2000, every))}
+
+
+def test_empty_texts_matter_where_they_are_the_only_input(tmp_path):
+    texts = ["" if at % 100 == 3 else text for at, text in enumerate(sentences(2000))]
+    beside = [r | {"text": text} for r, text in zip(table(), texts, strict=True)]
+    assert only(saved(tmp_path / "beside", beside), "missing-values").severity == "info"
+    alone = saved(tmp_path / "alone", [{"text": r["text"], "label": r["label"]} for r in beside])
+    assert one(alone, "missing-values").severity == "warning"
+    assert blamed(alone, "missing-values") == {"train": list(range(3, 2000, 100))}
+
+
+def test_a_list_that_three_records_leave_empty_is_a_note(tmp_path):
+    folder = saved(tmp_path, [r | {"tags": bytes} for r in table(3)])
+    assert only(folder, "missing-values").severity == "info"

@@ -217,3 +217,11 @@ def test_tensorflow_reads_the_output(dirty, out):
     tfx_inspect.clean(dirty[0], out, **ASKED)
     read = tf.data.TFRecordDataset(sorted(map(str, out.glob("Split-train/*"))), "GZIP")
     assert list(read.as_numpy_iterator()) == [r for r, why in dirty[1]["train"] if not why]
+
+
+def test_a_component_beside_a_dataset(tmp_path):
+    data = tfx_inspect.load(write(tmp_path / "data", table(5)))
+    with pytest.raises(InspectError, match="not a Dataset"):
+        tfx_inspect.clean(data, drop="duplicates", dry_run=True, component="Transform")
+    with pytest.warns(InspectWarning, match="does not use it"):
+        tfx_inspect.verify(data, component="Transform")

@@ -166,3 +166,21 @@ def test_nothing_is_passed_over_in_silence(tmp_path):
     other = one(saved(tmp_path / "b", table() * 2), "duplicates")
     with pytest.raises(tfx_inspect.InspectError, match="no such duplicates finding"):
         data.flagged(other)
+
+
+def test_a_dataset_and_a_record_that_were_pickled(leaky, capsys):
+    folder, train, _ = leaky
+    data = tfx_inspect.load(folder)
+    held_out = pickle.loads(pickle.dumps(data[data.splits[-1]]))
+    assert len(held_out.flagged("split-overlap")) == 300
+    tfx_inspect.show(pickle.loads(pickle.dumps(data[0])))
+    assert all(name in capsys.readouterr().out for name in train.columns[:1])
+
+
+def test_a_finding_remembers_that_ids_were_no_tokens(tmp_path):
+    rng = random.Random(0)
+    records = [{"tokens": rng.sample(range(5, 900), 10)} for _ in range(300)]
+    records[9]["tokens"][3] = 900_000
+    path = write(tmp_path / "data", records)
+    [finding] = tfx_inspect.inspect(path, tokens={"tokens": None}).findings
+    assert places(tfx_inspect.load(path).flagged(finding)) == [("all", 9)]

@@ -4,6 +4,7 @@ import base64
 import random
 import re
 import uuid
+from functools import partial
 
 import pytest
 
@@ -120,6 +121,13 @@ def test_a_filter_and_its_errors_quote_no_value(secrets):
     assert not SECRET.findall(outputs(report))
     with pytest.raises(tfx_inspect.InspectError, match="without redact") as raised:
         tfx_inspect.inspect(secrets, redact=HIDDEN, rules="email::int > 0")
+    assert not SECRET.search(str(raised.value))
+
+
+@pytest.mark.parametrize("work", [tfx_inspect.inspect, partial(tfx_inspect.clean, dry_run=True)])
+def test_nor_does_the_filter_of_a_dataset(secrets, work):
+    with pytest.raises(tfx_inspect.InspectError, match="without redact") as raised:
+        work(tfx_inspect.load(secrets).where("email::int > 0"), redact=HIDDEN)
     assert not SECRET.search(str(raised.value))
 
 

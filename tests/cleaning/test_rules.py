@@ -139,3 +139,14 @@ def test_a_config_that_cannot_be_read(folder, tmp_path):
         findings(folder, config=config(tmp_path, CONFIG, "utf-16"))
     with pytest.raises(InspectError, match="There is no config file"):
         findings(folder, config=tmp_path / "other.toml")
+
+
+def test_a_rules_own_severity_is_not_lost_to_a_stored_report(folder):
+    rules, lowered = (
+        {"none": {"expression": "false", "severity": "error"}},
+        {"rule-violation": "info"},
+    )
+    report = tfx_inspect.inspect(folder, rules=rules, severity=lowered)
+    assert report.findings[0].severity == "error"
+    with pytest.raises(InspectError, match="severity"):
+        tfx_inspect.inspect(report, severity=lowered)

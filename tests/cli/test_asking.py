@@ -146,3 +146,27 @@ class TestSql:
         write(tmp_path / "data/b", [{"x": 0.5}])
         lines = cli("sql", "data", "select x from records", "--json").lines
         assert [line["x"] for line in lines] == [*range(20_000), 0.5]
+
+
+def test_count_takes_its_groups_from_the_config_too(cli, trips, tmp_path):
+    (tmp_path / "c.toml").write_text('by = "company"')
+    expected = cli("count", trips, "--by", "company", "--json").json
+    assert cli("count", trips, "--config", "c.toml", "--json").json == expected
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--rule", "fare > 0"], "--rule applies only to --flagged"),
+        (["--tokens", "fare", "--waveform", "fare=8000"], "both tokens and waveforms"),
+        (["--array", "fare"], "'fare' is not a layout"),
+    ],
+)
+def test_stats_refuses_flags_that_it_cannot_apply(cli, trips, flags, words):
+    result = cli("stats", trips, *flags)
+    assert (result.status, words in result.err) == (2, True)
+
+
+def test_our_own_csv_is_read_back_with_no_warning(cli, trips):
+    cli("export", trips, "--split", "train", "--features", "fare,company", "-o", "out.csv")
+    assert cli("head", "out.csv").err == ""

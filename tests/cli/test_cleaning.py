@@ -185,3 +185,25 @@ def test_it_says_when_records_are_lost_unseen(cli, tmp_path):
 def test_a_comparison_with_null_is_refused(cli, data, rule):
     assert "is not null" in cli("check", data, "--rule", rule).err
     assert cli("count", data, "--where", "city != '= null'").status == 0
+
+
+def test_a_findings_line_runs_on_damaged_data(cli, tmp_path):
+    path = write(tmp_path / "cut", table(500) + table(20) + [{"amount": -1.0}] * 2)
+    path.write_bytes(path.read_bytes()[:-3])
+    findings = cli("check", "cut", "--rule", "amount != -1", "--json").json["findings"]
+    lines = {finding["code"]: finding["clean"] for finding in findings}
+    for code, count in (("duplicates", 20), ("rule-violation", 1)):
+        assert cli(*shlex.split(lines[code])[1:], "--dry-run", "--json").json["dropped"] == {
+            code: count,
+            "truncated-file": 1,
+        }
+
+
+def test_a_config_that_redacts_also_covers_filters_and_is_not_taken_for_cleaning(
+    cli, data, tmp_path
+):
+    (tmp_path / "c.toml").write_text('redact = ["email"]')
+    failed = cli("head", data, "--config", "c.toml", "--where", "email::int > 0")
+    assert (failed.status, "zqx" in failed.err) == (2, False)
+    cleaned = cli("clean", data, "--config", "c.toml", "--drop", "duplicates", "-o", "out")
+    assert "whole records" in cleaned.err

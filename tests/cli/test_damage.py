@@ -88,7 +88,7 @@ def test_a_csv_in_a_folder_is_to_be_named(cli, tmp_path):
     for command, status in statuses.items():
         result = cli(*command.split(), "data")
         assert result.status == status
-        assert "named directly" in " ".join((result.out + result.err).split())
+        assert "folder/*.csv" in " ".join((result.out + result.err).split())
 
 
 def test_repair_owns_up_to_unknown_losses_and_to_doubling_a_folder(cli, tmp_path):

@@ -170,3 +170,9 @@ def test_a_waveform_in_a_serialized_tensor(tmp_path):
     path = write(tmp_path / "data", [{"audio": tf.io.serialize_tensor(wave).numpy(), "sr": 16000}])
     assert feature(path).splits["all"].figures["Duration"] == "0.25 s"
     assert np.array_equal(tfx_inspect.load(path)[0].array("audio"), wave)
+
+
+def test_a_form_that_is_given_for_audio_files_is_not_used_in_silence(tmp_path):
+    path = write(tmp_path / "data", [{"audio": sound_file(tone())}])
+    with pytest.warns(tfx_inspect.InspectWarning, match="state their own form"):
+        tfx_inspect.inspect(path, waveforms={"audio": 44100})

@@ -37,7 +37,7 @@ def test_the_step_gives_back_what_was_written_in_graph_mode(case):
     record, written = CASES[case]
     (example,) = examples([record])
     layout = infer_layouts([example])["image"]
-    step = decoding_step("image", layout, "parsed['image']", lambda name: f"parsed[{name!r}]")
+    step = decoding_step(layout, "parsed['image']", lambda name: f"parsed[{name!r}]")
     dtypes = {"bytes": tf.string, "int": tf.int64, "float": tf.float32}
     spec = {
         name: tf.io.FixedLenFeature([len(items)] if len(items) > 1 else [], dtypes[kind])
@@ -56,6 +56,6 @@ def test_the_step_gives_back_what_was_written_in_graph_mode(case):
 def test_mixed_files_get_three_channels_and_webp_gets_a_note():
     files = [encoded(GREY), encoded(photo(channels=4), "PNG"), encoded(RGB, "GIF")]
     layout = infer_layouts(examples({"a": data} for data in [*files, encoded(RGB, "WEBP")]))["a"]
-    step = decoding_step("a", layout, "data", str)
+    step = decoding_step(layout, "data", str)
     assert "cannot decode WebP" in step
     assert {tuple(eval(step, {"tf": tf, "data": data}).shape) for data in files} == {(40, 56, 3)}

@@ -205,6 +205,7 @@ def test_flags():
         "100x221x6:uint8": {"shape": [100, 221, 6], "dtype": "uint8"},
         "-1x8": {"shape": [-1, 8]},
         "max_y,image/width,3": {"shape": ["max_y", "image/width", 3]},
+        "3, 4,\x1e1": {"shape": [3, 4, "\x1e1"]},
         ":float32": {"dtype": "float32"},
         "float32": {"dtype": "float32"},
         "none": None,

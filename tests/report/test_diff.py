@@ -117,3 +117,14 @@ def test_drift_in_gaps_points_to_the_records_that_lack_a_value(contents):
     assert (found.severity, found.count) == ("warning", 160)
     assert [record.index for record in found.records] == [2, 3, 4, 5, 6]
     assert "'x' is in 20% of 'test', against 100% in 'train'." in found.message
+
+
+@pytest.mark.parametrize("name", ["input_ids", "tokens"])
+def test_the_length_of_token_ids_can_drift_whatever_their_name(tmp_path, name):
+    rng = np.random.default_rng(0)
+    for split, lengths in (("train", (8, 13)), ("test", (80, 121))):
+        rows = [{name: rng.integers(5, 900, rng.integers(*lengths)).tolist()} for _ in range(300)]
+        write(tmp_path / split / "a", rows)
+    assert [f.code for f in tfx_inspect.inspect(tmp_path).findings] == ["split-drift"]
+    found = moves(*(tfx_inspect.inspect(tmp_path / split).contents for split in ("train", "test")))
+    assert [(key, move.distance) for key, move in found.items()] == [((name, "tokens"), 1)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tfx_inspect.checks.scope import Scope, with_features
+from tfx_inspect.checks.scope import Scope, skipped, with_features
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.across import FeatureAcrossSplits
@@ -73,6 +73,7 @@ class Grouping:
 
 
 Finder = Callable[[Scan], Iterable[Observation | Recount]]
+FeatureTest = Callable[[FeatureAcrossSplits], bool]
 FeatureFinder = Callable[[FeatureAcrossSplits], Iterable[Observation | Recount]]
 
 
@@ -102,7 +103,7 @@ class Widening:
     """A feature kind's addition to a general check: `find` judges each feature that it `takes`."""
 
     code: str
-    takes: Callable[[FeatureAcrossSplits], bool]
+    takes: FeatureTest
     find: FeatureFinder
 
 
@@ -122,16 +123,29 @@ def widened(check: Check, widenings: Sequence[Widening]) -> Check:
     return replace(check, find=find, scope=scope) if widenings else check
 
 
+def each_where(test: FeatureTest, *finders: FeatureFinder) -> Finder:
+    """A finder that asks these about each feature that passes the test."""
+    return lambda scan: (
+        seen for f in filter(test, scan.features) for find in finders for seen in find(f)
+    )
+
+
 def each_feature(*finders: FeatureFinder) -> Finder:
-    """A finder that asks these about one feature at a time."""
-    return lambda scan: (seen for f in scan.features for find in finders for seen in find(f))
+    return each_where(lambda feature: True, *finders)
 
 
 def each_plain_feature(*finders: FeatureFinder) -> Finder:
-    """As `each_feature`, but for encoded content such as images."""
-    return lambda scan: (
-        seen for f in scan.features if not f.role.is_media for find in finders for seen in find(f)
-    )
+    """It passes over encoded content, such as images."""
+    return each_where(lambda feature: not feature.role.is_media, *finders)
+
+
+def has_role(*roles: str) -> FeatureTest:
+    return lambda feature: feature.role.role in roles
+
+
+def with_any(test: FeatureTest, reason: str) -> Callable[[Scan], Scope]:
+    """The scope of a check that is skipped, for this `reason`, unless a feature passes the test."""
+    return lambda scan: Scope() if any(map(test, scan.features)) else skipped(reason)
 
 
 def unless_filtered(find: Finder) -> Finder:

@@ -11,7 +11,7 @@ import numpy as np
 
 from tfx_inspect.checks.base import Check, Observation, Recount, observe
 from tfx_inspect.checks.masks import among_numbers
-from tfx_inspect.checks.scope import Scope, first_limit, skipped, with_features
+from tfx_inspect.checks.scope import Scope, combined_scope, skipped, with_features
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.profile.across import FeatureAcrossSplits
@@ -169,7 +169,7 @@ def _background_ids(feature: FeatureAcrossSplits) -> Iterator[Recount]:
 def _with_class_names(scan: Scan) -> Scope:
     found = scan.config.class_features or any(f.name == DETECTION_IDS for f in scan.features)
     none = skipped("No two features are named as the ids and names of classes.")
-    return first_limit(with_features(scan), Scope() if found else none)
+    return combined_scope(with_features(scan), Scope() if found else none)
 
 
 CHECKS = (

@@ -79,12 +79,12 @@ def _chance(split: SplitProfile, identity: Identity) -> float:
         return 0.0
     features = (each for each in split.features.values() if identity.covers(each.name))
     ties = [(each, _chance_of_a_tie(each, split.records)) for each in features]
-    all_equal = all(tie == 1 for _, tie in ties)
+    all_equal = all(tie == 1 for each, tie in ties if each.name != split.config.label)
     for feature, tie in ties:
         # Values that are all but unique tie because of the copies, and cannot explain them.
         if tie < 0.01 and tie * split.records < 5:
             return 0.0
-        # One blob that every record carries says nothing, unless nothing else differs either.
+        # One blob that every record carries says nothing, unless only the label differs.
         if _is_blob(feature) and (tie < 1 or all_equal):
             return 0.0
     return math.prod(tie for _, tie in ties)

@@ -108,7 +108,7 @@ def _is_expected(scan: Scan, found: Conflicts) -> bool:
         return False
     if not found.identity.inverted:
         return found.repeats > _REPETITIVE
-    records = sum(split.records for split in scan.splits.values())
+    records = scan.records
     split = max(scan.splits.values(), key=lambda split: split.records)
     return ties_are_chance(split, found.identity, records**2 / 2 / _FEWER_TIES, found.records / 2)
 

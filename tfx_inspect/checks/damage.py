@@ -14,6 +14,7 @@ from tfx_inspect.checks.base import Check, Finder, Grouping, Observation
 from tfx_inspect.checks.scope import always
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import quoted_list
+from tfx_inspect.formats.logs import by_compression, compression_text
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.address import Location
 from tfx_inspect.records.batch import Batch
@@ -106,7 +107,22 @@ def _foreign_files(scan: Scan) -> Iterator[Observation]:
         "A pattern that matches it will make TensorFlow raise a DataLossError. Move it away from "
         "the records, or leave it out of the pattern."
     )
-    return _faults(scan, "not-tfrecord", advice)
+    return _faults(scan, "not-tfrecord", advice if scan.records else "No record was read.")
+
+
+def _mixed_compression(scan: Scan) -> Iterator[Observation]:
+    """TFX's readers go by each file's suffix, so an artifact is judged by `unreadable-by-tfx`."""
+    for name, logs in scan.logs.items():
+        groups = by_compression(logs)
+        if len(groups) > 1 and not scan.source.splits[name].artifacts:
+            yield Observation(
+                name,
+                None,
+                RecordHits(sum(map(len, list(groups.values())[1:]))),
+                compression_text(groups),
+                "TFRecordDataset takes one compression_type, and raises a DataLossError for the "
+                "other files. Compress them alike, or read them as `tfx-inspect spec` shows.",
+            )
 
 
 def _other_payloads(scan: Scan) -> Iterator[Observation]:
@@ -186,6 +202,16 @@ CHECKS = (
     _file_check("truncated-file", 20, "Files that are cut short", _truncated_files),
     _file_check("missing-shard", 30, "Gaps in a numbered set of files", _missing_shards),
     _file_check("not-tfrecord", 40, "Files of another format", _foreign_files),
+    Check(
+        "mixed-compression",
+        45,
+        "warning",
+        "Files of a split that are compressed differently",
+        _mixed_compression,
+        Grouping(per_split=True),
+        always,
+        blames=False,
+    ),
     _file_check("not-example", 50, "Records that are not Examples", _other_payloads),
     _file_check("empty-split", 60, "Splits with no records", _empty_splits, per_split=True),
 )

@@ -16,12 +16,13 @@ from tfx_inspect.checks.distributions import (
     distribution_of,
     number_categories,
 )
-from tfx_inspect.checks.scope import skipped, with_training_split
+from tfx_inspect.checks.scope import Scope, combined_scope, skipped, with_training_split
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.classes import label_classes
 from tfx_inspect.profile.feature import FeatureProfile
+from tfx_inspect.profile.scan import Scan
 from tfx_inspect.sketches.hits import RecordHits, combined
 from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.util.names import named_like_a_time
@@ -154,12 +155,12 @@ def _class_drift(
     names: tuple[str, str],
 ) -> Drift | None:
     """The label is held to more than other features, since every metric moves with its shares."""
-    if not feature.is_label or feature.is_list:
+    if not feature.is_label or (feature.is_list and not feature.is_one_hot):
         return None
     before, after = label_classes(train), label_classes(other)
     if not before or not after:
         return None
-    sizes = train.value_count, other.value_count
+    sizes = combined(before.values()).count, combined(after.values()).count
     counts = {
         name: (hits.count, after[name].count) for name, hits in before.items() if name in after
     }
@@ -168,7 +169,8 @@ def _class_drift(
         return None
     shares = {name: (counts[name][1] / sizes[1], counts[name][0] / sizes[0]) for name in moved}
     name = max(moved, key=lambda name: max(shares[name]) / min(shares[name]))
-    text = f"is {name} in {_against(*shares[name], names[1])} in {names[0]}"
+    shown = feature.named(name) if feature.is_one_hot else name
+    text = f"is {shown} in {_against(*shares[name], names[1])} in {names[0]}"
     return Drift(text, RecordHits(other.present.count, after[name].ids), cause="label")
 
 
@@ -199,7 +201,7 @@ def _new_categories(
         count = combined(new.values()).count
     # By Good and Turing, new values are as likely as those that training saw only once.
     rare = int((counter.counts < MIN_COUNT).sum())
-    expected = int((counter.counts == 1).sum()) / counter.total * other.value_count
+    expected = int((counter.counts == 1).sum()) / max(counter.total, 1) * other.value_count
     if not count or rare > counter.distinct / 2 or (rare and count < 3 * expected + 10):
         return
     detail = (
@@ -215,6 +217,15 @@ def _new_categories(
     yield from observe(
         feature, cases, detail, advice, None if count > 1 or feature.is_label else "info"
     )
+
+
+def _within_lists(scan: Scan) -> Scope:
+    """It matters where such lists hold most of the inputs."""
+    if not (packed := scan.config.packed):
+        return Scope()
+    reason = f"Drift in {quoted_list(packed, 3)} was judged by all values together."
+    is_most = sum(packed.values()) > len(scan.features) and not scan.config.encoded
+    return Scope(True, reason, notable=is_most)
 
 
 _LARGEST_COUNT = Grouping(add_features=False)
@@ -239,7 +250,7 @@ CHECKS = (
         "A split unlike training",
         each_feature(_split_drift),
         _LARGEST_COUNT,
-        with_training_split,
+        lambda scan: combined_scope(with_training_split(scan), _within_lists(scan)),
         blames=False,
     ),
     BASELINE_DRIFT,

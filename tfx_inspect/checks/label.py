@@ -6,14 +6,15 @@ import math
 from collections.abc import Iterator
 
 from tfx_inspect.checks.base import Check, Grouping, Observation, Recount, observe, unless_filtered
-from tfx_inspect.checks.masks import among_numbers
-from tfx_inspect.checks.scope import Scope, first_limit, skipped, with_classes, with_splits
+from tfx_inspect.checks.masks import among_numbers, only_zeros
+from tfx_inspect.checks.scope import Scope, combined_scope, skipped, with_classes, with_splits
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.classes import FEW_CLASSES, Classes
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.util.printing import counted, share_text
 
 _MIN_RECORDS = 50
@@ -24,7 +25,7 @@ _RAREST_TO_COMMONEST = 1 / 100
 _FEW = 0.05
 _MARKER_GAP = 50  # But one or two values that lie so far out, as 99 or 255 do, never are.
 _MIN_IN_RANGE = 20
-_IGNORE_INDEX = -100  # PyTorch's mark for a token that has no label.
+IGNORE_INDEX = -100  # PyTorch's mark for a token that has no label.
 # Chance may leave a class out of a split this often, over all classes and splits together.
 _FALSE_ALARMS = 0.005
 _LISTED = 5
@@ -68,12 +69,15 @@ def _imbalance(scan: Scan) -> Iterator[Observation]:
 
 def _out_of_range(scan: Scan) -> Iterator[Observation | Recount]:
     label, classes = _label_and_classes(scan)
+    if label.is_one_hot:
+        yield from _without_a_class(label, classes)
+        return
     unlabelled = [split for split, own in classes.splits.items() if set(own) == {"-1"}]
     counts: dict[int, int] = {}
     for own in (own for split, own in classes.splits.items() if split not in unlabelled):
         counts |= {int(name): counts.get(int(name), 0) + hits.count for name, hits in own.items()}
     if label.is_list:
-        counts.pop(_IGNORE_INDEX, None)
+        counts.pop(IGNORE_INDEX, None)
     if (run := _run_of_ids(counts, label.is_list)) is None:
         return
     odd = sorted((value for value in counts if value not in run), key=lambda value: -counts[value])
@@ -100,6 +104,22 @@ def _out_of_range(scan: Scan) -> Iterator[Observation | Recount]:
 
     if odd:
         yield Recount(label.name, among_numbers(label.name, odd), observations)
+
+
+def _without_a_class(label: FeatureAcrossSplits, classes: Classes) -> Iterator[Recount]:
+    def observations(cases: dict[str, RecordHits]) -> Iterator[Observation]:
+        # A split that is all so has no labels.
+        cases = {s: hits for s, hits in cases.items() if s in classes.splits or training_split([s])}
+        detail = f"The label {label.quoted} is one-hot, but all zeros in {label.how_many(cases)}."
+        advice = (
+            "A softmax loss learns nothing from them. tf.one_hot gives zeros for an id that is "
+            "negative or not below its depth, as when ids start at 1. Unless they stand for a "
+            "class of their own, correct or drop them."
+        )
+        return observe(label, cases, detail, advice)
+
+    if classes.totals.total() < sum(profile.present.count for profile in label.splits.values()):
+        yield Recount(label.name, only_zeros(label.name), observations)
 
 
 def _run_of_ids(counts: dict[int, int], is_list: bool) -> range | None:
@@ -173,17 +193,20 @@ def _missing_classes(scan: Scan) -> Iterator[Observation]:
 
 
 def _with_one_class_a_record(scan: Scan) -> Scope:
-    is_list = scan.label and scan.label.is_list
-    return first_limit(with_classes(scan), skipped("The label is a list.") if is_list else Scope())
+    is_varied = scan.classes and len(scan.classes.totals) > 1
+    is_list = scan.label and scan.label.is_list and not scan.label.is_one_hot and is_varied
+    return combined_scope(
+        with_classes(scan), skipped("The label is a list.") if is_list else Scope()
+    )
 
 
 def _with_class_ids(scan: Scan) -> Scope:
     is_text = scan.label and scan.label.strings()
-    return first_limit(with_classes(scan), skipped("The label is text.") if is_text else Scope())
+    return combined_scope(with_classes(scan), skipped("The label is text.") if is_text else Scope())
 
 
 def _with_labelled_splits(scan: Scan) -> Scope:
-    scope = first_limit(with_classes(scan), with_splits(scan))
+    scope = combined_scope(with_classes(scan), with_splits(scan))
     if scope.applies and scan.classes and len(scan.classes.splits) < 2:
         return skipped("Only one split has labels.")
     return scope

@@ -6,14 +6,23 @@ Each feature alone predicts the label in a sample. A score runs from 0, for a gu
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from tfx_inspect.checks.base import Check, Grouping, Observation
-from tfx_inspect.checks.scope import Scope, skipped, with_label, with_tabled
+from tfx_inspect.checks.scope import (
+    Scope,
+    combined_scope,
+    skipped,
+    with_label,
+    within_feature_limit,
+)
+from tfx_inspect.errors import quoted_list
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.classes import FEW_CLASSES
+from tfx_inspect.profile.label import is_form_of
 from tfx_inspect.profile.label_sample import LabelSample
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.predictions import OUTPUT_PREFIX
@@ -55,6 +64,14 @@ class Score(NamedTuple):
     is_copy: bool = False
 
 
+class Tried(NamedTuple):
+    """A feature in the sample, or one place of it. If not `single`, only its presence counts."""
+
+    quoted: str
+    values: np.ndarray
+    single: bool
+
+
 def _leaks(scan: Scan) -> Iterator[Observation]:
     label, split = scan.label, _labelled_split(scan)
     profile = scan.splits[split].label
@@ -62,20 +79,22 @@ def _leaks(scan: Scan) -> Iterator[Observation]:
     sample, codes = profile.sample, _class_codes(profile.sample.labels, bool(scan.classes))
     is_amount = _may_be_an_amount(label, sample)
     names = {name for pair in scan.config.class_features if label.name in pair for name in pair}
+    if label.is_one_hot:
+        names |= {each.name for each in scan.features if is_form_of(each.name, label.name)}
     scores = []
     for feature in scan.features:
-        values = sample.columns.get((feature.name, feature.sequence))
         is_input = not feature.is_label and not feature.name.startswith(OUTPUT_PREFIX)
-        if values is not None and is_input and feature.name not in names:
-            found = _class_scores(feature, values, codes) if codes.max() > 0 else []
-            found += _order_scores(feature, values, sample) if is_amount else []
+        for tried in _tried(feature, sample) if is_input and feature.name not in names else ():
+            found = _class_scores(feature, tried, codes) if codes.max() > 0 else []
+            found += _order_scores(feature, tried, sample) if is_amount else []
             scores += [(feature, max(found, key=lambda each: each.score))] if found else []
     high = [(feature, each) for feature, each in scores if each.score >= _GIVES_AWAY]
     is_easy = any(_EASY <= each.score < _GIVES_AWAY for _, each in scores)
     is_easy |= sum(not each.is_copy and not feature.is_id for feature, each in high) > 1
     # Beside pictures, strings are names and notes, which no model is given.
     has_media = any(feature.role.is_media for feature in scan.features)
-    for feature, each in high:
+    for _, own in groupby(high, lambda pair: (pair[0].name, pair[0].sequence)):
+        feature, each = max(own, key=lambda pair: pair[1].score)  # A list is told by one place.
         advice = _LEAK
         if feature.is_id or named_like_a_file(feature.name) or (has_media and feature.strings()):
             advice = _LEAK if each.is_copy and not feature.strings() else _NO_INPUT
@@ -91,6 +110,14 @@ def _leaks(scan: Scan) -> Iterator[Observation]:
         )
 
 
+def _tried(feature: FeatureAcrossSplits, sample: LabelSample) -> Iterator[Tried]:
+    if (values := sample.columns.get((feature.name, feature.sequence))) is not None:
+        yield Tried(feature.quoted, values, not feature.is_list and not feature.sequence)
+    for place in range(feature.config.packed.get(feature.name, 0)):
+        if (values := sample.columns.get((feature.name, feature.sequence, place))) is not None:
+            yield Tried(f"{feature.quoted}[{place}]", values, True)
+
+
 def _may_be_an_amount(label: FeatureAcrossSplits, sample: LabelSample) -> bool:
     return not label.strings() and len(np.unique(sample.labels)) > FEW_CLASSES / 2
 
@@ -104,18 +131,17 @@ def _class_codes(labels: np.ndarray, are_classes: bool) -> np.ndarray:
     return np.where(common, np.cumsum(common) - 1, -1)[codes]
 
 
-def _class_scores(
-    feature: FeatureAcrossSplits, values: np.ndarray, codes: np.ndarray
-) -> list[Score]:
+def _class_scores(feature: FeatureAcrossSplits, tried: Tried, codes: np.ndarray) -> list[Score]:
     """The scores of its being missing, zero or empty, and of its value. The simplest wins a tie."""
+    quoted, values, single = tried
     classes, missing = int(codes.max()) + 1, np.isnan(values)
-    has_values = not (feature.is_list or feature.sequence or feature.name in feature.config.encoded)
-    views = [(f"Whether {feature.quoted} is missing", missing * 1.0)] if missing.any() else []
+    has_values = single and feature.name not in feature.config.encoded
+    views = [(f"Whether {quoted} is missing", missing * 1.0)] if missing.any() else []
     if (has_values or feature.strings()) and len(np.unique(values)) > 2 and (values == 0).any():
         blank = "empty" if feature.strings() else "zero"
-        views.append((f"Whether {feature.quoted} is {blank}", (values == 0) * 1.0))
+        views.append((f"Whether {quoted} is {blank}", (values == 0) * 1.0))
     if has_values:
-        views.append((f"{feature.quoted} alone", values))
+        views.append((f"{quoted} alone", values))
     scores = []
     for subject, view in views:
         view = np.nan_to_num(view, nan=-1e301, posinf=1e300, neginf=-1e300)
@@ -151,12 +177,11 @@ def _predicted(values: np.ndarray, codes: np.ndarray, ordered: bool) -> np.ndarr
     return predicted
 
 
-def _order_scores(
-    feature: FeatureAcrossSplits, values: np.ndarray, sample: LabelSample
-) -> list[Score]:
+def _order_scores(feature: FeatureAcrossSplits, tried: Tried, sample: LabelSample) -> list[Score]:
     """Spearman's correlation with a label that is an amount."""
+    quoted, values, single = tried
     filled = np.flatnonzero(np.isfinite(values))
-    is_number = feature.numbers() and not feature.is_list and not feature.sequence
+    is_number = feature.numbers() and single
     if (
         not is_number
         or len(filled) < max(_MIN_RECORDS, len(values) / 2)
@@ -169,7 +194,7 @@ def _order_scores(
     kept = np.abs(turned - ranks[1]) / 2 <= _SAME_RANK * len(filled) + 1
     if abs(correlation) < (_MOSTLY_SAME_ORDER if kept.mean() >= _GIVES_AWAY else _SAME_ORDER):
         return []
-    subject = f"{feature.quoted} {'rises' if correlation > 0 else 'falls'} in step with"
+    subject = f"{quoted} {'rises' if correlation > 0 else 'falls'} in step with"
     figures = f": their rank correlation is {correlation:.3f} in {counted(len(filled), 'record')}"
     return [Score(1, subject, figures, filled, is_copy=not feature.is_id)]
 
@@ -193,14 +218,19 @@ def _with_a_sample(scan: Scan) -> Scope:
     if not (scope := with_label(scan)).applies or not scan.label:
         return scope
     profile = scan.splits[_labelled_split(scan)].label
-    if scan.label.is_list:
-        return skipped("The label is a list, so no leak of it was looked for.", notable=True)
+    if scan.label.is_list and not scan.label.is_one_hot:
+        return skipped("The label is a list, so leaks and imbalance were not looked for.", True)
     if not profile or profile.order.count < _MIN_RECORDS:
         return skipped(f"It needs {_MIN_RECORDS} labelled records.")
     codes = _class_codes(profile.sample.labels, bool(scan.classes))
     if codes.max() < 1 and not _may_be_an_amount(scan.label, profile.sample):
         return skipped(f"It needs two classes with {_MIN_IN_CLASS} records each.")
-    return with_tabled(scan)
+    lists = [
+        f.name for f in scan.features if f.is_list and not f.is_label
+        if f.name not in scan.config.packed and not f.role.is_media
+    ]  # fmt: skip
+    untried = f"The values of {quoted_list(lists, 3)} were not tried." if lists else ""
+    return combined_scope(within_feature_limit(scan), Scope(True, untried))
 
 
 CHECKS = (

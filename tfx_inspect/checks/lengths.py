@@ -34,7 +34,7 @@ _TENSOR_LENGTH = 16
 
 def _odd_lengths(scan: Scan) -> Iterator[Observation]:
     for feature in scan.features:
-        if not feature.words & PER_OBJECT_WORDS:
+        if feature.is_list and not feature.words & PER_OBJECT_WORDS:
             yield from _odd_length(scan, feature)
 
 

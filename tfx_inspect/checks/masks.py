@@ -9,8 +9,8 @@ import numpy as np
 
 from tfx_inspect.engine.selection import Filter, features_of
 from tfx_inspect.profile.hashes import EVERYTHING, BatchHashes, Identity
+from tfx_inspect.profile.one_hot import all_zeros
 from tfx_inspect.profile.shapes import FeatureKey
-from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Strings
 
@@ -34,8 +34,12 @@ def among_numbers(name: str, values: Sequence[float]) -> Filter:
 
 def among_strings(name: str, values: Sequence[bytes]) -> Filter:
     strings = Strings.of(values)
-    hashes = kernels.hash_runs(strings.data, strings.offsets)
+    hashes = strings.hashes()
     return holding(name, ("bytes",), partial(_is_among, hashes))
+
+
+def only_zeros(name: str) -> Filter:
+    return Filter(partial(_has_only_zeros, name), features=[name])
 
 
 def lacking(key: FeatureKey, or_empty: bool) -> Filter:
@@ -79,7 +83,15 @@ def _is_one_of(values: Sequence[float], column: Column) -> np.ndarray:
 
 
 def _is_among(hashes: np.ndarray, column: Column) -> np.ndarray:
-    return np.isin(kernels.hash_runs(column.values.data, column.values.offsets), hashes)
+    return np.isin(column.values.hashes(), hashes)
+
+
+def _has_only_zeros(name: str, batch: Batch) -> np.ndarray:
+    mask = np.zeros(len(batch), bool)
+    for column in batch.columns_for((name, False)):
+        if column.kind in ("int", "float"):
+            mask[column.rows[all_zeros(column)]] = True
+    return mask
 
 
 def _lacks(key: FeatureKey, or_empty: bool, batch: Batch) -> np.ndarray:

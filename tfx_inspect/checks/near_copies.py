@@ -11,7 +11,7 @@ import numpy as np
 from tfx_inspect.checks.base import HARMLESS_SHARE, Check, Grouping, Observation
 from tfx_inspect.checks.masks import with_hashes
 from tfx_inspect.checks.repeats import RUINED_SHARE, TOO_FEW, with_all_content
-from tfx_inspect.checks.scope import Scope, first_limit, skipped, with_features, with_splits
+from tfx_inspect.checks.scope import Scope, combined_scope, skipped, with_features, with_splits
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.hashes import Identity
 from tfx_inspect.profile.scan import RecordKey, Scan
@@ -84,7 +84,7 @@ def _observation(
     records = scan.splits[split].records
     where = f"In {split!r}, " if len(scan.splits) > 1 else ""
     detail = (
-        f"{where}{'about ' * bool(halvings)}{counted(hits.count, 'record')} "
+        f"{where}{'about ' if halvings else ''}{counted(hits.count, 'record')} "
         f"({share_text(hits.count, records)}) {('has', 'have')[hits.count > 1]} the same {name!r} "
         f"as {f'a record in {scan.main_split!r}' if across else 'an earlier one'}, {fullest.how}."
     )
@@ -114,7 +114,7 @@ def _observation(
 def _with_content(scan: Scan) -> Scope:
     content = [name for name in scan.config.identities.content if _sketches(scan, name)]
     if not content:
-        return first_limit(with_features(scan), skipped("There are no images or texts."))
+        return combined_scope(with_features(scan), skipped("There are no images or texts."))
     sketches = [s for name in content for own in _sketches(scan, name).values() for s in own]
     limit = Scope()
     if not scan.config.thorough:
@@ -124,7 +124,7 @@ def _with_content(scan: Scan) -> Scope:
         limit = skipped("There are no images or texts but masks.")
     elif halvings := max(sketch.halvings for sketch in sketches):
         limit = Scope(True, f"Near-copies were looked for in 1 in {1 << halvings:,} records.", True)
-    return first_limit(limit, with_all_content(scan))
+    return combined_scope(limit, with_all_content(scan))
 
 
 CHECKS = (
@@ -135,7 +135,7 @@ CHECKS = (
         "Images or texts with a near-copy in training",
         partial(_near_copies, across=True),
         Grouping(per_split=True, add_features=False, paired_records=True),
-        lambda scan: first_limit(with_splits(scan), _with_content(scan)),
+        lambda scan: combined_scope(with_splits(scan), _with_content(scan)),
     ),
     Check(
         "near-duplicates",

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 
 from tfx_inspect.checks.base import Check, Observation, observe, unless_filtered
-from tfx_inspect.checks.scope import Scope, first_limit, skipped, with_label
+from tfx_inspect.checks.scope import Scope, combined_scope, skipped, with_label
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.classes import FEW_CLASSES
@@ -97,7 +97,7 @@ def _unshuffled(scan: Scan) -> Iterator[Observation]:
 
 def _with_training_data(scan: Scan) -> Scope:
     is_held_out = scan.splits and not scan.training and is_split_word(scan.main_split)
-    return first_limit(
+    return combined_scope(
         with_label(scan), skipped("No split is for training.") if is_held_out else Scope()
     )
 

@@ -27,6 +27,7 @@ _TIMES, _TIMES_FOR_CODES = 4, 10
 _FALSE_ALARMS = 0.005
 # Negative values are odd if this many more lie just as near on the other side of the edge.
 _AT_THE_EDGE = 20
+_QUARTILE_AND_MEDIAN = np.array([0.25, 0.5])
 
 
 def _outliers(scan: Scan) -> Iterator[Recount]:
@@ -88,17 +89,20 @@ def _beyond_the_tail(values: np.ndarray, weights: np.ndarray, few: float, chance
     In a Pareto tail, the log of the ratio after the j-th highest, times j, is exponential. Its mean
     is the trimmed Hill estimate, which the next values give. Lighter tails leave smaller gaps.
     """
-    quartile, median = Points(values, weights).at(np.array([0.25, 0.5]))
+    quartile, median = Points(values, weights).at(_QUARTILE_AND_MEDIAN)
     first = values.searchsorted(median, "right")
     total, values, weights = float(weights.sum()), values[first:][::-1], weights[first:][::-1]
-    times, running = (values[:-1] - median) / (values[1:] - median), weights.cumsum()
-    if not np.count_nonzero(times > _TIMES):
+    most, running = max(few, min(10 * few, _MOST * total)), weights.cumsum()
+    far = values[: running.searchsorted(most, "right") + 1] - median
+    if len(far) < 2 or far[0] <= _TIMES * far[-1]:
         return 0
+    times = far[:-1] / far[1:]
+    allowed = np.maximum(few, np.minimum(few * times / 10, most))
+    gaps = ((times > _TIMES) & (running[: len(times)] <= allowed)).nonzero()[0]
     length = min(max(_TAIL_SHARE * total, _SHORTEST_TAIL), _LONGEST_TAIL)
     # Measured from the median, the short tail of a small set would look heavy.
     logs = np.log(values - quartile)
-    allowed = np.maximum(few, np.minimum(few * times / 10, min(10 * few, _MOST * total)))
-    for at in np.flatnonzero((times > _TIMES) & (running[:-1] <= allowed))[::-1].tolist():
+    for at in gaps[::-1].tolist():
         end = min(int(np.searchsorted(running, running[at] + length)), len(logs) - 1)
         tail, count = slice(at + 1, end + 1), running[end] - running[at]
         if count < _SHORTEST_TAIL or (end - at < 3 and times[at] < _TIMES_FOR_CODES):
@@ -115,10 +119,10 @@ def _beyond_the_tail(values: np.ndarray, weights: np.ndarray, few: float, chance
 
 def _odd_negatives(values: np.ndarray, weights: np.ndarray, few: float) -> int:
     """How many of the values are negative, if zero is an edge and not a point in a tail."""
-    count = int(np.searchsorted(values, 0))
-    negatives, total = float(weights[:count].sum()), float(weights.sum())
-    if not count or negatives > few or count > len(values) - 2:
+    count = int(values.searchsorted(0))
+    if not 0 < count <= len(values) - 2 or (negatives := float(weights[:count].sum())) > few:
         return 0
+    total = float(weights.sum())
     typical, edge = float(np.median(values[:count])), values[count]
     if -typical < 1e-4 * values[-1]:  # Rounding.
         return 0

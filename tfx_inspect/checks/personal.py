@@ -12,7 +12,7 @@ import numpy as np
 
 from tfx_inspect.checks.base import Check, Observation, Recount, each_plain_feature
 from tfx_inspect.checks.masks import holding
-from tfx_inspect.checks.scope import Scope, first_limit, with_features
+from tfx_inspect.checks.scope import Scope, combined_scope, with_features
 from tfx_inspect.profile.across import FeatureAcrossSplits, total
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.columns import Column, Strings
@@ -188,7 +188,7 @@ def _with_values(scan: Scan) -> Scope:
     ):
         return with_features(scan)
     reason = "Where a feature has very many values, only some were examined."
-    return first_limit(with_features(scan), Scope(True, reason))
+    return combined_scope(with_features(scan), Scope(True, reason))
 
 
 CHECKS = (

@@ -23,7 +23,7 @@ _LITERAL = re.compile(
     r"""'(?:[^']|'')*'?|\$\$.*?\$\$|--[^\n]*|/\*.*?\*/|(?<![\w"])[\d.][\d_.]{2,}(?:e[-+]?\d+)?""",
     re.DOTALL,
 )
-MASK = "…"
+REDACTION_MARK = "…"
 
 
 def redacted(scan: Scan, check: Check, seen: Observation) -> Observation:
@@ -42,4 +42,4 @@ def redacted(scan: Scan, check: Check, seen: Observation) -> Observation:
 
 def without_literals(expression: str) -> str:
     """A filter or rule without its strings, comments and numbers of over two characters."""
-    return _LITERAL.sub(MASK, expression)
+    return _LITERAL.sub(REDACTION_MARK, expression)

@@ -7,7 +7,7 @@ from functools import partial
 
 from tfx_inspect.checks.base import HARMLESS_SHARE, Check, Grouping, Observation
 from tfx_inspect.checks.coincidence import duplicates_are_chance, overlap_is_chance, ties_are_chance
-from tfx_inspect.checks.scope import Scope, always, first_limit, with_splits
+from tfx_inspect.checks.scope import Scope, always, combined_scope, with_splits
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.hashes import EVERYTHING, Identity
@@ -27,7 +27,7 @@ _BY_CHANCE = "The features are few and coarse, so rows are bound to coincide. No
 def _duplicates(scan: Scan) -> Iterator[Observation]:
     identity, found = _fullest_duplicates(scan)
     count = sum(matches.hits.count for matches in found.values())
-    records = sum(split.records for split in scan.splits.values())
+    records = scan.records
     about = "About " if any(matches.approximate for matches in found.values()) else ""
     verb = "is a copy of another" if count == 1 else "are copies of others"
     detail = (
@@ -184,7 +184,7 @@ CHECKS = (
         "Records that are in training and in another split",
         _overlaps,
         Grouping(per_split=True),
-        lambda scan: first_limit(with_splits(scan), with_all_content(scan)),
+        lambda scan: combined_scope(with_splits(scan), with_all_content(scan)),
     ),
     Check(
         "duplicates",

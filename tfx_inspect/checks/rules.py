@@ -45,12 +45,8 @@ def _cases(scan: Scan, at: int) -> dict[str, RecordHits]:
     return {name: hits for name, split in scan.splits.items() if (hits := split.broken.hits[at])}
 
 
-def _records(scan: Scan) -> int:
-    return sum(split.records for split in scan.splits.values())
-
-
 def _is_tolerated(scan: Scan, rule: Rule, cases: dict[str, RecordHits]) -> bool:
-    return not cases or total(cases) / _records(scan) <= rule.tolerance
+    return not cases or total(cases) / scan.records <= rule.tolerance
 
 
 def _outcome(scan: Scan, rule: Rule, cases: dict[str, RecordHits]) -> str:
@@ -60,7 +56,7 @@ def _outcome(scan: Scan, rule: Rule, cases: dict[str, RecordHits]) -> str:
     count = total(cases)
     return (
         f"The rule {title} is false for {counted(count, 'record')} "
-        f"({share_text(count, _records(scan))})"
+        f"({share_text(count, scan.records)})"
     )
 
 

@@ -40,7 +40,9 @@ def with_splits(scan: Scan) -> Scope:
 
 
 def with_training_split(scan: Scan) -> Scope:
-    if (scope := first_limit(with_features(scan), with_splits(scan))).applies and not scan.training:
+    if (
+        scope := combined_scope(with_features(scan), with_splits(scan))
+    ).applies and not scan.training:
         return skipped("No split is named as training, so drift was not checked.", notable=True)
     return scope
 
@@ -65,7 +67,7 @@ def with_classes(scan: Scan) -> Scope:
     return scope
 
 
-def with_tabled(scan: Scan) -> Scope:
+def within_feature_limit(scan: Scan) -> Scope:
     """For the checks that look at a table of the features."""
     if len(scan.features) <= MAX_TABLED:
         return Scope()
@@ -73,7 +75,7 @@ def with_tabled(scan: Scan) -> Scope:
     return Scope(True, reason, notable=True)
 
 
-def first_limit(*scopes: Scope) -> Scope:
+def combined_scope(*scopes: Scope) -> Scope:
     """The first scope that skips the check, or else all that limit it."""
     for scope in scopes:
         if not scope.applies:

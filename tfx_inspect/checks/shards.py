@@ -11,7 +11,13 @@ import numpy as np
 from tfx_inspect.checks.base import Check, Grouping, Observation
 from tfx_inspect.checks.masks import in_files
 from tfx_inspect.checks.order import CLUMPED, clumping
-from tfx_inspect.checks.scope import Scope, first_limit, skipped, with_features, with_tabled
+from tfx_inspect.checks.scope import (
+    Scope,
+    combined_scope,
+    skipped,
+    with_features,
+    within_feature_limit,
+)
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.profile import shards as sums_of
 from tfx_inspect.profile.across import FeatureAcrossSplits
@@ -150,7 +156,7 @@ def _with_shards(scan: Scan) -> Scope:
         scope = skipped(f"No split has {_MIN_FILES} files of {_MIN_VALUES} records or more.")
     elif not all(each.complete for each in profiles):
         scope = Scope(True, "The files are so many that only the first were compared.", True)
-    return first_limit(with_features(scan), scope, with_tabled(scan))
+    return combined_scope(with_features(scan), scope, within_feature_limit(scan))
 
 
 CHECKS = (

@@ -53,10 +53,22 @@ def _mismatches(scan: Scan) -> Iterator[Observation]:
             count = sum(hits.count for hits in cases.values())
             where = "every record" if count == records else counted(count, "record")
             detail, advice = _explained(expected, problems, where, keys)
+            if what == "kind" and _has_the_kind(scan, expected):
+                advice = "No spec parses both kinds. Drop those records, or write them again."
+            elif what == "kind":
+                detail += f" Use {_DTYPES[str(problems[0][1])]}."
             mask = Filter(partial(_has_problem, expected, what))
             for name, hits in cases.items():
                 if hits:
                     yield Observation(name, expected.name, hits, detail, advice, mask=mask)
+
+
+def _has_the_kind(scan: Scan, expected: Expected) -> bool:
+    """Whether any record has the feature as the kind that the spec wants."""
+    found = (
+        split.features.get((expected.name, expected.sequence)) for split in scan.splits.values()
+    )
+    return any(profile and expected.kind in profile.kinds for profile in found)
 
 
 def _has_problem(expected: Expected, what: str, batch: Batch) -> np.ndarray:
@@ -88,7 +100,7 @@ def _explained(
     if what == "kind":
         detail = (
             f"{name} is {KIND_NAMES[str(found)]} in {where}, and the spec wants "
-            f"{_DTYPES[expected.kind]}. Use {_DTYPES[str(found)]}."
+            f"{_DTYPES[expected.kind]}."
         )
         return (
             detail,

@@ -21,9 +21,9 @@ _BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])|\s+")
 
 
 def _variants(feature: FeatureAcrossSplits) -> Iterator[Recount]:
-    counters = [strings.values for strings in feature.strings().values()]
     if feature.role.role != "category" or feature.is_id:
         return
+    counters = [strings.values for strings in feature.strings().values()]
     if (feature.is_list or feature.sequence) and any(
         c.distinct > _VALUES_IN_LISTS for c in counters
     ):

@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 
-from tfx_inspect.checks.base import Check, Observation, Recount, each_feature, observe
-from tfx_inspect.checks.masks import lacking
+from tfx_inspect.checks.base import Check, Observation, Recount, each_feature, has_role, observe
+from tfx_inspect.checks.masks import among_strings, lacking
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.model.finding import Severity
@@ -26,6 +26,7 @@ from tfx_inspect.util.printing import counted
 
 # A case is a surprise, and not the nature of the feature, up to this share of the records.
 _RARE = 0.01
+_ENOUGH_RECORDS = 10
 
 
 def _kind_counts(feature: FeatureAcrossSplits) -> Counter[str]:
@@ -44,9 +45,9 @@ def _has_another_kind(key: FeatureKey, usual: str, batch: Batch) -> np.ndarray:
 
 
 def _mixed_kinds(feature: FeatureAcrossSplits) -> Iterator[Observation]:
-    counts = _kind_counts(feature)
-    if len(counts) < 2:
+    if len({kind for profile in feature.splits.values() for kind in profile.kinds}) < 2:
         return
+    counts = _kind_counts(feature)
     usual = counts.most_common(1)[0][0]
     cases = feature.gather(lambda p: combined(w for kind, w in p.kinds.items() if kind != usual))
     others = " or ".join(KIND_NAMES[kind] for kind in sorted(counts) if kind != usual)
@@ -75,6 +76,29 @@ def _gaps(scan: Scan) -> Iterator[Observation | Recount]:
             advice = "Their writer probably serialized each Example before filling it."
             yield Observation(name, None, profile.examples, detail, advice, "error")
     yield from each_feature(_missing_values)(scan)
+    inputs = [each for each in scan.features if not each.is_label and not each.is_id]
+    for feature in scan.features:
+        if feature.is_label or has_role("text")(feature):
+            yield from _empty_strings(feature, is_vital=feature.is_label or len(inputs) == 1)
+
+
+def _empty_strings(feature: FeatureAcrossSplits, is_vital: bool) -> Iterator[Observation]:
+    """A split in which every label is empty is unlabelled, which only training must not be."""
+    cases = {
+        split: shortest.records
+        for split, strings in feature.strings().items()
+        if (shortest := strings.lengths.lowest) and shortest.value == 0
+        if strings.lengths.maximum or not feature.is_label or training_split([split])
+    }
+    if not cases or feature.is_list or feature.sequence:
+        return
+    detail = f"{feature.quoted} is an empty string in {feature.how_many(cases)}."
+    severity: Severity = "warning" if is_vital else "info"
+    advice = "Such a text has no tokens. Unless it is optional, fill it in or drop the records."
+    if feature.is_label:
+        detail = f"The label {detail}"
+        advice = "It will be learnt as a class. Filter those records out, or fill in the label."
+    yield from observe(feature, cases, detail, advice, severity, among_strings(feature.name, [b""]))
 
 
 def _missing_values(feature: FeatureAcrossSplits) -> Iterator[Observation]:
@@ -95,6 +119,8 @@ def _missing_values(feature: FeatureAcrossSplits) -> Iterator[Observation]:
         advice = "A feature that is never filled has nothing to learn from. Fill it, or drop it."
         if feature.words & PER_OBJECT_WORDS:
             severity, advice = "info", "Optional annotations are often left so."
+        elif feature.records < _ENOUGH_RECORDS and _kind_counts(feature) and not feature.is_label:
+            severity, advice = "info", "With so few records, that may be chance."
     elif any(feature.name in kind.optional_features for kind in feature.config.kinds.values()):
         severity, advice = "info", "Where it is missing, the size that the others have is used."
     elif bare := [split for split in unfilled if _is_surprising_in(feature, split, cases)]:

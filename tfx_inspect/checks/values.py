@@ -35,6 +35,11 @@ NON_FINITE_ADVICE = (
 )
 
 _NUMERIC_MARKERS = {999, 9999, 99999, 999999, 9999999, 999.9, 9999.9}
+# What np.nan_to_num makes of infinity, and a cast to an integer of NaN.
+_TYPE_LIMITS = {*(sign * float(np.finfo(np.float32).max) for sign in (1, -1))}
+_TYPE_LIMITS |= {limit for bits in (31, 63) for limit in (2**bits - 1, -(2**bits))}
+_MIN_PRICES = 3
+_MAX_PRICE_STEP = 25  # How many times dearer than the next the top price may be.
 _MIN_RECORDS = 20
 _MOSTLY = 0.9
 # Unix time from 1985 to 2065, in seconds, milliseconds, microseconds and nanoseconds.
@@ -93,7 +98,8 @@ def _float32_precision(feature: FeatureAcrossSplits) -> Iterator[Observation]:
 
 
 def _numbers_as_text(feature: FeatureAcrossSplits) -> Iterator[Observation]:
-    strings = feature.strings()
+    if not (strings := feature.strings()):
+        return
     count = sum(s.values.total for s in strings.values())
     decimals = sum(s.decimals for s in strings.values())
     numbers = decimals + sum(s.integers for s in strings.values())
@@ -145,7 +151,8 @@ def _is_no_number(column: Column) -> np.ndarray:
 
 
 def _text_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
-    strings = feature.strings()
+    if not (strings := feature.strings()):
+        return
     found = {value for profile in strings.values() for value in profile.markers.cases}
     if all(profile.lengths.maximum == 2 for profile in strings.values()):
         found.discard(b"NA")  # Among two-letter codes it is Namibia, or North America.
@@ -171,7 +178,12 @@ def numeric_markers(feature: FeatureAcrossSplits) -> list[float]:
     if not numbers or named_like_an_id(feature.name):
         return []
     ends = {min(n.minimum for n in numbers.values()), max(n.maximum for n in numbers.values())}
-    return [e for e in ends if round(abs(e), 1) in _NUMERIC_MARKERS and _stands_apart(e, numbers)]
+    return [
+        end
+        for end in ends
+        if (end in _TYPE_LIMITS and len(ends) > 1)
+        or (round(abs(end), 1) in _NUMERIC_MARKERS and _stands_apart(end, numbers))
+    ]
 
 
 def _numeric_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
@@ -182,10 +194,9 @@ def _numeric_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
             for extreme in (n.lowest, n.highest)
             if extreme and extreme.value == marker
         }
-        text = float_text(marker).removesuffix(".0")
-        detail = (
-            f"{feature.quoted} is {text} in {feature.how_many(cases)}, far from its other values."
-        )
+        text = str(marker) if isinstance(marker, int) else float_text(marker).removesuffix(".0")
+        why = "the limit of its type" if marker in _TYPE_LIMITS else "far from its other values"
+        detail = f"{feature.quoted} is {text} in {feature.how_many(cases)}, {why}."
         advice = (
             "That probably stands for a missing value, and will distort scaling and the loss. "
             "Leave such cells empty, or replace them before training."
@@ -197,7 +208,7 @@ def _numeric_markers(feature: FeatureAcrossSplits) -> Iterator[Observation]:
 def _stands_apart(marker: float, numbers: dict[str, NumberProfile]) -> bool:
     points = [n.points() for n in numbers.values()]
     rest = np.concatenate([p.values[p.values != marker] for p in points]).astype(np.float64)
-    if not len(rest):
+    if not len(rest) or _is_top_price(marker, rest):
         return False
     gap = float(np.abs(rest - marker).min())
     if marker < 0:
@@ -209,7 +220,19 @@ def _stands_apart(marker: float, numbers: dict[str, NumberProfile]) -> bool:
     return gap > (1 if times > 1 else 5) * max(np.ptp(rest), marker / 10)
 
 
+def _is_top_price(marker: float, rest: np.ndarray) -> bool:
+    """Whether it continues a list of prices that all end as it does, such as 0, 9, 49 and 199."""
+    prices = np.unique(rest[rest != 0])
+    return (
+        len(prices) >= _MIN_PRICES
+        and 0 < marker <= _MAX_PRICE_STEP * prices[-1]
+        and np.allclose(prices % 10, marker % 10, atol=0.01)
+    )
+
+
 def _constant(feature: FeatureAcrossSplits) -> Iterator[Observation]:
+    if any(numbers.minimum != numbers.maximum for numbers in feature.numbers().values()):
+        return
     values = {value for profile in feature.splits.values() for value in _two_values(profile)}
     cases = feature.gather(lambda profile: profile.present)
     if len(values) != 1 or total(cases) < max(_MIN_RECORDS, feature.records) or feature.is_label:

@@ -17,7 +17,7 @@ from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.options.declarations import FOR_CLEANING, Options
 from tfx_inspect.options.keywords import keyword_values, takes_options
 from tfx_inspect.sources.source import Source
-from tfx_inspect.storage.output import check_output, local_path
+from tfx_inspect.storage.output import check_new_folder, check_output, local_path
 from tfx_inspect.util.printing import counted, visible
 
 
@@ -61,6 +61,7 @@ def clean(
     """Writes the records again, byte for byte and in order, with the bad ones set apart.
 
     It drops those that fail `where`, break one of the `rules`, or are behind a code in `drop`.
+    Parquet stays Parquet, and all else becomes gzipped TFRecord files.
 
     Args:
         source: Anything that `load` takes, or a Dataset, whose filters then count as `where`.
@@ -69,6 +70,8 @@ def clean(
         component: As for `load`.
     """
     given = keyword_values("clean", options, FOR_CLEANING)
+    if isinstance(source, Dataset) and component is not None:
+        raise InspectError("component= goes with ML Metadata or a pipeline root, not a Dataset.")
     view = view_of(source if isinstance(source, Dataset) else load(source, component=component))
     if view.held is not None or view.selection.columns is not None:
         raise InspectError(
@@ -91,6 +94,8 @@ def clean_selection(
             warn(f"A real run would be refused. {refusal}")
         return Cleaning(plan.kept(), plan.counts())
     plan = clean_into(selection, options, *folders, run_on_threads)
+    if options.redact:
+        warn("The new files hold whole records. Redaction applies to reports and messages alone.")
     return Cleaning(plan.kept(), plan.counts(), *folders)
 
 
@@ -114,8 +119,7 @@ def _folders(output: str | os.PathLike[str], source: Source) -> tuple[str, str]:
     folders = str(target), f"{target}-rejected"
     for folder in folders:
         check_output(folder, (file.path for file in source.files), overwrite=True)
-        if os.path.lexists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
-            raise InspectError(f"{folder} already exists. Cleaning writes to new or empty folders.")
+        check_new_folder(folder)
     if source.description and read.is_dir() and target.resolve().is_relative_to(read):
         raise InspectError(
             f"{target} is inside {source.description}, which would then hold the records twice. "

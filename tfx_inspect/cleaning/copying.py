@@ -44,7 +44,7 @@ class Offsets(Accumulator):
 
 @dataclass(frozen=True)
 class Copying(Pass[Offsets]):
-    """It decodes nothing. The files must be uncut."""
+    """The pass that copies each record to a kept or a rejected file. The files must be uncut."""
 
     targets: Mapping[FileKey, Target] = field(default_factory=dict)
     dropped: RecordSet = field(default_factory=RecordSet)

@@ -17,7 +17,7 @@ from tfx_inspect.engine.passes import Runner
 from tfx_inspect.engine.record_set import RecordSet
 from tfx_inspect.engine.selection import Filter, Selection, features_of
 from tfx_inspect.errors import DamagedDataError, InspectError, quoted_list, warn
-from tfx_inspect.flagging import FLAGGED_AS, find, picked_by
+from tfx_inspect.flagging import FLAGGED_AS, picked_by, scan_for_codes
 from tfx_inspect.formats.logs import PartLog, faults_of
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.query.known import KnownShapes
@@ -34,7 +34,7 @@ WHERE = "where"
 _COPIES = ("duplicates", "split-overlap", "near-duplicates", "near-overlap")
 _MAX_ROUNDS = 8
 # Past any other damage, records may have been lost unseen.
-_ONE_RECORD = ("bad-crc", "oversized-record", "trailing-bytes", "not-tfrecord")
+_HIDE_NO_RECORDS = ("bad-crc", "oversized-record", "trailing-bytes", "not-tfrecord")
 
 
 class Dropped(NamedTuple):
@@ -130,7 +130,8 @@ def make_plan(selection: Selection, options: Options, runner: Runner, to_the_end
     Unless it is to go on `to_the_end`, it stops as soon as the plan is sure to be refused.
     """
     items = [*([RULE_VIOLATION] if options.rules else []), *options.drop]
-    filters = [*selection.filters, *_where(selection, options)]
+    given = (each.redacted() if options.redact else each for each in selection.filters)
+    filters = [*given, *_where(selection, options)]
     reasons = [*([WHERE] if filters else []), *(item.partition(":")[0] for item in items)]
     if not filters:
         check_has_reasons(options)
@@ -141,7 +142,7 @@ def make_plan(selection: Selection, options: Options, runner: Runner, to_the_end
     items = [item for item in items if item not in DAMAGE or item == "not-example"]
     if filters or not items:
         [failing], logs = picked_by(whole, [_Failing(filters)], runner)
-        _meet_damage(plan, logs)
+        _handle_damage(plan, logs)
         plan.drop(WHERE, " and ".join(each.description for each in filters), failing)
     for _ in range(_MAX_ROUNDS):
         is_over = not items or (not to_the_end and plan.refusal())
@@ -154,16 +155,16 @@ def make_plan(selection: Selection, options: Options, runner: Runner, to_the_end
 
 def _drop_more(plan: Plan, whole: Selection, items: Sequence[str], runner: Runner) -> bool:
     """One round. Dropping a record can lay another bare, as the largest outlier does the next."""
-    found = find(whole, plan.options, items, runner, plan.all_dropped)
+    found = scan_for_codes(whole, plan.options, items, runner, plan.all_dropped)
     if not plan.logs:
-        _meet_damage(plan, found.scan.logs)
+        _handle_damage(plan, found.scan.logs)
     drafts = [draft for draft in found.drafts if draft.blames]
     drafts = [draft for draft in drafts if draft.finding.code not in _COPIES] or drafts
     before = len(plan.all_dropped)
     for draft, records in zip(drafts, found.records(drafts), strict=True):
         plan.drop(draft.finding.code, _detail(draft, plan.options), records)
     if len(plan.all_dropped) == before:
-        found.warn_of_the_rest()
+        found.warn_of_unflagged()
     return len(plan.all_dropped) > before
 
 
@@ -204,7 +205,7 @@ class _Failing(Filter):
         return ~np.isin(batch.ids, kept.ids)
 
 
-def _meet_damage(plan: Plan, logs: dict[str, list[PartLog]]) -> None:
+def _handle_damage(plan: Plan, logs: dict[str, list[PartLog]]) -> None:
     """Takes the logs of the first pass. It raises an error for damage whose code is not named."""
     plan.logs = logs
     foreign: dict[tuple[str, str], list[int]] = {}
@@ -221,7 +222,7 @@ def _meet_damage(plan: Plan, logs: dict[str, list[PartLog]]) -> None:
             foreign.setdefault((split, fault.file), []).append(fault.index)
         else:
             plan.lost.append(each)
-    if gaps := {base_name(f.file): None for _, _, f in plan.lost if f.kind not in _ONE_RECORD}:
+    if gaps := {base_name(f.file): None for _, _, f in plan.lost if f.kind not in _HIDE_NO_RECORDS}:
         warn(
             f"Records are missing from {quoted_list(gaps, 3)}. How many is not known, so the "
             "counts leave them out."

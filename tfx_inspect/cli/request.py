@@ -113,11 +113,7 @@ class Request:
 
     def view(self, *, quick: bool = False) -> View:
         """The records. Reading goes on past damage, which it adds to `damage`."""
-        for name in () if self.flagged else self.given:
-            if (flag := OPTIONS[name].flag) and flag.group == "checks":
-                raise InspectError(
-                    f"Here {flag.name} applies only to --flagged, which is not given."
-                )
+        self._refuse_unused_checks()
         view = self._whole(quick)
         check_loadable(view)
         options = self.options(partial(_features_named, view))
@@ -147,6 +143,8 @@ class Request:
         from tfx_inspect.report.build import build_contents
         from tfx_inspect.scanning import scan_source
 
+        if needs == "figures":
+            self._refuse_unused_checks()
         if self.stored_report:
             return self._narrowed(self._read_stored())
         view = self._whole()
@@ -162,6 +160,13 @@ class Request:
         check_loadable(view := self._whole())
         values = self.values(partial(_features_named, view), FOR_CLEANING)
         return self._with_flagged(view).selection, Options().updated(**values)
+
+    def _refuse_unused_checks(self) -> None:
+        for name in () if self.flagged else self.given:
+            if (flag := OPTIONS[name].flag) and flag.group == "checks":
+                raise InspectError(
+                    f"Here {flag.name} applies only to --flagged, which is not given."
+                )
 
     def _whole(self, quick: bool = False) -> View:
         options = replace(self.options(), features=None, where=None)

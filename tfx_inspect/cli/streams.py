@@ -38,6 +38,7 @@ def wants_colour() -> bool:
 
 
 def _safe(text: str) -> str:
-    from tfx_inspect.util.printing import visible
 
-    return "\n".join(map(visible, text.split("\n")))
+    from tfx_inspect.util.printing import visible_lines
+
+    return visible_lines(text)

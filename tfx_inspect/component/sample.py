@@ -54,7 +54,7 @@ def payload_format(logs: Sequence[PartLog]) -> str:
 
 def sample_text(scan: Scan) -> str:
     sampled = sum(len(split.sample.items) for split in scan.splits.values())
-    records = sum(split.records for split in scan.splits.values())
+    records = scan.records
     return f"ExampleInspector's random sample of {sampled:,} of {counted(records, 'record')}"
 
 

@@ -18,7 +18,7 @@ from tfx_inspect.csv_input.sources import (
     find_sources,
     has_pattern_syntax,
 )
-from tfx_inspect.csv_input.staging import Plan, file_state, stage
+from tfx_inspect.csv_input.staging import StagingPlan, file_state, stage
 from tfx_inspect.csv_input.table import Table, survey_table
 from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.util.printing import counted, visible
@@ -85,7 +85,7 @@ def prepare_csv(
 
 def clean_files(
     files: list[Path], scratch: Callable[[], str]
-) -> tuple[dict[Path, tuple[Path, Plan]], Remarks]:
+) -> tuple[dict[Path, tuple[Path, StagingPlan]], Remarks]:
     """Each file that has rows, as standard CSV and with its plan. Copies go in `scratch`."""
     remarks = Remarks()
     sources = Sources(Path(os.path.commonpath([f.parent for f in files])), {("",): files}, None)
@@ -124,8 +124,10 @@ def _survey(sources: Sources, options: CsvOptions, remarks: Remarks) -> dict[Pat
     return tables
 
 
-def _plan(tables: dict[Path, Table], sources: Sources, options: CsvOptions) -> dict[Path, Plan]:
-    plans: dict[Path, Plan] = {}
+def _plan(
+    tables: dict[Path, Table], sources: Sources, options: CsvOptions
+) -> dict[Path, StagingPlan]:
+    plans: dict[Path, StagingPlan] = {}
     for files in sources.groups.values():
         group = [tables[file] for file in files if file in tables]
         model = next((plans[file] for file in files if file in plans), None)
@@ -149,7 +151,7 @@ def _plan(tables: dict[Path, Table], sources: Sources, options: CsvOptions) -> d
                 conversions = plan_conversions(
                     columns, numeric, table.layout.delimiter, options.decimal, table.remarks
                 )
-            plans[table.path] = Plan(table, conversions)
+            plans[table.path] = StagingPlan(table, conversions)
     return plans
 
 
@@ -167,7 +169,7 @@ def _refuse_other_columns(first: Table, other: Table) -> None:
         )
 
 
-def _gather(plans: dict[Path, Plan], sources: Sources, remarks: Remarks) -> None:
+def _gather(plans: dict[Path, StagingPlan], sources: Sources, remarks: Remarks) -> None:
     """Add each file's remarks, saying only once what holds for many."""
     notes: dict[str, list[str]] = {}
     warnings: dict[str, list[str]] = {}
@@ -182,7 +184,7 @@ def _gather(plans: dict[Path, Plan], sources: Sources, remarks: Remarks) -> None
             target.append(f"{names[0]}{more}: {text}{end}")
 
 
-def _warn_of_kinds(plans: dict[Path, Plan], sources: Sources, remarks: Remarks) -> None:
+def _warn_of_kinds(plans: dict[Path, StagingPlan], sources: Sources, remarks: Remarks) -> None:
     """TFX infers types for each split alone, and later components fail if they differ."""
     widening = [None, "int", "float", "text"]
     seen: dict[tuple[str, ...], tuple[str, str]] = {}

@@ -19,7 +19,7 @@ from tfx_inspect.storage.output import atomic_output
 
 
 @dataclass(frozen=True)
-class Plan:
+class StagingPlan:
     """A file, with its columns in the order that they are to be written."""
 
     table: Table
@@ -40,7 +40,7 @@ def file_state(path: Path) -> tuple[int, int] | None:
 
 
 def stage(
-    plans: Mapping[str, Plan],
+    plans: Mapping[str, StagingPlan],
     states: Mapping[Path, tuple[int, int] | None],
     staging_dir: str | os.PathLike[str] | None,
 ) -> Path:
@@ -81,7 +81,7 @@ def _root(staging_dir: str | os.PathLike[str] | None) -> Path:
     return root
 
 
-def _key(plans: Mapping[str, Plan]) -> str:
+def _key(plans: Mapping[str, StagingPlan]) -> str:
     key = hashlib.sha256(__version__.encode())
     for name, plan in plans.items():
         table = plan.table
@@ -95,7 +95,7 @@ def _key(plans: Mapping[str, Plan]) -> str:
     return key.hexdigest()[:24]
 
 
-def _is_complete(folder: Path, plans: Mapping[str, Plan]) -> bool:
+def _is_complete(folder: Path, plans: Mapping[str, StagingPlan]) -> bool:
     return all(os.path.isfile(folder / name) for name in plans)
 
 
@@ -105,14 +105,14 @@ def _refuse_changed(states: Mapping[Path, tuple[int, int] | None]) -> None:
             raise InspectError(f"{path} changed while it was read. Try again once it is complete.")
 
 
-def _link(plan: Plan, target: Path) -> None:
+def _link(plan: StagingPlan, target: Path) -> None:
     try:
         target.symlink_to(plan.table.path)
     except OSError:  # Some file systems have no links.
         shutil.copyfile(plan.table.path, target)
 
 
-def _write(plan: Plan, target: Path) -> None:
+def _write(plan: StagingPlan, target: Path) -> None:
     positions = [plan.table.positions[name] for name in plan.conversions]
     rewrites = [(at, how.apply) for at, how in enumerate(plan.conversions.values()) if how.decimal]
     with target.open("w", encoding="utf-8", newline="") as output:

@@ -29,6 +29,9 @@ _TOTAL = re.compile(
     r"(grand |sub)?tota(l|ls|le|al)|sum(me|ma)?|gesamt(summe)?|итого|合計|合计|总计|합계", re.I
 )
 
+# CsvExampleGen would keep them. To any other reader, a quoted header is standard.
+BARED_NAMES = "removed quotes or spaces around the column names"
+
 
 class DataRows:
     """One pass over a file's data rows, each as wide as the header, counting what it leaves."""
@@ -201,7 +204,7 @@ def _column_names(layout: CsvLayout, options: CsvOptions, remarks: Remarks) -> l
     else:
         given = [re.sub(r"^[\s\u200b]+|[\s\u200b]+$", "", cell) for cell in header.cells]
         if header.text != layout.delimiter.join(given) and layout.delimiter != " ":
-            remarks.notes.append("removed quotes or spaces around the column names")
+            remarks.notes.append(BARED_NAMES)
     names = [re.sub(r"\s*[,\r\n][\s,]*", " ", name).strip() for name in given]
     for old, new in zip(given, names, strict=True):
         if old != new:

@@ -11,7 +11,7 @@ import numpy as np
 
 from tfx_inspect.dataset.view import View
 from tfx_inspect.engine.units import parts_of
-from tfx_inspect.errors import DamagedDataError, InspectError, nearest, quoted_list
+from tfx_inspect.errors import DamagedDataError, InspectError, quoted_list, suggestion
 from tfx_inspect.formats.logs import Part, PartLog
 from tfx_inspect.formats.reader import read_part
 from tfx_inspect.records.address import Address
@@ -81,6 +81,5 @@ def _part_named(view: View, path: str, preferred: str | None) -> tuple[str, Part
             f"{path!r} is not among the files of {quoted_list(view.source.splits)}. It may be in "
             f"a split that was left out: {quoted_list(view.source.left_out)}."
         )
-    match = nearest(os.path.basename(path), (part.file.name for _, part in parts))
-    hint = f" Did you mean {match!r}?" if match and match != os.path.basename(path) else ""
+    hint = suggestion(os.path.basename(path), (part.file.name for _, part in parts))
     raise InspectError(f"{path!r} is not among the files of {view.source.description}.{hint}")

@@ -16,7 +16,7 @@ from tfx_inspect.records.columns import Column, counting_up, offsets_of
 from tfx_inspect.records.decode_python import columns_of
 from tfx_inspect.records.example import Example
 
-Arrays = dict[str, np.ndarray]
+ArrayBatch = dict[str, np.ndarray]
 
 
 class _Form(NamedTuple):
@@ -41,7 +41,7 @@ class Converter:
         }
         self._forms: dict[FeatureKey, tuple[_Form, bool]] | None = None
 
-    def arrays(self, batches: Sequence[Batch]) -> Arrays:
+    def arrays(self, batches: Sequence[Batch]) -> ArrayBatch:
         """The batches' records, one after another."""
         own = {key for batch in batches for key in keys_of(batch) if self._schema.wants(key[0])}
         self._keys = own if self._schema.is_sparse else self._keys | own

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from tfx_inspect.dataset.arrays import Arrays, Converter
+from tfx_inspect.dataset.arrays import ArrayBatch, Converter
 from tfx_inspect.dataset.held import held_batches
 from tfx_inspect.dataset.view import View
 from tfx_inspect.engine.replay import replayed
@@ -35,10 +35,10 @@ _RECORD_OVERHEAD = 100  # What even an empty record takes in memory.
 # Workers get whole files, and read no others, if none then has more than this times its share.
 _UNEVEN = 1.1
 
-Shard = tuple[int, int]
+WorkerShare = tuple[int, int]
 
 
-def checked_shard(shard: Any) -> Shard:
+def checked_shard(shard: Any) -> WorkerShare:
     if shard is None:
         return 0, 1
     if not isinstance(shard, (tuple, list)) or len(shard) != 2:
@@ -51,7 +51,9 @@ def checked_shard(shard: Any) -> Shard:
     return worker, workers
 
 
-def array_batches(view: View, size: int, seed: int | None, shard: Shard) -> Iterator[Arrays]:
+def array_batches(
+    view: View, size: int, seed: int | None, shard: WorkerShare
+) -> Iterator[ArrayBatch]:
     """With a `seed`, the records are shuffled."""
     random = None if seed is None else np.random.default_rng([seed % (1 << 64), *shard])
     converter = Converter(view.schema, expects_gaps=not view.is_narrowed)
@@ -94,7 +96,7 @@ def _windows(batches: Iterable[Batch], size: int, least_bytes: int) -> Iterator[
         yield window
 
 
-def _read(view: View, random: np.random.Generator | None, shard: Shard) -> Iterator[Batch]:
+def _read(view: View, random: np.random.Generator | None, shard: WorkerShare) -> Iterator[Batch]:
     if view.held is not None:
         return held_batches(view.held[shard[0] :: shard[1]])
     selection = _share(view.selection, shard)
@@ -105,7 +107,7 @@ def _read(view: View, random: np.random.Generator | None, shard: Shard) -> Itera
     return prefetch(replayed(selection, partial(_interleaved, selection, files, view.damage.meet)))
 
 
-def _share(selection: Selection, shard: Shard) -> Selection:
+def _share(selection: Selection, shard: WorkerShare) -> Selection:
     """One worker's records. They depend on nothing but the files and the count of workers."""
     worker, workers = shard
     if workers == 1:
@@ -128,11 +130,11 @@ def _share(selection: Selection, shard: Shard) -> Selection:
     return replace(selection, source=replace(selection.source, splits=splits))
 
 
-def _every_nth(shard: Shard, batch: Batch) -> np.ndarray:
+def _every_nth(shard: WorkerShare, batch: Batch) -> np.ndarray:
     return (batch.ids & INDEX_MASK) % shard[1] == shard[0]
 
 
-def _scattered(shard: Shard, batch: Batch) -> np.ndarray:
+def _scattered(shard: WorkerShare, batch: Batch) -> np.ndarray:
     """By a hash of the file's name and the record's index."""
     paths, codes = batch.files()
     names = (os.fsencode(base_name(path)) for path in paths)

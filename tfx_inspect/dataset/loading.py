@@ -9,7 +9,7 @@ from tfx_inspect.dataset.damage import DamagePolicy, OnError
 from tfx_inspect.dataset.dataset import Dataset, view_of
 from tfx_inspect.dataset.view import View
 from tfx_inspect.engine.verification import Verification, verify_source
-from tfx_inspect.errors import InspectError
+from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.formats.reader import foreign_fault
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.sources.resolve import resolve
@@ -78,6 +78,8 @@ def source_of(source: Any, component: str | None = None) -> Source:
         source = {k: source_of(v) if isinstance(v, Dataset) else v for k, v in source.items()}
     if not isinstance(source, Dataset):
         return resolve(source, component)
+    if component is not None:
+        warn("component= goes with ML Metadata or a pipeline root, so a Dataset does not use it.")
     if view_of(source).is_narrowed:
         raise InspectError(
             "This needs whole files, and a head, slice, sample or filtered dataset has only some "

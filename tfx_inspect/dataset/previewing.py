@@ -9,7 +9,6 @@ from itertools import chain, islice
 
 from tfx_inspect.dataset.damage import DamagePolicy
 from tfx_inspect.dataset.record import Record, parts_of_record
-from tfx_inspect.dataset.schema import keys_in
 from tfx_inspect.dataset.view import View
 from tfx_inspect.engine.replay import replayed
 from tfx_inspect.engine.selection import Selection
@@ -17,7 +16,7 @@ from tfx_inspect.engine.stream import Run, Stream
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.model.report import LeftOut
-from tfx_inspect.profile.shapes import Shapes
+from tfx_inspect.profile.shapes import Shapes, keys_in
 from tfx_inspect.report.preview import preview_contents
 from tfx_inspect.report.report import Report
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfx_inspect.dataset.schema import Schema, keys_in
+from tfx_inspect.dataset.schema import Schema
 from tfx_inspect.errors import InspectError, unknown_name
 from tfx_inspect.profile.presample import Presample
-from tfx_inspect.profile.shapes import FeatureKey, Shape
+from tfx_inspect.profile.shapes import FeatureKey, Shape, keys_in
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.decode_python import batch_of
 from tfx_inspect.records.example import Example, Values, parse_example

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Set
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tfx_inspect.kinds.base import FeatureKind
 
 _UNSEEN = Shape()
+_LEARNT = ("complete", "shapes", "kinds", "known_sizes", "may_be_described")  # From a presample.
 
 
 class FirstRecords:
@@ -61,7 +62,7 @@ class FirstRecords:
     def free_if_large(self) -> None:
         """If huge records swelled the presample, learns all that it tells and then frees it."""
         if sum(int(batch.sizes.sum()) for batch in self._presample.batches) > 4 * PRESAMPLE_BYTES:
-            _ = self.complete, self.shapes, self.kinds, self.known_sizes, self.may_be_described
+            _ = [getattr(self, name) for name in _LEARNT]
             del self._presample
 
     def is_surprise(self, example: Example, name: str) -> bool:
@@ -86,8 +87,7 @@ class FirstRecords:
 
     def __getstate__(self) -> dict[str, Any]:
         """What the records said, without the records."""
-        names = ("options", "quick", "complete", "shapes", "kinds", "known_sizes")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in ("source", "options", "quick", *_LEARNT)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,14 +125,6 @@ class Schema:
 
     def wants(self, name: str) -> bool:
         return self.selected is None or name in self.selected
-
-
-def keys_in(examples: Iterable[Example | None]) -> set[FeatureKey]:
-    keys: set[FeatureKey] = set()
-    for example in filter(None, examples):
-        keys |= {(name, False) for name in example.features}
-        keys |= {(name, True) for name in example.feature_lists}
-    return keys
 
 
 def keys_of(batch: Batch) -> set[FeatureKey]:

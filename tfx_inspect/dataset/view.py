@@ -144,7 +144,7 @@ class View:
     def where(self, expression: str, values: Sequence[Any] = ()) -> View:
         from tfx_inspect.query.where import Where
 
-        return self.filtered(Where(expression, values, self.known))
+        return self.filtered(Where(expression, values, self.known, bool(self.options.redact)))
 
     def filtered(self, choice: Filter) -> View:
         held = self.held and _kept(self.held, choice)

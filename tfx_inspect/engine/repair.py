@@ -11,13 +11,13 @@ from pathlib import Path
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.engine.stream import Stream
 from tfx_inspect.engine.verification import Verification, verification_of
-from tfx_inspect.errors import InspectError, warn
+from tfx_inspect.errors import warn
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.sources.source import Source
 from tfx_inspect.sources.split_names import SPLIT_PREFIX
 from tfx_inspect.storage import files
-from tfx_inspect.storage.output import atomic_output, check_output
+from tfx_inspect.storage.output import atomic_output, check_new_folder, check_output
 from tfx_inspect.util.limits import MAX_RECORD_BYTES
 from tfx_inspect.util.progress import progress_bar
 
@@ -31,8 +31,7 @@ def repair(
     """
     target = Path(folder)
     check_output(target, (file.path for file in source.files), overwrite=True)
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise InspectError(f"{folder} already exists. Repair writes to a new or empty folder.")
+    check_new_folder(folder)
     given = Path(source.description)
     if os.path.isdir(given) and target.resolve().is_relative_to(given.resolve()):
         warn(

@@ -46,6 +46,10 @@ class Filter:
     def settle(self) -> None:
         """Learns whatever it needs so as not to raise StaleTypesError again."""
 
+    def redacted(self) -> Filter:
+        """The same choice, with errors that quote no value of the data."""
+        return self
+
 
 def features_of(filters: Iterable[Filter]) -> set[str] | None:
     """Those that any of the filters looks at."""

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tfx_inspect.engine.passes import Accumulator, Pass, run_pass
 from tfx_inspect.engine.selection import Selection
-from tfx_inspect.errors import warn
-from tfx_inspect.formats.logs import PartLog, faults_of
+from tfx_inspect.errors import quoted_list, warn
+from tfx_inspect.formats.logs import PartLog, by_compression, compression_text, faults_of
 from tfx_inspect.records.faults import Fault, next_steps
 from tfx_inspect.sources.companions import Companions
 from tfx_inspect.sources.source import Source
@@ -25,13 +25,15 @@ class Verification:
     """The result of `verify`: the readable `records`, and every fault.
 
     It is true if there is no fault. `splits` has each split's records.
-    `unlisted` counts the faults past the 100,000 that are listed for any one file.
+    `unlisted` counts the faults past the 100,000 that are listed for any one file. `notes` say
+    what may make TensorFlow fail on files that are intact.
     """
 
     records: int
     faults: list[Fault]
     splits: dict[str, int] = field(default_factory=dict)
     unlisted: int = 0
+    notes: list[str] = field(default_factory=list, compare=False)
 
     @property
     def ok(self) -> bool:
@@ -45,7 +47,8 @@ class Verification:
 
     def __repr__(self) -> str:
         if self.ok:
-            return f"Intact: {counted(self.records, 'record')}, and no faults."
+            verdict = f"Intact: {counted(self.records, 'record')}, and no faults."
+            return "\n".join([verdict, *self.notes])
         total = len(self.faults) + self.unlisted
         readable = counted(self.records, "readable record")
         lines = [f"{heading_for(self.faults)}: {counted(total, 'fault')}, {readable}."]
@@ -68,7 +71,19 @@ def verify_source(source: Source, max_record_bytes: int = MAX_RECORD_BYTES) -> V
     wrong = [fault for _, fault in count_faults(source, companions, logs)]
     for problem in companions.problems.values():
         warn(f"{problem} The counts were not checked.")
-    return replace(found, faults=[*found.faults, *wrong])
+    return replace(found, faults=[*found.faults, *wrong], notes=list(_notes(source, logs)))
+
+
+def _notes(source: Source, logs: dict[str, list[PartLog]]) -> Iterator[str]:
+    for split_logs in logs.values():
+        if len(groups := by_compression(split_logs)) > 1:
+            yield f"{compression_text(groups)} No one compression_type reads them all."
+    # TensorFlow reads an empty file, such as _SUCCESS, as one with no records.
+    if names := list(dict.fromkeys(file.name for file in source.passed_over if file.size)):
+        yield (
+            f"Not taken for records: {quoted_list(names, 3)}. TensorFlow raises a DataLossError "
+            "if its pattern matches such a file."
+        )
 
 
 def verification_of(source: Source, logs: dict[str, list[PartLog]]) -> Verification:

@@ -9,7 +9,7 @@ import traitlets
 
 
 class Bridge(anywidget.AnyWidget):
-    """It is never displayed, since a saved notebook would show an error in its place."""
+    """A widget that carries messages. It is never shown: a saved one would be an error."""
 
     _esm = (resources.files("tfx_inspect.exploring") / "bridge.js").read_text("utf-8")
     channel = traitlets.Unicode().tag(sync=True)

@@ -18,14 +18,14 @@ from tfx_inspect.query.text import quoted
 from tfx_inspect.report.binning import is_of_strings, measuring_kind
 from tfx_inspect.util.values import values_printed_as
 
-MISSING, NAN = "missing", "NaN"
+MISSING = "missing"
 
 _DOTTED_I = "\u0130".lower()  # To DuckDB, the lower case of that letter is a plain i.
 _NUMBER_TEXT = re.compile(r"[-+.\de]*\d[-+.\de]*|-?inf|nan")
 
 
 @dataclass(frozen=True)
-class Values:
+class ColumnSql:
     """A column's values, however they are nested in lists."""
 
     column: QueryColumn
@@ -79,15 +79,15 @@ class Conditions:
                 view.known.settle()
         self._columns = {column.key: column for column in query_columns(view.known, None, ())}
 
-    def stored(self, feature: Feature) -> Values:
-        return Values(self._columns[feature.name, feature.sequence])
+    def stored(self, feature: Feature) -> ColumnSql:
+        return ColumnSql(self._columns[feature.name, feature.sequence])
 
-    def charted(self, feature: Feature) -> Values:
+    def charted(self, feature: Feature) -> ColumnSql:
         """The kind's own measure, or else the stored values."""
         if not (kind := measuring_kind(feature, self._data.first.kinds)):
             return self.stored(feature)
         word = f"{feature.name}:{kind.measure}"
-        return Values(query_columns(self._data.known, [feature.name], [word])[-1])
+        return ColumnSql(query_columns(self._data.known, [feature.name], [word])[-1])
 
     def in_bin(self, feature: Feature, bin_: int | str) -> str:
         if bin_ == MISSING:
@@ -173,7 +173,7 @@ def _strings(texts: Iterable[str]) -> list[str]:
     return [literal(value.decode(errors="backslashreplace")) for value in values]
 
 
-def _number(value: str, values: Values) -> str:
+def _number(value: str, values: ColumnSql) -> str:
     """Numbers among strings are text."""
     return f"try_cast({value} as double)" if values.is_text else value
 

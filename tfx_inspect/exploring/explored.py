@@ -25,7 +25,7 @@ _FOR_LOADING = (*OVERRIDES, "max_record_bytes")
 
 
 @dataclass(frozen=True)
-class Explored:
+class ExploreTarget:
     """`code` is Python that gives the view's dataset, and `options` are those of the report."""
 
     view: View
@@ -36,7 +36,7 @@ class Explored:
 
 def explored(
     source: Any, component: str | None, options: dict[str, Any], name: str | None
-) -> Explored:
+) -> ExploreTarget:
     """`name` is what the user calls the source."""
     source, stored = component_of(source), None
     if isinstance(source, Report) or (component is None and stored_report_path(source)):
@@ -67,7 +67,7 @@ def explored(
         if contents.faults:  # The report tells of the damage.
             view, loading["on_error"] = replace(view, damage=DamagePolicy("skip")), "skip"
         code = call_text("tfx_inspect.load", _source_code(source, name, view), loading)
-    return Explored(view, contents, code + "".join(map(where_text, filters)), options)
+    return ExploreTarget(view, contents, code + "".join(map(where_text, filters)), options)
 
 
 def call_text(function: str, argument: str, keywords: Mapping[str, Any]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from tfx_inspect.dataset.dataset import Dataset
 from tfx_inspect.errors import InspectError
-from tfx_inspect.exploring.explored import Explored, explored, variable_name
+from tfx_inspect.exploring.explored import ExploreTarget, explored, variable_name
 from tfx_inspect.exploring.session import Session
 from tfx_inspect.options.declarations import FOR_INSPECTING
 from tfx_inspect.options.keywords import keyword_values, takes_options
@@ -19,7 +19,7 @@ from tfx_inspect.report.report import Report
 class Explorer:
     """A report that answers from all the records. It displays itself in a notebook."""
 
-    def __init__(self, data: Explored) -> None:
+    def __init__(self, data: ExploreTarget) -> None:
         from tfx_inspect.exploring.bridge import Bridge
 
         self._contents = data.contents

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tfx_inspect.dataset.flagged import flagged_view
+from tfx_inspect.dataset.flagged import BlamesNoRecords, flagged_view
 from tfx_inspect.dataset.view import View
-from tfx_inspect.errors import InspectError
 from tfx_inspect.exploring.conditions import Conditions
-from tfx_inspect.exploring.explored import Explored, call_text, where_text
+from tfx_inspect.exploring.explored import ExploreTarget, call_text, where_text
 from tfx_inspect.kinds.registry import all_checks
 from tfx_inspect.model.finding import Finding
 from tfx_inspect.model.report import Contents
@@ -44,14 +44,10 @@ class Selected:
     code: str
 
 
-class BlamesNoRecords(InspectError):
-    """The chosen finding only gives examples, which the report already holds."""
-
-
 class Selector:
     """Turns queries into selections."""
 
-    def __init__(self, data: Explored) -> None:
+    def __init__(self, data: ExploreTarget) -> None:
         self._data = data
         # Finding a finding's records takes a scan, and the next query is often within them.
         self._flagged = functools.lru_cache(maxsize=2)(self._flagged_anew)
@@ -100,19 +96,16 @@ def _blames(finding: Finding) -> bool:
 
 
 def _behind(view: View, finding: Finding) -> View:
-    try:
-        if _blames(finding):
+    if _blames(finding):
+        with contextlib.suppress(BlamesNoRecords):
             return flagged_view(view, finding, {})
-    except InspectError as error:
-        if "blames no records" not in str(error):
-            raise
     raise BlamesNoRecords(
         f"This {finding.code} finding blames no records, so it selects none. Remove it from the "
         "page's filters."
     )
 
 
-def _flagging_code(data: Explored, position: int) -> str:
+def _flagging_code(data: ExploreTarget, position: int) -> str:
     """By its code, or by its features too, where that tells it from the other findings."""
     finding = data.contents.findings[position]
     others = [f for f in data.contents.findings if f.code == finding.code and f is not finding]

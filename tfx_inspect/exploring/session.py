@@ -11,13 +11,14 @@ from typing import Any
 
 import msgspec
 
+from tfx_inspect.dataset.flagged import BlamesNoRecords
 from tfx_inspect.errors import InspectError
-from tfx_inspect.exploring.explored import Explored
-from tfx_inspect.exploring.query import BlamesNoRecords, Query, Selected, Selector
+from tfx_inspect.exploring.explored import ExploreTarget
+from tfx_inspect.exploring.query import Query, Selected, Selector
 from tfx_inspect.exploring.tally import HeaderTally
-from tfx_inspect.exploring.windows import Cursor, SortedWindow, Window, sort_key
+from tfx_inspect.exploring.windows import PageBuffer, SortedPageBuffer, SortPosition, sort_key
 from tfx_inspect.model.report import Contents
-from tfx_inspect.model.rows import MAX_FEATURES
+from tfx_inspect.model.rows import MAX_SHOWN_FEATURES
 from tfx_inspect.report.html.budget import Budget, script_json
 from tfx_inspect.report.html.row_data import Index, row_data
 from tfx_inspect.report.rows import every_row
@@ -32,7 +33,7 @@ _TICKS_BETWEEN_ROWS = 4
 
 
 @dataclass(frozen=True)
-class Request:
+class PageMessage:
     """A message from the page. It says `hello` to learn whether there is a kernel."""
 
     hello: bool = False
@@ -48,14 +49,14 @@ class Result:
     query: Query
     selected: Selected
     totals: dict[str, Any] | None = None  # The count and the header's figures.
-    window: Window | None = None
-    cursors: dict[int, Cursor | None] = field(default_factory=lambda: {0: None})  # By start.
+    window: PageBuffer | None = None
+    cursors: dict[int, SortPosition | None] = field(default_factory=lambda: {0: None})  # By start.
 
 
 class Session:
     """`send` takes a message for the page, as JSON, and may be called on any thread."""
 
-    def __init__(self, data: Explored, send: Callable[[str], None]) -> None:
+    def __init__(self, data: ExploreTarget, send: Callable[[str], None]) -> None:
         self.data, self.selector = data, Selector(data)
         self.page_size = _page_size(data.contents)
         self.result: Result | None = None
@@ -63,7 +64,7 @@ class Session:
         self._cancelled, self._turn = threading.Event(), threading.Lock()
 
     def receive(self, text: str) -> None:
-        request = msgspec.json.decode(text, type=Request)
+        request = msgspec.json.decode(text, type=PageMessage)
         if request.hello:
             self.send({"hello": True})
             return
@@ -91,12 +92,12 @@ class Session:
 class Reply:
     """The messages that answer one request: progress, then rows, and at last the totals."""
 
-    def __init__(self, session: Session, request: Request, cancelled: threading.Event) -> None:
+    def __init__(self, session: Session, request: PageMessage, cancelled: threading.Event) -> None:
         self._session, self._request, self._cancelled = session, request, cancelled
         self._data, self._size = session.data, session.page_size
         self._span = request.page * self._size, (request.page + 1) * self._size
         self._lock = threading.RLock()  # Progress comes from the threads that read.
-        self._window: Window | None = None
+        self._window: PageBuffer | None = None
         self._count, self._share, self._code = 0, 0.0, ""
         self._next_tick, self._ticks_to_rows = time.monotonic() + _TICK_SECONDS, 1
         self._sent_changes, self._has_sent_all = 0, False
@@ -134,18 +135,18 @@ class Reply:
             progress=None, **({} if self._has_sent_all else self._rows()), **result.totals or {}
         )
 
-    def _new_window(self, result: Result, start: int, size: int) -> Window:
+    def _new_window(self, result: Result, start: int, size: int) -> PageBuffer:
         by, order = result.query.sort or ("address", "ascending")
         if (by, order) == ("address", "ascending"):
-            return Window(start, size)
+            return PageBuffer(start, size)
         if start not in result.cursors:  # Another view of the same explorer asked in between.
             self._read(result, self._new_window(result, start - size, size), quietly=True)
         features, conditions = self._data.contents.features, self._session.selector.conditions
         key = None if by == "address" else sort_key(features[int(by)], conditions)
-        return SortedWindow(start, size, key, order, result.cursors[start])
+        return SortedPageBuffer(start, size, key, order, result.cursors[start])
 
-    def _read(self, result: Result, window: Window, quietly: bool = False) -> Window:
-        view, features = result.selected.view, self._data.contents.features[:MAX_FEATURES]
+    def _read(self, result: Result, window: PageBuffer, quietly: bool = False) -> PageBuffer:
+        view, features = result.selected.view, self._data.contents.features[:MAX_SHOWN_FEATURES]
         tally = None if result.totals else HeaderTally(features, view.first.kinds)
         self._window, self._count = None if quietly else window, 0
         with progress_bar("Querying", view.selection.size) as progress:
@@ -163,7 +164,7 @@ class Reply:
             self._window = None
         if tally:
             result.totals = {"count": self._count, **tally.figures()}
-        if isinstance(window, SortedWindow) and window.changes:
+        if isinstance(window, SortedPageBuffer) and window.changes:
             result.cursors[window.start + window.size] = window.last
         return window
 
@@ -204,7 +205,7 @@ class Reply:
     def _rows(self) -> dict[str, Any]:
         assert self._window is not None
         contents, kinds = self._data.contents, self._data.view.first.kinds
-        index = Index(contents, len(contents.splits), MAX_FEATURES, Budget(sys.maxsize))
+        index = Index(contents, len(contents.splits), MAX_SHOWN_FEATURES, Budget(sys.maxsize))
         rows = every_row(self._window.records(*self._span), contents.features, kinds)
         return {
             "rows": [row_data(row, index) for row in rows],

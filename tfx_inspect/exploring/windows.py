@@ -9,20 +9,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tfx_inspect.exploring.conditions import Conditions, Values
+from tfx_inspect.exploring.conditions import ColumnSql, Conditions
 from tfx_inspect.model.report import Feature
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.stored import StoredRecord
 
 # A record's sort key, and its position among the matches, which settles ties.
-Cursor = tuple[Any, int]
+SortPosition = tuple[Any, int]
 # Gives the keys of a batch's records. With no such function, their positions are the keys.
 SortKey = Callable[[Batch], pa.Array]
 
 _HELD_BATCHES = 8
 
 
-class Window:
+class PageBuffer:
     """`size` records in the order of the files, from position `start`."""
 
     def __init__(self, start: int, size: int) -> None:
@@ -50,11 +50,11 @@ class Window:
         self.changes += is_changed
 
 
-class SortedWindow(Window):
+class SortedPageBuffer(PageBuffer):
     """The first `size` records that sort `after` a cursor. Those with no key come last."""
 
     def __init__(
-        self, start: int, size: int, key: SortKey | None, order: str, after: Cursor | None
+        self, start: int, size: int, key: SortKey | None, order: str, after: SortPosition | None
     ) -> None:
         super().__init__(start, size)
         self._key, self._order, self._after = key, order, after
@@ -87,11 +87,11 @@ class SortedWindow(Window):
         return False
 
     @property
-    def last(self) -> Cursor:
+    def last(self) -> SortPosition:
         assert self._keys is not None
         return self._keys["key"][-1].as_py(), self._keys["position"][-1].as_py()
 
-    def _is_after(self, keys: pa.Table, cursor: Cursor) -> pa.Array:
+    def _is_after(self, keys: pa.Table, cursor: SortPosition) -> pa.Array:
         key, is_later = keys["key"], pc.greater(keys["position"], cursor[1])
         if cursor[0] is None:
             return pc.and_(pc.is_null(key), is_later)
@@ -117,7 +117,7 @@ def sort_key(feature: Feature, conditions: Conditions) -> SortKey | None:
     return None if pa.types.is_null(values.type) else key
 
 
-def _list_key(lists: pa.Array, values: Values, by_first: bool) -> pa.Array:
+def _list_key(lists: pa.Array, values: ColumnSql, by_first: bool) -> pa.Array:
     offsets = lists.offsets.to_numpy()
     if values.depth > 1:
         offsets = lists.values.offsets.to_numpy()[offsets]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
+from tfx_inspect.errors import quoted_list
 from tfx_inspect.formats.base import Format
 from tfx_inspect.records.faults import Fault
 from tfx_inspect.records.payloads import Mode
@@ -110,3 +111,20 @@ def faults_of(logs: Iterable[PartLog]) -> list[Fault]:
         for log, first in with_first_indices(logs)
         for fault in log.faults
     ]
+
+
+def by_compression(logs: Iterable[PartLog]) -> dict[str, list[DataFile]]:
+    """The files that have records, with the commonest compression first."""
+    groups: dict[str, dict[DataFile, None]] = {}
+    for log in logs:
+        if log.records and log.compression:
+            groups.setdefault(log.compression, {})[log.part.file] = None
+    return {name: list(groups[name]) for name in sorted(groups, key=lambda n: -len(groups[n]))}
+
+
+def compression_text(groups: dict[str, list[DataFile]]) -> str:
+    parts = [
+        f"{'plain' if name == 'none' else name} in {quoted_list([f.name for f in files], 2)}"
+        for name, files in groups.items()
+    ]
+    return f"The compression differs: it is {'; '.join(parts)}."

@@ -81,6 +81,11 @@ class FeatureKind:
         return ()
 
     @property
+    def examined_features(self) -> Sequence[str]:
+        """Other features that it takes to work out the `measure`."""
+        return ()
+
+    @property
     def judged_features(self) -> Sequence[str]:
         """Features whose numbers this kind's checks judge, and which so have no outliers."""
         return ()
@@ -137,7 +142,7 @@ class FeatureKind:
         return None
 
     def measured(self, name: str, batch: Batch) -> Measured:
-        """The `measure` of each value. It may read any of the batch's features."""
+        """The `measure` of each value. It may read the `examined_features` too."""
         raise NotImplementedError
 
     def chart(self, feature: FeatureAcrossSplits) -> Charted:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import math
+import operator
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -13,9 +14,8 @@ import numpy as np
 
 from tfx_inspect.model.report import Bars, Chart
 from tfx_inspect.profile.strings import NOT_UTF8, TOO_LONG
-from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Strings
-from tfx_inspect.records.floats import as_printed, printed_float
+from tfx_inspect.records.floats import as_printed, printed_number
 from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.edges import round_edges
 from tfx_inspect.sketches.numbers import NumberProfile
@@ -45,7 +45,7 @@ def number_chart(measure: str, splits: Mapping[str, NumberProfile]) -> Charted:
         return _few_numbers(every.values, points)
     edges = round_edges(printed := _printed(every))
     bars = {n: _binned(printed if p is every else _printed(p), edges) for n, p in points.items()}
-    return Chart(measure, edges.tolist()), bars
+    return Chart(measure, edges), bars
 
 
 def category_chart(splits: Mapping[str, ValueCounter]) -> Charted:
@@ -99,10 +99,11 @@ def _printed(points: Points) -> Points:
     return Points(as_printed(points.values), points.weights, points.exact)
 
 
-def _binned(points: Points, edges: np.ndarray) -> Bars:
-    running = points.count_below(edges)
-    running[-1] = points.count_below(edges[-1:], inclusive=True)[0]
-    below, *counts, above = _whole(np.diff(np.rint([0, *running, points.total])))
+def _binned(points: Points, edges: list[float]) -> Bars:
+    # The last bin holds its upper edge, and infinity has all the numbers below it.
+    limits = np.array([*edges[:-1], math.nextafter(edges[-1], math.inf), math.inf])
+    running = [0, *map(round, points.count_below(limits).tolist())]
+    below, *counts, above = map(operator.sub, running[1:], running)
     return Bars(counts, below, above, not points.exact)
 
 
@@ -119,7 +120,7 @@ def bins_of(numbers: Sequence[float], edges: list[float]) -> list[int]:
         return (np.flatnonzero(slots[1:]) - 1).tolist()
     bins = set()
     for number in filter(math.isfinite, numbers):
-        printed = number if isinstance(number, int) else printed_float(float(number))
+        printed = printed_number(number)
         bins.add(bisect.bisect(edges, printed) - 1 - (printed == edges[-1]))
     return sorted(bins)
 
@@ -131,7 +132,7 @@ def bin_of_each(values: np.ndarray | Strings, chart: Chart) -> np.ndarray:
             (at, v) for at, text in enumerate(chart.categories) for v in values_printed_as(text)
         ]
         named = Strings.of([value for _, value in pairs])
-        ours, theirs = (kernels.hash_runs(each.data, each.offsets) for each in (values, named))
+        ours, theirs = (each.hashes() for each in (values, named))
         return _among(ours, zip((at for at, _ in pairs), theirs, strict=True), chart)
     if not chart.categories:
         return _between_edges(values, chart.edges)

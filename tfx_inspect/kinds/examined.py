@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 from msgspec import UNSET
 
-from tfx_inspect.checks.base import FeatureFinder, Finder, Observation, observe
-from tfx_inspect.checks.scope import Scope, skipped
+from tfx_inspect.checks.base import Observation, observe
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.kinds.base import FeatureKind
 from tfx_inspect.kinds.charts import Charted, bins_of, number_chart
@@ -24,7 +23,6 @@ from tfx_inspect.model.rows import Cell
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.features import KindAccumulator
-from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Measured
 from tfx_inspect.sketches.hits import RecordHits, Tally
@@ -56,11 +54,6 @@ class Examination:
 
 class ExaminedKind(FeatureKind):
     """Given `examine`, it has an accumulator, row masks, and a chart of its `measure`."""
-
-    @property
-    def examined_features(self) -> Sequence[str]:
-        """Other features that `examine` reads."""
-        return ()
 
     def examine(self, name: str, batch: Batch) -> Examination:
         raise NotImplementedError
@@ -184,22 +177,3 @@ def _values(column: Column) -> Iterator[tuple[int, Any]]:
         column.rows.tolist(), column.offsets.tolist(), column.offsets[1:].tolist(), strict=False
     )
     return ((row, column.values[start:end]) for row, start, end in bounds if end > start)
-
-
-FeatureTest = Callable[[FeatureAcrossSplits], bool]
-
-
-def has_role(*roles: str) -> FeatureTest:
-    return lambda feature: feature.role.role in roles
-
-
-def each_where(test: FeatureTest, *finders: FeatureFinder) -> Finder:
-    """A finder that asks these about each feature that passes the test."""
-    return lambda scan: (
-        s for f in filter(test, scan.features) for find in finders for s in find(f)
-    )
-
-
-def with_any(test: FeatureTest, reason: str) -> Callable[[Scan], Scope]:
-    """The scope of a check that is skipped, for this `reason`, unless a feature passes the test."""
-    return lambda scan: Scope() if any(map(test, scan.features)) else skipped(reason)

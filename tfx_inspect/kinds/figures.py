@@ -7,13 +7,11 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from tfx_inspect.kinds.charts import category_text, number_texts
 from tfx_inspect.model.report import Frequencies, Spread
-from tfx_inspect.records.floats import as_printed
 from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.numbers import NumberProfile
+from tfx_inspect.util.printing import between_text
 
 _LENGTH_QUANTILES = 4
 
@@ -23,14 +21,13 @@ def spread_of(numbers: NumberProfile, intervals: int = _LENGTH_QUANTILES) -> Spr
         return None
     quantiles = numbers.quantiles(intervals)
     if isinstance(numbers.minimum, float):
-        quantiles = (as_printed(np.array(quantiles)) + 0.0).tolist()  # The sum turns -0.0 into 0.0.
+        quantiles = [each + 0.0 for each in quantiles]  # The sum turns -0.0 into 0.0.
     moments = (_finite(numbers.mean), _finite(numbers.deviation))
     return Spread(quantiles[0], quantiles[-1], *moments, quantiles, not numbers.points().exact)
 
 
 def range_text(numbers: NumberProfile, text: Callable[[Any], str]) -> str:
-    """Such as `3 to 12`, or `3` if both ends read the same."""
-    return " to ".join(dict.fromkeys((text(numbers.minimum), text(numbers.maximum))))
+    return between_text(text(numbers.minimum), text(numbers.maximum))
 
 
 def string_frequencies(counter: ValueCounter, limit: int) -> Frequencies:

@@ -154,6 +154,15 @@ class FeatureStats:
     # Records with the minimum and the maximum of `numbers`.
     extremes: tuple[Location | None, Location | None] | UnsetType = UNSET
 
+    @property
+    def records(self) -> int:
+        return self.present + self.absent + self.no_kind
+
+    @property
+    def missing(self) -> int:
+        """The records with no value, for whatever reason."""
+        return self.absent + self.no_kind + self.empty
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -238,3 +247,8 @@ class Contents:
     working_directory: str | UnsetType = UNSET  # Where relative paths start, if any are.
     origin: str | UnsetType = UNSET  # Which records a preview has, such as "the first 5".
     only_statistics: bool | UnsetType = UNSET  # It is of TFDV's statistics, and has no checks.
+
+    @property
+    def records(self) -> int:
+        """The readable records of all splits. It is 0 in a preview."""
+        return sum(split.records or 0 for split in self.splits)

@@ -11,7 +11,7 @@ from tfx_inspect.records.address import Address
 Reason = Literal["sample", "first", "finding", "rare", "extreme"]
 
 # Rows have cells for this many of a report's features, and the page shows no others.
-MAX_FEATURES = 5000
+MAX_SHOWN_FEATURES = 5000
 
 
 @dataclass(frozen=True)

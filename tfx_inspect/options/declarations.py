@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
+from tfx_inspect.errors import InspectError
 from tfx_inspect.options import overrides
 from tfx_inspect.options.codes import checked_codes, checked_severities, code_flags, droppable_codes
 from tfx_inspect.options.rules import Rule, Severity, checked_rules
@@ -347,6 +348,15 @@ class Options:
         ),
     )
 
+    def __post_init__(self) -> None:
+        named: dict[str, str] = {}
+        for option in _CONTENT_OPTIONS:
+            for name in (
+                name for name, value in getattr(self, option).items() if value is not None
+            ):
+                if (first := named.setdefault(name, option)) != option:
+                    raise InspectError(f"{name!r} is given as both {first} and {option}. Keep one.")
+
     def updated(self, **given: Any) -> Options:
         """These options with some replaced. Each new value is checked."""
         return replace(self, **{name: OPTIONS[name].check(name, v) for name, v in given.items()})
@@ -356,8 +366,7 @@ class Options:
 
     def describes(self, feature: str) -> bool:
         """Whether the user has said what the feature holds, so that no kind is to be guessed."""
-        given = (self.images, self.tokens, self.waveforms, self.arrays)
-        return any(each.get(feature) is not None for each in given)
+        return any(getattr(self, option).get(feature) is not None for option in _CONTENT_OPTIONS)
 
     def described_features(self) -> list[str]:
         """Those that the overrides name, and those that they take sizes from."""
@@ -383,8 +392,9 @@ class Options:
 
 OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(Options)}
 
-# These say what a feature holds.
-OVERRIDES = ("images", "tokens", "waveforms", "arrays", "class_names")
+# These say what a feature holds. A feature can be in only one of the first four.
+_CONTENT_OPTIONS = ("images", "tokens", "waveforms", "arrays")
+OVERRIDES = (*_CONTENT_OPTIONS, "class_names")
 
 # What each kind of work takes.
 FOR_INSPECTING: tuple[About, ...] = ("records", "report")

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
-from tfx_inspect.errors import nearest
+from tfx_inspect.errors import suggestion
 from tfx_inspect.options.config_file import read_config, with_config
 from tfx_inspect.options.declarations import OPTIONS, About, Options
 
@@ -41,8 +41,7 @@ def check_keywords(caller: str, given: Iterable[str], abouts: Collection[About])
     """Raises Python's usual TypeError for a keyword that is no option, and suggests the nearest."""
     for name in given:
         if name not in _keywords(abouts):
-            match = nearest(name, _keywords(abouts))
-            hint = f" Did you mean {match!r}?" if match else ""
+            hint = suggestion(name, _keywords(abouts))
             raise TypeError(f"{caller}() got an unexpected keyword argument {name!r}.{hint}")
 
 

@@ -48,9 +48,8 @@ def checked_arrays(argument: str, given: Any) -> dict[str, Any]:
     def check(name: str, value: Any) -> Any:
         from tfx_inspect.kinds.image.layout import parse_overrides
 
-        return parse_overrides({name: value if isinstance(value, Mapping) else {"dtype": value}})[
-            name
-        ]
+        layout = value if isinstance(value, Mapping) else {"dtype": value}
+        return None if value is False else parse_overrides({name: layout})[name]
 
     return _by_feature(argument, given, "{'vector': 'float32'}", check)
 

@@ -46,20 +46,30 @@ class FeatureAcrossSplits:
         return self.name == self.config.label
 
     @property
+    def is_one_hot(self) -> bool:
+        return self.is_label and self.config.one_hot
+
+    @cached_property
     def is_list(self) -> bool:
         return any(profile.shape.is_list for profile in self.splits.values())
 
-    @property
-    def is_id(self) -> bool:
-        """Whether its name or the user says that its values tell records or entities apart."""
-        return named_like_an_id(self.name) or self.name in self.config.options.key_features
-
     @cached_property
-    def words(self) -> set[str]:
+    def is_id(self) -> bool:
+        """Whether its name or the user says that its values tell records or entities apart.
+
+        Content with a measure of its own, such as `input_ids`, is no id for its name.
+        """
+        is_named_so = named_like_an_id(self.name) and self.role.measure is None
+        return is_named_so or self.name in self.config.options.key_features
+
+    @property
+    def words(self) -> frozenset[str]:
         return words_in(self.name)
 
     def named(self, value: str) -> str:
         """A class id as it is printed, with its name if a list gives one."""
+        if self.is_one_hot:
+            return f"class {value}"
         return clipped(self.role.class_list.text(value)) if self.role.class_list else value
 
     def numbers(self) -> dict[str, NumberProfile]:
@@ -76,13 +86,11 @@ class FeatureAcrossSplits:
         return Points.joined(*parts) if parts else None
 
     def strings(self) -> dict[str, StringProfile]:
-        found = {split: profile.main_strings for split, profile in self.splits.items()}
-        return {split: strings for split, strings in found.items() if strings is not None}
+        return {split: s for split, profile in self.splits.items() if (s := profile.main_strings)}
 
     def gather(self, pick: Callable[[FeatureProfile], RecordHits | None]) -> dict[str, RecordHits]:
         """The records that `pick` finds, in each split that has any."""
-        found = {split: pick(profile) for split, profile in self.splits.items()}
-        return {split: hits for split, hits in found.items() if hits}
+        return {split: hits for split, profile in self.splits.items() if (hits := pick(profile))}
 
     def how_many(self, cases: Mapping[str, RecordHits]) -> str:
         """Such as `12 records (0.4%)`."""

@@ -26,7 +26,7 @@ class Pairs(NamedTuple):
     names: Strings
 
     def hashes(self) -> np.ndarray:
-        names = kernels.hash_runs(self.names.data, self.names.offsets)
+        names = self.names.hashes()
         return names ^ mixed(self.ids.view(np.uint64))
 
 

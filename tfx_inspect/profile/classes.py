@@ -53,6 +53,8 @@ def label_classes(profile: FeatureProfile, limit: int = 1000) -> dict[str, Recor
         return None
     classes = {}
     for value, times, first_id in counter.top(limit):
+        if not value:  # An empty string is a gap.
+            continue
         if profile.kind == "bytes":
             name = quoted_value(value)
         elif (number := struct.unpack("<d", value)[0]).is_integer():

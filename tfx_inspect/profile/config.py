@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from tfx_inspect.profile.identities import Identities, choose_identities
-from tfx_inspect.profile.label import ClassFeatures, class_features
+from tfx_inspect.profile.label import ClassFeatures, class_features, is_form_of
+from tfx_inspect.profile.one_hot import is_one_hot
 from tfx_inspect.profile.parallel_lists import ListGroup, parallel_lists
 from tfx_inspect.profile.presample import Presample
 from tfx_inspect.profile.shapes import Shapes
-from tfx_inspect.profile.table import MAX_TABLED
+from tfx_inspect.profile.table import MAX_PLACES, MAX_TABLED
 
 if TYPE_CHECKING:
     from tfx_inspect.kinds.base import FeatureKind
@@ -44,6 +46,9 @@ class ScanConfig:
     list_groups: tuple[ListGroup, ...] = ()
     tabled: frozenset[str] | None = None  # The features that are compared by label and by file.
     exact: frozenset[str] = frozenset()  # Codes for which no sketch may leave a record out.
+    one_hot: bool = False  # The label is.
+    # Short lists of numbers in which each place may be a feature of its own, with their lengths.
+    packed: dict[str, int] = field(default_factory=dict)
 
     @property
     def encoded(self) -> set[str]:
@@ -84,6 +89,8 @@ def scan_config(
         list_groups=parallel_lists(presample, media),
         tabled=_tabled(options, shapes),
         exact=exact,
+        one_hot=label is not None and label not in media and is_one_hot(presample, label),
+        packed=_packed(shapes, kinds, label),
     )
 
 
@@ -93,3 +100,16 @@ def _tabled(options: Options, shapes: Shapes) -> frozenset[str] | None:
         return None
     ranked = sorted(shapes.features, key=lambda key: (-shapes.features[key].records, key))
     return frozenset(list(options.features or (name for name, _ in ranked))[:MAX_TABLED])
+
+
+def _packed(shapes: Shapes, kinds: dict[str, FeatureKind], label: str | None) -> dict[str, int]:
+    """The shortest come first, for as long as there is room."""
+    known = {label, *kinds, *(name for kind in kinds.values() for name in kind.judged_features)}
+    lists = sorted(
+        (shape.longest, name)
+        for (name, sequence), shape in shapes.features.items()
+        if shape.is_list and shape.fixed_length and not sequence and "bytes" not in shape.kinds
+        if name not in known and not (label and is_form_of(name, label))
+    )
+    totals = accumulate(length for length, _ in lists)
+    return {name: n for (n, name), total in zip(lists, totals, strict=True) if total <= MAX_PLACES}

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from tfx_inspect.profile.one_hot import hot_places
 from tfx_inspect.profile.shapes import Shape
 from tfx_inspect.profile.strings import StringProfile
-from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Column, Steps, Strings, counting_up
 from tfx_inspect.records.example import ValueKind
 from tfx_inspect.sketches.counter import ValueCounter
@@ -40,6 +40,7 @@ class FeatureProfile:
     numbers: dict[ValueKind, NumberProfile] = field(default_factory=dict)
     strings: StringProfile | None = None
     classes: ValueCounter | None = None  # A numeric label's values, as doubles.
+    one_hot: bool = False  # Then `classes` has the place of each list's 1.
     # Wide data has few records in a batch, so its plain columns wait to be taken as one.
     _waiting: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
 
@@ -81,6 +82,9 @@ class FeatureProfile:
         )
         numbers.add(column.values, entry_ids, None if column.single else column.lengths)
         if self.classes is not None:
+            if self.one_hot:
+                column = hot_places(column)
+                entry_ids = ids[column.rows]
             doubles = column.values.astype(np.float64) + 0.0  # The sum turns -0.0 into 0.0.
             values = Strings(doubles.tobytes(), counting_up(len(doubles) + 1) * 8)
             self.classes.add(values, _value_ids(column, entry_ids))
@@ -105,13 +109,7 @@ class FeatureProfile:
 
     def seal(self) -> None:
         self.flush()
-        for part in (
-            self._counts,
-            *self.numbers.values(),
-            self.strings,
-            self.steps,
-            self.totals,
-        ):
+        for part in (self._counts, *self.numbers.values(), self.strings, self.steps, self.totals):
             if part is not None:
                 part.seal()
 
@@ -147,7 +145,7 @@ class FeatureProfile:
 
     @property
     def main_strings(self) -> StringProfile | None:
-        return self.strings if self.kind == "bytes" else None
+        return self.strings if self.strings and self.kind == "bytes" else None
 
     @property
     def present(self) -> RecordHits:
@@ -191,7 +189,7 @@ class FeatureProfile:
 
     def _add_strings(self, strings: Strings, ids: np.ndarray) -> np.ndarray:
         self.strings = self.strings or StringProfile(self.name, ValueCounter(self.capacity))
-        hashes = kernels.hash_runs(strings.data, strings.offsets)
+        hashes = strings.hashes()
         self.strings.add(strings, ids, hashes)
         return hashes
 

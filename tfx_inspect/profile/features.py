@@ -110,7 +110,7 @@ class FeatureProfiles(Accumulator):
             feature = self.features[key] = FeatureProfile(name, sequence, self.config.capacity)
             feature.absent.merge(self.examples)
             if name == self.config.label:
-                feature.classes = class_counter()
+                feature.classes, feature.one_hot = class_counter(), self.config.one_hot
         return self.features[key]
 
     def _add_absences(self, batch: Batch, here: RecordHits) -> None:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, counting_up
 from tfx_inspect.sketches.fingerprints import entry_hashes, plain_hashes, step_hashes
@@ -63,7 +62,7 @@ class BatchHashes:
             self._plain.append(column)
             return
         if column.kind == "bytes" and value_hashes is None:
-            value_hashes = kernels.hash_runs(column.values.data, column.values.offsets)
+            value_hashes = column.values.hashes()
         self._add(column.name, *entry_hashes(column, value_hashes))
         if column.name in self._sizes and column.kind is not None:
             self._sizes[column.name] += np.bincount(column.rows, _sizes(column), len(self._whole))

@@ -110,5 +110,5 @@ def _is_unique(splits: list[list[Column]]) -> bool:
 
 def _value_hashes(column: Column) -> np.ndarray:
     if column.kind == "bytes":
-        return kernels.hash_runs(column.values.data, column.values.offsets)
+        return column.values.hashes()
     return entry_hashes(column, None)[1]

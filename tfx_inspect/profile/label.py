@@ -32,6 +32,7 @@ DETECTION_IDS = "image/object/class/label"
 _CLASS_WORDS = {"class", "classes", "label", "labels", "category", "target"}
 _ID_WORDS = {"id", "ids", "idx", "index"}
 _NAME_WORDS = {"name", "names", "text", "str", "string", "synset"}
+_ONE_HOT_WORDS = {"one", "hot", "onehot"}
 _MAX_PAIRS = 8
 
 
@@ -81,5 +82,11 @@ def class_features(shapes: Shapes, label: str | None) -> tuple[ClassFeatures, ..
     return tuple(sorted(pairs, key=lambda pair: label not in pair)[:_MAX_PAIRS])
 
 
-def _stem(name: str) -> set[str]:
+def is_form_of(name: str, label: str) -> bool:
+    """Whether it is named as the label in another encoding, as `label_one_hot` or `class_id` is."""
+    stems = [_stem(each) - _ONE_HOT_WORDS for each in (name, label)]
+    return stems[0] == stems[1] and bool(stems[0] or words_in(name) & _CLASS_WORDS)
+
+
+def _stem(name: str) -> frozenset[str]:
     return words_in(name) - _CLASS_WORDS - _ID_WORDS - _NAME_WORDS

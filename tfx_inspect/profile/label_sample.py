@@ -7,7 +7,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from tfx_inspect.profile.shapes import FeatureKey
-from tfx_inspect.profile.table import MAX_TABLED
+from tfx_inspect.profile.table import MAX_PLACES, MAX_TABLED
+
+# A feature, or one place in a packed list.
+SampleKey = FeatureKey | tuple[str, bool, int]
 
 _NO_CUTOFF = np.uint64(np.iinfo(np.uint64).max)
 
@@ -23,7 +26,7 @@ class LabelSample:
         self._size = size
         self.labels = np.empty(0)
         self.ids = np.empty(0, np.int64)
-        self.columns: dict[FeatureKey, np.ndarray] = {}  # NaN where a record has no value.
+        self.columns: dict[SampleKey, np.ndarray] = {}  # NaN where a record has no value.
         self._keys = np.empty(0, np.uint64)
 
     def wanted(self, labels: np.ndarray, keys: np.ndarray) -> np.ndarray:
@@ -37,15 +40,16 @@ class LabelSample:
         labels: np.ndarray,
         keys: np.ndarray,
         ids: np.ndarray,
-        columns: Mapping[FeatureKey, np.ndarray],
+        columns: Mapping[SampleKey, np.ndarray],
     ) -> None:
         mine, theirs = np.full(len(self.labels), np.nan), np.full(len(labels), np.nan)
         labels, keys = np.append(self.labels, labels), np.append(self._keys, keys)
         kept = self._chosen(labels, keys)
         self.labels, self._keys, self.ids = labels[kept], keys[kept], np.append(self.ids, ids)[kept]
+        every = sorted({**self.columns, **columns}, key=len)  # Whole features come first.
         self.columns = {
             key: np.concatenate((self.columns.get(key, mine), columns.get(key, theirs)))[kept]
-            for key in list({**self.columns, **columns})[:MAX_TABLED]
+            for key in every[: MAX_TABLED + MAX_PLACES]
         }
 
     def merge(self, other: LabelSample) -> None:

@@ -21,7 +21,7 @@ from tfx_inspect.sketches.hits import MAX_HIT_IDS
 from tfx_inspect.sketches.quantiles import Points
 from tfx_inspect.sketches.sample import Sampled, sampled
 
-MAX_FEATURES = 100
+MAX_LANDMARK_FEATURES = 100
 _BYTES = 32_000_000  # Of records, shared equally among the features.
 _FEW_VALUES = 32
 _GRID_FROM = 8192  # Values.
@@ -115,7 +115,7 @@ class FeatureLandmarks:
         values = [each.value for each in landmarks]
         if values and isinstance(values[0], bytes):
             strings = Strings.of(values)
-            hashes = kernels.hash_runs(strings.data, strings.offsets)
+            hashes = strings.hashes()
             self.add(strings, lambda at: landmarks[at].record, hashes)
         elif values:
             self.add(np.array(values), lambda at: landmarks[at].record)
@@ -132,7 +132,7 @@ class Landmarks:
         self.found: dict[tuple[str, str], FeatureLandmarks] = {}
         self._odd: dict[tuple[str, str], list[Sampled]] = {}  # The first with a NaN, or with a gap.
         self._names: set[str] = set()
-        self._room = _BYTES // 4 // min(max(features, 1), MAX_FEATURES)
+        self._room = _BYTES // 4 // min(max(features, 1), MAX_LANDMARK_FEATURES)
 
     def add(
         self,
@@ -163,7 +163,7 @@ class Landmarks:
         return {record.id: record for record in chain(kept, *self._odd.values()) if record.payload}
 
     def _follows(self, name: str) -> bool:
-        if len(self._names) < MAX_FEATURES:
+        if len(self._names) < MAX_LANDMARK_FEATURES:
             self._names.add(name)
         return name in self._names
 

@@ -109,7 +109,7 @@ def take_presample(source: Source, max_record_bytes: int, quick: bool = False) -
         logs = [PartLog.of(part) for part in parts_of(split, max_record_bytes)[:_MAX_FILES]]
         complete &= len(logs) == len(split.files)
         room, records = PRESAMPLE_BYTES // scale // len(source.splits), 0
-        for batch in selection.read(name, logs, chunk_bytes=_CHUNK_BYTES // scale):
+        for batch in selection.read(name, logs, chunk_bytes=min(_CHUNK_BYTES // scale, room)):
             batches.append(batch)
             room -= int(batch.sizes.sum()) + 16 * len(batch)
             records += len(batch)

@@ -61,6 +61,10 @@ class Scan:
     def filters(self) -> tuple[Filter, ...]:
         return self.selection.filters
 
+    @property
+    def records(self) -> int:
+        return sum(split.records for split in self.splits.values())
+
     @cached_property
     def training(self) -> str | None:
         """The split that is named as training."""

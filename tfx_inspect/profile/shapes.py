@@ -10,7 +10,7 @@ import numpy as np
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
-from tfx_inspect.records.example import ValueKind
+from tfx_inspect.records.example import Example, ValueKind
 from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
 # A feature's name, and whether it is a feature list.
@@ -150,3 +150,11 @@ def shown_names(
     if selected is None:
         return names
     return {name: names.get(name, (name, False)) for name in selected} | names
+
+
+def keys_in(examples: Iterable[Example | None]) -> set[FeatureKey]:
+    keys: set[FeatureKey] = set()
+    for example in filter(None, examples):
+        keys |= {(name, False) for name in example.features}
+        keys |= {(name, True) for name in example.feature_lists}
+    return keys

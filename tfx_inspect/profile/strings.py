@@ -103,7 +103,7 @@ def _watched(name: str) -> tuple[dict[int, bytes], np.ndarray]:
     """The markers and the feature's own name by hash, and a table of those hashes' low bits."""
     values = [*MISSING_MARKERS, *{name.encode(), bare_name(name).encode()} - {b""}]
     strings = Strings.of(values)
-    hashes = kernels.hash_runs(strings.data, strings.offsets)
+    hashes = strings.hashes()
     filter_bits = np.zeros(0x1000, bool)
     filter_bits[hashes.view(np.uint16)[::4] & 0xFFF] = True
     return dict(zip(hashes.tolist(), values, strict=True)), filter_bits

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tfx_inspect.profile.shapes import FeatureKey
-from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
 
 # With more features than this, only the commonest are tabled.
 MAX_TABLED = 2000
+# And this many places of lists, in all.
+MAX_PLACES = 256
 
 
 class Table(NamedTuple):
@@ -53,6 +54,18 @@ def table_of(
     return Table(keys, values, counts)
 
 
+def places_of(batch: Batch, rows: np.ndarray, name: str, length: int) -> np.ndarray:
+    """A line for each place in a list of numbers. A record with another length has NaN."""
+    values = np.full((length, len(rows)), np.nan)
+    for column in batch.columns_for((name, False)):
+        if column.kind in ("int", "float"):
+            at, entries = _entries(column.rows, rows)
+            fits = column.lengths[entries] == length
+            starts = column.offsets[entries[fits]]
+            values[:, at[fits]] = column.values[starts + np.arange(length)[:, None]]
+    return values
+
+
 def _entries(owners: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which of the rows are among `owners`, and where there."""
     entries = np.minimum(np.searchsorted(owners, rows), len(owners) - 1)
@@ -67,6 +80,4 @@ def _numbers(column: Column, positions: np.ndarray, hashed: bool) -> np.ndarray:
         return column.values.lengths[positions]
     strings = column.values.take(positions)
     # A double holds 53 bits. An empty string is 0 either way.
-    return (kernels.hash_runs(strings.data, strings.offsets) >> np.uint64(11)) * (
-        strings.lengths > 0
-    )
+    return (strings.hashes() >> np.uint64(11)) * (strings.lengths > 0)

@@ -32,7 +32,7 @@ _SETTINGS = """
 """
 
 # Gives the record batches of one scan, with these columns.
-Scan = Callable[[pa.Schema], Iterable[pa.RecordBatch]]
+TableReader = Callable[[pa.Schema], Iterable[pa.RecordBatch]]
 
 
 @functools.cache
@@ -51,7 +51,7 @@ def connection() -> Iterator[Any]:
 
 
 @contextlib.contextmanager
-def with_table(name: str, schema: pa.Schema, scan: Scan) -> Iterator[Any]:
+def with_table(name: str, schema: pa.Schema, scan: TableReader) -> Iterator[Any]:
     """A connection with one table. An error that `scan` raises comes out as itself."""
     table = _Table(schema, scan)
     try:
@@ -74,7 +74,7 @@ class _Table(pyarrow.dataset.Dataset):
     A plain RecordBatchReader can be read only once, so a self-join on it is silently wrong.
     """
 
-    def __init__(self, schema: pa.Schema, scan: Scan) -> None:
+    def __init__(self, schema: pa.Schema, scan: TableReader) -> None:
         self._schema, self._scan = schema, scan
         self._open: list[Any] = []
         self.error: BaseException | None = None

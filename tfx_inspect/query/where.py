@@ -62,6 +62,9 @@ class Where(Filter):
         self._known.settle()
         self._bind()
 
+    def redacted(self) -> Where:
+        return type(self)(self._text.text, self._values, self._known, hidden=True)
+
     def _bind(self) -> None:
         """Finds the columns that the expression may use, and has DuckDB check it against them."""
         self._shapes, words = self._known.shapes, self._text.words

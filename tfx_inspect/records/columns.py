@@ -44,6 +44,9 @@ class Strings:
     def of(cls, values: Sequence[bytes]) -> Strings:
         return cls(b"".join(values), offsets_of([len(value) for value in values]))
 
+    def hashes(self) -> np.ndarray:
+        return kernels.hash_runs(self.data, self.offsets)
+
     @classmethod
     def joined(cls, parts: Sequence[Strings]) -> Strings:
         if len(parts) == 1:

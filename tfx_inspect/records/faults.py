@@ -26,7 +26,7 @@ _RECORD_FILE = re.compile(r"record|\.tfr|\.rec\b|\.tfx\b|\d-of-\d", re.IGNORECAS
 _NEXT_STEPS = {
     "missing-shard": "Copy or write the set again.",
     "count-mismatch": "Copy or prepare the dataset again.",
-    "not-tfrecord": "Move it away from the records, or leave it out with a pattern.",
+    "not-tfrecord": "If it lies among records, move it away, or leave it out with a pattern.",
     "unreadable-file": "Copy or write the file again.",
     "oversized-record": "If records are meant to be so large, raise max_record_bytes.",
 }

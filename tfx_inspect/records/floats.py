@@ -27,13 +27,15 @@ def as_printed(values: np.ndarray) -> np.ndarray:
     return np.where(narrow == values, _widened(narrow), values)
 
 
-def printed_float(value: float) -> float:
+def printed_number(value: int | float) -> int | float:
     """As `as_printed`, for one number."""
+    if isinstance(value, int):
+        return value
     if abs(value) < 1e6 and _FLOAT.unpack(narrow := _FLOAT.pack(value))[0] == value:
         (shortest,) = _DOUBLE.unpack(kernels.backend().shortest_doubles(narrow))
         if shortest == shortest:
             return shortest
-    return float(float_text(value))
+    return float(float_text(float(value)))
 
 
 def _widened(values: np.ndarray) -> np.ndarray:

@@ -68,7 +68,7 @@ def _coded(column: Column) -> tuple[list[str], np.ndarray]:
     """The distinct values as text, and the position of each value among them."""
     values = column.values
     if column.kind == "bytes":
-        codes, firsts = kernels.group_keys(kernels.hash_runs(values.data, values.offsets))
+        codes, firsts = kernels.group_keys(values.hashes())
         return list(map(_text, values.take(firsts))), codes
     with np.errstate(invalid="ignore"):
         distinct, codes = np.unique(values + 0, return_inverse=True)  # The sum makes -0.0 into 0.0.

@@ -20,9 +20,9 @@ from tfx_inspect.options.declarations import OPTIONS, Options
 from tfx_inspect.profile.scan import Scan
 
 _OUTPUT = "cleaned"
-_NAMED_FEATURES = 3
+_NAMED_FEATURES = 30  # A line that would have to name more is left out.
 # These bear on one code alone.
-_OWN_OPTIONS = {"rules": RULE_VIOLATION, "spec": "spec-mismatch", "tokens": "bad-tokens"}
+_OWN_OPTIONS = {"rules": RULE_VIOLATION, "spec": "spec-mismatch"}
 # A line names these, and does not spell them out.
 _UNSPELLED = ("spec", "images")
 
@@ -30,13 +30,13 @@ _UNSPELLED = ("spec", "images")
 def with_cleaning(scan: Scan, draft: Draft, drafts: Sequence[Draft]) -> Finding:
     """The draft's finding, with its `options` and its line."""
     finding = draft.finding
-    is_damage = finding.code in DAMAGE and finding.severity == "error"
-    if not draft.blames and not is_damage:
+    if not draft.blames and not _is_damage(finding):
         return finding
     options = _options_for(finding.code, scan.config.options)
     if scan.config.options.redact and (masked := _masked(options)) != options:
         return replace(finding, options=masked)
-    line = _line(scan, _arguments(draft, drafts, options)) if _is_cleanable(scan, draft) else None
+    arguments = _arguments(draft, drafts, options) if _is_cleanable(scan, draft) else {}
+    line = _line(scan, arguments) if arguments else None
     return replace(finding, clean=line, options=options)
 
 
@@ -70,9 +70,11 @@ def _is_cleanable(scan: Scan, draft: Draft) -> bool:
         return False
     if scan.source.left_out and any(split.artifacts for split in scan.source.splits.values()):
         return False
-    most = Counter[str | None]()
+    if draft.finding.code == "missing-shard":  # There is nothing to drop.
+        return False
+    most = Counter[str | None]()  # Each feature may blame other records.
     for seen in draft.observations if draft.blames else ():
-        most[seen.split] = max(most[seen.split], seen.hits.count)
+        most[seen.split] += seen.hits.count
     limit = Options().max_share
     return any(split.records for split in scan.splits.values()) and all(
         most[name] <= limit * split.records for name, split in scan.splits.items()
@@ -80,17 +82,25 @@ def _is_cleanable(scan: Scan, draft: Draft) -> bool:
 
 
 def _arguments(draft: Draft, drafts: Sequence[Draft], options: dict[str, Any]) -> dict[str, Any]:
+    """Empty if no line of a fair length drops just these records."""
     code, features = draft.finding.code, draft.finding.features
     given = {k: v for k, v in options.items() if k not in ("ignore", "features", "redact")}
+    # Any damage stops a run, unless its code is named.
+    damage = [each.finding.code for each in drafts if _is_damage(each.finding)]
     if code == RULE_VIOLATION:
-        return {"rules": [options["rules"][int(draft.observations[0].cause)]["expression"]]}
+        rule = options["rules"][int(draft.observations[0].cause)]["expression"]
+        return ({"drop": list(dict.fromkeys(damage))} if damage else {}) | {"rules": [rule]}
     is_alone = sum(other.finding.code == code for other in drafts) == 1
     is_narrowed = "ignore" in options or "features" in options
-    if features and (is_narrowed or (not is_alone and len(features) <= _NAMED_FEATURES)):
-        return {"drop": [f"{code}:{name}" for name in features], **given}
-    # Any damage stops a run, unless its code is named.
-    damage = (d.finding.code for d in drafts if d.finding.code in DAMAGE and not d.blames)
-    return {"drop": list(dict.fromkeys([code, *(damage if code in DAMAGE else ())])), **given}
+    by_feature = is_narrowed or not is_alone
+    if by_feature and len(features) > _NAMED_FEATURES:
+        return {}
+    items = [f"{code}:{name}" for name in features] if features and by_feature else [code]
+    return {"drop": list(dict.fromkeys([*items, *damage])), **given}
+
+
+def _is_damage(finding: Finding) -> bool:
+    return finding.code in DAMAGE and finding.severity == "error"
 
 
 def _line(scan: Scan, arguments: dict[str, Any]) -> str:

@@ -91,7 +91,8 @@ def _moves(name: str, one: Feature, other: Feature) -> Iterator[Move]:
     # Identifiers are compared as categories, but with other strings only their lengths can be.
     by_category = all(is_categorical(feature.role) for feature in (one, other))
     before, after = (stored_distribution(feature, by_category) for feature in (one, other))
-    for shift in shifts(before, after, named_like_an_id(name)):
+    is_content = any(stats.measured or stats.images for stats in one.splits.values())
+    for shift in shifts(before, after, named_like_an_id(name) and not is_content):
         if shift.distance > shift.by_chance:
             before_text, after_text = _texts(shift)
             figures = round(shift.distance, 4), round(shift.by_chance, 4)

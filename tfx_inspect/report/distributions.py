@@ -26,13 +26,15 @@ def stored_distribution(feature: Feature, by_category: bool) -> Distribution:
     splits = list(feature.splits.values())
     measures = [name for name in _SPREADS if not (by_category and name == "bytes")]
     numbers = {name: _numbers(splits, _SPREADS[name]) for name in measures}
+    if feature.chart and feature.chart.measure not in ("value", *numbers):
+        numbers[feature.chart.measure] = _numbers(splits, lambda stats: stats.measured or None)
     lists = [stats.frequencies for stats in splits if stats.frequencies and stats.frequencies.top]
     categories = ListedCategories(
         [(Counter(dict(each.top)), _is_whole(each)) for each in lists],
         sum(each.total for each in lists),
     )
     return Distribution(
-        sum(stats.present + stats.absent + stats.no_kind for stats in splits),
+        sum(stats.records for stats in splits),
         sum(stats.absent + stats.no_kind for stats in splits),
         sum(stats.empty for stats in splits),
         sum(stats.values for stats in splits),
@@ -65,7 +67,8 @@ def _points(stats: FeatureStats, spread: Spread) -> Points:
         weights, exact = np.array([float(count) for _, count in listed.top]), True
     else:
         values, exact = np.array(spread.quantiles, np.float64), False
-        weights = np.full(len(values), max(stats.values - stats.nan, 1) / len(values))
+        count = stats.present if spread is stats.measured else stats.values - stats.nan
+        weights = np.full(len(values), max(count, 1) / len(values))
     order = np.argsort(values)
     return Points(values[order], weights[order], exact)
 

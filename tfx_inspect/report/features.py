@@ -21,6 +21,7 @@ _QUANTILES = 100
 _NAMED_CLASSES = 100
 # With hundreds of features, a report keeps this many quantiles and top values of each.
 _FEW_QUANTILES, _FEW_VALUES = 20, 10
+_NO_NUMBERS = NumberProfile()
 
 
 def describe_feature(feature: FeatureAcrossSplits, detailed: bool = True) -> Feature:
@@ -63,8 +64,8 @@ def stored_kind(kinds: Collection[ValueKind]) -> Any:
 def _stats(
     profile: FeatureProfile, role: FeatureKind, bars: Bars | None, detailed: bool
 ) -> FeatureStats:
-    numbers, strings = profile.main_numbers or NumberProfile(), profile.main_strings
-    counts = profile.totals or NumberProfile()
+    numbers, strings = profile.main_numbers or _NO_NUMBERS, profile.main_strings
+    counts = profile.totals or _NO_NUMBERS
     top = role.listed_values if detailed else min(role.listed_values, _FEW_VALUES)
     if strings:
         frequencies: Frequencies | None = string_frequencies(strings.values, top)

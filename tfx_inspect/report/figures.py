@@ -13,7 +13,7 @@ from tfx_inspect.model.report import (
     MaskStats,
     Spread,
 )
-from tfx_inspect.util.printing import clipped, share_text, size_text
+from tfx_inspect.util.printing import between_text, clipped, share_text, size_text
 from tfx_inspect.util.values import stored_text
 
 Figures = dict[str, str]
@@ -60,7 +60,7 @@ def _lines(
 
 
 def _figures(feature: Feature, stats: FeatureStats) -> Figures:
-    records = stats.present + stats.absent + stats.no_kind
+    records = stats.records
     figures = {
         "With values": f"{stats.present - stats.empty:,}",
         "Absent": _portion(stats.absent, records),
@@ -68,13 +68,13 @@ def _figures(feature: Feature, stats: FeatureStats) -> Figures:
         "Empty": _portion(stats.empty, records),
     }
     if feature.is_list and stats.present:
-        figures["Values a record"] = _range(f"{stats.min_count:,}", f"{stats.max_count:,}")
+        figures["Values a record"] = between_text(f"{stats.min_count:,}", f"{stats.max_count:,}")
     figures["NaN"] = _portion(stats.nan, stats.values)
     figures["Infinite"] = _portion(stats.infinite, stats.values)
     if stats.figures:
         figures |= {clipped(k, 60): clipped(v, 60) for k, v in stats.figures.items()}
-        has_numbers = stats.numbers and feature.role in ("tensor", "embedding")
-        return figures | (_number_figures(stats.numbers) if has_numbers and stats.numbers else {})
+        numbers = stats.numbers if feature.role in ("tensor", "embedding") else None
+        return figures | (_number_figures(numbers) if numbers else {})
     if stats.images:
         return figures | _image_figures(stats.images)
     if stats.frequencies and feature.role in ("category", "identifier", "text"):
@@ -86,7 +86,7 @@ def _figures(feature: Feature, stats: FeatureStats) -> Figures:
         return figures | _length_figures(stats)
     if stats.lengths and feature.role != "category":
         sizes = (size_text(stats.lengths.minimum), size_text(stats.lengths.maximum))
-        figures["Size"] = _range(*sizes)
+        figures["Size"] = between_text(*sizes)
     if stats.frequencies and stats.frequencies.top and feature.role == "identifier":
         value, count = stats.frequencies.top[0]
         if count > 1:
@@ -112,8 +112,7 @@ def _headline(feature: Feature, stats: FeatureStats) -> Figures:
         figures["mean"] = _rounded(stats.numbers.mean, stats.numbers)
     elif stats.lengths:
         figures["median size"] = size_text(stats.lengths.median)
-    missing = stats.absent + stats.no_kind + stats.empty
-    figures["missing"] = share_text(missing, stats.present + stats.absent + stats.no_kind)
+    figures["missing"] = share_text(stats.missing, stats.records)
     figures["NaN"] = share_text(stats.nan, stats.values)
     return figures
 
@@ -135,9 +134,11 @@ def _image_figures(images: ImageStats) -> Figures:
     }
     for label, spread in (("Width", images.width), ("Height", images.height)):
         if spread:
-            figures[label] = _range(f"{spread.minimum:,.0f}", f"{spread.maximum:,.0f}")
+            figures[label] = between_text(f"{spread.minimum:,.0f}", f"{spread.maximum:,.0f}")
     if images.size:
-        figures["Size"] = _range(size_text(images.size.minimum), size_text(images.size.maximum))
+        figures["Size"] = between_text(
+            size_text(images.size.minimum), size_text(images.size.maximum)
+        )
     figures["Decoded in full"] = f"{images.decoded:,} of {images.count:,}"
     figures["Bad images"] = _portion(images.bad, images.count)
     return {label: text for label, text in figures.items() if text}
@@ -170,7 +171,7 @@ def _length_figures(stats: FeatureStats) -> Figures:
         return {}
     figures = {}
     for noun, spread in (("characters", stats.text.characters), ("tokens", stats.text.tokens)):
-        figures[noun.title()] = _range(f"{spread.minimum:,.0f}", f"{spread.maximum:,.0f}")
+        figures[noun.title()] = between_text(f"{spread.minimum:,.0f}", f"{spread.maximum:,.0f}")
         figures[f"Median {noun}"] = f"{_about(spread)}{spread.median:,}"
     return figures
 
@@ -191,10 +192,6 @@ def _vocabulary_figures(stats: FeatureStats) -> Figures:
 
 def _portion(part: int, whole: int) -> str:
     return f"{part:,} ({share_text(part, whole)})" if part else "0"
-
-
-def _range(low: str, high: str) -> str:
-    return low if low == high else f"{low} to {high}"
 
 
 def _about(figure: Spread | Frequencies) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from msgspec import UNSET
 
+from tfx_inspect.checks.rules import RULE_VIOLATION
 from tfx_inspect.checks.run import IGNORED, is_ignored
 from tfx_inspect.errors import unknown_name
 from tfx_inspect.model.finding import SEVERITIES, CheckResult, Finding
@@ -86,7 +87,7 @@ def _narrowed_check(check: CheckResult, findings: list[Finding], options: Option
     return check
 
 
-def with_features(reports: list[Contents], given: Sequence[str]) -> list[Contents]:
+def only_features(reports: list[Contents], given: Sequence[str]) -> list[Contents]:
     """The reports with only the named features, each of which some report must have."""
     known = list(dict.fromkeys(f.name for contents in reports for f in contents.features))
     names = _chosen("feature", given, known)
@@ -114,4 +115,9 @@ def options_needing_a_scan(contents: Contents, options: Options, given: Iterable
     is_met["sample_size"] = all(
         split.sampled == min(options.sample_size, split.records or 0) for split in contents.splits
     )
-    return [name for name in given if OPTIONS[name].changes_scan and not is_met[name]]
+    # A rule's own severity comes first, and a finding does not say whose it has.
+    rules = (rule for finding in contents.findings for rule in finding.options.get("rules", ()))
+    is_met["severity"] = RULE_VIOLATION not in options.severity or not any(
+        rule.get("severity") for rule in rules
+    )
+    return [n for n in given if (OPTIONS[n].changes_scan or n == "severity") and not is_met[n]]

@@ -8,7 +8,7 @@ from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.kinds.base import FeatureKind
 from tfx_inspect.kinds.plain import likely_role
 from tfx_inspect.model.report import Contents, Feature
-from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes, feature_order
+from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes, feature_order, keys_in
 from tfx_inspect.records.faults import with_next_step
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.report.build import split_summary, working_directory
@@ -25,10 +25,7 @@ def preview_contents(
     kinds: Mapping[str, FeatureKind],
     selected: Collection[str] | None,
 ) -> Contents:
-    keys = set(shapes.features)
-    for example in filter(None, (record.example for record in records)):
-        keys |= {(name, False) for name in example.features}
-        keys |= {(name, True) for name in example.feature_lists}
+    keys = shapes.features.keys() | keys_in(record.example for record in records)
     wanted = [
         key for key in sorted(keys, key=feature_order) if selected is None or key[0] in selected
     ]

@@ -13,7 +13,7 @@ from tfx_inspect.kinds.charts import bins_of
 from tfx_inspect.model.report import Feature
 from tfx_inspect.model.rows import Cell
 from tfx_inspect.records.example import Example, ValueKind
-from tfx_inspect.records.floats import printed_float
+from tfx_inspect.records.floats import printed_number
 from tfx_inspect.util.printing import float_text
 from tfx_inspect.util.values import stored_text, value_text
 
@@ -71,7 +71,7 @@ class CellMaker:
         if kind != "float":
             return Cell(kind, [str(item) for item in first], len(items), bins)
         later = _later_faults(items, len(first))
-        texts = [repr(printed_float(item)) if item == item else "NaN" for item in first]
+        texts = [repr(printed_number(item)) if item == item else "NaN" for item in first]
         return Cell(kind, texts, len(items), bins, non_finite=later)
 
     def _bytes_cell(self, first: Sequence[bytes], count: int, bins: list[int]) -> Cell:

@@ -12,14 +12,14 @@ import msgspec
 from tfx_inspect.kinds.base import CellContext, FeatureKind
 from tfx_inspect.model.finding import Finding
 from tfx_inspect.model.report import Feature
-from tfx_inspect.model.rows import MAX_FEATURES, Reason, Row
+from tfx_inspect.model.rows import MAX_SHOWN_FEATURES, Reason, Row
 from tfx_inspect.records.example import Example, Values
 from tfx_inspect.records.outline import outline
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.report.redaction import REDACTED, redacted_cell
 from tfx_inspect.report.row_cells import CellMaker
 from tfx_inspect.sources.class_lists import ClassList
-from tfx_inspect.util.printing import counted, visible
+from tfx_inspect.util.printing import counted, visible_lines
 
 # Each is a whole budget. Values and pixels stand for time, and keep the result repeatable.
 _BYTES = 2_800_000
@@ -48,7 +48,7 @@ def build_rows(
     The records of `findings` go first, even those that are here as part of the sample. The
     `hidden` features get no values. If those are given, nor does a payload that is no Example.
     """
-    maker = _RowMaker(features[:MAX_FEATURES], kinds, len(records), hidden)
+    maker = _RowMaker(features[:MAX_SHOWN_FEATURES], kinds, len(records), hidden)
     for_findings = _finding_order(records, findings)
     rows: dict[int, Row] = {}
     spent = 0.0, 0.0, 0.0
@@ -67,7 +67,7 @@ def every_row(
     records: Sequence[StoredRecord], features: Sequence[Feature], kinds: Mapping[str, FeatureKind]
 ) -> list[Row]:
     """As `build_rows`, with none left out. The caller keeps them few."""
-    maker = _RowMaker(features[:MAX_FEATURES], kinds, len(records), None)
+    maker = _RowMaker(features[:MAX_SHOWN_FEATURES], kinds, len(records), None)
     return [maker.row(record, "first") for record in records]
 
 
@@ -114,7 +114,7 @@ class _RowMaker:
     def row(self, record: StoredRecord, reason: Reason) -> Row:
         size, example = len(record.payload), record.example
         if example is None:
-            text = "\n".join(map(visible, outline(record.payload).split("\n")))
+            text = visible_lines(outline(record.payload))
             return Row(
                 record.address, reason, size, outline=text if self._hidden is None else REDACTED
             )
@@ -187,8 +187,8 @@ def _notes(rows: list[Row], records: int, features: int) -> list[str]:
             f"To stay small, this report holds {len(rows):,} of the "
             f"{counted(records, 'record')} chosen for it."
         )
-    if features > MAX_FEATURES:
-        notes.append(f"Records show the first {MAX_FEATURES:,} of {features:,} features.")
+    if features > MAX_SHOWN_FEATURES:
+        notes.append(f"Records show the first {MAX_SHOWN_FEATURES:,} of {features:,} features.")
     cells = [
         cell for row in rows for cell in row.cells.values() if not (cell.pictures or cell.clips)
     ]

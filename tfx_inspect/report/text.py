@@ -102,7 +102,7 @@ def finding_text(finding: Finding) -> str:
 def plain_text(contents: Contents) -> str:
     lines = [visible(contents.source)]
     if not contents.preview:
-        records = sum(split.records or 0 for split in contents.splits)
+        records = contents.records
         splits = ", ".join(f"{visible(s.name)} {s.records or 0:,}" for s in contents.splits)
         lines.append(
             f"{counted(records, 'record')} ({splits}), {counted(len(contents.features), 'feature')}"

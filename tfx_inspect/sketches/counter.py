@@ -65,7 +65,7 @@ class ValueCounter:
         counts: np.ndarray | None = None,
     ) -> None:
         if hashes is None:
-            hashes = kernels.hash_runs(values.data, values.offsets)
+            hashes = values.hashes()
         ids = np.zeros(len(values), np.int64) if ids is None else ids
         self.total += len(values) if counts is None else int(counts.sum())
         self._pending.append(_Table(hashes, values, counts, ids))
@@ -152,7 +152,7 @@ class ValueCounter:
 
     def counts_of(self, values: list[bytes]) -> list[int]:
         strings = Strings.of(values)
-        return self._counts_at(kernels.hash_runs(strings.data, strings.offsets)).tolist()
+        return self._counts_at(strings.hashes()).tolist()
 
     def counts_in(self, other: ValueCounter) -> np.ndarray:
         """How often `other` has each of this counter's values."""

@@ -15,7 +15,7 @@ _LARGEST = sys.float_info.max
 _BULK_SHARES = np.array([[0.2, 0.8], [0.02, 0.98]])
 
 
-def round_edges(points: Points) -> np.ndarray:
+def round_edges(points: Points) -> list[float]:
     """Round edges over the bulk of the values. Outliers fall outside, so they flatten nothing."""
     low, high = bulk_of(points)
     spacing = _spacing(points)
@@ -26,7 +26,7 @@ def round_edges(points: Points) -> np.ndarray:
     first -= edge(first) > low
     # The last bin holds its upper edge too, unless that would put two values in one bin alone.
     last += edge(last) < high or last == first or (edge(last) == high and step <= spacing * 1.001)
-    return np.array(list(map(edge, range(first, last + 1))))
+    return list(map(edge, range(first, last + 1)))
 
 
 @functools.lru_cache(maxsize=4096)  # Features of like size share their edges.
@@ -40,7 +40,8 @@ def bulk_of(points: Points) -> tuple[float, float]:
     for start, end in points.at(_BULK_SHARES).astype(np.float64).tolist():
         if start < end:
             reach = 3 * (end - start)
-            inside = inside[(inside >= start - reach) & (inside <= end + reach)]
+            if inside.item(0) < start - reach or inside.item(-1) > end + reach:
+                inside = inside[(inside >= start - reach) & (inside <= end + reach)]
             break
     return float(inside[0]), float(inside[-1])
 

@@ -275,9 +275,9 @@ def step_hashes(batch: Batch, name: str) -> tuple[np.ndarray, np.ndarray]:
         example.feature_lists[name] for example in map(batch.example, rows.tolist()) if example
     )
     orders = Strings.of([repr((name, [step.kind for step in each])).encode() for each in lists])
-    return rows, kernels.hash_runs(orders.data, orders.offsets)
+    return rows, orders.hashes()
 
 
 def payload_hashes(batch: Batch) -> np.ndarray:
     payloads = Strings.of([batch.payload(row) for row in range(len(batch))])
-    return kernels.hash_runs(payloads.data, payloads.offsets)
+    return payloads.hashes()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tfx_inspect.records import kernels
-from tfx_inspect.records.floats import as_printed
+from tfx_inspect.records.floats import as_printed, printed_number
 from tfx_inspect.sketches.hits import RecordHits, combined
 from tfx_inspect.sketches.quantiles import Points, QuantileSketch
 
@@ -185,13 +185,14 @@ class NumberProfile:
         return self._sketch.points()
 
     def quantiles(self, intervals: int) -> list[int | float]:
-        """Each is one of the values, but for the median. `intervals` must be even."""
-        points = self.points()
-        inner = points.at(np.arange(1, intervals) / intervals).tolist()
+        """Each is one of the values as it prints, but for the median. `intervals` must be even."""
+        points, half = self.points(), intervals // 2
+        middle = [(self.count / 2 + side) / self.count for side in (-0.5, 0.5)]
+        found = points.at(np.array([*(n / intervals for n in range(1, intervals)), *middle]))
+        *inner, low, high = as_printed(found).tolist()
         if points.exact and self.count % 2 == 0:
-            middle = points.at((self.count / 2 + np.array([-0.5, 0.5])) / self.count)
-            inner[len(inner) // 2] = _halfway(*as_printed(middle).tolist())
-        return [self.minimum, *inner, self.maximum]
+            inner[half - 1] = _halfway(low, high)
+        return [printed_number(self.minimum), *inner, printed_number(self.maximum)]
 
     def _add_moments(self, count: int, origin: int | float, mean: float, squares: float) -> None:
         if count:

@@ -96,6 +96,8 @@ class QuantileSketch:
             self.levels = {max(self.levels): self.points().thinned()}
 
     def points(self) -> Points:
+        if len(self.levels) == 1:
+            return next(iter(self.levels.values()))
         return Points.joined(*(points for _, points in sorted(self.levels.items())))
 
 

@@ -11,7 +11,7 @@ from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.membership import Group, membership
 from tfx_inspect.sketches.sample import SAMPLE_BYTES, Sample, Sampled, sampled
 
-MAX_CLASSES = 4096
+MAX_STRATA = 4096
 
 
 class StratifiedSample(Sample):
@@ -76,9 +76,9 @@ class StratifiedSample(Sample):
         self._classes = {item.key: self._classes[item.key] for item in self._items}
 
     def _check_classes(self) -> None:
-        if len(self._counts) > MAX_CLASSES:
+        if len(self._counts) > MAX_STRATA:
             raise InspectError(
-                f"{self._by!r} has more than {MAX_CLASSES:,} values, which is too many to keep one "
+                f"{self._by!r} has more than {MAX_STRATA:,} values, which is too many to keep one "
                 "record of each. Stratify by a label or a category."
             )
 

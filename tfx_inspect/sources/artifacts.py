@@ -102,7 +102,8 @@ def type_names_of(value: Any) -> set[str]:
 def not_run_error(producer: str | None) -> InspectError:
     name = producer or "the component that produces it"
     return InspectError(
-        f"The channel holds no artifact yet. Run {name} first, with context.run(...). After a "
+        f"The channel holds no artifact yet. Run {name} first, with context.run(...) in a "
+        "notebook; in a script that call does nothing. After a "
         "pipeline run, channels stay empty: use tfx_inspect.load(metadata_path, "
         f"component={producer or '...'!r})."
     )

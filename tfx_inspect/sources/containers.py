@@ -62,15 +62,17 @@ def with_clean_csv(splits: Mapping[str, SplitFiles]) -> dict[str, SplitFiles]:
 
 def _surveyed(found: Sequence[DataFile]) -> dict[DataFile, CleanCsv]:
     from tfx_inspect.csv_input.prepare import clean_files
+    from tfx_inspect.csv_input.table import BARED_NAMES
 
     by_path = {Path(os.path.abspath(file.path)): file for file in found}
     try:
         cleaned, remarks = clean_files(list(by_path), _scratch)
     except InspectError as error:
-        hint = " `tfx-inspect run` and csv_example_gen take such options." * ("(--" in str(error))
-        raise InspectError(f"{error}{hint}") from None
+        hint = " `tfx-inspect run` and csv_example_gen take such options."
+        raise InspectError(f"{error}{hint if '(--' in str(error) else ''}") from None
     for text in [*remarks.warnings, *remarks.notes]:
-        warn(text)
+        if BARED_NAMES not in text:
+            warn(text)
     return {
         by_path[original]: CleanCsv(
             str(path),

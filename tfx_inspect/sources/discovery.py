@@ -37,14 +37,16 @@ _COMPANION = re.compile(
 _TFX_FILE = re.compile(r"(data_tfrecord|data_parquet|transformed_examples)-\d+-of-\d+.*")
 _SHARD_COUNT = re.compile(r"(.*)@(\d+)([^/]*)", re.DOTALL)
 _LOOSE_SPLIT = "other"
+_PASSED_LOOKED_UP = 10  # Each costs a request to a store, and only a few are ever named.
 
 
 def discover(paths: Sequence[str]) -> Source:
     sources: list[Source] = []
     named: list[DataFile] = []
     faults: list[Fault] = []
+    passed: list[DataFile] = []
     for path in map(files.plain_path, paths):
-        found, folders = _at(path)
+        found, folders = _at(path, passed)
         named += found
         sources += _folders(folders, alone=not found)
         if [file.path for file in found] != [path]:
@@ -53,10 +55,11 @@ def discover(paths: Sequence[str]) -> Source:
     named = [file for file in named if file.location not in in_folders]
     if len(named) > 1:
         # The shell expands a glob before the command sees it, so lists get the same treatment.
-        named = [file for file in named if not is_companion_file(file)] or named
+        records, companions = _parted(named)
+        named, passed = (records, passed + companions) if records else (named, passed)
         faults += missing_shards((file.path for file in named), _exists, at_least=2)
     if named:
-        sources.append(_listed(named, faults))
+        sources.append(replace(_listed(named, faults), passed_over=tuple(passed)))
     description = paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1:,} more"
     return replace(joined(description, sources), is_one_path=len(paths) == 1)
 
@@ -73,9 +76,18 @@ def is_companion_file(file: DataFile) -> bool:
     return bool(is_named) and not _is_meant_as_records(file)
 
 
+def _parted(found: Sequence[DataFile]) -> tuple[list[DataFile], list[DataFile]]:
+    """The files that may hold records, and the companions."""
+    records: list[DataFile] = []
+    companions: list[DataFile] = []
+    for file in found:
+        (companions if is_companion_file(file) else records).append(file)
+    return records, companions
+
+
 def holds_record_files(folder: str) -> bool:
     """Whether any file below the folder has records, or is named as if it had."""
-    found = (file for _, inside in _walk(folder, (), set()) for file in inside)
+    found = (file for _, inside in _walk(folder, (), set(), []) for file in inside)
     return any(map(_is_meant_as_records, found))
 
 
@@ -88,8 +100,11 @@ def _exists(path: str) -> bool:
     return files.any_file_at(path) is not None
 
 
-def _at(path: str) -> tuple[list[DataFile], list[str]]:
-    """The files and folders that a path stands for: as a name, or else as a pattern."""
+def _at(path: str, passed: list[DataFile]) -> tuple[list[DataFile], list[str]]:
+    """The files and folders that a path stands for: as a name, or else as a pattern.
+
+    The companions that a pattern matches are added to `passed`.
+    """
     try:
         if file := files.file_at(path):
             return [file], []
@@ -99,10 +114,10 @@ def _at(path: str) -> tuple[list[DataFile], list[str]]:
         # A store may allow the listing that a glob needs, and refuse to look up the glob itself.
         if not glob.has_magic(path) or not _matches(path):
             raise
-    return _expand(path)
+    return _expand(path, passed)
 
 
-def _expand(pattern: str) -> tuple[list[DataFile], list[str]]:
+def _expand(pattern: str, passed: list[DataFile]) -> tuple[list[DataFile], list[str]]:
     """The files and folders that a glob or a `name@N` pattern stands for."""
     paths = []
     if shards := _SHARD_COUNT.fullmatch(pattern):
@@ -110,7 +125,10 @@ def _expand(pattern: str) -> tuple[list[DataFile], list[str]]:
         names = f"{start}-[0-9]*-of-{int(shards[2]):05}"
         paths = files.matches(names + end) or (files.matches(names + ".*") if not end else [])
     paths = paths or _matches(pattern)
-    paths = [path for path in paths if not is_companion(files.base_name(path))] or paths
+    companions = {path for path in paths if is_companion(files.base_name(path))}
+    if len(companions) < len(paths):
+        paths = [path for path in paths if path not in companions]
+        passed += filter(None, map(files.any_file_at, sorted(companions)[:_PASSED_LOOKED_UP]))
     if not paths:
         raise _nothing_at(pattern)
     found = {path: files.any_file_at(path) for path in paths}
@@ -134,7 +152,7 @@ def _folders(matched: list[str], alone: bool) -> list[Source]:
     """A glob may also match folders that hold nothing, which matters only if all are so."""
     if alone and len(matched) == 1:
         return [_folder(matched[0])]
-    filled = [path for path in matched if _holds_data(list(_walk(path, (), set())))]
+    filled = [path for path in matched if _holds_data(list(_walk(path, (), set(), [])))]
     return [_folder(path) for path in filled or (matched if alone else [])]
 
 
@@ -191,9 +209,9 @@ def _splits_by_words(found: Sequence[DataFile], missing: Sequence[Fault] = ()) -
 
 
 def _walk(
-    folder: str, trail: tuple[str, ...], seen: set[tuple[str, str | None]]
+    folder: str, trail: tuple[str, ...], seen: set[tuple[str, str | None]], passed: list[DataFile]
 ) -> Iterator[tuple[tuple[str, ...], list[DataFile]]]:
-    """Each folder's path below the root, and its files."""
+    """Each folder's path below the root, and its files. Companions go to `passed`."""
     real = folder if files.is_uri(folder) else os.path.realpath(folder)
     # Links can form a loop. But a split that is a link to another split is read as both.
     identity = real, _split_in(trail, [])
@@ -201,10 +219,12 @@ def _walk(
         return
     seen.add(identity)
     found, folders = files.children(folder)
-    yield trail, [file for file in found if not is_companion_file(file)]
+    records, companions = _parted(found)
+    passed += companions if records else ()
+    yield trail, records
     for inner in sorted(folders, key=os.path.islink):  # A folder is known by its own name first.
         if not is_companion(name := files.base_name(inner)):
-            yield from _walk(inner, (*trail, name), seen)
+            yield from _walk(inner, (*trail, name), seen, passed)
 
 
 def _is_above(real: str, folder: str, levels: int) -> bool:
@@ -224,7 +244,8 @@ def _split_in(trail: tuple[str, ...], found: list[DataFile]) -> str | None:
 
 
 def _folder(root: str) -> Source:
-    walked = list(_walk(root, (), set()))
+    passed: list[DataFile] = []
+    walked = list(_walk(root, (), set(), passed))
     if not _holds_data(walked):
         names = [file.name for file in files.children(root)[0]]
         holds = f" It holds only {quoted_list(names)}." if names else ""
@@ -253,7 +274,7 @@ def _folder(root: str) -> Source:
     any_format = in_artifact or lacks_tfrecords(every)
     strays = _drop_foreign_splits(by_split, named, any_format) if len(by_split) > 1 else []
     splits = {name: split_files(found, any_format) for name, found in by_split.items()}
-    return Source(root, splits, tuple(strays))
+    return Source(root, splits, tuple(strays), passed_over=tuple(passed))
 
 
 def _drop_foreign_splits(

@@ -53,6 +53,7 @@ class Source:
     pooled: tuple[str, ...] = ()
     is_one_path: bool = False  # Opening `description` gives these splits again.
     sample: str = ""  # If it is only a sample of other data, the words that say so.
+    passed_over: tuple[DataFile, ...] = ()  # Companions that the folders or patterns also took in.
 
     @property
     def files(self) -> list[DataFile]:
@@ -85,13 +86,16 @@ def joined(description: str, sources: Iterable[Source]) -> Source:
     """Splits of the same name become one, and a file that is named twice is read once."""
     parts: dict[str, list[SplitFiles]] = {}
     strays: list[Fault] = []
+    passed: list[DataFile] = []
     for source in sources:
         strays += source.strays
+        passed += source.passed_over
         for name, split in source.splits.items():
             parts.setdefault(name, []).append(split)
     training = training_split(parts)
     order = sorted(parts, key=lambda name: (name != training, name))
-    return Source(description, {name: _joined_split(parts[name]) for name in order}, tuple(strays))
+    splits = {name: _joined_split(parts[name]) for name in order}
+    return Source(description, splits, tuple(strays), passed_over=tuple(passed))
 
 
 def _joined_split(parts: list[SplitFiles]) -> SplitFiles:

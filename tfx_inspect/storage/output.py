@@ -145,3 +145,9 @@ def _change(uri: str, action: str, call: Callable[[Any, str], object]) -> None:
         remote.request(uri, call, action)
     except FileNotFoundError as error:
         raise StorageError(f"Cannot {action} {uri}: there is no such bucket or folder.") from error
+
+
+def check_new_folder(folder: str | os.PathLike[str]) -> None:
+    """Raises an error unless the folder is empty, or does not exist."""
+    if os.path.lexists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
+        raise InspectError(f"{folder} already exists. Give a new or empty folder.")

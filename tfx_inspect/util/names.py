@@ -1,6 +1,9 @@
 """What a feature's name suggests."""
 
+import functools
 import re
+
+from tfx_inspect.util.limits import MAX_FEATURES
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "key", "index", "idx", "row", "unnamed", "serial"}
@@ -15,8 +18,9 @@ def word_list(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
-def words_in(name: str) -> set[str]:
-    return set(word_list(name))
+@functools.lru_cache(maxsize=MAX_FEATURES)
+def words_in(name: str) -> frozenset[str]:
+    return frozenset(word_list(name))
 
 
 def named_like_an_id(name: str) -> bool:

@@ -100,3 +100,13 @@ def between_items(short: str) -> str:
         if mark in short:
             return short.rpartition(mark)[0] + ending
     return short
+
+
+def visible_lines(text: str) -> str:
+    """As `visible`, but line breaks stay."""
+    return "\n".join(map(visible, text.split("\n")))
+
+
+def between_text(low: str, high: str) -> str:
+    """Such as `3 to 12`, or `3` if both ends read the same."""
+    return low if low == high else f"{low} to {high}"

@@ -12,13 +12,13 @@ from collections import Counter
 import msgspec
 
 from tfx_inspect.errors import InspectError, warn
+from tfx_inspect.kinds.tokens.vocabularies import SAVED_SUFFIX
 from tfx_inspect.storage import files
 from tfx_inspect.storage.output import atomic_output
 from tfx_inspect.storage.reading import read_file
 from tfx_inspect.vocab.tokenizing import UNKNOWN
 
 FORMAT_VERSION = 1
-SETTINGS_SUFFIX = ".info.json"
 
 
 class Saved(msgspec.Struct):
@@ -44,14 +44,14 @@ def write(saved: Saved, path: str | os.PathLike[str]) -> None:
                 "Have the tokenizer drop or rename line breaks."
             )
     settings = {"format_version": FORMAT_VERSION, **msgspec.to_builtins(saved)}
-    with atomic_output(path) as tokens, atomic_output(path + SETTINGS_SUFFIX) as beside:
+    with atomic_output(path) as tokens, atomic_output(path + SAVED_SUFFIX) as beside:
         tokens.write_bytes("".join(f"{token}\n" for token in saved.counts).encode())
         beside.write_bytes(f"{json.dumps(settings, ensure_ascii=False, indent=1)}\n".encode())
 
 
 def read(path: str | os.PathLike[str]) -> Saved:
-    path = files.plain_path(path).removesuffix(SETTINGS_SUFFIX)
-    tokens, beside = _tokens_in(path), path + SETTINGS_SUFFIX
+    path = files.plain_path(path).removesuffix(SAVED_SUFFIX)
+    tokens, beside = _tokens_in(path), path + SAVED_SUFFIX
     if files.file_at(beside):
         saved = _settings_in(beside)
         doubt = tokens != list(saved.counts) and (
@@ -86,7 +86,8 @@ def _tokens_in(path: str) -> list[str]:
         if times > 1 or token in ("", UNKNOWN):
             what = f"the line {token!r:.60}" if token else "an empty line"
             raise InspectError(
-                f"{path} has {what}{' more than once' * (times > 1)}. A vocabulary file lists each "
+                f"{path} has {what}{' more than once' if times > 1 else ''}. "
+                "A vocabulary file lists each "
                 "token once, with no line for padding or unknown tokens."
             )
     return tokens

@@ -32,7 +32,8 @@ def clean(output: str | None, dry_run: bool, as_json: bool, **given: Any) -> int
     """Copy the records, with the bad ones set apart.
 
     It drops those that fail --where, break a --rule, or are behind a finding in --drop. The kept
-    ones stay byte for byte and in order, and the input is never changed.
+    ones stay byte for byte and in order, and the input is never changed. Parquet stays Parquet,
+    and all else becomes gzipped TFRecord files.
 
     Damage stops it with status 1, unless --drop names its code.
     """

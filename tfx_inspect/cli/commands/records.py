@@ -160,8 +160,8 @@ def count(as_json: bool, **given: Any) -> int:
     from tfx_inspect.dataset.full_pass import count_groups, count_records
     from tfx_inspect.records.membership import ADDRESS_GROUPS
 
-    request, by = Request(**given), given["by"]
-    if by is not None:
+    request = Request(**given)
+    if (by := request.options().by) is not None:
         view = request.view()
         view.check_grouping(by)
         if by not in ADDRESS_GROUPS:

@@ -181,14 +181,14 @@ def diff(before: str, after: str, as_json: bool, **given: Any) -> int:
     from tfx_inspect.cli.views.diff import diff_view
     from tfx_inspect.cli.views.terminal import show
     from tfx_inspect.report.diff import compare
-    from tfx_inspect.report.narrowing import with_features
+    from tfx_inspect.report.narrowing import only_features
 
     # A feature that one side lacks is a difference, not a mistake, so both are scanned whole.
     features, damage = given.pop("features"), Damage()
     requests = [Request([path], damage=damage, **given) for path in (before, after)]
     for request in requests:
         request.check_paths()
-    one, other = with_features(
+    one, other = only_features(
         [r.contents("figures", records_required=True) for r in requests], features
     )
     difference = compare(one, other)

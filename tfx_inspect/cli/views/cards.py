@@ -46,7 +46,9 @@ def _chart(feature: Feature, chart: Chart, bars: Bars) -> list[str]:
     return table(
         [
             TableColumn(chart.measure, [name for name, _ in rows], right=bool(edges), least=24),
-            TableColumn("count", [f"{'≈' * bars.approximate}{n:,}" for n in counts], right=True),
+            TableColumn(
+                "count", [f"≈{n:,}" if bars.approximate else f"{n:,}" for n in counts], right=True
+            ),
             TableColumn(
                 "", [share_text(count, sum(counts)) for count in counts], "faint", right=True
             ),

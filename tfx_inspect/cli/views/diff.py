@@ -65,7 +65,10 @@ def _counts(before: Mapping[str, int], after: Mapping[str, int]) -> list[str]:
 
 def _moves(moves: list[Move]) -> Iterator[str]:
     shown = moves[:_MOVES]
-    distances = [Span(f"{m.distance:.2f}" + " drift" * m.drift, "warning" * m.drift) for m in shown]
+    distances = [
+        Span(f"{m.distance:.2f} drift", "warning") if m.drift else Span(f"{m.distance:.2f}", "")
+        for m in shown
+    ]
     yield from table(
         [
             TableColumn("moved most", [move.feature for move in shown], "name", least=24),

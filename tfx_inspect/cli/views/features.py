@@ -14,7 +14,7 @@ from tfx_inspect.report.figures import feature_figures
 from tfx_inspect.report.labels import type_text
 from tfx_inspect.report.redaction import REDACTED
 from tfx_inspect.sources.source import DEFAULT_SPLIT
-from tfx_inspect.util.printing import counted, number_text, share_text, size_text
+from tfx_inspect.util.printing import between_text, counted, number_text, share_text, size_text
 
 _NAME_WIDTH, _VALUES_WIDTH = 26, 22
 _WIDE_SCREEN = 120
@@ -117,8 +117,8 @@ def _some_values(features: Sequence[Feature], pick: Pick) -> TableColumn:
 
 
 def _missing(splits: Sequence[FeatureStats]) -> Span:
-    records = sum(stats.present + stats.absent + stats.no_kind for stats in splits)
-    missing = sum(stats.absent + stats.no_kind + stats.empty for stats in splits)
+    records = sum(stats.records for stats in splits)
+    missing = sum(stats.missing for stats in splits)
     parts = [share_text(missing, records)] if missing else []
     if nan := sum(stats.nan for stats in splits):
         parts.append(f"{share_text(nan, sum(stats.values for stats in splits))} NaN")
@@ -127,7 +127,7 @@ def _missing(splits: Sequence[FeatureStats]) -> Span:
 
 def _distinct(stats: FeatureStats) -> str:
     found = stats.frequencies
-    return f"{'≈' * found.approximate}{found.distinct:,}" if found else ""
+    return f"{'≈' if found.approximate else ''}{found.distinct:,}" if found else ""
 
 
 def _values(feature: Feature, splits: Sequence[FeatureStats]) -> str:
@@ -155,18 +155,18 @@ def _range(spreads: Iterable[Spread | None], text: Callable[[float], str] = str)
     known = list(filter(None, spreads))
     if not known:
         return ""
-    low, high = text(min(s.minimum for s in known)), text(max(s.maximum for s in known))
-    return low if low == high else f"{low} to {high}"
+    return between_text(text(min(s.minimum for s in known)), text(max(s.maximum for s in known)))
 
 
 def _commonest(feature: Feature, splits: Sequence[FeatureStats], with_shares: bool) -> str:
     known = [stats.frequencies for stats in splits if stats.frequencies]
     counts = sum((Counter(dict(each.top)) for each in known), Counter())
-    total, about = sum(each.total for each in known), "≈" * any(f.approximate for f in known)
+    total = sum(each.total for each in known)
+    about = "≈" if any(each.approximate for each in known) else ""
     with_shares &= max(counts.values(), default=0) > max(1, total / 100)
     texts = [
         terminal.cut((feature.class_names or {}).get(value) or value or '""', 60)
-        + f" ({about}{share_text(count, total)})" * with_shares
+        + (f" ({about}{share_text(count, total)})" if with_shares else "")
         for value, count in counts.most_common(_TOP)
     ]
     has_more = any(each.distinct > len(texts) for each in known)

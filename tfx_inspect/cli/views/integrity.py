@@ -17,6 +17,8 @@ def verification_view(verification: Verification, files: int) -> Iterator[str]:
     if verification.ok:
         what = f"{counted(verification.records, 'record')} in {counted(files, 'file')}"
         yield f"{styled('Intact:', 'good')} {what}, and no faults."
+        for note in verification.notes:
+            yield from paragraph(note)
         return
     yield from _faults(verification)
     readable = counted(verification.records, "readable record")

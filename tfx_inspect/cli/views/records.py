@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 from tfx_inspect.cli.views import terminal
 from tfx_inspect.cli.views.terminal import GAP, Span, TableColumn, length, paragraph, styled, table
 from tfx_inspect.cli.views.values import Shown, shown_value
-from tfx_inspect.dataset.schema import Schema, keys_in
+from tfx_inspect.dataset.schema import Schema
 from tfx_inspect.errors import quoted_list
+from tfx_inspect.profile.shapes import keys_in
 from tfx_inspect.records.example import Example
 from tfx_inspect.records.outline import outline, payload_name
 from tfx_inspect.records.stored import StoredRecord

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import click
 
 from tfx_inspect.cli.streams import wants_colour
-from tfx_inspect.util.printing import between_items, visible
+from tfx_inspect.util.printing import between_items, visible, visible_lines
 
 GAP = 2
 
@@ -87,7 +87,7 @@ def show(lines: Iterable[str]) -> None:
 
 
 def show_python(code: str) -> None:
-    code = "\n".join(map(visible, code.rstrip("\n").split("\n")))
+    code = visible_lines(code.rstrip("\n"))
     if not is_terminal() or not wants_colour():
         print(code)
         return

@@ -46,7 +46,7 @@ _MAGICS = [
     (b"\x89PNG", "a PNG image", ""),
     (b"%PDF", "a PDF document", ""),
 ]
-_CSV = "a CSV file", "Local CSV files are read if they are named directly, and with no others."
+_CSV = "a CSV file", "Local CSV files are read if they alone are named, as in folder/*.csv."
 CSV_MESSAGE = f"It is {_CSV[0]}, not a TFRecord file. {_CSV[1]}"
 
 

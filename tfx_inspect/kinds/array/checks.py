@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tfx_inspect.checks.base import Check, Observation, Widening
+from tfx_inspect.checks.base import Check, Observation, Widening, each_where, has_role, with_any
 from tfx_inspect.checks.values import NON_FINITE_ADVICE
-from tfx_inspect.kinds.examined import each_where, has_role, observe_trait, trait_cases, with_any
+from tfx_inspect.kinds.examined import observe_trait, trait_cases
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.across import FeatureAcrossSplits, total
 

@@ -24,7 +24,7 @@ from tfx_inspect.model.rows import Cell
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.example import Example
-from tfx_inspect.util.printing import number_text
+from tfx_inspect.util.printing import between_text, number_text
 from tfx_inspect.util.values import list_parts
 
 _SHOWN_NUMBERS = 12
@@ -82,9 +82,7 @@ class Tensors(ExaminedKind):
     def figures(self, profile: ExaminedProfile) -> dict[str, str]:
         figures, values, norms = {}, profile.numbers["value"], profile.numbers["norm"]
         if sizes := sorted(profile.traits["length"].cases):
-            figures["Numbers in each"] = " to ".join(
-                dict.fromkeys(f"{n:,}" for n in (sizes[0], sizes[-1]))
-            )
+            figures["Numbers in each"] = between_text(f"{sizes[0]:,}", f"{sizes[-1]:,}")
         if values.nan + values.infinite:
             figures["Not finite"] = f"{values.nan + values.infinite:,}"
         if norms.count:
@@ -115,10 +113,7 @@ class Tensors(ExaminedKind):
         if not self._has_numbers_in_bytes:
             return cell
         start, _ = list_parts([str(number) for number in flat[:_SHOWN_NUMBERS]], len(flat))
-        more = ", …" if len(flat) > _SHOWN_NUMBERS and not start.endswith("…") else ""
-        return replace(
-            cell, text=f"{self.summary(context.example, context.feature.name)} {start}{more}]"
-        )
+        return replace(cell, text=f"{self.summary(context.example, context.feature.name)} {start}]")
 
     def arrays(self, example: Example, name: str) -> list[np.ndarray]:
         return arrays(example, name, self.layout)
@@ -131,7 +126,7 @@ class Tensors(ExaminedKind):
     def decoding(self, name: str, value: str, sibling: Callable[[str], str]) -> Decoding | None:
         layout = self.layout
         return Decoding(
-            decoding_step(name, layout, value, sibling),
+            decoding_step(layout, value, sibling),
             layout.dtype,
             None if len(layout.shape) == 1 and layout.shape_features else len(layout.shape),
             layout.storage == "numbers",

@@ -41,7 +41,7 @@ _PICKLE = re.compile(rb"\x80([\x02-\x05])[\x95(}\]cX)UCBKMJG\x8c]")
 
 @dataclass(frozen=True)
 class Pickles(FeatureKind):
-    """They are only named, since loading one runs whatever code it holds."""
+    """Python pickles. They are only named, since loading one runs whatever code it holds."""
 
     role = "pickle"
     can_be_label = False

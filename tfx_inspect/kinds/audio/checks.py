@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tfx_inspect.checks.base import Check, Observation
-from tfx_inspect.kinds.examined import each_where, has_role, observe_trait, trait_cases, with_any
+from tfx_inspect.checks.base import Check, Observation, each_where, has_role, with_any
+from tfx_inspect.kinds.examined import observe_trait, trait_cases
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.across import FeatureAcrossSplits, total
 from tfx_inspect.util.printing import counted

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfx_inspect.errors import InspectError
+from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.kinds.audio.checks import CHECKS
 from tfx_inspect.kinds.audio.clips import clip_of
 from tfx_inspect.kinds.audio.files import (
@@ -92,8 +92,10 @@ class Audio(ExaminedKind):
                 options.describes(name) and name not in options.waveforms
             ):
                 continue
-            found = _files(presample.strings.get(name, [])) or _waveform(name, presample, options)
-            if found:
+            files = _files(presample.strings.get(name, []))
+            if files and options.waveforms.get(name):
+                warn(f"{name!r} holds audio files, which state their own form. Yours is not used.")
+            if found := files or _waveform(name, presample, options):
                 kinds[name] = found
         return kinds
 

@@ -42,9 +42,8 @@ def _unlisted_names(feature: FeatureAcrossSplits) -> Iterator[Recount]:
     unlisted = [value for value in values if value and not classes.has_name(value)]
 
     def observations(cases: dict[str, RecordHits]) -> Iterator[Observation]:
-        told = " or ".join(map(quoted_value, unlisted[:_LISTED])) + " and more" * bool(
-            unlisted[_LISTED:]
-        )
+        told = " or ".join(map(quoted_value, unlisted[:_LISTED]))
+        told += " and more" if len(unlisted) > _LISTED else ""
         detail = (
             f"{feature.quoted} is {told} in {feature.how_many(cases)}, which "
             f"{visible(classes.origin)} lacks."

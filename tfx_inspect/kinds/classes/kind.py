@@ -35,7 +35,7 @@ _SHOWN = 8
 
 @dataclass(frozen=True)
 class ClassIds(ExaminedKind, Number):
-    """`guess` says what was assumed about the list, if anything was."""
+    """Class ids that a list names. `guess` says what was assumed about it, if anything was."""
 
     checks = CHECKS
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tfx_inspect.kinds.image.boxes import Boxes, find_boxes, with_instance_masks
 from tfx_inspect.kinds.image.headers import read_header
 from tfx_inspect.kinds.image.layout import Layout
-from tfx_inspect.kinds.image.names import SizeNames, siblings, size_names, words_of
+from tfx_inspect.kinds.image.names import SizeNames, image_words, siblings, size_names
 from tfx_inspect.kinds.image.values import stored_values
 from tfx_inspect.kinds.image.wrappers import unwrap
 from tfx_inspect.records.example import Example
@@ -53,7 +53,7 @@ def find_annotations(
     names = set().union(*(e.features for e in examples), *(e.feature_lists for e in examples))
     names -= set(layouts)
     spread = examples[:: -(-len(examples) // _RECORDS) or 1]
-    masks = [name for name in images if words_of(name) & _MASK_WORDS]
+    masks = [name for name in images if image_words(name) & _MASK_WORDS]
     photos = [name for name in images if name not in masks]
     boxes = find_boxes(spread, names) if photos else None
     boxes = boxes and with_instance_masks(boxes, spread, masks)
@@ -79,10 +79,12 @@ def find_annotations(
 
 def _nearest(name: str, photos: list[str]) -> str | None:
     """The photo whose name shares most with `name`, and adds least."""
-    own = words_of(name)
+    own = image_words(name)
 
     def distance(photo: str) -> tuple[int, int]:
-        return -len(words_of(photo) & own), len(words_of(photo) - own - {"image", "encoded", "raw"})
+        return -len(image_words(photo) & own), len(
+            image_words(photo) - own - {"image", "encoded", "raw"}
+        )
 
     return min(photos, key=distance, default=None)
 
@@ -98,7 +100,7 @@ def _size(
     if layout.storage != "encoded":
         return None
     for size in size_names(name, names):
-        if is_main and "image" in words_of(size.height):
+        if is_main and "image" in image_words(size.height):
             return size
         if not is_main:  # A mask shares its photo's size, but not its channels.
             size = size._replace(channels=None)

@@ -17,6 +17,8 @@ from tfx_inspect.records.columns import Column
 ROUNDING = 0.01
 # The Object Detection API asserts that no coordinate is above 1.1.
 FAR_OUTSIDE = 0.1
+# A pixel's share of the side, at most, and where the image's size is unknown.
+_LARGEST_PIXEL, _USUAL_PIXEL = 1 / 16, 1 / 224
 
 BOX_FAULTS = {
     ImageFault.BOX_NOT_FINITE: "a box that is NaN or infinite",
@@ -25,6 +27,7 @@ BOX_FAULTS = {
     ImageFault.BOX_OUTSIDE: "a box far outside the image",
     ImageFault.BOX_OVERHANGS: "a box that passes the image's edge",
     ImageFault.BOX_EMPTY: "a box with no area",
+    ImageFault.BOX_IN_CORNER: "a box within the top left pixel",
 }
 
 
@@ -100,6 +103,8 @@ def box_faults(
         shares = corners / np.tile(sides, 2) if boxes.in_pixels else corners
         excess = np.maximum(-shares, shares - 1)
         slack = np.fmax(ROUNDING, 1.001 / np.tile(sides, 2)) if boxes.in_pixels else ROUNDING
+    pixel = np.nan_to_num(1 / np.maximum(sides, 1 / _LARGEST_PIXEL), nan=_USUAL_PIXEL)
+    in_corner = (corners[:, 2:] <= pixel).all(axis=1) & (not boxes.in_pixels)
     unexplained = ~boxes.is_padding(numbers)
     for fault, found in (
         (ImageFault.BOX_NOT_FINITE, ~np.isfinite(numbers).all(axis=1)),
@@ -108,6 +113,7 @@ def box_faults(
         (ImageFault.BOX_OUTSIDE, (excess > np.maximum(FAR_OUTSIDE, slack)).any(axis=1)),
         (ImageFault.BOX_OVERHANGS, (excess > slack).any(axis=1)),
         (ImageFault.BOX_EMPTY, extent == 0),
+        (ImageFault.BOX_IN_CORNER, in_corner),
     ):
         if len(places := np.flatnonzero(found & unexplained)):
             yield fault, places

@@ -11,7 +11,6 @@ from tfx_inspect.kinds.charts import category_text
 from tfx_inspect.kinds.figures import spread_of
 from tfx_inspect.kinds.image.boxes import Boxes
 from tfx_inspect.model.report import BoxClass, BoxStats
-from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
 from tfx_inspect.sketches.numbers import NumberProfile
@@ -93,7 +92,7 @@ def _classes(batch: Batch, boxes: Boxes, rows: np.ndarray) -> tuple[np.ndarray, 
         agree = value_counts(batch, [column]) == np.bincount(rows, minlength=len(batch))
         values = column.values.take(np.flatnonzero(np.repeat(agree[column.rows], column.lengths)))
         is_text = column.kind == "bytes"
-        keys = kernels.hash_runs(values.data, values.offsets) if is_text else values
+        keys = values.hashes() if is_text else values
         _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
         codes[agree[rows]] = groups + len(names)
         names += [category_text(values[i]) if is_text else f"{values[i]:.12g}" for i in firsts]

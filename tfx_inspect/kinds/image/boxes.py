@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tfx_inspect.kinds.image.names import words_of
+from tfx_inspect.kinds.image.names import image_words
 from tfx_inspect.records.example import Example
 
 Order = Literal["xyxy", "yxyx", "xywh", "centre"]
@@ -85,7 +85,7 @@ def find_boxes(examples: Sequence[Example], names: Collection[str]) -> Boxes | N
 
 
 def _candidates(names: Collection[str]) -> list[tuple[str, ...]]:
-    by_words = {words_of(name): name for name in sorted(names, reverse=True)}
+    by_words = {image_words(name): name for name in sorted(names, reverse=True)}
     found: list[tuple[str, ...]] = []
     for corners in _CORNER_WORDS:
         for words in by_words:
@@ -114,10 +114,10 @@ def _with_order(boxes: Boxes, numbers: np.ndarray) -> Boxes:
 def _labels(
     box_name: str, examples: Sequence[Example], names: Collection[str], counts: list[int]
 ) -> tuple[str, ...]:
-    own = words_of(box_name)
+    own = image_words(box_name)
     found = []
     for name in names:
-        words = words_of(name)
+        words = image_words(name)
         if not words & _LABEL_WORDS or not words <= own | _LABEL_WORDS | _LABEL_EXTRAS:
             continue
         lists = [example.items_of(name) for example in examples]
@@ -138,7 +138,7 @@ def with_instance_masks(boxes: Boxes, examples: Sequence[Example], masks: Sequen
     counts = [len(box_numbers([e.items_of(name) for name in boxes.features])) for e in examples]
     found = []
     for name in masks:
-        is_part = bool(words_of(name) & words_of(boxes.features[0]) - {"image"})
+        is_part = bool(image_words(name) & image_words(boxes.features[0]) - {"image"})
         agree = [
             sum(isinstance(item, bytes) for item in example.items_of(name)) == count
             for example, count in zip(examples, counts, strict=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tfx_inspect.checks.base import Check, Observation
 from tfx_inspect.checks.lengths import unequal_lists
-from tfx_inspect.checks.scope import Scope, first_limit, skipped, with_features
+from tfx_inspect.checks.scope import Scope, combined_scope, skipped, with_features
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.kinds.image.box_faults import BOX_FAULTS, BoxProfile
 from tfx_inspect.kinds.image.boxes import Boxes
@@ -108,6 +108,10 @@ _RULES = {
         "bad-box", "warning", BOX_FAULTS[ImageFault.BOX_EMPTY], _BOX_CASE,
         "Such a box matches no anchor and can make the loss NaN. Drop it with its label.",
     ),
+    ImageFault.BOX_IN_CORNER: _Rule(
+        "bad-box", "warning", BOX_FAULTS[ImageFault.BOX_IN_CORNER], _BOX_CASE,
+        "Its coordinates probably ran from 0 to 1 already, and were divided by the size again.",
+    ),
     ImageFault.UNEQUAL_LISTS: _Rule(
         "list-mismatch", "error", "box and label lists of unequal length", "in the first,",
         "Boxes will fail to stack, or get the wrong labels. When a box is skipped, skip it in "
@@ -185,7 +189,7 @@ def _unequal(scan: Scan) -> Iterator[Observation]:
 def with_images(scan: Scan) -> Scope:
     if any(scan.accumulators(ImageProfile)):
         return Scope()
-    return first_limit(with_features(scan), skipped("There are no images."))
+    return combined_scope(with_features(scan), skipped("There are no images."))
 
 
 def _with_decoded(scan: Scan) -> Scope:
@@ -201,7 +205,7 @@ def _with_boxes(scan: Scan) -> Scope:
     boxed = (images.annotations.boxes for _, _, images in scan.accumulators(ImageProfile))
     if any(boxed) or any(scan.accumulators(BoxProfile)):
         return Scope()
-    return first_limit(with_features(scan), skipped("There are no boxes."))
+    return combined_scope(with_features(scan), skipped("There are no boxes."))
 
 
 def _check(

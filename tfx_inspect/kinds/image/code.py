@@ -19,7 +19,7 @@ def load_npy(content):
 '''
 
 
-def decoding_step(name: str, layout: Layout, value: str, sibling: Callable[[str], str]) -> str:
+def decoding_step(layout: Layout, value: str, sibling: Callable[[str], str]) -> str:
     """An expression that decodes one string, or one whole list of numbers.
 
     `value` is the expression for that, and `sibling` gives the one for another dense feature.

@@ -30,7 +30,7 @@ class _Decoded(NamedTuple):
     has_palette: bool = False
 
 
-class Contents:
+class PixelContents:
     """What the pixels of one batch show. It adds the faults to those of the `readings`.
 
     With `thorough` it decodes every image. Otherwise it decodes those that may be blank, or a few

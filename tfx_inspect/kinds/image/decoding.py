@@ -100,7 +100,7 @@ def checked_shape(length: int, layout: Layout, shape: tuple[int, ...] | None) ->
         needed = abs(int(np.prod(shape, dtype=object))) * size
         raise BadImageError(
             f"has {length:,} {'bytes' if raw else 'values'}, but {layout.dtype} of shape "
-            f"{shape_text(shape)} needs {'a multiple of ' * (-1 in shape)}{needed:,}"
+            f"{shape_text(shape)} needs {'a multiple of ' if -1 in shape else ''}{needed:,}"
         )
     return fitted
 

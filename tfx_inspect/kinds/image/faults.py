@@ -28,6 +28,7 @@ class ImageFault(Enum):
     BOX_OUTSIDE = auto()
     BOX_OVERHANGS = auto()
     BOX_EMPTY = auto()
+    BOX_IN_CORNER = auto()
     UNEQUAL_LISTS = auto()
     FLAT = auto()
     DARK = auto()

@@ -166,7 +166,7 @@ def _parse_override(name: str, given: Any) -> dict[str, Any] | None:
     if not isinstance(given, Mapping) or not given or set(given) - {"shape", "dtype"}:
         raise InspectError(
             f"The layout of {name!r} is {given!r}. Give a dict with 'shape', 'dtype' or both, "
-            "or None if the feature is not an image."
+            "or None to leave the feature as it is stored."
         )
     parsers = {"shape": _parse_shape, "dtype": _parse_dtype}
     return {key: parsers[key](name, value) for key, value in given.items()}
@@ -206,8 +206,8 @@ def parse_override_flag(text: str) -> tuple[str, dict[str, Any] | None]:
     name, _, layout = text.rpartition("=")
     if not name or not layout.strip(":"):
         raise InspectError(
-            f"{text!r} is not an image layout. Write FEATURE=SHAPE:DTYPE, as in "
-            "image=28x28x1:uint8 or image=height,width,3, or FEATURE=none for no image."
+            f"{text!r} is not a layout. Write FEATURE=SHAPE:DTYPE, as in x=28x28x1:uint8, "
+            "x=height,width,3 or x=float32. FEATURE=none leaves a feature as it is stored."
         )
     if layout == "none":
         return name, None
@@ -219,6 +219,6 @@ def parse_override_flag(text: str) -> tuple[str, dict[str, Any] | None]:
         # Names may hold an x, so only plain sizes are split at one.
         parts = shape.split("x" if re.fullmatch(r"[-\dx]+", shape) else ",")
         given["shape"] = [
-            int(part) if re.fullmatch(r"-?\d{1,12}", part.strip()) else part for part in parts
+            int(part) if re.fullmatch(r" *-?\d{1,12} *", part) else part for part in parts
         ]
     return name, _parse_override(name, given)

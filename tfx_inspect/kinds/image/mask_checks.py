@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tfx_inspect.checks.base import Check, Observation
-from tfx_inspect.checks.scope import Scope, first_limit, skipped, with_features
+from tfx_inspect.checks.scope import Scope, combined_scope, skipped, with_features
 from tfx_inspect.kinds.image.checks import RARE_SHARE
 from tfx_inspect.kinds.image.faults import ImageFault
 from tfx_inspect.kinds.image.mask_values import Highest, MaskProfile
@@ -174,7 +174,7 @@ def _listed(values: list[int]) -> str:
 def _with_masks(scan: Scan) -> Scope:
     profiles = [p for _, _, p in scan.accumulators(ImageProfile) if p.masks.holds_masks]
     if not profiles:
-        return first_limit(with_features(scan), skipped("There are no masks."))
+        return combined_scope(with_features(scan), skipped("There are no masks."))
     decoded, count = sum(p.masks.records for p in profiles), sum(p.records for p in profiles)
     if scan.config.thorough or decoded == count:
         return Scope()

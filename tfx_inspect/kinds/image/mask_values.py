@@ -49,7 +49,8 @@ def read_mask(frames: np.ndarray, format_name: str, has_palette: bool) -> MaskRe
     if not np.isfinite(values).all() or (values != np.floor(values.astype(float))).any():
         return MaskReading({}, {})  # Probabilities or weights.
     faults = {}
-    listed = ", ".join(f"{value:.0f}" for value in values[:6].tolist()) + ", …" * (len(values) > 6)
+    listed = ", ".join(f"{value:.0f}" for value in values[:6].tolist())
+    listed += ", …" if len(values) > 6 else ""
     if has_palette:
         faults[ImageFault.MASK_PALETTE] = f"has the ids {listed}"
     if format_name == "JPEG":

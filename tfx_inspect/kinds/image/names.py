@@ -36,31 +36,31 @@ class SizeNames(NamedTuple):
 
 
 @functools.lru_cache(maxsize=8192)
-def words_of(name: str) -> frozenset[str]:
+def image_words(name: str) -> frozenset[str]:
     """The words of `image/numChannels` are image and channels."""
     words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[^\W_a-zA-Z]+", name))
     return frozenset(_SYNONYMS.get(word, word) for word in words) - _FILLERS
 
 
 def suggests_image(name: str) -> bool:
-    return bool(words_of(name) & _IMAGE_WORDS) and not suggests_derived(name)
+    return bool(image_words(name) & _IMAGE_WORDS) and not suggests_derived(name)
 
 
 def suggests_derived(name: str) -> bool:
     """Whether the name speaks of numbers computed from something, such as an embedding."""
-    return bool(words_of(name) & _DERIVED_WORDS)
+    return bool(image_words(name) & _DERIVED_WORDS)
 
 
 def siblings(name: str, names: Iterable[str], *role: str) -> list[str]:
     """Features named by the `role` words and else only by words of `name`, nearest first."""
-    wanted, own = frozenset(role), words_of(name)
+    wanted, own = frozenset(role), image_words(name)
     allowed = own | wanted | {"image"}
-    found = [other for other in names if other != name and wanted <= words_of(other) <= allowed]
-    return sorted(found, key=lambda other: (-len(words_of(other) & own), len(other), other))
+    found = [other for other in names if other != name and wanted <= image_words(other) <= allowed]
+    return sorted(found, key=lambda other: (-len(image_words(other) & own), len(other), other))
 
 
 def may_declare_size(name: str) -> bool:
-    return not words_of(name).isdisjoint(("height", "width", "channels", "shape"))
+    return not image_words(name).isdisjoint(("height", "width", "channels", "shape"))
 
 
 def size_names(name: str, names: Collection[str]) -> list[SizeNames]:
@@ -71,5 +71,5 @@ def size_names(name: str, names: Collection[str]) -> list[SizeNames]:
         SizeNames(height, width, channels[0] if channels else None)
         for height in (siblings(name, names, "height") if widths else ())
         for width in widths
-        if words_of(height) - {"height"} == words_of(width) - {"width"}
+        if image_words(height) - {"height"} == image_words(width) - {"width"}
     ]

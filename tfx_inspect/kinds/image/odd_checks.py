@@ -15,7 +15,7 @@ from tfx_inspect.kinds.image.headers import NEWER_FORMATS
 from tfx_inspect.kinds.image.profile import ImageProfile
 from tfx_inspect.kinds.image.readings import FORMATS
 from tfx_inspect.kinds.image.row_masks import with_fault, with_form
-from tfx_inspect.kinds.image.traits import TRAITS, Form, Trait
+from tfx_inspect.kinds.image.traits import TRAITS, Form, ImageTrait
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.sketches.hits import Tally, combined
@@ -25,7 +25,7 @@ _MIN_RECORDS = 20
 _FORMS_TOLD = 3
 # Where sizes vary, an image is tiny if it is this many halvings below the commonest scale.
 _TINY = 4
-_ADVICE: dict[Trait, str] = {
+_ADVICE: dict[ImageTrait, str] = {
     "encoding": "A batch needs images of one depth. Convert them, or decode with "
     "tf.io.decode_image(channels=..., expand_animations=False).",
     "frames": "They will not stack with the rest. Convert them, or pick a fixed number of frames.",
@@ -62,7 +62,7 @@ def _odd_images(scan: Scan) -> Iterator[Observation]:
                 yield from seen
 
 
-def _odd_in(name: str, splits: dict[str, ImageProfile], trait: Trait) -> Iterator[Observation]:
+def _odd_in(name: str, splits: dict[str, ImageProfile], trait: ImageTrait) -> Iterator[Observation]:
     whole: Tally[Form] = Tally(limit=1 << 10)
     for images in splits.values():
         whole.merge(images.forms[trait])
@@ -95,7 +95,7 @@ def _odd_in(name: str, splits: dict[str, ImageProfile], trait: Trait) -> Iterato
             yield Observation(split, name, hits, detail, advice, severity, mask=mask)
 
 
-def _odd_forms(trait: Trait, counts: Counter[Form], records: int) -> _Odd:
+def _odd_forms(trait: ImageTrait, counts: Counter[Form], records: int) -> _Odd:
     usual = next(iter(counts))
     if trait == "scale":
         return _Odd([usual], [form for form in counts if form[0] <= usual[0] - _TINY])
@@ -114,9 +114,9 @@ def _decodes_alike(form: Form, usual: list[Form]) -> bool:
     return FORMATS[form[0]] in ("JPEG", "PNG") and any(form[1:] == other[1:] for other in usual)
 
 
-def _form_text(trait: Trait, form: Form) -> str:
+def _form_text(trait: ImageTrait, form: Form) -> str:
     if trait == "encoding":
-        bits = f"{form[2]}-bit " * (form[2] != 8)
+        bits = "" if form[2] == 8 else f"{form[2]}-bit "
         return f"{bits}{FORMATS[form[0]]} with {counted(form[1], 'channel')}"
     if trait == "scale":
         return f"{1 << form[0] >> 1:,} to {(1 << form[0]) - 1:,} pixels across"
@@ -136,7 +136,7 @@ def _blank_images(scan: Scan) -> Iterator[Observation]:
             partly = not scan.config.thorough and count < records
             what = "all one colour" if fault is ImageFault.FLAT else "nearly black"
             detail = (
-                f"{name!r} is {what} in {'at least ' * partly}{counted(count, 'record')} "
+                f"{name!r} is {what} in {'at least ' if partly else ''}{counted(count, 'record')} "
                 f"({share_text(count, records)})."
             )
             severity, advice = _blank_verdict(fault, count / records)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tfx_inspect.errors import InspectError
 from tfx_inspect.kinds.image import smoothness
 from tfx_inspect.kinds.image.dtypes import likely_dtype
 from tfx_inspect.kinds.image.layout import (
@@ -36,7 +37,7 @@ _PLANAR_MARGIN = 1.15
 _SWAPPED_MARGIN = 1.6
 _TEXT = re.compile(rb"[\t\n\r -~]*")
 
-Arrays = list[tuple[np.ndarray, tuple[int, ...]]]
+ShapedArrays = list[tuple[np.ndarray, tuple[int, ...]]]
 
 
 class StoredValue(NamedTuple):
@@ -61,6 +62,11 @@ def infer_pixels(
     else:
         stored = "float32" if isinstance(first[0], float) else "int64"
         base = Layout("numbers", dtype=given.get("dtype", stored))
+        if stored == "float32" and "int" in base.dtype and any(map(_has_fractions, samples)):
+            raise InspectError(
+                f"{name!r} holds floats with fractions, which {base.dtype} would cut off. Leave "
+                "the dtype out, or give float32."
+            )
     if "shape" in given:
         return _as_given(replace(base, shape=tuple(given["shape"])), samples)
     fullest = max((sample.example for sample in samples), key=lambda e: len(e.features))
@@ -72,6 +78,10 @@ def infer_pixels(
     if layout is None and given:
         return replace(base, is_image=False, shape=(-1,), certainty="given")
     return layout
+
+
+def _has_fractions(sample: StoredValue) -> bool:
+    return any(isinstance(item, float) and item % 1 > 0 for item in sample.value)
 
 
 def _with_usual_shape(layout: Layout, samples: list[StoredValue]) -> Layout:
@@ -213,9 +223,9 @@ def _numbers(layout: Layout, value: Any) -> np.ndarray:
     return np.asarray(value, np.float32)
 
 
-def _arrays(layout: Layout, samples: list[StoredValue]) -> Arrays:
+def _arrays(layout: Layout, samples: list[StoredValue]) -> ShapedArrays:
     """A few of the values that fit the layout, flat, each with its shape."""
-    arrays: Arrays = []
+    arrays: ShapedArrays = []
     for sample in samples:
         shape = sample.shape(layout)
         shape = shape and fitted_shape(shape, len(sample.value) / _element_size(layout))
@@ -226,7 +236,7 @@ def _arrays(layout: Layout, samples: list[StoredValue]) -> Arrays:
     return arrays
 
 
-def _smoothest(layout: Layout, arrays: Arrays) -> Layout:
+def _smoothest(layout: Layout, arrays: ShapedArrays) -> Layout:
     """Height, width and channel features do not say in which order the pixels were written."""
     if sum(len(flat) for flat, _ in arrays) < _MIN_COMPARED_VALUES:
         return layout
@@ -257,7 +267,7 @@ def _mostly(votes: Iterable[bool]) -> bool:
     return counts[True] > counts[False]
 
 
-def is_picture(name: str, arrays: Arrays, channels_first: bool) -> bool:
+def is_picture(name: str, arrays: ShapedArrays, channels_first: bool) -> bool:
     """Whether arrays of known shape are pictures, and not other matrices."""
     sizes = picture_shape(arrays[0][1], channels_first)
     if sizes is None or min(sizes[1:3]) < 2:

@@ -12,7 +12,7 @@ from tfx_inspect.kinds.examined import ExaminedProfile
 from tfx_inspect.kinds.image.annotations import Annotations
 from tfx_inspect.kinds.image.box_faults import check_boxes
 from tfx_inspect.kinds.image.box_sizes import BoxSizes
-from tfx_inspect.kinds.image.contents import Contents
+from tfx_inspect.kinds.image.contents import PixelContents
 from tfx_inspect.kinds.image.decoding import content_of
 from tfx_inspect.kinds.image.encoded import (
     BadImageError,
@@ -26,7 +26,7 @@ from tfx_inspect.kinds.image.layout import Layout
 from tfx_inspect.kinds.image.likeness import SimilarPictures
 from tfx_inspect.kinds.image.mask_values import MaskProfile
 from tfx_inspect.kinds.image.readings import FORMATS, Readings
-from tfx_inspect.kinds.image.traits import TRAITS, Form, Trait, commonest_forms, forms_of
+from tfx_inspect.kinds.image.traits import TRAITS, Form, ImageTrait, commonest_forms, forms_of
 from tfx_inspect.kinds.image.values import stored_values
 from tfx_inspect.profile.features import KindAccumulator
 from tfx_inspect.profile.hashes import content_hashes
@@ -49,9 +49,9 @@ class ImageReader:
     annotations: Annotations
     thorough: bool
 
-    def read(self, batch: Batch) -> tuple[Readings, Contents]:
+    def read(self, batch: Batch) -> tuple[Readings, PixelContents]:
         readings = Readings(batch, self.name, self.layout, self.annotations)
-        return readings, Contents(readings, self.thorough, self.annotations.is_mask)
+        return readings, PixelContents(readings, self.thorough, self.annotations.is_mask)
 
 
 def widths_of(readings: Readings) -> Measured:
@@ -78,7 +78,7 @@ class ImageProfile(KindAccumulator):
         self.formats: Counter[str] = Counter()
         self.channels: Counter[int] = Counter()
         self.widths, self.heights, self.sizes = NumberProfile(), NumberProfile(), NumberProfile()
-        self.forms: dict[Trait, Tally[Form]] = {trait: Tally() for trait in TRAITS}
+        self.forms: dict[ImageTrait, Tally[Form]] = {trait: Tally() for trait in TRAITS}
         self.faults, self.masks, self.box_sizes = FaultLog(), MaskProfile(), BoxSizes()
         is_compared = compared and reader.thorough and not reader.annotations.is_mask
         self._similar = SimilarPictures() if is_compared else None
@@ -171,7 +171,7 @@ class ImageProfile(KindAccumulator):
         counts = np.bincount(lines.format, lines.frames).astype(int).tolist()
         self.formats += Counter(dict(zip(FORMATS, counts, strict=False)))
 
-    def _add_forms(self, readings: Readings, contents: Contents, ids: np.ndarray) -> None:
+    def _add_forms(self, readings: Readings, contents: PixelContents, ids: np.ndarray) -> None:
         rows = readings.lines.row
         self.records += 1 + int(np.count_nonzero(np.diff(rows)))
         for trait, tally in self.forms.items():

@@ -14,7 +14,7 @@ from tfx_inspect.kinds.image.boxes import Boxes
 from tfx_inspect.kinds.image.faults import NEEDS_PIXELS, BatchFaults, ImageFault
 from tfx_inspect.kinds.image.mask_values import Highest, highest_of
 from tfx_inspect.kinds.image.profile import ImageReader
-from tfx_inspect.kinds.image.traits import Form, Trait, forms_of
+from tfx_inspect.kinds.image.traits import Form, ImageTrait, forms_of
 from tfx_inspect.records.batch import Batch
 
 
@@ -27,7 +27,9 @@ def with_box_fault(boxes: Boxes, fault: ImageFault) -> Filter:
     return _filter(partial(_with_faulty_boxes, boxes, fault))
 
 
-def with_form(reader: ImageReader, trait: Trait, forms: Collection[Form], among: bool) -> Filter:
+def with_form(
+    reader: ImageReader, trait: ImageTrait, forms: Collection[Form], among: bool
+) -> Filter:
     """The records with an image whose form is `among` these, or else is not."""
     reader = replace(reader, thorough=reader.thorough and trait == "frames")
     return _filter(partial(_of_form, reader, trait, frozenset(forms), among))
@@ -59,7 +61,7 @@ def _with_faulty_boxes(boxes: Boxes, fault: ImageFault, batch: Batch) -> np.ndar
 
 
 def _of_form(
-    reader: ImageReader, trait: Trait, forms: Collection[Form], among: bool, batch: Batch
+    reader: ImageReader, trait: ImageTrait, forms: Collection[Form], among: bool, batch: Batch
 ) -> np.ndarray:
     readings, contents = reader.read(batch)
     own = forms_of(trait, readings.lines, contents.frames).tolist()

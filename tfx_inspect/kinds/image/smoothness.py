@@ -85,7 +85,7 @@ def likely_shape(rows: np.ndarray, square_only: bool) -> tuple[tuple[int, ...], 
         return None
     _, width, step = min(found)
     height = length // step // width
-    shape, stacked = (height, width, step), step == 1 and _has_three_planes(rows, height, width)
+    shape, stacked = (height, width, step), step == 1 and _has_three_planes(rows, height)
     if stacked:
         height //= 3
         shape, rows = (3, height, width), rows.reshape(-1, height * width)
@@ -123,7 +123,7 @@ def _comes_back(rows: np.ndarray, stride: int, side: int) -> bool:
     return bool((along < 0.6 * np.maximum.accumulate(along)).any())
 
 
-def _has_three_planes(rows: np.ndarray, height: int, width: int) -> bool:
+def _has_three_planes(rows: np.ndarray, height: int) -> bool:
     """Whether the thirds of a tall grey picture have the same edges, as colour planes do."""
     if height % 3 or height < 3 * _MIN_SIDE:
         return False

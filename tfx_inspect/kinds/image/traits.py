@@ -11,12 +11,12 @@ from tfx_inspect.kinds.image.readings import Lines
 from tfx_inspect.records import kernels
 
 # An encoding is the format, channels and bits. A scale is the bit length of the longer side.
-Trait = Literal["encoding", "frames", "size", "scale"]
-TRAITS: tuple[Trait, ...] = ("encoding", "frames", "size", "scale")
+ImageTrait = Literal["encoding", "frames", "size", "scale"]
+TRAITS: tuple[ImageTrait, ...] = ("encoding", "frames", "size", "scale")
 Form = tuple[int, ...]
 
 
-def forms_of(trait: Trait, lines: Lines, frames: np.ndarray) -> np.ndarray:
+def forms_of(trait: ImageTrait, lines: Lines, frames: np.ndarray) -> np.ndarray:
     """A row for each line, with the numbers that make its form."""
     parts = {
         "encoding": (lines.format, lines.channels, lines.bits),

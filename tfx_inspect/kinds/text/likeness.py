@@ -23,7 +23,7 @@ _HASHES = 64
 _MULTIPLIERS = (mixed(np.arange(_HASHES, dtype=np.uint64)) | np.uint64(1)).astype(np.uint32)
 
 
-class Wording:
+class TokenHashes:
     """The tokens of each record that has the column, as hashes laid end to end."""
 
     def __init__(
@@ -32,7 +32,7 @@ class Wording:
         """`tags` has a hash of the exact text for each record of the batch."""
         rows, firsts = np.unique(column.rows, return_index=True)
         bounds = column.offsets[np.append(firsts, len(column.rows))]
-        hashes = kernels.hash_runs(counted.tokens.data, counted.tokens.offsets).astype(np.uint32)
+        hashes = counted.tokens.hashes().astype(np.uint32)
         self.ids, self.tags = batch.ids[rows], tags[rows]
         self.tokens = kernels.look_up(hashes, counted.sequence)
         self.offsets = offsets_of(counted.per_string)[bounds]
@@ -44,7 +44,7 @@ class SameTokens(Likenesses):
 
     how = "but for case, spacing or punctuation"
 
-    def add_texts(self, texts: Wording) -> None:
+    def add_texts(self, texts: TokenHashes) -> None:
         kept = (np.diff(texts.offsets) >= _MIN_TOKENS) & (texts.sizes >= MIN_BYTES)
         keys = kernels.hash_runs(texts.tokens, texts.offsets)
         self.add(texts.ids[kept], keys[kept], texts.tags[kept])
@@ -59,7 +59,7 @@ class SimilarTokens(Likenesses):
     def __init__(self) -> None:
         super().__init__(_HASHES)
 
-    def add_texts(self, texts: Wording) -> None:
+    def add_texts(self, texts: TokenHashes) -> None:
         kept = np.diff(texts.offsets) >= _MIN_EDITED_TOKENS
         if not kept.any():
             return

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from tfx_inspect.kinds.text.likeness import SameTokens, SimilarTokens, Wording
+from tfx_inspect.kinds.text.likeness import SameTokens, SimilarTokens, TokenHashes
 from tfx_inspect.kinds.text.tokens import TokenCounts, count_tokens
 from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.features import KindAccumulator
@@ -57,7 +57,7 @@ class TextAccumulator(KindAccumulator):
             counted = count_tokens(column.values)
             self.profiles[column.sequence].add(column.values, counted)
             if self._sketches and column is columns[0]:
-                texts = Wording(batch, column, counted, content_hashes(batch, self._name))
+                texts = TokenHashes(batch, column, counted, content_hashes(batch, self._name))
                 for sketch in self._sketches:
                     sketch.add_texts(texts)
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, cast
 
-from tfx_inspect.checks.base import Check, Observation
+from tfx_inspect.checks.base import Check, Observation, each_where, has_role, with_any
 from tfx_inspect.checks.scope import Scope
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.kinds.examined import each_where, has_role, observe_trait, trait_cases, with_any
+from tfx_inspect.kinds.examined import observe_trait, trait_cases
 from tfx_inspect.profile.across import FeatureAcrossSplits, total
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.sketches.hits import RecordHits

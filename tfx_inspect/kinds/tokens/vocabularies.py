@@ -55,7 +55,7 @@ class TokenTable:
 
 
 def read_tokens(path: str) -> TokenTable:
-    """It is read again only once the file has changed."""
+    """The vocabulary at a path. It is read again only once the file has changed."""
     file = files.file_at(path)
     return _read(path, file and (file.location, file.size, file.version))
 

@@ -98,7 +98,7 @@ def _cell(cell: Cell | None, room: int) -> PlainCell:
 def _extent(contents: Contents, rows: int) -> str:
     parts = [counted(rows, "record")]
     if all(split.records is not None for split in contents.splits):
-        total = sum(split.records or 0 for split in contents.splits)
+        total = contents.records
         parts = [f"{rows:,} of {counted(total, 'record')}"]
     if len(contents.features) > _COLUMNS:
         parts.append(f"{_COLUMNS} of {len(contents.features):,} features")

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tfx_inspect.model.report import Contents, Feature, FeatureStats, Spread
-from tfx_inspect.model.rows import MAX_FEATURES
+from tfx_inspect.model.rows import MAX_SHOWN_FEATURES
 from tfx_inspect.report.figures import feature_figures, text_figures
 from tfx_inspect.report.html.budget import Budget
 from tfx_inspect.report.labels import class_text, type_text
@@ -27,7 +27,7 @@ def feature_data(
     weights: Counter[str] = Counter()
     for finding in contents.findings:
         weights.update(dict.fromkeys(finding.features, _WEIGHTS[finding.severity]))
-    features = contents.features[:MAX_FEATURES]
+    features = contents.features[:MAX_SHOWN_FEATURES]
     entries = budget.leading(
         (_entry(feature, contents.label, weights[feature.name]) for feature in features),
         _NAME_BYTES,
@@ -54,8 +54,8 @@ def feature_data(
 
 
 def _entry(feature: Feature, label: str | None, weight: int) -> dict[str, Any]:
-    missing = sum(_missing(stats) for stats in feature.splits.values())
-    records = sum(s.present + s.absent + s.no_kind for s in feature.splits.values())
+    missing = sum(stats.missing for stats in feature.splits.values())
+    records = sum(s.records for s in feature.splits.values())
     nan = sum(stats.nan for stats in feature.splits.values())
     values = sum(stats.values for stats in feature.splits.values())
     lacking = missing / max(records, 1) + nan / max(values, 1) * (1 - missing / max(records, 1))
@@ -84,18 +84,14 @@ def _type_text(feature: Feature, is_label: bool) -> str:
     return f"{text} · identifier" if feature.role == "identifier" else text
 
 
-def _missing(stats: FeatureStats) -> int:
-    return stats.absent + stats.no_kind + stats.empty
-
-
 def _statistics(
     feature: Feature, splits: Sequence[str], by_name: Mapping[str, Feature]
 ) -> dict[str, Any]:
     """Lists have an item for each split."""
     each = [feature.splits.get(split) for split in splits]
     entry: dict[str, Any] = {"figures": feature_figures(feature, splits)}
-    if any(stats and _missing(stats) for stats in each):
-        entry["missing"] = [_missing(stats) if stats else 0 for stats in each]
+    if any(stats and stats.missing for stats in each):
+        entry["missing"] = [stats.missing if stats else 0 for stats in each]
     if any(stats and stats.nan for stats in each):
         entry["nan"] = [stats.nan if stats else 0 for stats in each]
         entry["values"] = [stats.values if stats else 0 for stats in each]

@@ -15,7 +15,7 @@ def display_order(contents: Contents) -> list[Row]:
     """
     if contents.preview:
         return contents.rows
-    if len(contents.rows) == sum(split.records or 0 for split in contents.splits):
+    if len(contents.rows) == contents.records:
         splits = {split.name: at for at, split in enumerate(contents.splits)}
         return sorted(
             contents.rows,

@@ -23,7 +23,7 @@ from tfx_inspect.report.html.group_data import group_data
 from tfx_inspect.report.html.heading import Heading
 from tfx_inspect.report.html.order import display_order
 from tfx_inspect.report.html.row_data import Index, row_data
-from tfx_inspect.util.printing import clipped, counted, size_text, visible
+from tfx_inspect.util.printing import clipped, counted, size_text, visible_lines
 
 _SPLIT_BYTES = 30_000
 _FINDING_BYTES = 300_000
@@ -120,7 +120,7 @@ def _fault(fault: Fault, index: Index) -> dict[str, Any]:
 def _code(code: str | None, budget: Budget, notes: list[str]) -> str | None:
     if code is None:
         return None
-    if budget.leading([text := "\n".join(map(visible, code.split("\n")))], _CODE_BYTES):
+    if budget.leading([text := visible_lines(code)], _CODE_BYTES):
         return text
     notes.append("The parsing code is too long for this page. The report's JSON has it.")
     return None
