@@ -1,1 +1,1 @@
-"""Fuzzes the C extension and every parser. docs/limits.md says how to run it."""
+"""Fuzzes the C extension and every parser. docs/development.md says how to run it."""
