@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import secrets
+import socket
 import subprocess
 import sys
 import time
@@ -16,6 +17,18 @@ SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "notebook-extension/tracker": {"windowingMode": "none"},
 }
+
+
+def wait_for_server(process, runtime, log):
+    """A server's address and token, once it listens. It logs and writes them before it does."""
+    deadline = time.monotonic() + 120
+    while process.poll() is None and time.monotonic() < deadline:
+        with contextlib.suppress(StopIteration, json.JSONDecodeError, ConnectionRefusedError):
+            info = json.loads(next(runtime.glob("jpserver-*.json")).read_text())
+            socket.create_connection(("127.0.0.1", info["port"])).close()
+            return info
+        time.sleep(0.1)
+    raise AssertionError(log.read_text())
 
 
 @contextlib.contextmanager
@@ -45,15 +58,15 @@ def serving(tmp_path):
     with open(home / "log", "w") as log:
         server = subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=log, stderr=log)
     try:
-        deadline = time.monotonic() + 120
-        while "is running at" not in (home / "log").read_text():
-            assert server.poll() is None and time.monotonic() < deadline, (home / "log").read_text()
-            time.sleep(0.1)
-        info = json.loads(next((home / "RUNTIME").glob("jpserver-*.json")).read_text())
+        info = wait_for_server(server, home / "RUNTIME", home / "log")
         yield f"{info['url']}lab/tree/report.ipynb?token={info['token']}"
     finally:
+        # It stops its kernels when asked to end, but now and then hangs on its way out.
         server.terminate()
-        server.wait(60)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            server.wait(10)
+        server.kill()
+        server.wait()
 
 
 def run_command(page, name, **arguments):
