@@ -3,13 +3,14 @@
 VENV = .venv
 STACK =
 OUT = build/demo
+LAB = build/lab
 WORKERS = 2
 ARGS =
 
 PYTHON = "$(VENV)/bin/python"
 PYTEST = $(PYTHON) -m pytest -q -rs -n $(WORKERS) --dist loadfile --no-loadscope-reorder
 
-.PHONY: help demo test test-base test-slow test-packaging test-tfx-extra lint bench fuzz pins setup python
+.PHONY: help demo lab test test-base test-slow test-packaging test-tfx-extra lint bench fuzz pins setup python
 .SILENT:
 # The tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -23,6 +24,18 @@ unexport DATA
 demo: export DEMO_DATA := $(value DATA)
 demo: setup ## Run CsvExampleGen and ExampleInspector on taxi trips, or on DATA=folder
 	"$(VENV)/bin/tfx-inspect" run "$${DEMO_DATA:-$$($(PYTHON) scripts/taxi.py)}" -o "$(OUT)" $(ARGS)
+	echo "For the tfx-inspect command, run: source $(VENV)/bin/activate"
+
+# Copies keep the outputs of a run out of the checkout. Nothing but the browser is contacted.
+lab: setup ## Open the quick start in JupyterLab
+	mkdir -p "$(LAB)"
+	for notebook in notebooks/*.ipynb; do \
+		[ -e "$(LAB)/$${notebook##*/}" ] || cp "$$notebook" "$(LAB)"; \
+	done
+	$(PYTHON) -m jupyterlab --ip=127.0.0.1 --allow-root --ServerApp.root_dir="$(LAB)" \
+		--LabApp.default_url=/lab/tree/quickstart.ipynb --LabApp.news_url= \
+		--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate \
+		--LabApp.extension_manager=readonly $(ARGS)
 
 test: setup ## Run the tests, with TFX
 	$(PYTEST) $(ARGS)

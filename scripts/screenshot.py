@@ -1,4 +1,4 @@
-"""Remakes docs/report.png from the Chicago taxi CSV that ships with TFX. Needs Chromium."""
+"""Remakes the pictures of the manual. Needs TFX, for its taxi data, and Chromium."""
 
 import contextlib
 import io
@@ -13,8 +13,9 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import tfx_inspect
+from scripts import practice
 
-TARGET = Path(__file__).resolve().parents[1] / "docs" / "report.png"
+DOCS = Path(__file__).resolve().parents[1] / "docs"
 TAXI = "tfx/examples/chicago_taxi_pipeline/data/simple"
 WIDTH, HEIGHT, SCALE = 1230, 690, 1.5
 
@@ -36,13 +37,14 @@ def taxi_examples() -> str:
     return str(next(Path("taxi/CsvExampleGen/examples").iterdir()))
 
 
-def screenshot(report: Path, chromium: str) -> bytes:
+def screenshot(report: Path, chromium: str, tab: str) -> bytes:
     with sync_playwright() as playwright:
         offline = ["--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=chromium, args=offline)
         viewport = {"width": WIDTH, "height": HEIGHT}
         page = browser.new_page(viewport=viewport, device_scale_factor=SCALE)
         page.goto(report.as_uri())
+        page.get_by_role("tab", name=tab).click()
         return page.screenshot()
 
 
@@ -51,11 +53,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         stack.callback(os.chdir, os.getcwd())
         os.chdir(folder)
+        practice.write_all(Path())
         report = Path(folder, "report.html")
-        tfx_inspect.inspect(taxi_examples()).save(report)
-        image = Image.open(io.BytesIO(screenshot(report, chromium)))
-    # A palette keeps the file small.
-    image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(TARGET, optimize=True)
+        for source, tab, name in (
+            (taxi_examples(), "Records", "report.png"),
+            ("images.tfrecord", "Images", "guides/images.png"),
+        ):
+            tfx_inspect.inspect(source).save(report)
+            image = Image.open(io.BytesIO(screenshot(report, chromium, tab))).convert("RGB")
+            if tab == "Records":  # A palette keeps the file small, but would stain thumbnails.
+                image = image.quantize(256, Image.Quantize.MAXCOVERAGE)
+            image.save(DOCS / name, optimize=True)
 
 
 if __name__ == "__main__":

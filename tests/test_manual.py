@@ -1,62 +1,117 @@
-"""The manual's examples run as written. Those of past-runs.md run with the example pipelines."""
+"""The manual's examples run as written, on the practice files, and print what it shows."""
 
-import io
-import random
 import re
-from pathlib import Path
+import shutil
+import subprocess
+import sys
 
-import numpy as np
 import pytest
-from PIL import Image
 
-from tests.manual import ROOT, blocks, run_commands, run_python
-from tests.sounds import sound_file, tone
-from tests.writing import write
+from tests.manual import COLUMNS, ROOT, Example, blocks, compare, examples, run_example, run_page
 
-PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted((ROOT / "docs").glob("*.md")))]
-RUN_ELSEWHERE = ("docs/component.md", "docs/past-runs.md", "docs/architecture.md")
+PAGES = [
+    "README.md",
+    *(str(path.relative_to(ROOT)) for path in sorted((ROOT / "docs").rglob("*.md"))),
+]
+# These run with the example pipelines, and with the tests of the seams.
+RUN_ELSEWHERE = ("docs/past-runs.md", "docs/architecture.md")
+# The first makes the `context` and the `example_gen` that the others use.
+IN_A_KERNEL = sorted(PAGES, key=lambda page: page != "docs/guides/see-examples.md")
+
+
+def runs_here(page):
+    runnable = (each for each in examples(page) if each.is_ours and not each.needs_a_kernel)
+    return page not in RUN_ELSEWHERE and any(runnable)
+
+
+@pytest.fixture(scope="module")
+def practice(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("practice")
+    subprocess.run([sys.executable, "-m", "scripts.practice", folder], cwd=ROOT, check=True)
+    return folder
 
 
 @pytest.fixture
-def files(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def files(practice, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(practice, tmp_path / "practice"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    rng = random.Random(0)
-    for split in ("train", "eval"):
-        records = [
-            {"fare": rng.random(), "company": "A", "label": n % 2, "customer_id": f"{split}{n}"}
-            for n in range(200)
-        ]
-        write(tmp_path / "examples" / f"Split-{split}" / "data.gz", records, "gzip")
-        write(tmp_path / "shards" / split, records)
-    picture = io.BytesIO()
-    Image.new("RGB", (8, 8), "teal").save(picture, "PNG")
-    write(tmp_path / "images.tfrecord", [{"image/encoded": picture.getvalue()}])
-    write(tmp_path / "tokens.tfrecord", [{"input_ids": [1, 2, 0]}])
-    Path("vocab.txt").write_text("[PAD]\nhello\nworld\n")
-    write(tmp_path / "sounds.tfrecord", [{"audio": sound_file(tone())}])
-    write(tmp_path / "vectors.tfrecord", [{"vector": np.linspace(1, 2, 64).tobytes()}])
-    Path("tfx-inspect.toml").write_text(blocks("docs/rules.md", "toml")[0])
-    Path("housing.csv").write_text("rooms,price\n" + "".join(f"{n},{n * 1.5}\n" for n in range(30)))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setenv("COLUMNS", str(COLUMNS))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page not in RUN_ELSEWHERE])
+@pytest.mark.parametrize("page", [page for page in PAGES if runs_here(page)])
 def test_examples(page, files):
-    run_python(page, skip=["context."])
-    assert set(run_commands(page)) <= {0}
+    run_page(page)
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("tfx-inspect count examples --json", '{"train": 4001, ...'),
+        ("tfx-inspect verify shards", ""),
+        ("tfx-inspect verify examples  # Exit status 1", ""),
+        ("print(1 + 1)", "3"),
+    ],
+)
+def test_a_wrong_example_fails(source, shown, files):
+    language = "console" if source.startswith("tfx-inspect") else "python"
+    with pytest.raises(AssertionError):
+        run_example(Example("page", language, source, shown), {})
 
 
 @pytest.mark.slow
-def test_the_notebook_examples(tmp_path):
+def test_the_examples_that_need_a_kernel(files):
     pytest.importorskip("tfx")
     nbformat, nbclient = pytest.importorskip("nbformat"), pytest.importorskip("nbclient")
-    sources = [*blocks("docs/component.md", "python"), blocks("README.md", "python")[0]]
-    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
-    nbclient.NotebookClient(notebook, timeout=600).execute(cwd=str(tmp_path))
-    assert "15,002" in str(notebook.cells[-1].outputs)
+    chosen = [each for page in IN_A_KERNEL for each in examples(page) if each.needs_a_kernel]
+    cells = [nbformat.v4.new_code_cell(each.source) for each in chosen]
+    notebook = nbformat.v4.new_notebook(cells=cells)
+    nbclient.NotebookClient(notebook, timeout=600).execute(cwd=".")
+    for example, cell in zip(chosen, notebook.cells, strict=True):
+        compare(example, "".join(o.text for o in cell.outputs if o.get("name") == "stdout"))
+        pages = [o.get("data", {}).get("text/html", "") for o in cell.outputs]
+        assert sum("<tfx-inspect-" in page for page in pages) >= example.source.count(".show(")
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", (ROOT / page).read_text())
-    assert [t for t in targets if not ((ROOT / page).parent / t).exists()] == []
+def test_the_config_file_of_the_guide_is_the_practice_one(practice):
+    [shown] = blocks("docs/guides/clean-and-gate.md", "toml")
+    assert shown == (practice / "checks.toml").read_text()
+
+
+def test_the_config_file_of_the_reference_is_accepted(files):
+    [shown] = blocks("docs/rules.md", "toml")
+    with open("full.toml", "w") as file:
+        file.write(shown)
+    command = "tfx-inspect check examples --config full.toml  # Exit status 1"
+    run_example(Example("docs/rules.md", "console", command, "error ... 'paid', ..."), {})
+
+
+def test_every_make_target_exists():
+    named = {n for page in PAGES for n in re.findall(r"(?:`|\$ )make ([a-z-]+)", text_of(page))}
+    assert {"demo", "lab", "test"} <= named
+    assert named <= set(re.findall(r"^([a-z-]+):", text_of("Makefile"), re.MULTILINE))
+
+
+def test_links_lead_somewhere():
+    links = [
+        (page, (ROOT / page).parent / path if path else ROOT / page, anchor)
+        for page in PAGES
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page))
+    ]
+    broken = [
+        (page, path.name, anchor)
+        for page, path, anchor in links
+        if not path.exists() or (anchor and anchor not in anchors_of(path))
+    ]
+    assert broken == []
+    from_readme = {path.resolve() for page, path, _ in links if page == "README.md"}
+    assert [page for page in PAGES[1:] if ROOT / page not in from_readme] == []
+
+
+def text_of(page):
+    return (ROOT / page).read_text()
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", text_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import tfx_inspect
-from tests.manual import run_commands, run_python
+from tests.manual import run_page
 from tfx_inspect.sources.metadata import list_artifacts
 
 pytest.importorskip("tfx.v1")
@@ -53,8 +53,7 @@ def test_csv_to_transform(data, tmp_path, capsys, monkeypatch):
     reports = [a.producer for a in list_artifacts(tmp_path) if a.type_name != "Examples"]
     assert reports == ["ExampleInspector", "TransformInspector"]
     assert "600 records" in capsys.readouterr().out
-    assert len(run_python("docs/past-runs.md")["data"]) == 600
-    assert run_commands("docs/past-runs.md") == [0, 0]
+    assert len(run_page("docs/past-runs.md")["data"]) == 600
 
 
 def test_the_gate_holds_schema_gen_back_until_the_images_are_whole(data, tmp_path):
