@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -102,10 +103,12 @@ def tf_records(folder: Path, _: str) -> Contender:
     import tensorflow as tf
 
     dataset = tf.data.TFRecordDataset(_files(folder), "GZIP", buffer_size=1 << 20)
+    # Fetching one record at a time from the iterator would cost more than parsing it.
+    dataset = dataset.batch(_BATCH).prefetch(2)
 
     def work() -> int:
         total, example = 0, tf.train.Example()
-        for serialized in dataset.as_numpy_iterator():
+        for serialized in chain.from_iterable(dataset.as_numpy_iterator()):
             example.ParseFromString(serialized)
             features = example.features.feature.values()
             total += len([getattr(each, each.WhichOneof("kind")).value[0] for each in features])
