@@ -40,9 +40,8 @@ def with_splits(scan: Scan) -> Scope:
 
 
 def with_training_split(scan: Scan) -> Scope:
-    if (
-        scope := combined_scope(with_features(scan), with_splits(scan))
-    ).applies and not scan.training:
+    scope = combined_scope(with_features(scan), with_splits(scan))
+    if scope.applies and not scan.training:
         return skipped("No split is named as training, so drift was not checked.", notable=True)
     return scope
 

@@ -38,7 +38,6 @@ def wants_colour() -> bool:
 
 
 def _safe(text: str) -> str:
-
     from tfx_inspect.util.printing import visible_lines
 
     return visible_lines(text)

@@ -351,10 +351,8 @@ class Options:
     def __post_init__(self) -> None:
         named: dict[str, str] = {}
         for option in _CONTENT_OPTIONS:
-            for name in (
-                name for name, value in getattr(self, option).items() if value is not None
-            ):
-                if (first := named.setdefault(name, option)) != option:
+            for name, value in getattr(self, option).items():
+                if value is not None and (first := named.setdefault(name, option)) != option:
                     raise InspectError(f"{name!r} is given as both {first} and {option}. Keep one.")
 
     def updated(self, **given: Any) -> Options:

@@ -87,8 +87,8 @@ def _tokens_in(path: str) -> list[str]:
             what = f"the line {token!r:.60}" if token else "an empty line"
             raise InspectError(
                 f"{path} has {what}{' more than once' if times > 1 else ''}. "
-                "A vocabulary file lists each "
-                "token once, with no line for padding or unknown tokens."
+                "A vocabulary file lists each token once, with no line for padding or unknown "
+                "tokens."
             )
     return tokens
 

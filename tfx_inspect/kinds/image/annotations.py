@@ -82,9 +82,8 @@ def _nearest(name: str, photos: list[str]) -> str | None:
     own = image_words(name)
 
     def distance(photo: str) -> tuple[int, int]:
-        return -len(image_words(photo) & own), len(
-            image_words(photo) - own - {"image", "encoded", "raw"}
-        )
+        words = image_words(photo)
+        return -len(words & own), len(words - own - {"image", "encoded", "raw"})
 
     return min(photos, key=distance, default=None)
 

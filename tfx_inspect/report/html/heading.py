@@ -79,7 +79,7 @@ def _facts(contents: Contents) -> list[tuple[str, str]]:
     splits = contents.splits
     facts = []
     if all(split.records is not None for split in splits):
-        facts.append(fact(sum(split.records or 0 for split in splits), "record"))
+        facts.append(fact(contents.records, "record"))
     if contents.features:
         facts.append(fact(len(contents.features), "feature"))
     if contents.only_statistics:
