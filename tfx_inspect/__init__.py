@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tfx_inspect import _tfx_watch
 
 if TYPE_CHECKING:
+    from tfx_inspect.checks.own import check as check
     from tfx_inspect.cleaning.clean import Cleaning as Cleaning
     from tfx_inspect.cleaning.clean import clean as clean
     from tfx_inspect.component.artifact import InspectionReport as InspectionReport
@@ -53,6 +54,7 @@ _HOMES = {
     "Report": "report.report",
     "Verification": "engine.verification",
     "Vocabulary": "vocab.vocabulary",
+    "check": "checks.own",
     "clean": "cleaning.clean",
     "csv_example_gen": "component.csv_gen",
     "explore": "exploring.explorer",

@@ -2,38 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
+from tfx_inspect.checks.base import Check
+from tfx_inspect.checks.registry import all_checks, selectors, validate_codes
+from tfx_inspect.checks.selectors import Selector
 from tfx_inspect.engine.fetch import Locator
 from tfx_inspect.engine.passes import (
     A,
-    Pass,
     Runner,
     Summary,
     merge_group,
     run_on_threads,
     run_pass,
 )
-from tfx_inspect.engine.record_set import RecordSet
 from tfx_inspect.engine.selection import Filter, Selection
-from tfx_inspect.formats.reader import CHUNK_BYTES
 from tfx_inspect.kinds.base import FeatureKind
 from tfx_inspect.kinds.plain import role_of
 from tfx_inspect.kinds.registry import recognise
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.options.features import check_feature_names, named_features, warn_of_unseen_names
 from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.config import ScanConfig, scan_config
+from tfx_inspect.profile.classes import ClassCounts
+from tfx_inspect.profile.config import Extra, ScanConfig, scan_config
 from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.profile.features import FeatureProfiles
 from tfx_inspect.profile.groups import MAX_GROUPS, GroupProfiles
 from tfx_inspect.profile.label import obvious_label
 from tfx_inspect.profile.late import with_late_records
+from tfx_inspect.profile.needs import FirstLook, Need
 from tfx_inspect.profile.presample import Presample, take_presample
-from tfx_inspect.profile.scan import Scan, ScannedGroups
+from tfx_inspect.profile.scan import Scan, ScannedGroups, scan_pass
 from tfx_inspect.profile.shapes import FeatureKey, Shapes, feature_order
 from tfx_inspect.profile.split import SplitProfile, shapes_of
 from tfx_inspect.query.known import KnownShapes
@@ -42,17 +44,14 @@ from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.sketches.group_counts import commonest, group_names
 from tfx_inspect.sources.source import Source
 from tfx_inspect.util.collector import no_full_collections
-from tfx_inspect.util.limits import MAX_LISTED_FAULTS
-from tfx_inspect.util.threads import MAX_WORKERS
 
 # A report shows this many of each split's sampled records, or fewer where they have many
 # features or steps, or there are many splits.
 _SHOWN_RECORDS, _SHOWN_VALUES, _FEWEST_SHOWN = 1000, 40_000, 10
 _STEPS_A_CELL = 10
 
-# Summaries hold their faults, so they list fewer than `verify` does.
-_LISTED_FAULTS = 100
-_WIDE_UNITS = 32
+FOR_STATISTICS: tuple[Need, ...] = (Extra.KINDS,)
+FOR_A_REPORT: tuple[Need, ...] = (Extra.KINDS, Extra.RECORDS, ClassCounts)
 
 
 @no_full_collections()
@@ -61,32 +60,35 @@ def scan_source(
     options: Options,
     runner: Runner = run_on_threads,
     filters: Iterable[Filter] = (),
-    exact: frozenset[str] = frozenset(),
-    dropped: RecordSet | None = None,
-    only_figures: bool = False,
+    checks: Sequence[Check] | None = None,
+    outputs: Collection[Need] = FOR_A_REPORT,
+    exact: bool = False,
 ) -> Scan:
-    """Inspects the records that pass the `filters`, and then the option `where`.
+    """Measures what the `checks` and the `outputs` need, in the records that pass the `filters`.
 
-    For the codes in `exact` it keeps what it takes to find every record, whatever the memory.
-    Records that were `dropped` count as if they were not in the files. With `only_figures` no
-    check may be run on the scan, which then need not decode features that were not asked for.
+    The option `where` is one more filter. The checks are by default all but the ignored.
+    An `exact` scan keeps what it takes to find every record, whatever the memory.
     """
+    validate_codes(options)
+    ignored = selectors(options, options.ignore)
+    checks = all_checks(options) if checks is None else checks
+    checks = [check for check in checks if Selector(check.code) not in ignored]
+    needs = frozenset({*outputs, *(need for check in checks for need in check.needs)})
     presample = take_presample(source, options.max_record_bytes)
     if presample.complete:
         check_feature_names(options, presample.shapes.names)
     elif not presample.shapes.is_sparse:
         warn_of_unseen_names(options, presample.shapes.names)
-    # Checks need every column even if few are wanted, since duplicates are judged by all.
     whole = Selection(source, max_record_bytes=options.max_record_bytes)
-    filters = (each.redacted() if options.redact else each for each in filters)
-    shapes, selection = presample.shapes, whole.filtered(*filters)
-    if dropped is not None:
-        selection = selection.filtered(dropped.others())
-        presample = presample.narrowed(dropped.others().keep)
     kinds = recognise(presample, options)
-    known = KnownShapes(whole, shapes, presample.complete, SimpleNamespace(kinds=kinds))
-    selection = _with_expressions(selection, options, known)
-    config, summaries = _read(selection, options, presample, kinds, runner, exact, only_figures)
+    known = KnownShapes(whole, presample.shapes, presample.complete, SimpleNamespace(kinds=kinds))
+    selection = whole.filtered(*filters_for(options, filters, lambda: known))
+    codes = frozenset(check.code for check in checks)
+    read = partial(_read, selection, options, known, needs, codes, runner, exact)
+    selection, config, summaries = read(presample, kinds, _label(options, presample.shapes, kinds))
+    if later := _later_look(config, presample, [each.accumulator for each in summaries.values()]):
+        del summaries
+        selection, config, summaries = read(*later, is_last=True)
     splits = {name: summary.accumulator for name, summary in summaries.items()}
     logs = {name: summary.logs for name, summary in summaries.items()}
     features = _features(splits, config)
@@ -94,7 +96,8 @@ def scan_source(
     names = [*(feature.name for feature in features), *sorted(others)]
     if selection.filters and not set(named_features(options)) <= {*names, *known.shapes.names}:
         known.settle()  # The records that have it may all have been left out.
-    check_feature_names(options, list(dict.fromkeys([*names, *known.shapes.names])))
+    names = list(dict.fromkeys([*names, *known.shapes.names]))
+    check_feature_names(options, names)
     shown = {
         (name, identifier): record
         for name, split in splits.items()
@@ -104,73 +107,75 @@ def scan_source(
         for accumulator in splits[name].accumulators.values():
             if record.example is not None:
                 accumulator.add_sampled(identifier, record.example)
-    groups = _groups(selection, config, splits, features, runner)
+    is_uncut = sum(map(len, logs.values())) == len(source.files)
     return Scan(
-        selection, config, splits, logs, features, shown, groups, runner, presample.companions
-    )
-
-
-def _with_expressions(selection: Selection, options: Options, known: KnownShapes) -> Selection:
-    """With the filter `where`, and a mask for each rule."""
-    if options.where is None and not options.rules:
-        return selection
-    from tfx_inspect.query.where import Breaks, Where
-
-    hidden = bool(options.redact)
-    if options.where is not None:
-        selection = selection.filtered(Where(options.where, (), known, hidden))
-    rules = tuple(Breaks(rule.expression, (), known, hidden) for rule in options.rules)
-    return replace(selection, masks=rules)
-
-
-def _inspection_pass(selection: Selection, config: ScanConfig, make: Callable[[], A]) -> Pass[A]:
-    """Wide data gets larger batches and units, since each costs some work for every feature."""
-    return Pass(
-        "Inspecting",
         selection,
-        partial(_for_any_split, make),
-        MAX_LISTED_FAULTS if config.exact else _LISTED_FAULTS,
-        chunk_bytes=CHUNK_BYTES * (min(8, 3 + config.features // 2000) if config.wide else 1),
-        max_workers=1 if config.wide else MAX_WORKERS,  # More would fight for the GIL.
-        unit_scale=_WIDE_UNITS if config.wide else 1,
+        config,
+        splits,
+        logs,
+        features,
+        shown,
+        _groups(selection, config, splits, features, runner),
+        runner,
+        presample.companions,
+        names,
+        needs,
+        presample.batches if presample.complete and is_uncut else None,
     )
 
 
-def _for_any_split(make: Callable[[], A], split: str) -> A:
-    return make()
+def filters_for(
+    options: Options, given: Iterable[Filter], known: Callable[[], KnownShapes]
+) -> list[Filter]:
+    """The given filters and the option `where`, redacted if the options say so."""
+    filters = [each.redacted() if options.redact else each for each in given]
+    if options.where is not None:
+        from tfx_inspect.query.where import Where
+
+        filters.append(Where(options.where, (), known(), bool(options.redact)))
+    return filters
 
 
 def _read(
     selection: Selection,
     options: Options,
+    known: KnownShapes,
+    needs: frozenset[Need],
+    codes: frozenset[str],
+    runner: Runner,
+    exact: bool,
     presample: Presample,
     kinds: dict[str, FeatureKind],
-    runner: Runner,
-    exact: frozenset[str],
-    only_figures: bool,
-) -> tuple[ScanConfig, dict[str, Summary[SplitProfile]]]:
-    """Reads all again if a label, or a feature of some kind, first appears past the presample."""
-
-    def read(config: ScanConfig) -> dict[str, Summary[SplitProfile]]:
-        make = partial(SplitProfile, config, selection.masks)
-        chosen = _for_figures(selection, config) if only_figures else selection
-        return run_pass(_inspection_pass(chosen, config, make), runner)
-
-    count = len(selection.source.splits)
-    config = scan_config(
-        options, presample, kinds, _label(options, presample.shapes, kinds), count, exact
-    )
+    label: str | None,
+    is_last: bool = False,
+) -> tuple[Selection, ScanConfig, dict[str, Summary[SplitProfile]]]:
+    extras = frozenset(need for need in needs if isinstance(need, Extra))
+    config = scan_config(options, presample, kinds, label, extras, exact)
+    config = replace(config, known_sizes=None) if is_last else config
+    look = FirstLook(presample, config, known, codes)
+    measures = sorted((need for need in needs if not isinstance(need, Extra)), key=repr)
+    starts = {need: made for need in measures if (made := need.planned(look))}
     presample.drop_examples()
-    summaries = read(config)
-    splits = [summary.accumulator for summary in summaries.values()]
+    selection = replace(selection, masks=tuple(m for s in starts.values() for m in s().masks))
+    start = partial(_for_any_split, partial(SplitProfile, config, starts))
+    # Checks need every column even if few are wanted, since duplicates are judged by all.
+    read = selection if codes else _for_figures(selection, config)
+    return selection, config, run_pass(scan_pass("Inspecting", read, config, start), runner)
+
+
+def _later_look(
+    config: ScanConfig, presample: Presample, splits: list[SplitProfile]
+) -> tuple[Presample, dict[str, FeatureKind], str | None] | None:
+    """What to read all again with, if a label or a kind first appears past the presample."""
+    kinds = config.kinds
     if extended := with_late_records(presample, [split.late for split in splits], kinds):
-        presample, kinds = extended, recognise(extended, options)
-    label = _label(options, shapes_of(splits), kinds)
-    if (kinds, label) == (config.kinds, config.label):
-        return config, summaries
-    del summaries, splits
-    config = replace(scan_config(options, presample, kinds, label, count, exact), known_sizes=None)
-    return config, read(config)
+        presample, kinds = extended, recognise(extended, config.options)
+    label = _label(config.options, shapes_of(splits), kinds)
+    return None if (kinds, label) == (config.kinds, config.label) else (presample, kinds, label)
+
+
+def _for_any_split(make: Callable[[], A], split: str) -> A:
+    return make()
 
 
 def _for_figures(selection: Selection, config: ScanConfig) -> Selection:
@@ -198,7 +203,8 @@ def _groups(
         return None
     parts = [split.groups for split in splits.values() if split.groups]
     if kept := commonest((part.counter for part in parts), MAX_GROUPS):
-        again = _inspection_pass(selection, config, partial(GroupProfiles, config, by, kept))
+        start = partial(_for_any_split, partial(GroupProfiles, config, by, kept))
+        again = scan_pass("Grouping", selection, config, start)
         parts = [summary.accumulator for summary in run_pass(again, runner).values()]
     whole = merge_group(Summary(part, []) for part in parts).accumulator
     names = group_names(whole.counter.counts, by)

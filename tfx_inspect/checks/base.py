@@ -1,171 +1,143 @@
-"""What a check supplies, and what it observes."""
+"""What a check is made of: the problems that it knows, and the cases of them that it finds."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from tfx_inspect.checks.scope import Scope, skipped, with_features
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.model.finding import Severity
-from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.needs import Need
 from tfx_inspect.profile.scan import RecordKey, Scan
 from tfx_inspect.records.address import Location
 from tfx_inspect.sketches.hits import RecordHits
 
-# Copies or conflicts in a smaller share of the records move no metric, and are only a note.
-HARMLESS_SHARE = 0.001
-
+# A record, and a later twin of it.
 Pair = tuple[RecordKey, RecordKey]
 
+# What `clean` does about a problem's records. With "keep" they are not at fault, and are dropped
+# only if the problem or its feature is named. With "none" the problem is not that of any records.
+Remedy = Literal["drop", "keep", "none"]
+
+# Gives the ids of all of a case's records in one split of an exact scan. It also gets the ids that
+# are dropped for other reasons, by split, so that a record does not lose its last copy.
+Lister = Callable[[str, Mapping[str, np.ndarray]], np.ndarray]
+
 
 @dataclass(frozen=True)
-class Observation:
-    """What one check saw in one split, before like cases are grouped into a finding.
+class Problem:
+    """One thing that a check can find. With the check's code, its `name` is a stable key.
 
-    Observations with the same severity, `cause` and `advice` become one finding, whose message is
-    the `detail` of the worst few and then the advice. So `detail` is a whole sentence that names
-    the feature and gives figures, and `advice` gives the likely cause and the fix with neither.
+    `when` defines it in the manual. `says` is the template of a sentence about one case, and
+    `advice` that of the likely cause and the fix. `checks/wording.py` lists what they may use.
     """
 
-    split: str | None
-    feature: str | None
-    hits: RecordHits
-    detail: str
+    name: str
+    severity: Severity
+    when: str
+    says: str
     advice: str
-    severity: Severity | None = None  # None means the check's own.
-    approximate: bool = False
-    damaged: tuple[Location, ...] = ()  # Records that have no id, since they cannot be read.
-    cause: str = ""  # Tells apart problems that get the same advice.
-    stops_reading: bool = False  # TensorFlow code that reads and decodes the records fails here.
-    mask: Filter | None = None  # Where records are to blame, it picks all those of the split.
-    # In place of a mask where a record alone does not tell, as for a copy: gives all their ids.
-    # It is called only for a scan that is `exact` for the code.
-    all_ids: Callable[[], np.ndarray] | None = None
-    harmless: bool = False  # Its records are not to be dropped, so no line says how.
-    shown: tuple[RecordKey, ...] = ()  # Records of any split, to show in place of the hits.
-    twins: tuple[Pair, ...] = ()  # For the hits, each after the record that it is a copy of.
-    rank: int | None = None  # For a case that does more harm than the check's usual.
+    remedy: Remedy = "drop"
+    stops_reading: bool = False  # TensorFlow code that reads and decodes the records fails on it.
 
 
-@dataclass(frozen=True)
-class Recount:
-    """A fault that the summaries show, though not which records have it.
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One problem of one feature, as data. `hits` has its records in each split.
 
-    One more pass applies the masks of all recounts. `observe` then gets the records by split.
+    A case whose records are to blame has a `mask` that picks them all, or else a `lister`.
+    `figures` and `values` fill its problem's templates. `values` holds whatever was taken from the
+    content of records or companion files, which redaction withholds; `figures` holds only names,
+    counts and sizes.
     """
 
-    feature: str
-    mask: Filter
-    observe: Callable[[dict[str, RecordHits]], Iterable[Observation]]
+    problem: Problem
+    feature: str | None
+    hits: Mapping[Any, RecordHits]  # Damage outside any split is under None.
+    mask: Filter | None = None
+    figures: Mapping[str, Any] = field(default_factory=dict)
+    values: Mapping[str, Any] = field(default_factory=dict)
+    quotes: Collection[str] = ()  # Other features that the `values` come from.
+    severity: Severity | None = None  # None means the problem's own.
+    approximate: bool = False
+    lister: Lister | None = None
+    cause: object = None  # Cases with different causes are never grouped.
+    shown: tuple[RecordKey, ...] = ()  # Records of any split, to show in place of the hits.
+    pairs: tuple[Pair, ...] = ()
+    damaged: tuple[Location, ...] = ()  # Records that have no id, since they cannot be read.
+    urgent: bool = False  # It comes before all else of its severity.
+    pinned: bool = False  # The user gave it its `severity`, which the option for its code leaves.
+
+    @property
+    def count(self) -> int:
+        return sum(hits.count for hits in self.hits.values())
+
+    @property
+    def blames(self) -> bool:
+        return bool(self.mask or self.lister)
+
+    @property
+    def is_uncounted(self) -> bool:
+        return self.mask is not None and not self.count
 
 
-@dataclass(frozen=True)
-class Grouping:
-    """How a check's observations become findings."""
+def uncounted(splits: Iterable[str]) -> dict[str, RecordHits]:
+    """The `hits` of a case that the measures show, though not which records have it.
 
-    merge_from: int = 3  # This many features with the same problem become one finding.
-    per_split: bool = False  # Each split gets findings of its own.
-    add_features: bool = True  # The count is the sum over the features, and not the largest.
-    paired_records: bool = False  # The records come in pairs, which must stay together.
+    A second pass counts what its mask picks in these splits. With none, there is no case.
+    """
+    return {split: RecordHits() for split in splits}
 
 
-Finder = Callable[[Scan], Iterable[Observation | Recount]]
-FeatureTest = Callable[[FeatureAcrossSplits], bool]
-FeatureFinder = Callable[[FeatureAcrossSplits], Iterable[Observation | Recount]]
+class Scope(NamedTuple):
+    """Whether a check applies. `reason` says why it is skipped, or what it does not cover.
+
+    That is `notable` if the data may well have the fault unseen. The verdict then repeats it.
+    """
+
+    applies: bool = True
+    reason: str = ""
+    notable: bool = False
+
+
+def skipped(reason: str, notable: bool = False) -> Scope:
+    return Scope(False, reason, notable)
+
+
+def with_features(scan: Scan) -> Scope:
+    if scan.examples:
+        return Scope()
+    return skipped("No record is an Example, so no feature was checked.", notable=True)
 
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    """One finding code. A code never changes or goes away.
+    """A test for one kind of data problem, reported under a stable `code`.
 
-    Among findings of one severity, the lowest `rank` comes first. `about` says in a few words what
-    it looks for. `scope` says whether it applies to a scan, and `find` is called only if it does.
-    If it `blames` records, `flagged` and `clean` take its code. They decode every image for one
-    that `needs_pixels`.
+    `doc` is its module's docstring: a line on what it finds, and then the paragraphs that
+    `explain` prints. `needs` is what must be measured besides the features' usual statistics.
+    `find` is called only if the `scope` applies.
     """
 
     code: str
-    rank: int
-    severity: Severity
-    about: str
-    find: Finder
-    grouping: Grouping = Grouping()
+    doc: str | None
+    problems: tuple[Problem, ...]
+    find: Callable[[Scan], Iterable[Case]]
+    needs: tuple[Need, ...] = ()
     scope: Callable[[Scan], Scope] = with_features
-    blames: bool = True
-    needs_pixels: bool = False
+    merge_from: int = 3  # This many features with one problem become one finding.
+    per_split: bool = False  # Each split gets findings of its own.
+    adds_counts: bool = True  # A finding's count is the sum over its features, and not the largest.
+    about_copies: bool = False  # `clean` judges it last, among the records that all else leaves.
 
+    @property
+    def about(self) -> str:
+        return (self.doc or self.code).strip().partition("\n")[0].removesuffix(".")
 
-@dataclass(frozen=True)
-class Widening:
-    """A feature kind's addition to a general check: `find` judges each feature that it `takes`."""
-
-    code: str
-    takes: FeatureTest
-    find: FeatureFinder
-
-
-def widened(check: Check, widenings: Sequence[Widening]) -> Check:
-    """The check then applies to the features that a widening takes, even where it was skipped."""
-
-    def taken(scan: Scan) -> list[tuple[Widening, FeatureAcrossSplits]]:
-        return [(each, f) for each in widenings for f in scan.features if each.takes(f)]
-
-    def find(scan: Scan) -> Iterator[Observation | Recount]:
-        yield from check.find(scan) if check.scope(scan).applies else ()
-        yield from (seen for each, feature in taken(scan) for seen in each.find(feature))
-
-    def scope(scan: Scan) -> Scope:
-        return own if (own := check.scope(scan)).applies or not taken(scan) else Scope()
-
-    return replace(check, find=find, scope=scope) if widenings else check
-
-
-def each_where(test: FeatureTest, *finders: FeatureFinder) -> Finder:
-    """A finder that asks these about each feature that passes the test."""
-    return lambda scan: (
-        seen for f in filter(test, scan.features) for find in finders for seen in find(f)
-    )
-
-
-def each_feature(*finders: FeatureFinder) -> Finder:
-    return each_where(lambda feature: True, *finders)
-
-
-def each_plain_feature(*finders: FeatureFinder) -> Finder:
-    """It passes over encoded content, such as images."""
-    return each_where(lambda feature: not feature.role.is_media, *finders)
-
-
-def has_role(*roles: str) -> FeatureTest:
-    return lambda feature: feature.role.role in roles
-
-
-def with_any(test: FeatureTest, reason: str) -> Callable[[Scan], Scope]:
-    """The scope of a check that is skipped, for this `reason`, unless a feature passes the test."""
-    return lambda scan: Scope() if any(map(test, scan.features)) else skipped(reason)
-
-
-def unless_filtered(find: Finder) -> Finder:
-    """For a lack of variety, which is the user's own doing where a filter picks by the feature."""
-
-    def finder(scan: Scan) -> Iterator[Observation | Recount]:
-        named = {name for each in scan.filters for name in each.features or ()}
-        return (seen for seen in find(scan) if seen.feature not in named)
-
-    return finder
-
-
-def observe(
-    feature: FeatureAcrossSplits,
-    cases: Mapping[str, RecordHits],
-    detail: str,
-    advice: str,
-    severity: Severity | None = None,
-    mask: Filter | None = None,
-) -> Iterator[Observation]:
-    """An observation for each split in `cases`."""
-    for split, hits in cases.items():
-        yield Observation(split, feature.name, hits, detail, advice, severity, mask=mask)
+    @property
+    def blames(self) -> bool:
+        """Whether `flagged` and `clean` can take its code."""
+        return any(problem.remedy != "none" for problem in self.problems)

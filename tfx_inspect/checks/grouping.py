@@ -1,142 +1,132 @@
-"""Turns many observations into a short list of findings."""
+"""Groups many cases into a short list of findings."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
-from tfx_inspect.checks.base import Check, Observation, Pair
-from tfx_inspect.checks.masks import any_of
-from tfx_inspect.engine.selection import Filter
+from tfx_inspect.checks.base import Case, Check, Pair, Problem
+from tfx_inspect.checks.wording import advice, statement
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.model.finding import Detail, Finding
-from tfx_inspect.profile.scan import RecordKey
+from tfx_inspect.model.finding import Detail, Finding, Severity
+from tfx_inspect.profile.scan import RecordKey, Scan
+from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.sketches.hits import MAX_HIT_IDS
 from tfx_inspect.util.printing import counted
 
-_DETAILS = 2
-_NAMES = 12
+_TOLD_CASES = 2
+_NAMED_FEATURES = 12
 
 
 @dataclass(frozen=True)
-class Draft:
-    """A finding whose records are still a split and an id each."""
+class Group:
+    """The cases of one problem that make one finding, the worst feature's first."""
 
-    finding: Finding
-    ids: list[RecordKey]
-    rank: int
-    stops_reading: bool = False
-    observations: Sequence[Observation] = ()
-    pairs: Sequence[Pair] = ()
+    check: Check
+    cases: list[Case]
 
     @property
-    def mask(self) -> Filter | None:
-        """It picks the records behind the finding, but for those that only `all_ids` gives."""
-        by_split: dict[str | None, list[Filter]] = defaultdict(list)
-        for seen in self.observations:
-            if seen.mask is not None:
-                by_split[seen.split].append(seen.mask)
-        return any_of(dict(by_split)) if by_split else None
+    def problem(self) -> Problem:
+        return self.cases[0].problem
+
+    @property
+    def severity(self) -> Severity:
+        return self.cases[0].severity or self.problem.severity
+
+    @property
+    def features(self) -> list[str]:
+        return list(dict.fromkeys(c.feature for c in self.cases if c.feature is not None))
+
+    @property
+    def splits(self) -> list[str | None]:
+        return list(dict.fromkeys(split for case in self.cases for split in case.hits))
 
     @property
     def blames(self) -> bool:
-        return any(seen.mask or seen.all_ids for seen in self.observations)
+        return any(case.blames for case in self.cases)
+
+    @property
+    def stops_reading(self) -> bool:
+        return any(case.problem.stops_reading for case in self.cases)
+
+    def shown(self) -> list[RecordKey]:
+        """A few records, taken from each case and split in turn. Twins stay together."""
+        if chosen := list(dict.fromkeys(key for case in self.cases for key in case.shown)):
+            return chosen[: MAX_HIT_IDS - 1 if self.cases[0].pairs else MAX_HIT_IDS]
+        lists = [
+            [(split, identifier) for identifier in hits.ids]
+            for case in self.cases[: 20 * MAX_HIT_IDS]
+            for split, hits in case.hits.items()
+            if split is not None
+        ]
+        turns = dict.fromkeys(chain.from_iterable(zip_longest(*lists)))
+        return list(islice(filter(None, turns), MAX_HIT_IDS))
+
+    def pairs(self) -> list[Pair]:
+        shown = self.shown()
+        return [pair for case in self.cases for pair in case.pairs if pair[1] in shown]
 
 
-def grouped(check: Check, observations: Iterable[Observation]) -> Iterator[Draft]:
-    alike: dict[tuple[str | None, ...], list[Observation]] = defaultdict(list)
-    for seen in observations:
-        split = seen.split if check.grouping.per_split else None
-        alike[seen.severity or check.severity, seen.cause, seen.advice, split].append(seen)
-    for group in alike.values():
-        by_feature: dict[str | None, list[Observation]] = defaultdict(list)
-        for seen in group:
-            by_feature[seen.feature].append(seen)
-        merged = len(by_feature) >= check.grouping.merge_from
-        yield from (_draft(check, each) for each in ([group] if merged else by_feature.values()))
+def grouped(check: Check, cases: Iterable[Case]) -> Iterator[Group]:
+    alike: dict[tuple[object, ...], dict[str | None, list[Case]]] = defaultdict(dict)
+    for case in cases:
+        severity, split = case.severity or case.problem.severity, check.per_split and (*case.hits,)
+        by_feature = alike[case.problem.name, severity, case.cause, split]
+        by_feature.setdefault(case.feature, []).append(case)
+    for by_feature in alike.values():
+        if len(by_feature) < check.merge_from:
+            yield from (Group(check, own) for own in by_feature.values())
+        else:
+            worst = sorted(by_feature.values(), key=lambda own: -sum(case.count for case in own))
+            yield Group(check, list(chain.from_iterable(worst)))
 
 
-def _draft(check: Check, group: list[Observation]) -> Draft:
-    counts: Counter[str | None] = Counter()
-    for seen in group:
-        counts[seen.feature] += seen.hits.count
-    group = sorted(group, key=lambda seen: -counts[seen.feature])
-    first, splits = group[0], {seen.split for seen in group}
-    features = [name for name, _ in counts.most_common() if name is not None]
-    finding = Finding(
+def finding_of(scan: Scan, group: Group, records: Mapping[RecordKey, StoredRecord]) -> Finding:
+    """The group in words, with the addresses of those of its records that are at hand."""
+    check, cases, features, splits = group.check, group.cases, group.features, group.splits
+    counts = Counter[str | None]()
+    for case in cases:
+        counts[case.feature] += case.count
+    places = [place for case in cases for place in case.damaged][:MAX_HIT_IDS]
+    places += [records[key].address.location for key in group.shown() if key in records]
+    return Finding(
         check.code,
-        first.severity or check.severity,
-        splits.pop() if len(splits) == 1 else None,
+        group.severity,
+        splits[0] if len(splits) == 1 else None,
         features[0] if len(features) == 1 else None,
-        counts.total() if check.grouping.add_features else max(counts.values()),
-        f"{_details(group, features)} {first.advice}",
-        records=[place for seen in group for place in seen.damaged][:MAX_HIT_IDS],
+        counts.total() if check.adds_counts else max(counts.values()),
+        f"{_told(scan, group)} {advice(scan, check, cases[0])}".strip(),
+        records=places,
         features=features,
-        approximate=any(seen.approximate for seen in group),
-        details=_every_detail(group),
-    )
-    ids = _ids(group, check.grouping.paired_records)
-    pairs = zip(ids[::2], ids[1::2], strict=False) if check.grouping.paired_records else ()
-    return Draft(
-        finding,
-        ids,
-        min(check.rank if seen.rank is None else seen.rank for seen in group),
-        any(seen.stops_reading for seen in group),
-        group,
-        [*pairs, *(pair for seen in group for pair in seen.twins if pair[1] in ids)],
+        approximate=any(case.approximate for case in cases),
+        details=[_detail(scan, check, case) for case in cases] if len(cases) > _TOLD_CASES else [],
+        pairs=[
+            (records[first].address.location, records[twin].address.location)
+            for first, twin in group.pairs()
+            if first in records and twin in records
+        ],
+        problem=group.problem.name,
     )
 
 
-def _every_detail(group: list[Observation]) -> list[Detail]:
-    """Each case's own figures, where there are more than the message tells."""
-    alike: dict[tuple[str | None, str], list[Observation]] = defaultdict(list)
-    for seen in group:
-        alike[seen.feature, seen.detail].append(seen)
-    if len(alike) <= _DETAILS:
-        return []
-    return [
-        Detail(
-            feature, own[0].split if len(own) == 1 else None, sum(s.hits.count for s in own), text
-        )
-        for (feature, text), own in alike.items()
-    ]
+def _detail(scan: Scan, check: Check, case: Case) -> Detail:
+    split = next(iter(case.hits)) if len(case.hits) == 1 else None
+    return Detail(case.feature, split, case.count, statement(scan, check, case))
 
 
-def _ids(group: list[Observation], paired: bool) -> list[RecordKey]:
-    """A few records, taken from each observation in turn."""
-    lists = [s.shown or [(s.split, i) for i in s.hits.ids] for s in group if s.split is not None]
-    if paired:
-        pairs = dict.fromkeys(
-            pair for ids in lists for pair in zip(ids[::2], ids[1::2], strict=False)
-        )
-        return list(chain.from_iterable(pairs))[: MAX_HIT_IDS - MAX_HIT_IDS % 2]
-    turns = chain.from_iterable(zip_longest(*lists))
-    return [pair for pair in dict.fromkeys(turns) if pair is not None][:MAX_HIT_IDS]
-
-
-def _details(group: list[Observation], features: list[str]) -> str:
-    distinct = _firsts(group)
-    told = distinct[:_DETAILS]
-    # Details that are each about one split say which.
-    repeated = Counter(feature for feature, _ in {(s.feature, s.split) for s in distinct})
-    text = " ".join(
-        f"In {quoted_list([seen.split])}: {seen.detail}"
-        if repeated[seen.feature] > 1 and seen.split and repr(seen.split) not in seen.detail
-        else seen.detail
-        for seen in told
-    )
-    others = [name for name in features if all(seen.feature != name for seen in told)]
-    if others:
-        return f"{text} Also affected: {quoted_list(others, _NAMES)}."
-    more = len(distinct) - len(told)
-    return f"{text} And {counted(more, 'more such case')}." if more else text
-
-
-def _firsts(group: list[Observation]) -> list[Observation]:
-    """The first observation with each detail."""
-    firsts: dict[str, Observation] = {}
-    for seen in group:
-        firsts.setdefault(seen.detail, seen)
-    return list(firsts.values())
+def _told(scan: Scan, group: Group) -> str:
+    """The first few cases in full, and the others by name or by number."""
+    told = group.cases[:_TOLD_CASES]
+    sentences = []
+    for case in told:
+        places = {(*other.hits,) for other in group.cases if other.feature == case.feature}
+        must_say_where = len(places) > 1 and "{split}" not in case.problem.says
+        where = f"In {quoted_list(case.hits)}: " if must_say_where else ""
+        sentences.append(where + statement(scan, group.check, case))
+    if others := [name for name in group.features if all(case.feature != name for case in told)]:
+        sentences.append(f"Also affected: {quoted_list(others, _NAMED_FEATURES)}.")
+    elif more := len(group.cases) - len(told):
+        sentences.append(f"And {counted(more, 'more such case')}.")
+    return " ".join(sentences)

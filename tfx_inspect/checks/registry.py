@@ -1,37 +1,123 @@
-"""The list of checks. Those of a feature kind are listed by the kind."""
+"""The list of checks, and the validation of the options that name them."""
 
-from tfx_inspect.checks import (
-    class_names,
-    companions,
-    conflicts,
-    csv_damage,
-    damage,
-    drift,
-    label,
-    leaks,
-    lengths,
-    malformed,
-    near_copies,
-    order,
-    outliers,
-    personal,
-    repeats,
-    rules,
-    shards,
-    spec,
-    spelling,
-    structure,
-    tfx_readers,
-    values,
-    zeros,
-)
+from __future__ import annotations
+
+import functools
+import importlib
+from collections.abc import Iterable, Sequence
+
 from tfx_inspect.checks.base import Check
+from tfx_inspect.checks.own import own_checks
+from tfx_inspect.checks.selectors import Selector, parsed
+from tfx_inspect.errors import InspectError, unknown_name
+from tfx_inspect.options.declarations import Options
 
-_FAMILIES = (
-    *(damage, companions, tfx_readers, csv_damage, structure, lengths, malformed, spec, rules),
-    *(values, outliers, spelling, zeros, personal),
-    *(label, leaks, conflicts, class_names, order),
-    *(repeats, near_copies, shards, drift),
-)
+# Each is a module of `catalog`. Among findings of one severity, the earlier code comes first.
+CODES = [
+    "corrupt-record",
+    "truncated-file",
+    "missing-shard",
+    "count-mismatch",
+    "not-tfrecord",
+    "mixed-compression",
+    "unreadable-by-tfx",
+    "not-example",
+    "empty-split",
+    "wrong-delimiter",
+    "suspect-name",
+    "header-as-record",
+    "label-leak",
+    "mixed-kinds",
+    "malformed-value",
+    "spec-mismatch",
+    "bad-audio",
+    "rule-violation",
+    "schema-anomaly",
+    "odd-length",
+    "class-mismatch",
+    "bad-image",
+    "bad-tokens",
+    "odd-audio",
+    "image-size-mismatch",
+    "bad-box",
+    "list-mismatch",
+    "bad-mask",
+    "exif-rotation",
+    "class-missing",
+    "label-out-of-range",
+    "shard-outlier",
+    "lost-zeros",
+    "split-overlap",
+    "near-overlap",
+    "unshuffled",
+    "label-conflict",
+    "duplicates",
+    "near-duplicates",
+    "non-finite",
+    "blank-image",
+    "zero-vector",
+    "odd-image",
+    "float32-precision",
+    "numbers-as-text",
+    "missing-marker",
+    "category-variants",
+    "outlier",
+    "missing-values",
+    "label-imbalance",
+    "split-drift",
+    "personal-data",
+    "baseline-drift",
+    "unused-companion",
+    "constant",
+]
 
-CHECKS: list[Check] = [check for family in _FAMILIES for check in family.CHECKS]
+
+def all_checks(options: Options | None = None) -> list[Check]:
+    """The user's own checks, which come first, and ours."""
+    own = own_checks(options.checks) if options else []
+    for check in own:
+        if check.code in CODES:
+            raise InspectError(
+                f"{check.code} is one of tfx-inspect's own codes. Rename your check."
+            )
+    return [*own, *map(_built_in, CODES)]
+
+
+def check_named(code: str, options: Options | None = None) -> Check:
+    checks = {check.code: check for check in all_checks(options)}
+    if code not in checks:
+        raise unknown_name("finding code", code, checks)
+    return checks[code]
+
+
+def selectors(options: Options, items: Iterable[str], more: Sequence[str] = ()) -> list[Selector]:
+    """Parses selectors, and refuses a code or a problem that does not exist.
+
+    `more` are codes that count too, such as those of a stored report.
+    """
+    if not (items := list(items)):
+        return []
+    checks = {check.code: check for check in all_checks(options)}
+    found = parsed(items, codes := [*dict.fromkeys([*checks, *more])])
+    for each in found:
+        if each.code not in codes:
+            raise unknown_name("finding code", each.code, codes)
+        if each.problem is not None and each.code in checks:
+            names = dict.fromkeys(problem.name for problem in checks[each.code].problems)
+            if each.problem not in names:
+                raise InspectError(
+                    f"In {each.code}: {unknown_name('problem', each.problem, names)}"
+                )
+    return found
+
+
+def validate_codes(options: Options, more: Sequence[str] = ()) -> None:
+    """Raises an error if `ignore` or `severity` names no check."""
+    selectors(options, options.ignore, more)
+    for code in options.severity.keys() - set(more):
+        check_named(code, options)
+
+
+@functools.cache
+def _built_in(code: str) -> Check:
+    return importlib.import_module(f"{__package__}.catalog.{code.replace('-', '_')}").CHECK

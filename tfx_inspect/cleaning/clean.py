@@ -89,7 +89,7 @@ def clean_selection(
     """As `clean`, with checked options."""
     folders = None if output is None else _folders(output, selection.source)
     if dry_run or folders is None:
-        plan = make_plan(selection, options, run_on_threads, to_the_end=True)
+        plan = make_plan(selection, options, run_on_threads)
         if refusal := plan.refusal():
             warn(f"A real run would be refused. {refusal}")
         return Cleaning(plan.kept(), plan.counts())
@@ -104,7 +104,7 @@ def clean_into(
 ) -> Plan:
     """Plans and writes, on threads or on Beam."""
     check_split_names(selection.source)
-    plan = make_plan(selection, options, runner, to_the_end=False)
+    plan = make_plan(selection, options, runner)
     if refusal := plan.refusal():
         raise InspectError(f"{refusal} Nothing was written.")
     write_plan(plan, output, rejected, runner)

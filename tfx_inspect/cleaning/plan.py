@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from tfx_inspect.checks.damage import DAMAGE, with_codes
-from tfx_inspect.checks.grouping import Draft
-from tfx_inspect.checks.rules import RULE_VIOLATION
+from tfx_inspect.checks.common.damage import DAMAGE, with_codes
+from tfx_inspect.checks.selectors import Selector
 from tfx_inspect.dataset.schema import FirstRecords
-from tfx_inspect.engine.passes import Runner
-from tfx_inspect.engine.record_set import RecordSet
+from tfx_inspect.engine.passes import Pass, Runner, run_pass
+from tfx_inspect.engine.record_set import FileKey, RecordSet
 from tfx_inspect.engine.selection import Filter, Selection, features_of
 from tfx_inspect.errors import DamagedDataError, InspectError, quoted_list, warn
-from tfx_inspect.flagging import FLAGGED_AS, picked_by, scan_for_codes
+from tfx_inspect.flagging import FLAGGED_AS, Blamed, blaming_selectors, flagging
 from tfx_inspect.formats.logs import PartLog, faults_of
 from tfx_inspect.options.declarations import Options
+from tfx_inspect.options.rules import Rule
+from tfx_inspect.profile.picked import Picked
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.faults import Fault, is_harmless, with_next_step
+from tfx_inspect.scanning import filters_for
 from tfx_inspect.sources.source import Source
 from tfx_inspect.storage.files import base_name
 from tfx_inspect.util.limits import MAX_LISTED_FAULTS
@@ -30,15 +33,12 @@ from tfx_inspect.util.printing import share_text, visible
 
 WHERE = "where"
 
-# Copies are judged among the records that all else leaves, or a record might lose every copy.
-_COPIES = ("duplicates", "split-overlap", "near-duplicates", "near-overlap")
-_MAX_ROUNDS = 8
 # Past any other damage, records may have been lost unseen.
 _HIDE_NO_RECORDS = ("bad-crc", "oversized-record", "trailing-bytes", "not-tfrecord")
 
 
 class Dropped(NamedTuple):
-    """Records that go for one reason: a code, or "where". `detail` names the features or rule."""
+    """Records that go for one reason: a code, or "where". `detail` names a feature or a rule."""
 
     reason: str
     detail: str
@@ -55,7 +55,10 @@ class Lost(NamedTuple):
 
 @dataclass
 class Plan:
-    """What is to be dropped from a source. No record is in two of `dropped`."""
+    """What is to be dropped from a source.
+
+    A record goes under the first of `reasons` that has it, which may have it in several `dropped`.
+    """
 
     source: Source
     options: Options
@@ -63,12 +66,25 @@ class Plan:
     logs: dict[str, list[PartLog]] = field(default_factory=dict)
     dropped: list[Dropped] = field(default_factory=list)
     lost: list[Lost] = field(default_factory=list)
+    by_reason: dict[str, RecordSet] = field(default_factory=dict)
     all_dropped: RecordSet = field(default_factory=RecordSet)
 
-    def drop(self, reason: str, detail: str, records: RecordSet) -> None:
-        if len(new := records.without(self.all_dropped)):
-            self.dropped.append(Dropped(reason, detail, new))
-            self.all_dropped = RecordSet.union([self.all_dropped, new])
+    def drop(self, reason: str, found: Iterable[tuple[str, RecordSet]]) -> None:
+        """Takes all of one reason's records at once, each set with its detail."""
+        new = [Dropped(reason, detail, each.without(self.all_dropped)) for detail, each in found]
+        self.dropped += [each for each in new if len(each.records)]
+        earlier = self.by_reason.get(reason, RecordSet())
+        self.by_reason[reason] = RecordSet.union([earlier, *(each.records for each in new)])
+        self.all_dropped = RecordSet.union([self.all_dropped, self.by_reason[reason]])
+
+    def causes(self, key: FileKey) -> list[tuple[str, str]]:
+        """The reason and the detail of each record that is dropped from a file, in order."""
+        indices = self.all_dropped.in_file(key)
+        reasons, details = [""] * len(indices), [dict[str, None]() for _ in indices]
+        for reason, detail, records in self.dropped:
+            for at in np.searchsorted(indices, records.in_file(key)).tolist():
+                reasons[at], details[at][detail] = reason, None
+        return list(zip(reasons, (", ".join(filter(None, own)) for own in details), strict=True))
 
     def kept(self) -> dict[str, int]:
         gone = self.all_dropped.by_split()
@@ -77,8 +93,7 @@ class Plan:
     def counts(self) -> dict[str, int]:
         """The records that go for each reason. A fault of a whole file is no record."""
         counts = Counter(each.reason for each in self.lost if each.fault.index is not None)
-        for each in self.dropped:
-            counts[each.reason] += len(each.records)
+        counts.update({reason: len(records) for reason, records in self.by_reason.items()})
         return {reason: counts[reason] for reason in self.reasons}
 
     def refusal(self) -> str | None:
@@ -107,8 +122,7 @@ class Plan:
 
     def _causes(self, split: str) -> str:
         counts = Counter(each.reason for each in self.lost if each.split == split)
-        for each in self.dropped:
-            counts[each.reason] += each.records.by_split()[split]
+        counts.update({reason: own.by_split()[split] for reason, own in self.by_reason.items()})
         return ", ".join(f"{count:,} for {reason}" for reason, count in (+counts).most_common())
 
 
@@ -124,65 +138,65 @@ def check_has_reasons(options: Options) -> None:
         )
 
 
-def make_plan(selection: Selection, options: Options, runner: Runner, to_the_end: bool) -> Plan:
-    """Drops what fails the filters, and then what the checks blame, until they blame nothing.
+def make_plan(selection: Selection, options: Options, runner: Runner) -> Plan:
+    """Drops what fails the filters, and what the checks blame among the rest, in two passes.
 
-    Unless it is to go on `to_the_end`, it stops as soon as the plan is sure to be refused.
+    The checks judge the input once. What dropping lays bare is for the next `check` to tell.
     """
-    items = [*([RULE_VIOLATION] if options.rules else []), *options.drop]
-    given = (each.redacted() if options.redact else each for each in selection.filters)
-    filters = [*given, *_where(selection, options)]
-    reasons = [*([WHERE] if filters else []), *(item.partition(":")[0] for item in items)]
+    rules = [Selector("rule-violation")] if options.rules else []
+    wanted = [*rules, *blaming_selectors(options, options.drop, damage=True)]
+    filters = _filters(selection, options)
     if not filters:
         check_has_reasons(options)
-    plan = Plan(
-        selection.source, replace(options, where=None, features=None), list(dict.fromkeys(reasons))
-    )
+    reasons = dict.fromkeys([*([WHERE] if filters else []), *(each.code for each in wanted)])
+    plan = Plan(selection.source, replace(options, where=None, features=None), list(reasons))
+    # The files are read uncut, as they are when they are copied.
     whole = Selection(selection.source, max_record_bytes=options.max_record_bytes)
-    items = [item for item in items if item not in DAMAGE or item == "not-example"]
-    if filters or not items:
-        [failing], logs = picked_by(whole, [_Failing(filters)], runner)
+    whole, failing = whole.filtered(RecordSet().others()), _Failing(filters)
+    wanted = [each for each in wanted if each.code not in DAMAGE or each.code == "not-example"]
+    blamed: list[Blamed] = []
+    if wanted:
+        found = flagging(whole.filtered(*filters), plan.options, wanted, runner, to_drop=True)
+        _handle_damage(plan, found.scan.logs)
+        blamed, left_out = found.blamed(failing if filters else None)
+        found.warn_of_unflagged()
+    else:
+        logs, left_out = _left_out(whole, failing, runner)
         _handle_damage(plan, logs)
-        plan.drop(WHERE, " and ".join(each.description for each in filters), failing)
-    for _ in range(_MAX_ROUNDS):
-        is_over = not items or (not to_the_end and plan.refusal())
-        if is_over or not _drop_more(plan, whole, items, runner):
-            return plan
-    message = f"After {_MAX_ROUNDS} rounds of dropping, the checks may still find more."
-    warn(message)
+    plan.drop(WHERE, [(" and ".join(each.description for each in filters), left_out)])
+    copies = {each.check.code for each in blamed if each.check.about_copies}
+    for reason in sorted(reasons, key=copies.__contains__):
+        plan.drop(reason, ((_detail(b), b.records) for b in blamed if b.check.code == reason))
     return plan
 
 
-def _drop_more(plan: Plan, whole: Selection, items: Sequence[str], runner: Runner) -> bool:
-    """One round. Dropping a record can lay another bare, as the largest outlier does the next."""
-    found = scan_for_codes(whole, plan.options, items, runner, plan.all_dropped)
-    if not plan.logs:
-        _handle_damage(plan, found.scan.logs)
-    drafts = [draft for draft in found.drafts if draft.blames]
-    drafts = [draft for draft in drafts if draft.finding.code not in _COPIES] or drafts
-    before = len(plan.all_dropped)
-    for draft, records in zip(drafts, found.records(drafts), strict=True):
-        plan.drop(draft.finding.code, _detail(draft, plan.options), records)
-    if len(plan.all_dropped) == before:
-        found.warn_of_unflagged()
-    return len(plan.all_dropped) > before
-
-
-def _detail(draft: Draft, options: Options) -> str:
-    if draft.finding.code == RULE_VIOLATION:
-        rule = options.rules[int(draft.observations[0].cause)]
-        return rule.name or rule.expression
-    return ", ".join(dict.fromkeys(s.feature for s in draft.observations if s.feature is not None))
-
-
-def _where(selection: Selection, options: Options) -> list[Filter]:
-    if options.where is None:
-        return []
-    from tfx_inspect.query.where import Where
-
+def _filters(selection: Selection, options: Options) -> list[Filter]:
     first = FirstRecords(selection.source, options)
-    known = KnownShapes(replace(selection, filters=()), first.shapes, first.complete, first)
-    return [Where(options.where, (), known, bool(options.redact))]
+    whole = replace(selection, filters=())
+    return filters_for(
+        options, selection.filters, lambda: KnownShapes(whole, first.shapes, first.complete, first)
+    )
+
+
+def _left_out(
+    whole: Selection, failing: Filter, runner: Runner
+) -> tuple[dict[str, list[PartLog]], RecordSet]:
+    """Each split's logs and the records that fail the filters, where no check needs a scan."""
+    selection = replace(whole, columns=(), masks=(failing,))
+    summaries = run_pass(Pass("Finding records", selection, partial(_picked, failing)), runner)
+    sets = (
+        RecordSet.of_ids(n, each.logs, each.accumulator.ids(0)) for n, each in summaries.items()
+    )
+    return {name: each.logs for name, each in summaries.items()}, RecordSet.union(sets)
+
+
+def _picked(mask: Filter, split: str) -> Picked:
+    return Picked([mask], every=True)
+
+
+def _detail(blamed: Blamed) -> str:
+    rule = blamed.case.cause
+    return rule.name or rule.expression if isinstance(rule, Rule) else blamed.case.feature or ""
 
 
 class _Failing(Filter):
@@ -227,7 +241,7 @@ def _handle_damage(plan: Plan, logs: dict[str, list[PartLog]]) -> None:
             f"Records are missing from {quoted_list(gaps, 3)}. How many is not known, so the "
             "counts leave them out."
         )
-    plan.drop("not-example", "", RecordSet({key: np.array(at) for key, at in foreign.items()}))
+    plan.drop("not-example", [("", RecordSet({k: np.array(at) for k, at in foreign.items()}))])
     for log in (log for own in logs.values() for log in own):
         if log.fault_counts.total() > len(log.faults):
             raise InspectError(

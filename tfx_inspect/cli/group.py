@@ -8,12 +8,27 @@ import click
 
 from tfx_inspect import __version__
 from tfx_inspect.cli import flags
-from tfx_inspect.cli.commands import clean, integrity, outputs, pipelines, records, reports, sql
+from tfx_inspect.cli.commands import (
+    clean,
+    explain,
+    integrity,
+    outputs,
+    pipelines,
+    records,
+    reports,
+    sql,
+)
 from tfx_inspect.errors import InspectError, nearest
 
 _SECTIONS = {
     "Look": [reports.summary, records.head, records.sample, records.count, reports.stats, sql.sql],
-    "Find problems": [reports.check, reports.report, reports.diff, integrity.verify],
+    "Find problems": [
+        reports.check,
+        explain.explain,
+        reports.report,
+        reports.diff,
+        integrity.verify,
+    ],
     "Use the data": [clean.clean, records.spec, outputs.export, outputs.vocab, integrity.repair],
     "Pipelines": [pipelines.run, pipelines.ls],
 }

@@ -14,7 +14,6 @@ from tfx_inspect.dataset.loading import check_loadable
 from tfx_inspect.dataset.view import View
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.errors import InspectError, quoted_list
-from tfx_inspect.options.codes import code_flags
 from tfx_inspect.options.config_file import read_config, with_config
 from tfx_inspect.options.declarations import (
     FOR_CLEANING,
@@ -141,7 +140,7 @@ class Request:
     def contents(self, needs: Needs, *, records_required: bool = False) -> Contents:
         """A stored report, or a new one. A foreign file is a finding, unless it is refused."""
         from tfx_inspect.report.build import build_contents
-        from tfx_inspect.scanning import scan_source
+        from tfx_inspect.scanning import FOR_STATISTICS, scan_source
 
         if needs == "figures":
             self._refuse_unused_checks()
@@ -152,7 +151,12 @@ class Request:
             check_loadable(view)
         options = self.options(partial(_features_named, view))
         filters = self._with_flagged(view).selection.filters
-        scan = scan_source(self.source, options, filters=filters, only_figures=needs == "figures")
+        if needs == "figures":
+            scan = scan_source(
+                self.source, options, filters=filters, checks=(), outputs=FOR_STATISTICS
+            )
+        else:
+            scan = scan_source(self.source, options, filters=filters)
         return build_contents(scan, needs=needs)
 
     def cleaning(self) -> tuple[Selection, Options]:
@@ -184,7 +188,7 @@ class Request:
         whole = replace(
             View.of(self._all_splits, view.options, self.damage), selection=view.selection
         )
-        [found] = flagged_view(whole, code_flags(self.flagged), values).selection.filters
+        [found] = flagged_view(whole, self.flagged, values).selection.filters
         return view.filtered(found)
 
     @cached_property

@@ -98,14 +98,14 @@ class Selection:
         origin = Origin(split, {number: log.part.file.path for number, log in by_number.items()})
         for batch in read_batches(logs, progress, chunk_bytes, threads, self._decoded_columns()):
             batch = replace(batch, origin=origin, positions=stable_positions(batch, by_number))
-            if len(batch := self._narrowed(batch)):
+            if len(batch := self.narrowed(batch)):
                 yield batch
 
     def _decoded_columns(self) -> set[str] | None:
         needed = features_of((*self.filters, *self.masks))
         return None if needed is None or self.columns is None else {*self.columns, *needed}
 
-    def _narrowed(self, batch: Batch) -> Batch:
+    def narrowed(self, batch: Batch) -> Batch:
         """A filter sees the records that those before it kept, and unselected columns too."""
         for each in self.filters[:-1]:
             if not len(batch := batch.subset(each.keep(batch))):

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from tfx_inspect.checks.registry import all_checks
 from tfx_inspect.dataset.flagged import BlamesNoRecords, flagged_view
 from tfx_inspect.dataset.view import View
 from tfx_inspect.exploring.conditions import Conditions
 from tfx_inspect.exploring.explored import ExploreTarget, call_text, where_text
-from tfx_inspect.kinds.registry import all_checks
 from tfx_inspect.model.finding import Finding
 from tfx_inspect.model.report import Contents
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from tfx_inspect.checks.base import Check, Widening
 from tfx_inspect.kinds.charts import Charted, number_chart
 from tfx_inspect.model.report import Feature, FeatureStats
 from tfx_inspect.model.rows import Cell
@@ -59,7 +58,6 @@ class FeatureKind:
     """
 
     role: ClassVar[str]  # Its name in a report.
-    checks: ClassVar[tuple[Check | Widening, ...]] = ()
     # Its values are encoded content, which the checks of strings and numbers leave alone.
     is_media: ClassVar[bool] = False
     # Its strings are compared value by value, and not by their lengths.

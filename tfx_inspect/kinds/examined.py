@@ -12,15 +12,12 @@ from typing import Any
 import numpy as np
 from msgspec import UNSET
 
-from tfx_inspect.checks.base import Observation, observe
-from tfx_inspect.engine.selection import Filter
 from tfx_inspect.kinds.base import FeatureKind
 from tfx_inspect.kinds.charts import Charted, bins_of, number_chart
 from tfx_inspect.kinds.figures import spread_of
-from tfx_inspect.model.finding import Severity
 from tfx_inspect.model.report import Feature, FeatureStats
 from tfx_inspect.model.rows import Cell
-from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.across import FeatureAcrossSplits, total
 from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.features import KindAccumulator
 from tfx_inspect.records.batch import Batch
@@ -129,39 +126,13 @@ def binned(cell: Cell, feature: Feature, numbers: Sequence[float]) -> Cell:
     return replace(cell, bins=bins_of(numbers, feature.chart.edges)) if feature.chart else cell
 
 
-def trait_cases(feature: FeatureAcrossSplits, trait: str) -> dict[Any, dict[str, RecordHits]]:
+def trait_hits(feature: FeatureAcrossSplits, trait: str) -> dict[Any, dict[str, RecordHits]]:
     """For each of a trait's particulars, commonest first, the records in each split."""
-    cases: dict[Any, dict[str, RecordHits]] = defaultdict(dict)
+    found: dict[Any, dict[str, RecordHits]] = defaultdict(dict)
     for split, profile in feature.accumulators.items():
-        for detail, hits in profile.traits[trait].cases.items():
-            cases[detail][split] = hits
-    return dict(sorted(cases.items(), key=lambda case: -sum(h.count for h in case[1].values())))
-
-
-def observe_trait(
-    feature: FeatureAcrossSplits,
-    trait: Trait,
-    says: str,
-    advice: str,
-    severity: Severity | None = None,
-    after: str = "",
-    stops_reading: bool = False,
-) -> Iterator[Observation]:
-    """With a detail such as `'audio' SAYS in 3 records (1%)AFTER.`"""
-    kind, cases = feature.role, trait_cases(feature, trait[0]).get(trait[1], {})
-    assert isinstance(kind, ExaminedKind)
-    mask = Filter(
-        partial(_has_trait, kind, feature.name, trait), "", [feature.name, *kind.examined_features]
-    )
-    detail = f"{feature.quoted} {says} in {feature.how_many(cases)}{after}."
-    found = observe(feature, cases, detail, advice, severity, mask)
-    return (replace(seen, stops_reading=stops_reading) for seen in found)
-
-
-def _has_trait(kind: ExaminedKind, name: str, trait: Trait, batch: Batch) -> np.ndarray:
-    mask = np.zeros(len(batch), bool)
-    mask[kind.examine(name, batch).rows.get(trait, [])] = True
-    return mask
+        for particular, hits in profile.traits[trait].cases.items():
+            found[particular][split] = hits
+    return dict(sorted(found.items(), key=lambda each: -total(each[1])))
 
 
 def values_in(batch: Batch, name: str) -> Iterator[tuple[int, Any]]:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tfx_inspect.checks.base import Check, Widening, widened
-from tfx_inspect.checks.registry import CHECKS
 from tfx_inspect.kinds.array.recognition import Arrays
 from tfx_inspect.kinds.audio.kind import Audio
 from tfx_inspect.kinds.base import FeatureKind
@@ -35,15 +33,3 @@ def recognise(presample: Presample, options: Options) -> dict[str, FeatureKind]:
 def is_categorical(role: str) -> bool:
     """Whether a stored feature's role has its strings compared value by value."""
     return any(kind.role == role and kind.is_categorical for kind in (*PLAIN_KINDS, *KINDS))
-
-
-def all_checks() -> list[Check]:
-    """The general checks and those of every kind."""
-    every = [*CHECKS, *(check for kind in KINDS for check in kind.checks)]
-    more = [each for each in every if isinstance(each, Widening)]
-    checks = (
-        widened(check, [each for each in more if each.code == check.code])
-        for check in every
-        if isinstance(check, Check)
-    )
-    return sorted(checks, key=lambda check: check.rank)

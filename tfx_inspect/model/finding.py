@@ -9,7 +9,7 @@ from tfx_inspect.records.address import Location
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
-Status = Literal["passed", "found", "skipped"]
+Status = Literal["passed", "partial", "found", "skipped"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Finding:
     clean: str | None = None
     options: dict[str, Any] = field(default_factory=dict, repr=False)
     pairs: list[tuple[Location, Location]] = field(default_factory=list, repr=False)
+    problem: str = ""  # Which of its check's problems it is. Early reports do not say.
 
     def at_least(self, severity: Severity) -> bool:
         return SEVERITIES.index(self.severity) <= SEVERITIES.index(severity)
@@ -59,7 +60,7 @@ class CheckResult:
     """How one check went. `about` is what it looks for.
 
     `reason` says why it was skipped, or what it did not cover. If it is `notable`, the data may
-    well have the fault unseen, and the verdict says so.
+    well have the fault unseen, and the verdict says so. With no finding it is then "partial".
     """
 
     code: str

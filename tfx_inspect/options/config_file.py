@@ -16,7 +16,7 @@ from tfx_inspect.util.arguments import one_of
 FAIL_ON = (*SEVERITIES, "never")
 
 _MAX_BYTES = 1 << 20
-_KEYS = sorted({*OPTIONS, "fail_on"} - {"spec"})
+_KEYS = sorted({*OPTIONS, "fail_on"} - {"spec", "checks"})
 
 
 def read_config(path: Any) -> dict[str, Any]:
@@ -49,6 +49,8 @@ def read_config(path: Any) -> dict[str, Any]:
 def _check(key: str, value: Any) -> None:
     if key == "spec":
         raise InspectError("A feature spec is made of TensorFlow objects. Pass it as spec=.")
+    if key == "checks":
+        raise InspectError("A config file never names code to run. Pass it as checks= or --checks.")
     if key not in _KEYS:
         raise unknown_name("option", key, _KEYS)
     if key == "fail_on":

@@ -13,7 +13,8 @@ from typing import Any, Literal, NamedTuple
 
 from tfx_inspect.errors import InspectError
 from tfx_inspect.options import overrides
-from tfx_inspect.options.codes import checked_codes, checked_severities, code_flags, droppable_codes
+from tfx_inspect.options.codes import checked_codes, checked_severities
+from tfx_inspect.options.own_checks import CheckSource, checked_sources
 from tfx_inspect.options.rules import Rule, Severity, checked_rules
 from tfx_inspect.options.spec import Expected, expectations
 from tfx_inspect.util.arguments import feature_name, names_in, share, switch, whole_number
@@ -89,6 +90,10 @@ def _image_flags(layouts: Sequence[str], _: NameReader) -> dict[str, Any]:
 
 def _where_flags(expressions: Sequence[str], _: NameReader) -> str:
     return expressions[0] if len(expressions) == 1 else " and ".join(f"({e})" for e in expressions)
+
+
+def _each_flag(values: Sequence[str], _: NameReader) -> list[str]:
+    return list(values)
 
 
 def _name_flags(values: Sequence[str], read_names: NameReader) -> list[str]:
@@ -186,7 +191,19 @@ class Options:
             "checks",
             "EXPRESSION",
             "A SQL expression, such as 'age >= 0', that must be false for no record. Repeatable.",
-            parse=lambda expressions, _: list(expressions),
+            parse=_each_flag,
+        ),
+    )
+    checks: tuple[CheckSource, ...] = _option(
+        (),
+        checked_sources,
+        "Your own checks: functions with `@tfx_inspect.check`, or Python files that have some.",
+        Flag(
+            "--checks",
+            "checks",
+            "FILE",
+            "A Python file with checks of your own. It is run as code. Repeatable.",
+            parse=_each_flag,
         ),
     )
     severity: dict[str, Severity] = _option(
@@ -210,14 +227,14 @@ class Options:
     )
     drop: tuple[str, ...] = _option(
         (),
-        droppable_codes,
+        checked_codes,
         'The findings whose records are dropped, each as "code" or "code:feature".',
         Flag(
             "--drop",
             "cleaning",
             "CODE[:FEATURE]",
             "Drop the records behind these findings, with commas between. Repeatable.",
-            parse=lambda items, _: code_flags(items),
+            parse=_each_flag,
         ),
         about="cleaning",
     )
@@ -243,7 +260,7 @@ class Options:
             "checks",
             "CODE[:FEATURE]",
             "Silence a finding, or a finding for one feature. Repeatable.",
-            parse=lambda items, _: code_flags(items),
+            parse=_each_flag,
         ),
         changes_scan=False,
     )

@@ -14,7 +14,6 @@ def named_features(options: Options) -> list[str]:
         *options.key_features,
         *options.identity,
         *(() if isinstance(options.redact, bool) else options.redact),
-        *(item.partition(":")[2] or None for item in options.drop),
         *options.described_features(),
     ]
     return [name for name in (*named, *(options.features or ()), *groupings) if name is not None]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -41,7 +42,12 @@ class Expected:
 
 
 def expectations(spec: Any) -> tuple[Expected, ...]:
-    """Reads a `tf.io` feature spec, or a (context, sequence) pair of them."""
+    """Reads a `tf.io` feature spec, or a (context, sequence) pair, or a spec as findings store it."""
+    if isinstance(spec, list) and spec and all(isinstance(e, dict) and "kind" in e for e in spec):
+        import msgspec
+
+        with contextlib.suppress(msgspec.ValidationError):  # A feature may be named "kind".
+            return msgspec.convert(spec, tuple[Expected, ...])
     is_pair = not isinstance(spec, Mapping)
     if not is_pair:
         spec = (spec, {})

@@ -15,7 +15,7 @@ from tfx_inspect.sketches.hits import RecordHits
 from tfx_inspect.sketches.numbers import NumberProfile
 from tfx_inspect.sketches.quantiles import Points
 from tfx_inspect.util.names import named_like_an_id, words_in
-from tfx_inspect.util.printing import clipped, counted, share_text
+from tfx_inspect.util.printing import clipped, quoted_value
 
 if TYPE_CHECKING:
     from tfx_inspect.kinds.base import FeatureKind
@@ -66,11 +66,13 @@ class FeatureAcrossSplits:
     def words(self) -> frozenset[str]:
         return words_in(self.name)
 
-    def named(self, value: str) -> str:
-        """A class id as it is printed, with its name if a list gives one."""
+    def named(self, value: int | bytes) -> str:
+        """A class as it reads in a message, with its name if a list gives one."""
+        if isinstance(value, bytes):
+            return quoted_value(value)
         if self.is_one_hot:
             return f"class {value}"
-        return clipped(self.role.class_list.text(value)) if self.role.class_list else value
+        return clipped(self.role.class_list.text(value)) if self.role.class_list else str(value)
 
     def numbers(self) -> dict[str, NumberProfile]:
         return self._numbers
@@ -91,10 +93,6 @@ class FeatureAcrossSplits:
     def gather(self, pick: Callable[[FeatureProfile], RecordHits | None]) -> dict[str, RecordHits]:
         """The records that `pick` finds, in each split that has any."""
         return {split: hits for split, profile in self.splits.items() if (hits := pick(profile))}
-
-    def how_many(self, cases: Mapping[str, RecordHits]) -> str:
-        """Such as `12 records (0.4%)`."""
-        return f"{counted(total(cases), 'record')} ({share_text(total(cases), self.records)})"
 
 
 def total(cases: Mapping[str, RecordHits]) -> int:

@@ -7,7 +7,7 @@ from collections import defaultdict
 import numpy as np
 
 from tfx_inspect.engine.passes import Accumulator
-from tfx_inspect.profile.config import ScanConfig
+from tfx_inspect.profile.config import Extra, ScanConfig
 from tfx_inspect.profile.feature import FeatureProfile, class_counter
 from tfx_inspect.profile.shapes import FeatureKey
 from tfx_inspect.records.batch import Batch
@@ -46,10 +46,11 @@ class FeatureProfiles(Accumulator):
         self.accumulators = {
             name: accumulator
             for name, kind in config.kinds.items()
-            if config.options.wants(name) and (accumulator := kind.accumulator(name, config))
+            if Extra.KINDS in config.extras and config.options.wants(name)
+            if (accumulator := kind.accumulator(name, config))
         }
         for sketch in (s for each in self.accumulators.values() for s in each.likenesses()):
-            sketch.is_bounded = not config.exact & {"near-duplicates", "near-overlap"}
+            sketch.is_bounded = not config.exact
         self.waiting_bytes = 0  # In the batches that `flush` would free.
 
     def add(self, batch: Batch) -> None:

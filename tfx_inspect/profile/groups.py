@@ -8,9 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from tfx_inspect.engine.passes import Accumulator
-from tfx_inspect.profile.config import MIN_DISTINCT, ScanConfig
+from tfx_inspect.profile.config import MIN_DISTINCT, Extra, ScanConfig
 from tfx_inspect.profile.features import FLUSH_BYTES, FeatureProfiles
-from tfx_inspect.profile.identities import Identities
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.membership import Group
 from tfx_inspect.sketches.group_counts import GroupCounts
@@ -29,7 +28,7 @@ class GroupProfiles(Accumulator):
         self._config = replace(
             config,
             thorough=False,
-            identities=Identities(),
+            extras=frozenset([Extra.KINDS]),
             capacity=max(MIN_DISTINCT, config.capacity // MAX_GROUPS),
         )
         self.counter = GroupCounts(by, kept)

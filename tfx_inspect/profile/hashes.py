@@ -56,6 +56,15 @@ class BatchHashes:
         hashes.add_steps(batch)
         return hashes
 
+    @classmethod
+    def of_all(cls, batch: Batch, names: Collection[str]) -> BatchHashes:
+        """Those of whole records, and of these features."""
+        hashes = cls(len(batch), names)
+        for column in batch.columns:
+            hashes.add(column)
+        hashes.add_steps(batch)
+        return hashes
+
     def add(self, column: Column, value_hashes: np.ndarray | None = None) -> None:
         """`value_hashes` has that of each string, where they are at hand."""
         if column.is_plain(len(self._whole)) and column.name not in self._hashes:

@@ -2,28 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import TypeVar, cast
 
-from tfx_inspect.engine.passes import Accumulator, Runner, run_on_threads
+from tfx_inspect.engine.passes import Accumulator, Pass, Runner, run_on_threads
 from tfx_inspect.engine.selection import Filter, Selection
 from tfx_inspect.formats.logs import PartLog, faults_of
+from tfx_inspect.formats.reader import CHUNK_BYTES
 from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.classes import Classes, classes_of
+from tfx_inspect.profile.classes import ClassCounts, Classes, classes_of
 from tfx_inspect.profile.config import ScanConfig
+from tfx_inspect.profile.needs import Measure
 from tfx_inspect.profile.split import SplitProfile
+from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.faults import Fault
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.sources.companions import Companions
 from tfx_inspect.sources.source import Source
 from tfx_inspect.sources.split_names import training_split
+from tfx_inspect.util.limits import MAX_LISTED_FAULTS
+from tfx_inspect.util.threads import MAX_WORKERS
 
 # A record's split and id.
 RecordKey = tuple[str, int]
 
 A = TypeVar("A", bound=Accumulator)
+M = TypeVar("M", bound=Measure)
+
+# Summaries hold their faults, so they list fewer than `verify` does.
+_LISTED_FAULTS = 100
+_WIDE_UNITS = 32
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,9 @@ class Scan:
     groups: ScannedGroups | None = None
     runner: Runner = run_on_threads  # For any further pass over the same records.
     companions: Companions = field(default_factory=Companions)
+    names: list[str] = field(default_factory=list)  # Of all features, even those left out.
+    needs: frozenset[object] = frozenset()  # All that was declared.
+    held: list[Batch] | None = None  # Every record, if the presample had room for them.
 
     @property
     def source(self) -> Source:
@@ -64,6 +77,10 @@ class Scan:
     @property
     def records(self) -> int:
         return sum(split.records for split in self.splits.values())
+
+    @cached_property
+    def examples(self) -> int:
+        return sum(split.examples.count for split in self.splits.values())
 
     @cached_property
     def training(self) -> str | None:
@@ -82,8 +99,18 @@ class Scan:
 
     @cached_property
     def classes(self) -> Classes | None:
-        """The label's classes. None if it is an amount."""
-        return classes_of(self.label) if self.label else None
+        """The label's classes. None if it is an amount. It needs `ClassCounts`."""
+        return classes_of(self.label, self.measured(ClassCounts)) if self.label else None
+
+    def with_roles(self, *roles: str) -> list[FeatureAcrossSplits]:
+        return [feature for feature in self.features if feature.role.role in roles]
+
+    def measured(self, need: type[M]) -> dict[str, M]:
+        """A declared measure in each split. It is empty if there was nothing to measure."""
+        if need not in self.needs:
+            raise LookupError(f"{need.__name__} was not measured. Add it to the check's needs.")
+        found = {name: split.measures.get(need) for name, split in self.splits.items()}
+        return {name: cast(M, each) for name, each in found.items() if each is not None}
 
     def accumulators(self, of: type[A]) -> Iterator[tuple[str, str, A]]:
         """The split, the feature's name and the accumulator, for each of a kind's own."""
@@ -98,3 +125,21 @@ class Scan:
         for name, logs in self.logs.items():
             faults[name] = [*self.source.splits[name].faults, *faults_of(logs)]
         return faults
+
+
+def scan_pass(
+    action: str, selection: Selection, config: ScanConfig, start: Callable[[str], A]
+) -> Pass[A]:
+    """A pass of a scan. All divide the files alike, so that a record has one id in all.
+
+    Wide data gets larger batches and units, since each costs some work for every feature.
+    """
+    return Pass(
+        action,
+        selection,
+        start,
+        MAX_LISTED_FAULTS if config.exact else _LISTED_FAULTS,
+        chunk_bytes=CHUNK_BYTES * (min(8, 3 + config.features // 2000) if config.wide else 1),
+        max_workers=1 if config.wide else MAX_WORKERS,  # More would fight for the GIL.
+        unit_scale=_WIDE_UNITS if config.wide else 1,
+    )

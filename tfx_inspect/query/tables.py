@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes
+from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes, shown_names
 from tfx_inspect.records.batch import INDEX_MASK, Batch
 from tfx_inspect.records.columns import Column, offsets_of
 from tfx_inspect.records.example import Values
@@ -62,6 +62,16 @@ def data_frame(table: pa.Table) -> pd.DataFrame:
             filled, gaps = column.fill_null(0).to_numpy(), column.is_null().to_numpy()
             frame[name] = pd.arrays.IntegerArray(filled.copy(), gaps.copy())
     return frame
+
+
+def batch_frame(batch: Batch, shapes: Shapes, names: Collection[str] | None) -> pd.DataFrame:
+    """A batch as `to_pandas` gives it, with the same columns whatever features the batch lacks."""
+    own = Shapes()
+    own.add(batch if names is None else batch.project(names))
+    own.take_forms(shapes)
+    keys = shown_names(own.features, names)
+    frame = data_frame(arrow_table(batch, arrow_schema(own, keys, False), keys))
+    return frame if keys else frame.reindex(range(len(batch)))
 
 
 def address_fields(features: Collection[str]) -> list[pa.Field]:

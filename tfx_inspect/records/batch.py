@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from tfx_inspect.records.address import Address
 from tfx_inspect.records.columns import Column, Steps
 from tfx_inspect.records.example import Example, serialize_example
 from tfx_inspect.records.stored import StoredRecord
+
+T = TypeVar("T")
 
 # A record's id is its part's number, then its index in that part. Ids sort in reading order.
 INDEX_BITS = 40
@@ -130,6 +132,16 @@ class Batch:
                 for row, start, end in zip(column.rows.tolist(), bounds, bounds[1:], strict=False):
                     lists[row] += items[start:end]
         return lists
+
+    def shared(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """A result that several accumulators need of this batch, worked out only once."""
+        if key not in self._shared:
+            self._shared[key] = work_out()
+        return self._shared[key]
+
+    @cached_property
+    def _shared(self) -> dict[Hashable, Any]:
+        return {}
 
     @cached_property
     def _by_name(self) -> dict[str, list[Column]]:

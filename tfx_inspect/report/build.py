@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Literal
 
@@ -12,20 +11,18 @@ from msgspec import UNSET, UnsetType
 
 from tfx_inspect import __version__
 from tfx_inspect.checks.base import Check
-from tfx_inspect.checks.grouping import Draft
-from tfx_inspect.checks.redaction import without_literals
+from tfx_inspect.checks.grouping import finding_of
+from tfx_inspect.checks.registry import all_checks
 from tfx_inspect.checks.run import run_checks
 from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, PartLog
-from tfx_inspect.kinds.registry import all_checks
-from tfx_inspect.model.finding import Finding
 from tfx_inspect.model.report import Contents, Groups, LeftOut, SplitSummary
 from tfx_inspect.model.rows import Reason
 from tfx_inspect.profile.scan import RecordKey, Scan, ScannedGroups
-from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.report.cleaning_line import with_cleaning
 from tfx_inspect.report.code import parsing_code
-from tfx_inspect.report.evidence import Extras, fetched_records
+from tfx_inspect.report.evidence import Extras
 from tfx_inspect.report.features import describe_feature
+from tfx_inspect.report.narrowing import matched_ignores
 from tfx_inspect.report.redaction import redaction_text
 from tfx_inspect.report.rows import build_rows
 from tfx_inspect.sketches.sample import SAMPLE_BYTES
@@ -45,25 +42,26 @@ Needs = Literal["figures", "findings", "rows"]
 def build_contents(scan: Scan, supplied: Iterable[Check] = (), needs: Needs = "rows") -> Contents:
     """`supplied` are checks that need more than the scan. Each replaces the one with its code."""
     source, config, with_rows = scan.source, scan.config, needs == "rows"
-    checks = {check.code: check for check in (*all_checks(), *supplied)}
-    drafts, results = run_checks(scan, () if needs == "figures" else checks.values())
+    checks = {check.code: check for check in (*all_checks(config.options), *supplied)}
     detailed = len(scan.features) <= _DETAILED_FEATURES
     extras = Extras(
         scan, [describe_feature(feature, detailed) for feature in scan.features], with_rows
     )
-    named = [key for draft in drafts for key in (*draft.ids, *chain(*draft.pairs))]
+    outcome = run_checks(scan, [] if needs == "figures" else [*checks.values()], extras.reasons)
+    groups, records = outcome.groups, outcome.records
+    named = [key for group in groups for key in chain(group.shown(), *group.pairs())]
     reasons: dict[RecordKey, Reason] = dict.fromkeys(scan.shown, "sample")
     others = extras.reasons | dict.fromkeys(named, "finding")
     reasons |= {key: reason for key, reason in others.items() if key not in scan.shown}  # type: ignore[misc]
-    records = scan.shown | fetched_records(scan, reasons.keys() - scan.shown.keys())
-    findings = [_located(with_cleaning(scan, draft, drafts), draft, records) for draft in drafts]
+    findings = [with_cleaning(finding_of(scan, g, records), scan, g, outcome) for g in groups]
+    ignored, unmatched = matched_ignores(config.options, scan.names, [*scan.splits])
     features = extras.with_extremes(records)
     chosen = [(records[key], reason) for key, reason in reasons.items() if key in records]
     options = config.options
     hidden = {f.name for f in features if options.hides(f.name)} if options.redact else None
     rows, notes = build_rows(chosen if with_rows else [], features, config.kinds, findings, hidden)
     faults = [fault for faults in scan.faults().values() for fault in faults]
-    stopping = [draft.finding for draft in drafts if draft.stops_reading]
+    stopping = [f for f, group in zip(findings, groups, strict=True) if group.stops_reading]
     return Contents(
         source=source.description,
         splits=[
@@ -81,25 +79,13 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = (), needs: Needs = "r
         code=None if scan.filters else parsing_code(scan, stopping),
         seed=options.seed,
         deep=options.deep,
-        notes=[*_notes(scan, len(faults)), *notes],
+        notes=[*_notes(scan, len(faults)), *notes, *unmatched],
         produced_by=f"tfx-inspect {__version__}",
-        left_out=_left_out(scan) or UNSET,
+        left_out=_left_out(scan, ignored) or UNSET,
         groups=_groups(scan.groups) if scan.groups else UNSET,
-        checks=results,
-        working_directory=working_directory(source),
+        checks=outcome.results,
+        working_directory=UNSET if options.redact else working_directory(source),
         redacted=UNSET if hidden is None else sorted(hidden),
-    )
-
-
-def _located(finding: Finding, draft: Draft, records: Mapping[RecordKey, StoredRecord]) -> Finding:
-    """The finding with the addresses of its records."""
-    if not draft.ids:
-        return finding
-    places = {key: record.address.location for key, record in records.items()}
-    return replace(
-        finding,
-        records=[places[key] for key in draft.ids if key in places],
-        pairs=[(places[a], places[b]) for a, b in draft.pairs if a in places and b in places],
     )
 
 
@@ -126,16 +112,11 @@ def split_summary(
     )
 
 
-def _left_out(scan: Scan) -> LeftOut:
+def _left_out(scan: Scan, ignored: list[str]) -> LeftOut:
     features = sorted({name for split in scan.splits.values() for name in split.other_names})
-    source, ignored = scan.source, scan.config.options.ignore
-    filters = [each.description for each in scan.filters]
-    if scan.config.options.redact:
-        filters = list(map(without_literals, filters))
+    source, filters = scan.source, [each.description for each in scan.filters]
     keys = list(scan.config.options.key_features) if len(scan.splits) < 2 else []
-    return LeftOut(
-        list(source.left_out), features, list(ignored), list(source.pooled), filters, keys
-    )
+    return LeftOut(list(source.left_out), features, ignored, list(source.pooled), filters, keys)
 
 
 def _groups(groups: ScannedGroups) -> Groups:

@@ -4,128 +4,187 @@ from __future__ import annotations
 
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import msgspec
 
-from tfx_inspect.checks.damage import DAMAGE
-from tfx_inspect.checks.grouping import Draft
-from tfx_inspect.checks.redaction import without_literals
-from tfx_inspect.checks.rules import RULE_VIOLATION
+from tfx_inspect.checks.base import Case
+from tfx_inspect.checks.common.damage import DAMAGE
+from tfx_inspect.checks.grouping import Group
+from tfx_inspect.checks.own import source_of
+from tfx_inspect.checks.run import Outcome
+from tfx_inspect.checks.selectors import Selector
+from tfx_inspect.checks.wording import WITHHELD
 from tfx_inspect.model.finding import Finding
 from tfx_inspect.options.declarations import OPTIONS, Options
+from tfx_inspect.options.own_checks import CheckSource
+from tfx_inspect.options.rules import Rule
 from tfx_inspect.profile.scan import Scan
 
 _OUTPUT = "cleaned"
-_NAMED_FEATURES = 30  # A line that would have to name more is left out.
-# These bear on one code alone.
-_OWN_OPTIONS = {"rules": RULE_VIOLATION, "spec": "spec-mismatch"}
-# A line names these, and does not spell them out.
-_UNSPELLED = ("spec", "images")
+_MOST_NAMES = 30  # A line that would have to name more selectors or paths is left out.
 
 
-def with_cleaning(scan: Scan, draft: Draft, drafts: Sequence[Draft]) -> Finding:
-    """The draft's finding, with its `options` and its line."""
-    finding = draft.finding
-    if not draft.blames and not _is_damage(finding):
+def with_cleaning(finding: Finding, scan: Scan, group: Group, outcome: Outcome) -> Finding:
+    """The finding with its `options` and its line."""
+    if not group.blames and not _is_damage(group):
         return finding
-    options = _options_for(finding.code, scan.config.options)
+    options = _options_for(group, scan.config.options)
     if scan.config.options.redact and (masked := _masked(options)) != options:
         return replace(finding, options=masked)
-    arguments = _arguments(draft, drafts, options) if _is_cleanable(scan, draft) else {}
-    line = _line(scan, arguments) if arguments else None
-    return replace(finding, clean=line, options=options)
+    arguments = _arguments(scan, group, outcome, options) if _is_cleanable(scan, group) else {}
+    return replace(finding, clean=_line(scan, arguments) if arguments else None, options=options)
 
 
-def _options_for(code: str, options: Options) -> dict[str, Any]:
+def _options_for(group: Group, options: Options) -> dict[str, Any]:
     """Those that bear on which records are blamed, and are not at their defaults."""
-    values = {
-        name: getattr(options, name)
-        for name, option in OPTIONS.items()
-        if option.about == "records" and _OWN_OPTIONS.get(name, code) == code
-        if getattr(options, name) != getattr(Options(), name)
-    }
+    own = replace(
+        options,
+        checks=(),  # A report never names code to run.
+        rules=tuple(case.cause for case in group.cases if isinstance(case.cause, Rule)),
+        spec=tuple(each for each in options.spec if each.name in group.features)
+        if group.check.code == "spec-mismatch"
+        else (),
+    )
     # Keys are sorted, since the component gets its options that way.
     encode = partial(msgspec.json.encode, order="deterministic")
-    return {name: msgspec.json.decode(encode(value)) for name, value in values.items()}
+    return {
+        name: msgspec.json.decode(encode(value))
+        for name, option in OPTIONS.items()
+        if option.about == "records" and (value := getattr(own, name)) != getattr(Options(), name)
+    }
 
 
 def _masked(options: dict[str, Any]) -> dict[str, Any]:
-    """An expression may hold a value of the data."""
+    """The options without the values of the data that they may hold."""
     masked = dict(options)
+    if options.keys() & {"where", "rules"}:
+        from tfx_inspect.query.literals import without_literals
     if "where" in options:
         masked["where"] = without_literals(options["where"])
     if "rules" in options:
         rules = options["rules"]
         masked["rules"] = [r | {"expression": without_literals(r["expression"])} for r in rules]
+    if "class_names" in options:
+        lists = options["class_names"].items()
+        masked["class_names"] = {name: WITHHELD if isinstance(v, dict) else v for name, v in lists}
     return masked
 
 
-def _is_cleanable(scan: Scan, draft: Draft) -> bool:
-    """Not if `clean` would refuse, or would see other records than the scan did."""
-    if scan.filters or scan.source.pooled or any(seen.harmless for seen in draft.observations):
+def _is_cleanable(scan: Scan, group: Group) -> bool:
+    """Not if the records are not at fault, or `clean` would refuse, or would see other data."""
+    source = scan.source
+    if scan.filters or source.pooled or group.problem.remedy == "keep":
         return False
-    if scan.source.left_out and any(split.artifacts for split in scan.source.splits.values()):
+    if source.left_out and any(split.artifacts for split in source.splits.values()):
         return False
-    if draft.finding.code == "missing-shard":  # There is nothing to drop.
+    if group.check.code == "missing-shard":  # There is nothing to drop.
         return False
-    most = Counter[str | None]()  # Each feature may blame other records.
-    for seen in draft.observations if draft.blames else ():
-        most[seen.split] += seen.hits.count
+    if scan.config.options.features is not None and group.cases[0].pairs:
+        return False  # What chance explains depends on the features that were left out.
+    most = Counter[str]()  # Each feature may blame other records.
+    for case in group.cases if group.blames else ():
+        most.update({split: hits.count for split, hits in case.hits.items()})
     limit = Options().max_share
-    return any(split.records for split in scan.splits.values()) and all(
-        most[name] <= limit * split.records for name, split in scan.splits.items()
-    )
+    return bool(scan.records) and all(most[n] <= limit * s.records for n, s in scan.splits.items())
 
 
-def _arguments(draft: Draft, drafts: Sequence[Draft], options: dict[str, Any]) -> dict[str, Any]:
+def _arguments(
+    scan: Scan, group: Group, outcome: Outcome, options: dict[str, Any]
+) -> dict[str, Any]:
     """Empty if no line of a fair length drops just these records."""
-    code, features = draft.finding.code, draft.finding.features
     given = {k: v for k, v in options.items() if k not in ("ignore", "features", "redact")}
     # Any damage stops a run, unless its code is named.
-    damage = [each.finding.code for each in drafts if _is_damage(each.finding)]
-    if code == RULE_VIOLATION:
-        rule = options["rules"][int(draft.observations[0].cause)]["expression"]
-        return ({"drop": list(dict.fromkeys(damage))} if damage else {}) | {"rules": [rule]}
-    is_alone = sum(other.finding.code == code for other in drafts) == 1
-    is_narrowed = "ignore" in options or "features" in options
-    by_feature = is_narrowed or not is_alone
-    if by_feature and len(features) > _NAMED_FEATURES:
-        return {}
-    items = [f"{code}:{name}" for name in features] if features and by_feature else [code]
-    return {"drop": list(dict.fromkeys([*items, *damage])), **given}
+    drop = [each.check.code for each in outcome.groups if _is_damage(each)]
+    if "rules" in given:
+        given["rules"] = [rule["expression"] for rule in given["rules"]]
+    elif not _is_damage(group):
+        if not (own := next(_selections(scan, group, outcome), None)):
+            return {}
+        drop = [*map(str, own), *drop]
+    if source := source_of(group.check.code, scan.config.options.checks):
+        given["checks"] = [source.path or source]
+    return ({"drop": list(dict.fromkeys(drop))} if drop else {}) | given
 
 
-def _is_damage(finding: Finding) -> bool:
-    return finding.code in DAMAGE and finding.severity == "error"
-
-
-def _line(scan: Scan, arguments: dict[str, Any]) -> str:
-    """For an artifact it is the component, for one path the command, and otherwise the library."""
-    keywords = ", ".join(f"{k}={k if k in _UNSPELLED else repr(v)}" for k, v in arguments.items())
-    if any(split.artifacts for split in scan.source.splits.values()):
-        return f"tfx_inspect.ExampleCleaner(examples, {keywords})"
-    path = scan.source.description
-    words = ["tfx-inspect", "clean", f"./{path}" if path.startswith("-") else path, "-o", _OUTPUT]
-    for split in scan.splits if scan.source.left_out else ():
-        words += ["--split", split]
-    for name, value in arguments.items():
-        if (flag := OPTIONS[name].flag) and name not in _UNSPELLED:
-            items = value if isinstance(value, list) else [value]
-            if isinstance(value, dict):
-                items = [f"{feature}={path}".removeprefix("=") for feature, path in value.items()]
-            words += (
-                [flag.name] if value is True else [w for v in items for w in (flag.name, str(v))]
+def _selections(scan: Scan, group: Group, outcome: Outcome) -> Iterator[list[Selector]]:
+    """Each list of selectors that drops the group's cases and no others, the simplest first."""
+    code, every = group.check.code, outcome.cases[group.check]
+    own = {_key(case, split) for case in group.cases for split in case.hits}
+    # `clean` looks at every feature and record, and may then meet cases that this scan did not.
+    has_seen_all = not any(r.reason for r in outcome.results if r.code == code)
+    has_all_features = scan.config.options.features is None
+    for by_split, by_problem, by_feature in product((False, True), repeat=3):
+        if not (has_seen_all or by_problem) or not (
+            has_seen_all and has_all_features or by_feature
+        ):
+            continue
+        found = {
+            Selector(
+                code, p if by_problem else None, s if by_split else None, f if by_feature else None
             )
-    is_named = scan.source.is_one_path and not arguments.keys() & set(_UNSPELLED)
-    by_feature = (v for each in arguments.values() if isinstance(each, dict) for v in each.values())
-    if (
-        is_named
-        and all(isinstance(each, str) for each in by_feature)
-        and all(map(str.isprintable, words))
-    ):
-        return shlex.join(words)
-    return f"tfx_inspect.clean(data, {_OUTPUT!r}, {keywords})"
+            for p, s, f in own
+        }
+        if len(found) <= _MOST_NAMES and own == {
+            _key(case, split)
+            for case in every
+            for split in case.hits
+            if case.blames and any(each.drops(case, split) for each in found)
+        }:
+            yield sorted(found, key=str)
+
+
+def _key(case: Case, split: str | None) -> tuple[str, str | None, str | None]:
+    return case.problem.name, split, case.feature
+
+
+def _is_damage(group: Group) -> bool:
+    return group.check.code in DAMAGE and group.severity == "error"
+
+
+def _line(scan: Scan, arguments: dict[str, Any]) -> str | None:
+    """For an artifact it is the component, for paths the command, and otherwise the library."""
+    source = scan.source
+    keywords = ", ".join(f"{name}={_python(value)}" for name, value in arguments.items())
+    if any(split.artifacts for split in source.splits.values()):
+        return f"tfx_inspect.ExampleCleaner(examples, {keywords})"
+    paths = source.opened_as if isinstance(source.opened_as, list) else []
+    splits = [word for name in scan.splits if source.left_out for word in ("--split", name)]
+    if 0 < len(paths) <= _MOST_NAMES and (flags := _flags(arguments)) is not None:
+        safe = [f"./{path}" if path.startswith("-") else path for path in paths]
+        words = ["tfx-inspect", "clean", *safe, "-o", _OUTPUT, *splits, *flags]
+        if all(map(str.isprintable, words)):
+            return shlex.join(words)
+    data: Any = source.opened_as
+    if not data or source.left_out:
+        data = {name: [file.path for file in split.files] for name, split in source.splits.items()}
+    if (sum(map(len, data.values())) if isinstance(data, dict) else len(data)) > _MOST_NAMES:
+        return None
+    data = data[0] if isinstance(data, list) and len(data) == 1 else data
+    return f"tfx_inspect.clean({data!r}, {_OUTPUT!r}, {keywords})"
+
+
+def _python(value: Any) -> str:
+    """A check of the user's goes by its function's name."""
+    if isinstance(value, list) and value and isinstance(value[0], CheckSource):
+        return f"[{value[0].function.function.__name__}]"
+    return repr(value)
+
+
+def _flags(arguments: dict[str, Any]) -> list[str] | None:
+    """None if an argument has no form as a flag."""
+    words = []
+    for name, value in arguments.items():
+        flag = OPTIONS[name].flag
+        items = [*value.values()] if isinstance(value, dict) else value
+        if not flag or (isinstance(items, list) and not all(isinstance(v, str) for v in items)):
+            return None
+        if isinstance(value, dict):
+            items = [f"{feature}={path}".removeprefix("=") for feature, path in value.items()]
+        items = items if isinstance(items, list) else [items]
+        words += [flag.name] if value is True else [w for v in items for w in (flag.name, str(v))]
+    return words

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from msgspec import UNSET, UnsetType
 
-from tfx_inspect.checks.comparison import Shift, shifts
-from tfx_inspect.checks.distributions import Numbers
+from tfx_inspect.checks.common.comparison import Shift, shifts
+from tfx_inspect.checks.common.distributions import Numbers
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.kinds.registry import is_categorical
 from tfx_inspect.model.report import Contents, Feature

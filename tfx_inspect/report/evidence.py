@@ -10,12 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from tfx_inspect.engine.fetch import Locator
 from tfx_inspect.kinds.charts import bin_of_each
 from tfx_inspect.model.report import Feature
 from tfx_inspect.model.rows import Reason
 from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.classes import label_classes
+from tfx_inspect.profile.classes import FEW_CLASSES
 from tfx_inspect.profile.landmarks import MAX_LANDMARK_FEATURES, Landmark
 from tfx_inspect.profile.scan import RecordKey, Scan
 from tfx_inspect.records.batch import Batch
@@ -32,18 +31,6 @@ _SURELY = 8  # A sample that should hold so many of something hardly ever lacks 
 _MOST, _CELLS, _FEWEST = 500, 12_000, 24
 # A record that the pass did not keep is fetched only where reading again costs nothing.
 _FETCHED_UP_TO_BYTES = 64 << 20
-
-
-def fetched_records(scan: Scan, keys: Iterable[RecordKey]) -> dict[RecordKey, StoredRecord]:
-    by_split: dict[str, set[int]] = defaultdict(set)
-    for split, identifier in keys:
-        by_split[split].add(identifier)
-    records: dict[RecordKey, StoredRecord] = {}
-    for split, ids in by_split.items():
-        locator, kept = Locator(split, scan.logs[split]), scan.splits[split].landmarks.records()
-        records |= {(split, id_): kept[id_].stored(locator) for id_ in ids & kept.keys()}
-        records |= {(split, id_): record for id_, record in locator.fetch(ids - kept.keys())}
-    return records
 
 
 class Extras:
@@ -91,10 +78,11 @@ class Extras:
                     self.reasons.setdefault(key, reason)
 
     def _rare_classes(self) -> Iterator[RecordKey]:
-        for split, profile in self._scan.label.splits.items() if self._scan.label else ():
-            sampled = len(self._scan.splits[split].sample.items)
-            for hits in reversed((label_classes(profile, limit=50) or {}).values()):
-                if hits.count * sampled < 2 * profile.present.count:
+        scan = self._scan
+        for split, classes in scan.classes.splits.items() if scan.classes else ():
+            sampled, records = len(scan.splits[split].sample.items), scan.splits[split].records
+            for hits in reversed(classes.values()) if len(classes) <= FEW_CLASSES else ():
+                if hits.count * sampled < 2 * records:
                     yield split, hits.ids[0]
 
     def _extremes(self) -> Iterator[tuple[float, RecordKey]]:

@@ -53,7 +53,9 @@ def _class_names(feature: FeatureAcrossSplits) -> dict[str, str]:
     if listed is None or (points := feature.points) is None:
         return {}
     commonest = points.values[np.argsort(-points.weights, kind="stable")[:_NAMED_CLASSES]]
-    return {str(id_): name for id_ in sorted(commonest.tolist()) if (name := listed.names.get(id_))}
+    return {
+        str(id_): name for id_ in sorted(commonest.tolist()) if (name := listed.shown_name(id_))
+    }
 
 
 def stored_kind(kinds: Collection[ValueKind]) -> Any:

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from msgspec import UNSET
 
-from tfx_inspect.checks.rules import RULE_VIOLATION
-from tfx_inspect.checks.run import IGNORED, is_ignored
-from tfx_inspect.errors import unknown_name
+from tfx_inspect.checks.registry import selectors, validate_codes
+from tfx_inspect.checks.run import IGNORED
+from tfx_inspect.checks.selectors import Selector
+from tfx_inspect.errors import suggestion, unknown_name, warn
 from tfx_inspect.model.finding import SEVERITIES, CheckResult, Finding
 from tfx_inspect.model.report import Contents, LeftOut
 from tfx_inspect.options.declarations import OPTIONS, Options
@@ -25,11 +26,15 @@ def narrowed(contents: Contents, options: Options, only_splits: Sequence[str] = 
     splits = _chosen("split", only_splits, all_splits)
     all_features = list(dict.fromkeys(feature.name for feature in contents.features))
     features = _chosen("feature", options.features or (), all_features)
+    own = [check.code for check in contents.checks]
+    validate_codes(options, own)
+    ignores = selectors(options, options.ignore, own)
+    ignored, unmatched = matched_ignores(options, all_features, all_splits, own)
     before = contents.left_out or LeftOut()
     left_out = LeftOut(
         [*before.splits, *(name for name in all_splits if name not in splits)],
         [*before.features, *(name for name in all_features if name not in features)],
-        list(dict.fromkeys([*before.findings, *options.ignore])),
+        list(dict.fromkeys([*before.findings, *ignored])),
         before.pooled,
         before.filters,
         before.keys,
@@ -41,11 +46,12 @@ def narrowed(contents: Contents, options: Options, only_splits: Sequence[str] = 
 
     def is_wanted(finding: Finding) -> bool:
         about: list[str | None] = [*finding.features] or [finding.feature]
+        silencing = [each for each in ignores if each.code == finding.code]
         if finding.split is not None and only_splits and finding.split not in splits:
             return False
         return any(
             (name is None or not options.features or name in features)
-            and not is_ignored(options.ignore, finding.code, name)
+            and not any(each.takes(finding.problem, finding.split, name) for each in silencing)
             for name in about
         )
 
@@ -72,18 +78,43 @@ def narrowed(contents: Contents, options: Options, only_splits: Sequence[str] = 
             if row.address.split in splits
         ],
         findings=findings,
-        checks=[_narrowed_check(check, findings, options) for check in contents.checks],
+        checks=[_narrowed_check(check, findings, ignores) for check in contents.checks],
+        notes=[*contents.notes, *unmatched],
         label=contents.label if contents.label in features else None,
         left_out=left_out or UNSET,
         groups=groups,
     )
 
 
-def _narrowed_check(check: CheckResult, findings: list[Finding], options: Options) -> CheckResult:
-    if is_ignored(options.ignore, check.code):
+def matched_ignores(
+    options: Options, features: Sequence[str], splits: Sequence[str], more_codes: Sequence[str] = ()
+) -> tuple[list[str], list[str]]:
+    """The items of `ignore` that name something in the data, and a note on each that does not.
+
+    That is no error, since one config file may serve several datasets. It is a warning.
+    """
+    matched, notes = [], []
+    for each in selectors(options, options.ignore, more_codes):
+        parts = ("feature", each.feature, features), ("split", each.split, splits)
+        lacks = [
+            f"the data has no {what} {name!r}.{suggestion(name, known)}"
+            for what, name, known in parts
+            if name is not None and name not in known
+        ]
+        matched += [] if lacks else [str(each)]
+        notes += [f"Ignoring {each} matched nothing: {lacks[0]}"] if lacks else []
+    for note in notes:
+        warn(note)
+    return matched, notes
+
+
+def _narrowed_check(
+    check: CheckResult, findings: list[Finding], ignores: list[Selector]
+) -> CheckResult:
+    if Selector(check.code) in ignores:
         return CheckResult(check.code, "skipped", check.about, IGNORED)
     if check.status == "found" and all(finding.code != check.code for finding in findings):
-        return replace(check, status="passed")
+        return replace(check, status="partial" if check.notable else "passed")
     return check
 
 
@@ -117,7 +148,7 @@ def options_needing_a_scan(contents: Contents, options: Options, given: Iterable
     )
     # A rule's own severity comes first, and a finding does not say whose it has.
     rules = (rule for finding in contents.findings for rule in finding.options.get("rules", ()))
-    is_met["severity"] = RULE_VIOLATION not in options.severity or not any(
+    is_met["severity"] = "rule-violation" not in options.severity or not any(
         rule.get("severity") for rule in rules
     )
     return [n for n in given if (OPTIONS[n].changes_scan or n == "severity") and not is_met[n]]

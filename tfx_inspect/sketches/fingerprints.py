@@ -80,14 +80,18 @@ class Fingerprints:
         ids = self._folded.ids or _first_pairs(self._runs, repeated)
         return Matches(RecordHits(min(count, max(self.total - 1, 0)), ids), self.halvings > 0)
 
-    def all_duplicates(self) -> np.ndarray:
-        """The id of every extra copy. There must have been no more than `limit` records."""
-        hashes, ids = self._having(_repeated(self._runs))
+    def all_duplicates(self, but_for: np.ndarray | None = None) -> np.ndarray:
+        """The id of every extra copy, as if the records `but_for` were not there.
+
+        There must have been no more than `limit` records.
+        """
+        hashes, ids = self._having(_repeated(self._runs), but_for)
         return np.delete(ids, kernels.group_keys(hashes)[1])
 
-    def all_also_in(self, other: Fingerprints) -> np.ndarray:
-        """As `all_duplicates`, for the records whose hash `other` has too."""
-        return self._having(_sorted(other._runs))[1]
+    def all_also_in(self, other: Fingerprints, but_for: np.ndarray | None = None) -> np.ndarray:
+        """The id of every record whose hash `other` has too, outside its records `but_for`."""
+        hashes, ids = self._having(_sorted(other._runs))
+        return ids[np.isin(hashes, other._having(np.sort(hashes), but_for)[0])]
 
     def multiplicities(self) -> dict[int, int]:
         """How many of the kept hashes occur once, twice and so on."""
@@ -135,7 +139,9 @@ class Fingerprints:
             )
         return {id_: firsts[hashes[id_]] for id_ in ids if hashes.get(id_) in firsts}
 
-    def _having(self, ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _having(
+        self, ordered: np.ndarray, but_for: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The hashes and ids of the records with one of these hashes, in reading order."""
         assert self._kept == self.total
         hashes, ids = [np.empty(0, np.uint64)], [np.empty(0, np.int64)]
@@ -143,7 +149,9 @@ class Fingerprints:
             positions = np.flatnonzero(_among(run.hashes, ordered))
             hashes.append(run.hashes[positions])
             ids.append(run.ids_at(positions))
-        return np.concatenate(hashes), np.concatenate(ids)
+        found = np.concatenate(ids)
+        kept = slice(None) if but_for is None else ~np.isin(found, but_for)
+        return np.concatenate(hashes)[kept], found[kept]
 
     def _extend(self, runs: list[_Run], halvings: int = 0) -> None:
         if self.halvings:

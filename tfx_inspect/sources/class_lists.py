@@ -27,6 +27,10 @@ class ClassList:
     names: Mapping[int, str]
     other_names: Mapping[int, str] = field(default_factory=dict)
     by_line: bool = False  # The ids are line numbers, which some count from 1.
+    redacted: bool = False  # The names are for the checks alone.
+
+    def shown_name(self, id_: int) -> str:
+        return "" if self.redacted else self.names.get(id_, "")
 
     def text(self, value: object) -> str:
         """Such as `3 (cat)`, for an id or its printed form. Any other value stays as it is."""
@@ -40,7 +44,7 @@ class ClassList:
 
     @cached_property
     def _by_text(self) -> dict[str, str]:
-        return {str(id_): name for id_, name in self.names.items()}
+        return {str(id_): self.shown_name(id_) for id_ in self.names}
 
     @cached_property
     def _ids(self) -> dict[str, set[int]]:

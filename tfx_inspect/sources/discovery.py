@@ -61,7 +61,7 @@ def discover(paths: Sequence[str]) -> Source:
     if named:
         sources.append(replace(_listed(named, faults), passed_over=tuple(passed)))
     description = paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1:,} more"
-    return replace(joined(description, sources), is_one_path=len(paths) == 1)
+    return replace(joined(description, sources), opened_as=list(paths))
 
 
 def is_companion(name: str) -> bool:

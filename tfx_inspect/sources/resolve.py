@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from tfx_inspect.errors import InspectError
@@ -48,7 +49,11 @@ def _named_splits(sources: Mapping[Any, Any], component: str | None) -> Source:
             "{'train': 'a.tfrecord', 'eval': 'b.tfrecord'}."
         )
     found = [resolve(value, component).as_one_split(name) for name, value in sources.items()]
-    return joined(_described(found), found)
+    paths = {
+        n: s.opened_as for n, s in zip(sources, found, strict=True) if isinstance(s.opened_as, list)
+    }
+    opened_as = paths if len(paths) == len(found) else None
+    return replace(joined(_described(found), found), opened_as=opened_as)
 
 
 def _described(sources: list[Source]) -> str:

@@ -51,13 +51,18 @@ class Source:
     strays: tuple[Fault, ...] = ()
     left_out: tuple[str, ...] = ()
     pooled: tuple[str, ...] = ()
-    is_one_path: bool = False  # Opening `description` gives these splits again.
+    # The paths that open these splits again, as a list or by split. None if it was no paths.
+    opened_as: list[str] | dict[str, list[str]] | None = None
     sample: str = ""  # If it is only a sample of other data, the words that say so.
     passed_over: tuple[DataFile, ...] = ()  # Companions that the folders or patterns also took in.
 
     @property
     def files(self) -> list[DataFile]:
         return [file for split in self.splits.values() for file in split.files]
+
+    @property
+    def is_one_path(self) -> bool:
+        return self.opened_as == [self.description]
 
     def only(self, names: Iterable[str]) -> Source:
         """The named splits. Unless one is called so, "all" stands for every split, as one.

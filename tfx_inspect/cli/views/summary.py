@@ -19,7 +19,7 @@ from tfx_inspect.util.printing import counted
 _FINDINGS, _ERRORS_IN_FULL = 5, 2
 _FEWEST_FEATURES = 8
 _PROMPT_LINES = 2
-_STATUS_STYLES = {"found": "warning", "passed": "good", "skipped": "faint"}
+_STATUS_STYLES = {"found": "warning", "partial": "caution", "passed": "good", "skipped": "faint"}
 
 
 def heading(contents: Contents, title: str | None = None) -> list[str]:

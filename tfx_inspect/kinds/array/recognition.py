@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.kinds.array.checks import CHECKS
 from tfx_inspect.kinds.array.kind import EmbeddingLists, Embeddings, ShapedLists, Tensors
 from tfx_inspect.kinds.base import FeatureKind
 from tfx_inspect.kinds.image.dtypes import likely_dtype, narrow_dtype, plausible_dtype
@@ -61,7 +60,6 @@ class Arrays(FeatureKind):
     """No feature has this kind itself. It picks among the kinds of array."""
 
     role = "tensor"
-    checks = CHECKS
 
     @classmethod
     def recognise(cls, presample: Presample, options: Options) -> dict[str, FeatureKind]:

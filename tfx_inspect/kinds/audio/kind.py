@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tfx_inspect.errors import InspectError, warn
-from tfx_inspect.kinds.audio.checks import CHECKS
 from tfx_inspect.kinds.audio.clips import clip_of
 from tfx_inspect.kinds.audio.files import (
     MAX_SAMPLES,
@@ -36,7 +35,7 @@ from tfx_inspect.kinds.examined import (
     ExaminedKind,
     ExaminedProfile,
     binned,
-    trait_cases,
+    trait_hits,
     values_in,
 )
 from tfx_inspect.kinds.figures import range_text
@@ -74,7 +73,6 @@ class Audio(ExaminedKind):
     """Files in some `formats`, or else a `waveform`."""
 
     role = "audio"
-    checks = CHECKS
     is_media = True
     identity_bytes = 1
     measure = "seconds"
@@ -112,9 +110,7 @@ class Audio(ExaminedKind):
         return "" if self.waveform or self.suits_tensorflow else _READ_AUDIO
 
     def settled(self, feature: FeatureAcrossSplits) -> Audio:
-        plain = set(trait_cases(feature, "format")) == {"WAV"} and not trait_cases(
-            feature, "refused"
-        )
+        plain = set(trait_hits(feature, "format")) == {"WAV"} and not trait_hits(feature, "refused")
         return replace(self, suits_tensorflow=plain)
 
     def describe(self) -> str:

@@ -12,12 +12,11 @@ import numpy as np
 from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.kinds.base import CellContext, FeatureKind
 from tfx_inspect.kinds.charts import Charted, class_chart
-from tfx_inspect.kinds.classes.checks import CHECKS
 from tfx_inspect.kinds.examined import Examination, ExaminedKind
 from tfx_inspect.kinds.plain import Category, Number
 from tfx_inspect.model.rows import Cell
 from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.label import DETECTION_IDS, obvious_label
+from tfx_inspect.profile.label import DETECTION_IDS, class_features, obvious_label
 from tfx_inspect.profile.presample import Presample
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.example import Example
@@ -37,8 +36,6 @@ _SHOWN = 8
 class ClassIds(ExaminedKind, Number):
     """Class ids that a list names. `guess` says what was assumed about it, if anything was."""
 
-    checks = CHECKS
-
     classes: ClassList
     guess: str = ""
 
@@ -47,7 +44,8 @@ class ClassIds(ExaminedKind, Number):
         kinds: dict[str, FeatureKind] = {}
         for name, classes, is_given in _lists(presample, options):
             values = _values(presample, name)
-            kind = _fitted(classes, values)
+            is_redacted = _is_redacted(name, classes, presample, options)
+            kind = _fitted(replace(classes, redacted=is_redacted), values)
             if is_given or 2 * _named(kind, values) >= len(values) > 0:
                 kinds.setdefault(name, kind)
             elif values:
@@ -90,7 +88,7 @@ class ClassIds(ExaminedKind, Number):
         return texts[0] if len(ids) == 1 else f"[{', '.join(texts)}{more}]"
 
     def cell(self, cell: Cell, context: CellContext) -> Cell:
-        names = [self.classes.names.get(id_, "") for id_ in context.items[: len(cell.values)]]
+        names = [self.classes.shown_name(id_) for id_ in context.items[: len(cell.values)]]
         return replace(cell, names=[clipped(name, 60) for name in names]) if any(names) else cell
 
 
@@ -106,6 +104,17 @@ class ClassTexts(Category):
 
     def fits(self, mostly_numbers: bool) -> bool:
         return not mostly_numbers
+
+
+def _is_redacted(name: str, classes: ClassList, presample: Presample, options: Options) -> bool:
+    """Whether a feature that is redacted holds the list's ids or names, or is named as if it did."""
+    if not options.redact:
+        return False
+    pairs = class_features(presample.shapes, options.label or obvious_label(presample.shapes))
+    holders = [
+        each for each, values in presample.strings.items() if any(map(classes.has_name, values))
+    ]
+    return any(map(options.hides, (name, *holders, *(p.names for p in pairs if p.ids == name))))
 
 
 def _fitted(classes: ClassList, values: list[Any]) -> ClassIds | ClassTexts:

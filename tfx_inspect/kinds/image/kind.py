@@ -15,12 +15,10 @@ from tfx_inspect.kinds.base import CellContext, FeatureKind
 from tfx_inspect.kinds.charts import Charted, number_chart
 from tfx_inspect.kinds.examined import ExaminedProfile
 from tfx_inspect.kinds.figures import spread_of
-from tfx_inspect.kinds.image import mask_checks, odd_checks
 from tfx_inspect.kinds.image.annotations import Annotations, find_annotations
 from tfx_inspect.kinds.image.box_faults import BoxProfile
 from tfx_inspect.kinds.image.boxes import Boxes, find_boxes
 from tfx_inspect.kinds.image.cells import with_pictures
-from tfx_inspect.kinds.image.checks import CHECKS
 from tfx_inspect.kinds.image.inference import infer_layouts
 from tfx_inspect.kinds.image.layout import DTYPES, Layout
 from tfx_inspect.kinds.image.profile import ImageProfile, ImageReader, widths_of
@@ -47,7 +45,6 @@ class Images(Tensors):
     """Image files or pixels, with the features that describe them."""
 
     role = "image"
-    checks = (*CHECKS, *mask_checks.CHECKS, *odd_checks.CHECKS)
     identity_bytes = 1
 
     annotations: Annotations
@@ -105,10 +102,10 @@ class Images(Tensors):
         return replace(self, layout=replace(self.layout, shape=shape, formats=formats))
 
     def accumulator(self, name: str, config: ScanConfig) -> ImageProfile:  # type: ignore[override]
-        reader = ImageReader(name, self.layout, self.annotations, config.thorough)
+        reader = ImageReader(name, self.layout, self.annotations, config.decodes_all)
         has_floats = "float" in self.layout.dtype and self.layout.storage in ("raw", "tensor")
         floats = ExaminedProfile(self, name) if has_floats else None
-        return ImageProfile(reader, name in config.identities.content, floats)
+        return ImageProfile(reader, config.thorough and config.wants_likenesses(name), floats)
 
     def measured(self, name: str, batch: Batch) -> Measured:
         return widths_of(Readings(batch, name, self.layout, self.annotations))

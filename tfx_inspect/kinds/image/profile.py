@@ -68,7 +68,7 @@ class ImageProfile(KindAccumulator):
     def __init__(
         self, reader: ImageReader, compared: bool = False, floats: ExaminedProfile | None = None
     ) -> None:
-        """Near-copies are looked for if the feature is `compared`, and all is decoded.
+        """Near-copies are looked for if the feature is `compared`.
 
         `floats` looks for NaN among pixels that are floats in bytes.
         """
@@ -80,7 +80,7 @@ class ImageProfile(KindAccumulator):
         self.widths, self.heights, self.sizes = NumberProfile(), NumberProfile(), NumberProfile()
         self.forms: dict[ImageTrait, Tally[Form]] = {trait: Tally() for trait in TRAITS}
         self.faults, self.masks, self.box_sizes = FaultLog(), MaskProfile(), BoxSizes()
-        is_compared = compared and reader.thorough and not reader.annotations.is_mask
+        is_compared = compared and not reader.annotations.is_mask
         self._similar = SimilarPictures() if is_compared else None
 
     @property

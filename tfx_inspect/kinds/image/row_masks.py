@@ -11,9 +11,11 @@ import numpy as np
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.kinds.image.box_faults import check_boxes
 from tfx_inspect.kinds.image.boxes import Boxes
+from tfx_inspect.kinds.image.contents import PixelContents
 from tfx_inspect.kinds.image.faults import NEEDS_PIXELS, BatchFaults, ImageFault
 from tfx_inspect.kinds.image.mask_values import Highest, highest_of
 from tfx_inspect.kinds.image.profile import ImageReader
+from tfx_inspect.kinds.image.readings import Readings
 from tfx_inspect.kinds.image.traits import Form, ImageTrait, forms_of
 from tfx_inspect.records.batch import Batch
 
@@ -47,8 +49,13 @@ def _marked(rows: Callable[[Batch], np.ndarray], batch: Batch) -> np.ndarray:
     return np.bincount(rows(batch), minlength=len(batch)) > 0
 
 
+def _read(reader: ImageReader, batch: Batch) -> tuple[Readings, PixelContents]:
+    """The masks of one feature share the work."""
+    return batch.shared(("images", reader.name, reader.thorough), lambda: reader.read(batch))
+
+
 def _faulty(reader: ImageReader, fault: ImageFault, batch: Batch) -> np.ndarray:
-    readings, _ = reader.read(batch)
+    readings, _ = _read(reader, batch)
     if reader.annotations.boxes is not None:
         check_boxes(batch, reader.annotations.boxes, readings.sides(), readings.faults)
     return readings.faults.rows(fault)
@@ -63,11 +70,11 @@ def _with_faulty_boxes(boxes: Boxes, fault: ImageFault, batch: Batch) -> np.ndar
 def _of_form(
     reader: ImageReader, trait: ImageTrait, forms: Collection[Form], among: bool, batch: Batch
 ) -> np.ndarray:
-    readings, contents = reader.read(batch)
+    readings, contents = _read(reader, batch)
     own = forms_of(trait, readings.lines, contents.frames).tolist()
     return readings.lines.row[np.array([(tuple(form) in forms) == among for form in own], bool)]
 
 
 def _by_highest(reader: ImageReader, wanted: Callable[[Highest], bool], batch: Batch) -> np.ndarray:
-    highest = {row: highest_of(masks) for row, masks in reader.read(batch)[1].masks.items()}
+    highest = {row: highest_of(masks) for row, masks in _read(reader, batch)[1].masks.items()}
     return np.array([row for row, found in highest.items() if found and wanted(found)], np.int64)

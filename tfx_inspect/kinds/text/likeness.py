@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tfx_inspect.kinds.text.marks import mark_hashes
 from tfx_inspect.kinds.text.tokens import TokenCounts
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.columns import Column, offsets_of
+from tfx_inspect.records.columns import Column, Strings, offsets_of
 from tfx_inspect.sketches.keyed import Keyed
 from tfx_inspect.sketches.likeness import Likenesses
 from tfx_inspect.sketches.sample import mixed
@@ -37,21 +38,25 @@ class TokenHashes:
         self.tokens = kernels.look_up(hashes, counted.sequence)
         self.offsets = offsets_of(counted.per_string)[bounds]
         self.sizes = np.diff(column.values.offsets[bounds])
+        self.marks = mark_hashes(Strings(column.values.data, column.values.offsets[bounds]))
 
 
 class SameTokens(Likenesses):
-    """Texts by a hash of their lower-case tokens."""
+    """Texts by a hash of their lower-case tokens and their marks."""
 
     how = "but for case, spacing or punctuation"
 
     def add_texts(self, texts: TokenHashes) -> None:
         kept = (np.diff(texts.offsets) >= _MIN_TOKENS) & (texts.sizes >= MIN_BYTES)
-        keys = kernels.hash_runs(texts.tokens, texts.offsets)
+        keys = kernels.hash_runs(texts.tokens, texts.offsets) ^ texts.marks
         self.add(texts.ids[kept], keys[kept], texts.tags[kept])
 
 
 class SimilarTokens(Likenesses):
-    """Texts by a MinHash of their pairs of tokens. Similarity is then the Jaccard index."""
+    """Texts by a MinHash of their pairs of tokens. Similarity is then the Jaccard index.
+
+    Texts whose marks differ are never alike.
+    """
 
     how = "but for a small edit"
     copy_from, relative_from, max_copies = 0.7, 0.35, 4
@@ -68,7 +73,7 @@ class SimilarTokens(Likenesses):
         # Each text's pairs end before its last token. What lies between two texts is dropped.
         bounds = np.c_[texts.offsets[:-1], texts.offsets[1:] - 1][kept].ravel()
         least = np.stack([np.minimum.reduceat(pairs * m, bounds)[::2] for m in _MULTIPLIERS], 1)
-        hashes = mixed(least.astype(np.uint64))
+        hashes = mixed(least.astype(np.uint64) ^ texts.marks[kept, None])
         self.add(texts.ids[kept], hashes[:, 0].copy(), texts.tags[kept], hashes.astype(np.uint8))
 
     def bands(self, table: Keyed) -> Iterator[np.ndarray]:

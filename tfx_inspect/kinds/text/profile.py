@@ -47,7 +47,7 @@ class TextAccumulator(KindAccumulator):
         self._name = name
         self.profiles = {key: TextProfile(ValueCounter(config.capacity)) for key in (False, True)}
         self._sketches: list[SameTokens | SimilarTokens] = []
-        if name in config.identities.content:
+        if config.wants_likenesses(name):
             self._sketches = [SameTokens(), SimilarTokens()] if config.thorough else [SameTokens()]
 
     def add(self, batch: Batch) -> None:

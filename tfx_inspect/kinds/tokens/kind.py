@@ -12,7 +12,6 @@ from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.kinds.base import CellContext
 from tfx_inspect.kinds.examined import Examination, ExaminedKind, ExaminedProfile, binned
 from tfx_inspect.kinds.figures import range_text
-from tfx_inspect.kinds.tokens.checks import CHECKS
 from tfx_inspect.kinds.tokens.padding import IGNORE_INDEX, Padding, find_padding
 from tfx_inspect.kinds.tokens.recognition import token_evidence
 from tfx_inspect.kinds.tokens.sources import Pieces, found_vocabulary, knows, stored_pieces
@@ -37,7 +36,6 @@ class Tokens(ExaminedKind):
     """`vocabulary` is a path. Workers need only its `size`, and the id of its `unknown` token."""
 
     role = "tokens"
-    checks = CHECKS
     can_be_label = False
     measure = "tokens"
 

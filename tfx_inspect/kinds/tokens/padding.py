@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfx_inspect.checks.label import IGNORE_INDEX
 from tfx_inspect.records.columns import Column, offsets_of
 from tfx_inspect.records.example import Example
 from tfx_inspect.util.names import words_in
 
+IGNORE_INDEX = -100  # PyTorch's mark for a token that has no label.
 _MASK_WORDS = {"mask", "masks", "padding", "paddings"}
 # These mask something other than padding.
 _OTHER_MASKS = {"loss", "special", "label", "labels", "lm", "mlm", "p", "head", "global", "word"}

@@ -1,7 +1,7 @@
 // The Checks tab: every finding with its records, the damage in the files, and how each check went.
 
 const FAULTS_AT_ONCE = 50;
-const STATUSES = ["found", "passed", "skipped"];
+const STATUSES = ["found", "partial", "passed", "skipped"];
 
 function findingNote(finding) {
   const attributes = { "data-level": finding.severity };

@@ -1,0 +1,1 @@
+"""The checks, one module each. `checks/registry.py` lists them."""

@@ -1,0 +1,175 @@
+"""Labels far from the class ids.
+
+Why it hurts: A sparse loss fails on such a label on a CPU, and is NaN on a GPU.
+
+Example: 498 labels run from 0 to 9, one is 255, and one is -1.
+
+Remedy: Drop those records, which is safe where the value stands for an unknown class, or give them
+an id in the run.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped, uncounted
+from tfx_inspect.checks.common.masks import among_numbers
+from tfx_inspect.checks.common.scopes import combined_scope, with_classes
+from tfx_inspect.checks.common.traits import measured_range, trait_case
+from tfx_inspect.engine.selection import Filter
+from tfx_inspect.kinds.tokens.padding import IGNORE_INDEX
+from tfx_inspect.model.finding import Severity
+from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.classes import ClassCounts, Classes
+from tfx_inspect.profile.config import Extra
+from tfx_inspect.profile.one_hot import all_zeros
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.records.batch import Batch
+from tfx_inspect.sources.split_names import training_split
+
+# Labels outside the run of class ids are a mistake up to this share. More are a class of their own.
+_FEW = 0.05
+_MARKER_GAP = 50  # But one or two values that lie so far out, as 99 or 255 do, never are.
+_MIN_IN_RANGE = 20
+
+_RUN = "The label {feature} runs from {first} to {last}"
+STRAY = Problem(
+    "stray",
+    "warning",
+    "A few labels are negative or far from the run of ids, or up to half have a value such as 255.",
+    _RUN + ", but is {odd} in {some}.",
+    "A sparse loss fails on such a label on a CPU, and is NaN on a GPU. It probably stands for an "
+    "unknown class: drop those records, or give them an id in the run.",
+)
+UNLISTED = Problem(
+    "unlisted",
+    "warning",
+    "An id is not among the class names.",
+    "{feature} is {odd} in {some}, which {origin} lacks: it has {ids} ids, from {first} to {last}.",
+    "A model with an output for each listed class fails on such a label. Correct the list, or drop "
+    "those records.",
+)
+NO_CLASS = Problem(
+    "no-class",
+    "warning",
+    "A one-hot label is all zeros.",
+    "The label {feature} is one-hot, but all zeros in {some}.",
+    "A softmax loss learns nothing from them. tf.one_hot gives zeros for an id that is negative or "
+    "not below its depth, as when ids start at 1. Unless they stand for a class of their own, "
+    "correct or drop them.",
+)
+UNLABELLED = Problem(
+    "unlabelled",
+    "info",
+    "A split is all -1. For training, that is a warning.",
+    _RUN + ", but is -1 in all of {split}.",
+    "That marks a split with no labels. Compute no metric on it.",
+    "none",
+)
+
+
+def find(scan: Scan) -> Iterator[Case]:
+    if _with_class_ids(scan).applies and (label := scan.label) and (classes := scan.classes):
+        yield from _no_class(label, classes) if label.is_one_hot else _strays(scan, label, classes)
+    yield from (case for feature in _listed(scan) for case in _unlisted(feature))
+
+
+def _strays(scan: Scan, label: FeatureAcrossSplits, classes: Classes) -> Iterator[Case]:
+    unlabelled = [split for split, own in classes.splits.items() if set(own) == {-1}]
+    labelled = [split for split in classes.splits if split not in unlabelled]
+    counts = Counter[int]()
+    for split in labelled:
+        counts.update({int(value): hits.count for value, hits in classes.splits[split].items()})
+    if label.is_list:
+        counts.pop(IGNORE_INDEX, None)
+    if (run := _run_of_ids(counts, label.is_list)) is None:
+        return
+    odd = [value for value, _ in counts.most_common() if value not in run]
+    if label.role.class_list:  # Then the list says which of the others are ids.
+        odd = [value for value in odd if value < 0]
+    ends = {"first": run.start, "last": run[-1]}
+    hits = {split: label.splits[split].present for split in unlabelled}
+    severity: Severity | None = "warning" if scan.training in unlabelled else None
+    yield Case(UNLABELLED, label.name, hits, values=ends, severity=severity)
+    if odd:
+        mask = among_numbers(label.name, odd)
+        yield Case(STRAY, label.name, uncounted(labelled), mask, values=ends | {"odd": odd})
+
+
+def _no_class(label: FeatureAcrossSplits, classes: Classes) -> Iterator[Case]:
+    """A split that is all zeros has no labels, which only training must not."""
+    if classes.totals.total() < sum(profile.present.count for profile in label.splits.values()):
+        splits = [
+            split for split in label.splits if split in classes.splits or training_split([split])
+        ]
+        mask = Filter(partial(_has_only_zeros, label.name), features=[label.name])
+        yield Case(NO_CLASS, label.name, uncounted(splits), mask)
+
+
+def _unlisted(feature: FeatureAcrossSplits) -> Iterator[Case]:
+    if (listed := feature.role.class_list) and (ends := measured_range(feature, "unnamed")):
+        odd, ids = ends[0] if ends[0] == ends[1] else f"from {ends[0]} to {ends[1]}", listed.names
+        figures = {"origin": listed.origin, "ids": len(ids)}
+        values = {"odd": odd, "first": min(ids), "last": max(ids)}
+        yield trait_case(UNLISTED, feature, ("unnamed", None), figures=figures, values=values)
+
+
+def _run_of_ids(counts: dict[int, int], is_list: bool) -> range | None:
+    """The class ids, if the values are such a run with a few exceptions at most.
+
+    The tail of a count thins out by degrees. So a gap ends the run only if it is longer than the
+    run itself, or if the id before it is as common as the others.
+    """
+    values = sorted(value for value in counts if value >= 0)
+    if len(values) < 2 or values[0] > 1:
+        return None
+    end, inside = 1, counts[values[0]]
+    while end < len(values):
+        last, gap = values[end - 1], values[end] - values[end - 1] - 1
+        is_common = counts[last] >= max(_MIN_IN_RANGE, inside / end / 4)
+        is_far = gap >= 2 if is_common else gap > max(10, 2 * last) and end >= 2
+        is_marker = len(values) - end <= 2 <= end and gap > max(_MARKER_GAP, 5 * last)
+        beyond = sum(counts[value] for value in values[end:]) if is_far else 0
+        if is_far and beyond <= max(1, inside if is_marker else _FEW * inside):
+            break
+        inside, end = inside + counts[values[end]], end + 1
+    if inside < _MIN_IN_RANGE or not 2 <= end >= values[end - 1] / 2:
+        return None
+    negative = [count for value, count in counts.items() if value < 0]
+    is_few = sum(negative) <= max(1, _FEW * inside) and 3 * sum(negative) <= counts[values[0]]
+    # Beside three ids or more, one negative value is no class, however common. But it pads lists.
+    is_marker = len(negative) == 1 and end >= 3 and not is_list
+    if negative and not is_few and not is_marker:
+        return None
+    return range(values[0], values[end - 1] + 1)
+
+
+def _has_only_zeros(name: str, batch: Batch) -> np.ndarray:
+    mask = np.zeros(len(batch), bool)
+    for column in batch.columns_for((name, False)):
+        if column.kind in ("int", "float"):
+            mask[column.rows[all_zeros(column)]] = True
+    return mask
+
+
+def _listed(scan: Scan) -> list[FeatureAcrossSplits]:
+    """The features of ids whose classes a list names."""
+    names = {name for name, kind in scan.config.kinds.items() if kind.class_list}
+    return [each for each in scan.with_roles("number") if each.name in names] if names else []
+
+
+def _with_class_ids(scan: Scan) -> Scope:
+    is_text = scan.label and scan.label.strings()
+    return combined_scope(with_classes(scan), skipped("The label is text.") if is_text else Scope())
+
+
+def scope(scan: Scan) -> Scope:
+    return Scope() if _listed(scan) else _with_class_ids(scan)
+
+
+_PROBLEMS = (STRAY, UNLISTED, NO_CLASS, UNLABELLED)
+CHECK = Check("label-out-of-range", __doc__, _PROBLEMS, find, (ClassCounts, Extra.KINDS), scope)

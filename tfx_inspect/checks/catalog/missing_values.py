@@ -1,0 +1,195 @@
+"""Features with gaps.
+
+Why it hurts: A `FixedLenFeature` fails on a gap, and a record with no label cannot be trained on.
+Gaps in other features are usual in tf.Example, so they are a note at any share. Give a `spec`, a
+schema or a baseline to say that a value is expected.
+
+Example: 100 of 1,000 training records have no `label`.
+
+Remedy: Parse with `VarLenFeature`, and fill the gaps in Transform. Dropping is safe only for records
+with no label: the others are sound, and gaps are seldom at random. An empty list counts as a gap
+only in a feature of single values.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from tfx_inspect.checks.base import Case, Check, Problem
+from tfx_inspect.checks.common.masks import among_strings, lacking
+from tfx_inspect.profile.across import FeatureAcrossSplits, total
+from tfx_inspect.profile.feature import FeatureProfile
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.sketches.hits import RecordHits, combined
+from tfx_inspect.sources.split_names import training_split
+from tfx_inspect.util.names import PER_OBJECT_WORDS
+
+_ENOUGH_RECORDS = 10
+
+_GAPS, _NEVER = "{feature} has no value in {some}.", "{feature} never has a value."
+_WHOLE_SPLIT = "{feature} has no value in all of {split}."
+NO_FEATURES = Problem(
+    "no-features",
+    "error",
+    "A split's records have no features at all.",
+    "The records of {split} have no features.",
+    "Their writer probably serialized each Example before filling it.",
+    "none",
+)
+NEVER = Problem(
+    "never",
+    "warning",
+    "A feature never has a value.",
+    _NEVER,
+    "A feature that is never filled has nothing to learn from. Fill it, or drop it.",
+    "none",
+)
+WHOLE_SPLIT = Problem(
+    "whole-split",
+    "warning",
+    "A feature has no value in a whole split.",
+    _WHOLE_SPLIT,
+    "One feature spec will not fit all splits. Write the same features to each.",
+    "none",
+)
+IN_LABEL = Problem(
+    "in-label",
+    "warning",
+    "The label has gaps.",
+    f"The label {_GAPS}",
+    "Those records cannot be trained on. Filter them out, or fill in the label.",
+)
+EMPTY_LABEL = Problem(
+    "empty-label",
+    "warning",
+    "The label is an empty string.",
+    "The label {feature} is an empty string in {some}.",
+    "It will be learnt as a class. Filter those records out, or fill in the label.",
+)
+EMPTY_INPUT = Problem(
+    "empty-input",
+    "warning",
+    "A text that is the only input is an empty string.",
+    "{feature} is an empty string in {some}.",
+    "Such a text has no tokens. Unless it is optional, fill it in or drop the records.",
+)
+EMPTY_TEXT = replace(
+    EMPTY_INPUT, name="empty-text", severity="info", when="Any other text is empty.", remedy="keep"
+)
+GAPS = Problem(
+    "gaps",
+    "info",
+    "A feature other than the label has gaps.",
+    _GAPS,
+    "Parse with VarLenFeature, and fill the gaps before training.",
+    "keep",
+)
+NO_SIZE = Problem(
+    "no-size",
+    "info",
+    "An image's declared size has gaps.",
+    _GAPS,
+    "Where it is missing, the size that the others have is used.",
+    "keep",
+)
+UNLABELLED = Problem(
+    "unlabelled",
+    "info",
+    "A split other than training has no label.",
+    _WHOLE_SPLIT,
+    "That is as it should be only if the split is unlabelled.",
+    "none",
+)
+OPTIONAL = Problem(
+    "optional",
+    "info",
+    "An annotation of objects never has a value.",
+    _NEVER,
+    "Optional annotations are often left so.",
+    "none",
+)
+TOO_FEW_RECORDS = Problem(
+    "few-records",
+    "info",
+    f"A feature is an empty list in all of fewer than {_ENOUGH_RECORDS} records.",
+    _NEVER,
+    "With so few records, that may be chance.",
+    "none",
+)
+
+
+def find(scan: Scan) -> Iterator[Case]:
+    for name, split in scan.splits.items():
+        if split.examples and not split.features and not split.other_names:
+            yield Case(NO_FEATURES, None, {name: split.examples})
+    optional = {name for kind in scan.config.kinds.values() for name in kind.optional_features}
+    for feature in scan.features:
+        yield from _gaps(feature, feature.name in optional)
+    inputs = sum(not each.is_label and not each.is_id for each in scan.features)
+    for feature in scan.features:
+        if feature.is_label:
+            yield _empty_strings(EMPTY_LABEL, feature)
+        elif feature.role.role == "text":
+            yield _empty_strings(EMPTY_INPUT if inputs == 1 else EMPTY_TEXT, feature)
+
+
+def _gaps(feature: FeatureAcrossSplits, is_optional: bool) -> Iterator[Case]:
+    """A split that lacks the feature wholly is told apart, and hides no gaps of the others."""
+    if not (gaps := feature.gather(partial(_missing_in, feature))):
+        return
+    unfilled = [split for split, profile in feature.splits.items() if not profile.value_count]
+    if len(unfilled) == len(feature.splits):
+        yield Case(_never(feature), feature.name, gaps)
+        return
+    bare = [split for split in unfilled if not is_optional and _is_bare(feature, split, gaps)]
+    is_unlabelled = feature.is_label and training_split(bare) is None
+    yield Case(
+        UNLABELLED if is_unlabelled else WHOLE_SPLIT, feature.name, {s: gaps[s] for s in bare}
+    )
+    yield Case(
+        IN_LABEL if feature.is_label else NO_SIZE if is_optional else GAPS,
+        feature.name,
+        {split: hits for split, hits in gaps.items() if split not in bare},
+        lacking((feature.name, feature.sequence), or_empty=not feature.is_list),
+    )
+
+
+def _missing_in(feature: FeatureAcrossSplits, profile: FeatureProfile) -> RecordHits:
+    if feature.sequence:
+        return profile.absent
+    return profile.lacking if feature.is_list else combined([profile.lacking, profile.empty])
+
+
+def _never(feature: FeatureAcrossSplits) -> Problem:
+    if feature.words & PER_OBJECT_WORDS:
+        return OPTIONAL
+    has_a_kind = any(profile.kinds for profile in feature.splits.values())
+    is_chance = feature.records < _ENOUGH_RECORDS and has_a_kind and not feature.is_label
+    return TOO_FEW_RECORDS if is_chance else NEVER
+
+
+def _is_bare(feature: FeatureAcrossSplits, split: str, gaps: dict[str, RecordHits]) -> bool:
+    """Whether the split would have had values, at the rate that the others have them."""
+    if split not in gaps:
+        return False
+    elsewhere = feature.records - gaps[split].count
+    return gaps[split].count * (feature.records - total(gaps)) >= _ENOUGH_RECORDS * elsewhere > 0
+
+
+def _empty_strings(problem: Problem, feature: FeatureAcrossSplits) -> Case:
+    """A split in which every label is empty is unlabelled, which only training must not be."""
+    hits = {
+        split: shortest.records
+        for split, strings in feature.strings().items()
+        if (shortest := strings.lengths.lowest) and shortest.value == 0
+        if strings.lengths.maximum or not feature.is_label or training_split([split])
+        if not feature.is_list and not feature.sequence
+    }
+    return Case(problem, feature.name, hits, among_strings(feature.name, [b""]))
+
+
+_SERIOUS = (NO_FEATURES, NEVER, WHOLE_SPLIT, IN_LABEL, EMPTY_LABEL, EMPTY_INPUT)
+_NOTES = (GAPS, EMPTY_TEXT, NO_SIZE, UNLABELLED, OPTIONAL, TOO_FEW_RECORDS)
+CHECK = Check("missing-values", __doc__, (*_SERIOUS, *_NOTES), find)

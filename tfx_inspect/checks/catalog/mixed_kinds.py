@@ -1,0 +1,79 @@
+"""A feature with several kinds.
+
+Why it hurts: No feature spec can parse both kinds, and TFDV and Transform fail on them.
+
+Example: `fare` is a float, but a writer that goes by Python's types stored each 0 as an integer.
+
+Remedy: Write one kind throughout. Dropping loses the records of the rarer kind, which are otherwise
+sound, so do that only if they are few.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from tfx_inspect.checks.base import Case, Check, Problem
+from tfx_inspect.engine.selection import Filter
+from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.profile.shapes import FeatureKey
+from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.example import KIND_NAMES
+from tfx_inspect.sketches.hits import combined
+
+_ADVICE = "No feature spec can parse both. {} Write one kind throughout."
+BETWEEN_SPLITS = Problem(
+    "between-splits",
+    "error",
+    "Each split has one kind, and they differ.",
+    "{feature} is {others} in {split}, but {usual} elsewhere.",
+    _ADVICE.format("Types were probably inferred for each split apart, as CsvExampleGen does."),
+)
+WITHIN_SPLIT = Problem(
+    "within-split",
+    "error",
+    "The records of one split differ in kind.",
+    "{feature} is {usual} in {usual_count:#record}, but {others} in {count}.",
+    _ADVICE.format("The writer probably chose the kind from each value's Python type."),
+)
+
+
+def find(scan: Scan) -> Iterator[Case]:
+    for feature in scan.features:
+        if len({kind for profile in feature.splits.values() for kind in profile.kinds}) > 1:
+            yield _case(feature)
+
+
+def _case(feature: FeatureAcrossSplits) -> Case:
+    counts = Counter[str]()
+    for profile in feature.splits.values():
+        counts.update({kind: hits.count for kind, hits in sorted(profile.kinds.items())})
+    [(usual, usual_count)] = counts.most_common(1)
+    is_by_split = all(len(profile.kinds) <= 1 for profile in feature.splits.values())
+    key = feature.name, feature.sequence
+    return Case(
+        BETWEEN_SPLITS if is_by_split else WITHIN_SPLIT,
+        feature.name,
+        feature.gather(lambda p: combined(h for kind, h in p.kinds.items() if kind != usual)),
+        Filter(partial(_has_another_kind, key, usual), features=[feature.name]),
+        {
+            "usual": KIND_NAMES[usual],
+            "usual_count": usual_count,
+            "others": " or ".join(KIND_NAMES[kind] for kind in sorted(counts) if kind != usual),
+        },
+    )
+
+
+def _has_another_kind(key: FeatureKey, usual: str, batch: Batch) -> np.ndarray:
+    mask = np.zeros(len(batch), bool)
+    for column in batch.columns_for(key):
+        if column.kind not in (None, usual):
+            mask[column.rows] = True
+    return mask
+
+
+CHECK = Check("mixed-kinds", __doc__, (BETWEEN_SPLITS, WITHIN_SPLIT), find)

@@ -1,0 +1,64 @@
+"""NaN and infinities.
+
+Why it hurts: One such value turns the loss into NaN, and Transform's mean and variance with it.
+
+Example: `tip_share` is `tip / fare`, and is NaN in the 12 records where both are 0.
+
+Remedy: Replace the values before training. Dropping the records is safe if they are few, or if it is
+the label.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from tfx_inspect.checks.base import Case, Check, Problem
+from tfx_inspect.checks.common.masks import holding
+from tfx_inspect.checks.common.traits import trait_case
+from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.config import Extra
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.records.columns import Column
+
+_ADVICE = (
+    "One such value turns the loss into NaN. They usually come from missing cells or a division by "
+    "zero: replace them before training, or drop the records."
+)
+IN_INPUT = Problem(
+    "in-input",
+    "warning",
+    "A float is NaN or infinite, in a list, an array or an image.",
+    "{feature} {what} in {some}.",
+    _ADVICE,
+)
+IN_LABEL = replace(
+    IN_INPUT, name="in-label", severity="error", when="The label is NaN or infinite."
+)
+
+
+def find(scan: Scan) -> Iterator[Case]:
+    for feature in scan.features:
+        floats = {s: p.numbers["float"] for s, p in feature.splits.items() if "float" in p.numbers}
+        if hits := {split: each.non_finite for split, each in floats.items() if each.non_finite}:
+            found = ["NaN"] if any(each.nan for each in floats.values()) else []
+            found += ["infinite"] if any(each.infinite for each in floats.values()) else []
+            mask = holding(feature.name, ("float",), _is_not_finite)
+            figures = {"what": f"is {' or '.join(found)}"}
+            yield Case(_problem(feature), feature.name, hits, mask, figures)
+    for feature in scan.with_roles("tensor", "embedding", "image"):
+        figures = {"what": "holds NaN or an infinity"}
+        yield trait_case(_problem(feature), feature, ("non-finite", None), figures=figures)
+
+
+def _problem(feature: FeatureAcrossSplits) -> Problem:
+    return IN_LABEL if feature.is_label else IN_INPUT
+
+
+def _is_not_finite(column: Column) -> np.ndarray:
+    return ~np.isfinite(column.values)
+
+
+CHECK = Check("non-finite", __doc__, (IN_INPUT, IN_LABEL), find, (Extra.KINDS,))

@@ -1,0 +1,132 @@
+"""Numbers stored as text.
+
+Why it hurts: A model takes each number as a category of its own, and learns nothing of their order.
+
+Example: Three cells of `weight` say `12kg`, so CsvExampleGen stored the whole column as text.
+
+Remedy: Empty or fix those cells, and write the data again. Dropping their records does not turn the
+others into numbers.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from tfx_inspect.checks.base import Case, Check, Problem, uncounted
+from tfx_inspect.checks.common.masks import holding
+from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.profile.strings import bare_name
+from tfx_inspect.records import kernels
+from tfx_inspect.records.columns import Column, Strings
+from tfx_inspect.util.names import named_like_an_id
+from tfx_inspect.util.printing import quoted_value
+
+_MIN_VALUES = 20
+# A feature is one of numbers from this share of its values, unless the others are a long list of
+# their own, as codes and grades are.
+_MOSTLY, _UNLISTED = 0.5, 0.01
+_LISTED = 5
+_CODE = re.compile(rb"(?=.*\d)[\dA-Za-z]+")
+_CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "code", "insee", "sku"}
+
+_SAYS = "{feature} is text, though {share:%} of its values are numbers. The others {are} {others}."
+STRAY_CELLS = Problem(
+    "stray-cells",
+    "warning",
+    f"At least half of {_MIN_VALUES} or more strings are numbers, and the others are of few sorts.",
+    _SAYS,
+    "One such cell makes CsvExampleGen store a whole column as text. Empty or fix those cells, and "
+    "write the data again.",
+)
+ALL_NUMBERS = Problem(
+    "all-numbers",
+    "info",
+    "All the strings are numbers, and most have decimals.",
+    "{feature} is text, though every value is a number.",
+    "A model will take each as a category. Write them as floats.",
+    "none",
+)
+CODES = Problem(
+    "codes",
+    "info",
+    "The strings that are no numbers are codes, such as `2A004`.",
+    _SAYS,
+    "They look like codes, which are text by right. Use it as a category.",
+    "none",
+)
+
+
+def find(scan: Scan) -> Iterator[Case]:
+    for feature in scan.features:
+        if feature.strings() and not feature.role.is_media and not named_like_an_id(feature.name):
+            yield from _cases(feature)
+
+
+def _cases(feature: FeatureAcrossSplits) -> Iterator[Case]:
+    strings = feature.strings().values()
+    count, decimals = sum(s.values.total for s in strings), sum(s.decimals for s in strings)
+    numbers = decimals + sum(s.integers for s in strings)
+    if count < _MIN_VALUES or numbers < _MOSTLY * count:
+        return
+    if numbers == count:
+        if decimals > count / 2:
+            yield Case(ALL_NUMBERS, feature.name, feature.gather(lambda p: p.kinds.get("bytes")))
+        return
+    others = _others(feature)
+    listed = others.most_common(_LISTED)
+    is_varied = (
+        count - numbers - sum(times for _, times in others.most_common(16)) > _UNLISTED * count
+    )
+    is_header = others and others.keys() <= {
+        feature.name.encode(),
+        bare_name(feature.name).encode(),
+    }
+    if is_varied or is_header or _are_levels(feature, count - numbers, count):
+        return
+    figures = {"share": numbers / count, "are": "are" if len(others) <= _LISTED else "include"}
+    values = {"others": ", ".join(f"{quoted_value(value)} ({n:,})" for value, n in listed)}
+    # A postcode such as 2A004 is as long as the others, where a slip such as 12kg seldom is.
+    widths = {width for s in strings for width in (s.lengths.minimum, s.lengths.maximum)}
+    is_code = len(widths) == 1 and min(widths) > 2 or feature.words & _CODE_WORDS
+    if is_code and not decimals and all(map(_CODE.fullmatch, others)):
+        hits = feature.gather(lambda p: p.strings.non_numbers.total() if p.strings else None)
+        yield Case(CODES, feature.name, hits, None, figures, values)
+    else:
+        mask = holding(feature.name, ("bytes",), _is_no_number)
+        yield Case(STRAY_CELLS, feature.name, uncounted(feature.splits), mask, figures, values)
+
+
+def _others(feature: FeatureAcrossSplits) -> Counter[bytes]:
+    """The commonest strings that are no numbers."""
+    others = Counter[bytes]()
+    for each in feature.strings().values():
+        counter, tallied = each.values, {v: h.count for v, h in each.non_numbers.cases.items()}
+        rows = np.flatnonzero(~_is_number(counter.values))
+        rows = rows[np.argsort(-counter.counts[rows], kind="stable")[:64]]
+        kept = zip(counter.values.take(rows), counter.counts[rows].tolist(), strict=True)
+        others += Counter(dict(kept)) | Counter(tallied)
+    return others
+
+
+def _are_levels(feature: FeatureAcrossSplits, others: int, count: int) -> bool:
+    """Whether it is a scale with few levels, of which some are words, as "2", "4" and "more"."""
+    strings = feature.strings().values()
+    are_markers = sum(s.markers.total().count for s in strings) >= others
+    is_coarse = max(s.values.distinct for s in strings) <= _MIN_VALUES
+    return is_coarse and others > count / 10 and not are_markers
+
+
+def _is_number(strings: Strings) -> np.ndarray:
+    return np.isin(strings.traits[0], (kernels.INTEGER, kernels.DECIMAL))
+
+
+def _is_no_number(column: Column) -> np.ndarray:
+    return ~_is_number(column.values)
+
+
+CHECK = Check("numbers-as-text", __doc__, (STRAY_CELLS, ALL_NUMBERS, CODES), find)

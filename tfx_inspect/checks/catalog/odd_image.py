@@ -1,0 +1,163 @@
+"""Images of another format, depth or size than the rest.
+
+Why it hurts: They do not stack into a batch, or are not pictures of the same sort.
+
+Example: 58 images are RGB JPEGs, one is an RGBA PNG, and one is grey.
+
+Remedy: Convert or resize them, or decode with `channels=`. Most are sound pictures, so look before you
+drop them.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfx_inspect.checks.base import Case, Check, Problem
+from tfx_inspect.checks.common.images import Profiles, photos, with_images
+from tfx_inspect.kinds.image.headers import NEWER_FORMATS
+from tfx_inspect.kinds.image.readings import FORMATS
+from tfx_inspect.kinds.image.row_masks import with_form
+from tfx_inspect.kinds.image.traits import TRAITS, Form, ImageTrait
+from tfx_inspect.profile.config import Extra
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.sketches.hits import RecordHits, Tally, combined
+from tfx_inspect.util.printing import counted
+
+_MIN_RECORDS = 20
+_FORMS_TOLD = 3
+# Sizes and counts of frames are meant to agree if most do, and theirs is this many times as common
+# as any other, or if there are only two. Another format is odd up to the same ratio.
+_SPIKE = 19
+# Where sizes vary, an image is tiny if it is this many halvings below the commonest scale.
+_TINY = 4
+
+_SAYS = "{feature} is {usual} in {usual_count:#record}, but {others}."
+_PROBLEMS: dict[ImageTrait, Problem] = {
+    "encoding": Problem(
+        "encoding",
+        "warning",
+        f"Among {_MIN_RECORDS} or more records, some have other channels, another bit depth, or a "
+        "rare format.",
+        _SAYS,
+        "A batch needs images of one depth. Convert them, or decode with "
+        "tf.io.decode_image(channels=..., expand_animations=False).",
+    ),
+    "frames": Problem(
+        "frames",
+        "warning",
+        "Some have another count of frames, where one count stands out or there are only two.",
+        _SAYS,
+        "They will not stack with the rest. Convert them, or pick a fixed number of frames.",
+    ),
+    "size": Problem(
+        "size",
+        "warning",
+        "Some have another size, where one size stands out or there are only two.",
+        _SAYS,
+        "They will not stack with the rest unless they are resized. Resize or drop them.",
+    ),
+    "scale": Problem(
+        "tiny",
+        "warning",
+        "Some are tiny, where sizes vary.",
+        _SAYS,
+        "They may be icons or placeholders. Look at them, and drop those that are.",
+    ),
+}
+SAME_DECODER = Problem(
+    "same-decoder",
+    "info",
+    "A PNG lies among JPEGs of the same depth.",
+    _SAYS,
+    "TensorFlow decodes JPEG and PNG alike, though other readers may not.",
+    "keep",
+)
+
+
+class _Odd(NamedTuple):
+    """The forms of one trait that stand out. With `rest`, so do all that were not tallied."""
+
+    usual: list[Form]
+    forms: list[Form]
+    rest: bool = False
+
+
+def find(scan: Scan) -> Iterator[Case]:
+    for name, profiles in photos(scan).items():
+        told = []
+        for case in (case for trait in TRAITS for case in _odd_in(name, profiles, trait)):
+            if case.hits not in told:
+                told.append(case.hits)
+                yield case
+
+
+def _odd_in(name: str, profiles: Profiles, trait: ImageTrait) -> Iterator[Case]:
+    whole: Tally[Form] = Tally(limit=1 << 10)
+    for images in profiles.values():
+        whole.merge(images.forms[trait])
+    records = sum(images.records for images in profiles.values())
+    counts = Counter({form: hits.count for form, hits in whole.commonest()})
+    if records < _MIN_RECORDS or not counts:
+        return
+    odd = _odd_forms(trait, counts, records)
+    count = sum(counts[form] for form in odd.forms) + odd.rest * whole.rest.count
+    if not count or (odd.rest and not _are_meant_to_agree(counts, count)):
+        return
+    others = [f"{_form_text(trait, form)} in {counts[form]:,}" for form in odd.forms[:_FORMS_TOLD]]
+    if more := count - sum(counts[form] for form in odd.forms[:_FORMS_TOLD]):
+        others.append(f"other in {more:,}")
+    figures = {
+        "usual": _form_text(trait, odd.usual[0]),
+        "usual_count": counts[odd.usual[0]],
+        "others": " and ".join(others),
+    }
+    hits = {split: own for split, p in profiles.items() if (own := _odd_hits(p.forms[trait], odd))}
+    reader = next(iter(profiles.values())).reader
+    mask = with_form(reader, trait, odd.usual if odd.rest else odd.forms, among=not odd.rest)
+    is_alike = trait == "encoding" and all(_decodes_alike(form, odd.usual) for form in odd.forms)
+    yield Case(SAME_DECODER if is_alike else _PROBLEMS[trait], name, hits, mask, figures)
+
+
+def _odd_hits(tally: Tally[Form], odd: _Odd) -> RecordHits:
+    own = [hits for form, hits in tally.cases.items() if form in odd.forms]
+    return combined([*own, tally.rest] if odd.rest else own)
+
+
+def _are_meant_to_agree(counts: Counter[Form], odd: int) -> bool:
+    usual, *others = counts.values()
+    return odd < usual and (others == [odd] or usual >= _SPIKE * max(others, default=0))
+
+
+def _odd_forms(trait: ImageTrait, counts: Counter[Form], records: int) -> _Odd:
+    usual = next(iter(counts))
+    if trait == "scale":
+        return _Odd([usual], [form for form in counts if form[0] <= usual[0] - _TINY])
+    if trait != "encoding":
+        return _Odd([usual], list(counts)[1:], rest=True)
+    # A set may well mix two formats, which is the first part. Other depths never stack.
+    odd: set[Form] = set()
+    for part in range(len(usual)):
+        differing = [form for form in counts if form[part] != usual[part]]
+        if part or sum(counts[form] for form in differing) * (_SPIKE + 1) <= records:
+            odd.update(form for form in differing if FORMATS[form[0]] not in NEWER_FORMATS)
+    return _Odd([f for f in counts if f not in odd], [f for f in counts if f in odd])
+
+
+def _decodes_alike(form: Form, usual: list[Form]) -> bool:
+    return FORMATS[form[0]] in ("JPEG", "PNG") and any(form[1:] == other[1:] for other in usual)
+
+
+def _form_text(trait: ImageTrait, form: Form) -> str:
+    if trait == "encoding":
+        bits = "" if form[2] == 8 else f"{form[2]}-bit "
+        return f"{bits}{FORMATS[form[0]]} with {counted(form[1], 'channel')}"
+    if trait == "scale":
+        return f"{1 << form[0] >> 1:,} to {(1 << form[0]) - 1:,} pixels across"
+    return counted(form[0], "frame") if trait == "frames" else f"{form[0]} x {form[1]}"
+
+
+CHECK = Check(
+    "odd-image", __doc__, (*_PROBLEMS.values(), SAME_DECODER), find, (Extra.KINDS,), with_images
+)

@@ -1,0 +1,153 @@
+"""A few numbers far from the rest.
+
+Why it hurts: They distort scaling and the loss, and are mostly mistakes.
+
+Example: `age` runs from 18 to 90, and is 9,000 in one record.
+
+Remedy: Correct or clip the values. Look at the records before you drop them, since a real extreme
+may be what the model must learn. Ids, classes and boxes are exempt.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from tfx_inspect.checks.base import Case, Check, Problem, uncounted
+from tfx_inspect.checks.common.markers import numeric_markers
+from tfx_inspect.checks.common.masks import outside
+from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.classes import ClassCounts
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.sketches.quantiles import Points
+from tfx_inspect.util.printing import number_text
+
+_MIN_RECORDS = 30
+# Outliers are in up to this share of the records. Past a gap of _WIDE_GAP, any minority is.
+_FEW, _WIDE_GAP = 0.01, 100
+_MOST = 0.1  # A gap of over ten times allows more in proportion, up to this share.
+# The tail's shape is judged from this share of the values, within these bounds.
+_TAIL_SHARE, _SHORTEST_TAIL, _LONGEST_TAIL = 0.15, 8, 30
+# Outliers lie this many times as far from the median as any other value. Codes need more.
+_TIMES, _TIMES_FOR_CODES = 4, 10
+# A tail of that shape would leave such a gap this seldom, over all the features.
+_FALSE_ALARMS = 0.005
+# Negative values are odd if this many more lie just as near on the other side of the edge.
+_AT_THE_EDGE = 20
+_QUARTILE_AND_MEDIAN = np.array([0.25, 0.5])
+
+FAR_OUT = Problem(
+    "far-out",
+    "warning",
+    f"Among {_MIN_RECORDS} or more records, some lie past a gap that the feature's own tail does "
+    "not explain. Or at most 1% are negative, where the rest stop at zero.",
+    "{feature} is {what} in {some}: it reaches {ends}, and otherwise runs from {low} to {high}.",
+    "Such values distort scaling and the loss. A wrong unit, a slip or a stand-in for a missing "
+    "value is the usual cause: correct, clip or drop them.",
+)
+
+
+def find(scan: Scan) -> Iterator[Case]:
+    judged = {name for kind in scan.config.kinds.values() for name in kind.judged_features}
+    numeric = [
+        feature
+        for feature in scan.features
+        if feature.numbers()
+        and not feature.role.is_media
+        and feature.role.can_be_label
+        and not feature.is_id
+        if not (feature.is_label and scan.classes) and feature.name not in judged
+    ]
+    for feature in numeric:
+        yield from _of_feature(feature, _FALSE_ALARMS / len(numeric))
+
+
+def _of_feature(feature: FeatureAcrossSplits, chance: float) -> Iterator[Case]:
+    records = sum(
+        profile.present.count - profile.empty_records for profile in feature.splits.values()
+    )
+    if records < _MIN_RECORDS or (points := feature.points) is None:
+        return
+    values, weights = points.values.astype(np.float64), points.weights
+    markers = numeric_markers(feature)  # They have a finding of their own.
+    if markers:
+        values, weights = values[kept := ~np.isin(values, markers)], weights[kept]
+    few = max(1, _FEW * records)
+    # A list's places may well be on different scales.
+    wide_gap = math.inf if feature.is_list or feature.sequence else _WIDE_GAP
+    above = _beyond_the_tail(values, weights, few, wide_gap, chance)
+    below = _beyond_the_tail(-values[::-1], weights[::-1], few, wide_gap, chance)
+    negative = _odd_negatives(values, weights, few)
+    below = max(below, negative)
+    if not (above or below) or weights[below : len(values) - above].sum() <= weights.sum() / 2:
+        return
+    rest = values[below : len(values) - above]
+    ends = [*values[:below][:1], *values[len(values) - above :][-1:]]
+    low = (0 if below == negative else (values[below - 1] + rest[0]) / 2) if below else -math.inf
+    high = (values[-above] + rest[-1]) / 2 if above else math.inf
+    yield Case(
+        FAR_OUT,
+        feature.name,
+        uncounted(feature.splits),
+        outside(feature.name, low, high, markers),
+        {"what": "negative" if negative and not above else "far out"},
+        {"ends": " and ".join(map(number_text, ends)), "low": rest[0], "high": rest[-1]},
+    )
+
+
+def _beyond_the_tail(
+    values: np.ndarray, weights: np.ndarray, few: float, wide_gap: float, chance: float
+) -> int:
+    """How many of the highest of these rising values lie past a gap that no tail explains.
+
+    In a Pareto tail, the log of the ratio after the j-th highest, times j, is exponential. Its mean
+    is the trimmed Hill estimate, which the next values give. Lighter tails leave smaller gaps.
+    """
+    quartile, median = Points(values, weights).at(_QUARTILE_AND_MEDIAN)
+    first = values.searchsorted(median, "right")
+    total, values, weights = float(weights.sum()), values[first:][::-1], weights[first:][::-1]
+    most, running = max(few, min(10 * few, _MOST * total)), weights.cumsum()
+    far = values - median
+    if len(far) < 2 or far[0] <= _TIMES * far[-1]:
+        return 0
+    times = far[:-1] / far[1:]
+    allowed = np.where(times > wide_gap, total, np.clip(few * times / 10, few, most))
+    gaps = ((times > _TIMES) & (running[: len(times)] <= allowed)).nonzero()[0]
+    length = min(max(_TAIL_SHARE * total, _SHORTEST_TAIL), _LONGEST_TAIL)
+    # Measured from the median, the short tail of a small set would look heavy.
+    logs = np.log(values - quartile)
+    for at in gaps[::-1].tolist():
+        end = min(int(np.searchsorted(running, running[at] + length)), len(logs) - 1)
+        tail, count = slice(at + 1, end + 1), running[end] - running[at]
+        if count < _SHORTEST_TAIL or (end - at < 3 and times[at] < _TIMES_FOR_CODES):
+            continue
+        rank = at + 1  # Equal values are one mistake, and so one draw.
+        gap, excess = logs[at] - logs[rank], logs[tail] - logs[end]
+        hill = float(excess @ weights[tail] + rank * excess[0]) / count
+        # The shares of the ranks add up to the whole chance.
+        limit = math.log(chance / rank / (rank + 1))
+        if not hill or -length * math.log1p(rank * gap / hill / length) < limit:
+            return rank
+    return 0
+
+
+def _odd_negatives(values: np.ndarray, weights: np.ndarray, few: float) -> int:
+    """How many of the values are negative, if zero is an edge and not a point in a tail."""
+    count = int(values.searchsorted(0))
+    if not 0 < count <= len(values) - 2 or (negatives := float(weights[:count].sum())) > few:
+        return 0
+    total = float(weights.sum())
+    typical, edge = float(np.median(values[:count])), values[count]
+    if -typical < 1e-4 * values[-1]:  # Rounding.
+        return 0
+    near = weights[count : np.searchsorted(values, 2 * edge - typical, side="right")].sum()
+    return (
+        count
+        if near >= max(_AT_THE_EDGE * negatives, min(100, total / 5), 20) or near > total / 2
+        else 0
+    )
+
+
+CHECK = Check("outlier", __doc__, (FAR_OUT,), find, (ClassCounts,))

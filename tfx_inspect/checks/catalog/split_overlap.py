@@ -1,0 +1,136 @@
+"""Records that are in training and in another split.
+
+Why it hurts: The model is tested on what it has seen, so its metrics look better than they are.
+
+Example: Rows were doubled before they were split, and 80 of the 1,000 in `eval` are in `train` too.
+
+Remedy: Drop them from the other split, which loses nothing, or split by the key that they share. The
+count is that of the records outside training. With no split named for training, the largest counts
+as it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tfx_inspect.checks.base import Case, Check, Problem, Scope
+from tfx_inspect.checks.common.coincidence import overlap_is_chance, ties_are_chance
+from tfx_inspect.checks.common.copies import (
+    BY_CHANCE,
+    HARMLESS_SHARE,
+    REPETITIVE_SHARE,
+    RUINED_SHARE,
+    TOO_FEW,
+    Copies,
+    going_by,
+    with_all_content,
+)
+from tfx_inspect.checks.common.scopes import combined_scope, with_splits
+from tfx_inspect.profile.hashes import EVERYTHING, Identity
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.sketches.fingerprints import Matches
+
+_ADVICE = "Metrics on {split} will look better than they are. "
+COPIES = Problem(
+    "copies",
+    "warning",
+    "Records of another split are also in training. Under 0.1% of the split is a note.",
+    "In {split}, {about}{count} of the {size} records {count:is|are} also in {training}{going_by}.",
+    _ADVICE + "Remove those records from one of the splits.",
+)
+SHARED_VALUE = Problem(
+    "shared-value",
+    "warning",
+    "They share a key feature, an image, or a text of 20 bytes or more with a training record.",
+    "In {split}, {about}{count} of the {size} records {count:has|have} the same {feature} as a "
+    "record in {training}.",
+    _ADVICE + "Split by {feature}, as ExampleGen's partition_feature_name does.",
+)
+CHANCE = replace(
+    COPIES,
+    name="by-chance",
+    severity="info",
+    when="The features are so coarse that chance explains the equal records.",
+    advice=BY_CHANCE,
+    remedy="keep",
+)
+
+
+def find(scan: Scan) -> Iterator[Case]:
+    for name in scan.splits:
+        if name != scan.main_split:
+            yield from _overlap(scan, name)
+
+
+def _overlap(scan: Scan, name: str) -> Iterator[Case]:
+    copies = scan.measured(Copies)
+    train, split = copies[scan.main_split], copies[name]
+    identity, whole = _fullest(scan, name, train, split)
+    explained = whole.hits.count
+    if whole.hits:
+        is_chance = identity == EVERYTHING and overlap_is_chance(
+            scan.splits[scan.main_split], train.by[EVERYTHING], scan.splits[name], explained
+        )
+        explained = 0 if is_chance else explained
+        yield _case(scan, name, CHANCE if is_chance else COPIES, identity, whole)
+    for identity in train.identities.features:
+        matches = split.by[identity].also_in(train.by[identity])
+        is_key = identity.names[0] in scan.config.options.key_features
+        if is_key and matches.hits:
+            yield _case(scan, name, SHARED_VALUE, identity, matches)
+        elif matches.hits.count > explained and not _is_template(train, identity):
+            explained = matches.hits.count
+            yield _case(scan, name, SHARED_VALUE, identity, matches)
+
+
+def _fullest(scan: Scan, name: str, train: Copies, split: Copies) -> tuple[Identity, Matches]:
+    """By the user's identity; or without row ids, if that shows more than chance; or else whole."""
+    identity, profile = train.identities.records, scan.splits[scan.main_split]
+    if identity and scan.config.options.identity:
+        return identity, split.by[identity].also_in(train.by[identity])
+    whole = split.by[EVERYTHING].also_in(train.by[EVERYTHING])
+    if identity:
+        found = split.by[identity].also_in(train.by[identity])
+        more, pairs = (
+            found.hits.count - whole.hits.count,
+            profile.records * scan.splits[name].records,
+        )
+        if more > 0 and not ties_are_chance(profile, identity, pairs, more):
+            return identity, found
+    return EVERYTHING, whole
+
+
+def _is_template(train: Copies, identity: Identity) -> bool:
+    """Whether the feature's values recur in training by nature, and not as copies of records."""
+    copies = train.by[train.identities.records or EVERYTHING].duplicates().hits.count
+    repeats, values = train.by[identity].duplicates().hits.count, train.by[identity].total
+    return repeats - copies > REPETITIVE_SHARE * max(values - copies, 0)
+
+
+def _case(scan: Scan, name: str, problem: Problem, identity: Identity, found: Matches) -> Case:
+    copies, training, size = scan.measured(Copies), scan.main_split, scan.splits[name].records
+    own, theirs = copies[name].by[identity], copies[training].by[identity]
+    feature = identity.names[0] if problem == SHARED_VALUE else None
+    twins = own.twins(found.hits.ids, theirs).items()
+    is_few = problem != CHANCE and found.hits.count < HARMLESS_SHARE * size
+    return Case(
+        replace(problem, severity="info", advice=TOO_FEW) if is_few else problem,
+        feature,
+        {name: found.hits},
+        figures={"size": size, "going_by": going_by(identity)},
+        approximate=found.approximate,
+        lister=lambda _, gone: own.all_also_in(theirs, gone.get(training)),
+        pairs=tuple(((training, twin), (name, id_)) for id_, twin in twins),
+        urgent=problem != CHANCE and found.hits.count >= RUINED_SHARE * size,
+    )
+
+
+def scope(scan: Scan) -> Scope:
+    return combined_scope(with_splits(scan), with_all_content(scan))
+
+
+_PROBLEMS = (COPIES, SHARED_VALUE, CHANCE)
+CHECK = Check(
+    "split-overlap", __doc__, _PROBLEMS, find, (Copies,), scope, per_split=True, about_copies=True
+)

@@ -1,0 +1,47 @@
+"""CSV rows that were not split.
+
+Why it hurts: The whole row is one string, so the model gets none of its columns.
+
+Example: The only feature is named `age;city;label`, and holds `31;Oslo;1`.
+
+Remedy: Read the file with `tfx_inspect.csv_example_gen()`, which finds the delimiter.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tfx_inspect.checks.base import Case, Check, Problem
+from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.scan import Scan
+
+_DELIMITERS = {";": "semicolons", "\t": "tabs", "|": "vertical bars"}
+
+UNSPLIT = Problem(
+    "unsplit",
+    "error",
+    "A name and its values hold semicolons, tabs or vertical bars, and there are few other features.",
+    "{feature} holds whole rows, with {marks} between the columns.",
+    "CsvExampleGen splits only at commas. tfx_inspect.csv_example_gen() reads such files properly.",
+    "none",
+)
+
+
+def find(scan: Scan) -> Iterator[Case]:
+    for feature in scan.features:
+        if marks := delimiter_in(feature, len(scan.features)):
+            hits = feature.gather(lambda profile: profile.present)
+            yield Case(UNSPLIT, feature.name, hits, figures={"marks": marks})
+
+
+def delimiter_in(feature: FeatureAcrossSplits, features: int) -> str | None:
+    """What stands between the columns, if the feature holds whole rows."""
+    for mark, marks in _DELIMITERS.items():
+        if mark in feature.name and features <= 2 * feature.name.count(mark):
+            values = [row.value for s in feature.strings().values() for row in s.values.top(20)]
+            if sum(mark.encode() in value for value in values) > len(values) / 2:
+                return marks
+    return None
+
+
+CHECK = Check("wrong-delimiter", __doc__, (UNSPLIT,), find)

@@ -1,0 +1,1 @@
+"""What several checks share: accumulators, masks, scopes and statistical tests."""

@@ -1,0 +1,125 @@
+"""Cases of a feature whose distribution has moved, from training's or from an earlier run's."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from tfx_inspect.checks.base import Case, Problem
+from tfx_inspect.checks.common.comparison import Shift, shifts
+from tfx_inspect.checks.common.distributions import (
+    COMMON_VALUES,
+    Distribution,
+    Numbers,
+    distribution_of,
+    number_categories,
+)
+from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.feature import FeatureProfile
+from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.util.names import named_like_a_time
+
+
+class DriftProblems(NamedTuple):
+    """The ways in which a distribution can move. The last two are grouped as one."""
+
+    gaps: Problem
+    nan: Problem
+    numbers: Problem
+    categories: Problem
+
+
+def drift_problems(there: str, advice: str) -> DriftProblems:
+    """`there` is the template of the other side's name."""
+
+    def problem(name: str, when: str, says: str) -> Problem:
+        return Problem(name, "warning", when, says.replace("THERE", there), advice, "none")
+
+    shares = "{after:%} of {split}, against {before:%} in THERE"
+    moved = "The values differ. For a feature named like a time, that is a note."
+    return DriftProblems(
+        problem("gaps", "The share of gaps differs.", f"{{feature}} is {{state}} {shares}."),
+        problem("nan", "The share of NaN differs.", f"{{feature}} is NaN in {shares}."),
+        problem(
+            "values",
+            moved,
+            "{feature} has {what} {mean} and deviation {deviation} in {split}, against {old_mean} "
+            "and {old_deviation} in THERE (distance {distance:.2f}).",
+        ),
+        problem(
+            "values", moved, f"{{feature}} is {{value}} in {shares} (distance {{distance:.2f}})."
+        ),
+    )
+
+
+def drift_from(
+    before: Distribution, feature: FeatureAcrossSplits, split: str, problems: DriftProblems
+) -> Case | None:
+    """How a split differs from another distribution, in the first measure that has drifted."""
+    profile, after = feature.splits[split], distribution_of(feature, split)
+    if before.categories and (numbers := profile.main_numbers) and numbers.count:
+        after = replace(after, categories=number_categories(numbers.points()))
+    shift = next((each for each in shifts(before, after, feature.is_id) if each.is_drift), None)
+    if shift is None:
+        return None
+    if shift.measure == "missing":
+        return gaps_case(problems.gaps, feature, split, before, after)
+    if shift.measure == "NaN":
+        more = profile.main_numbers if shift.after > shift.before else None
+        hits = more.non_finite if more else profile.present
+        figures = {"before": shift.before, "after": shift.after}
+        return Case(problems.nan, feature.name, {split: hits}, figures=figures)
+    if isinstance(shift.before, Numbers):
+        case = _moved_numbers(problems.numbers, profile, split, shift)
+    else:
+        case = _moved_categories(problems.categories, profile, split, shift)
+    return replace(case, severity="info") if named_like_a_time(feature.name) else case
+
+
+def gaps_case(
+    problem: Problem,
+    feature: FeatureAcrossSplits,
+    split: str,
+    before: Distribution,
+    after: Distribution,
+) -> Case:
+    """CsvExampleGen writes an empty cell as an empty list, so that is told apart from absence."""
+    profile = feature.splits[split]
+    absent = [side.absent / side.records for side in (before, after)]
+    empty = [(side.empty or 0) / side.records for side in (before, after)]
+    if before.empty is not None and abs(empty[1] - empty[0]) > abs(absent[1] - absent[0]):
+        figures = {"state": "empty in", "before": empty[0], "after": empty[1]}
+        hits = RecordHits(profile.empty_records, profile.empty.ids) if empty[1] > empty[0] else None
+    else:
+        figures = {"state": "in", "before": 1 - absent[0], "after": 1 - absent[1]}
+        hits = profile.lacking if absent[1] > absent[0] else None
+    hits = hits or RecordHits(profile.present.count)
+    return Case(problem, feature.name, {split: hits}, figures=figures)
+
+
+def _moved_numbers(problem: Problem, profile: FeatureProfile, split: str, shift: Shift) -> Case:
+    before, after = shift.before, shift.after
+    what = {"values": "mean", "bytes": "mean size"}.get(shift.measure, f"mean {shift.measure}")
+    lengths = profile.strings.lengths if profile.strings else None
+    numbers = {"values": profile.main_numbers, "bytes": lengths}.get(shift.measure)
+    far = numbers and (numbers.highest if after.mean > before.mean else numbers.lowest)
+    hits = RecordHits(profile.present.count, far.records.ids if far else profile.present.ids)
+    moments = map(float, (after.mean, after.deviation, before.mean, before.deviation))
+    values = dict(zip(("mean", "deviation", "old_mean", "old_deviation"), moments, strict=True))
+    figures = {"what": what, "distance": shift.distance}
+    return Case(problem, profile.name, {split: hits}, None, figures, values)
+
+
+def _moved_categories(problem: Problem, profile: FeatureProfile, split: str, shift: Shift) -> Case:
+    """It names the value that rose most, since that one has records to show."""
+    rise = {value: shift.after[value] - share for value, share in shift.before.items()}
+    value = max(rise, key=lambda value: (rise[value] > 0, abs(rise[value])))
+    top = profile.strings.values.top(COMMON_VALUES) if profile.strings else []
+    ids = [row.first_id for row in top if row.value == value.encode()]
+    figures = {
+        "before": shift.before[value],
+        "after": shift.after[value],
+        "distance": shift.distance,
+    }
+    hits = {split: RecordHits(profile.present.count, ids)}
+    return Case(problem, profile.name, hits, None, figures, {"value": value.encode()})

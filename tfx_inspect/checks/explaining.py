@@ -1,0 +1,66 @@
+"""A check's documentation, as `tfx-inspect explain` and the manual's list of findings give it."""
+
+from __future__ import annotations
+
+import inspect
+import textwrap
+from collections.abc import Iterable
+
+from tfx_inspect.checks.base import Check, Problem
+
+TITLES = ("Why it hurts", "Example", "Remedy")
+
+_DROPPED = {"drop": "yes", "keep": "if named", "none": "no"}
+
+
+def sections(check: Check) -> list[tuple[str, str]]:
+    """The title and the text of each paragraph after the first line. With no title it is advice."""
+    found = []
+    for paragraph in filter(None, inspect.cleandoc(check.doc or "").split("\n\n")[1:]):
+        title, _, text = " ".join(paragraph.split()).partition(": ")
+        found.append(
+            (title, text) if title in TITLES else (TITLES[-1], " ".join(paragraph.split()))
+        )
+    return found
+
+
+def problems_of(check: Check) -> list[Problem]:
+    """One for each name."""
+    firsts: dict[str, Problem] = {}
+    return [
+        firsts.setdefault(each.name, each) for each in check.problems if each.name not in firsts
+    ]
+
+
+def manual_page(checks: Iterable[Check]) -> str:
+    """The whole of docs/checks.md."""
+    checks = sorted(checks, key=lambda check: check.code)
+    lines = [
+        "# The checks",
+        "",
+        "`tfx-inspect explain CODE` prints any section of this page. [Findings](findings.md) says how",
+        "to read a finding, and [Methods](methods.md) how the harder checks decide. Each problem can be",
+        "[named](findings.md#naming-findings) as `code/problem`.",
+        "",
+        "| Code | It finds |",
+        "|---|---|",
+        *(f"| [`{check.code}`](#{check.code}) | {check.about} |" for check in checks),
+        "",
+    ]
+    return "\n".join([*lines, *map(_markdown, checks)])
+
+
+def _row(problem: Problem) -> str:
+    return (
+        f"| `{problem.name}` | {problem.severity} | {problem.when} | {_DROPPED[problem.remedy]} |"
+    )
+
+
+def _markdown(check: Check) -> str:
+    paragraphs = [
+        textwrap.fill(f"**{title}.** {text}", 100, break_on_hyphens=False)
+        for title, text in sections(check)
+    ]
+    rows = map(_row, problems_of(check))
+    table = "\n".join(["| Problem | Severity | When | `clean` drops |", "|---|---|---|---|", *rows])
+    return "\n\n".join([f"## {check.code}", f"{check.about}.", *paragraphs, table]) + "\n"

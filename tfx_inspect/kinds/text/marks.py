@@ -1,0 +1,77 @@
+"""The signs, decimal marks and symbols of texts, which carry meaning as punctuation does not."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tfx_inspect.records import kernels
+from tfx_inspect.records.columns import Strings, offsets_of
+
+
+def _table(members: bytes) -> np.ndarray:
+    return np.isin(np.arange(256), np.frombuffer(members, np.uint8))
+
+
+_DIGIT = _table(b"0123456789")
+_WORD = _DIGIT | _table(bytes(range(ord("a"), ord("z") + 1)) + bytes(range(ord("A"), ord("Z") + 1)))
+_SYMBOL = _table(b"#$%&*+/<=>@\\^|~")
+# These count only beside certain others. The last four start a symbol in UTF-8.
+_DEPENDS = _table(b"-.,:!()\xc2\xc3\xe2\xf0")
+_LATIN_SYMBOL = _table("¢£¤¥°±²³¹¼½¾¬".encode()[1::2])  # By its second byte.
+
+
+def mark_hashes(texts: Strings) -> np.ndarray:
+    """A hash of each text's meaningful marks and their places among its letters, or else 0."""
+    hashes = np.zeros(len(texts), np.uint64)
+    if len(places := _marks(texts)):
+        owners = np.unique(np.searchsorted(texts.offsets, places, "right") - 1)
+        hashes[owners] = _hashes(texts.take(owners))
+    return hashes
+
+
+def _marks(texts: Strings) -> np.ndarray:
+    """Where each mark starts in the data."""
+    data = np.frombuffer(texts.data, np.uint8)
+    places = np.flatnonzero(((data | 32) - np.uint8(ord("a")) >= 26) & (data != ord(" ")))
+    places = places[(_SYMBOL | _DEPENDS)[data[places]]]
+    owners = np.searchsorted(texts.offsets, places, "right")
+    before, own, after, third, fourth = (
+        np.where(
+            (places + step >= texts.offsets[owners - 1]) & (places + step < texts.offsets[owners]),
+            data.take(places + step, mode="clip"),
+            0,
+        )
+        for step in range(-1, 4)
+    )
+    is_minus = (own == ord("-")) & (
+        _DIGIT[after] | ((after == ord(".")) & _DIGIT[third])  # -15, -.5
+        | (_WORD[before] & ~_WORD[after] & (after != ord("-")) & (after < 128))  # A-, 15-
+    )  # fmt: skip
+    is_wide = (
+        ((own == 0xC2) & _LATIN_SYMBOL[after])
+        | ((own == 0xC3) & np.isin(after, (0x97, 0xB7)))  # × and ÷
+        | ((own == 0xE2) & ((after > 0x80) | ((third == 0x93) & _DIGIT[fourth])))  # € ≠ −, and –15
+        | ((own == 0xF0) & (after == 0x9F))  # Emoji
+    )
+    return places[
+        _SYMBOL[own]
+        | is_minus
+        | is_wide
+        | (_table(b".,:")[own] & _DIGIT[after] & (_DIGIT[before] | ~_WORD[before]))  # 1.5, .5
+        | ((own == ord("!")) & (after == ord("=")))
+        | (_table(b"()")[own] & _table(b":;-")[before])  # A smile or a frown.
+    ]
+
+
+def _hashes(texts: Strings) -> np.ndarray:
+    """For texts that each have a mark."""
+    data, places = np.frombuffer(texts.data, np.uint8), _marks(texts)
+    owners = np.searchsorted(texts.offsets, places, "right") - 1
+    gaps = np.flatnonzero(~_WORD[data])
+    starts = texts.offsets[owners]
+    letters = places - starts - (np.searchsorted(gaps, places) - np.searchsorted(gaps, starts))
+    codes = letters.astype(np.uint64)
+    length = 1 + sum(data[places] >= lead for lead in (0xC0, 0xE0, 0xF0))
+    for step in range(4):
+        codes = codes << np.uint64(8) | data.take(places + step, mode="clip") * (step < length)
+    return kernels.hash_runs(codes, offsets_of(np.bincount(owners))) | np.uint64(1)
