@@ -19,9 +19,14 @@ def components(folder: str, span: int) -> list:
         range_config=tfx.proto.RangeConfig(static_range=only),
     )
     # It runs before the inspector, so it finds the last run's statistics, or none at first.
+    # The channel names its producer and output, since Transform and others write statistics too.
+    earlier = tfx.dsl.Channel(
+        type=tfx.types.standard_artifacts.ExampleStatistics,
+        producer_component_id="ExampleInspector",
+        output_key="statistics",
+    )
     resolver = tfx.dsl.Resolver(
-        strategy_class=tfx.dsl.experimental.LatestArtifactStrategy,
-        statistics=tfx.dsl.Channel(type=tfx.types.standard_artifacts.ExampleStatistics),
+        strategy_class=tfx.dsl.experimental.LatestArtifactStrategy, statistics=earlier
     ).with_id("BaselineResolver")
     inspector = tfx_inspect.ExampleInspector(
         examples=example_gen.outputs["examples"], baseline=resolver.outputs["statistics"]

@@ -17,7 +17,7 @@ from tfx_inspect.options.declarations import OPTIONS
 NAMES = """Address DamagedDataError Dataset Fault Finding InspectError InspectWarning Record Report
     Verification Vocabulary csv_example_gen inspect load show verify vocabulary Cleaning clean
     Explorer explore"""
-TFX_NAMES = "ExampleCleaner ExampleInspector InspectionReport"
+TFX_NAMES = "ExampleCleaner ExampleInspector InspectionReport RejectedExamples"
 
 # Positional arguments come in order, and those after the star are keywords.
 ARGUMENTS = {
@@ -40,7 +40,7 @@ ARGUMENTS = {
         staging_dir input_config""",
     "ExampleInspector": """examples sample_size seed exclude_splits stats_options * schema baseline
         fail_on label key_features spec ignore images deep max_record_bytes where by stratify
-        identity rules severity redact config""",
+        identity rules severity redact config environment""",
     "Dataset.head": "self n *",
     "Dataset.sample": "self n seed stratify *",
     "Dataset.where": "self expression *",

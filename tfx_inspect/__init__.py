@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from tfx_inspect.cleaning.clean import Cleaning as Cleaning
     from tfx_inspect.cleaning.clean import clean as clean
     from tfx_inspect.component.artifact import InspectionReport as InspectionReport
+    from tfx_inspect.component.artifact import RejectedExamples as RejectedExamples
     from tfx_inspect.component.cleaner import ExampleCleaner as ExampleCleaner
     from tfx_inspect.component.csv_gen import csv_example_gen as csv_example_gen
     from tfx_inspect.component.inspector import ExampleInspector as ExampleInspector
@@ -50,6 +51,7 @@ _HOMES = {
     "InspectWarning": "errors",
     "InspectionReport": "component.artifact",
     "Record": "dataset.record",
+    "RejectedExamples": "component.artifact",
     "Report": "report.report",
     "Verification": "engine.verification",
     "Vocabulary": "vocab.vocabulary",
@@ -62,7 +64,7 @@ _HOMES = {
     "verify": "dataset.loading",
     "vocabulary": "vocab.counting",
 }
-_NEED_TFX = ("ExampleCleaner", "ExampleInspector", "InspectionReport")
+_NEED_TFX = ("ExampleCleaner", "ExampleInspector", "InspectionReport", "RejectedExamples")
 
 
 def _has_tfx() -> bool:
@@ -89,7 +91,7 @@ def __getattr__(name: str) -> Any:
 
         same = (
             "clean(path, output) does the same"
-            if "Clean" in name
+            if name in ("ExampleCleaner", "RejectedExamples")
             else "inspect(path) gives the same report"
         )
         raise ModuleNotFoundError(

@@ -12,6 +12,8 @@ import tfx_inspect
 from tests.checks.blaming import table
 from tests.component.running import (
     LOCAL,
+    artifact,
+    artifacts,
     channel,
     clean,
     examples,
@@ -26,6 +28,7 @@ from tests.component.running import (
 from tests.writing import example, write
 from tfx_inspect.component import job
 from tfx_inspect.engine import units
+from tfx_inspect.sources.metadata import list_artifacts
 
 ASKED = {
     "drop": ["duplicates", "split-overlap", "non-finite"],
@@ -58,12 +61,68 @@ def assert_same_as_the_library(source, root, beam=()):
 
 def test_the_output_is_an_examples_artifact_like_its_input(source, tmp_path):
     kept, rejected = clean(source, tmp_path / "out", drop="split-overlap")
+    assert (kept.split_names, kept.span, kept.version) == (source.split_names, 7, 2)
+    custom = [rejected.get_custom_property(name) for name in ("split_names", "span", "version")]
+    assert custom == [source.split_names, 7, 2]
     for output in (kept, rejected):
-        assert (output.split_names, output.span, output.version) == (source.split_names, 7, 2)
         assert output.get_string_custom_property("payload_format") == "FORMAT_TF_EXAMPLE"
     assert payloads(f"{kept.uri}/Split-eval") == list(map(example, table(200, seed=1)))
     assert payloads(f"{rejected.uri}/Split-train") == []
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["examples", "rejected"]
+
+
+def test_resolvers_of_examples_never_find_the_rejected(tmp_path, capsys):
+    examples(tmp_path / "in", {"train": [{"n": n} for n in range(40)]})
+    importer = tfx.dsl.Importer(
+        str(tmp_path / "in"),
+        artifacts.Examples,
+        properties={"split_names": '["train"]'},
+        custom_properties={"span": 7},
+    )
+    cleaner = tfx_inspect.ExampleCleaner(importer.outputs["result"], where="n >= 3")
+    spans = tfx.proto.RangeConfig(rolling_range=tfx.proto.RollingRange(num_spans=2))
+    latest = tfx.dsl.Resolver(tfx.dsl.experimental.LatestArtifactStrategy, examples=channel())
+    ranged = tfx.dsl.Resolver(
+        tfx.dsl.experimental.SpanRangeStrategy,
+        config={"range_config": spans},
+        examples=tfx.dsl.Channel(type=artifacts.Examples, producer_component_id=cleaner.id),
+    )
+    rejects = tfx_inspect.ExampleInspector(cleaner.outputs["rejected"])
+    for resolver in (latest.with_id("latest"), ranged.with_id("ranged")):
+        resolver.add_upstream_node(cleaner)
+        rejects.add_upstream_node(resolver)
+    run_pipeline(tmp_path, importer, cleaner, latest, ranged, rejects)
+
+    database = tmp_path / "metadata.db"
+    counts = {"latest": 37, "ranged": 37, "ExampleCleaner": 37, "ExampleCleaner.rejected": 3}
+    assert {name: len(tfx_inspect.load(database, component=name)) for name in counts} == counts
+    assert tfx_inspect.inspect(database, component=rejects.id).splits == {"train": 3}
+    [listed] = (a for a in list_artifacts(database) if "rejected" in a.uri.split("/"))
+    assert (listed.type_name, listed.splits) == ("tfx_inspect.RejectedExamples", ("train",))
+    tfx_inspect.show(database, component="ExampleCleaner.rejected")
+    assert capsys.readouterr().out.strip() == repr(tfx_inspect.load(listed.uri)).strip()
+
+
+def test_rejected_records_that_were_published_as_examples_still_open(source, tmp_path):
+    _, rejected = clean(source, tmp_path / "out", drop="split-overlap")
+    for stored in (rejected, examples_at(rejected.uri, ["train", "eval"])):
+        assert tfx_inspect.verify(stored).splits == {"train": 0, "eval": 20}
+
+
+def test_a_property_that_ml_metadata_keeps_as_a_struct(tmp_path):
+    from ml_metadata.proto import metadata_store_pb2
+    from tfx.orchestration.metadata import Metadata, sqlite_metadata_connection_config
+    from tfx.orchestration.portable import execution_publish_utils as publishing
+
+    write(tmp_path / "in/t-1", table(5))
+    stored = artifact(artifacts.Examples, tmp_path / "in")
+    stored.set_json_value_custom_property("custom_split_pattern", '{"mine": "t-*"}')
+    kind = metadata_store_pb2.ExecutionType(name="Maker")
+    with Metadata(sqlite_metadata_connection_config(str(tmp_path / "metadata.db"))) as metadata:
+        run = publishing.register_execution(metadata, kind, [], None, {"component_id": "Maker"})
+        publishing.publish_succeeded_execution(metadata, run.id, [], {"examples": [stored]})
+    assert tfx_inspect.verify(tmp_path / "metadata.db", component="Maker").splits == {"mine": 5}
+    assert tfx_inspect.verify(stored).splits == {"mine": 5}
 
 
 def test_in_this_process(source, tmp_path):

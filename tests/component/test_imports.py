@@ -46,6 +46,7 @@ def test_views_are_registered_when_tfx_came_first():
         "Examples",
         "InferenceResult",
         "tfx_inspect.InspectionReport",
+        "tfx_inspect.RejectedExamples",
     ]
 
 

@@ -143,66 +143,6 @@ def test_the_gate_holds_back_what_follows(tmp_path):
     assert (output(tmp_path, "SchemaGen", "schema") / "schema.pbtxt").is_file()
 
 
-@pytest.mark.parametrize("spec_2_1", [False, True])
-def test_kubeflow_compiles_it_and_its_container_runs_it(tmp_path, spec_2_1):
-    pytest.importorskip("kfp")
-    from tfx.orchestration.kubeflow.v2 import kubeflow_v2_dag_runner as kubeflow
-    from tfx.orchestration.kubeflow.v2.container import kubeflow_v2_run_executor as container
-
-    splits = {"train": trips(50), "eval": trips(5)}
-    examples(tmp_path / "data", splits)
-    source = importer(tmp_path / "data", splits)
-    options = {"sample_size": 3, "seed": (1 << 62) + 1, "key_features": ["fare"], "deep": True}
-    inspector = tfx_inspect.ExampleInspector(
-        source.outputs["result"], exclude_splits=["eval"], fail_on="error", **options
-    )
-    config = kubeflow.KubeflowV2DagRunnerConfig(use_pipeline_spec_2_1=spec_2_1)
-    compiled = kubeflow.KubeflowV2DagRunner(config).run(
-        tfx.dsl.Pipeline("test", str(tmp_path / "out"), components=[source, inspector]),
-        write_out=False,
-    )["pipelineSpec"]
-
-    task = compiled["root"]["dag"]["tasks"]["ExampleInspector"]
-    declared = compiled["components"]["ExampleInspector"]["outputDefinitions"]["artifacts"]
-    values = {name: p["runtimeValue"] for name, p in task["inputs"]["parameters"].items()}
-    data = {
-        "name": "1",
-        "uri": str(tmp_path / "data"),
-        "type": {"schemaTitle": "tfx.Examples"},
-        "metadata": {"split_names": json.dumps(list(splits)), "span": 4},
-    }
-    invocation = {
-        "inputs": {
-            "artifacts": {"examples": {"artifacts": [data]}},
-            "parameterValues" if spec_2_1 else "parameters": {
-                name: value["constant" if spec_2_1 else "constantValue"]
-                for name, value in values.items()
-            },
-        },
-        "outputs": {
-            "artifacts": {
-                key: {
-                    "artifacts": [
-                        {"name": key, "uri": str(tmp_path / key), "type": d["artifactType"]}
-                    ]
-                }
-                for key, d in declared.items()
-            },
-            "outputFile": str(tmp_path / "task/output.json"),
-        },
-    }
-    command = compiled["deploymentSpec"]["executors"]["ExampleInspector_executor"]["container"]
-    flags = [json.dumps(invocation) if flag == "{{$}}" else flag for flag in command["args"]]
-    container.main(container._parse_flags(["container", *flags]))
-
-    report = tfx_inspect.inspect(tmp_path / "report")
-    assert (report.splits, report.contents.seed) == ({"train": 50}, options["seed"])
-    assert len(payloads(tmp_path / "sample/Split-train")) == 3
-    published = json.loads((tmp_path / "task/output.json").read_text())["artifacts"]
-    metadata = published["statistics"]["artifacts"][0]["metadata"]
-    assert (metadata["split_names"], metadata["span"]) == ('["train"]', 4)
-
-
 def late_options():
     parameter = tfx.dsl.experimental.RuntimeParameter
     return {

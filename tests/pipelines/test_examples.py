@@ -79,6 +79,27 @@ def test_the_gate_fails_without_the_cleaner_and_passes_with_it(data, tmp_path):
     assert {name: len(tfx_inspect.load(tmp_path, component=name)) for name in counts} == counts
 
 
+def test_the_baseline_is_the_inspectors_though_transform_writes_statistics_too(
+    data, tmp_path, monkeypatch
+):
+    from tfx import v1 as tfx
+
+    monkeypatch.syspath_prepend(PIPELINES)
+    monkeypatch.setattr(sys, "argv", ["test"])
+    script = runpy.run_path(str(PIPELINES / "two_spans.py"))
+    first = script["components"](str(data / "spans"), 1)
+    schema_gen = tfx.components.SchemaGen(first[-1].outputs["statistics"])
+    transform = tfx.components.Transform(
+        first[0].outputs["examples"],
+        schema_gen.outputs["schema"],
+        preprocessing_fn="tests.component.test_pipeline.preprocessing_fn",
+    )
+    for steps in ([*first, schema_gen, transform], script["components"](str(data / "spans"), 2)):
+        script["local_runner"].run("two-spans", steps, tmp_path)
+    report = tfx_inspect.inspect(tmp_path, component="ExampleInspector")
+    assert ("baseline-drift", "fare") in codes(report)
+
+
 def test_the_second_span_is_compared_with_the_first(data, tmp_path):
     run("two_spans.py", data / "spans", tmp_path)
 

@@ -15,8 +15,9 @@ from tfx_inspect import __version__
 from tfx_inspect.cleaning.clean import Cleaning, clean_into
 from tfx_inspect.cleaning.plan import check_has_reasons
 from tfx_inspect.component import views  # noqa: F401
+from tfx_inspect.component.artifact import RejectedExamples
 from tfx_inspect.component.job_executor import Artifacts, JobExecutor
-from tfx_inspect.component.parameters import check_channel, check_known_now
+from tfx_inspect.component.parameters import RecordsParameter, check_channel, check_known_now
 from tfx_inspect.component.sample import describe_examples
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.options.declarations import FOR_CLEANING, Options
@@ -33,10 +34,10 @@ class ExampleCleanerSpec(types.ComponentSpec):
         # TFX's cache does not look at code. This keeps it from serving another release's outputs.
         "release": ExecutionParameter(type=str),
     }
-    INPUTS = {"input_examples": ChannelParameter(type=standard_artifacts.Examples)}
+    INPUTS = {"input_examples": RecordsParameter()}
     OUTPUTS = {
         "examples": ChannelParameter(type=standard_artifacts.Examples),
-        "rejected": ChannelParameter(type=standard_artifacts.Examples),
+        "rejected": ChannelParameter(type=RejectedExamples),
     }
 
 
@@ -66,7 +67,8 @@ class ExampleCleaner(base_beam_component.BaseBeamComponent):
     outputs are:
 
     - `examples`: the kept records, with the input's splits, span, version and payload format.
-    - `rejected`: the others, and `reasons.jsonl` with each one's address and reason.
+    - `rejected`: the others, as RejectedExamples, and `reasons.jsonl` with each one's address and
+      reason.
 
     Args:
         examples: A channel of Examples, such as `example_gen.outputs['examples']`.

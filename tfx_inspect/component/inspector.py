@@ -16,7 +16,12 @@ from tfx_inspect import __version__
 from tfx_inspect.component import views  # noqa: F401
 from tfx_inspect.component.artifact import InspectionReport
 from tfx_inspect.component.executor import Executor
-from tfx_inspect.component.parameters import RUNTIME_TYPES, check_channel, exec_parameters
+from tfx_inspect.component.parameters import (
+    RUNTIME_TYPES,
+    RecordsParameter,
+    check_channel,
+    exec_parameters,
+)
 from tfx_inspect.errors import InspectError
 from tfx_inspect.model.migrations import format_version
 from tfx_inspect.options.config_file import read_config, with_config
@@ -41,7 +46,7 @@ class ExampleInspectorSpec(types.ComponentSpec):
         "format_version": ExecutionParameter(type=str),
     }
     INPUTS = {
-        "examples": ChannelParameter(type=standard_artifacts.Examples),
+        "examples": RecordsParameter(),
         "schema": ChannelParameter(type=standard_artifacts.Schema, optional=True),
         "baseline": ChannelParameter(type=standard_artifacts.ExampleStatistics, optional=True),
     }

@@ -7,11 +7,14 @@ from typing import Any
 
 from tfx import types
 from tfx.orchestration.data_types import RuntimeParameter
+from tfx.types import standard_artifacts
+from tfx.types.component_spec import ChannelParameter
 
 from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.options.config_file import FAIL_ON
 from tfx_inspect.options.declarations import Options
+from tfx_inspect.sources.artifacts import EXAMPLES, REJECTED
 
 # Each of these is a parameter of its own, since a runner fills in only whole parameters.
 RUNTIME_TYPES = {"sample_size": int, "seed": int, "fail_on": str}
@@ -24,9 +27,21 @@ class _Zero(int):
         return True
 
 
+class RecordsParameter(ChannelParameter):
+    """An input of Examples, which also takes the records that ExampleCleaner rejected."""
+
+    def __init__(self) -> None:
+        super().__init__(type=standard_artifacts.Examples)
+
+    def type_check(self, arg_name: str, value: types.BaseChannel) -> None:
+        if value.type_name != REJECTED:
+            super().type_check(arg_name, value)
+
+
 def check_channel(argument: str, value: Any, type_name: str, example: str) -> None:
     is_channel = isinstance(value, types.BaseChannel)
-    if is_channel and value.type_name == type_name:
+    accepted = (EXAMPLES, REJECTED) if type_name == EXAMPLES else (type_name,)
+    if is_channel and value.type_name in accepted:
         return
     found = f"a channel of {value.type_name}" if is_channel else f"a {type(value).__name__}"
     hint = ""

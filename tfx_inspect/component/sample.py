@@ -29,15 +29,19 @@ def describe_examples(
     output: Any, examples: Sequence[Any], logs: Mapping[str, Sequence[PartLog]]
 ) -> None:
     """Gives an output its splits, and the properties of the input with the latest span."""
-    output.split_names = json.dumps(list(logs))
     stored_as = payload_format(list(chain.from_iterable(logs.values())))
     output.set_string_custom_property("payload_format", stored_as)
     latest = max(examples, key=lambda artifact: (_number(artifact, "span"), artifact.id))
     custom = latest.mlmd_artifact.custom_properties
+    output_custom = output.mlmd_artifact.custom_properties
     for name in _COPIED:
         if name in custom:
-            output.mlmd_artifact.custom_properties[name].CopyFrom(custom[name])
-    output.span, output.version = _number(latest, "span"), _number(latest, "version")
+            output_custom[name].CopyFrom(custom[name])
+    numbers = {name: _number(latest, name) for name in ("span", "version")}
+    for name, value in {"split_names": json.dumps(list(logs)), **numbers}.items():
+        is_declared = name in output.artifact_type.properties
+        stored = output.mlmd_artifact.properties if is_declared else output_custom
+        setattr(stored[name], "string_value" if isinstance(value, str) else "int_value", value)
 
 
 def payload_format(logs: Sequence[PartLog]) -> str:
@@ -69,13 +73,11 @@ def sample_files(scan: Scan) -> dict[str, bytes]:
 
 def _number(artifact: Any, name: str) -> int:
     """ExampleGen sets a custom property, which was once text, and leaves the declared one at 0."""
-    stored = artifact.mlmd_artifact
-    for value in (stored.properties.get(name), stored.custom_properties.get(name)):
-        if value is not None:
-            text = value.string_value if value.string_value.isdecimal() else 0
-            if number := value.int_value or int(value.double_value) or int(text):
-                return number
-    return 0
+    declared = artifact.mlmd_artifact.properties.get(name)
+    custom = artifact.get_custom_property(name)
+    if declared is not None and declared.int_value:
+        return declared.int_value
+    return int(custom) if isinstance(custom, float) or str(custom).isdecimal() else 0
 
 
 def _split_files(split: SplitProfile, logs: Sequence[PartLog]) -> dict[str, bytes]:

@@ -6,7 +6,7 @@ from typing import Any
 from tfx.orchestration.experimental.interactive import visualizations
 from tfx.types import standard_artifacts
 
-from tfx_inspect.component.artifact import InspectionReport
+from tfx_inspect.component.artifact import InspectionReport, RejectedExamples
 from tfx_inspect.sources.artifacts import MADE_BY, artifacts_of, check_finished
 from tfx_inspect.sources.statistics import STATISTICS_TYPE
 
@@ -24,6 +24,12 @@ class ExamplesView(_View):
     """What `context.show` displays for Examples: their first records."""
 
     ARTIFACT_TYPE = standard_artifacts.Examples
+
+
+class RejectedView(_View):
+    """What `context.show` displays for the records that ExampleCleaner dropped."""
+
+    ARTIFACT_TYPE = RejectedExamples
 
 
 class PredictionsView(_View):
@@ -72,6 +78,7 @@ _registry = visualizations.get_registry()
 _registry.visualizations = _Views(_registry.visualizations)
 _registry.visualizations[STATISTICS_TYPE] = _registry.get_visualization(STATISTICS_TYPE)
 _registry.register(ReportView)
+_registry.register(RejectedView)
 # A view that the user has registered stays.
 for _view in (ExamplesView, PredictionsView):
     if _registry.get_visualization(_view.ARTIFACT_TYPE.TYPE_NAME) is None:

@@ -17,6 +17,8 @@ from tfx_inspect.storage import files
 from tfx_inspect.storage.files import DataFile
 
 EXAMPLES, PREDICTIONS = "Examples", "InferenceResult"
+REJECTED = "tfx_inspect.RejectedExamples"
+RECORD_TYPES = EXAMPLES, PREDICTIONS, REJECTED  # A component stands for the first that it has.
 MAIN_OUTPUT = "examples"  # Of several outputs of one type, this one stands for the component.
 SAMPLE = "tfx_inspect_sample"  # A custom property of the `sample` output, which says what it is.
 MADE_BY = "tfx_inspect_release"  # One of `statistics`, which tells it from StatisticsGen's.
@@ -49,20 +51,32 @@ def is_tfx_object(value: object) -> bool:
     )
 
 
+def plain_properties(node: Any) -> dict[str, Any]:
+    """The properties of an ML Metadata proto as Python values. Declared ones win over custom."""
+    found = {}
+    for name, value in {**node.custom_properties, **node.properties}.items():
+        if (kind := value.WhichOneof("value")) == "struct_value":
+            found[name] = struct_content(value.struct_value)
+        elif kind:
+            found[name] = getattr(value, kind)
+    return found
+
+
+def struct_content(struct: Any) -> Any:
+    """The value that TFX wrapped in a Struct, as its Kubeflow entry point does every custom one."""
+    from google.protobuf.json_format import MessageToDict
+
+    content = MessageToDict(struct)
+    return content.get("__value__", content)
+
+
 def artifacts_of(value: Any, type_name: str = EXAMPLES) -> list[StoredArtifact]:
     """The artifacts that an artifact, a channel, or a component's output of this type holds."""
     if isinstance(value, StoredArtifact):
         return [value]
     value = component_of(value)
     if hasattr(value, "mlmd_artifact"):
-        stored = value.mlmd_artifact
-        properties = {**stored.custom_properties, **stored.properties}
-        plain = {
-            name: getattr(item, kind)
-            for name, item in properties.items()
-            if (kind := item.WhichOneof("value"))
-        }
-        return [StoredArtifact(value.type_name, value.uri, plain)]
+        return [StoredArtifact(value.type_name, value.uri, plain_properties(value.mlmd_artifact))]
     if hasattr(value, "outputs"):
         return artifacts_of(_output_of(value, type_name))
     if hasattr(value, "channels"):  # A union.
@@ -110,7 +124,7 @@ def not_run_error(producer: str | None) -> InspectError:
 
 
 def artifact_source(artifact: StoredArtifact) -> Source:
-    if artifact.type_name not in (EXAMPLES, PREDICTIONS):
+    if artifact.type_name not in RECORD_TYPES:
         raise InspectError(
             f"The artifact at {artifact.uri} is of type {artifact.type_name}, which holds no "
             "records. Pass an Examples artifact."
@@ -135,13 +149,13 @@ def artifact_source(artifact: StoredArtifact) -> Source:
         declared = ArtifactSplit(tuple(found), payload, "data_view_uri" in artifact.properties)
         splits[name] = replace(
             split_files(data, any_format=True, opaque=payload == "FORMAT_PROTO"),
-            artifacts=(declared,) if artifact.type_name == EXAMPLES else (),
+            artifacts=() if artifact.type_name == PREDICTIONS else (declared,),
         )
     return replace(joined(uri, [Source(uri, splits)]), sample=artifact.properties.get(SAMPLE, ""))
 
 
 def _output_of(component: Any, type_name: str) -> Any:
-    for wanted in (EXAMPLES, PREDICTIONS) if type_name == EXAMPLES else (type_name,):
+    for wanted in RECORD_TYPES if type_name == EXAMPLES else (type_name,):
         for key in sorted(component.outputs, key=lambda key: key != MAIN_OUTPUT):
             if component.outputs[key].type_name == wanted:
                 return component.outputs[key]

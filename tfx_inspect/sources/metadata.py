@@ -14,14 +14,14 @@ from urllib.parse import unquote, urlsplit
 from tfx_inspect.errors import InspectError, quoted_list, unknown_name, warn
 from tfx_inspect.sources import mlmd
 from tfx_inspect.sources import pipeline_folders as folders
-from tfx_inspect.sources.artifacts import EXAMPLES, MAIN_OUTPUT, PREDICTIONS, StoredArtifact
+from tfx_inspect.sources.artifacts import EXAMPLES, MAIN_OUTPUT, RECORD_TYPES, StoredArtifact
 from tfx_inspect.sources.mlmd import Execution
 from tfx_inspect.storage import files
 
 REPORT_TYPE = "tfx_inspect.InspectionReport"
 
 _CONFIGS = ("ml_metadata.ConnectionConfig", "ml_metadata.MetadataStoreClientConfig")
-REPORT_OR_RECORDS = REPORT_TYPE, EXAMPLES, PREDICTIONS
+REPORT_OR_RECORDS = REPORT_TYPE, *RECORD_TYPES
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,12 @@ class ListedArtifact:
 
 
 def list_artifacts(metadata: Any) -> list[ListedArtifact]:
-    """The Examples and reports of runs that succeeded, each once, oldest first."""
+    """The records and reports of runs that succeeded, each once, oldest first."""
     listed: dict[int, ListedArtifact] = {}
     for execution in _executions(metadata):
         for output in execution.outputs if execution.succeeded else ():
             artifact, number = output.artifact, output.artifact_id
-            if artifact.type_name in (EXAMPLES, PREDICTIONS, REPORT_TYPE) and number not in listed:
+            if artifact.type_name in REPORT_OR_RECORDS and number not in listed:
                 time = datetime.fromtimestamp(output.milliseconds / 1000, timezone.utc)
                 splits = _splits_of(artifact)
                 listed[number] = ListedArtifact(
@@ -52,7 +52,7 @@ def list_artifacts(metadata: Any) -> list[ListedArtifact]:
 
 
 def latest_artifacts(
-    metadata: Any, component: str, type_names: Sequence[str] = (EXAMPLES, PREDICTIONS)
+    metadata: Any, component: str, type_names: Sequence[str] = RECORD_TYPES
 ) -> list[StoredArtifact]:
     """One output of a component's latest good run: the first of `type_names` that it has.
 

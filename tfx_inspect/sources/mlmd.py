@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import os
 import shutil
@@ -12,7 +13,7 @@ from typing import Any
 from urllib.parse import quote
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.sources.artifacts import StoredArtifact
+from tfx_inspect.sources.artifacts import StoredArtifact, plain_properties, struct_content
 from tfx_inspect.storage import files
 from tfx_inspect.storage.reading import open_binary
 
@@ -22,6 +23,7 @@ _OUTPUT_EVENTS = (1, 4, 6)  # Declared, plain, and a Resolver's.
 _GONE = (3, 4, 5)  # Marked for deletion, deleted, abandoned.
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
+_STRUCT_PREFIX = "mlmd-struct::"
 _WRITE_AHEAD_LOG = b"\2"  # In byte 18 of the header.
 
 Properties = Mapping[str, Any]
@@ -85,7 +87,7 @@ def read_store(config: Any) -> list[Execution]:
         events = store.get_events_by_execution_ids(ids) if ids else []
         types = {kind.id: kind.name for kind in store.get_artifact_types()}
         artifacts = {
-            a.id: StoredArtifact(types[a.type_id], a.uri, _plain_properties(a))
+            a.id: StoredArtifact(types[a.type_id], a.uri, plain_properties(a))
             for a in store.get_artifacts()
             if a.state not in _GONE
         }
@@ -98,7 +100,7 @@ def read_store(config: Any) -> list[Execution]:
     except (ml_metadata.errors.StatusError, RuntimeError) as error:
         raise InspectError(f"Cannot read ML Metadata through this config: {error}") from error
     return _assembled(
-        [(e.id, e.last_known_state, _plain_properties(e)) for e in executions],
+        [(e.id, e.last_known_state, plain_properties(e)) for e in executions],
         contexts,
         [
             (e.execution_id, e.artifact_id, key, e.milliseconds_since_epoch)
@@ -180,16 +182,17 @@ def _properties(rows: Iterable[Any], owner: str) -> dict[int, dict[str, Any]]:
     for row in sorted(rows, key=lambda row: not row["is_custom_property"]):
         for kind in ("int_value", "double_value", "string_value"):
             if row[kind] is not None:
-                found[row[owner]][row["name"]] = row[kind]
+                found[row[owner]][row["name"]] = _unpacked(row[kind])
     return found
 
 
-def _plain_properties(node: Any) -> Properties:
-    return {
-        name: getattr(value, kind)
-        for name, value in {**node.custom_properties, **node.properties}.items()
-        if (kind := value.WhichOneof("value")) in ("int_value", "double_value", "string_value")
-    }
+def _unpacked(stored: Any) -> Any:
+    """ML Metadata keeps a Struct in the column for strings."""
+    if not (isinstance(stored, str) and stored.startswith(_STRUCT_PREFIX)):
+        return stored
+    from google.protobuf.struct_pb2 import Struct
+
+    return struct_content(Struct.FromString(base64.b64decode(stored.removeprefix(_STRUCT_PREFIX))))
 
 
 def _assembled(

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tfx_inspect.cli.views.charts import bar
 from tfx_inspect.cli.views.terminal import TableColumn, is_terminal, nearby, size, styled, table
+from tfx_inspect.sources.artifacts import REJECTED
 from tfx_inspect.sources.metadata import REPORT_TYPE, ListedArtifact
 from tfx_inspect.util.printing import counted
 
 _TOKENS_ON_SCREEN = 20
+_SHORT_TYPES = {REPORT_TYPE: "report", REJECTED: "rejected"}
 _BAR_WIDTH = 30
 
 
@@ -31,7 +33,7 @@ def tokens_view(counts: Mapping[str, int], shorten: bool) -> Iterator[str]:
 
 def artifacts_view(artifacts: Sequence[ListedArtifact]) -> Iterator[str]:
     """A path is there to be copied, so it is never cut. It takes its own line if it must."""
-    kinds = ["report" if a.type_name == REPORT_TYPE else a.type_name for a in artifacts]
+    kinds = [_SHORT_TYPES.get(a.type_name, a.type_name) for a in artifacts]
     paths = TableColumn("path", [nearby(artifact.uri) for artifact in artifacts], "faint")
     columns = [
         TableColumn("id", [str(artifact.id) for artifact in artifacts], right=True),
