@@ -53,14 +53,7 @@ def train_statistics(output):
         {"data.gz": STREAM},
         {"data.gz": GZIP, ".data.gz.crc": b"crc\0" + bytes(range(40))},
         {"data.gz": GZIP, "info.json": b'{"records": 50, "by": "spark"}'},
-        {
-            "a": STREAM,
-            "b.gz": GZIP,
-            "c.bz2": bz2.compress(STREAM),
-            "d.xz": lzma.compress(STREAM),
-            "e.zst": pa.compress(STREAM, "zstd", asbytes=True),
-            "_SUCCESS": b"",
-        },
+        {"a.gz": GZIP, "b.gz": b""},
     ],
     ids=lambda files: " ".join(files),
 )
@@ -77,8 +70,73 @@ def test_the_gate_stops_just_what_statistics_gen_cannot_read(tmp_path, files):
         assert finding.severity == "error" and repr(list(files)[-1]) in finding.message
     else:
         assert not ours.findings("unreadable-by-tfx")
-        assert ours.report.splits == {"train": theirs.datasets[0].num_examples} == {"train": 250}
+        assert ours.report.splits == {"train": theirs.datasets[0].num_examples} == {"train": 50}
     assert "unreadable-by-tfx" not in repr(tfx_inspect.inspect(folder.parent))
+
+
+def readers_that_fail(sources):
+    """Tries the readers that TFX builds for StatisticsGen and for Trainer."""
+    import apache_beam as beam
+    from tfx.components.util import tfxio_utils
+    from tfx_bsl.tfxio.dataset_options import TensorFlowDatasetOptions
+
+    reader = tfxio_utils.get_split_tfxio(
+        sources, "train", ["test"], read_as_raw_records=True, raw_record_column_name="raw"
+    )
+
+    def with_beam():
+        with beam.Pipeline(argv=LOCAL) as pipeline:
+            _ = pipeline | reader.BeamSource()
+
+    def with_tensorflow():
+        list(reader.TensorFlowDataset(TensorFlowDatasetOptions(50, num_epochs=1, shuffle=False)))
+
+    failed = set()
+    for name, read in (("StatisticsGen", with_beam), ("Trainer", with_tensorflow)):
+        try:
+            read()
+        except Exception:
+            failed.add(name)
+    return failed
+
+
+def artifacts_with(root, *contents):
+    for number, files in enumerate(contents):
+        for name, data in files.items():
+            (path := root / f"{number}/Split-train/{name}").parent.mkdir(
+                parents=True, exist_ok=True
+            )
+            path.write_bytes(data)
+    return [examples_at(root / str(number), ["train"]) for number in range(len(contents))]
+
+
+def readers_said_to_fail(sources):
+    findings = tfx_inspect.inspect(sources).findings
+    text = " ".join(f.message for f in findings if f.code == "unreadable-by-tfx")
+    return {name for name in ("StatisticsGen", "Trainer") if name in text}, text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("contents", "failing", "culprit"),
+    [
+        ([{"a": STREAM, "_SUCCESS": b""}], "", ""),
+        ([{"a.bz2": bz2.compress(STREAM)}], "Trainer", "a.bz2"),
+        ([{"a.xz": lzma.compress(STREAM)}], "Trainer", "a.xz"),
+        ([{"a.zst": pa.compress(STREAM, "zstd", asbytes=True)}], "Trainer", "a.zst"),
+        ([{"a.GZ": GZIP}], "Trainer", "a.GZ"),
+        ([{"a.gz": GZIP, "_SUCCESS": b""}], "Trainer", "_SUCCESS"),
+        ([{"a.gz": GZIP, "beam-temp/b.gz": GZIP}], "Trainer", "beam-temp"),
+        ([{"a.gz": GZIP}, {"b": STREAM}], "Trainer", "b"),
+        ([{"a": STREAM, "b.gz": STREAM}], "StatisticsGen", "b.gz"),
+        ([{"a": GZIP}], "StatisticsGen Trainer", "a"),
+    ],
+)
+def test_it_names_just_the_readers_that_fail(tmp_path, contents, failing, culprit):
+    sources = artifacts_with(tmp_path, *contents)
+    said, text = readers_said_to_fail(sources)
+    assert said == readers_that_fail(sources) == set(failing.split())
+    assert not culprit or f": {culprit!r}." in text
 
 
 def test_what_tfx_would_drop_in_silence(tmp_path):

@@ -144,9 +144,12 @@ def artifact_source(artifact: StoredArtifact) -> Source:
     for name in names:
         if not isinstance(name, str) or not _SAFE_SPLIT.fullmatch(name) or name in (".", ".."):
             raise InspectError(f"The artifact at {uri} has a split named {name!r}. Rename it.")
-        found = _matching(uri, name, patterns[name]) if patterns else _in_split_folder(uri, name)
+        found, folders = (
+            (_matching(uri, name, patterns[name]), []) if patterns else _in_split_folder(uri, name)
+        )
         data = [file for file in found if not is_companion(file.name)]
-        declared = ArtifactSplit(tuple(found), payload, "data_view_uri" in artifact.properties)
+        has_view, inner = "data_view_uri" in artifact.properties, map(files.base_name, folders)
+        declared = ArtifactSplit(tuple(found), payload, has_view, tuple(inner))
         splits[name] = replace(
             split_files(data, any_format=True, opaque=payload == "FORMAT_PROTO"),
             artifacts=() if artifact.type_name == PREDICTIONS else (declared,),
@@ -188,11 +191,11 @@ def _matching(uri: str, name: str, pattern: object) -> list[DataFile]:
     )
 
 
-def _in_split_folder(uri: str, name: str) -> list[DataFile]:
+def _in_split_folder(uri: str, name: str) -> tuple[list[DataFile], list[str]]:
     # TFX picks the folder from a version stamp, which an Importer gets wrong for old data.
     for folder in (files.join(uri, SPLIT_PREFIX + name), files.join(uri, name)):
         if files.is_folder(folder):
-            return files.children(folder)[0]
+            return files.children(folder)
     raise InspectError(
         f"The artifact at {uri} names a split {name!r}, but has no folder {SPLIT_PREFIX}{name} "
         f"or {name}. Check its split_names, and that its producer ran to the end."

@@ -21,6 +21,7 @@ class ArtifactSplit:
     files: tuple[DataFile, ...]
     payload_format: str
     has_data_view: bool
+    folders: tuple[str, ...] = ()  # The names of those that lie among the files.
 
 
 @dataclass(frozen=True)
