@@ -74,7 +74,8 @@ class Outputs:
 
 
 def execute(source, root, beam=(), schema=None, baseline=None, **options):
-    component = tfx_inspect.ExampleInspector(channel(), **options)
+    channels = {"schema": channel(artifacts.Schema)} if schema else {}
+    component = tfx_inspect.ExampleInspector(channel(), **channels, **options)
     outputs = {key: [artifact(out.type, f"{root}/{key}")] for key, out in component.outputs.items()}
     for [output] in outputs.values() if isinstance(root, Path) else ():
         Path(output.uri).mkdir(parents=True, exist_ok=True)

@@ -60,11 +60,14 @@ def run_step(spec, name, root, published, spec_2_1):
     if hook := container.get("lifecycle"):
         driver.main(driver._parse_flags(flags(hook["preCacheCheck"]["args"])))
         publish()
+        resolved = json.loads(result.read_text())["parameterValues"]["input_config"]
+        parameters["input_config"] = resolved if spec_2_1 else {"stringValue": resolved}
     executor.main(executor._parse_flags(flags(container["args"])))
     publish()
 
 
-@pytest.mark.parametrize("spec_2_1", [pytest.param(False, marks=pytest.mark.slow), True])
+@pytest.mark.slow
+@pytest.mark.parametrize("spec_2_1", [False, True])
 def test_example_gen_then_the_cleaner_then_inspectors(tmp_path, monkeypatch, spec_2_1):
     monkeypatch.setattr("sys.argv", ["test"])
     (folder := tmp_path / "in/span-7/v-2").mkdir(parents=True)

@@ -21,7 +21,7 @@ from tfx_inspect.checks.distributions import (
     number_label,
 )
 from tfx_inspect.checks.drift import BASELINE_DRIFT, Drift, drift_from
-from tfx_inspect.checks.scope import with_features
+from tfx_inspect.checks.scope import Scope, with_features
 from tfx_inspect.component.statistics import TYPES, path_of
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.profile.across import FeatureAcrossSplits
@@ -29,6 +29,7 @@ from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.example import KIND_NAMES
 from tfx_inspect.sketches.hits import RecordHits
 from tfx_inspect.sources.split_names import training_split
+from tfx_inspect.sources.statistics import features_by_path, is_redacted
 from tfx_inspect.util.printing import share_text
 
 _ADVICE = (
@@ -41,19 +42,31 @@ _KINDS = {number: kind for kind, number in TYPES.items()} | {_Feature.BYTES: "by
 
 def baseline_check(baseline: Mapping[str, Any]) -> Check:
     """The check against these statistics, which `read_statistics` gives."""
-    return replace(
-        BASELINE_DRIFT, find=partial(_observations, baseline=baseline), scope=with_features
-    )
+    find, scope = partial(_observations, baseline=baseline), partial(_scope, baseline=baseline)
+    return replace(BASELINE_DRIFT, find=find, scope=scope)
+
+
+def counterpart(baseline: Mapping[str, Any], split: str) -> Any:
+    """The statistics of the baseline's split of the same name, or else of its training split."""
+    name = split if split in baseline else training_split(baseline) or next(iter(baseline))
+    return baseline[name]
+
+
+def _scope(scan: Scan, baseline: Mapping[str, Any]) -> Scope:
+    features = (old for name in scan.splits for old in counterpart(baseline, name).features)
+    hidden = sorted({old.path.step[-1] for old in features if is_redacted(old)})
+    if not (scope := with_features(scan)).applies or not hidden:
+        return scope
+    reason = f"The baseline is redacted, so the values of {quoted_list(hidden)} were not compared."
+    return Scope(True, reason, notable=True)
 
 
 def _observations(scan: Scan, baseline: Mapping[str, Any]) -> Iterator[Observation]:
-    """A split is compared with its namesake, or else with the baseline's training split."""
-    fallback = baseline[training_split(baseline) or next(iter(baseline))]
     for name, split in scan.splits.items():
-        dataset = baseline.get(name, fallback)
+        dataset = counterpart(baseline, name)
         if not dataset.num_examples or not split.examples:
             continue
-        before = {tuple(old.path.step) or (old.name,): old for old in dataset.features}
+        before = features_by_path(dataset)
         changes = []
         for feature in scan.features:
             old = before.pop(path_of(feature.name, feature.sequence), None)

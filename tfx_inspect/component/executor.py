@@ -4,24 +4,27 @@ from __future__ import annotations
 
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from tfx.types import Artifact
 
-from tfx_inspect.checks.base import Check
 from tfx_inspect.component.baseline import baseline_check
 from tfx_inspect.component.job_executor import Artifacts, JobExecutor
 from tfx_inspect.component.parameters import resolved_parameters
-from tfx_inspect.component.sample import describe_examples, sample_files, sample_text
+from tfx_inspect.component.redacted_statistics import redacted_options, redacted_statistics
+from tfx_inspect.component.runner import BeamRunner
+from tfx_inspect.component.sample import write_sample
 from tfx_inspect.component.schema import read_schema, schema_check
 from tfx_inspect.component.schema_statistics import (
     categorical_numbers,
     needs_tfdv,
+    options_for_rules,
     options_with_schema,
 )
 from tfx_inspect.component.statistics import statistics_of
+from tfx_inspect.component.validation import environments_by_split, validate
 from tfx_inspect.errors import InspectError, quoted_list, unknown_name
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.profile.scan import Scan
@@ -31,7 +34,7 @@ from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import HTML_NAME, JSON_NAME
 from tfx_inspect.report.text import finding_counts, finding_text, verdict
 from tfx_inspect.scanning import scan_source
-from tfx_inspect.sources.artifacts import MADE_BY, SAMPLE, artifacts_of, not_run_error
+from tfx_inspect.sources.artifacts import MADE_BY, artifacts_of, not_run_error
 from tfx_inspect.sources.resolve import resolve
 from tfx_inspect.sources.source import Source
 from tfx_inspect.sources.split_names import SPLIT_PREFIX
@@ -42,6 +45,9 @@ from tfx_inspect.util.printing import visible
 
 _LOG = logging.getLogger("tfx_inspect")
 _LISTED = 10
+
+# A DatasetFeatureStatisticsList for each split.
+BySplit = dict[str, Any]
 
 
 class Executor(JobExecutor):
@@ -57,40 +63,46 @@ class Executor(JobExecutor):
         )
         options, fail_on = resolved_parameters(exec_properties)
         runner = self.runner(beside=report.uri)
-        source = _without(resolve(examples), json.loads(exec_properties["exclude_splits"]))
-        scan = scan_source(source, options, runner)
-
         held = {key: max(each, key=lambda a: a.id) for key, each in input_dict.items() if each}
         schema = read_schema(held["schema"].uri) if "schema" in held else None
-        stats_options = _tfdv_options(exec_properties.get("stats_options_json"), schema, scan)
-        notes = list(_notes(scan, input_dict, stats_options))
+        baseline = read_statistics(held["baseline"].uri, "baseline") if "baseline" in held else None
+        source = resolve(examples)
+        wanted = json.loads(exec_properties.get("environment") or "null")
+        environments = environments_by_split(wanted, source.splits, schema) if schema else {}
+        source = _without(source, json.loads(exec_properties["exclude_splits"]))
+        scan = scan_source(source, options, runner)
+
         # TFX's readers drop the feature lists of records that are labelled as plain Examples.
         with_lists = _property(examples, "payload_format") != "FORMAT_TF_EXAMPLE"
-        if stats_options and not _mixed_kinds(scan):
-            by_split = runner.tfdv_statistics(scan, stats_options, with_lists)
-        else:
-            categorical = set() if schema is None else categorical_numbers(schema)
-            by_split = {
-                name: statistics_of(split, with_lists, categorical)
-                for name, split in scan.splits.items()
+        given = exec_properties.get("stats_options_json")
+        whole, published, notes = _statistics(scan, runner, with_lists, given, schema)
+        # An empty channel is normal on a pipeline's first run, when a Resolver finds nothing.
+        for key in sorted(input_dict.keys() - held.keys()):
+            notes.append(
+                f"The {key} channel holds no artifact yet, so nothing was compared with it."
+            )
+        checks = [baseline_check(baseline)] if baseline else []
+        if schema:
+            validations = {
+                name: validate(name, each, schema, environments.get(name), baseline)
+                for name, each in whole.items()
             }
-        contents = build_contents(scan, _supplied_checks(by_split, schema, held))
+            checks.append(schema_check(validations))
+        contents = build_contents(scan, checks)
         result = Report(replace(contents, notes=[*contents.notes, *notes]))
         first_faults = {fault.file: fault for fault in reversed(contents.faults)}
         for message in (*map(with_next_step, reversed(first_faults.values())), *notes):
             _LOG.warning("%s", visible(message))
 
         statistics.split_names = json.dumps(list(scan.splits))
-        describe_examples(sample, examples, scan.logs)
-        sample.set_string_custom_property(SAMPLE, sample_text(scan))
+        write_sample(sample, examples, scan)
         statistics.set_string_custom_property(MADE_BY, contents.produced_by)
         statistics.span = sample.span
-        write_folder(sample.uri, sample_files(scan))
         write_folder(
             statistics.uri,
             {
                 f"{SPLIT_PREFIX}{name}/{STATISTICS_NAME}": proto.SerializeToString()
-                for name, proto in by_split.items()
+                for name, proto in published.items()
             },
         )
         _write_report(result, report.uri, fail_on)
@@ -115,38 +127,45 @@ def _mixed_kinds(scan: Scan) -> list[str]:
     return sorted({feature.name for feature in features if len(feature.kinds) > 1})
 
 
-def _notes(scan: Scan, inputs: Artifacts, stats_options: str | None) -> Iterator[str]:
-    """What was asked for and could not be done, or not in full."""
-    if scan.config.options.redact:
-        yield (
-            "Only the report is redacted. The `sample` artifact holds whole records, and the "
-            "`statistics` artifact each feature's commonest values, extremes and quantiles."
-        )
-    # An empty channel is normal on a pipeline's first run, when a Resolver finds nothing.
-    for key in sorted(key for key, held in inputs.items() if not held):
-        yield f"The {key} channel holds no artifact yet, so nothing was compared with it."
-    if stats_options and (mixed := _mixed_kinds(scan)):
-        yield (
+def _statistics(
+    scan: Scan, runner: BeamRunner, with_lists: bool, given: str | None, schema: Any
+) -> tuple[BySplit, BySplit, list[str]]:
+    """The statistics to validate, those to publish, and notes on what could not be applied.
+
+    The former are of all records and values, whatever `stats_options` and `redact` leave out.
+    """
+    options, notes = scan.config.options, []
+    for_rules = options_for_rules(given, schema) if schema and needs_tfdv(schema, scan) else None
+    if (given or for_rules) and (mixed := _mixed_kinds(scan)):
+        given = for_rules = None
+        notes.append(
             f"stats_options was not applied, nor any rule of a schema that needs TFDV's own "
             f"statistics, since TFDV cannot read features of mixed kinds: {quoted_list(mixed)}. "
             "The statistics are the default ones."
         )
-
-
-def _tfdv_options(given: str | None, schema: Any, scan: Scan) -> str | None:
-    """The options for TFDV's own pass. None if there is no need for one."""
-    if schema is None:
-        return given
-    return options_with_schema(given, schema) if given or needs_tfdv(schema, scan) else None
-
-
-def _supplied_checks(
-    statistics: dict[str, Any], schema: Any, held: dict[str, Artifact]
-) -> Iterator[Check]:
-    if schema is not None:
-        yield schema_check(statistics, schema)
-    if "baseline" in held:
-        yield baseline_check(read_statistics(held["baseline"].uri, "baseline"))
+    if for_rules:
+        whole = runner.tfdv_statistics(scan, for_rules, with_lists)
+    else:
+        categorical = categorical_numbers(schema) if schema else set()
+        whole = {
+            name: statistics_of(split, with_lists, categorical)
+            for name, split in scan.splits.items()
+        }
+    if given and options.redact:
+        given, left_out = redacted_options(given, options.hides)
+        if left_out:
+            notes.append(
+                f"The statistics leave out what would show redacted values: {', '.join(left_out)}."
+            )
+    published = whole
+    if given:
+        published = runner.tfdv_statistics(scan, options_with_schema(given, schema), with_lists)
+    if options.redact:
+        published = {
+            name: redacted_statistics(each, options.hides, schema)
+            for name, each in published.items()
+        }
+    return whole, published, notes
 
 
 def _write_report(report: Report, uri: str, fail_on: Severity | None) -> None:

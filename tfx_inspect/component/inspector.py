@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tfx import types
@@ -41,6 +41,7 @@ class ExampleInspectorSpec(types.ComponentSpec):
         "options": ExecutionParameter(type=str),
         "exclude_splits": ExecutionParameter(type=str),
         "stats_options_json": ExecutionParameter(type=str, optional=True),
+        "environment": ExecutionParameter(type=str, optional=True),
         **{name: ExecutionParameter(type=of, optional=True) for name, of in RUNTIME_TYPES.items()},
         # TFX's cache does not look at code. This keeps it from serving another release's outputs.
         "format_version": ExecutionParameter(type=str),
@@ -81,7 +82,9 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
         exclude_splits: Splits to leave out of all outputs.
         stats_options: A `tfdv.StatsOptions`. TFDV then computes `statistics`, in a second pass.
         schema: A channel with a Schema. Its anomalies become findings.
-        baseline: A channel with an earlier run's statistics, to look for drift from.
+        environment: One of the schema's environments, or a dict with one for each of some splits.
+        baseline: A channel with an earlier run's statistics, to look for drift from. The schema's
+            drift comparators use it too.
         fail_on: A severity. A finding that bad fails the run, once the report is written.
     """
 
@@ -97,6 +100,7 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
         stats_options: Any = None,
         *,
         schema: types.BaseChannel | None = None,
+        environment: str | Mapping[str, str] | None = None,
         baseline: types.BaseChannel | None = None,
         fail_on: str | RuntimeParameter | None = None,
         **options: Any,
@@ -122,11 +126,28 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
                 baseline=baseline,
                 exclude_splits=json.dumps(sorted(names_in("exclude_splits", exclude_splits))),
                 stats_options_json=None if stats_options is None else _as_json(stats_options),
+                environment=None if environment is None else _checked(environment, schema),
                 format_version=f"{format_version()}/{__version__}",
                 **exec_parameters(arguments),
                 **{name: types.Channel(type=output.type) for name, output in outputs},
             )
         )
+
+
+def _checked(environment: Any, schema: types.BaseChannel | None) -> str:
+    """The `environment` argument as JSON."""
+    if schema is None:
+        raise InspectError("environment chooses among a schema's environments. Pass schema too.")
+    if isinstance(environment, str):
+        return json.dumps(environment)
+    if isinstance(environment, Mapping) and all(
+        isinstance(name, str) for pair in environment.items() for name in pair
+    ):
+        return json.dumps(dict(environment), sort_keys=True)
+    raise InspectError(
+        "environment must be a name, or a dict such as {'train': 'TRAINING', 'live': 'SERVING'}, "
+        f"not {environment!r:.60}."
+    )
 
 
 def _as_json(stats_options: Any) -> str:

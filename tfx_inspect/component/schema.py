@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-import tensorflow_data_validation as tfdv
 from google.protobuf import text_format
 from tensorflow_metadata.proto.v0 import anomalies_pb2, schema_pb2
 
 from tfx_inspect.checks.base import Check, Observation
-from tfx_inspect.checks.scope import always
+from tfx_inspect.checks.scope import Scope
 from tfx_inspect.checks.spec import SCHEMA_ANOMALY
+from tfx_inspect.component.validation import Validation
 from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.profile.scan import Scan
@@ -48,15 +48,17 @@ def read_schema(uri: str) -> Any:
         raise InspectError(f"{paths[0]} is not a schema in text format: {error}") from error
 
 
-def schema_check(statistics: Mapping[str, Any], schema: Any) -> Check:
-    """The check of each split's statistics against a schema."""
-    find = partial(_anomalies, statistics=statistics, schema=schema)
-    return replace(SCHEMA_ANOMALY, find=find, scope=always)
+def schema_check(validations: Mapping[str, Validation]) -> Check:
+    """The check that reports TFDV's anomalies for each split."""
+    find = partial(_anomalies, validations=validations)
+    reasons = dict.fromkeys(text for each in validations.values() for text in each.not_applied)
+    scope = Scope(True, " ".join(reasons), notable=bool(reasons))
+    return replace(SCHEMA_ANOMALY, find=find, scope=lambda scan: scope)
 
 
-def _anomalies(scan: Scan, statistics: Mapping[str, Any], schema: Any) -> Iterator[Observation]:
+def _anomalies(scan: Scan, validations: Mapping[str, Validation]) -> Iterator[Observation]:
     for name, split in scan.splits.items():
-        anomalies = tfdv.validate_statistics(statistics[name], schema)
+        anomalies, schema = validations[name].anomalies, validations[name].schema
         infos = [info for _, info in sorted(anomalies.anomaly_info.items())]
         if anomalies.HasField("dataset_anomaly_info"):
             infos.append(anomalies.dataset_anomaly_info)
@@ -88,7 +90,7 @@ def _evidence(
     feature = split.features.get((path[-1], path[0] == SEQUENCE)) if path else None
     if feature is None:
         return split.examples, False
-    expected = _declared(schema, path)
+    expected = declared_feature(schema, path)
     found = [
         evidence
         for evidence in _breaches(feature, expected, " ".join(kinds), schema)
@@ -99,8 +101,9 @@ def _evidence(
     return combined(hits for hits, _ in found), any(rough for _, rough in found)
 
 
-def _declared(schema: Any, path: tuple[str, ...]) -> Any:
-    features, found = schema.feature, schema_pb2.Feature()
+def declared_feature(schema: Any, path: Iterable[str]) -> Any:
+    """A schema's Feature at a path. It is empty if there is none, or no schema."""
+    features, found = schema.feature if schema else (), schema_pb2.Feature()
     for step in path:
         found = next((f for f in features if f.name == step), schema_pb2.Feature())
         features = found.struct_domain.feature

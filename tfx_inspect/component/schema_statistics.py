@@ -33,12 +33,26 @@ def needs_tfdv(schema: Any, scan: Scan) -> bool:
     )
 
 
-def options_with_schema(options_json: str | None, schema: Any) -> str:
-    options = tfdv.StatsOptions.from_json(options_json) if options_json else tfdv.StatsOptions()
+def options_with_schema(options_json: str, schema: Any) -> str:
+    """The user's StatsOptions, for the `statistics` output."""
+    options = tfdv.StatsOptions.from_json(options_json)
     # StatisticsGen refuses two schemas. Here the one in the options wins, and the other validates.
     if options.schema is None:
         options.schema = schema
     return options.to_json()
+
+
+def options_for_rules(options_json: str | None, schema: Any) -> str:
+    """StatsOptions for validation, of every record and feature.
+
+    Of the user's options it takes only those that give the schema's rules more to go on.
+    """
+    given = tfdv.StatsOptions.from_json(options_json) if options_json else tfdv.StatsOptions()
+    return tfdv.StatsOptions(
+        schema=schema,
+        vocab_paths=given.vocab_paths,
+        enable_semantic_domain_stats=given.enable_semantic_domain_stats,
+    ).to_json()
 
 
 def _has_own_generator(features: Iterable[Any]) -> bool:

@@ -12,6 +12,17 @@ from tfx_inspect.storage.reading import read_file
 STATISTICS_TYPE = "ExampleStatistics"
 STATISTICS_NAME = "FeatureStats.pb"
 SEQUENCE = "##SEQUENCE##"  # The parent that TFX gives to feature lists.
+REDACTED_MARK = "redacted"  # A custom statistic of each feature whose values were left out.
+
+
+def is_redacted(feature: Any) -> bool:
+    """Whether a FeatureNameStatistics is one that ExampleInspector wrote without its values."""
+    return any(each.name == REDACTED_MARK for each in feature.custom_stats)
+
+
+def features_by_path(dataset: Any) -> dict[tuple[str, ...], Any]:
+    """The features of a DatasetFeatureStatistics. Early releases of TFDV gave names, not paths."""
+    return {tuple(each.path.step) or (each.name,): each for each in dataset.features}
 
 
 def read_statistics(uri: str, what: str = "artifact") -> dict[str, Any]:
