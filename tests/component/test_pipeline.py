@@ -104,7 +104,7 @@ def test_transform_takes_the_sample_and_its_output_is_inspected(root):
     assert tfx_inspect.inspect(output(root, "after", "report")).splits == {"train": 30}
 
 
-def test_the_cache_follows_the_options_and_the_release(tmp_path, monkeypatch):
+def test_the_cache_follows_the_options_their_files_and_the_release(tmp_path, monkeypatch):
     examples(tmp_path / "data", {"train": trips(20)})
 
     def reports_after(**options):
@@ -115,8 +115,11 @@ def test_the_cache_follows_the_options_and_the_release(tmp_path, monkeypatch):
         return len(list(tmp_path.glob("out/ExampleInspector/report/*/report.json")))
 
     assert [reports_after(), reports_after(), reports_after(seed=1)] == [1, 1, 2]
-    monkeypatch.setattr("tfx_inspect.component.inspector.__version__", "99")
+    monkeypatch.setattr("tfx_inspect.component.parameters.__version__", "99")
     assert reports_after() == 3
+    for text, reports in (("no\nyes\n", 4), ("no\nyes\n", 4), ("none\nsome\n", 5)):
+        (names := tmp_path / "names.txt").write_text(text)
+        assert reports_after(class_names={"tipped": names}) == reports
 
 
 def test_the_gate_holds_back_what_follows(tmp_path):

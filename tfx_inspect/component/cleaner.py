@@ -11,13 +11,17 @@ from tfx.dsl.components.base import base_beam_component, executor_spec
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
-from tfx_inspect import __version__
 from tfx_inspect.cleaning.clean import Cleaning, clean_into
 from tfx_inspect.cleaning.plan import check_has_reasons
 from tfx_inspect.component import views  # noqa: F401
 from tfx_inspect.component.artifact import RejectedExamples
 from tfx_inspect.component.job_executor import Artifacts, JobExecutor
-from tfx_inspect.component.parameters import RecordsParameter, check_channel, check_known_now
+from tfx_inspect.component.parameters import (
+    RecordsParameter,
+    cache_key,
+    check_channel,
+    check_known_now,
+)
 from tfx_inspect.component.sample import describe_examples
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.options.declarations import FOR_CLEANING, Options
@@ -31,7 +35,7 @@ class ExampleCleanerSpec(types.ComponentSpec):
 
     PARAMETERS = {
         "options": ExecutionParameter(type=str),
-        # TFX's cache does not look at code. This keeps it from serving another release's outputs.
+        # It keeps TFX's cache from serving the outputs of another release or vocabulary.
         "release": ExecutionParameter(type=str),
     }
     INPUTS = {"input_examples": RecordsParameter()}
@@ -88,7 +92,7 @@ class ExampleCleaner(base_beam_component.BaseBeamComponent):
             ExampleCleanerSpec(
                 input_examples=examples,
                 options=checked.to_json(),
-                release=__version__,
+                release=cache_key(checked.to_json()),
                 **{name: types.Channel(type=output.type) for name, output in outputs},
             )
         )

@@ -12,13 +12,13 @@ from tfx.orchestration.data_types import RuntimeParameter
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
-from tfx_inspect import __version__
 from tfx_inspect.component import views  # noqa: F401
 from tfx_inspect.component.artifact import InspectionReport
 from tfx_inspect.component.executor import Executor
 from tfx_inspect.component.parameters import (
     RUNTIME_TYPES,
     RecordsParameter,
+    cache_key,
     check_channel,
     exec_parameters,
 )
@@ -43,7 +43,7 @@ class ExampleInspectorSpec(types.ComponentSpec):
         "stats_options_json": ExecutionParameter(type=str, optional=True),
         "environment": ExecutionParameter(type=str, optional=True),
         **{name: ExecutionParameter(type=of, optional=True) for name, of in RUNTIME_TYPES.items()},
-        # TFX's cache does not look at code. This keeps it from serving another release's outputs.
+        # It keeps TFX's cache from serving the outputs of another release or vocabulary.
         "format_version": ExecutionParameter(type=str),
     }
     INPUTS = {
@@ -118,6 +118,7 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
         options |= {name: v for name, v in sampling.items() if not isinstance(v, _Default)}
         arguments = with_config(config, options, FOR_INSPECTING)
         arguments["fail_on"] = config.get("fail_on") if fail_on is None else fail_on
+        parameters = exec_parameters(arguments)
         outputs = ExampleInspectorSpec.OUTPUTS.items()
         super().__init__(
             ExampleInspectorSpec(
@@ -127,8 +128,8 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
                 exclude_splits=json.dumps(sorted(names_in("exclude_splits", exclude_splits))),
                 stats_options_json=None if stats_options is None else _as_json(stats_options),
                 environment=None if environment is None else _checked(environment, schema),
-                format_version=f"{format_version()}/{__version__}",
-                **exec_parameters(arguments),
+                format_version=f"{format_version()}/{cache_key(parameters['options'])}",
+                **parameters,
                 **{name: types.Channel(type=output.type) for name, output in outputs},
             )
         )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,11 +12,13 @@ from tfx.orchestration.data_types import RuntimeParameter
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter
 
+from tfx_inspect import __version__
 from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.options.config_file import FAIL_ON
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.sources.artifacts import EXAMPLES, REJECTED
+from tfx_inspect.storage.reading import read_file
 
 # Each of these is a parameter of its own, since a runner fills in only whole parameters.
 RUNTIME_TYPES = {"sample_size": int, "seed": int, "fail_on": str}
@@ -68,6 +72,15 @@ def exec_parameters(arguments: Mapping[str, Any]) -> dict[str, Any]:
     known = {name: value for name, value in arguments.items() if name not in late}
     fail_on = _checked_fail_on(known.pop("fail_on", None))
     return {"options": Options().updated(**known).to_json(), "fail_on": fail_on, **late}
+
+
+def cache_key(options_json: str) -> str:
+    """The release, and a hash of the local files that options name. TFX's cache sees neither."""
+    options, digest = Options.from_json(options_json), hashlib.sha256()
+    for path in (*options.tokens.values(), *options.class_names.values()):
+        if isinstance(path, str) and os.path.isfile(path):
+            digest.update(hashlib.sha256(read_file(path)).digest())
+    return f"{__version__}/{digest.hexdigest()[:16]}"
 
 
 def resolved_parameters(properties: Mapping[str, Any]) -> tuple[Options, Severity | None]:
