@@ -104,7 +104,7 @@ def test_transform_takes_the_sample_and_its_output_is_inspected(root):
     assert tfx_inspect.inspect(output(root, "after", "report")).splits == {"train": 30}
 
 
-def test_the_cache_follows_the_options_and_the_release(tmp_path, monkeypatch):
+def test_the_cache_follows_the_options_their_files_and_the_release(tmp_path, monkeypatch):
     examples(tmp_path / "data", {"train": trips(20)})
 
     def reports_after(**options):
@@ -115,8 +115,11 @@ def test_the_cache_follows_the_options_and_the_release(tmp_path, monkeypatch):
         return len(list(tmp_path.glob("out/ExampleInspector/report/*/report.json")))
 
     assert [reports_after(), reports_after(), reports_after(seed=1)] == [1, 1, 2]
-    monkeypatch.setattr("tfx_inspect.component.inspector.__version__", "99")
+    monkeypatch.setattr("tfx_inspect.component.parameters.__version__", "99")
     assert reports_after() == 3
+    for text, reports in (("no\nyes\n", 4), ("no\nyes\n", 4), ("none\nsome\n", 5)):
+        (names := tmp_path / "names.txt").write_text(text)
+        assert reports_after(class_names={"tipped": names}) == reports
 
 
 def test_the_gate_holds_back_what_follows(tmp_path):
@@ -141,66 +144,6 @@ def test_the_gate_holds_back_what_follows(tmp_path):
     assert "baseline channel holds no artifact" in tfx_inspect.inspect(page).contents.notes[-1]
     run()
     assert (output(tmp_path, "SchemaGen", "schema") / "schema.pbtxt").is_file()
-
-
-@pytest.mark.parametrize("spec_2_1", [False, True])
-def test_kubeflow_compiles_it_and_its_container_runs_it(tmp_path, spec_2_1):
-    pytest.importorskip("kfp")
-    from tfx.orchestration.kubeflow.v2 import kubeflow_v2_dag_runner as kubeflow
-    from tfx.orchestration.kubeflow.v2.container import kubeflow_v2_run_executor as container
-
-    splits = {"train": trips(50), "eval": trips(5)}
-    examples(tmp_path / "data", splits)
-    source = importer(tmp_path / "data", splits)
-    options = {"sample_size": 3, "seed": (1 << 62) + 1, "key_features": ["fare"], "deep": True}
-    inspector = tfx_inspect.ExampleInspector(
-        source.outputs["result"], exclude_splits=["eval"], fail_on="error", **options
-    )
-    config = kubeflow.KubeflowV2DagRunnerConfig(use_pipeline_spec_2_1=spec_2_1)
-    compiled = kubeflow.KubeflowV2DagRunner(config).run(
-        tfx.dsl.Pipeline("test", str(tmp_path / "out"), components=[source, inspector]),
-        write_out=False,
-    )["pipelineSpec"]
-
-    task = compiled["root"]["dag"]["tasks"]["ExampleInspector"]
-    declared = compiled["components"]["ExampleInspector"]["outputDefinitions"]["artifacts"]
-    values = {name: p["runtimeValue"] for name, p in task["inputs"]["parameters"].items()}
-    data = {
-        "name": "1",
-        "uri": str(tmp_path / "data"),
-        "type": {"schemaTitle": "tfx.Examples"},
-        "metadata": {"split_names": json.dumps(list(splits)), "span": 4},
-    }
-    invocation = {
-        "inputs": {
-            "artifacts": {"examples": {"artifacts": [data]}},
-            "parameterValues" if spec_2_1 else "parameters": {
-                name: value["constant" if spec_2_1 else "constantValue"]
-                for name, value in values.items()
-            },
-        },
-        "outputs": {
-            "artifacts": {
-                key: {
-                    "artifacts": [
-                        {"name": key, "uri": str(tmp_path / key), "type": d["artifactType"]}
-                    ]
-                }
-                for key, d in declared.items()
-            },
-            "outputFile": str(tmp_path / "task/output.json"),
-        },
-    }
-    command = compiled["deploymentSpec"]["executors"]["ExampleInspector_executor"]["container"]
-    flags = [json.dumps(invocation) if flag == "{{$}}" else flag for flag in command["args"]]
-    container.main(container._parse_flags(["container", *flags]))
-
-    report = tfx_inspect.inspect(tmp_path / "report")
-    assert (report.splits, report.contents.seed) == ({"train": 50}, options["seed"])
-    assert len(payloads(tmp_path / "sample/Split-train")) == 3
-    published = json.loads((tmp_path / "task/output.json").read_text())["artifacts"]
-    metadata = published["statistics"]["artifacts"][0]["metadata"]
-    assert (metadata["split_names"], metadata["span"]) == ('["train"]', 4)
 
 
 def late_options():

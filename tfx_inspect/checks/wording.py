@@ -59,7 +59,8 @@ def _is_hidden(scan: Scan, case: Case) -> bool:
 
 def _figures(scan: Scan, check: Check, case: Case) -> dict[str, Any]:
     splits = [split for split in case.hits if split is not None]
-    among = sum(scan.splits[split].records for split in splits) if check.per_split else 0
+    among = scan.records if case.feature is None else scan.examples
+    among = sum(scan.splits[split].records for split in splits) if check.per_split else among
     records = counted(case.count, "record")
     return {
         "feature": quoted_list([case.feature or ""]),
@@ -68,7 +69,7 @@ def _figures(scan: Scan, check: Check, case: Case) -> dict[str, Any]:
         "training": quoted_list([scan.main_split] if scan.splits else []),
         "count": case.count,
         "records": records,
-        "some": f"{records} ({share_text(case.count, among or scan.examples or scan.records)})",
+        "some": f"{records} ({share_text(case.count, among)})",
         "about": "about " if case.approximate else "",
         **case.figures,
     }

@@ -11,17 +11,18 @@ from typing import Any
 import numpy as np
 from tensorflow_metadata.proto.v0 import statistics_pb2
 
-from tfx_inspect.checks.base import Check, Observation
-from tfx_inspect.checks.comparison import shifts
-from tfx_inspect.checks.distributions import (
+from tfx_inspect.checks.base import Case, Check, Scope, with_features
+from tfx_inspect.checks.catalog.baseline_drift import CHECK, DRIFT, GONE, KIND, NEW
+from tfx_inspect.checks.common.comparison import shifts
+from tfx_inspect.checks.common.distributions import (
     Distribution,
     KnownShares,
     ListedCategories,
     Numbers,
+    distribution_of,
     number_label,
 )
-from tfx_inspect.checks.drift import BASELINE_DRIFT, Drift, drift_from
-from tfx_inspect.checks.scope import with_features
+from tfx_inspect.checks.common.drift import drift_from, gaps_case
 from tfx_inspect.component.statistics import TYPES, path_of
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.profile.across import FeatureAcrossSplits
@@ -29,72 +30,81 @@ from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.example import KIND_NAMES
 from tfx_inspect.sketches.hits import RecordHits
 from tfx_inspect.sources.split_names import training_split
-from tfx_inspect.util.printing import share_text
+from tfx_inspect.sources.statistics import features_by_path, is_redacted
 
-_ADVICE = (
-    "A model that was trained on the baseline may no longer fit. Find out what changed upstream, "
-    "or retrain."
-)
+# A baseline of this many records, none of which has a gap, expects a value.
+_ENOUGH_RECORDS = 100
 _Feature: Any = statistics_pb2.FeatureNameStatistics
 _KINDS = {number: kind for kind, number in TYPES.items()} | {_Feature.BYTES: "bytes"}
 
 
 def baseline_check(baseline: Mapping[str, Any]) -> Check:
     """The check against these statistics, which `read_statistics` gives."""
-    return replace(
-        BASELINE_DRIFT, find=partial(_observations, baseline=baseline), scope=with_features
-    )
+    find, scope = partial(_cases, baseline=baseline), partial(_scope, baseline=baseline)
+    return replace(CHECK, find=find, scope=scope)
 
 
-def _observations(scan: Scan, baseline: Mapping[str, Any]) -> Iterator[Observation]:
-    """A split is compared with its namesake, or else with the baseline's training split."""
-    fallback = baseline[training_split(baseline) or next(iter(baseline))]
+def counterpart(baseline: Mapping[str, Any], split: str) -> Any:
+    """The statistics of the baseline's split of the same name, or else of its training split."""
+    name = split if split in baseline else training_split(baseline) or next(iter(baseline))
+    return baseline[name]
+
+
+def _scope(scan: Scan, baseline: Mapping[str, Any]) -> Scope:
+    features = (old for name in scan.splits for old in counterpart(baseline, name).features)
+    hidden = sorted({old.path.step[-1] for old in features if is_redacted(old)})
+    if not (scope := with_features(scan)).applies or not hidden:
+        return scope
+    reason = f"The baseline is redacted, so the values of {quoted_list(hidden)} were not compared."
+    return Scope(True, reason, notable=True)
+
+
+def _cases(scan: Scan, baseline: Mapping[str, Any]) -> Iterator[Case]:
     for name, split in scan.splits.items():
-        dataset = baseline.get(name, fallback)
+        dataset = counterpart(baseline, name)
         if not dataset.num_examples or not split.examples:
             continue
-        before = {tuple(old.path.step) or (old.name,): old for old in dataset.features}
+        before = features_by_path(dataset)
         changes = []
         for feature in scan.features:
             old = before.pop(path_of(feature.name, feature.sequence), None)
-            changes.append((feature.name, _change(feature, name, old, dataset.num_examples)))
+            changes.append(_change(feature, name, old, dataset.num_examples))
         for path, old in before.items():
             if old.type in _KINDS and _common(old).num_non_missing:
-                changes.append((path[-1], _gone(old, dataset.num_examples, split.examples)))
-        for changed, change in changes:
-            if change:
-                detail = f"{quoted_list([changed])} {change.text}."
-                yield Observation(
-                    name, changed, change.hits, detail, _ADVICE, change.severity, cause=change.cause
-                )
+                changes.append(_gone(path[-1], name, split.examples, old, dataset.num_examples))
+        yield from filter(None, changes)
 
 
 def _common(old: Any) -> Any:
     return getattr(old, old.WhichOneof("stats") or "num_stats").common_stats
 
 
-def _change(feature: FeatureAcrossSplits, split: str, old: Any, old_records: int) -> Drift | None:
+def _change(feature: FeatureAcrossSplits, split: str, old: Any, old_records: int) -> Case | None:
     new = feature.splits[split]
     if old is None or not _common(old).num_non_missing:
-        return Drift("is new since the baseline", new.present, "info", "new") if new.kind else None
+        return Case(NEW, feature.name, {split: new.present}) if new.kind else None
     if not new.present:
-        return _gone(old, old_records, new.lacking)
+        return _gone(feature.name, split, new.lacking, old, old_records)
     if new.kind and new.kind != (kind := _KINDS.get(old.type)):
-        now, then = KIND_NAMES[new.kind], KIND_NAMES.get(str(kind), "other")
-        text = f"holds {now} values, against {then} values in the baseline"
-        return Drift(text, new.kinds[new.kind], cause="kind")
-    before = _distribution(old, old_records, feature.sequence)
-    return drift_from(before, feature, split, None, "the baseline")
+        kinds = {"now": KIND_NAMES[new.kind], "then": KIND_NAMES.get(str(kind), "other")}
+        return Case(KIND, feature.name, {split: new.kinds[new.kind]}, figures=kinds)
+    before, after = (
+        _distribution(old, old_records, feature.sequence),
+        distribution_of(feature, split),
+    )
+    expects_a_value = before.records >= _ENOUGH_RECORDS and not (before.absent or before.empty)
+    if expects_a_value and (after.absent or (after.empty and before.empty is not None)):
+        return gaps_case(DRIFT.gaps, feature, split, before, after)
+    return drift_from(before, feature, split, DRIFT)
 
 
-def _gone(old: Any, old_records: int, records: RecordHits) -> Drift | None:
+def _gone(name: str, split: str, hits: RecordHits, old: Any, old_records: int) -> Case | None:
     """A feature that no record has. If the baseline always had it, even a few records tell."""
     before = _distribution(old, old_records, sequence=True)
-    after = Distribution(records.count, records.count, None, 0, 0, {}, None)
+    after = Distribution(hits.count, hits.count, None, 0, 0, {}, None)
     if before.absent and not any(shift.is_drift for shift in shifts(before, after)):
         return None
-    then = share_text(old_records - before.absent, old_records)
-    return Drift(f"is in 0% of the records, against {then} in the baseline", records, cause="gone")
+    return Case(GONE, name, {split: hits}, figures={"before": 1 - before.absent / old_records})
 
 
 def _distribution(old: Any, records: int, sequence: bool) -> Distribution:

@@ -1,21 +1,20 @@
-"""TFDV's anomalies as observations, with the records behind them."""
+"""TFDV's anomalies as cases, with the records behind them."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-import tensorflow_data_validation as tfdv
 from google.protobuf import text_format
 from tensorflow_metadata.proto.v0 import anomalies_pb2, schema_pb2
 
-from tfx_inspect.checks.base import Check, Observation
-from tfx_inspect.checks.scope import always
-from tfx_inspect.checks.spec import SCHEMA_ANOMALY
+from tfx_inspect.checks.base import Case, Check, Scope
+from tfx_inspect.checks.catalog.schema_anomaly import ANOMALY, CHECK
+from tfx_inspect.component.validation import Validation
 from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.profile.scan import Scan
@@ -28,7 +27,6 @@ from tfx_inspect.sources.statistics import SEQUENCE
 from tfx_inspect.storage import files
 from tfx_inspect.storage.reading import read_file
 
-_ADVICE = "Fix the data, or update the schema if the change is intended."
 _MAX_DESCRIPTION = 400
 
 # Some records, and whether their count is only an estimate.
@@ -48,15 +46,17 @@ def read_schema(uri: str) -> Any:
         raise InspectError(f"{paths[0]} is not a schema in text format: {error}") from error
 
 
-def schema_check(statistics: Mapping[str, Any], schema: Any) -> Check:
-    """The check of each split's statistics against a schema."""
-    find = partial(_anomalies, statistics=statistics, schema=schema)
-    return replace(SCHEMA_ANOMALY, find=find, scope=always)
+def schema_check(validations: Mapping[str, Validation]) -> Check:
+    """The check that reports TFDV's anomalies for each split."""
+    find = partial(_anomalies, validations=validations)
+    reasons = dict.fromkeys(text for each in validations.values() for text in each.not_applied)
+    scope = Scope(True, " ".join(reasons), notable=bool(reasons))
+    return replace(CHECK, find=find, scope=lambda scan: scope)
 
 
-def _anomalies(scan: Scan, statistics: Mapping[str, Any], schema: Any) -> Iterator[Observation]:
+def _anomalies(scan: Scan, validations: Mapping[str, Validation]) -> Iterator[Case]:
     for name, split in scan.splits.items():
-        anomalies = tfdv.validate_statistics(statistics[name], schema)
+        anomalies, schema = validations[name].anomalies, validations[name].schema
         infos = [info for _, info in sorted(anomalies.anomaly_info.items())]
         if anomalies.HasField("dataset_anomaly_info"):
             infos.append(anomalies.dataset_anomaly_info)
@@ -65,15 +65,15 @@ def _anomalies(scan: Scan, statistics: Mapping[str, Any], schema: Any) -> Iterat
             kinds = [anomalies_pb2.AnomalyInfo.Type.Name(reason.type) for reason in info.reason]
             hits, approximate = _evidence(split, path, kinds, schema)
             subject = quoted_list(path[-1:]) if path else "The dataset"
-            yield Observation(
-                name,
+            yield Case(
+                ANOMALY,
                 path[-1] if path else None,
-                hits,
-                f"{subject} does not fit the schema: {_description(info)}",
-                _ADVICE,
-                "warning" if info.severity == info.WARNING else None,
-                approximate,
-                cause=" ".join(sorted(kinds)),
+                {name: hits},
+                figures={"subject": subject},
+                values={"description": _description(info)},
+                severity="warning" if info.severity == info.WARNING else None,
+                approximate=approximate,
+                cause=tuple(sorted(kinds)),
             )
 
 
@@ -88,7 +88,7 @@ def _evidence(
     feature = split.features.get((path[-1], path[0] == SEQUENCE)) if path else None
     if feature is None:
         return split.examples, False
-    expected = _declared(schema, path)
+    expected = declared_feature(schema, path)
     found = [
         evidence
         for evidence in _breaches(feature, expected, " ".join(kinds), schema)
@@ -99,8 +99,9 @@ def _evidence(
     return combined(hits for hits, _ in found), any(rough for _, rough in found)
 
 
-def _declared(schema: Any, path: tuple[str, ...]) -> Any:
-    features, found = schema.feature, schema_pb2.Feature()
+def declared_feature(schema: Any, path: Iterable[str]) -> Any:
+    """A schema's Feature at a path. It is empty if there is none, or no schema."""
+    features, found = schema.feature if schema else (), schema_pb2.Feature()
     for step in path:
         found = next((f for f in features if f.name == step), schema_pb2.Feature())
         features = found.struct_domain.feature

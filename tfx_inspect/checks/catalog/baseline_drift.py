@@ -4,7 +4,8 @@ Why it hurts: A model that was trained on the baseline may no longer fit, or a s
 
 Example: `fare` had a mean of 12 yesterday, and has one of 1,200 today, because it is now in cents.
 
-Remedy: Find out what changed upstream, or retrain. It runs only in ExampleInspector, with a
+Remedy: Find out what changed upstream, or retrain. Any gap counts in a feature that had none in 100
+or more records. It runs only in ExampleInspector, with a
 `baseline`.
 """
 
