@@ -52,8 +52,8 @@ def _score_twins(
     """A warning of any code that is planted counts as false, even if the set has the fault."""
     for seed in seeds:
         case = twin(source, seed)
-        with inspected(case) as (_, drafts):
-            raised = [d.finding for d in drafts if d.finding.at_least("warning")]
+        with inspected(case) as (_, findings):
+            raised = [finding for finding in findings if finding.at_least("warning")]
         false = [finding for finding in raised if finding.code in _CODES]
         scores[_TWINS][_US][bool(false)] += 1
         for finding in false:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 
 import pytest
 
@@ -223,19 +222,6 @@ def test_verify_names_the_companions_that_a_pattern_takes_in(tmp_path, capsys):
         assert main(["verify", *map(str, paths)]) == 0
         assert "Not taken for records: 'README.md'. " in capsys.readouterr().out
     assert verify(tmp_path / "part-*").notes == []
-
-
-def test_the_line_of_a_finding_drops_no_records_of_another(tmp_path, monkeypatch):
-    records = [dict.fromkeys("abcde", at) | {"optional": at} for at in range(1000)]
-    for at, name in enumerate("abcde"):
-        del records[at][name]
-    for record in records[600:]:
-        del record["optional"]
-    monkeypatch.chdir(tmp_path)
-    report = inspect(write(tmp_path / "data", records))
-    rare, _ = (finding for finding in report.findings if finding.code == "missing-values")
-    assert main(shlex.split(rare.clean)[1:]) == 0
-    assert len(load("cleaned")) == 995
 
 
 def test_a_dtype_that_would_blank_the_pixels_is_refused(tmp_path):

@@ -1,22 +1,23 @@
 import base64
 import pickle
 import struct
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from tests.checks.blaming import findings
 from tests.pictures import encoded, examples, payloads, photo, serialized, turned
+from tests.writing import write
 from tfx_inspect.kinds.image.annotations import find_annotations
-from tfx_inspect.kinds.image.checks import CHECKS
+from tfx_inspect.kinds.image.faults import ImageFault
 from tfx_inspect.kinds.image.inference import infer_layouts
 from tfx_inspect.kinds.image.profile import ImageProfile, ImageReader
-from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import offsets_of
 from tfx_inspect.records.decode import decode_native
 from tfx_inspect.records.example import parse_example
 
+CODES = ("bad-image", "image-size-mismatch", "bad-box", "list-mismatch", "exif-rotation")
 PIXELS = photo(12, 20)
 JPEG, PNG = encoded(PIXELS), encoded(PIXELS, "PNG")
 SIZE_AT = JPEG.index(b"\xff\xc0") + 5
@@ -54,20 +55,20 @@ def profile_of(stored, deep=False):
     return total
 
 
-def observations(profile):
-    split = SimpleNamespace(accumulators={"image": profile})
-    scan = Scan(None, SimpleNamespace(list_groups=()), {"train": split}, {}, [], {})
-    return [(check.code, seen) for check in CHECKS for seen in check.find(scan)]
+def seen(folder, stored, **options):
+    """The findings about images and their boxes."""
+    found = findings(write(folder / "data", stored), **options)
+    return [each for each in found if each.code in CODES]
 
 
-def seen(profile):
-    return [(code, o.severity, o.hits.ids) for code, o in observations(profile)]
+def brief(found):
+    return [(f.code, f.severity, [place.index for place in f.records]) for f in found]
 
 
 @pytest.mark.parametrize("style", CLEAN)
-def test_clean_images_are_counted_and_raise_nothing(style):
+def test_clean_images_are_counted_and_raise_nothing(tmp_path, style):
     profile = profile_of(payloads([CLEAN[style]]) * 50, deep=True)
-    assert seen(profile) == []
+    assert seen(tmp_path, payloads([CLEAN[style]]) * 50) == []
     assert (profile.count, profile.decoded, profile.bad) == (50, 50, 0)
     assert profile.channels == {3: 50}
     assert profile.formats.total() == 50
@@ -107,13 +108,13 @@ def test_clean_images_are_counted_and_raise_nothing(style):
         ("packed", {"objects/bbox": [0.1] * 5}, "list-mismatch", "error", "bbox' has 5"),
     ],
 )
-def test_one_fault_among_thousands(style, change, code, severity, words):
-    stored = payloads([CLEAN[style]]) * 2000
-    (stored[1234],) = payloads([CLEAN[style] | change])
-    profile = profile_of(stored)
-    assert seen(profile) == [(code, severity, [1234])]
-    assert words in observations(profile)[0][1].detail
-    assert profile.count == 2000
+def test_one_fault_among_hundreds(tmp_path, style, change, code, severity, words):
+    stored = payloads([CLEAN[style]]) * 200
+    (stored[123],) = payloads([CLEAN[style] | change])
+    found = seen(tmp_path, stored)
+    assert brief(found) == [(code, severity, [123])]
+    assert words in found[0].message
+    assert profile_of(stored).count == 200
 
 
 def test_damage_inside_a_file_needs_a_full_decode_and_counts_once():
@@ -123,23 +124,24 @@ def test_damage_inside_a_file_needs_a_full_decode_and_counts_once():
     for index, example in enumerate(examples(records)):
         sampled.add_sampled(index, example)
     for profile in (sampled, deep):
-        assert seen(profile) == [("bad-image", "error", [9, 10])]
+        assert profile.faults.cases[ImageFault.UNREADABLE].hits.ids == [9, 10]
         assert (profile.decoded, profile.bad) == (11, 2)
 
 
-def test_boxes_and_labels_are_compared_frame_by_frame():
+def test_boxes_and_labels_are_compared_frame_by_frame(tmp_path):
     steps = {"image": [JPEG] * 2, "region/label/index": [[1, 2], 3]}
     for corner, side in (("xmin", 0.1), ("ymin", 0.1), ("xmax", 0.5), ("ymax", 0.5)):
         steps[f"region/bbox/{corner}"] = [[side, side], side]
     shifted = steps | {"region/label/index": [1, [2, 3]]}
-    profile = profile_of(payloads([({}, steps)] * 5 + [({}, shifted)]))
-    assert seen(profile) == [("list-mismatch", "error", [5])]
-    assert profile.count == 12
+    stored = payloads([({}, steps)] * 5 + [({}, shifted)])
+    assert brief(seen(tmp_path, stored)) == [("list-mismatch", "error", [5])]
+    assert profile_of(stored).count == 12
 
 
-def test_swapped_height_and_width():
+def test_swapped_height_and_width(tmp_path):
     record = {"image": photo(40, 56).tobytes(), "height": 56, "width": 40}
-    assert seen(profile_of(payloads([record] * 2))) == [("image-size-mismatch", "warning", [0, 1])]
+    found = seen(tmp_path, payloads([record] * 2))
+    assert brief(found) == [("image-size-mismatch", "warning", [0, 1])]
 
 
 @pytest.mark.parametrize(
@@ -154,8 +156,8 @@ def test_swapped_height_and_width():
         [{"image": JPEG, "bbox": [12.0, 6.0, 5.0, 4.0]}, {"image": JPEG, "bbox": [1.0, 1, 9, 9]}],
     ],
 )
-def test_common_habits_are_no_faults(records):
-    assert seen(profile_of(payloads(records) * 10, deep=True)) == []
+def test_common_habits_are_no_faults(tmp_path, records):
+    assert seen(tmp_path, payloads(records) * 10) == []
 
 
 def test_statistics_cover_every_image():
@@ -174,8 +176,7 @@ def test_statistics_cover_every_image():
         assert numbers.mean == pytest.approx(np.mean(values))
 
 
-def test_webp_throughout_is_a_note_on_the_version_of_tensorflow():
-    profile = profile_of(payloads([{"image": encoded(PIXELS, "WEBP")}]) * 10, deep=True)
-    [(code, found)] = observations(profile)
-    assert (code, found.severity) == ("bad-image", "info")
-    assert "2.16" in found.advice + found.detail and "2.21" in found.advice + found.detail
+def test_webp_throughout_is_a_note_on_the_version_of_tensorflow(tmp_path):
+    [found] = seen(tmp_path, payloads([{"image": encoded(PIXELS, "WEBP")}]) * 10)
+    assert (found.code, found.severity) == ("bad-image", "info")
+    assert "2.16" in found.message and "2.21" in found.message

@@ -89,3 +89,22 @@ def test_an_image_that_was_saved_again(tmp_path, size, quality):
     folder = saved(tmp_path, *([{"image": file} for file in files] for files in (train, held_out)))
     assert [record.index for record in one(folder, "near-overlap").records] == [7, 11]
     assert blamed(folder, "near-overlap") == {"eval": [11]}
+
+
+@pytest.mark.parametrize(
+    "variants",
+    [
+        ("-15", "15", "1.5", "1,5", "+15", "15-", "−15", "15%", "$15", "€15", "£15", "<15", ">15"),
+        ("C", "C++", "C#", "C-", "C*"),
+        ("-5 to 3", "5 to -3"),
+        ("a != b", "a = b", "a / b", "a × b"),
+        ("fine :)", "fine :(", "fine 😀", "fine 😡"),
+    ],
+)
+@pytest.mark.parametrize("rest", ["degrees at the summit", " ".join(sentences(1, seed=9))])
+def test_signs_and_symbols_are_content(tmp_path, variants, rest):
+    texts = [*sentences(200), *(f"It said {each} {rest}" for each in variants)]
+    texts += [f"IT SAID,  {variants[0]} {rest}!"]
+    assert blamed(saved(tmp_path, [{"text": text} for text in texts]), "near-duplicates") == {
+        "train": [len(texts) - 1]
+    }

@@ -43,8 +43,7 @@ def test_copies_are_those_that_pandas_finds(leaky):
 
 
 def test_it_is_exact_where_the_report_only_estimates(tmp_path, monkeypatch):
-    new = fingerprints.Fingerprints
-    monkeypatch.setattr("tfx_inspect.profile.copies.Fingerprints", lambda: new(limit=100))
+    monkeypatch.setattr(fingerprints, "EXACT_RECORDS", 100)
     monkeypatch.setattr(keyed, "MAX_BYTES", 2400)
     train = [r | {"text": text} for r, text in zip(table(), sentences(2000), strict=True)]
     train[900] = train[4] | {"label": 1 - train[4]["label"]}

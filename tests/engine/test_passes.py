@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 
 import tfx_inspect
 from tests.writing import example, write
+from tfx_inspect.checks.registry import check_named
 from tfx_inspect.checks.run import run_checks
 from tfx_inspect.engine import units
 from tfx_inspect.engine.passes import Accumulator, Pass, run_pass
 from tfx_inspect.engine.selection import Filter, Selection
 from tfx_inspect.engine.stream import Stream
-from tfx_inspect.kinds.registry import all_checks
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.records.chunks import Chunk, decode_chunk
 from tfx_inspect.scanning import scan_source
@@ -118,10 +118,10 @@ def test_a_row_mask_picks_every_record_behind_its_finding(tmp_path, code, odd):
     records = [{"x": odd if n % 40 == 9 else [n / 2, 1.0], "y": math.e} for n in range(400)]
     source = resolve(write(tmp_path / "data", records))
     scan = scan_source(source, Options())
-    [draft] = [each for each in run_checks(scan, all_checks())[0] if each.finding.code == code]
-    mask = pickle.loads(pickle.dumps(draft.mask))
+    [case] = run_checks(scan, [check_named(code)]).groups[0].cases
+    mask = pickle.loads(pickle.dumps(case.mask))
     blamed = [record.address.index for record in records_of(Selection(source).filtered(mask))]
-    assert (blamed, draft.finding.count) == (list(range(9, 400, 40)), 10)
+    assert (blamed, case.count) == (list(range(9, 400, 40)), 10)
 
 
 def test_only_the_command_changes_the_process(tmp_path):

@@ -31,8 +31,10 @@ from tfx_inspect.util.printing import counted
 
 ListGroup = tuple[FeatureKey, ...]
 
-# Lists go together if they agree in this share of the first records.
-_AGREEMENT = 0.9
+# Lists go together if they agree in this share of the first records. Less will do for one that is
+# named as a note on each item of another.
+_AGREEMENT, _NAMED_AGREEMENT = 0.9, 0.5
+_PER_ITEM_WORDS = {"tag", "tags", "label", "labels", "mask", "masks", "weights"}
 _MAX_LISTS = 64
 _MIN_RECORDS = 10
 
@@ -47,7 +49,7 @@ PARALLEL = Problem(
     "parallel",
     "warning",
     "Lists that are equally long in 90% of the first records, such as tokens and their tags, are "
-    "not so in others.",
+    "not so in others. For a list that is named like tags, labels or a mask, half will do.",
     "{feature} is not as long as the lists that it goes with in {some}: in the first, {first}.",
     "They will fail to stack, or be paired wrongly. When an item is skipped or a list is cut, do "
     "the same to every list.",
@@ -110,24 +112,34 @@ def scope(scan: Scan) -> Scope:
 
 def _groups(presample: Presample, keys: list[FeatureKey]) -> tuple[ListGroup, ...]:
     lengths = {key: np.concatenate([_lengths(b, key) for b in presample.batches]) for key in keys}
+
+    def agreement(group: list[FeatureKey], key: FeatureKey) -> float:
+        return _agreement(lengths[group[0]], lengths[key], are_steps=group[0][1] and key[1])
+
     groups: list[list[FeatureKey]] = []
     for key in keys:
-        alike = (g for g in groups if _go_together(lengths[g[0]], lengths[key], g[0][1] and key[1]))
-        if group := next(alike, None):
+        if group := next((g for g in groups if agreement(g, key) >= _AGREEMENT), None):
             group.append(key)
         else:
             groups.append([key])
+    for alone in [g for g in groups if len(g) == 1 and words_in(g[0][0]) & _PER_ITEM_WORDS]:
+        others = [group for group in groups if group and group is not alone]
+        best = max(others, key=lambda group: agreement(group, alone[0]), default=None)
+        if len(alone) == 1 and best and agreement(best, alone[0]) > _NAMED_AGREEMENT:
+            best.append(alone.pop())
     return tuple(tuple(group) for group in groups if len(group) > 1)
 
 
-def _go_together(one: np.ndarray, other: np.ndarray, are_steps: bool) -> bool:
-    """Two lists that are mostly empty or single agree by chance, and so say nothing."""
+def _agreement(one: np.ndarray, other: np.ndarray, are_steps: bool) -> float:
+    """The share of equal lengths. Lists that are mostly empty or single agree by chance."""
     both = (one >= 0) & (other >= 0)
     one, other = one[both], other[both]
-    if len(one) < _MIN_RECORDS or (one == other).mean() < _AGREEMENT:
-        return False
+    if len(one) < _MIN_RECORDS or (share := float((one == other).mean())) <= _NAMED_AGREEMENT:
+        return 0
     lengths, counts = np.unique(one, return_counts=True)
-    return counts.max() <= len(one) / 2 or (are_steps and lengths[counts.argmax()] > 1)
+    is_varied = counts.max() <= len(one) * (1 / 2 if share >= _AGREEMENT else 1 / 4)
+    is_long = share >= _AGREEMENT and are_steps and lengths[counts.argmax()] > 1
+    return share if is_varied or is_long else 0
 
 
 def _lengths(batch: Batch, key: FeatureKey) -> np.ndarray:
