@@ -10,8 +10,8 @@ from tfx_inspect.dataset.dataset import Dataset, view_of
 from tfx_inspect.dataset.held import selection_of
 from tfx_inspect.dataset.loading import source_of
 from tfx_inspect.errors import InspectError
-from tfx_inspect.options.declarations import FOR_INSPECTING, OPTIONS, OVERRIDES, Options
-from tfx_inspect.options.keywords import keyword_values, takes_options
+from tfx_inspect.options.declarations import FOR_CSV, FOR_INSPECTING, OPTIONS, OVERRIDES, Options
+from tfx_inspect.options.keywords import csv_keywords, keyword_values, takes_options
 from tfx_inspect.report.build import build_contents
 from tfx_inspect.report.narrowing import narrowed, options_needing_a_scan
 from tfx_inspect.report.report import Report
@@ -21,7 +21,7 @@ from tfx_inspect.sources.artifacts import component_of
 from tfx_inspect.sources.metadata import REPORT_OR_RECORDS, latest_artifacts
 
 
-@takes_options(FOR_INSPECTING)
+@takes_options(FOR_INSPECTING + FOR_CSV)
 def inspect(source: Any, *, component: str | None = None, **options: Any) -> Report:
     """Scans every record once, and returns the report that ExampleInspector would write.
 
@@ -30,7 +30,9 @@ def inspect(source: Any, *, component: str | None = None, **options: Any) -> Rep
             an ExampleInspector that has run, is opened with no scan, unless an option needs one.
         component: As for `load`. For an ExampleInspector, its latest stored report is opened.
     """
-    options, source = keyword_values("inspect", options, FOR_INSPECTING), component_of(source)
+    keywords, source = options, component_of(source)
+    options = keyword_values("inspect", keywords, FOR_INSPECTING + FOR_CSV)
+    csv = csv_keywords(keywords)
     if component is not None and not isinstance(source, (list, tuple, Mapping)):
         found = latest_artifacts(source, component, REPORT_OR_RECORDS)
         source, component = found if len(found) > 1 else found[0], None
@@ -43,10 +45,14 @@ def inspect(source: Any, *, component: str | None = None, **options: Any) -> Rep
     options = {k: v for k, v in options.items() if k not in OVERRIDES or OPTIONS[k].check(k, v)}
     checked = base.updated(**options)
     if not isinstance(source, Dataset):
-        return Report(build_contents(scan_source(source_of(source, component), checked)))
+        return Report(build_contents(scan_source(source_of(source, component, csv), checked)))
     view = view_of(source)
     chosen = view.selection if view.held is None else selection_of(view.held, view.selection)
-    return Report(build_contents(scan_source(chosen.source, checked, filters=chosen.filters)))
+    return Report(
+        build_contents(
+            scan_source(source_of(chosen.source, csv=csv), checked, filters=chosen.filters)
+        )
+    )
 
 
 def _reopened(source: Any, report: Report, given: dict[str, Any]) -> Report:
@@ -62,7 +68,7 @@ def _reopened(source: Any, report: Report, given: dict[str, Any]) -> Report:
             f"records. Inspect the data again: the report was made from {contents.source}."
         )
     made_with = replace(Options.from_json(source.exec_properties["options"]), seed=contents.seed)
-    data = source_of(inputs["examples"])
+    data = source_of(inputs["examples"], csv=csv_keywords(given))
     if len(contents.splits) < len(data.splits):
         data = data.only(split.name for split in contents.splits)
     return Report(build_contents(scan_source(data, made_with.updated(**given))))

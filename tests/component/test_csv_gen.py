@@ -71,7 +71,7 @@ def test_messy_splits_of_the_latest_span_give_the_records_of_the_clean_one(tmp_p
         ]
     )
     before = config.SerializeToString()
-    run(tmp_path, tfx_inspect.csv_example_gen(folder, input_config=config))
+    run(tmp_path, tfx_inspect.csv_example_gen(folder, encoding="cp1252", input_config=config))
     for split in splits:
         assert records(tmp_path, f"*/examples/*/Split-{split}") == RECORDS, split
     assert config.SerializeToString() == before
@@ -121,8 +121,8 @@ def test_a_csv_that_is_opened_directly_has_the_same_records(tmp_path):
     lines = [
         "id,whole,odd,real,special,wide,text,nothing,marked",
         "1,7,+5,0.1,nan,1,plain,,NA",
-        '2,,1_000,-122.05,inf,9223372036854775808,"a, ""b""\nc",,2.5',
-        "3,-9007199254740993,007,16777217,1e39,3,,,3",
+        '2,,1000,-122.05,inf,9223372036854775808,"a, ""b""\nc",,2.5',
+        "3,-9007199254740993,7,16777217,1e39,3,,,3",
         "4,0, 12 ,1e3,-Infinity,4, é ,,",
     ]
     path = put(tmp_path / "in/a.csv", "\r\n".join(lines).encode())

@@ -66,9 +66,7 @@ MESSY = {
     "thousands": (CLEAN.replace("1234.5", '"1,234.5"'), "plain numbers in 'price'"),
     "spaced thousands": (CLEAN.replace("1234", "1\xa0234").replace("-", "−"), "plain numbers"),
     "bom": (CLEAN.encode("utf-8-sig"), "byte-order mark"),
-    "cp1252": (CLEAN.encode("cp1252"), "converted cp1252"),
     "utf-16": (written(delimiter="\t").encode("utf-16"), "converted utf-16"),
-    "utf-16 without a mark": (CLEAN.encode("utf-16-be"), "converted utf-16-be"),
     "utf-32": (CLEAN.encode("utf-32"), "converted utf-32"),
     "crlf": (CLEAN.replace("\n", "\r\n"), "inside cells"),
     "cr": (CLEAN.replace("\n", "\r"), "CR line ends"),
@@ -92,10 +90,10 @@ MESSY = {
     "stray quote": (CLEAN.replace('"5"" pipe"', '5" pipe'), "stray quote marks as text"),
     "unescaped quote": (CLEAN.replace('""', '"'), "first on line 2"),
     "backslash": (CLEAN.replace('""', '\\"'), "as a quote mark"),
-    "nul": (CLEAN.replace("Oslo", "Oslo\0\0"), "NUL"),
+    "nul": (CLEAN.replace("Oslo", "Oslo\0"), "NUL"),
     "na": (CLEAN.replace("Oslo,", "Oslo,NA"), "'NA' as a missing value in 'price'"),
     "space for missing": (CLEAN.replace("Oslo,", "Oslo, "), "cells of spaces"),
-    "gzip": (gzip.compress(CLEAN.encode("cp1252")), "decompressed gzip"),
+    "gzip": (gzip.compress(CLEAN.encode()), "decompressed gzip"),
     "bzip2": (bz2.compress(CLEAN.encode()), "decompressed bzip2"),
     "xz": (lzma.compress(CLEAN.encode()), "decompressed xz"),
 }
@@ -161,23 +159,29 @@ def test_awkward_tables(prepare, content, expected):
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
-        ("cp1252", "José,São_Paulo,it’s,20_°C,m²,Nestlé®"),
-        ("cp1250", "Łódź,Kraków,Gdańsk"),
-        ("mac-roman", "Köln,José,Müller"),
-        ("cp850", "Köln,José,Müller"),
-        ("cp1251", "Москва,Новосибирск,цена"),
-        ("koi8-r", "Москва,Новосибирск,цена"),
-        ("cp1253", "Αθήνα,Θεσσαλονίκη,Πάτρα"),
-        ("cp1255", "ירושלים,תל אביב,חיפה,שם"),
+        ("cp1252", "José,São_Paulo,it’s,20_°C"),
+        ("cp1250", "Plzeň,Łódź"),
+        ("cp1251", "Москва,цена"),
         ("cp932", "名前,価格,ラーメン"),
-        ("gbk", "姓名,价格,城市,北京,上海,广州,深圳"),
-        ("big5", "姓名,價格,城市,台北,高雄"),
-        ("cp949", "이름,가격,서울,부산,인구,면적,지역"),
     ],
 )
-def test_encodings_are_found_from_a_few_words_late_in_the_file(prepare, encoding, words):
-    table = [["name", "n"], *[["x", "0"]] * 3000, *([word, "1"] for word in words.split(","))]
-    assert as_tfx_reads(prepare(written(table).encode(encoding))) == table
+@pytest.mark.parametrize("above", [0, 40_000])
+def test_a_code_page_is_refused_until_it_is_named(prepare, encoding, words, above):
+    table = [["name", "n"], *[["xxxxxx", "0"]] * above, *([word, "1"] for word in words.split(","))]
+    content = written([*table, *table[1 : above + 1]]).encode(encoding)
+    with pytest.raises(InspectError, match=f"line {above + 2} is not valid utf-8.*--encoding"):
+        prepare(content)
+    assert as_tfx_reads(prepare(content, encoding=encoding))[: len(table)] == table
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_wide_text_needs_its_mark_or_its_name(prepare, encoding):
+    for options in ({}, {"encoding": encoding[:6]}):
+        with pytest.raises(InspectError, match=r"line \d.*--encoding"):
+            prepare(CLEAN.encode(encoding), **options)
+    assert as_tfx_reads(prepare(CLEAN.encode(encoding), encoding=encoding)) == TABLE
+    # The mark comes first, so that one name serves a folder in which only some files have one.
+    assert as_tfx_reads(prepare(f"\ufeff{CLEAN}".encode(encoding), encoding="cp1250")) == TABLE
 
 
 @pytest.mark.parametrize(
@@ -192,7 +196,7 @@ def test_encodings_are_found_from_a_few_words_late_in_the_file(prepare, encoding
         ("a;b\ny;1,234\n", r"1234 with decimal='\.'", {"decimal": "."}, "a,b y,1234"),
         (
             "a,b,a\n1,2,3\n",
-            "line 1 .* column 1 and column 3 'a'.*--column-names a,b,a_3",
+            "line 1 .* column 1 and column 3 'a'.*--column-names.*a,b,a_3",
             {"column_names": "a,b,c"},
             "a,b,c 1,2,3",
         ),
@@ -210,7 +214,7 @@ def test_encodings_are_found_from_a_few_words_late_in_the_file(prepare, encoding
         ),
         (
             "a,b\nr,x,y\nq,z,w\nq,1,2\n",
-            "line 2 has 3 cells.*--header-line",
+            "no row has the 2 cells of line 1.*--header-line",
             {"header_line": 3},
             "q,z,w q,1,2",
         ),
@@ -231,7 +235,7 @@ def test_encodings_are_found_from_a_few_words_late_in_the_file(prepare, encoding
         ),
         (
             "a,b\n1,Iğdır\n".encode("cp1254"),
-            "line 2 reads .*'Iğdır' in cp1254.*--encoding",
+            "line 2 is not valid utf-8.*--encoding",
             {"encoding": "cp1254"},
             "a,b 1,Iğdır",
         ),
@@ -252,6 +256,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(
         ("a,b\n2024_01,1\n", "underscores"),
         ("a\n0.5\n16777217\n", "line 3 has '16777217', which becomes 16777216.0"),
         ("a\n" + "0.123456789\n" * 50_000 + "1e39\n", "line 50002 has '1e39', which becomes inf"),
+        ("a\n" + "123456.5\n" * 50_000 + "1234567.05\n" + "1.5\n" * 9000, "becomes 1234567.0"),
         ("a\n1\n2\n#DIV/0!\n", "as text, because line 4 has '#DIV/0!'"),
         ("a\n$1\n(2.5)\n", "as text, because line 2"),
         ("a\n1\n2\n99999999999999999999\n", "up to 64 bits"),
@@ -264,7 +269,6 @@ def test_an_ambiguity_names_the_option_that_settles_it(
         ("a,b\nx,1\ny,2\nTotal,3\n", "line 4 looks like a row of totals"),
         ("a,b\nx,y\nLee, Ann,\n", "line 3 ends in more separators"),
         ("tags\na|b\nc|d\n", "line 1 was taken for a title"),
-        ("a,b\n1,Győr\n".encode("cp1250"), "'Gyõr' in cp1252 or 'Győr' in cp1250"),
     ],
     ids=lambda value: ascii(value[:20]),
 )
@@ -289,9 +293,10 @@ def test_other_files_are_named_for_what_they_are(prepare, tmp_path):
         ('{"a": 1, "b": 2}\n{"a": 2, "b": 3}\n', "JSON"),
         ("\n<!DOCTYPE html>\n<p>a,b</p>\n", "HTML"),
         (bytes(range(256)) * 4, "binary data"),
-        (bytes(500), "binary data"),
+        (bytes(500), "NUL bytes"),
+        ("a,b\n1,2\n3\0\0\0,4\n", "line 3 has NUL bytes"),
         (gzip.compress(CLEAN.encode())[:-12], "cut short"),
-        ("a,b\n1,é\n".encode() + "2,é\n".encode("cp1252"), "line 3.*mixes encodings"),
+        ("a,b\n1,é\n".encode() + "2,é\n".encode("cp1252"), "line 3.*mixes several"),
         (CLEAN.encode("utf-16")[:-1], "not valid utf-16"),
         ("", "is empty"),
         ("\ufeff\n ,\n", "is empty"),
@@ -357,9 +362,8 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
 
 def test_real_files_match_pandas(corpus, tmp_path):
     for file in sorted(corpus.glob("csv/*/*")):
-        try:
-            expected = pd.read_csv(file, dtype=str, keep_default_na=False)
-        except UnicodeDecodeError:
-            expected = pd.read_csv(file, dtype=str, keep_default_na=False, encoding="cp949")
-        table = as_tfx_reads(prepare_csv(file.parent, staging_dir=tmp_path))
+        encoding = "cp949" if "\ufffd" in file.read_text("utf-8", "replace") else None
+        expected = pd.read_csv(file, dtype=str, keep_default_na=False, encoding=encoding)
+        options = CsvOptions(encoding=encoding)
+        table = as_tfx_reads(prepare_csv(file.parent, options, staging_dir=tmp_path))
         assert table == [list(expected), *expected.values.tolist()], file

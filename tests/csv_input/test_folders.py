@@ -130,7 +130,7 @@ def test_split_and_span_patterns_keep_their_paths():
     [
         ("data/tarin.csv", {}, "does not exist. Did you mean .*train.csv"),
         ("data/*.tsv", {}, "No CSV file matches"),
-        ("data", {}, "different columns: only 'train.csv' has 'b'"),
+        ("data", {}, "different columns. Only 'train.csv' has 'b'"),
         (".", {}, r"Deeper down are .*\*\*"),
         ("gs://bucket/a.csv", {}, "not a local path"),
         (None, {}, "Expected the path"),

@@ -2,12 +2,14 @@
 
 import random
 
+import numpy as np
 import pytest
 
 from tfx_inspect.csv_input import skimming, table
 from tfx_inspect.csv_input.conversion import plan_conversions
+from tfx_inspect.csv_input.messages import CsvProblem, worded
 from tfx_inspect.csv_input.numbers import Form
-from tfx_inspect.csv_input.options import CsvOptions, CsvProblem
+from tfx_inspect.csv_input.options import CsvOptions
 from tfx_inspect.records import kernels
 
 pytestmark = pytest.mark.skipif(not kernels.is_native(), reason="needs the C extension")
@@ -19,8 +21,33 @@ COLUMNS = [
     lambda draw: draw.choice(("Oslo", "東京", '"a, b"', '"5"" pipe"', '"two\nlines"', "")),
 ]
 ODD_CELLS = [
-    *("NA", " ", "007", "1_000", "+5", '"1,5"', "16777217", "1e39", "1.", "-", "9" * 19, "$5"),
-    *('5" pipe', '"open', '"a" b', ' "a"', '"a\r\nb"', "a\0", '"a\\"b"', "é" * 300, "a,b"),
+    *(
+        "NA",
+        " ",
+        "007",
+        "1_000",
+        "+5",
+        '"1,5"',
+        "16777217",
+        "1234567.05",
+        "1e39",
+        "1.",
+        "-",
+        "9" * 19,
+        "$5",
+    ),
+    *(
+        '5" pipe',
+        '"open',
+        '"a" b',
+        ' "a"',
+        '"a\r\nb"',
+        "a\0",
+        "1\0\0007",
+        '"a\\"b"',
+        "é" * 300,
+        "a,b",
+    ),
     '"x,1,1,1\n1,1,1,y"',
 ]
 ODD_LINES = [
@@ -62,6 +89,8 @@ def outcome(path):
         plans,
         found.remarks,
         [(c.longest, c.is_surely_text or c.numbers) for c in columns.values()],
+        found.places.lines_of(np.arange(found.places.count)).tolist(),
+        found.damaged,
     )
 
 
@@ -76,13 +105,14 @@ def test_it_changes_nothing_but_the_time(tmp_path, monkeypatch):
     layout = table.find_layout(["a,b,c,d\n", "1,2,3,4\n"], CsvOptions())
     monkeypatch.setattr(table, "find_layout", lambda *_: layout)  # It would take most of the time.
 
-    def counted(*arguments):
-        skimmed.append(skimming.skim(*arguments))
-        return skimmed[-1]
+    def counted(lines, rows, surveys):
+        before = rows.places.count
+        skimming.skim(lines, rows, surveys)
+        skimmed.append(rows.places.count - before)
 
     for seed in range(120):
         path.write_bytes(text_of(seed).encode())
-        monkeypatch.setattr(table, "skim", lambda *_: 0)
+        monkeypatch.setattr(table, "skim", lambda *_: None)
         expected = outcome(path)
         monkeypatch.setattr(table, "skim", counted)
         assert outcome(path) == expected, seed
@@ -92,5 +122,5 @@ def test_it_changes_nothing_but_the_time(tmp_path, monkeypatch):
 def test_text_at_the_top_of_a_column_of_numbers_is_told_of(tmp_path):
     rows = [f"{'pending' if at < 250 else at},{'x' * 60}" for at in range(30_000)]
     (path := tmp_path / "data.csv").write_text("\n".join(["a,b", *rows]))
-    _, remarks, _ = outcome(path)
-    assert "all of column 'a' as text" in remarks.warnings[0]
+    remarks = outcome(path)[1]
+    assert "all of column 'a' is read as text" in worded(remarks.warnings[0], redact=False)

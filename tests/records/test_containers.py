@@ -67,8 +67,7 @@ def test_a_csv_that_is_named(tmp_path):
     frame = pd.DataFrame(table(3000))
     frame.to_csv(path := tmp_path / "a.csv", index=False)
     found = pickle.loads(pickle.dumps(tfx_inspect.load(path))).to_pandas()[frame.columns]
-    floats = dict.fromkeys(["amount", "weight"], "float32")
-    pd.testing.assert_frame_equal(found, frame.astype(floats), check_dtype=False)
+    pd.testing.assert_frame_equal(found, frame, check_dtype=False, check_exact=True)
     assert tfx_inspect.inspect(path).findings == []
 
 
@@ -97,7 +96,7 @@ def test_a_csv_among_records_or_named_as_records_is_not_read(tmp_path):
 
 def test_an_ambiguous_csv_is_refused(tmp_path):
     (path := tmp_path / "a.csv").write_text('a,b\n"1,234",x\n')
-    with pytest.raises(tfx_inspect.InspectError, match="`tfx-inspect run` and csv_example_gen"):
+    with pytest.raises(tfx_inspect.InspectError, match="--decimal"):
         tfx_inspect.load(path)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from tfx_inspect.checks import csv_losses
 from tfx_inspect.checks.base import Check, Grouping, Observation, observe
 from tfx_inspect.checks.masks import among_strings
 from tfx_inspect.errors import quoted_list
@@ -129,4 +130,5 @@ CHECKS = (
         blames=False,
     ),
     Check("header-as-record", 90, "warning", "CSV headers among the records", _header_as_record),
+    *csv_losses.CHECKS,
 )

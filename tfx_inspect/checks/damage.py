@@ -11,27 +11,31 @@ from pathlib import PurePath
 import numpy as np
 
 from tfx_inspect.checks.base import Check, Finder, Grouping, Observation
+from tfx_inspect.checks.csv_losses import with_csv
 from tfx_inspect.checks.scope import always
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.formats.logs import by_compression, compression_text
 from tfx_inspect.profile.scan import Scan
-from tfx_inspect.records.address import Location
+from tfx_inspect.records.address import Location, place_text
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.faults import Fault, FaultKind, is_harmless
 from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.sources.csv_files import csv_tables
 from tfx_inspect.util.printing import counted, visible
 
 _WELL_FILLED = 50  # Records a file.
 _REPAIR = (
     "`tfx-inspect verify` lists every fault, and `tfx-inspect repair` saves the intact records."
 )
+_LIST = "`tfx-inspect verify` lists every fault."
 # The kinds of fault that each code reports.
 DAMAGE: dict[str, tuple[FaultKind, ...]] = {
     "corrupt-record": (
         *("bad-crc", "bad-length", "bad-compression"),
-        *("oversized-record", "trailing-bytes", "unreadable-file"),
+        *("oversized-record", "trailing-bytes", "nul-bytes", "unreadable-file"),
     ),
+    "ragged-row": ("ragged-row",),
     "truncated-file": ("truncated-record", "truncated-header", "truncated-stream"),
     "missing-shard": ("missing-shard",),
     "not-tfrecord": ("not-tfrecord",),
@@ -72,12 +76,17 @@ def _faults(scan: Scan, code: str, advice: str = _REPAIR) -> Iterator[Observatio
         advice,
         "warning" if has_records and all(map(is_harmless, faults)) else None,
         damaged=tuple(
-            Location(fault.file, fault.index, fault.offset)
+            Location(fault.file, fault.index, fault.offset, fault.line)
             for fault in faults
-            if fault.index is not None and fault.offset is not None
+            if fault.index is not None
         ),
         stops_reading=any(fault.index is not None for fault in faults),
     )
+
+
+def _corrupt_records(scan: Scan) -> Iterator[Observation]:
+    advice = f"{_LIST} Get the file again, if you can." if csv_tables(scan.source) else _REPAIR
+    return _faults(scan, "corrupt-record", advice)
 
 
 def _truncated_files(scan: Scan) -> Iterator[Observation]:
@@ -181,7 +190,8 @@ def _short(path: str) -> str:
 
 def _described(faults: list[Fault], count: int) -> str:
     first = faults[0]
-    where = "" if first.index is None else f", record {first.index:,} at byte {first.offset:,}"
+    where = "" if first.index is None else f", record {first.index:,}"
+    where += place_text(first.offset, first.line, ",")
     text = f"{visible(_short(first.file))}{where}: {first.message}"
     others = [name for name in dict.fromkeys(f.file for f in faults) if name != first.file]
     if count == 1:
@@ -198,7 +208,16 @@ def _file_check(code: str, rank: int, about: str, find: Finder, per_split: bool 
 
 
 CHECKS = (
-    _file_check("corrupt-record", 10, "Damaged bytes", partial(_faults, code="corrupt-record")),
+    _file_check("corrupt-record", 10, "Damaged bytes", _corrupt_records),
+    Check(
+        "ragged-row",
+        15,
+        "error",
+        "CSV rows with too few or too many cells",
+        partial(_faults, code="ragged-row", advice=f"Such rows are not read. {_LIST}"),
+        scope=with_csv,
+        blames=False,
+    ),
     _file_check("truncated-file", 20, "Files that are cut short", _truncated_files),
     _file_check("missing-shard", 30, "Gaps in a numbered set of files", _missing_shards),
     _file_check("not-tfrecord", 40, "Files of another format", _foreign_files),

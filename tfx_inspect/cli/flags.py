@@ -76,8 +76,9 @@ def _group(group: str, hidden: bool = False) -> Callable[[F], F]:
     return together(*(option(name, hidden) for name in names))
 
 
-files = together(split, component, _group("files"))
-records = together(split, _group("records"), component, _group("files"))
+csv = _group("csv")
+files = together(split, component, _group("files"), csv)
+records = together(split, _group("records"), component, _group("files"), csv)
 overrides = together(*map(option, OVERRIDES))
 checks = _group("checks")
 sampling = _group("sampling")

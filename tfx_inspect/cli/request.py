@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from tfx_inspect.cli.damage import Damage
 from tfx_inspect.cli.streams import print_notice
+from tfx_inspect.csv_input.options import CsvReading
 from tfx_inspect.dataset.loading import check_loadable
 from tfx_inspect.dataset.view import View
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.options.codes import code_flags
 from tfx_inspect.options.config_file import read_config, with_config
+from tfx_inspect.options.csv import csv_reading
 from tfx_inspect.options.declarations import (
     FOR_CLEANING,
     FOR_FLAGGING,
@@ -83,6 +85,10 @@ class Request:
     def source(self) -> Source:
         found = self._all_splits
         return found.only(names_from(self.splits, found.splits)) if self.splits else found
+
+    @property
+    def csv(self) -> CsvReading:
+        return csv_reading(self.values(abouts=()), self.config)
 
     @property
     def inputs(self) -> list[str]:
@@ -194,7 +200,8 @@ class Request:
                 f"{self.paths[0]} is a stored report, and this command needs the records "
                 f"themselves. The report was made from {self._read_stored().source}."
             )
-        return resolve(self.paths[0] if len(self.paths) == 1 else self.paths, self.component)
+        paths = self.paths[0] if len(self.paths) == 1 else self.paths
+        return resolve(paths, self.component, self.csv)
 
     def _narrowed(self, contents: Contents) -> Contents:
         from tfx_inspect.report.narrowing import narrowed, options_needing_a_scan

@@ -8,9 +8,11 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from tfx_inspect.csv_input.options import CsvOptions
 from tfx_inspect.csv_input.prepare import PreparedCsv, prepare_csv
 from tfx_inspect.errors import INSTALL_TFX, InspectError, warn
+from tfx_inspect.options.config_file import read_config
+from tfx_inspect.options.csv import csv_reading
+from tfx_inspect.options.declarations import CSV_OPTIONS
 
 if TYPE_CHECKING:
     from tfx.components import CsvExampleGen
@@ -24,7 +26,8 @@ def csv_example_gen(
     encoding: str | None = None,
     header_line: int | None = None,
     column_names: Sequence[str] | None = None,
-    ragged_rows: str = "error",
+    ragged_rows: str | None = None,
+    config: str | os.PathLike[str] | None = None,
     staging_dir: str | os.PathLike[str] | None = None,
     input_config: Any = None,
     **arguments: Any,
@@ -38,26 +41,31 @@ def csv_example_gen(
         path: A local file, folder or glob. With `input_config`, the folder of its patterns.
         delimiter: The character between cells.
         decimal: The decimal mark, '.' or ','. The other may then separate thousands.
-        encoding: The text encoding, such as 'cp1252'.
+        encoding: The encoding of a file with no byte-order mark. The default is UTF-8.
         header_line: The line with the column names, from 1. Use 0 if there is none.
         column_names: Names for all the columns, in place of the header's.
         ragged_rows: For a row with too few or too many cells: 'error', 'skip', or 'pad' to fill
             short rows with missing values.
+        config: A TOML file with any of these options. Those that are passed here come first. If
+            it redacts anything, no message holds content of the files.
         staging_dir: Where clean copies go. The default is ~/.cache/tfx-inspect/csv.
         input_config: An example_gen_pb2.Input with split and span patterns, as for CsvExampleGen.
         **arguments: Passed on to CsvExampleGen: `output_config` and `range_config`.
 
     Raises:
-        InspectError: The input is missing, is not a CSV, or can be read in more than one way.
+        InspectError: The input is missing, damaged or no CSV, or can be read in several ways.
     """
     if input_config is not None and not hasattr(input_config, "splits"):
         raise InspectError(
             "input_config must be an example_gen_pb2.Input, since the files are checked now. "
             "For patterns that are known only at run time, use TFX's CsvExampleGen."
         )
-    options = CsvOptions(delimiter, decimal, encoding, header_line, column_names, ragged_rows)
+    given = (delimiter, decimal, encoding, header_line, column_names, ragged_rows)
+    reading = csv_reading(dict(zip(CSV_OPTIONS, given, strict=True)), read_config(config))
     patterns = [split.pattern for split in input_config.splits] if input_config else []
-    prepared = prepare_csv(path, options, patterns=patterns, staging_dir=staging_dir)
+    prepared = prepare_csv(
+        path, reading.options, patterns=patterns, staging_dir=staging_dir, redact=reading.redact
+    )
     for note in prepared.notes:
         print(note, file=sys.stderr)
     for warning in prepared.warnings:

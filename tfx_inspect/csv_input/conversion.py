@@ -1,12 +1,13 @@
-"""Decides how each column's numbers are rewritten, and warns of what TFX will lose."""
+"""Decides how each column's numbers are rewritten, and tells what TFX will lose of them."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
+from tfx_inspect.csv_input.messages import Content, CsvProblem, Message, Remarks, excerpt
 from tfx_inspect.csv_input.numbers import ColumnSurvey, Form, as_float32, is_missing, plain_number
-from tfx_inspect.csv_input.options import CsvProblem, Remarks, excerpt, option
+from tfx_inspect.csv_input.options import option
 from tfx_inspect.errors import quoted_list
 
 _MOSTLY = 0.6
@@ -48,7 +49,7 @@ def plan_conversions(
         else:
             plans[name] = planner.other_column(name, column)
     for change, names in planner.changes.items():
-        remarks.notes.append(f"{change} in {quoted_list(names)}")
+        remarks.note(*change, f" in {quoted_list(names)}")
     return plans
 
 
@@ -57,17 +58,18 @@ class _Planner:
         self, delimiter: str, chosen: str | None, marks: set[str], remarks: Remarks
     ) -> None:
         self.delimiter, self.chosen, self.marks = delimiter, chosen, marks
-        self.changes: dict[str, list[str]] = {}
-        self._warn = remarks.warnings.append
+        self.changes: dict[Message, list[str]] = {}
+        self._warn = remarks.warn
         self._doubt_told = False
 
     def other_column(self, name: str, column: ColumnSurvey) -> Conversion:
         texts, amounts = column.counts[Form.TEXT], column.counts[Form.AMOUNT]
         if texts and column.numbers + amounts >= _MOSTLY * (column.numbers + texts):
             self._warn(
-                f"TFX will read all of column {name!r} as text, because "
-                f"{_where(column, Form.TEXT)}, which is not a plain number of up to 64 bits. "
-                "If the column should hold numbers, correct such cells."
+                f"all of column {name!r} is read as text, because ",
+                *_where(column, Form.TEXT),
+                ", which is not a plain number of up to 64 bits. If the column should hold "
+                "numbers, correct such cells.",
             )
         if texts or column.first.keys() & {Form.STYLED, Form.MISSING, Form.SPACES}:
             return Conversion("text")
@@ -77,26 +79,28 @@ class _Planner:
         mark = self._decimal_mark(name, column)
         if mark is None:
             return Conversion("text")
-        changes = []
+        changes: list[Message] = []
         if Form.STYLED in column.first or (mark == "," and Form.EITHER in column.first):
-            changes.append(f"rewrote numbers with a decimal {_MARK_NAMES[mark]} as plain numbers")
-        if Form.MISSING in column.first:
-            changes.append(f"read {excerpt(column.first[Form.MISSING].text)} as a missing value")
+            styled = f"rewrote numbers with a decimal {_MARK_NAMES[mark]} as plain numbers"
+            changes.append((styled,))
+        if marker := column.first.get(Form.MISSING):
+            changes.append(("read ", excerpt(marker.text), " as a missing value"))
         if Form.SPACES in column.first:
-            changes.append("read cells of spaces as missing values")
+            changes.append(("read cells of spaces as missing values",))
         for change in changes:
             self.changes.setdefault(change, []).append(name)
-        kind = _kind(column, mark)
-        self._warn_of_losses(name, column, kind, mark)
-        return Conversion(kind, mark if changes else None)
+        return Conversion(_kind(column, mark), mark if changes else None)
 
     def _decimal_mark(self, name: str, column: ColumnSurvey) -> str | None:
         """The column's decimal mark, or None to leave it as text."""
         seen = column.first
         if Form.POINT in seen and Form.COMMA in seen:
             self._warn(
-                f"TFX will read column {name!r} as text, because it mixes decimal marks: "
-                f"{_where(column, Form.POINT)} and {_where(column, Form.COMMA)}. Correct one."
+                f"column {name!r} is read as text, because it mixes decimal marks: ",
+                *_where(column, Form.POINT),
+                " and ",
+                *_where(column, Form.COMMA),
+                ". Correct one.",
             )
             return None
         if Form.COMMA in seen:
@@ -124,8 +128,9 @@ class _Planner:
     def _leave(self, name: str, column: ColumnSurvey, form: Form, mark: str) -> str | None:
         if not self.chosen:
             self._warn(
-                f"column {name!r} stays text: {_where(column, form)}, which may not be one "
-                f"number. If it is, pass {option('decimal', mark)}."
+                f"column {name!r} stays text: ",
+                *_where(column, form),
+                f", which may not be one number. If it is, pass {option('decimal', mark)}.",
             )
         return None
 
@@ -133,39 +138,51 @@ class _Planner:
         """The mark for a column of values like `1,234`, going by the rest of the file."""
         text = column.first[Form.EITHER].text
         doubt = (
-            f"{_where(column, Form.EITHER)} in column {name!r}, which is "
-            f"{plain_number(text, '.')} with {option('decimal', '.')} and "
-            f"{plain_number(text, ',')} with {option('decimal', ',')}."
+            *_where(column, Form.EITHER),
+            f" in column {name!r}, which is ",
+            Content(str(plain_number(text, "."))),
+            f" with {option('decimal', '.')} and ",
+            Content(str(plain_number(text, ","))),
+            f" with {option('decimal', ',')}.",
         )
         has_commas = "," in text or Form.STYLED in column.first
         comma_file = self.marks == {","} and (has_commas or self.delimiter != ",")
         if not has_commas and not comma_file and (self.delimiter != ";" or self.marks == {"."}):
             return "."  # An ordinary 1.234.
         if len(self.marks) != 1 and has_commas:
-            raise CsvProblem(f"{doubt} Nothing in the file settles it, so pass one of them.")
+            raise CsvProblem(*doubt, " Nothing in the file settles it, so pass one of them.")
         mark = "," if comma_file else "."
         if not self._doubt_told:
             self._doubt_told = True
             reason = ", as in the other columns" if len(self.marks) == 1 else ""
-            self._warn(f"{doubt} A decimal {_MARK_NAMES[mark]} was assumed{reason}.")
+            self._warn(*doubt, f" A decimal {_MARK_NAMES[mark]} was assumed{reason}.")
         return mark
 
-    def _warn_of_losses(self, name: str, column: ColumnSurvey, kind: str | None, mark: str) -> None:
-        keep = "To keep such values whole, put a letter before them, so that TFX reads text."
-        for form, lost in ((Form.ZEROS, "leading zeros"), (Form.UNDERSCORE, "underscores")):
-            if form in column.first:
-                self._warn(
-                    f"TFX will read column {name!r} as numbers and drop their {lost}: "
-                    f"{_where(column, form)}. {keep}"
-                )
-        if kind == "float" and Form.TOO_LONG in column.first:
-            text = column.first[Form.TOO_LONG].text
-            stored = as_float32(float(plain_number(text, mark) or text))
-            self._warn(
-                f"TFX will store column {name!r} as float32, which keeps about 7 digits: "
-                f"{_where(column, Form.TOO_LONG)}, which becomes {stored!r}. A column keeps long "
-                "numbers only if all of its values are written as whole numbers."
+
+def is_code(column: ColumnSurvey, conversion: Conversion) -> bool:
+    """Whether a column of integers has some, such as `007`, that only text keeps whole."""
+    return conversion.kind == "int" and bool(column.first.keys() & {Form.ZEROS, Form.UNDERSCORE})
+
+
+def losses_in_tfx(name: str, column: ColumnSurvey, conversion: Conversion) -> Iterator[Message]:
+    """A warning for each way in which CsvExampleGen will change the column's values."""
+    for form, lost in ((Form.ZEROS, "leading zeros"), (Form.UNDERSCORE, "underscores")):
+        if form in column.first and conversion.kind != "text":
+            yield (
+                f"TFX will read column {name!r} as numbers and drop their {lost}: ",
+                *_where(column, form),
+                ". To keep such values whole, put a letter before them, so that TFX reads text.",
             )
+    if conversion.kind == "float" and Form.TOO_LONG in column.first:
+        text = column.first[Form.TOO_LONG].text
+        stored = as_float32(float(plain_number(text, conversion.decimal or ".") or text))
+        yield (
+            f"TFX will store column {name!r} as float32, which keeps about 7 digits: ",
+            *_where(column, Form.TOO_LONG),
+            ", which becomes ",
+            Content(repr(stored)),
+            ". A column keeps long numbers only if all of its values are written as whole numbers.",
+        )
 
 
 def _kind(column: ColumnSurvey, mark: str) -> str | None:
@@ -180,6 +197,6 @@ def _kind(column: ColumnSurvey, mark: str) -> str | None:
     return "int"
 
 
-def _where(column: ColumnSurvey, form: Form) -> str:
+def _where(column: ColumnSurvey, form: Form) -> Message:
     first = column.first[form]
-    return f"line {first.line} has {excerpt(first.text)}"
+    return f"line {first.line} has ", excerpt(first.text)

@@ -8,8 +8,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from tfx_inspect.csv_input.messages import CsvProblem, DamagedFileError, NoRowsError, excerpt
 from tfx_inspect.csv_input.numbers import is_missing, is_number
-from tfx_inspect.csv_input.options import CsvOptions, CsvProblem, NoRowsError, excerpt, option
+from tfx_inspect.csv_input.options import CsvOptions, option
 from tfx_inspect.csv_input.rows import CsvRow, RowReader, is_blank
 
 _USUAL_DELIMITERS = "\t;,|"
@@ -80,18 +81,27 @@ def find_layout(lines: Iterable[str], options: CsvOptions) -> CsvLayout:
             f"line {start} is blank or past the end. Correct {option('header_line', start)}."
         )
     fixed = options.header_line is not None
+    has_header = options.header_line != 0
+    _refuse_wide_text("".join(sample[:2]), start)
     reading = _choose(sample, delimiter, fixed)
     top = reading.rows[0]
+    if any("\0" in line for line in sample[: top.line - 1]):
+        if has_header:
+            raise DamagedFileError(
+                f"NUL bytes above line {start + top.line - 1} stand where the header may have "
+                f"been. To read the other rows, pass {option('header_line', 0)}."
+            )
+        top = CsvRow(1, top.cells, top.text)  # The damaged lines are rows, and no titles.
     titles = [line.strip("\ufeff\r\n") for line in above + sample[: top.line - 1]]
     first_line = start + top.line - 1
-    has_header = options.header_line != 0
     if not fixed and _looks_like_data(reading.rows):
         if options.column_names is None:
             raise CsvProblem(
-                f"line {first_line} looks like data, not column names: {excerpt(top.text)}. If the "
-                f"file has no header, pass {option('column_names')}, or {option('header_line', 0)} "
-                f"to number the columns. If it is the header, pass "
-                f"{option('header_line', first_line)}."
+                f"line {first_line} looks like data, not column names: ",
+                excerpt(top.text),
+                f". If the file has no header, pass {option('column_names')}, or "
+                f"{option('header_line', 0)} to number the columns. If it is the header, pass "
+                f"{option('header_line', first_line)}.",
             )
         has_header = False
     return CsvLayout(
@@ -103,6 +113,15 @@ def find_layout(lines: Iterable[str], options: CsvOptions) -> CsvLayout:
         tuple(title for title in titles if title.strip(f' \t"{reading.delimiter}')),
         _may_be_one_column(reading),
     )
+
+
+def _refuse_wide_text(line: str, number: int) -> None:
+    """Raises an error for UTF-16 or UTF-32 that was read as a narrower encoding."""
+    if re.search(r"\w\0{1,3}\w\0|\0\w\0{1,3}\w", line):
+        raise CsvProblem(
+            f"line {number} has NUL bytes between its letters, as UTF-16 with no byte-order "
+            f"mark has. Name the encoding, as in {option('encoding', 'utf-16-le')}."
+        )
 
 
 def _sample(lines: Iterable[str]) -> list[str]:
@@ -153,6 +172,8 @@ def _read(sample: list[str], delimiter: str, fixed: bool) -> _Reading:
     rows = [row for row in RowReader(sample, delimiter) if not is_blank(row)]
     if not rows:
         raise NoRowsError("the file is empty. Export or download it again.")
+    if not (rows := [row for row in rows if not row.is_damaged]):
+        raise DamagedFileError("NUL bytes stand in place of its text.")
     skipped = 0 if fixed else _count_titles(rows)
     return _Reading(delimiter, rows[skipped:], skipped, len(rows[0].cells) == 1)
 

@@ -30,10 +30,14 @@ _AMOUNT = re.compile(
 )
 _LEADING_ZERO = re.compile(r"[-+]?0[0-9]+")
 _SHORT_INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,6})")
-_SHORT_DECIMAL = re.compile(r"-?(?:0\.[0-9]+|[1-9][0-9]{0,6}\.(?:[0-9]{1,2}|[0-9]{4,}))")
+_SHORT_DECIMAL = re.compile(r"-?(?:0\.[0-9]+|[1-9][0-9]{0,4}\.(?:[0-9]{1,2}|[0-9]{4,}))")
 # Whole batches, joined by NUL, of cells that are short numbers or empty.
 _SHORT_NUMBERS = {
-    mark: re.compile(rf"(?:(?:-?(?:0|[1-9][0-9]{{0,6}})(?:[{mark}][0-9]+)?)?\0)*") for mark in ".,"
+    (mark, digits): re.compile(
+        rf"(?:(?:-?(?:0|[1-9][0-9]{{0,{digits - 1}}})(?:[{mark}][0-9]+)?)?\0)*"
+    )
+    for mark in ".,"
+    for digits in (5, 18)
 }
 _INTEGERS = {
     digits: re.compile(rf"(?:(?:-?(?:0|[1-9][0-9]{{0,{digits - 1}}}))?\0)*") for digits in (7, 18)
@@ -95,7 +99,8 @@ class ColumnSurvey:
             return
         for mark, proof, usual in ((".", Form.POINT, Form.FLOAT), (",", Form.COMMA, Form.STYLED)):
             settled = proof in self.first and usual in self.first
-            if settled and _SHORT_NUMBERS[mark].fullmatch("\0".join(cells) + "\0"):
+            usual_numbers = _SHORT_NUMBERS[mark, 18 if Form.TOO_LONG in self.first else 5]
+            if settled and usual_numbers.fullmatch("\0".join(cells) + "\0"):
                 self.counts[usual] += len(cells) - cells.count("")  # Nothing new to learn.
                 return
         integers = _INTEGERS[18 if Form.TOO_LONG in self.first else 7]
@@ -172,8 +177,8 @@ def _fits_int64(digits: str) -> bool:
 
 
 def _is_too_long(value: float) -> bool:
-    """Whether float32 changes digits before the decimal point."""
-    if not 2**24 < abs(value) < float("inf"):
+    """Whether float32 changes it where its steps are over a cent, as they are from 2**17 on."""
+    if not 2**17 < abs(value) < float("inf") or (abs(value) <= 2**24 and value.is_integer()):
         return False
     return abs(value) > 3.4028235e38 or as_float32(value) != value
 

@@ -13,7 +13,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from tfx_inspect.csv_input.options import CsvProblem
+from tfx_inspect.csv_input.encoding import MARK_UNDECODED, encoding_of, refuse_undecoded
+from tfx_inspect.csv_input.messages import CsvProblem, DamagedFileError
+from tfx_inspect.csv_input.options import option
 from tfx_inspect.records import kernels
 
 LONGEST_ROW = 1 << 25  # Characters. It bounds memory on a file with no line ends.
@@ -23,6 +25,7 @@ _COMPRESSIONS: dict[str, tuple[bytes, Callable[..., Any]]] = {
     "bzip2": (rb"BZh[1-9](1AY&SY|\x17rE8P)", bz2.open),
     "xz": (rb"\xfd7zXZ\x00", lzma.open),
 }
+_SAMPLE_BYTES = 8192
 _HEADER_BYTES = 12  # Of a TFRecord.
 _EXPORT = "Save the sheet as CSV."
 _OTHER_FORMATS = (
@@ -46,6 +49,7 @@ _OTHER_FORMATS = (
         "Convert it, for example with pandas.read_json(...).to_csv(...).",
     ),
 )
+_NUL_RUN = re.compile("\0{4,}")
 _CONTROL = re.compile("[\x02-\x08\x0e-\x19]")
 
 
@@ -73,9 +77,17 @@ class Lines:
 
     def __iter__(self) -> Iterator[str]:
         while line := self._ahead.readline() or self._text.readline(LONGEST_ROW):
+            yield line if line[-1] in "\r\n" else self._completed(line)
+
+    def _completed(self, line: str) -> str:
+        """A line that has no end yet. A run of NUL bytes of any size is shortened to fit."""
+        while True:
+            line = _NUL_RUN.sub("\0" * 4, line)
             if len(line) >= LONGEST_ROW:
                 raise CsvProblem(f"a line is over {LONGEST_ROW:,} characters long. Is it a CSV?")
-            yield line
+            if line[-1] in "\r\n" or not (more := self._text.readline(LONGEST_ROW)):
+                return line
+            line += more
 
     def take_block(self, characters: int) -> bytes:
         """The next whole lines, with at least so many characters if there are, as UTF-8."""
@@ -88,18 +100,38 @@ class Lines:
         self._ahead = io.StringIO(rest.decode(errors="surrogatepass"), newline="")
 
 
+def text_encoding(path: Path, given: str | None) -> str:
+    """The file's encoding. It raises an error for a file that is no text."""
+    with open_bytes(path) as stream:
+        head = stream.read(_SAMPLE_BYTES)
+    _refuse_other_formats(head)
+    encoding = encoding_of(head, given)
+    text = head.decode(encoding, "replace")
+    if len(_CONTROL.findall(text)) > len(text) / 50:
+        raise CsvProblem(
+            "this is binary data, not a CSV. Export the table as CSV. If it is UTF-16 with no "
+            f"byte-order mark, pass {option('encoding', 'utf-16-le')}."
+        )
+    return encoding
+
+
 @contextlib.contextmanager
-def open_lines(path: Path, encoding: str, errors: str = "strict") -> Iterator[Lines]:
-    with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding, errors, newline="") as text:
+def open_lines(path: Path, encoding: str) -> Iterator[Lines]:
+    with (
+        open_bytes(path) as stream,
+        io.TextIOWrapper(stream, encoding, MARK_UNDECODED, newline="") as text,
+    ):
         yield Lines(text)
 
 
-def read_lines(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
-    with open_lines(path, encoding, errors) as lines:
-        yield from lines
+def read_lines(path: Path, encoding: str) -> Iterator[str]:
+    with open_lines(path, encoding) as lines:
+        for number, line in enumerate(lines, 1):
+            refuse_undecoded(number, line, encoding)
+            yield line
 
 
-def refuse_other_formats(head: bytes) -> None:
+def _refuse_other_formats(head: bytes) -> None:
     """Raise if these first bytes belong to a known format that is not CSV."""
     if kernels.find_header(head, 0, _HEADER_BYTES) == 0:
         raise CsvProblem(
@@ -111,12 +143,6 @@ def refuse_other_formats(head: bytes) -> None:
             raise CsvProblem(f"this is {what}, not a CSV. {fix}")
 
 
-def refuse_binary(text: str) -> None:
-    """Raise if decoded text is full of control characters. Exports may pad cells with NUL."""
-    if len(_CONTROL.findall(text)) > len(text) / 50 or text.count("\0") > len(text) * 0.8:
-        raise CsvProblem("this is binary data, not a CSV. Export the table as CSV.")
-
-
 @contextlib.contextmanager
 def _reading() -> Iterator[None]:
     try:
@@ -124,6 +150,4 @@ def _reading() -> Iterator[None]:
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         if isinstance(error, OSError) and error.strerror:
             raise CsvProblem(f"it cannot be read: {error.strerror}.") from error
-        raise CsvProblem(
-            f"its compressed data is damaged or cut short ({error}). Get the file again."
-        ) from error
+        raise DamagedFileError("its compressed data is damaged or cut short.") from error

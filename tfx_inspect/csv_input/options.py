@@ -1,10 +1,11 @@
-"""The options that settle what a file leaves open, and the messages that point to them."""
+"""The options that settle what a CSV file leaves open."""
 
 from __future__ import annotations
 
 import shlex
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from tfx_inspect.errors import InspectError
 
@@ -27,6 +28,8 @@ class CsvOptions:
             object.__setattr__(self, "delimiter", "\t")
         if isinstance(self.column_names, str):
             object.__setattr__(self, "column_names", self.column_names.split(","))
+        if not isinstance(self.column_names, Iterable | None):
+            raise self._wrong("column_names", "a list of names")
         mark, line = self.delimiter, self.header_line
         if mark is not None and (not isinstance(mark, str) or len(mark) != 1 or mark in '"\r\n'):
             raise self._wrong("delimiter", "one character, such as ';', or 'tab'")
@@ -47,40 +50,38 @@ class CsvOptions:
             except (LookupError, TypeError):
                 raise self._wrong("encoding", "a text encoding, such as 'cp1252'") from None
 
+    def arguments(self) -> dict[str, Any]:
+        """Those that are not at their defaults, as a user would pass them."""
+        given = {name: v for name, v in vars(self).items() if v != getattr(CsvOptions, name)}
+        given |= {"delimiter": "tab"} if self.delimiter == "\t" else {}
+        return given | ({"column_names": list(self.column_names)} if self.column_names else {})
+
     def _wrong(self, name: str, allowed: str) -> InspectError:
         return InspectError(
-            f"{name} ({_flag(name)}) must be {allowed}, not {getattr(self, name)!r}."
+            f"{name} ({flag_of(name)}) must be {allowed}, not {getattr(self, name)!r}."
         )
 
 
-@dataclass
-class Remarks:
-    """What there is to say about the input: notes on what changed, warnings on what may hurt."""
+@dataclass(frozen=True)
+class CsvReading:
+    """The CSV options of one call, and whether messages must leave out the files' content.
 
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    `explicit` names the options that the caller passed. Unlike those of a config file, which may
+    serve other data too, they are refused where they cannot be applied.
+    """
 
-
-class CsvProblem(InspectError):
-    """A fault in one file, whose name the caller puts before the message."""
-
-
-class NoRowsError(CsvProblem):
-    """A file with no data, which is harmless beside files that have some."""
+    options: CsvOptions = CsvOptions()
+    explicit: tuple[str, ...] = ()
+    redact: bool = False
 
 
 def option(name: str, value: str | int | list[str] | None = None) -> str:
     """An option in its Python form and its flag form: `decimal=',' (--decimal ,)`."""
     if value is None:
-        return f"{name}=... ({_flag(name)})"
+        return f"{name}=... ({flag_of(name)})"
     typed = ",".join(value) if isinstance(value, list) else str(value).replace("\t", "tab")
-    return f"{name}={value!r} ({_flag(name)} {shlex.quote(typed)})"
+    return f"{name}={value!r} ({flag_of(name)} {shlex.quote(typed)})"
 
 
-def excerpt(text: str) -> str:
-    """File content, short and quoted, with control characters escaped."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def _flag(name: str) -> str:
+def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 
+from tfx_inspect.csv_input.encoding import refuse_undecoded
 from tfx_inspect.csv_input.opening import LONGEST_ROW
 
 
@@ -19,7 +20,7 @@ class Quirk(Enum):
     """Something in the text that TFX would misread, worded as the change that mends it."""
 
     BOM = "removed the byte-order mark"
-    NUL = "removed NUL characters"
+    NUL = "removed a NUL character from the end of cells"
     CR = "converted CR line ends"
     INNER_CR = "converted the line ends inside cells to LF"
     PADDING = "removed spaces around cells"
@@ -34,6 +35,11 @@ class CsvRow:
     line: int
     cells: list[str]
     text: str  # As written, without the last line end.
+
+    @property
+    def is_damaged(self) -> bool:
+        """Whether NUL bytes stand where text was, which may have been that of many rows."""
+        return "\0" in self.text
 
 
 @dataclass
@@ -53,15 +59,22 @@ class RowReader:
     """
 
     def __init__(
-        self, lines: Iterable[str], delimiter: str, widths: range | None = None, trim: bool = False
+        self,
+        lines: Iterable[str],
+        delimiter: str,
+        widths: range | None = None,
+        trim: bool = False,
+        encoding: str = "utf-8",
     ) -> None:
         self.met = Irregularities()
         self.line = 0  # The last that was taken from `lines`.
         self._delimiter, self._widths, self._trim = delimiter, widths, trim
-        self._lines = self._numbered(lines)
+        self._lines = self._numbered(lines, encoding)
         self._returned: deque[tuple[int, str]] = deque()
         self._line_end = "\n"
         mark = re.escape(delimiter)
+        # Some exports end a string with one NUL, as C does. Any other NUL is damage.
+        self._terminator = re.compile(rf'(?<!\0)\0(?="?[{mark}\r\n])')
         pad, gap = ("", " +") if delimiter == " " else (" *", mark)
         end = rf"(?={pad}(?:{mark}|\Z)){pad}"
         bare, tail = rf"(?P<bare>[^{mark}]*)", rf"(?P<more>{gap})?"
@@ -94,15 +107,17 @@ class RowReader:
         """Whether every line that was taken is part of a row that was given."""
         return not self._returned
 
-    def _numbered(self, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    def _numbered(self, lines: Iterable[str], encoding: str) -> Iterator[tuple[int, str]]:
         for line in lines:
             number = self.line = self.line + 1
             if line.startswith("\ufeff"):  # Joined files have one at each seam.
                 self._meet(Quirk.BOM, number)
                 line = line.lstrip("\ufeff")
-            if "\0" in line:
+            if not line.isascii():
+                refuse_undecoded(number, line, encoding)
+            if "\0" in line and "\0" not in (bare := self._terminator.sub("", line)):
                 self._meet(Quirk.NUL, number)
-                line = line.replace("\0", "")
+                line = bare
             yield number, line
 
     def _next_line(self) -> tuple[int, str] | None:
@@ -150,6 +165,11 @@ class RowReader:
         while size < LONGEST_ROW and (item := self._next_line()):
             taken.append(item)
             size += len(item[1])
+            if "\0" in item[1]:  # The closing quote may be lost, so the row ends as damaged.
+                if len(taken) > 1 and self._fit_alone(taken[:-1]):
+                    break  # Sound rows lie between, and the quote is a stray one.
+                text = (line + "".join(part for _, part in taken)).rstrip("\r\n")
+                return CsvRow(number, [text], text)
             # Each line starts inside the quotes, so it can be judged alone.
             if '"' in item[1] and not self._split('"' + item[1].rstrip("\r\n"), self._standard)[2]:
                 text = (line + "".join(part for _, part in taken)).rstrip("\r\n")

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from tfx_inspect.csv_input.data_rows import DataRows
+from tfx_inspect.csv_input.encoding import UNDECODED
 from tfx_inspect.csv_input.layout import CsvLayout
 from tfx_inspect.csv_input.numbers import ColumnSurvey, Form
 from tfx_inspect.csv_input.opening import Lines
-from tfx_inspect.csv_input.rows import RowReader
 from tfx_inspect.records import kernels
 
 # The first block is small, since the next odd row may be near.
@@ -20,21 +21,33 @@ _FIRST_BLOCK, _BLOCK = 1 << 15, 1 << 20
 _LEFT_BYTES = 1 << 13
 
 
-def skim(lines: Lines, reader: RowReader, layout: CsvLayout, surveys: list[ColumnSurvey]) -> int:
-    """Adds the standard rows that come next to the surveys, and returns their count."""
+def skim(lines: Lines, rows: DataRows, surveys: list[ColumnSurvey]) -> None:
+    """Adds the standard rows that come next to the surveys, and to the count of `rows`."""
+    reader, layout = rows.reader, rows.layout
     is_plain = layout.delimiter.isascii() and layout.delimiter != " " and not layout.trim
     if not (is_plain and kernels.is_native() and reader.is_between_rows):
-        return 0
-    rows, size = 0, _FIRST_BLOCK
+        return
+    size = _FIRST_BLOCK
     while True:
         block = lines.take_block(size)
         found = _standard_rows(block, layout, bytes(map(_known_classes, surveys)))
         lines.put_back(block[found.end :])
         if not found.rows:
-            return rows
+            return
         _add(found, block, reader.line + 1, surveys)
+        rows.places.add_many(reader.line + 1 + _row_lines(block, found))
         reader.line += found.lines
-        rows, size = rows + found.rows, min(size * 4, _BLOCK)
+        size = min(size * 4, _BLOCK)
+
+
+def _row_lines(block: bytes, found: kernels.Skimmed) -> np.ndarray:
+    """The line on which each skimmed row starts, counting from 0."""
+    if found.lines == found.rows:
+        return np.arange(found.rows)
+    text = np.frombuffer(block, np.uint8, found.end)
+    quotes, breaks = (np.flatnonzero(text == ord(mark)) for mark in '"\n')
+    ends_a_row = np.searchsorted(quotes, breaks) % 2 == 0
+    return np.r_[0, np.flatnonzero(ends_a_row)[:-1] + 1]
 
 
 def _standard_rows(block: bytes, layout: CsvLayout, known: bytes) -> kernels.Skimmed:
@@ -45,7 +58,8 @@ def _standard_rows(block: bytes, layout: CsvLayout, known: bytes) -> kernels.Ski
 
     block = block.partition(b"\0")[0]
     if not block.isascii():
-        block = block.partition("\ufeff".encode())[0]
+        for odd in ("\ufeff", UNDECODED):
+            block = block.partition(odd.encode(errors="surrogatepass"))[0]
     found = rows_in(block[:-_LEFT_BYTES])
     if found.rows and not rows_in(block[found.end :]).rows:
         return rows_in(block[: max(0, found.end - _LEFT_BYTES)])

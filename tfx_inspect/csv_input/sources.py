@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfx_inspect.csv_input.options import Remarks
+from tfx_inspect.csv_input.messages import Remarks
 from tfx_inspect.errors import InspectError, nearest, quoted_list
 
 # Beam decompresses a file by these endings, whatever it holds.
@@ -68,6 +68,10 @@ def find_sources(
         if "**" not in choice and "{" not in choice and _matches(folder, choice) == files
     )
     return Sources(folder, {(): files}, next(exact, None))
+
+
+def is_named_csv(path: str) -> bool:
+    return _suffix(Path(path)) in _CSV_SUFFIXES
 
 
 def has_pattern_syntax(text: str) -> bool:
@@ -174,14 +178,14 @@ def _select(folder: Path, pattern: str, remarks: Remarks) -> list[Path]:
         below = f" Deeper down are {listed(nested)}. {subfolders}" if nested else ""
         raise InspectError(f"No CSV file matches {folder / pattern}.{below}")
     if nested:
-        remarks.warnings.append(f"Left out {listed(nested)}. {subfolders}")
+        remarks.warn(f"Left out {listed(nested)}. {subfolders}")
     if others := [path for path in data if path not in taken]:
-        remarks.warnings.append(
+        remarks.warn(
             f"Left out {listed(others)} in {folder}, since only CSV files are read. To read such "
             "a file as CSV, end its name in .csv."
         )
     if documents := sorted(set(files) - set(data)):
-        remarks.notes.append(f"Ignored {listed(documents)}.")
+        remarks.note(f"Ignored {listed(documents)}.")
     return chosen
 
 

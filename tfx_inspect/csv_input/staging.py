@@ -27,7 +27,7 @@ class StagingPlan:
 
     @property
     def is_clean(self) -> bool:
-        return not self.table.remarks.notes
+        return not (self.table.remarks.notes or self.table.damaged)
 
 
 def file_state(path: Path) -> tuple[int, int] | None:

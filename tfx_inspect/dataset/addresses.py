@@ -17,6 +17,7 @@ from tfx_inspect.formats.reader import read_part
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.batch import INDEX_MASK
 from tfx_inspect.records.chunks import Chunk, decode_chunk
+from tfx_inspect.records.faults import OF_ONE_RECORD
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.storage.files import plain_path
 from tfx_inspect.util.arguments import whole_number
@@ -50,11 +51,11 @@ def record_at(view: View, address: Any) -> StoredRecord:
             is_foreign = isinstance(item, Chunk) and len(
                 decode_chunk(item.take(slice(row, row + 1)))[1]
             )
-            found = Address(split, part.file.path, index, int(item.offsets[row]))
+            found = Address.at(split, part.file.path, index, int(item.offsets[row]))
             example = None if is_foreign else item.example(row)
             return StoredRecord(found, item.payload(row), example, log.opaque)
     faults = [fault for fault in log.faults if (fault.index or 0) <= index]
-    if faults and (faults[-1].index in (None, index) or faults[-1].kind != "bad-crc"):
+    if faults and (faults[-1].index in (None, index) or faults[-1].kind not in OF_ONE_RECORD):
         raise DamagedDataError(faults[-1])
     raise InspectError(
         f"There is no record {index:,} in {part.file.path}: it has {counted(log.indices, 'record')}"

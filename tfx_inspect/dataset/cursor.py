@@ -21,13 +21,11 @@ from tfx_inspect.formats.reader import read_part
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch, part_and_index
 from tfx_inspect.records.columns import offsets_of
+from tfx_inspect.records.faults import OF_ONE_RECORD
 from tfx_inspect.records.payloads import stored_record
 from tfx_inspect.records.stored import StoredRecord
 
 _SEEK_BYTES = 4096
-
-# These spoil exactly one record. After any other fault, a file's count of records is not known.
-_OF_ONE_RECORD = ("bad-crc", "bad-payload", "oversized-record")
 
 
 class _Passed(NamedTuple):
@@ -128,7 +126,7 @@ class Cursor:
                 own = [fault for fault in log.faults if fault.index == position - first]
                 self._damage.meet(() if found else own[-1:])
                 return
-            self._damage.meet(fault for fault in log.faults if fault.kind not in _OF_ONE_RECORD)
+            self._damage.meet(fault for fault in log.faults if fault.kind not in OF_ONE_RECORD)
             count, first = count + 1, first + log.indices
 
 

@@ -20,7 +20,7 @@ from tfx_inspect.records.decode_python import batch_of
 from tfx_inspect.records.example import Example, Values, parse_example
 from tfx_inspect.records.outline import outline
 from tfx_inspect.records.stored import StoredRecord
-from tfx_inspect.util.printing import Float32, float_text, size_text, text_if_valid
+from tfx_inspect.util.printing import Double, Float32, float_text, size_text, text_if_valid
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -56,7 +56,7 @@ class Record(Mapping[str, Any]):
 
     @property
     def address(self) -> Address:
-        return Address(*self._place)
+        return Address.at(*self._place)
 
     @property
     def serialized(self) -> bytes:
@@ -206,7 +206,7 @@ def record_of(stored: StoredRecord, schema: Schema) -> Record:
         for name, key in schema.keys_with(keys_in([example])).items():
             values[name] = partial(_value_in, example, key, schema.shape_of(key))
     address = stored.address
-    place = address.split, address.file, address.index, address.offset
+    place = address.split, address.file, address.index, address.place
     is_foreign = example is None or stored.converted
     record = Record(schema, values, stored.payload, place, is_foreign=is_foreign)
     record.__dict__["_parsed"] = example
@@ -235,7 +235,7 @@ def _natural(values: Values | None, shape: Shape) -> Any:
         return None
     items = values.items
     if values.kind == "float":
-        items = list(map(Float32, items))
+        items = [item if isinstance(item, Double) else Float32(item) for item in items]
     elif values.kind == "bytes" and not shape.binary:
         items = list(map(text_if_valid, items))
     if shape.is_list or len(items) > 1:

@@ -30,7 +30,7 @@ class Locator:
     def address(self, identifier: int, offset: int) -> Address:
         number, index = part_and_index(identifier)
         part, first = self._parts[number]
-        return Address(self._split, part.file.path, first + index, offset)
+        return Address.at(self._split, part.file.path, first + index, offset)
 
     def record(self, identifier: int, offset: int, payload: bytes) -> StoredRecord:
         mode = self._modes[part_and_index(identifier)[0]]

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
+from tfx_inspect.csv_input.options import CsvOptions, flag_of
 from tfx_inspect.errors import InspectError
 from tfx_inspect.options import overrides
 from tfx_inspect.options.codes import checked_codes, checked_severities, code_flags, droppable_codes
@@ -22,7 +23,7 @@ from tfx_inspect.util.limits import MAX_RECORD_BYTES
 # Turns flag values such as "a,b" into feature names. A comma may be part of a name.
 NameReader = Callable[[Sequence[str]], list[str]]
 
-About = Literal["records", "report", "cleaning"]
+About = Literal["records", "report", "cleaning", "csv"]
 
 
 class Flag(NamedTuple):
@@ -33,7 +34,7 @@ class Flag(NamedTuple):
     """
 
     name: str
-    group: Literal["files", "records", "checks", "sampling", "cleaning", "own"]
+    group: Literal["files", "csv", "records", "checks", "sampling", "cleaning", "own"]
     metavar: str | None
     help: str
     type: type = str
@@ -45,7 +46,7 @@ class Option(NamedTuple):
 
     One with no `doc` is no argument of `inspect`. One that does not change the scan can also be
     applied to a stored report. `about` says what it settles: which records are checked and blamed,
-    what the report is like, or what `clean` does.
+    what the report is like, what `clean` does, or how CSV files are read.
     """
 
     check: Callable[[str, Any], Any]
@@ -93,6 +94,15 @@ def _where_flags(expressions: Sequence[str], _: NameReader) -> str:
 
 def _name_flags(values: Sequence[str], read_names: NameReader) -> list[str]:
     return read_names(values)
+
+
+def _csv_option(name: str, metavar: str, doc: str, **flag: Any) -> Any:
+    """One of `CsvOptions`, which checks it."""
+
+    def check(_: str, value: Any) -> Any:
+        return None if value is None else getattr(CsvOptions(**{name: value}), name)
+
+    return _option(None, check, doc, Flag(flag_of(name), "csv", metavar, doc, **flag), about="csv")
 
 
 @dataclass(frozen=True)
@@ -347,6 +357,28 @@ class Options:
             int,
         ),
     )
+    delimiter: str | None = _csv_option(
+        "delimiter", "CHAR", "The character between a CSV's cells, or 'tab'."
+    )
+    decimal: str | None = _csv_option("decimal", "CHAR", "A CSV's decimal mark: '.' or ','.")
+    encoding: str | None = _csv_option(
+        "encoding", "NAME", "The encoding of a CSV with no byte-order mark. Default: UTF-8."
+    )
+    header_line: int | None = _csv_option(
+        "header_line", "N", "The line with a CSV's column names, or 0 for none.", type=int
+    )
+    column_names: tuple[str, ...] | None = _csv_option(
+        "column_names",
+        "NAMES",
+        "Names for all of a CSV's columns, in place of the header's.",
+        parse=lambda values, _: ",".join(values),
+    )
+    ragged_rows: str | None = _csv_option(
+        "ragged_rows",
+        "HOW",
+        "A CSV row with too few or too many cells is damage ('error'), unless this is 'skip', or "
+        "'pad' for short rows.",
+    )
 
     def __post_init__(self) -> None:
         named: dict[str, str] = {}
@@ -394,7 +426,10 @@ OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fie
 _CONTENT_OPTIONS = ("images", "tokens", "waveforms", "arrays")
 OVERRIDES = (*_CONTENT_OPTIONS, "class_names")
 
-# What each kind of work takes.
+CSV_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.about == "csv")
+
+# What each kind of work takes. Whatever opens files by name also takes `FOR_CSV`.
+FOR_CSV: tuple[About, ...] = ("csv",)
 FOR_INSPECTING: tuple[About, ...] = ("records", "report")
 FOR_FLAGGING: tuple[About, ...] = ("records",)
 FOR_CLEANING: tuple[About, ...] = ("records", "cleaning")

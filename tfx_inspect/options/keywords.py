@@ -6,9 +6,11 @@ import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
+from tfx_inspect.csv_input.options import CsvReading
 from tfx_inspect.errors import suggestion
 from tfx_inspect.options.config_file import read_config, with_config
-from tfx_inspect.options.declarations import OPTIONS, About, Options
+from tfx_inspect.options.csv import csv_reading
+from tfx_inspect.options.declarations import FOR_CSV, OPTIONS, About, Options
 
 T = TypeVar("T")
 
@@ -48,12 +50,21 @@ def check_keywords(caller: str, given: Iterable[str], abouts: Collection[About])
 def keyword_values(
     caller: str, keywords: Mapping[str, Any], abouts: Collection[About]
 ) -> dict[str, Any]:
-    """The options among a call's keywords, with those of its `config`."""
+    """The options among a call's keywords, with those of its `config`.
+
+    The config file's CSV options are left to `csv_keywords`, since they need not apply.
+    """
     check_keywords(caller, keywords, abouts)
     given = {name: value for name, value in keywords.items() if name != "config"}
-    return with_config(read_config(keywords.get("config")), given, abouts)
+    return with_config(read_config(keywords.get("config")), given, set(abouts) - {"csv"})
+
+
+def csv_keywords(keywords: Mapping[str, Any]) -> CsvReading:
+    """How a call's keywords, and its `config`, say that CSV files are read."""
+    return csv_reading(keywords, read_config(keywords.get("config")))
 
 
 def _keywords(abouts: Collection[About]) -> dict[str, str]:
     docs = {name: o.doc for name, o in OPTIONS.items() if o.doc and o.about in abouts}
-    return docs | {"config": _CONFIG}
+    # `load` takes only the CSV options, and would have to ignore the rest of a file.
+    return docs if tuple(abouts) == FOR_CSV else docs | {"config": _CONFIG}

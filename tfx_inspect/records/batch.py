@@ -39,6 +39,7 @@ class Origin:
 class Batch:
     """Records of one split, as columns. `ids`, `offsets` and `sizes` have an item for each.
 
+    An item of `offsets` is a record's place in its file, as `address.py` defines it.
     `payload(row)` gives a record's bytes, and `example(row)` its plain values, which is slow.
     A batch of payloads that are not Examples is `opaque`, and has no columns, unless they can be
     `converted` to Examples, as PredictionLogs can.
@@ -113,7 +114,7 @@ class Batch:
         """One record with its address. Its file must have been read whole, and not in parts."""
         number, index = part_and_index(int(self.ids[row]))
         origin = self.origin
-        address = Address(origin.split, origin.files[number], index, int(self.offsets[row]))
+        address = Address.at(origin.split, origin.files[number], index, int(self.offsets[row]))
         return StoredRecord(address, self.payload(row), self.example(row), self.converted)
 
     def columns_named(self, name: str) -> list[Column]:

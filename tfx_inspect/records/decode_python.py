@@ -31,7 +31,7 @@ def batch_of(records: Sequence[StoredRecord]) -> Batch:
     decoded = Decoded() if opaque else columns_of(record.example for record in records)
     return Batch(
         np.arange(len(records)),
-        np.array([record.address.offset for record in records]),
+        np.array([record.address.place for record in records]),
         np.array([len(record.payload) for record in records]),
         lambda row: records[row].payload,
         lambda row: records[row].example,

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from tfx_inspect.records.address import place_text
+
 FaultKind = Literal[
     "bad-crc",
     "bad-length",
@@ -16,14 +18,22 @@ FaultKind = Literal[
     "truncated-header",
     "truncated-stream",
     "trailing-bytes",
+    "ragged-row",
+    "nul-bytes",
     "missing-shard",
     "count-mismatch",
     "not-tfrecord",
     "unreadable-file",
 ]
 
+# These spoil exactly one record. After any other fault, a file's count of records is not known.
+OF_ONE_RECORD = ("bad-crc", "bad-payload", "oversized-record", "ragged-row")
+
 _RECORD_FILE = re.compile(r"record|\.tfr|\.rec\b|\.tfx\b|\d-of-\d", re.IGNORECASE)
 _NEXT_STEPS = {
+    "ragged-row": "Correct it, or leave it out with `tfx-inspect clean --drop ragged-row`.",
+    "nul-bytes": "Get the file again, or save its other rows with "
+    "`tfx-inspect clean --drop corrupt-record`.",
     "missing-shard": "Copy or write the set again.",
     "count-mismatch": "Copy or prepare the dataset again.",
     "not-tfrecord": "If it lies among records, move it away, or leave it out with a pattern.",
@@ -34,17 +44,18 @@ _NEXT_STEPS = {
 
 @dataclass(frozen=True)
 class Fault:
-    """Damage at a record's index and its offset in the uncompressed stream, or to a whole file."""
+    """Damage at a record's `Location`, or to a whole file, which has no index."""
 
     file: str
     index: int | None
     offset: int | None
     kind: FaultKind
     message: str
+    line: int | None = None
 
     def __str__(self) -> str:
-        where = "" if self.index is None else f", record {self.index} at byte {self.offset}"
-        return f"{self.file}{where}: {self.message}"
+        where = "" if self.index is None else f", record {self.index}"
+        return f"{self.file}{where}{place_text(self.offset, self.line)}: {self.message}"
 
     @property
     def next_step(self) -> str:

@@ -17,7 +17,7 @@ INTEGER, DECIMAL, BINARY, INVALID = 1, 2, 4, 8
 
 GRID_CELLS = 256
 
-# Classes of CSV cells. A LONG number has 8 to 18 digits before any point.
+# Classes of CSV cells. A LONG number has 8 to 18 digits before any point, or 6 and a fraction.
 CELL_INTEGER, CELL_DECIMAL, CELL_LONG, CELL_ANY = 1, 2, 4, 8
 
 _RADIX_SORT_FROM = 2048

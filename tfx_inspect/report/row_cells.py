@@ -14,7 +14,7 @@ from tfx_inspect.model.report import Feature
 from tfx_inspect.model.rows import Cell
 from tfx_inspect.records.example import Example, ValueKind
 from tfx_inspect.records.floats import printed_number
-from tfx_inspect.util.printing import float_text
+from tfx_inspect.util.printing import Double, float_text
 from tfx_inspect.util.values import stored_text, value_text
 
 MAX_VALUES = 32
@@ -71,7 +71,10 @@ class CellMaker:
         if kind != "float":
             return Cell(kind, [str(item) for item in first], len(items), bins)
         later = _later_faults(items, len(first))
-        texts = [repr(printed_number(item)) if item == item else "NaN" for item in first]
+        texts = [
+            repr(printed_number(v)) if v == v and not isinstance(v, Double) else float_text(v)
+            for v in first
+        ]
         return Cell(kind, texts, len(items), bins, non_finite=later)
 
     def _bytes_cell(self, first: Sequence[bytes], count: int, bins: list[int]) -> Cell:
@@ -91,7 +94,9 @@ class CellMaker:
             return bins_of([len(items)], chart.edges)
         if chart.measure == "category":
             other = len(chart.categories)
-            texts = (stored_text(item) for item in set(items) if item == item)
+            # The chart's categories do not know which numbers are doubles.
+            plain = map(float, items) if kind == "float" else items
+            texts = (stored_text(item) for item in set(plain) if item == item)
             return sorted({self._bin_of_category.get(text, other) for text in texts})
         if chart.measure == "value":
             return [] if kind == "bytes" else bins_of(items, chart.edges)

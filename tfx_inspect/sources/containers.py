@@ -5,27 +5,22 @@ Beside TFRecords they are most likely an export or the source, which would count
 
 from __future__ import annotations
 
-import atexit
-import functools
-import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from tfx_inspect.errors import InspectError, warn
-from tfx_inspect.formats.csv import CleanCsv
+from tfx_inspect.csv_input.sources import is_named_csv
 from tfx_inspect.formats.reader import foreign_fault
-from tfx_inspect.formats.tfrecord.signatures import CSV_MESSAGE
+from tfx_inspect.formats.tfrecord.frames import HEADER
+from tfx_inspect.formats.tfrecord.signatures import CSV_MESSAGE, TEXT_MESSAGE, UNKNOWN_START
 from tfx_inspect.records.faults import is_harmless
 from tfx_inspect.sources.source import SplitFiles
 from tfx_inspect.storage.files import DataFile, is_uri
 
+UNSURVEYED = "unsurveyed CSV"
+
 _OTHER_FORMAT = re.compile(r"\.(parquet|parq|pq|array_?record|riegeli)\b", re.IGNORECASE)
 _TFRECORD = re.compile(r"tfrecord|\.tfr\b|\.record", re.IGNORECASE)
-_WIDENING = (None, "int", "float", "text")
 
 
 def lacks_tfrecords(found: Iterable[DataFile]) -> bool:
@@ -36,56 +31,33 @@ def lacks_tfrecords(found: Iterable[DataFile]) -> bool:
     return all(foreign_fault(file) for file in unnamed)
 
 
-def are_csv(named: Sequence[DataFile]) -> bool:
-    """Whether all are local CSV files, and none is named as if it held records."""
-    faults = (None if is_uri(file.path) else foreign_fault(file) for file in named)
-    return all(fault and fault.message == CSV_MESSAGE and is_harmless(fault) for fault in faults)
+def are_csv(named: Sequence[DataFile], has_options: bool = False) -> bool:
+    """Whether all are local CSV files, and none is named as if it held TFRecords.
+
+    A file of no known format counts if it is named as a CSV file, or if CSV options are given.
+    """
+
+    def is_csv(file: DataFile) -> bool:
+        if is_uri(file.path):
+            return False
+        if file.size < HEADER and not file.special and is_named_csv(file.path):
+            return True  # So short a file could also be the start of a TFRecord.
+        fault = foreign_fault(file)
+        if fault is None or fault.kind != "not-tfrecord":
+            return False
+        if not is_harmless(fault) and not is_named_csv(file.path):
+            return False
+        is_unknown = fault.message.startswith((TEXT_MESSAGE, UNKNOWN_START))
+        return fault.message == CSV_MESSAGE or (
+            is_unknown and (has_options or is_named_csv(file.path))
+        )
+
+    return all(map(is_csv, named))
 
 
 def with_clean_csv(splits: Mapping[str, SplitFiles]) -> dict[str, SplitFiles]:
-    """Surveys each split's files. A column gets the widest kind that it has in any of them."""
-    surveyed = {name: _surveyed(split.files) for name, split in splits.items()}
-    kinds: dict[str, str | None] = {}
-    for clean in (clean for own in surveyed.values() for clean in own.values()):
-        for column, kind in clean.kinds.items():
-            kinds[column] = max(kind, kinds.get(column), key=_WIDENING.index)
-
-    def widened(file: DataFile, clean: CleanCsv) -> DataFile:
-        own = {column: kinds[column] for column in clean.kinds}
-        return replace(file, prepared=replace(clean, kinds=own))
-
+    """The splits, with their files marked for `resolve` to survey and clean as the options say."""
     return {
-        name: replace(splits[name], files=tuple(map(widened, own, own.values())))
-        for name, own in surveyed.items()
+        name: replace(split, files=tuple(replace(f, prepared=UNSURVEYED) for f in split.files))
+        for name, split in splits.items()
     }
-
-
-def _surveyed(found: Sequence[DataFile]) -> dict[DataFile, CleanCsv]:
-    from tfx_inspect.csv_input.prepare import clean_files
-    from tfx_inspect.csv_input.table import BARED_NAMES
-
-    by_path = {Path(os.path.abspath(file.path)): file for file in found}
-    try:
-        cleaned, remarks = clean_files(list(by_path), _scratch)
-    except InspectError as error:
-        hint = " `tfx-inspect run` and csv_example_gen take such options."
-        raise InspectError(f"{error}{hint if '(--' in str(error) else ''}") from None
-    for text in [*remarks.warnings, *remarks.notes]:
-        if BARED_NAMES not in text:
-            warn(text)
-    return {
-        by_path[original]: CleanCsv(
-            str(path),
-            {name: conversion.kind for name, conversion in plan.conversions.items()},
-            sum(column.longest + 3 for column in plan.table.columns.values()),
-        )
-        for original, (path, plan) in cleaned.items()
-    }
-
-
-@functools.cache
-def _scratch() -> str:
-    """A folder for clean copies, which lasts as long as the process."""
-    folder = tempfile.mkdtemp(prefix="tfx-inspect-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder

@@ -6,15 +6,24 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from tfx_inspect.csv_input.options import CsvReading
 from tfx_inspect.errors import InspectError
 from tfx_inspect.sources.artifacts import artifact_source, artifacts_of, is_tfx_object
+from tfx_inspect.sources.csv_files import with_csv_surveyed
 from tfx_inspect.sources.discovery import discover
 from tfx_inspect.sources.metadata import latest_artifacts, refuse_metadata
 from tfx_inspect.sources.source import Source, joined
 
 
-def resolve(value: Any, component: str | None = None) -> Source:
-    """With `component`, `value` is ML Metadata, and the data is that component's latest."""
+def resolve(value: Any, component: str | None = None, csv: CsvReading | None = None) -> Source:
+    """The files that `value` stands for, with any CSV files surveyed as `csv` says.
+
+    With `component`, `value` is ML Metadata, and the data is that component's latest.
+    """
+    return with_csv_surveyed(_found(value, component), csv or CsvReading())
+
+
+def _found(value: Any, component: str | None) -> Source:
     if isinstance(value, Mapping):
         return _named_splits(value, component)
     items = list(_flattened(value))
@@ -47,7 +56,7 @@ def _named_splits(sources: Mapping[Any, Any], component: str | None) -> Source:
             "A dict of sources needs a name for each split, as in "
             "{'train': 'a.tfrecord', 'eval': 'b.tfrecord'}."
         )
-    found = [resolve(value, component).as_one_split(name) for name, value in sources.items()]
+    found = [_found(value, component).as_one_split(name) for name, value in sources.items()]
     return joined(_described(found), found)
 
 

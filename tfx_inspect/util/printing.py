@@ -13,12 +13,22 @@ _BINARY = re.compile(rb"[\x00-\x08]")
 
 
 def float_text(value: float) -> str:
-    """The shortest decimal that gives the same float32, such as `-122.05`."""
+    """The shortest decimal that gives the same float32, such as `-122.05`, or the same `Double`."""
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else float.__repr__(float(value))
-    if abs(value) > _FLOAT32_MAX or float(narrow := np.float32(value)) != value:
+    if (
+        isinstance(value, Double)
+        or abs(value) > _FLOAT32_MAX
+        or float(narrow := np.float32(value)) != value
+    ):
         return float.__repr__(float(value))  # A double, which some formats hold.
     return repr(float(np.format_float_scientific(narrow, unique=True)))
+
+
+class Double(float):
+    """A value of a column of doubles. It prints whole, even where it fits float32: 1234567.25."""
+
+    __slots__ = ()
 
 
 class Float32(float):

@@ -13,6 +13,7 @@ from tfx_inspect.cli.streams import FAULTS_FOUND, FINE, print_json
 @click.command(epilog=flags.examples("verify 'shards/*'", "verify train@128 --json"))
 @flags.paths
 @flags.as_json
+@flags.config
 @flags.files
 def verify(as_json: bool, **given: Any) -> int:
     """Check every record, and list each fault with its place.

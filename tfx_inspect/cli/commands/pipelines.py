@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from typing import Any
 
@@ -22,42 +23,32 @@ _SUMMARY_LINES = 44
     "The folder for the pipeline's artifacts, metadata and log. Default: tfx-inspect-run.",
     default="tfx-inspect-run",
 )
-@click.option("--delimiter", metavar="CHAR", help="The separator: one character, or 'tab'.")
-@click.option("--decimal", metavar="CHAR", help="The decimal mark: '.' or ','.")
-@click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252.")
-@click.option(
-    "--header-line", type=int, metavar="N", help="The line with the names, or 0 for none."
-)
-@click.option("--column-names", metavar="NAMES", help="Names to use in place of the header's.")
-@click.option(
-    "--ragged-rows",
-    type=click.Choice(["error", "pad", "skip"]),
-    default="error",
-    help="What to do with a row that has too few or too many cells. Default: error.",
-)
 @flags.option("label")
-def run(csv: str, output: str, label: str | None, **csv_flags: Any) -> None:
+@flags.config
+@flags.csv
+def run(csv: str, output: str, label: str | None, config: str | None, **csv_flags: Any) -> None:
     """Inspect a CSV file, through a real local TFX pipeline.
 
     CSV is a file, folder or glob. The command runs CsvExampleGen and ExampleInspector, and so needs
     the tfx extra. The CSV's dialect is detected; the flags settle what the file leaves open.
     """
+    from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views.summary import summary_view
     from tfx_inspect.cli.views.terminal import nearby, show, styled, waiting
     from tfx_inspect.component.local_run import run_local
-    from tfx_inspect.csv_input.options import CsvOptions
     from tfx_inspect.csv_input.prepare import prepare_csv
     from tfx_inspect.report.storage import HTML_NAME, JSON_NAME, read_stored
     from tfx_inspect.storage.files import join
 
+    reading = Request([csv], config=config, **csv_flags).csv
     with waiting("Reading the CSV"):
-        prepared = prepare_csv(csv, CsvOptions(**csv_flags))
+        prepared = prepare_csv(csv, reading.options, redact=reading.redact)
     for note in prepared.notes:
         print_notice(note, "note")
     for warning in prepared.warnings:
         print_notice(warning, "warning")
     with waiting("Running CsvExampleGen and ExampleInspector"):
-        folder = run_local(prepared, output, label=label)
+        folder = run_local(prepared, output, label=label, config=config and os.path.abspath(config))
     contents = read_stored(join(folder, JSON_NAME))
     show([*summary_view(contents, _SUMMARY_LINES, title=csv), ""])
     if contents.findings:

@@ -166,6 +166,7 @@ def report(output: str, force: bool, **given: Any) -> None:
 )
 @click.argument("before")
 @click.argument("after")
+@flags.config
 @flags.as_json
 @flags.records
 def diff(before: str, after: str, as_json: bool, **given: Any) -> int:

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from tfx_inspect.cli.views.terminal import is_terminal, paragraph, styled
 from tfx_inspect.engine.verification import Verification, heading_for
+from tfx_inspect.records.address import place_text
 from tfx_inspect.records.faults import next_steps
 from tfx_inspect.util.printing import counted
 
@@ -59,7 +60,8 @@ def _faults(verification: Verification) -> Iterator[str]:
         yield styled(file, "strong")
         previous = None
         for fault in shown:
-            where = "" if fault.index is None else f"  record {fault.index} at byte {fault.offset}"
+            where = "" if fault.index is None else f"  record {fault.index}"
+            where += place_text(fault.offset, fault.line)
             yield f"  {styled(fault.kind, 'error')}{where}"
             if fault.message != previous:
                 yield from paragraph(fault.message, indent=4)

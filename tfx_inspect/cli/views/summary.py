@@ -10,6 +10,7 @@ from tfx_inspect.cli.views.features import overview_table
 from tfx_inspect.cli.views.terminal import Span, TableColumn, cut, paragraph, styled, table
 from tfx_inspect.model.finding import CheckResult
 from tfx_inspect.model.report import Contents
+from tfx_inspect.records.address import place_text
 from tfx_inspect.report.html.heading import heading_of
 from tfx_inspect.report.html.order import display_order
 from tfx_inspect.report.text import TO_DROP, all_clear, checked_text, finding_counts, left_out_text
@@ -87,7 +88,7 @@ def findings_view(contents: Contents, verbose: bool = False) -> Iterator[str]:
             yield from paragraph(detail.message, indent=4)
         records = sorted(set(finding.records), key=lambda record: (record.file, record.index))
         for file, group in groupby(records, lambda record: record.file):
-            places = ", ".join(f"#{record.index} at byte {record.offset}" for record in group)
+            places = ", ".join(f"#{r.index}{place_text(r.offset, r.line)}" for r in group)
             yield from paragraph(f"{file}: {places}", indent=4, style="faint")
         if finding.clean:  # It is never wrapped, so that it can be copied.
             yield f"  {styled(TO_DROP, 'faint')} {styled(finding.clean)}"

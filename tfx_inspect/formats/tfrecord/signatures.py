@@ -48,6 +48,8 @@ _MAGICS = [
 ]
 _CSV = "a CSV file", "Local CSV files are read if they alone are named, as in folder/*.csv."
 CSV_MESSAGE = f"It is {_CSV[0]}, not a TFRecord file. {_CSV[1]}"
+TEXT_MESSAGE = "It is a text file, not a TFRecord file."
+UNKNOWN_START = "It is not a TFRecord file:"
 
 
 def holds_records(head: bytes) -> bool:
@@ -124,7 +126,8 @@ def _identify(head: bytes, name: str) -> tuple[str, str] | None:
             return what, fix
     if head[257:262] == b"ustar":
         return "a tar archive", _UNPACK
-    text = text_of(head)
+    # A crash may have left a run of NUL bytes in a text file.
+    text = text_of(head) or text_of(re.sub(rb"\0{64,}", b"", head))
     if text is None:
         return None
     lines = [line for line in text.splitlines()[:20] if line.strip()] or [""]

@@ -15,6 +15,7 @@ static int cell_class(Span in) {
         in.at += 2;
         skip_digits(&in);
     }
+    if (digits > 5 && !(in.end[-1] == '0' && in.end[-2] == '.')) length = CELL_LONG;
     return in.at == in.end ? CELL_DECIMAL | length : CELL_ANY;
 }
 

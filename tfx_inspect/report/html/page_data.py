@@ -87,7 +87,7 @@ def _split(split: SplitSummary) -> dict[str, Any]:
 
 
 def _finding(finding: Finding, index: Index) -> dict[str, Any]:
-    places = [(index.file(place.file), place.index, place.offset) for place in finding.records]
+    places = [(index.file(at.file), at.index, at.offset, at.line) for at in finding.records]
     return {
         "code": clipped(finding.code),
         "severity": finding.severity,

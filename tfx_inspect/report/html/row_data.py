@@ -53,6 +53,7 @@ def row_data(row: Row, index: Index) -> dict[str, Any]:
         "file": index.file(row.address.file),
         "index": row.address.index,
         "offset": row.address.offset,
+        "line": row.address.line,
         "size": row.size,
         "reason": row.reason,
         "outline": row.outline,

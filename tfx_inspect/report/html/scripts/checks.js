@@ -27,11 +27,11 @@ function cleanView(line) {
 
 function checkView(view, finding) {
   const { features, files } = view.data;
-  const place = ([file, index, offset]) =>
+  const place = ([file, index, offset, line]) =>
     h(
       "li",
       h("bdi", { title: files[file].name }, files[file].short),
-      ` · index ${index} · byte ${grouped(offset)}`,
+      ` · index ${index}${placeText(offset, line)}`,
     );
   const scope = [
     view.data.splits.length > 1 && finding.split && `in ${finding.split}`,
@@ -59,16 +59,19 @@ function checkView(view, finding) {
 
 function faultsTable({ faults, files }) {
   const number = (value) => h("td.numeric", value === null ? "" : grouped(value));
+  const places = Object.entries({ offset: "Byte offset", line: "Line" }).filter(([key]) =>
+    faults.some((fault) => fault[key] !== null),
+  );
   const line = (fault) =>
     h(
       "tr",
       h("td", h("bdi", { title: files[fault.file].name }, files[fault.file].short)),
       number(fault.index),
-      number(fault.offset),
+      places.map(([key]) => number(fault[key])),
       h("td", h("code", fault.kind)),
       h("td", messageView(fault.message)),
     );
-  const names = ["File", "Index", "Byte offset", "Kind", "What is wrong"];
+  const names = ["File", "Index", ...places.map(([, name]) => name), "Kind", "What is wrong"];
   const head = h(
     "thead",
     h(

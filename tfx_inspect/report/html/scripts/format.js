@@ -5,6 +5,12 @@ const grouped = (number) => (number === 0 ? "0" : number.toLocaleString("en-US")
 const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 const about = (approximate) => (approximate ? "≈" : "");
 
+/** What follows a record's index. Only a TFRecord has a byte offset, and only a CSV row a line. */
+function placeText(offset, line) {
+  if (offset != null) return ` · byte offset ${grouped(offset)}`;
+  return line == null ? "" : ` · line ${grouped(line)}`;
+}
+
 function shareText(part, whole) {
   const share = whole ? (100 * part) / whole : 0;
   if (share > 0 && share < 0.1) return "<0.1%";

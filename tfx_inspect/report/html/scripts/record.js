@@ -37,7 +37,7 @@ function recordBody(view, { row, feature }) {
     features.unshift(...features.splice(features.indexOf(feature), 1));
   }
   const fields = h("dl.entries");
-  const place = `index ${row.index} · byte offset ${grouped(row.offset)} · ${sizeText(row.size)}`;
+  const place = `index ${row.index}${placeText(row.offset, row.line)} · ${sizeText(row.size)}`;
   return h(
     "div.record-body",
     { tabindex: 0 },
