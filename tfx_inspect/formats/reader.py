@@ -12,6 +12,7 @@ import numpy as np
 from tfx_inspect.formats.base import HEAD_BYTES
 from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, Part, PartLog
 from tfx_inspect.formats.registry import format_of
+from tfx_inspect.records.address import offset_and_line
 from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch, part_and_index
 from tfx_inspect.records.chunks import Chunk, decode_chunk, gathered, probe
 from tfx_inspect.records.faults import Fault, FaultKind
@@ -143,4 +144,5 @@ def _bad_payload(log: PartLog, index: int, rejected: Chunk, row: int) -> Fault:
         else "The record is intact, but unlike its neighbours is no Example: it looks like "
         f"{seems}. Its writer probably wrote something other than example.SerializeToString()."
     )
-    return Fault(log.part.file.path, index, int(rejected.offsets[row]), "bad-payload", message)
+    offset, line = offset_and_line(int(rejected.offsets[row]))
+    return Fault(log.part.file.path, index, offset, "bad-payload", message, line)

@@ -30,6 +30,6 @@ def warn_of_rounding(features: Iterable[str]) -> None:
     if names := sorted(set(features)):
         warn(
             f"An Example holds float32 alone, which keeps about 7 digits, so values of "
-            f"{quoted_list(names)} will be rounded. `tfx-inspect export` to a .parquet file keeps "
+            f"{quoted_list(names)} are rounded. `tfx-inspect export` to a .parquet file keeps "
             "them whole, and `clean` keeps Parquet as it is."
         )

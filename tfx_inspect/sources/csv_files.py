@@ -28,7 +28,9 @@ _WIDENING = (None, "int", "float", "text")
 def with_csv_surveyed(source: Source, reading: CsvReading) -> Source:
     """The source, ready to be read. A column gets the widest kind that it has in any file."""
     splits = source.splits
-    is_unclaimed = source.files and not any(file.prepared for file in source.files)
+    is_unclaimed = source.files and not any(
+        file.prepared == UNSURVEYED or isinstance(file.prepared, CleanCsv) for file in source.files
+    )
     if reading.explicit and is_unclaimed and are_csv(source.files, has_options=True):
         splits = with_clean_csv(splits)
     splits = {name: _surveyed(split, reading) for name, split in splits.items()}
