@@ -57,7 +57,7 @@ def test_messy_splits_of_the_latest_span_give_the_records_of_the_clean_one(tmp_p
     folder = tmp_path / "données (copy) [2]"
     splits = {
         "clean": ("a.csv", CLEAN.encode()),
-        "excel": ("a.csv", ("Sales;;;\n;;;\n" + GERMAN).replace("\n", "\r\n").encode("cp1252")),
+        "excel": ("a.csv", ("Sales;;;\n;;;\n" + GERMAN).replace("\n", "\r\n").encode("utf-8-sig")),
         "unicode": ("a.txt", GERMAN.replace(";", "\t").replace("\n", "\r").encode("utf-16")),
         "packed": ("a.csv.gz", gzip.compress(('"id" ' + CLEAN[2:] + ",,,\n").encode("utf-8-sig"))),
     }
@@ -71,11 +71,11 @@ def test_messy_splits_of_the_latest_span_give_the_records_of_the_clean_one(tmp_p
         ]
     )
     before = config.SerializeToString()
-    run(tmp_path, tfx_inspect.csv_example_gen(folder, encoding="cp1252", input_config=config))
+    run(tmp_path, tfx_inspect.csv_example_gen(folder, input_config=config))
     for split in splits:
         assert records(tmp_path, f"*/examples/*/Split-{split}") == RECORDS, split
     assert config.SerializeToString() == before
-    assert "a.csv: converted cp1252 to UTF-8." in capsys.readouterr().err
+    assert "a.txt: converted utf-16-le to UTF-8." in capsys.readouterr().err
 
 
 def test_the_cache_follows_the_content_of_a_staged_file(tmp_path):

@@ -72,6 +72,7 @@ def test_numbers_are_read_whole(saved):
 def test_only_rounding_that_shows_is_a_finding(saved, name, cells, severity):
     finding = codes(tfx_inspect.inspect(saved(column(cells, name)))).get("lost-by-tfx")
     assert (finding and finding.severity) == severity
+    assert not (finding and finding.clean)
 
 
 def test_codes_keep_their_zeros_and_underscores(saved):
@@ -220,6 +221,11 @@ def test_an_option_that_cannot_apply_is_refused(saved, tmp_path):
         tfx_inspect.load(other, delimiter=";")
     with pytest.raises(InspectError, match="Give decimal= to load"):
         tfx_inspect.inspect(tfx_inspect.load(saved(RAGGED)), decimal=",")
+    (tmp_path / "folder").mkdir()
+    with pytest.raises(InspectError, match="by a glob"):
+        tfx_inspect.load(saved(RAGGED, "folder/a.csv").parent, delimiter=",")
+    text = tfx_inspect.load(saved("a^b\nx^y\n", "a.txt"), delimiter="^")
+    assert tfx_inspect.verify(text, delimiter="^").records == 1
     with pytest.raises(TypeError, match="Did you mean 'delimiter'"):
         tfx_inspect.load(other, delimeter=";")
     with pytest.raises(InspectError, match="c.toml: decimal"):
@@ -274,3 +280,10 @@ def test_redaction_holds_for_damage_and_losses(saved):
     assert not any(
         text in f.message for f in report.findings for text in ("00918", "'918", "34567")
     )
+
+
+def test_a_tf_dataset_tells_of_its_rounding(saved):
+    pytest.importorskip("tensorflow")
+    with pytest.warns(tfx_inspect.InspectWarning, match="'amount' are rounded"):
+        records = tfx_inspect.load(saved(column(AMOUNTS))).to_tf_dataset()
+    assert [record["amount"].numpy() for record in records] == list(map(np.float32, AMOUNTS))

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from tfx_inspect.checks.base import Check, Grouping, Observation, Recount, observe
+from tfx_inspect.checks.base import Check, Grouping, Observation, Recount
 from tfx_inspect.checks.masks import holding
 from tfx_inspect.checks.scope import Scope, skipped
 from tfx_inspect.model.finding import Severity
@@ -71,7 +71,7 @@ def _lost_digits(
         "They are read whole here, but CsvExampleGen stores float32, which keeps about 7 digits. "
         "If the rest matter, write the values as whole numbers, such as cents, or subtract a base."
     )
-    return observe(feature, cases, detail, advice, severity)
+    return _observed(feature, cases, detail, advice, severity)
 
 
 def _is_code(column: Column) -> np.ndarray:
@@ -89,7 +89,19 @@ def _lost_codes(
         "They are read as text here. If they are codes, put a letter before them, so that "
         "CsvExampleGen reads text too."
     )
-    return observe(feature, cases, detail, advice, "info")
+    return _observed(feature, cases, detail, advice, "info")
+
+
+def _observed(
+    feature: FeatureAcrossSplits,
+    cases: dict[str, RecordHits],
+    detail: str,
+    advice: str,
+    severity: Severity,
+) -> Iterator[Observation]:
+    """The records are sound, so no line offers to drop them."""
+    for split, hits in cases.items():
+        yield Observation(split, feature.name, hits, detail, advice, severity, harmless=True)
 
 
 def with_csv(scan: Scan) -> Scope:

@@ -12,6 +12,7 @@ from tfx_inspect.errors import InspectError, quoted_list, warn
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.formats.tfrecord.format import COMPRESSION_TYPES, TFRecord
 from tfx_inspect.profile.shapes import Shapes
+from tfx_inspect.records.rounding import rounded_features, warn_of_rounding
 from tfx_inspect.report.parsing import parsed_features, why_left_out
 from tfx_inspect.storage import files
 
@@ -84,6 +85,11 @@ def _serialized_batches(tf: Any, view: View) -> Any:
         return paths.flat_map(
             lambda path, kind: tf.data.TFRecordDataset(path, kind, _READ_BYTES).batch(size)
         ).prefetch(2)
+
+    if doubles := [name for (name, _), s in view.selected_shapes.features.items() if s.doubles]:
+        batches = view.batches(columns=doubles)
+        rounded = {name for batch in batches for name in rounded_features(batch)}
+        warn_of_rounding(rounded.intersection(doubles))
 
     def payloads() -> Iterator[np.ndarray]:
         for batch in view.batches(columns=()):

@@ -28,11 +28,10 @@ _WIDENING = (None, "int", "float", "text")
 def with_csv_surveyed(source: Source, reading: CsvReading) -> Source:
     """The source, ready to be read. A column gets the widest kind that it has in any file."""
     splits = source.splits
-    is_unclaimed = source.files and not any(
-        file.prepared == UNSURVEYED or isinstance(file.prepared, CleanCsv) for file in source.files
-    )
-    if reading.explicit and is_unclaimed and are_csv(source.files, has_options=True):
-        splits = with_clean_csv(splits)
+    # Text that does not look like CSV is read as CSV if the user says how.
+    files = source.files
+    if reading.explicit and not are_csv(files) and are_csv(files, has_options=True):
+        splits = splits if _tables_of(files) else with_clean_csv(splits)
     splits = {name: _surveyed(split, reading) for name, split in splits.items()}
     tables = _tables_of(file for split in splits.values() for file in split.files)
     _refuse_unapplied(reading, tables, source.description)
