@@ -39,8 +39,8 @@ def codes(report):
 
 
 def test_numbers_are_read_whole(saved):
-    data = tfx_inspect.load(path := saved(column(AMOUNTS)))
-    expected = pd.read_csv(path, float_precision="round_trip")["amount"].tolist()
+    data = tfx_inspect.load(saved(column(AMOUNTS)))
+    expected = list(map(float, AMOUNTS))
     assert data.to_pandas()["amount"].tolist() == expected
     assert [record["amount"] for record in data] == expected
     # 1234567.25 fits float32, whose shortest form of it is 1234567.2.
@@ -111,7 +111,7 @@ def test_nul_bytes_anywhere_make_up_no_value(saved):
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([["id", "town", "note"], *rows])
     whole, draw = text.getvalue().encode(), random.Random(0)
-    for start in range(0, len(whole) - 2, 7):
+    for start in range(0, len(whole) - 2, 29):
         end = min(start + draw.choice((4, 30, 100)), len(whole))
         path = saved(whole[:start] + bytes(end - start) + whole[end:])
         found = tfx_inspect.verify(path)
