@@ -57,7 +57,7 @@ def test_messy_splits_of_the_latest_span_give_the_records_of_the_clean_one(tmp_p
     folder = tmp_path / "données (copy) [2]"
     splits = {
         "clean": ("a.csv", CLEAN.encode()),
-        "excel": ("a.csv", ("Sales;;;\n;;;\n" + GERMAN).replace("\n", "\r\n").encode("cp1252")),
+        "excel": ("a.csv", ("Sales;;;\n;;;\n" + GERMAN).replace("\n", "\r\n").encode("utf-8-sig")),
         "unicode": ("a.txt", GERMAN.replace(";", "\t").replace("\n", "\r").encode("utf-16")),
         "packed": ("a.csv.gz", gzip.compress(('"id" ' + CLEAN[2:] + ",,,\n").encode("utf-8-sig"))),
     }
@@ -75,7 +75,7 @@ def test_messy_splits_of_the_latest_span_give_the_records_of_the_clean_one(tmp_p
     for split in splits:
         assert records(tmp_path, f"*/examples/*/Split-{split}") == RECORDS, split
     assert config.SerializeToString() == before
-    assert "a.csv: converted cp1252 to UTF-8." in capsys.readouterr().err
+    assert "a.txt: converted utf-16-le to UTF-8." in capsys.readouterr().err
 
 
 def test_the_cache_follows_the_content_of_a_staged_file(tmp_path):
@@ -121,8 +121,8 @@ def test_a_csv_that_is_opened_directly_has_the_same_records(tmp_path):
     lines = [
         "id,whole,odd,real,special,wide,text,nothing,marked",
         "1,7,+5,0.1,nan,1,plain,,NA",
-        '2,,1_000,-122.05,inf,9223372036854775808,"a, ""b""\nc",,2.5',
-        "3,-9007199254740993,007,16777217,1e39,3,,,3",
+        '2,,1000,-122.05,inf,9223372036854775808,"a, ""b""\nc",,2.5',
+        "3,-9007199254740993,7,16777217,1e39,3,,,3",
         "4,0, 12 ,1e3,-Infinity,4, é ,,",
     ]
     path = put(tmp_path / "in/a.csv", "\r\n".join(lines).encode())

@@ -15,6 +15,7 @@ from tfx_inspect.options.declarations import Options
 # Each is a module of `catalog`. Among findings of one severity, the earlier code comes first.
 CODES = [
     "corrupt-record",
+    "ragged-row",
     "truncated-file",
     "missing-shard",
     "count-mismatch",
@@ -26,6 +27,7 @@ CODES = [
     "wrong-delimiter",
     "suspect-name",
     "header-as-record",
+    "lost-by-tfx",
     "label-leak",
     "mixed-kinds",
     "malformed-value",

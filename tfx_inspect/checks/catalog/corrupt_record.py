@@ -12,21 +12,25 @@ the faults.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tfx_inspect.checks.base import Case, Check
 from tfx_inspect.checks.common.damage import damage_cases, damage_problem
 from tfx_inspect.checks.common.scopes import always
 from tfx_inspect.profile.scan import Scan
+from tfx_inspect.sources.csv_files import csv_tables
 
 DAMAGED = damage_problem(
     "damaged",
     "A checksum fails, a stream or a Parquet file is damaged, bytes trail the records, a record is "
-    "over the size limit, or a link is broken.",
+    "over the size limit, a link is broken, or a CSV file has a run of NUL bytes.",
 )
+_FOR_CSV = "`tfx-inspect verify` lists every fault. Get the file again, if you can."
 
 
 def find(scan: Scan) -> Iterator[Case]:
-    return damage_cases(scan, "corrupt-record", DAMAGED)
+    problem = replace(DAMAGED, advice=_FOR_CSV) if csv_tables(scan.source) else DAMAGED
+    return damage_cases(scan, "corrupt-record", problem)
 
 
 CHECK = Check("corrupt-record", __doc__, (DAMAGED,), find, scope=always)

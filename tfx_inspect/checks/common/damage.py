@@ -11,7 +11,7 @@ from pathlib import PurePath
 from tfx_inspect.checks.base import Case, Problem
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.profile.scan import Scan
-from tfx_inspect.records.address import Location
+from tfx_inspect.records.address import Location, place_text
 from tfx_inspect.records.faults import Fault, FaultKind, is_harmless
 from tfx_inspect.sketches.hits import RecordHits
 
@@ -22,8 +22,9 @@ REPAIR = (
 DAMAGE: dict[str, tuple[FaultKind, ...]] = {
     "corrupt-record": (
         *("bad-crc", "bad-length", "bad-compression"),
-        *("oversized-record", "trailing-bytes", "unreadable-file"),
+        *("oversized-record", "trailing-bytes", "nul-bytes", "unreadable-file"),
     ),
+    "ragged-row": ("ragged-row",),
     "truncated-file": ("truncated-record", "truncated-header", "truncated-stream"),
     "missing-shard": ("missing-shard",),
     "not-tfrecord": ("not-tfrecord",),
@@ -66,9 +67,9 @@ def damage_cases(scan: Scan, code: str, problem: Problem) -> Iterator[Case]:
         figures=_figures(faults, sum(each.count for each in hits.values())),
         severity="warning" if scan.records and all(map(is_harmless, faults)) else None,
         damaged=tuple(
-            Location(fault.file, fault.index, fault.offset)
+            Location(fault.file, fault.index, fault.offset, fault.line)
             for fault in faults
-            if fault.index is not None and fault.offset is not None
+            if fault.index is not None
         ),
     )
 
@@ -80,7 +81,8 @@ def short_path(path: str) -> str:
 
 def _figures(faults: list[Fault], count: int) -> dict[str, str]:
     first = faults[0]
-    where = "" if first.index is None else f", record {first.index:,} at byte {first.offset:,}"
+    where = "" if first.index is None else f", record {first.index:,}"
+    where += place_text(first.offset, first.line, ",")
     files = quoted_list(map(short_path, [*dict.fromkeys(f.file for f in faults)][1:]), 4)
     others = f" There are {count:,} such faults in all{f', also in {files}' if files else ''}."
     others = f" Also affected: {files}." if first.index is None and files else others

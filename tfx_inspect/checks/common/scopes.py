@@ -6,10 +6,15 @@ from collections.abc import Callable, Iterable, Iterator
 
 from tfx_inspect.checks.base import Case, Scope, skipped, with_features
 from tfx_inspect.profile.scan import Scan
+from tfx_inspect.sources.csv_files import csv_tables
 
 
 def always(scan: Scan) -> Scope:
     return Scope()
+
+
+def with_csv(scan: Scan) -> Scope:
+    return Scope() if csv_tables(scan.source) else skipped("The data is not CSV.")
 
 
 def with_splits(scan: Scan) -> Scope:

@@ -1,0 +1,101 @@
+"""CSV values that TFX would change.
+
+Why it hurts: CsvExampleGen stores float32, and reads `007` as 7, so distinct values become one.
+
+Example: Amounts from 1234567.00 to 1234567.99 are stored in steps of 0.125.
+
+Remedy: Write such numbers as integers, such as cents, and put a letter before codes. The records are
+sound, so do not drop them.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from tfx_inspect.checks.base import Case, Check, Problem, uncounted
+from tfx_inspect.checks.common.masks import holding
+from tfx_inspect.checks.common.scopes import with_csv
+from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.scan import Scan
+from tfx_inspect.records.columns import Column
+from tfx_inspect.records.rounding import is_rounded
+from tfx_inspect.sources.csv_files import csv_tables
+from tfx_inspect.util.names import named_like_a_time
+
+# Every model takes float32, so its rounding is told of only where it is coarse: where its step is
+# over a cent, or over this share of the feature's standard deviation.
+_CENT = 0.01
+_SHARE_OF_SPREAD = 0.01
+_LARGEST = float(np.finfo(np.float32).max)
+_CODE = re.compile(rb"\s*[-+]?(0[0-9]|[0-9]+_)")
+
+DIGITS = Problem(
+    "digits",
+    "warning",
+    "float32 would overflow, blur the feature's spread, or round an id or a time. Any other step of "
+    "over 0.01 is a note.",
+    "TFX would change the values of {feature} in {some}: {effect}.",
+    "They are read whole here, but CsvExampleGen stores float32, which keeps about 7 digits. If the "
+    "rest matter, write the values as whole numbers, such as cents, or subtract a base.",
+    "keep",
+)
+CODES = Problem(
+    "codes",
+    "info",
+    "A column of integers has leading zeros or underscores.",
+    "TFX would read {feature} as numbers, and drop the leading zeros or underscores in {some}.",
+    "They are read as text here. If they are codes, put a letter before them, so that "
+    "CsvExampleGen reads text too.",
+    "keep",
+)
+
+
+def find(scan: Scan) -> Iterator[Case]:
+    tables = csv_tables(scan.source)
+    codes = {name for table in tables for name in table.codes}
+    floats = {name for table in tables for name, kind in table.kinds.items() if kind == "float"}
+    for feature in scan.features:
+        if feature.name in codes:
+            mask = holding(feature.name, ("bytes",), _is_code)
+            yield Case(CODES, feature.name, uncounted(feature.splits), mask)
+        elif feature.name in floats:
+            yield from _rounding(feature)
+
+
+def _rounding(feature: FeatureAcrossSplits) -> Iterator[Case]:
+    numbers = [each for each in feature.numbers().values() if each.count]
+    if not numbers:
+        return
+    largest = max(max(each.maximum, -each.minimum) for each in numbers)
+    step = float(np.spacing(np.float32(min(largest, _LARGEST / 2))))
+    spread = max(each.deviation for each in numbers)
+    blurs = 0 < _SHARE_OF_SPREAD * spread < step
+    if not blurs and step < _CENT:
+        return
+    effect = (
+        "they overflow float32, and become infinite"
+        if largest > _LARGEST
+        else f"float32 rounds them to steps of up to {step:.3g}"
+    )
+    # Ids and times matter to the last digit, however far apart they lie.
+    matters = blurs or largest > _LARGEST or feature.is_id or named_like_a_time(feature.name)
+    yield Case(
+        DIGITS,
+        feature.name,
+        uncounted(feature.splits),
+        holding(feature.name, ("float",), is_rounded),
+        values={"effect": effect},
+        severity=None if matters else "info",
+    )
+
+
+def _is_code(column: Column) -> np.ndarray:
+    return np.array([_CODE.match(value) is not None for value in column.values], bool)
+
+
+CHECK = Check(
+    "lost-by-tfx", __doc__, (DIGITS, CODES), find, scope=with_csv, merge_from=2, adds_counts=False
+)
