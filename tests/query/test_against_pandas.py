@@ -57,14 +57,10 @@ def stored(tmp_path_factory):
 
 
 def truth(frame, name, sign, value):
-    """SQL's three-valued answer. To DuckDB, NaN equals itself and is greater than all else."""
-
-    def ordered(item):
-        return (1, 0) if item != item else (0, item)
-
+    """SQL's three-valued answer, which is unknown wherever pandas sees a gap."""
     compare = OPERATORS[sign]
     answers = [
-        None if item is None else compare(ordered(item), ordered(value)) for item in frame[name]
+        None if pd.isna(item) or pd.isna(value) else compare(item, value) for item in frame[name]
     ]
     return pd.Series(answers, dtype="boolean")
 
@@ -91,6 +87,66 @@ def test_where(stored, rows, first, second, item):
     assert [record["id"] for record in data.where(written_out)] == expected
     assert len(data.where(text.format(*"???"), *values)) == len(expected)
     assert data.sql(f"select id from records where {written_out}")["id"].tolist() == expected
+
+
+@pytest.fixture(scope="module")
+def fares(tmp_path_factory):
+    """Every pair of some numbers, NaN and a gap, as a Dataset and a DataFrame."""
+    pairs = itertools.product([0.0, 1.0, 70.0, math.inf, math.nan, None], repeat=2)
+    rows = [{"id": at, "fare": fare, "tips": tips} for at, (fare, tips) in enumerate(pairs)]
+    pairs = [[v for v in (row["fare"], row["tips"]) if v is not None] for row in rows]
+    listed = [row | {"pair": pair or float} for row, pair in zip(rows, pairs, strict=True)]
+    return write(tmp_path_factory.mktemp("fares") / "data", listed), pd.DataFrame(rows)
+
+
+@pytest.mark.parametrize(
+    ("expression", "is_true", "is_false"),
+    [
+        ("fare > 60", "fare > 60", "fare <= 60"),
+        ("fare = tips", "fare == tips", "fare < tips or fare > tips"),
+        ("tips / fare > 1", "tips / fare > 1", "tips / fare <= 1"),
+        ("fare * 1e-1 >= 7", "fare >= 70", "fare < 70"),
+        ("fare between 1 and 99", "1 <= fare <= 99", "fare < 1 or fare > 99"),
+        ("1 between fare and tips", "fare <= 1 <= tips", "fare > 1 or tips < 1"),
+        ("fare in (0, 1)", "fare <= 1", "fare > 1"),
+        ("fare not in [0, 1]", "fare > 1", "fare <= 1"),
+        ("fare > all (select 1)", "fare > 1", "fare <= 1"),
+        ("60 < any (select fare)", "fare > 60", "fare <= 60"),
+        ("case fare when tips then true end", "fare == tips", "id < 0"),
+        ("len([v for v in pair if v > 60]) > 0", "fare > 60 or tips > 60", None),
+        ("+".join(["fare"] * 120) + " > 120", "fare > 1", "fare <= 1"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_a_comparison_with_nan_is_unknown(fares, expression, is_true, is_false):
+    path, frame = fares
+    data = load(path)
+    matching = frame.query(is_true, engine="python").id.tolist()
+    failing = frame.query(is_false or f"not ({is_true})", engine="python").id.tolist()
+    assert [record["id"] for record in data.where(expression)] == matching
+    assert [record["id"] for record in data.where(f"not ({expression})")] == failing
+    assert data.sql(f"select id from records where {expression} order by 1").id.tolist() == matching
+    broken = data.flagged("rule-violation", rules=[expression]) if failing else []
+    assert [record["id"] for record in broken] == failing
+
+
+def test_nan_in_every_part_of_a_query(fares):
+    path, frame = fares
+    data, dear, known = load(path), (frame.fare > 60).sum(), frame.fare.dropna().to_frame()
+    for query, expected in {
+        "select count(*) filter (fare > 60) from records": dear,
+        "select count(*) from records a join records b on a.fare = b.fare": len(known.merge(known)),
+        "select count(*) from records where fare in (select tips from records)": len(known),
+        "select count(*) from (select id from records group by 1 having max(fare) > 60)": dear,
+        "select count_if(v) from (select unnest([fare]) > 60 v from records)": dear,
+        "select count(*) from records where fare < (select 'nan'::double)": 0,
+        'select "true" from (pivot (select fare from records) on fare > 60 using count(*))': dear,
+        "select count_if(a > 60) from (pivot records on _split[1] using max(fare))": dear,
+    }.items():
+        assert data.sql(query).iloc[0, 0] == expected, query
+    assert len(data.where("isnan(fare)")) == len(data.where("fare is null")) == 6
+    assert len(data.where("fare < ?", math.nan)) == 0
+    assert list(data.sql("select fare > 60, id from records")) == ["(fare > 60)", "id"]
 
 
 @given(tables)

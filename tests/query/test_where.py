@@ -186,6 +186,7 @@ def test_awkward_names(tmp_path):
         ("fare > avg(fare)", "cannot run"),
         ("fare > (select avg(fare) from records)", "use SQL"),
         ("random() < 0.5", "Use sample"),
+        ("fare <> null", "is not null"),
         ("columns(*) is null", "name its features"),
         ("id = ?", "cannot run"),
         ("", "must be text"),
@@ -226,6 +227,9 @@ class TestLaterRecordsThatDiffer:
     def test_a_feature_that_proves_to_be_a_list(self, data):
         assert ids(data.where("len(y) = 2")) == [5]
 
+    def test_a_loop_gets_the_records_of_the_true_type(self, data):
+        assert ids(data.where("y::text = '[1]'")) == [1]
+
     def test_records_once_given_are_not_silently_wrong(self, data):
         with pytest.raises(InspectError, match="not the right ones"):
-            list(data.where("y::text = '1'"))
+            list(data.where("x // 2 = 1"))  # Of doubles, // keeps the fraction.

@@ -99,6 +99,7 @@ def _windows(batches: Iterable[Batch], size: int, least_bytes: int) -> Iterator[
 def _read(view: View, random: np.random.Generator | None, shard: WorkerShare) -> Iterator[Batch]:
     if view.held is not None:
         return held_batches(view.held[shard[0] :: shard[1]])
+    view.selection.settle_if_ambiguous()
     selection = _share(view.selection, shard)
     if random is None:
         return replace(view, selection=selection).batches()

@@ -11,8 +11,8 @@ from itertools import groupby
 import numpy as np
 
 from tfx_inspect.engine.record_set import RecordSet
-from tfx_inspect.engine.selection import Selection
-from tfx_inspect.records.batch import Batch, Origin, record_id
+from tfx_inspect.engine.selection import Filter, Selection
+from tfx_inspect.records.batch import Batch, Origin, RowFilter, record_id
 from tfx_inspect.records.decode_python import batch_of
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.sketches.stratified import new_sample
@@ -70,11 +70,21 @@ def selection_of(records: Sequence[StoredRecord], within: Selection) -> Selectio
     source = source if records else within.source
     splits = {name: _narrowed(split, indices[name]) for name, split in source.splits.items()}
     wanted = {(s, p): np.unique(at) for s, files in indices.items() for p, at in files.items()}
-    # The records have passed the filters already, so those only lend their words and features.
-    words = " and ".join([*(f.description for f in within.filters), "in a head, slice or sample"])
-    features = {name for each in within.filters for name in each.features or ()}
-    among = RecordSet(wanted).only(splits, words, features)
+    among = _Held(RecordSet(wanted).only(splits, "").keep, within.filters)
     return replace(within, source=replace(source, splits=splits, strays=()), filters=(among,))
+
+
+class _Held(Filter):
+    """Keeps held records. They have `passed` some filters, which lend their words and features."""
+
+    def __init__(self, keep: RowFilter, passed: Sequence[Filter]) -> None:
+        words = " and ".join([*(each.description for each in passed), "in a head, slice or sample"])
+        features = {name for each in passed for name in each.features or ()}
+        super().__init__(keep, words, features, by_index=True)
+        self._passed = passed
+
+    def redacted(self) -> _Held:
+        return _Held(self.keep, [each.redacted() for each in self._passed])
 
 
 def _narrowed(split: SplitFiles, indices: Mapping[str, list[int]]) -> SplitFiles:

@@ -36,6 +36,7 @@ def preview(view: View) -> Report:
     shown = [] if view.held is None else view.held[:_HELD_RECORDS]
     # Of held records, the files are read only to say how they are stored.
     whole = view.selection if view.held is None else replace(view.selection, filters=())
+    whole.settle_if_ambiguous()
     for split in view.source.splits:
         selection = whole.only([split])
         runs = replayed(selection, partial(read, selection))

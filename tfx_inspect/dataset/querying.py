@@ -28,7 +28,8 @@ def query_view(
         with progress_bar("Querying", view.selection.size) as progress:
             yield from view.batches(progress, columns)
 
-    return run_query(Records(read, view.known, view.selection.columns), query, values, consume)
+    records = Records(read, view.known, view.selection.columns, view.is_part)
+    return run_query(records, query, values, consume)
 
 
 def whole_result(schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> pa.Table:

@@ -25,14 +25,14 @@ _LEARNT = ("complete", "shapes", "kinds", "known_sizes", "may_be_described")  # 
 
 
 class FirstRecords:
-    """A source's presample, taken when first needed. All views of one dataset share it."""
+    """The presample of all of a dataset's splits, taken when first needed. Its views share it."""
 
     def __init__(self, source: Source, options: Options, quick: bool = False) -> None:
         self.source, self.options, self.quick = source, options, quick
 
     @cached_property
     def _presample(self) -> Presample:
-        return take_presample(self.source, self.options.max_record_bytes, self.quick)
+        return take_presample(self.source.whole, self.options.max_record_bytes, self.quick)
 
     @cached_property
     def complete(self) -> bool:

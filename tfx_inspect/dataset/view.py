@@ -71,13 +71,18 @@ class View:
     @cached_property
     def known(self) -> KnownShapes:
         """What filters and queries go by."""
-        whole = replace(self.selection, columns=None, filters=())
+        whole = Selection(self.first.source.whole, max_record_bytes=self.selection.max_record_bytes)
         return KnownShapes(whole, self.first.shapes, self.first.complete, self.first)
 
     @property
     def is_narrowed(self) -> bool:
         """Whether it has only some of its files' records."""
         return self.held is not None or bool(self.selection.filters)
+
+    @property
+    def is_part(self) -> bool:
+        """Whether it has only some of the dataset's records, or only some of its splits."""
+        return self.is_narrowed or bool(self.source.left_out)
 
     @cached_property
     def summary(self) -> FullPassSummary:
@@ -90,6 +95,8 @@ class View:
                 summary.add(batch)
         if self.is_narrowed:  # A few records keep the form of the data that they came from.
             summary.shapes.take_forms(self.first.shapes)
+        elif self.is_part:
+            _take_types(summary.shapes, self.first.shapes)
         return summary
 
     @cached_property
@@ -118,6 +125,8 @@ class View:
 
     def only(self, split: str) -> View:
         selection = self.selection.only([split])
+        if selection.source.left_out:
+            selection.settle_if_ambiguous()
         if split in self.source.splits:
             held = self.held and [stored for stored in self.held if stored.address.split == split]
         else:  # All splits, as one.
@@ -147,6 +156,8 @@ class View:
         return self.filtered(Where(expression, values, self.known, bool(self.options.redact)))
 
     def filtered(self, choice: Filter) -> View:
+        if self.held is not None or self.source.left_out:
+            choice.settle_if_ambiguous()
         held = self.held and _kept(self.held, choice)
         words = self.held_as and f"the matches in {self.held_as}"
         return replace(self, selection=self.selection.filtered(choice), held=held, held_as=words)
@@ -210,6 +221,8 @@ class View:
         return replayed(selection, lambda: self._stream(selection, progress, True).batches())
 
     def _reading(self, columns: Collection[str] | None) -> Selection:
+        """The selection for an ordered read, which its caller may stop at any record."""
+        self.selection.settle_if_ambiguous()
         if columns is None:
             return self.selection
         return replace(self.selection, columns=tuple(columns))
@@ -224,7 +237,7 @@ class View:
         except IndexError:
             cursor = None
         if cursor is None or cursor.process != os.getpid():
-            cursor = Cursor(self.selection, self.damage)
+            cursor = Cursor(self._reading(None), self.damage)
         record = cursor.record(position)
         self._idle_cursors.append(cursor)
         return record
@@ -243,6 +256,18 @@ class View:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_idle_cursors": []}
+
+
+def _take_types(split: Shapes, dataset: Shapes) -> None:
+    """Makes a split's features lists, or doubles, where the dataset's are.
+
+    Values keep the kind that they are stored as, so that a split's spec still parses it.
+    """
+    for key in split.features.keys() & dataset.features.keys():
+        own, whole = split.features[key], dataset.features[key]
+        if not own.kinds or (whole.is_list and not own.is_list):
+            own.merge(replace(whole, records=0, kinds=own.kinds or whole.kinds))
+        own.doubles |= whole.doubles
 
 
 def _kept(records: list[StoredRecord], choice: Filter) -> list[StoredRecord]:

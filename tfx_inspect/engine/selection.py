@@ -46,8 +46,14 @@ class Filter:
     def settle(self) -> None:
         """Learns whatever it needs so as not to raise StaleTypesError again."""
 
+    def settle_if_ambiguous(self) -> None:
+        """Settles now if records that it will not be shown could change what it means."""
+
+    def check_types(self, batch: Batch) -> None:
+        """Raises StaleTypesError where `keep` would, for records that it is not asked about."""
+
     def redacted(self) -> Filter:
-        """The same choice, with errors that quote no value of the data."""
+        """The same choice, with a description and errors that quote no value."""
         return self
 
 
@@ -85,6 +91,11 @@ class Selection:
         for each in (*self.filters, *self.masks):
             each.settle()
 
+    def settle_if_ambiguous(self) -> None:
+        """Prepares the filters for a read that may not reach every record of the dataset."""
+        for each in self.filters:
+            each.settle_if_ambiguous()
+
     def read(
         self,
         split: str,
@@ -107,6 +118,8 @@ class Selection:
 
     def _narrowed(self, batch: Batch) -> Batch:
         """A filter sees the records that those before it kept, and unselected columns too."""
+        for each in (*self.filters[1:], *self.masks) if self.filters else ():
+            each.check_types(batch)
         for each in self.filters[:-1]:
             if not len(batch := batch.subset(each.keep(batch))):
                 return batch

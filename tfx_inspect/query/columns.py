@@ -40,17 +40,21 @@ class QueryColumn:
 
     def array(self, batch: Batch) -> pa.Array:
         """It raises StaleTypesError if the batch's values do not fit the type."""
-        if self.key is None or self.shape is None:
+        if self.key is None or (seen := self.checked_shape(batch)) is None:
             return address_array(batch, self.name)
-        name, sequence = self.key
-        columns = batch.columns_for(self.key)
-        seen = replace(self.shape, kinds=set(self.shape.kinds))
-        for column in columns:
-            seen.add(column)
-        if _type_of(seen, sequence) != self.type:
-            raise StaleTypesError(name)
-        converted = [_converted(column, seen) for column in columns]
+        converted = [_converted(column, seen) for column in batch.columns_for(self.key)]
         return feature_array(replace(batch, columns=converted), self.key, self.type)
+
+    def checked_shape(self, batch: Batch) -> Shape | None:
+        """Its shape with the batch's values too. Raises StaleTypesError if the type changes."""
+        if self.key is None or self.shape is None:
+            return None
+        seen = replace(self.shape, kinds=set(self.shape.kinds))
+        for column in batch.columns_for(self.key):
+            seen.add(column)
+        if _type_of(seen, self.key[1]) != self.type:
+            raise StaleTypesError(self.key[0])
+        return seen
 
 
 @dataclass(frozen=True)

@@ -26,9 +26,19 @@ _CONFIG: dict[str, Any] = {
 # A filter that is pushed down would be Arrow's to apply, and Arrow compares NaN differently.
 _SETTINGS = """
     set disabled_optimizers = 'filter_pushdown,join_filter_pushdown';
+    set global TimeZone = 'UTC';
+    set global Calendar = 'gregorian';
     set temp_directory = '';
     set enable_external_access = false;
     set lock_configuration = true;
+"""
+# Both give any value as it is, but NULL for NaN. The second works its argument out only once, which
+# matters for a subquery, `unnest` or `random`. `nan.py` puts them into queries.
+_MACROS = """
+    create macro nan_to_null(x) as
+        case when typeof(x) in ('DOUBLE', 'FLOAT') and isnan(try_cast(x as double)) then null
+        else x end;
+    create macro nan_to_null_once(x) as [nan_to_null("(item)") for "(item)" in [x]][1];
 """
 
 # Gives the record batches of one scan, with these columns.
@@ -39,7 +49,7 @@ TableReader = Callable[[pa.Schema], Iterable[pa.RecordBatch]]
 def _database(process: int) -> Any:
     """One for each process, since a fork may copy it while another thread holds its locks."""
     database = duckdb.connect(config=_CONFIG)
-    database.execute(_SETTINGS)
+    database.execute(_MACROS + _SETTINGS)
     return database
 
 
@@ -66,6 +76,11 @@ def with_table(name: str, schema: pa.Schema, scan: TableReader) -> Iterator[Any]
         raise
     finally:
         table.close()
+
+
+def with_rows(name: str, table: pa.Table) -> contextlib.AbstractContextManager[Any]:
+    """A connection with one table, which is held in memory."""
+    return with_table(name, table.schema, lambda wanted: table.select(wanted.names).to_batches())
 
 
 class _Table(pyarrow.dataset.Dataset):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 from tfx_inspect.engine.passes import Accumulator, Pass, run_pass
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.errors import unknown_name
+from tfx_inspect.profile.presample import take_presample
 from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.records.batch import Batch
 
@@ -34,6 +36,16 @@ class KnownShapes:
     complete: bool
     recognised: HasKinds  # It is asked only if a query names a measure, since that takes time.
 
+    @cached_property
+    def of_all_splits(self) -> KnownShapes:
+        """The shapes in the whole dataset, if these are of only some of its splits."""
+        source = self.whole.source.whole
+        if source is self.whole.source:
+            return self
+        first = take_presample(source, self.whole.max_record_bytes)
+        whole = replace(self.whole, source=source)
+        return KnownShapes(whole, first.shapes, first.complete, self.recognised)
+
     def settle(self) -> None:
         """Reads every record, unless that has been done. Damage is left to the query to meet."""
         if self.complete:
@@ -41,7 +53,6 @@ class KnownShapes:
         shapes = Shapes()
         for summary in run_pass(Pass("Reading", self.whole, _ShapesOfSplit)).values():
             shapes.merge(summary.accumulator.shapes)
-        shapes.take_forms(self.shapes)  # The first records may have been of other splits too.
         self.shapes, self.complete = shapes, True
 
     def check_name(self, name: str) -> None:

@@ -31,6 +31,8 @@ def query_error(
 ) -> InspectError:
     """`what` is "filter", "rule" or "query". DuckDB got the text from its `first_line` on."""
     message, place = _parted(str(error).replace(MARK, ""), first_line)
+    if "nan_to_null" in place:  # It points into the rewritten text, which the user never saw.
+        place = ""
     if needs_quotes := _unquoted_name(text, names):
         hint = f"Put this name in double quotes: {quoted(needs_quotes)}."
     elif not names and re.search(r'at or near "\w', message):

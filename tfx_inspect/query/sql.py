@@ -11,19 +11,21 @@ import pyarrow as pa
 
 from tfx_inspect.engine.selection import StaleTypesError
 from tfx_inspect.errors import InspectError
+from tfx_inspect.query.ambiguity import may_mean_lists
 from tfx_inspect.query.columns import QueryColumn, check_names, named_by, query_columns
 from tfx_inspect.query.database import connection, with_table
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.query.messages import query_error
+from tfx_inspect.query.nan import query_with_nan_unknown
 from tfx_inspect.query.parameters import frozen, parameters
 from tfx_inspect.query.results import plain_batch, plain_schema
-from tfx_inspect.query.text import QueryText
+from tfx_inspect.query.syntax import column_names, nodes, parsed
+from tfx_inspect.query.text import QUERY_STARTS, QueryText
 from tfx_inspect.records.batch import Batch
 
 T = TypeVar("T")
 
 _RESULT_ROWS = 8192
-_SELECT_STARTS = ("select", "from", "with", "pivot")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Records:
     read: Callable[[Collection[str]], Iterable[Batch]]
     known: KnownShapes
     selected: Collection[str] | None
+    is_part: bool  # A scan leaves out some of the dataset's records.
 
 
 def run_query(
@@ -47,6 +50,8 @@ def run_query(
     """
     text, known = QueryText.of("The query", query, "select count(*) from records"), records.known
     if _checked_needs_every_name(text, known.shapes.names) and records.selected is None:
+        known.settle()
+    if not known.complete and _is_ambiguous(records, text, frozen(values)):
         known.settle()
     while True:
         is_last_try = known.complete
@@ -65,19 +70,35 @@ def _checked_needs_every_name(text: QueryText, names: list[str]) -> bool:
     try:
         with connection() as database:
             statements = database.extract_statements(text.text)
-            tree = database.execute("select json_serialize_sql(?::text)", [text.text]).fetchone()[0]
     except duckdb.Error as error:
         raise query_error(error, "query", text, names) from None
     is_several = any(token.symbol == ";" for token in text.tokens[:-1])
     kind = statements[-1].type.name if statements else None
     # To DuckDB 2, any statement with a PIVOT in it is a MULTI, even one that makes a table.
-    is_pivot = kind == "MULTI" and str(text.tokens[0].word).lower() in _SELECT_STARTS
+    is_pivot = kind == "MULTI" and str(text.tokens[0].word).lower() in QUERY_STARTS
     if is_several or not (kind == "SELECT" or is_pivot):
         raise InspectError(
             "The query must be one SELECT. It can read only the table `records`, and can write and "
             "download nothing."
         )
-    return any(sign in tree for sign in ('"STAR"', '"NATURAL"', '"error":true'))
+    tree = parsed(text.text)
+    return tree is None or any(
+        node.get("class") == "STAR" or node.get("ref_type") == "NATURAL" for node in nodes(tree)
+    )
+
+
+def _is_ambiguous(records: Records, text: QueryText, values: list[Any]) -> bool:
+    """Whether records that the query does not read could change what it means."""
+    tree, columns = parsed(text.text), query_columns(records.known, records.selected, text.words)
+    named = doubted = named_by(text.words, columns)
+    if tree is not None and not records.is_part:
+        if not any("LIMIT" in str(node.get("type")) for node in nodes(tree) if "limit" in node):
+            return False
+        # A first look at some columns should not have to wait for a pass.
+        worked_out = [each for each in tree.get("select_list", ()) if each["class"] != "COLUMN_REF"]
+        doubted = named_by(column_names(tree | {"select_list": worked_out}), named)
+    query = text.with_aliases({c.name: c.alias for c in named if c.name != c.alias})
+    return may_mean_lists("records", query, parameters(values, named), named, doubted)
 
 
 def _attempt(
@@ -102,15 +123,21 @@ def _attempt(
     schema = pa.schema([(column.alias, column.type) for column in columns])
     query = text.with_aliases({c.name: c.alias for c in columns if c.name != c.alias})
     with with_table("records", schema, scan) as database:
-        result = database.sql(
-            query, params=parameters(values, named_by(text.words, columns)) or None
-        )
+        result = _relation(database, query, parameters(values, named_by(text.words, columns)))
         # DuckDB 1.5 renamed it.
         reader = (getattr(result, "to_arrow_reader", None) or result.record_batch)(_RESULT_ROWS)
         shown = _shown_columns(reader.schema.names, columns, text)
         plain = plain_schema(map(reader.schema.field, shown))
         batches = (plain_batch([batch[at] for at in shown], plain) for batch in _read(reader))
         return consume(plain, batches)
+
+
+def _relation(database: Any, query: str, values: list[Any]) -> Any:
+    try:
+        return database.sql(query_with_nan_unknown(query, values), params=values or None)
+    except duckdb.BinderException:
+        database.sql(query, params=values or None)  # Its error points into what the user wrote.
+        raise
 
 
 def _shown_columns(names: list[str], columns: list[QueryColumn], text: QueryText) -> list[int]:

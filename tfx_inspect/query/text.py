@@ -13,6 +13,8 @@ import duckdb
 from tfx_inspect.errors import InspectError
 from tfx_inspect.query.database import connection
 
+QUERY_STARTS = ("select", "from", "with", "pivot", "pivot_wider")
+
 _WORD = re.compile(r'"((?:[^"]|"")*)"|[\w$\x80-\U0010ffff]+')
 
 
@@ -40,15 +42,23 @@ class QueryText:
         return cls(text)
 
     @cached_property
-    def tokens(self) -> list[Token]:
-        """Names, keywords and symbols. Literals and comments are left out."""
-        data, tokens = self.text.encode(), []
+    def starts(self) -> list[tuple[int, str]]:
+        """Where every token starts, with DuckDB's name for its kind, such as "string_const"."""
+        data, starts = self.text.encode(), []
         start = previous = 0
         for offset, kind in duckdb.tokenize(self.text):
             start, previous = start + len(data[previous:offset].decode(errors="ignore")), offset
-            if kind.name == "operator":
+            starts.append((start, kind.name))
+        return starts
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        """Names, keywords and symbols. Literals and comments are left out."""
+        tokens = []
+        for start, kind in self.starts:
+            if kind == "operator":
                 tokens.append(Token(start, start + 1, None, self.text[start : start + 1]))
-            elif kind.name in ("identifier", "keyword") and (word := _WORD.match(self.text, start)):
+            elif kind in ("identifier", "keyword") and (word := _WORD.match(self.text, start)):
                 name = word[0] if word[1] is None else word[1].replace('""', '"')
                 tokens.append(Token(start, word.end(), name, None))
         return tokens

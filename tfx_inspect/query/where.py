@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,11 +11,16 @@ import pyarrow as pa
 
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import InspectError
+from tfx_inspect.query.ambiguity import may_mean_lists
 from tfx_inspect.query.columns import QueryColumn, check_names, named_by, query_columns
-from tfx_inspect.query.database import connection, with_table
+from tfx_inspect.query.database import connection, with_rows
 from tfx_inspect.query.known import KnownShapes
+from tfx_inspect.query.literals import without_literals
 from tfx_inspect.query.messages import query_error
+from tfx_inspect.query.nan import expression_with_nan_unknown
 from tfx_inspect.query.parameters import frozen, parameters
+from tfx_inspect.query.repeatable import check_clock_words, check_repeatable
+from tfx_inspect.query.syntax import is_comparison, is_null, nodes, parsed_expression
 from tfx_inspect.query.text import QueryText, quoted
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import counting_up
@@ -25,42 +29,55 @@ from tfx_inspect.util.printing import clipped
 _ROW, _TABLE = "(row of the batch)", "(batch)"
 _SELECT = f"select {quoted(_ROW)} from {quoted(_TABLE)} where"
 
-# A filtered dataset is read many times, and must have the same records each time.
-_RANDOM = {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"}
-
-# It steps over whatever is in quotes.
-_COMPARES_WITH_NULL = re.compile(r"""\A(?:[^'"]|'[^']*'|"[^"]*")*?(?<!:)(?:=|<>)\s*null\b""", re.I)
-
 
 class Where(Filter):
     """Keeps the records for which an expression is true. A wrong one is refused at once."""
 
     _WHAT, _TEST = "filter", ""
+    _is_sure: bool  # No record that it has yet to see can change what it means.
 
     def __init__(
         self, expression: str, values: Sequence[Any], known: KnownShapes, hidden: bool = False
     ) -> None:
-        """With `hidden`, no error quotes a value of the data."""
+        """With `hidden`, the description holds no value, and no error quotes one of the data."""
         self._text = checked_expression(expression, known.shapes.names, self._WHAT)
-        self._values, self._known, self._hidden = frozen(values), known, hidden
+        self._values, self._known, self._hidden = frozen(values), known.of_all_splits, hidden
         bindings = f", with {clipped(repr(parameters(self._values, ()))[1:-1])}" if values else ""
-        super().__init__(self._mask, f"where {expression.strip()}{bindings}")
+        shown = without_literals(expression) if hidden else expression.strip() + bindings
+        super().__init__(self._mask, f"where {shown}")
         try:
             self._bind()
         except InspectError:
-            if known.complete:
+            if self._known.complete:
                 raise
             self.settle()
+        if self._known is not known:  # Some splits will not be read.
+            self.settle_if_ambiguous()
 
     def _mask(self, batch: Batch) -> np.ndarray:
         check_names(batch, self._text.words, self._shapes.features)
         mask = np.zeros(len(batch), bool)
-        mask[self._matches(len(batch), [column.array(batch) for column in self._columns])] = True
+        arrays = [column.array(batch) for column in self._columns]
+        mask[self._matches(self._query, len(batch), arrays)] = True
         return mask
 
     def settle(self) -> None:
         self._known.settle()
         self._bind()
+
+    def settle_if_ambiguous(self) -> None:
+        if self._is_sure:
+            return
+        query, columns = f"select (\n{self._aliased}\n) from {quoted(_TABLE)}", self._columns
+        if self._known.complete or may_mean_lists(
+            _TABLE, query, self._parameters, columns, columns
+        ):
+            self.settle()
+        self._is_sure = True
+
+    def check_types(self, batch: Batch) -> None:
+        for column in self._columns:
+            column.checked_shape(batch)
 
     def redacted(self) -> Where:
         return type(self)(self._text.text, self._values, self._known, hidden=True)
@@ -71,19 +88,24 @@ class Where(Filter):
         self._columns: list[QueryColumn] = named_by(words, query_columns(self._known, None, words))
         self._parameters = parameters(self._values, self._columns)
         aliases = {c.name: c.alias for c in self._columns if c.name != c.alias}
-        self._query = f"{_SELECT} (\n{self._text.with_aliases(aliases)}\n) {self._TEST}"
+        self._aliased = self._text.with_aliases(aliases)
+        self._is_sure = self._known.complete
         self.features = words.union(*(column.features for column in self._columns))
         self.by_index = any(c.key is None and c.name.endswith("_index") for c in self._columns)
-        self._matches(0, [pa.array([], column.type) for column in self._columns])
+        check_clock_words(parsed_expression(self._text.text), self._shapes.names, self._WHAT)
+        # As it was written, so that an error points into the user's own text.
+        self._matches(self._select(self._aliased), 0, [pa.array([], c.type) for c in self._columns])
+        self._query = self._select(expression_with_nan_unknown(self._aliased, self._parameters))
 
-    def _matches(self, count: int, arrays: list[pa.Array]) -> np.ndarray:
+    def _select(self, expression: str) -> str:
+        return f"{_SELECT} (\n{expression}\n) {self._TEST}"
+
+    def _matches(self, query: str, count: int, arrays: list[pa.Array]) -> np.ndarray:
         names = [_ROW, *(column.alias for column in self._columns)]
         table = pa.table([pa.array(counting_up(count)), *arrays], names)
         try:
-            with with_table(
-                _TABLE, table.schema, lambda wanted: table.select(wanted.names).to_batches()
-            ) as database:
-                return database.execute(self._query, self._parameters).fetchnumpy()[_ROW]
+            with with_rows(_TABLE, table) as database:
+                return database.execute(query, self._parameters).fetchnumpy()[_ROW]
         except duckdb.Error as error:
             if count and self._hidden:
                 raise InspectError(
@@ -95,7 +117,7 @@ class Where(Filter):
 
 
 class Breaks(Where):
-    """Keeps the records for which a rule is false. NULL passes, as in a SQL constraint."""
+    """Keeps the records for which a rule is false. Unknown passes, as in a SQL constraint."""
 
     _WHAT, _TEST = "rule", "is false"
 
@@ -112,16 +134,15 @@ def checked_expression(
             database.extract_statements(f"{_SELECT} (\n{text.text}\n)")
     except duckdb.Error as error:
         raise query_error(error, what, text, names, first_line=2) from None
-    if _COMPARES_WITH_NULL.search(text.text):
-        raise InspectError(
-            "A comparison with NULL is never true or false. Write `is null` or `is not null`."
-        )
-    calls = {str(token.word).lower() for token in text.calls}
-    if "columns" in calls:
-        raise InspectError(f"A {what} must name its features. COLUMNS() works only in SQL.")
-    for name in _RANDOM & calls:
-        raise InspectError(
-            f"A {what} cannot call {name}(), or it would pick other records on each read. Use "
-            "sample(), or a rule such as _index % 10 = 0."
-        )
+    tree = parsed_expression(text.text)
+    if tree is None:
+        raise InspectError(f"A {what} sees one record at a time. For PIVOT, use SQL.")
+    for node in nodes(tree):
+        if is_comparison(node) and (is_null(node["left"]) or is_null(node["right"])):
+            raise InspectError(
+                "A comparison with NULL is never true or false. Write `is null` or `is not null`."
+            )
+        if node.get("class") == "STAR" and node.get("columns"):
+            raise InspectError(f"A {what} must name its features. COLUMNS() works only in SQL.")
+    check_repeatable(tree, what)
     return text
