@@ -13,6 +13,7 @@ from tfx_inspect.model.report import (
     MaskStats,
     Spread,
 )
+from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.util.printing import between_text, clipped, share_text, size_text
 from tfx_inspect.util.values import stored_text
 
@@ -42,8 +43,19 @@ def headline_figures(feature: Feature, splits: Sequence[str]) -> list[list[str]]
 def text_figures(feature: Feature, splits: Sequence[str]) -> dict[str, list[list[str]]]:
     return {
         "length": _lines(feature, splits, _length_figures),
-        "vocabulary": _lines(feature, splits, _vocabulary_figures),
+        "vocabulary": _lines(feature, splits, lambda stats: _vocabulary_figures(feature, stats)),
     }
+
+
+def is_coverage_estimated(feature: Feature, stats: FeatureStats) -> bool:
+    """Coverage and "Not in training" rest on the tokens of training, as well as the split's own."""
+    training = feature.splits.get(training_split(feature.splits) or "", stats)
+    return any(each.text and each.text.vocabulary.approximate for each in (stats, training))
+
+
+def has_uncounted_empties(stats: FeatureStats) -> bool:
+    """Whether some lists are empty but were not counted, as in statistics of TFDV's format."""
+    return stats.present > 0 and not stats.min_count and not stats.empty
 
 
 def _lines(
@@ -67,6 +79,8 @@ def _figures(feature: Feature, stats: FeatureStats) -> Figures:
         "No kind": _portion(stats.no_kind, records),
         "Empty": _portion(stats.empty, records),
     }
+    if has_uncounted_empties(stats) and not feature.sequence:  # There `min_count` is of a step.
+        figures |= {"With values": f"under {stats.present:,}", "Empty": "some"}
     if feature.is_list and stats.present:
         figures["Values a record"] = between_text(f"{stats.min_count:,}", f"{stats.max_count:,}")
     figures["NaN"] = _portion(stats.nan, stats.values)
@@ -96,8 +110,9 @@ def _figures(feature: Feature, stats: FeatureStats) -> Figures:
 
 def _headline(feature: Feature, stats: FeatureStats) -> Figures:
     figures, found = {}, stats.frequencies
-    if stats.images and stats.images.width and stats.images.height:
-        figures["median size"] = f"{stats.images.width.median:.0f}×{stats.images.height.median:.0f}"
+    if stats.images and (width := stats.images.width) and (height := stats.images.height):
+        about = _about(width) or _about(height)
+        figures["median size"] = f"{about}{width.median:.0f}×{height.median:.0f}"
     elif stats.measured and feature.chart:
         figures[f"median {feature.chart.measure}"] = _median(stats.measured)
     elif stats.text:
@@ -111,7 +126,7 @@ def _headline(feature: Feature, stats: FeatureStats) -> Figures:
     elif stats.numbers:
         figures["mean"] = _rounded(stats.numbers.mean, stats.numbers)
     elif stats.lengths:
-        figures["median size"] = size_text(stats.lengths.median)
+        figures["median size"] = _about(stats.lengths) + size_text(stats.lengths.median)
     figures["missing"] = share_text(stats.missing, stats.records)
     figures["NaN"] = share_text(stats.nan, stats.values)
     return figures
@@ -176,17 +191,17 @@ def _length_figures(stats: FeatureStats) -> Figures:
     return figures
 
 
-def _vocabulary_figures(stats: FeatureStats) -> Figures:
+def _vocabulary_figures(feature: Feature, stats: FeatureStats) -> Figures:
     if stats.text is None:
         return {}
-    vocabulary = stats.text.vocabulary
+    vocabulary, about = stats.text.vocabulary, "≈" if is_coverage_estimated(feature, stats) else ""
     figures = {"All tokens": f"{vocabulary.total:,}", "Distinct": _distinct(vocabulary)}
     for size, share in stats.text.coverage:
         if size == 1000:
-            figures["In the top 1,000"] = _about(vocabulary) + share_text(share, 1)
+            figures["In the top 1,000"] = about + share_text(share, 1)
     if stats.text.unseen_in_training is not None:
         unseen = share_text(stats.text.unseen_in_training, 1)
-        figures["Not in training"] = _about(vocabulary) + unseen
+        figures["Not in training"] = about + unseen
     return figures
 
 

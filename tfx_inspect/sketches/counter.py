@@ -17,6 +17,9 @@ _MIN_BYTES = 1 << 18
 # Distinct values are estimated from the smallest hashes; 16,384 give an error near 0.8%.
 _SMALLEST_HASHES = 1 << 14
 
+# A value this common would sway an estimate from a sample, by being in it or not.
+_COMMON_COUNT, _COMMON_SHARE = 10, 1e-4
+
 
 class Counted(NamedTuple):
     """A value, its count, and the first record that has it."""
@@ -100,6 +103,7 @@ class ValueCounter:
         sizes = np.concatenate([t.values.lengths[at] for t, at in zip(tables, picks, strict=True)])
         if len(firsts) > self.capacity or sizes.sum() > self._byte_limit():
             kept = self._commonest(hashes[firsts], counts, sizes)
+            self._drop(hashes[firsts], counts, kept)
             firsts, counts = firsts[kept], counts[kept]
             picks = _by_table(firsts, bounds)
         pairs = list(zip(tables, picks, strict=True))
@@ -154,10 +158,6 @@ class ValueCounter:
         strings = Strings.of(values)
         return self._counts_at(strings.hashes()).tolist()
 
-    def counts_in(self, other: ValueCounter) -> np.ndarray:
-        """How often `other` has each of this counter's values."""
-        return other._counts_at(self._table.hashes)
-
     def lacking_from(self, other: ValueCounter, limit: int = 5) -> tuple[int, list[Counted]]:
         """How many of this counter's values `other` does not have, and the commonest of them."""
         rows = np.flatnonzero(other._counts_at(self._table.hashes) == 0)
@@ -165,9 +165,10 @@ class ValueCounter:
         return int(self.counts[rows].sum()), self._rows(commonest)
 
     def _counts_at(self, hashes: np.ndarray) -> np.ndarray:
-        own = len(self._table.hashes)
-        codes, _ = kernels.group_keys(np.concatenate((self._table.hashes, hashes)))
-        return np.append(self.counts, 0)[np.minimum(codes[own:], own)]
+        return _looked_up(hashes, self._table.hashes, self.counts)
+
+    def _drop(self, hashes: np.ndarray, counts: np.ndarray, kept: np.ndarray) -> None:
+        """Is told of the values of a full table, of which only the rows `kept` will stay."""
 
     def _rows(self, rows: np.ndarray) -> list[Counted]:
         table = self._table
@@ -228,6 +229,80 @@ class ValueCounter:
     def _remember(self, hashes: np.ndarray) -> None:
         if len(hashes):
             self._smallest = self._with_smallest(hashes)
+
+
+@dataclass
+class TailCounter(ValueCounter):
+    """A ValueCounter that goes on counting the values that it drops, by their hashes alone.
+
+    That tail has room for twice `capacity` values. Past that it is a sample: it has the values
+    whose hashes start with `_level` zero bits. Every counter picks by the same hashes, so two
+    samples can be compared value by value.
+    """
+
+    _tail: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)  # Hashes and counts.
+    _level: int = 0
+
+    def merge(self, other: ValueCounter) -> None:
+        assert isinstance(other, TailCounter)
+        self._level = max(self._level, other._level)
+        self._tail = [*self._tail, *other._tail]
+        super().merge(other)
+        self._limit_tail()
+
+    def full_counts(self, of: TailCounter) -> np.ndarray:
+        """How often this counter met each value that `of` keeps, with the tail's counts added."""
+        hashes = of._table.hashes
+        return self._counts_at(hashes) + _looked_up(hashes, *self._summed_tail())
+
+    def share_lacking_from(self, other: TailCounter) -> float:
+        """The share of this counter's total that is of values which `other` never met.
+
+        It is exact until a tail becomes a sample. From then on each common value is judged alone,
+        and the sample stands for the rest.
+        """
+        hashes, counts = _summed([(self._table.hashes, self.counts), self._summed_tail()])
+        is_met = (other._counts_at(hashes) + _looked_up(hashes, *other._summed_tail())) > 0
+        level = max(self._level, other._level)
+        is_common = counts >= max(_COMMON_COUNT, self.total * _COMMON_SHARE)
+        common = int(counts[is_common & ~is_met].sum())
+        sampled = int(counts[~is_common & ~is_met & _in_sample(hashes, level)].sum())
+        return min(common + (sampled << level), self.total - int(counts[is_met].sum())) / self.total
+
+    def _drop(self, hashes: np.ndarray, counts: np.ndarray, kept: np.ndarray) -> None:
+        rows = _in_sample(hashes, self._level)
+        rows[kept] = False
+        self._tail.append((hashes[rows], counts[rows]))
+        self._limit_tail()
+
+    def _limit_tail(self) -> None:
+        """Adding up is slow, so it waits until the tail has half as many entries again as fit."""
+        if sum(len(hashes) for hashes, _ in self._tail) <= 3 * self.capacity:
+            return
+        hashes, counts = self._summed_tail()
+        while np.count_nonzero(rows := _in_sample(hashes, self._level)) > 2 * self.capacity:
+            self._level += 1
+        self._tail = [(hashes[rows], counts[rows])]
+
+    def _summed_tail(self) -> tuple[np.ndarray, np.ndarray]:
+        return _summed(self._tail or [(np.empty(0, np.uint64), np.empty(0, np.int64))])
+
+
+def _in_sample(hashes: np.ndarray, level: int) -> np.ndarray:
+    return hashes <= np.uint64((2**64 - 1) >> level)
+
+
+def _summed(parts: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    """Each distinct hash of some pairs of hashes and counts, with its total."""
+    hashes, counts = map(np.concatenate, zip(*parts, strict=True))
+    codes, firsts = kernels.group_keys(hashes)
+    return hashes[firsts], np.bincount(codes, counts, len(firsts)).astype(np.int64)
+
+
+def _looked_up(wanted: np.ndarray, hashes: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The count of each wanted hash among distinct `hashes`, or 0."""
+    codes, _ = kernels.group_keys(np.concatenate((hashes, wanted)))
+    return np.append(counts, 0)[np.minimum(codes[len(hashes) :], len(hashes))]
 
 
 def _by_table(positions: np.ndarray, bounds: np.ndarray) -> list[np.ndarray]:

@@ -19,7 +19,7 @@ from tfx_inspect.model.rows import Cell
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.presample import Presample
-from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.sketches.counter import TailCounter
 from tfx_inspect.sources.split_names import training_split
 
 if TYPE_CHECKING:
@@ -83,33 +83,30 @@ def _unseen_in_training(feature: FeatureAcrossSplits, split: str) -> float | Non
         return None
     if not tokens.total or not feature.splits[training].shape.records:
         return None
-    # Tokens that the sketch dropped are rare ones, and so most likely unseen.
-    dropped = tokens.total - int(tokens.counts.sum())
-    lacking, _ = tokens.lacking_from(_profile(feature, training).vocabulary, 0)
-    return (lacking + dropped) / tokens.total
+    return tokens.share_lacking_from(_profile(feature, training).vocabulary)
 
 
-def _ranking(feature: FeatureAcrossSplits, split: str) -> ValueCounter:
+def _ranking(feature: FeatureAcrossSplits, split: str) -> TailCounter:
     """The tokens that a vocabulary would be made from: those of training, if it has any."""
     training = training_split(feature.splits)
     own, theirs = (_profile(feature, name).vocabulary for name in (split, training or split))
     return theirs if theirs.total else own
 
 
-def _coverage(tokens: ValueCounter, ranking: ValueCounter) -> list[tuple[int, float]]:
+def _coverage(tokens: TailCounter, ranking: TailCounter) -> list[tuple[int, float]]:
     if not tokens.total:
         return []
     if ranking is tokens:
-        running = np.cumsum(np.sort(tokens.counts)[::-1])
+        running = np.cumsum(np.sort(tokens.full_counts(tokens))[::-1])
     else:
-        running = np.cumsum(ranking.counts_in(tokens)[_vocabulary_order(ranking)])
+        running = np.cumsum(tokens.full_counts(ranking)[_vocabulary_order(ranking)])
     rungs = (factor * 10**power for power in range(7) for factor in (1, 2, 5))
     sizes = [*(size for size in rungs if size < len(running)), len(running)]
     return [(size, round(int(running[size - 1]) / tokens.total, 6)) for size in sizes]
 
 
-def _vocabulary_order(tokens: ValueCounter) -> np.ndarray:
+def _vocabulary_order(tokens: TailCounter) -> np.ndarray:
     """Commonest first, and ties by code point, as `tfx_inspect.vocabulary` has them."""
     texts = list(tokens.values)
     by_text = np.array(sorted(range(len(texts)), key=texts.__getitem__))
-    return by_text[np.argsort(-tokens.counts[by_text], kind="stable")]
+    return by_text[np.argsort(-tokens.full_counts(tokens)[by_text], kind="stable")]

@@ -11,7 +11,7 @@ from tfx_inspect.profile.features import KindAccumulator
 from tfx_inspect.profile.hashes import content_hashes
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Strings
-from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.sketches.counter import TailCounter
 from tfx_inspect.sketches.likeness import Likenesses
 from tfx_inspect.sketches.numbers import NumberProfile
 
@@ -20,7 +20,7 @@ from tfx_inspect.sketches.numbers import NumberProfile
 class TextProfile:
     """The tokens of some texts, and each text's length in characters and in tokens."""
 
-    vocabulary: ValueCounter
+    vocabulary: TailCounter
     characters: NumberProfile = field(default_factory=NumberProfile)
     tokens: NumberProfile = field(default_factory=NumberProfile)
 
@@ -45,7 +45,7 @@ class TextAccumulator(KindAccumulator):
 
     def __init__(self, name: str, config: ScanConfig) -> None:
         self._name = name
-        self.profiles = {key: TextProfile(ValueCounter(config.capacity)) for key in (False, True)}
+        self.profiles = {key: TextProfile(TailCounter(config.capacity)) for key in (False, True)}
         self._sketches: list[SameTokens | SimilarTokens] = []
         if name in config.identities.content:
             self._sketches = [SameTokens(), SimilarTokens()] if config.thorough else [SameTokens()]

@@ -14,7 +14,8 @@ function coverageChart(view, feature, splits) {
     });
   const dots = ({ split, points }) =>
     points.map(([size, share]) => {
-      const tip = `Top ${grouped(size)}\n${shareText(share, 1)} of tokens in ${view.data.splits[split].name}`;
+      const figure = about(feature.text[split].approximate_coverage) + shareText(share, 1);
+      const tip = `Top ${grouped(size)}\n${figure} of tokens in ${view.data.splits[split].name}`;
       const style = { ...splitColor(split), left: `${x(size)}%`, bottom: `${100 * share}%` };
       return h("button.point", { style, "data-tip": tip, "aria-label": tip });
     });

@@ -19,7 +19,7 @@ function topTokens(view, feature, splits) {
       "button.rank",
       {
         onclick: () => view.showRecords({ token: { feature, text: token } }),
-        "data-tip": `${token}\n${shareText(count, total)} of tokens`,
+        "data-tip": `${token}\n${about(approximate)}${shareText(count, total)} of tokens`,
       },
       h("bdi.label", token),
       h(
