@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from tfx_inspect.errors import quoted_list
 from tfx_inspect.kinds.charts import CATEGORIES, category_text
 from tfx_inspect.model.report import (
     Bars,
@@ -22,16 +23,15 @@ from tfx_inspect.model.report import (
     Spread,
 )
 from tfx_inspect.report.features import stored_kind
+from tfx_inspect.report.figures import has_uncounted_empties
 from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.sources.statistics import SEQUENCE, read_statistics
 from tfx_inspect.util.printing import float_text
 
 _KINDS = {0: "int", 1: "float", 2: "bytes", 3: "bytes"}  # By FeatureNameStatistics.Type.
 _BUCKETS = 10
-_NOTE = (
-    "Medians and the bars of numbers are estimates, since this format keeps only a few buckets. "
-    "An empty list counts as having values."
-)
+_NOTE = "Medians and the bars of numbers are estimates, since this format keeps only a few buckets."
+_LISTS_NOTE = "It does not say how many lists are empty, so those of {} are not counted as missing."
 
 
 def statistics_contents(uri: str) -> Contents:
@@ -46,12 +46,14 @@ def statistics_contents(uri: str) -> Contents:
         for proto in datasets[split].features:
             if proto.type in _KINDS:
                 by_path.setdefault(tuple(proto.path.step) or (proto.name,), {})[split] = proto
+    features = [_feature(path, by_path[path], records) for path in sorted(by_path)]
+    uncounted = [f.name for f in features if any(map(has_uncounted_empties, f.splits.values()))]
     return Contents(
         uri,
         [SplitSummary(name, count, 0, 0, "", [], 0) for name, count in records.items()],
-        [_feature(path, by_path[path], records) for path in sorted(by_path)],
+        features,
         rows=[],
-        notes=[_NOTE],
+        notes=[f"{_NOTE} {_LISTS_NOTE.format(quoted_list(uncounted))}" if uncounted else _NOTE],
         only_statistics=True,
     )
 
@@ -82,7 +84,7 @@ def _stats(proto: Any, records: int) -> FeatureStats:
     common = own.common_stats
     present = common.num_non_missing
     counts = common.tot_num_values, common.min_num_values, common.max_num_values
-    stats = FeatureStats(present, records - present, 0, 0, *counts)
+    stats = FeatureStats(present, records - present, 0, _empty_lists(common), *counts)
     if field == "string_stats":
         top = [(category_text(v.value.encode()), round(v.frequency)) for v in own.top_values]
         is_estimate = any(
@@ -103,6 +105,11 @@ def _stats(proto: Any, records: int) -> FeatureStats:
     return replace(
         stats, numbers=Spread(low, high, own.mean, own.std_dev, [low, median, high], True)
     )
+
+
+def _empty_lists(common: Any) -> int:
+    """The records with an empty list, which TFDV counts as present. 0 if the counts cannot tell."""
+    return common.num_non_missing - common.tot_num_values if common.max_num_values <= 1 else 0
 
 
 def _finite_buckets(stats: Any) -> list[Any]:
