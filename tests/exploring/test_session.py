@@ -173,7 +173,7 @@ def test_a_new_query_cancels_the_old(table):
         seen.append(json.loads(page.messages.get(timeout=60)))
 
     assert (seen[-1]["id"], seen[-1]["count"]) == ("new", (frame.few < 1).sum())
-    assert [m for m in seen if m["id"] == "old"] == [{"id": "old", "progress": {"share": 0}}]
+    assert [m["progress"] for m in seen if m["id"] == "old"] == [{"share": 0}]
 
 
 def test_a_finding_selects_all_its_records_ready_to_clean(tmp_path):

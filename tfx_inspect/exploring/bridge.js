@@ -5,12 +5,15 @@ export default {
     const channel = model.get("channel");
     const tell = (detail) => window.dispatchEvent(new CustomEvent(`${channel}:answer`, { detail }));
     const ask = ({ detail }) => model.send(detail);
-    window.addEventListener(`${channel}:ask`, ask);
-    model.on("msg:custom", tell);
-    model.send(JSON.stringify({ hello: true }));
-    return () => {
+    const leave = () => {
       window.removeEventListener(`${channel}:ask`, ask);
       tell(JSON.stringify({ goodbye: true }));
     };
+    window.addEventListener(`${channel}:ask`, ask);
+    // A kernel that restarts closes no widget. The notebook only marks them all as cut off.
+    model.on("comm_live_update", leave);
+    model.on("msg:custom", tell);
+    model.send(JSON.stringify({ hello: true }));
+    return leave;
   },
 };

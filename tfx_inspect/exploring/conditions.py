@@ -185,7 +185,7 @@ def _among(value: str, literals: list[str], inverted: bool = False) -> str:
 
 
 def _in_range(value: str, chart: Chart, bin_: int, is_float: bool) -> str:
-    """To DuckDB, NaN is above every number."""
+    """No bar holds an infinity."""
     edges = [repr(edge).removesuffix(".0") for edge in chart.edges]
     finite = f" and isfinite({value})" if is_float else ""
     if bin_ < 0:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from typing import Any
 
 from tfx_inspect.dataset.damage import DamagePolicy
 from tfx_inspect.dataset.dataset import Dataset, view_of
-from tfx_inspect.dataset.loading import load
+from tfx_inspect.dataset.loading import load, source_of
 from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.exploring.conditions import literal
@@ -20,6 +21,7 @@ from tfx_inspect.options.declarations import OVERRIDES, Options
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import stored_report_path
 from tfx_inspect.sources.artifacts import component_of, is_tfx_object
+from tfx_inspect.sources.source import Source
 
 _FOR_LOADING = (*OVERRIDES, "max_record_bytes")
 
@@ -47,6 +49,8 @@ def explored(
         raise InspectError(
             "explore shows whole records, so it cannot redact. Use inspect for that."
         )
+    if stored:
+        source = _examples_behind(stored, source)
     loading = {key: options.pop(key) for key in _FOR_LOADING if key in options}
     if not isinstance(source, Dataset):
         loading |= {} if component is None else {"component": component}
@@ -96,6 +100,27 @@ def _options_of(inspector: Any) -> dict[str, Any]:
         )
     options = vars(Options.from_json(inspector.exec_properties["options"]))
     return {key: value for key, value in options.items() if value != getattr(Options(), key)}
+
+
+def _examples_behind(report: Contents, channel: Any) -> Any:
+    """The Examples that a stored report is of. The channel has others if its producer ran again."""
+    for candidate in (channel, report.source):
+        with contextlib.suppress(InspectError):
+            if _is_of(report, source_of(candidate)):
+                return candidate
+    raise InspectError(
+        f"The Examples that this report was made from, at {report.source}, have changed or gone. "
+        "Run the inspector again, or explore its input."
+    )
+
+
+def _is_of(report: Contents, source: Source) -> bool:
+    sizes = {name: [file.size for file in split.files] for name, split in source.splits.items()}
+    return source.description == report.source and all(
+        split.name in sizes
+        and (len(own := sizes[split.name]), sum(own)) == (split.files, split.size)
+        for split in report.splits
+    )
 
 
 def _source_code(source: Any, name: str | None, view: View) -> str:

@@ -60,17 +60,19 @@ class Session:
         self.data, self.selector = data, Selector(data)
         self.page_size = _page_size(data.contents)
         self.result: Result | None = None
-        self._send, self._query = send, Query()
+        self._send, self._latest = send, PageMessage()
         self._cancelled, self._turn = threading.Event(), threading.Lock()
 
     def receive(self, text: str) -> None:
         request = msgspec.json.decode(text, type=PageMessage)
         if request.hello:
-            self.send({"hello": True})
+            self.send({"hello": True, "request": msgspec.to_builtins(self._latest)})
             return
         self._cancelled.set()
-        self._query, self._cancelled = request.query, threading.Event()
-        self.send({"id": request.id, "progress": {"share": 0}})
+        self._latest, self._cancelled = request, threading.Event()
+        # Any other page that shows this explorer follows the request.
+        echo = msgspec.to_builtins(request)
+        self.send({"id": request.id, "request": echo, "progress": {"share": 0}})
         reply = Reply(self, request, self._cancelled)
         threading.Thread(target=self._run, args=(reply,), name="explore", daemon=True).start()
 
@@ -79,7 +81,7 @@ class Session:
 
     def selection(self) -> Selected:
         """That of the latest query, even if it has not been answered yet."""
-        query, result = self._query, self.result
+        query, result = self._latest.query, self.result
         return (
             result.selected if result and result.query == query else self.selector.selected(query)
         )

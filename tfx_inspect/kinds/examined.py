@@ -15,7 +15,7 @@ from msgspec import UNSET
 from tfx_inspect.checks.base import Observation, observe
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.kinds.base import FeatureKind
-from tfx_inspect.kinds.charts import Charted, bins_of, number_chart
+from tfx_inspect.kinds.charts import NO_BIN, Charted, bin_of_each, bins_of, number_chart
 from tfx_inspect.kinds.figures import spread_of
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.model.report import Feature, FeatureStats
@@ -126,7 +126,12 @@ class ExaminedProfile(KindAccumulator):
 
 def binned(cell: Cell, feature: Feature, numbers: Sequence[float]) -> Cell:
     """The cell in the bins of its measured numbers."""
-    return replace(cell, bins=bins_of(numbers, feature.chart.edges)) if feature.chart else cell
+    if (chart := feature.chart) is None:
+        return cell
+    if not chart.categories:
+        return replace(cell, bins=bins_of(numbers, chart.edges))
+    bins = np.unique(bin_of_each(np.unique(numbers), chart))
+    return replace(cell, bins=bins[bins != NO_BIN].tolist())
 
 
 def trait_cases(feature: FeatureAcrossSplits, trait: str) -> dict[Any, dict[str, RecordHits]]:

@@ -176,6 +176,52 @@ def test_explore_answers_from_all_records_and_is_static_once_saved(lab, page, tm
     expect(page.get_by_text("Error displaying widget")).to_have_count(0)
 
 
+def type_where(output, expression):
+    output.get_by_role("searchbox", name="Where").fill(expression)
+    output.page.keyboard.press("Enter")
+
+
+@pytest.mark.slow
+def test_a_filter_is_never_shown_over_other_records(lab, page, tmp_path):
+    pytest.importorskip("anywidget")
+    splits = trips()
+    frame = pd.DataFrame([*splits["train"], *splits["eval"]])
+    write_splits(tmp_path / "trips", splits)
+
+    def expect_matches(rows):
+        for output in (first, second):
+            expect(output.get_by_role("status")).to_contain_text(f" {len(rows):,} matches in all")
+            assert column(output, "id")[:5] == list(map(str, rows.id[:5]))
+        run_cell(page, 2)
+        expect(chosen).to_have_text(f"selected {len(rows)}")
+
+    first, second, chosen, _ = run_notebook(page, lab, tmp_path, [
+        "import tfx_inspect\nview = tfx_inspect.explore('trips', sample_size=5)\nview",
+        "view",
+        "print('selected', len(view.selection))",
+        "import os, signal\nif 'ran' in dir(): os.kill(os.getpid(), signal.SIGSTOP)\nran = 1",
+    ])  # fmt: skip
+    expect(second.get_by_role("status")).to_contain_text("1–100 of 3,000", timeout=120_000)
+    type_where(first, "fare > 40")
+    expect_matches(dear := frame[frame.fare > 40])
+    run_cell(page, 1)
+    expect_matches(dear)
+    expect(second.get_by_role("searchbox", name="Where")).to_have_value("fare > 40")
+    second.get_by_role("button", name="voucher:").click()
+    expect_matches(dear[dear.payment == "voucher"])
+
+    # A kernel that does not answer.
+    run_cell(page, 3)
+    type_where(first, "fare > 100")
+    expect(first.get_by_role("status")).to_contain_text("the kernel has not answered yet")
+    assert column(first, "fare") == []
+
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    for output in (first, second):
+        expect(output.get_by_role("status")).to_contain_text("in this report")
+        expect(output.get_by_role("searchbox", name="Where")).to_be_hidden()
+
+
 TFX_SET_UP = """
 import logging, tfx_inspect
 from tfx import v1 as tfx
@@ -240,3 +286,36 @@ def test_every_output_shows_and_errors_are_short(lab, page, tmp_path):
     expect(result.get_by_role("tab", name="Checks")).to_be_visible()
     expect(record.locator(".entry").first).to_have_text("farefloat90000.0")
     expect(words.get_by_role("row").nth(2)).to_contain_text("cash")
+
+
+@pytest.mark.slow
+def test_views_of_a_run_whose_example_gen_has_run_again(lab, page, tmp_path):
+    pytest.importorskip("tfx")
+    frame = pd.DataFrame({"fare": range(2000), "company": ["A", "B", None, "C"] * 500})
+    write_splits(tmp_path / "trips", trips())
+    (tmp_path / "csv").mkdir()
+    frame.to_csv(tmp_path / "csv" / "trips.csv", index=False)
+    frame[:500].to_csv(tmp_path / "fewer.csv", index=False)
+    *_, ours, theirs, live, gone = run_notebook(page, lab, tmp_path, [
+        TFX_SET_UP,
+        "gen = tfx.components.CsvExampleGen('csv'); context.run(gen)\n"
+        "inspector = tfx_inspect.ExampleInspector(gen.outputs['examples'])\n"
+        "context.run(inspector);",
+        "context.show(inspector.outputs['statistics'])",
+        "tfx_inspect.show(context.run(tfx.components.StatisticsGen(gen.outputs['examples'])))",
+        "import shutil; shutil.copy('fewer.csv', 'csv/trips.csv'); context.run(gen)\n"
+        "assert len(tfx_inspect.load(gen)) == 500\n"
+        "view = tfx_inspect.explore(inspector); view",
+        "if 'ran' in dir():\n"
+        "  shutil.rmtree(view.report.contents.source); tfx_inspect.explore(inspector)\n"
+        "ran = 1",
+    ])  # fmt: skip
+    expect(live.get_by_role("status")).to_contain_text("1–100 of 2,000", timeout=240_000)
+    type_where(live, "fare >= 400")
+    expect(live.get_by_role("status")).to_contain_text("of 1,600 matches in all 2,000")
+    for output in (ours, theirs):
+        card = output.locator(".card").filter(has=page.get_by_role("heading", name="company"))
+        cells = card.get_by_role("row", name="With values").get_by_role("cell").all_inner_texts()
+        assert sum(int(text.replace(",", "")) for text in cells) == frame.company.count()
+    run_cell(page, 5)
+    expect(gone).to_contain_text("have changed or gone")

@@ -1,5 +1,6 @@
 """Token ids, sounds and class names on the page, in a real browser."""
 
+import numpy as np
 import pytest
 
 import tfx_inspect
@@ -35,3 +36,14 @@ def test_search_reaches_the_text_of_tokens_and_the_names_of_classes(show, tmp_pa
         expect(rows).to_contain_text(shown)
     rows.click()
     expect(page.locator(".record .tokens bdi")).to_have_text(["<b>ball</b>", "play"])
+
+
+@pytest.mark.parametrize("others", [[1, 2], np.arange(50, 100)])
+def test_a_bar_of_arrays_counts_values_and_not_records(show, tmp_path, others):
+    arrays = np.random.default_rng(0).choice(others, (4, 20, 30)).astype(np.float32)
+    arrays[:3, :10] = 0
+    path = write(tmp_path / "data", [{"grid": array.tobytes()} for array in arrays])
+    page = show(tfx_inspect.inspect(path, arrays={"grid": "float32"}).contents)
+    page.locator("thead button[data-key=bin-0-0]").click()
+    expect(page.get_by_role("status")).to_contain_text("Showing 3 of 4 records")
+    expect(page.get_by_role("status")).to_contain_text(f"{(arrays == 0).sum():,} such values")

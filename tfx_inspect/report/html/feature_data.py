@@ -8,7 +8,7 @@ from typing import Any
 
 from tfx_inspect.model.report import Contents, Feature, FeatureStats, Spread
 from tfx_inspect.model.rows import MAX_SHOWN_FEATURES
-from tfx_inspect.report.figures import feature_figures, text_figures
+from tfx_inspect.report.figures import feature_figures, is_coverage_estimated, text_figures
 from tfx_inspect.report.html.budget import Budget
 from tfx_inspect.report.labels import class_text, type_text
 from tfx_inspect.util.printing import clipped
@@ -17,6 +17,7 @@ _NAME_BYTES = 900_000
 _STATISTICS_BYTES = 1_700_000
 _TOP_TOKENS = 12
 _FRACTIONAL = ("value", "seconds", "norm", "bucket")
+_OF_WHOLE_LISTS = ("count", "tokens", "seconds", "norm")  # One of these for a list of numbers.
 _WEIGHTS = {"error": 1_000_000, "warning": 1000, "info": 2}
 
 
@@ -102,7 +103,7 @@ def _statistics(
     if feature.caption and feature.caption in by_name:
         entry["classes"] = _classes(by_name[feature.caption], splits)
     if any(stats and stats.text for stats in each):
-        entry["text"] = [_text(stats) for stats in each]
+        entry["text"] = [_text(feature, stats) for stats in each]
         entry["text_figures"] = text_figures(feature, splits)
     return entry
 
@@ -124,6 +125,8 @@ def _classes(caption: Feature, splits: Sequence[str]) -> list[tuple[str, list[in
 def chart_data(feature: Feature, each: list[FeatureStats | None]) -> dict[str, Any]:
     assert feature.chart is not None
     chart: dict[str, Any] = {"measure": feature.chart.measure}
+    if _counts_values(feature, feature.chart.measure):
+        chart["of_values"] = True
     if feature.chart.categories:
         chart["categories"] = [
             clipped(class_text(feature, each), 240) for each in feature.chart.categories
@@ -149,6 +152,20 @@ def chart_data(feature: Feature, each: list[FeatureStats | None]) -> dict[str, A
     }
 
 
+def _counts_values(feature: Feature, measure: str) -> bool:
+    """Whether one record can be counted several times in the feature's chart."""
+    is_of_whole_lists = measure in _OF_WHOLE_LISTS and feature.kind != "bytes"
+    if feature.sequence or (feature.is_list and not is_of_whole_lists):
+        return True
+    if measure == "norm":  # An array may hold several vectors.
+        return any(
+            bars.below + sum(bars.counts) + bars.above > stats.present
+            for stats in feature.splits.values()
+            if (bars := stats.bars)
+        )
+    return feature.role == "tensor" and measure in ("value", "category")  # An array's numbers.
+
+
 def _charted(stats: FeatureStats, measure: str) -> Spread | None:
     return {
         "value": stats.numbers,
@@ -158,7 +175,7 @@ def _charted(stats: FeatureStats, measure: str) -> Spread | None:
     }.get(measure, stats.measured or None)
 
 
-def _text(stats: FeatureStats | None) -> dict[str, Any] | None:
+def _text(feature: Feature, stats: FeatureStats | None) -> dict[str, Any] | None:
     if stats is None or stats.text is None:
         return None
     vocabulary = stats.text.vocabulary
@@ -167,4 +184,5 @@ def _text(stats: FeatureStats | None) -> dict[str, Any] | None:
         "total": vocabulary.total,
         "approximate": vocabulary.approximate,
         "coverage": [(size, round(share, 4)) for size, share in stats.text.coverage],
+        "approximate_coverage": is_coverage_estimated(feature, stats),
     }

@@ -41,14 +41,10 @@ function binsOf(feature, allSeries) {
   return { bins: bins.filter((bin) => !beyond(bin) || used(bin)), beyond };
 }
 
-/** Whether a record can be counted several times in the feature's chart. */
-const countsValues = ({ list, chart }) =>
-  list && !["count", "tokens", "seconds", "norm"].includes(chart.measure);
-
 function binButton(view, feature, allSeries, bin, onpick, selector, ...children) {
   const lines = allSeries.map((series) => {
     const count = countIn(series, bin);
-    const number = countsValues(feature) ? counted(count, "value") : grouped(count);
+    const number = feature.chart.of_values ? counted(count, "value") : grouped(count);
     const figure = `${about(series.approximate)}${number} (${shareText(count, series.total)})`;
     return series.name ? `${series.name}: ${figure}` : figure;
   });

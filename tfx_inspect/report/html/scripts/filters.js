@@ -6,6 +6,8 @@ const PICKED = {
   extreme: "Not sampled: added because it holds an extreme value",
 };
 
+const NO_ANSWER = "No records for this filter yet";
+
 function reasonTag({ reason }) {
   return reason in PICKED && h("span.tag", { title: PICKED[reason] }, reason);
 }
@@ -42,7 +44,7 @@ function matchesInData(view) {
   if (bin === MISSING) return counted(view.total(feature.missing), "such record");
   if (bin === NAN) return counted(view.total(feature.nan), "such value");
   const [series] = mergedSeries(view, feature);
-  const noun = countsValues(feature) ? "such value" : "such record";
+  const noun = feature.chart.of_values ? "such value" : "such record";
   return about(series.approximate) + counted(countIn(series, bin), noun);
 }
 
@@ -58,6 +60,7 @@ function originText(view, held) {
 function statusLine(view, shown) {
   if (view.state.answer?.error) return h("b", "No selection");
   if (view.answer) return [liveStatus(view), progressView(view)];
+  if (view.needsKernel) return [h("b", NO_ANSWER), progressView(view)];
   const held = rowsOfSplit(view);
   const { records } = view;
   const count =

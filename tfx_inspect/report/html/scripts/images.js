@@ -118,7 +118,8 @@ function imagesPanel(view) {
     const shown = total
       ? `${grouped(tiles.length)} of ${counted(total, "image")}`
       : counted(tiles.length, "image");
-    const count = view.answer ? liveStatus(view) : h("b", `Showing ${shown}`);
+    const held = h("b", view.needsKernel ? NO_ANSWER : `Showing ${shown}`);
+    const count = view.answer ? liveStatus(view) : held;
     put(status, count, progressView(view), feature.layout && ` · ${feature.layout}`);
   }
 
@@ -142,7 +143,8 @@ function imagesPanel(view) {
     put(filter, labelFilter(view, feature), h("div.chips", filterChips(view, false)));
     const reset = () => view.set({ ...NO_FILTERS, split: null });
     const text = view.answer ? "No image matches." : "No image in this report matches.";
-    const nothing = !tiles.length && !view.state.progress && emptyNotice(text, "Clear filters", reset);
+    const isWaiting = view.state.progress || (view.needsKernel && !view.answer);
+    const nothing = !tiles.length && !isWaiting && emptyNotice(text, "Clear filters", reset);
     put(scroller, roving(gallery, "button"), more, nothing);
     scroller.scrollTop = top;
   }

@@ -19,6 +19,23 @@ function queryOf({ state, data }) {
   };
 }
 
+/** The inverse of `queryOf`. */
+function stateOf({ data }, query) {
+  const featureAt = (id) => (id === ADDRESS.id ? ADDRESS : data.features[id]);
+  const named = (pair) => pair && { feature: featureAt(pair[0]), text: pair[1] };
+  return {
+    split: query.split,
+    query: query.search,
+    where: query.where,
+    bins: new Map(query.bins.map(([id, bin]) => [featureAt(id), bin])),
+    finding: data.findings[query.finding] ?? null,
+    label: named(query.label),
+    token: named(query.token),
+    faulty: featureAt(query.faulty) ?? null,
+    sort: query.sort && { feature: featureAt(query.sort[0]), direction: query.sort[1] },
+  };
+}
+
 /** Makes the rows of an answer like the report's own. */
 function adoptedRows(view, { rows, files }) {
   const known = view.data.files;
@@ -32,17 +49,24 @@ function adoptedRows(view, { rows, files }) {
   });
 }
 
-/** Returns the function that starts listening, which returns the one that stops. */
+/**
+ * Returns the function that starts listening, which returns the one that stops.
+ *
+ * An explorer has one selection, however often it is displayed. So a page starts from the kernel's
+ * latest request, and follows any that another page makes.
+ */
 function kernelLink(view) {
   const { channel } = view.data;
   const post = (message) =>
     window.dispatchEvent(new CustomEvent(`${channel}:ask`, { detail: JSON.stringify(message) }));
   const self = Math.random().toString(36).slice(2);
   let [asked, typed, timer, answer] = [0, "", 0, {}];
+  let [awaited, isFollowing] = [null, false];
 
   function ask() {
-    if (!view.state.live) return;
-    const message = { id: `${self}-${++asked}`, query: queryOf(view), page: view.state.page };
+    if (!view.state.live || isFollowing) return;
+    awaited = `${self}-${++asked}`;
+    const message = { id: awaited, query: queryOf(view), page: view.state.page };
     const pause = typed === view.state.query ? 0 : TYPING_PAUSE;
     [typed, answer] = [view.state.query, {}];
     view.set({ progress: { share: 0 } });
@@ -53,11 +77,23 @@ function kernelLink(view) {
     }, pause);
   }
 
+  function follow({ id, query, page }) {
+    [awaited, typed, answer, isFollowing] = [id, query.search, {}, true];
+    const state = stateOf(view, query);
+    const isSame = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+    if (!isSame(queryOf({ state, data: view.data }), queryOf(view))) view.set(state);
+    view.set({ page });
+    isFollowing = false;
+  }
+
   function receive({ detail }) {
-    const { id, hello, goodbye, progress, ...news } = JSON.parse(detail);
+    const { id, hello, goodbye, request, progress, ...news } = JSON.parse(detail);
     if (goodbye) return view.set({ live: false, answer: null, progress: null, where: "" });
+    if (hello && !view.state.live && request.id) follow(request);
     if (hello) return (!view.state.live || view.state.progress) && view.set({ live: true });
-    if (id !== `${self}-${asked}`) return;
+    const isOutdated = id.startsWith(`${self}-`) && id !== `${self}-${asked}`;
+    if (request && view.state.live && id !== awaited && !isOutdated) follow(request);
+    if (id !== awaited) return;
     clearTimeout(timer);
     if (news.rows) news.rows = adoptedRows(view, news);
     if (!Object.keys(news).length) return view.set({ progress });

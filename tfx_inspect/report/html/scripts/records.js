@@ -36,7 +36,7 @@ function columnPager(first, total, turn) {
 }
 
 function noRowsNotice(view) {
-  if (view.state.progress || view.state.answer?.error) return null;
+  if (view.state.progress || view.state.answer?.error || view.needsKernel) return null;
   if (!view.answer && !rowsOfSplit(view).length) {
     return emptyNotice("This report holds no record of this split.");
   }

@@ -9,7 +9,7 @@ function rowsOfSplit(view) {
 }
 
 function selectedRows(view) {
-  return view.answer?.rows ?? heldRows(view);
+  return view.answer?.rows ?? (view.needsKernel ? [] : heldRows(view));
 }
 
 /** Those of the report's own rows that pass. A finding's come in its order, each by its twin. */

@@ -99,6 +99,11 @@ class View {
     return answer?.rows && !twins ? answer : null;
   }
 
+  /** Whether the report's own rows cannot stand in, since only a kernel can apply `where`. */
+  get needsKernel() {
+    return this.state.where.trim() !== "" && !this.state.twins;
+  }
+
   /** Adds up a list that has a count for each split. */
   total(counts) {
     return sum(this.splits.map((split) => counts?.[split] ?? 0));
