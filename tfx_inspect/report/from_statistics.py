@@ -25,7 +25,7 @@ from tfx_inspect.model.report import (
 from tfx_inspect.report.features import stored_kind
 from tfx_inspect.report.figures import has_uncounted_empties
 from tfx_inspect.sources.split_names import training_split
-from tfx_inspect.sources.statistics import SEQUENCE, read_statistics
+from tfx_inspect.sources.statistics import SEQUENCE, is_redacted, read_statistics
 from tfx_inspect.util.printing import float_text
 
 _KINDS = {0: "int", 1: "float", 2: "bytes", 3: "bytes"}  # By FeatureNameStatistics.Type.
@@ -65,15 +65,17 @@ def _feature(
     numbers = {name: protos[name].num_stats for name, stats in splits.items() if stats.numbers}
     chart, bars = _number_chart(numbers) if numbers else _category_chart(splits, protos)
     kinds: Any = {_KINDS[protos[name].type] for name, stats in splits.items() if stats.values}
-    sequence = path[0] == SEQUENCE
+    sequence, redacted = path[0] == SEQUENCE, any(map(is_redacted, protos.values()))
+    is_category = bool(chart and chart.categories) or (redacted and kinds == {"bytes"})
     return Feature(
         ".".join(path[sequence:]),
         stored_kind(kinds),
-        "empty" if not kinds else "category" if chart and chart.categories else "number",
+        "empty" if not kinds else "category" if is_category else "number",
         sequence,
         any(stats.max_count > 1 for stats in splits.values()),
         chart,
         {name: replace(stats, bars=bars.get(name)) for name, stats in splits.items()},
+        redacted=redacted,
     )
 
 

@@ -51,6 +51,7 @@ class Source:
     splits: dict[str, SplitFiles] = field(default_factory=dict)
     strays: tuple[Fault, ...] = ()
     left_out: tuple[str, ...] = ()
+    part_of: Source | None = field(default=None, compare=False, repr=False)
     pooled: tuple[str, ...] = ()
     # The paths that open these splits again, as a list or by split. None if it was no paths.
     opened_as: list[str] | dict[str, list[str]] | None = None
@@ -78,7 +79,13 @@ class Source:
             return self.as_one_split(DEFAULT_SPLIT)
         left_out = (*self.left_out, *(name for name in self.splits if name not in wanted))
         splits = {name: self.splits[name] for name in wanted}
-        return replace(self, splits=splits, strays=(), left_out=left_out)
+        part_of = self.whole if left_out else self.part_of
+        return replace(self, splits=splits, strays=(), left_out=left_out, part_of=part_of)
+
+    @property
+    def whole(self) -> Source:
+        """The source with the splits that were left out too. Features take their types from it."""
+        return self.part_of or self
 
     def as_one_split(self, name: str) -> Source:
         split = _joined_split(list(self.splits.values()))
