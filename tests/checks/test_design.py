@@ -10,6 +10,7 @@ import tfx_inspect
 from tests.checks.blaming import saved
 from tests.checks.faults import FAULTS, planted, rows
 from tests.manual import ROOT
+from tests.writing import write
 from tfx_inspect.checks import catalog
 from tfx_inspect.checks.explaining import TITLES, manual_page, sections
 from tfx_inspect.checks.registry import CODES, all_checks, check_named
@@ -78,9 +79,9 @@ def test_the_manual_lists_the_checks_from_their_own_text():
 @pytest.mark.parametrize(
     ("arguments", "most"),
     [
-        (["check", "--rule", "age < 89"], 2),
+        (["check", "--rule", "weight < 90"], 2),
         (["report", "-o", "report.html"], 2),
-        (["clean", "-o", "out", "--where", "age != 30", "--rule", "age < 89", "--drop", "ALL"], 3),
+        (["clean", "-o", "out", "--where", "label != 3", "--rule", "weight < 90", "--drop", "ALL"], 3),
     ],
 )
 def test_how_often_the_data_is_read(tmp_path, monkeypatch, arguments, most, is_small):
@@ -90,7 +91,7 @@ def test_how_often_the_data_is_read(tmp_path, monkeypatch, arguments, most, is_s
     saved(Path("data"), train[::-1], held_out)
     if not is_small:
         for split in ("train", "eval"):
-            tfx_inspect.load(f"data/{split}").head(25).export(f"data/{split}/a.tfrecord")
+            write(Path("data", split, "a"), rows(25, seed=len(split)))
         monkeypatch.setattr("tfx_inspect.profile.presample._MAX_FILES", 1)
     read, opened = Counter(), reader.open_data
 

@@ -24,7 +24,7 @@ from tfx_inspect.options.rules import Rule
 from tfx_inspect.profile.picked import Picked
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.faults import Fault, is_harmless, with_next_step
+from tfx_inspect.records.faults import OF_ONE_RECORD, Fault, is_harmless, with_next_step
 from tfx_inspect.scanning import filters_for
 from tfx_inspect.sources.source import Source
 from tfx_inspect.storage.files import base_name
@@ -34,7 +34,7 @@ from tfx_inspect.util.printing import share_text, visible
 WHERE = "where"
 
 # Past any other damage, records may have been lost unseen.
-_HIDE_NO_RECORDS = ("bad-crc", "oversized-record", "trailing-bytes", "not-tfrecord")
+_HIDE_NO_RECORDS = (*OF_ONE_RECORD, "trailing-bytes", "not-tfrecord")
 
 
 class Dropped(NamedTuple):
@@ -214,6 +214,8 @@ class _Failing(Filter):
 
     def _mask(self, batch: Batch) -> np.ndarray:
         kept = batch
+        for each in self._filters[1:]:
+            each.check_types(batch)
         for each in self._filters:
             kept = kept.subset(each.keep(kept)) if len(kept) else kept
         return ~np.isin(batch.ids, kept.ids)

@@ -24,6 +24,7 @@ from tfx_inspect.options.declarations import OPTIONS, Options
 from tfx_inspect.options.own_checks import CheckSource
 from tfx_inspect.options.rules import Rule
 from tfx_inspect.profile.scan import Scan
+from tfx_inspect.sources.csv_files import csv_arguments
 
 _OUTPUT = "cleaned"
 _MOST_NAMES = 30  # A line that would have to name more selectors or paths is left out.
@@ -37,7 +38,8 @@ def with_cleaning(finding: Finding, scan: Scan, group: Group, outcome: Outcome) 
     if scan.config.options.redact and (masked := _masked(options)) != options:
         return replace(finding, options=masked)
     arguments = _arguments(scan, group, outcome, options) if _is_cleanable(scan, group) else {}
-    return replace(finding, clean=_line(scan, arguments) if arguments else None, options=options)
+    line = _line(scan, arguments | csv_arguments(scan.source)) if arguments else None
+    return replace(finding, clean=line, options=options)
 
 
 def _options_for(group: Group, options: Options) -> dict[str, Any]:
