@@ -6,10 +6,9 @@ import os
 import re
 from collections.abc import Collection, Iterable
 
+from tfx_inspect.storage.files import SPLIT_PREFIX as SPLIT_PREFIX
 from tfx_inspect.storage.files import base_name
 from tfx_inspect.util.names import word_list
-
-SPLIT_PREFIX = "Split-"
 
 _WORD = r"(train(ing)?|test(ing)?|eval(uat(ion|ing))?|val(id(ation|ate)?)?|vali|dev|holdout)"
 _SPLIT_WORD = re.compile(_WORD, re.IGNORECASE)

@@ -12,6 +12,8 @@ from typing import Any, Literal
 from tfx_inspect.errors import InspectError, StorageError
 from tfx_inspect.storage import remote
 
+SPLIT_PREFIX = "Split-"  # TFX names the folder of a split so, and reads every file in it.
+
 _NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
 
 
@@ -44,6 +46,11 @@ def is_uri(path: str) -> bool:
 def plain_path(path: str | os.PathLike[str]) -> str:
     """A path as the user gave it, with `file://` taken off and `~` expanded."""
     return os.path.expanduser(os.fsdecode(path).removeprefix("file://"))
+
+
+def real_path(path: str) -> str:
+    """With no relative step and no link. A URI has neither."""
+    return path if is_uri(path) else os.path.realpath(path)
 
 
 def base_name(path: str) -> str:

@@ -12,6 +12,9 @@ from typing import Any, BinaryIO
 
 from tfx_inspect.errors import InspectError, StorageError
 from tfx_inspect.storage import files, remote
+from tfx_inspect.storage.files import SPLIT_PREFIX
+
+_DRAFT = ".partial"
 
 
 def local_path(path: str | os.PathLike[str]) -> Path:
@@ -35,6 +38,16 @@ def check_output(
         raise already_exists(path)
 
 
+def check_outside_splits(path: str) -> None:
+    """Refuses a place in a split's folder, for a file that holds no records."""
+    folder = os.path.dirname(files.real_path(files.plain_path(path)))
+    if files.base_name(folder).startswith(SPLIT_PREFIX):
+        raise InspectError(
+            f"The output {path} would become input, since TFX reads every file in a split's "
+            "folder. Choose another place."
+        )
+
+
 def already_exists(path: str | os.PathLike[str]) -> InspectError:
     return InspectError(
         f"{path} already exists. Choose another path, or allow replacing it "
@@ -49,19 +62,35 @@ def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
     A file replaces an existing one. A folder takes the place of an empty folder only.
     """
     target = local_path(path).resolve()
-    draft = target.with_name(f".{target.name[:100]}.{uuid.uuid4().hex[:8]}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-        os.replace(draft, target)
+        draft = _drafts_for(target) / f".{target.name[:100]}.{uuid.uuid4().hex[:8]}{_DRAFT}"
+        try:
+            yield draft
+            os.replace(draft, target)
+        except InspectError as error:
+            if isinstance(error.__cause__, OSError) and str(draft) in str(error):
+                raise error.__cause__ from None  # The user knows no file within the draft.
+            raise
+        finally:
+            _discard(draft)
     except OSError as error:
         raise InspectError(f"Cannot write {path}: {error.strerror or error}.") from error
-    finally:
-        if draft.is_dir():
-            shutil.rmtree(draft, ignore_errors=True)
-        else:
-            with contextlib.suppress(OSError):
-                draft.unlink()
+
+
+def _drafts_for(target: Path) -> Path:
+    """A killed writer leaves its draft, and TFX reads a split's hidden files too."""
+    folder = target.parent
+    can_leave = not os.path.ismount(folder) and os.access(folder.parent, os.W_OK)
+    return folder.parent if folder.name.startswith(SPLIT_PREFIX) and can_leave else folder
+
+
+def _discard(draft: Path) -> None:
+    if draft.is_dir():
+        shutil.rmtree(draft, ignore_errors=True)
+    else:
+        with contextlib.suppress(OSError):
+            draft.unlink()
 
 
 def write_file(path: str, data: bytes) -> None:
@@ -91,26 +120,26 @@ def new_file(path: str) -> Iterator[BinaryIO]:
 
 @contextlib.contextmanager
 def new_folder(folder: str) -> Iterator[str]:
-    """Where to write a folder's files. On a local disk, all appear at once or none does."""
+    """Where to write a folder's files. If it is local and empty, all appear at once or none does.
+
+    One that holds files, as an earlier try of a pipeline's step leaves it, is written in place.
+    """
     if files.is_uri(folder := files.plain_path(folder)):
         yield folder
         return
-    with atomic_output(folder) as draft:
-        draft.mkdir()
-        yield str(draft)
+    is_filled = os.path.isdir(folder) and os.listdir(folder)
+    with contextlib.nullcontext(Path(folder)) if is_filled else atomic_output(folder) as place:
+        place.mkdir(exist_ok=True)
+        yield str(place)
+        for draft in place.glob(f".*{_DRAFT}"):  # Those of workers that were killed.
+            _discard(draft)
 
 
 def write_folder(folder: str, contents: Mapping[str, bytes]) -> None:
-    """Fills a folder with files. If it is local and empty, all appear at once or none does."""
-    folder = files.plain_path(folder)
-    if files.is_uri(folder) or (os.path.isdir(folder) and os.listdir(folder)):
+    """Fills a `new_folder` with files."""
+    with new_folder(folder) as place:
         for name, data in contents.items():
-            write_file(files.join(folder, name), data)
-        return
-    with atomic_output(folder) as draft:
-        for name, data in contents.items():
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            (draft / name).write_bytes(data)
+            write_file(files.join(place, name), data)
 
 
 def remove_file(path: str) -> None:
