@@ -1,5 +1,6 @@
 """Bare Parquet, ArrayRecord and CSV files."""
 
+import contextlib
 import pickle
 
 import pandas as pd
@@ -51,10 +52,39 @@ def test_array_record(array_record, tmp_path):
     assert len(tfx_inspect.verify(array_record, max_record_bytes=3).faults) == 100
 
 
-@pytest.mark.parametrize("damage", [lambda b: b[:300], lambda b: b[:120] + b"xx" + b[122:]])
-def test_a_damaged_array_record(array_record, damage):
-    array_record.write_bytes(damage(array_record.read_bytes()))
+def test_a_cut_array_record(array_record):
+    array_record.write_bytes(array_record.read_bytes()[:300])
     assert [fault.kind for fault in tfx_inspect.verify(array_record).faults] == ["unreadable-file"]
+
+
+def read_by_its_library(path):
+    from array_record.python.array_record_module import ArrayRecordReader
+
+    reader, found = ArrayRecordReader(str(path)), {}
+    for index in range(reader.num_records()):
+        with contextlib.suppress(RuntimeError):
+            [found[index]] = reader.read(index, index + 1)
+    return found
+
+
+@pytest.mark.filterwarnings("ignore::tfx_inspect.InspectWarning")
+@pytest.mark.parametrize("places", [[70], [120], [700], [300, 1500], range(100, 1500, 50)])
+def test_a_flipped_bit_costs_what_the_library_loses(array_record, tmp_path, places):
+    data = bytearray(array_record.read_bytes())
+    for place in places:
+        data[place] ^= 1
+    array_record.write_bytes(data)
+    expected = read_by_its_library(array_record)
+    lost = [index for index in range(100) if index not in expected]
+    assert lost and expected
+    records = tfx_inspect.load(array_record, on_error="skip")
+    assert {record.address.index: record.serialized for record in records} == expected
+    assert [fault.index for fault in tfx_inspect.verify(array_record).faults] == lost
+    cleaned = tfx_inspect.clean(array_record, tmp_path / "out", drop="corrupt-record", max_share=1)
+    assert cleaned.dropped == {"corrupt-record": len(lost)}
+    assert main(["repair", str(array_record), "-o", str(tmp_path / "saved")]) == 1
+    saved = read_by_its_library(tmp_path / "saved" / array_record.name)
+    assert list(saved.values()) == list(expected.values())
 
 
 def test_the_code_of_spec_reads_an_array_record(array_record):

@@ -81,7 +81,7 @@ class Copying(Pass[Offsets]):
         for path, side in ((target.kept, False), (target.rejected, True)):
             if path:
                 with new_file(path) as output:
-                    target.format.copy_rows(key[1], output, partial(self._is_on, side, key))
+                    target.format.copy_rows(log.part.file, output, partial(self._is_on, side, key))
         progress(log.part.size)
         return self.dropped.in_file(key)  # A row's offset is its index.
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import importlib.util
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from tfx_inspect.formats.base import Format
+from tfx_inspect.formats.base import Format, WritePayload
 from tfx_inspect.formats.logs import Part, PartLog
 from tfx_inspect.formats.tfrecord.signatures import ARRAY_RECORD_MAGIC
 from tfx_inspect.records.batch import record_id
@@ -19,6 +20,7 @@ from tfx_inspect.storage.files import DataFile, is_uri
 from tfx_inspect.util.progress import Progress
 
 _FIRST_READ, _LARGEST_READ = 16, 1 << 16  # In records.
+_DAMAGE = (RuntimeError, ValueError, IndexError)
 
 
 class ArrayRecord(Format):
@@ -39,13 +41,23 @@ class ArrayRecord(Format):
                 if not reader.ok():
                     reader.close()  # It raises the reason.
                 yield from _chunks(reader, log, chunk_bytes)
-            except (RuntimeError, ValueError, IndexError) as error:
+            except _DAMAGE as error:
                 message = f"The ArrayRecord file is cut or damaged: {error}"
                 log.framing.add(Fault(log.part.file.path, None, None, "unreadable-file", message))
             finally:
                 with contextlib.suppress(RuntimeError):
                     reader.close()
         progress(log.part.size)
+
+    @contextlib.contextmanager
+    def writer(self, stream: BinaryIO, like: PartLog) -> Iterator[WritePayload]:
+        from array_record.python.array_record_module import ArrayRecordWriter
+
+        with tempfile.NamedTemporaryFile() as made:
+            writer = ArrayRecordWriter(made.name, like.writer_options)
+            yield writer.write
+            writer.close()
+            shutil.copyfileobj(made, stream)
 
     def reader_code(self, files: str, compression: str | None) -> str:
         return (
@@ -67,9 +79,20 @@ def array_records(paths):
 
 def _chunks(reader: Any, log: PartLog, chunk_bytes: int) -> Iterator[Chunk]:
     total, count = reader.num_records(), _FIRST_READ
+    log.writer_options = reader.writer_options_string() or ""
+    stated = re.search(r"group_size:(\d+)", log.writer_options)
+    group = max(int(stated[1]), 1) if stated else 1
+    suspect = 0  # A read up to here has failed, so it is done again a group at a time.
     while (start := log.indices) < total:
-        stop = min(start + count, total)
-        payloads = reader.read(start, stop)
+        group_end = min(start - start % group + group, total)
+        stop = min(start + count, group_end if start < suspect else total)
+        try:
+            payloads = reader.read(start, stop)
+        except _DAMAGE as error:
+            if stop <= group_end:
+                log.lose(range(start, group_end), "chunk", str(error).partition(";")[0])
+            suspect = max(suspect, stop)
+            continue
         sizes = list(map(len, payloads))
         if max(sizes) > log.part.max_record_bytes:
             yield from _without_oversized(payloads, log)

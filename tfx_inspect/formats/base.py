@@ -12,6 +12,7 @@ import numpy as np
 from tfx_inspect.errors import InspectError
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.chunks import Chunk
+from tfx_inspect.storage.files import DataFile
 from tfx_inspect.util.progress import Progress
 
 if TYPE_CHECKING:
@@ -53,17 +54,17 @@ class Format(ABC):
     def writer(self, stream: BinaryIO, like: PartLog) -> AbstractContextManager[WritePayload]:
         """Gives a function that writes one record, stored as those of another file are."""
         path = like.part.file.path
-        raise InspectError(f"{path} is a {self.name} file. Repair writes TFRecords only.")
+        raise InspectError(f"{path} is a {self.name} file, which repair cannot write.")
 
-    def sample_files(self, indices: Mapping[str, list[int]]) -> dict[str, bytes]:
-        """New files, by name, with the records at these indices of these paths.
+    def sample_files(self, indices: Mapping[DataFile, list[int]]) -> dict[str, bytes]:
+        """New files, by name, with the records at these indices of these files.
 
         It is called only for a format that has a `tfx_payload_format`. The samples of all others
         are TFRecord files.
         """
         raise NotImplementedError
 
-    def copy_rows(self, path: str, output: BinaryIO, wanted: IndexFilter) -> None:
+    def copy_rows(self, file: DataFile, output: BinaryIO, wanted: IndexFilter) -> None:
         """Writes a file of the records that are `wanted`. It is called as `sample_files` is."""
         raise NotImplementedError
 

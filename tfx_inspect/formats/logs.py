@@ -67,6 +67,7 @@ class PartLog:
     indices: int = 0  # Damaged records have one too.
     format: Format | None = None
     compression: str | None = None
+    writer_options: str = ""  # What else its format needs, to write a file like it.
     payload: str | None = None  # What the records are, or the name of a format with columns.
     mode: Mode = "either"
     finished: bool = False  # Reading has reached the end of the part.
@@ -75,6 +76,18 @@ class PartLog:
     @classmethod
     def of(cls, part: Part, fault_limit: int = 100) -> PartLog:
         return cls(part, FaultList(fault_limit), FaultList(fault_limit))
+
+    def lose(self, indices: range, unit: str, cause: str) -> None:
+        """Logs a fault for each record of a damaged unit, in a format that stores them in units."""
+        message = (
+            f"Its {unit} is damaged, which costs records {indices.start:,} to "
+            f"{indices.stop - 1:,}: {' '.join(cause.split()).rstrip('.')}."
+        )
+        # The first is listed even past the limit, since its message stands for them all.
+        listed = indices[: max(self.framing.limit - len(self.framing.kept), 1)]
+        self.framing.kept += [Fault(self.part.file.path, n, n, "bad-crc", message) for n in listed]
+        self.framing.counts += Counter({"bad-crc": len(indices)})
+        self.indices = indices.stop
 
     @property
     def opaque(self) -> bool:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.columns import Column, counting_up
+from tfx_inspect.records.columns import Column, Strings, counting_up, offsets_of
 from tfx_inspect.sketches.fingerprints import entry_hashes, plain_hashes, step_hashes
 
 
@@ -58,6 +59,8 @@ class BatchHashes:
 
     def add(self, column: Column, value_hashes: np.ndarray | None = None) -> None:
         """`value_hashes` has that of each string, where they are at hand."""
+        if column.nulls is not None:
+            self._add(column.name, *_null_hashes(column, column.nulls))
         if column.is_plain(len(self._whole)) and column.name not in self._hashes:
             self._plain.append(column)
             return
@@ -89,6 +92,14 @@ class BatchHashes:
         self._whole[places] += hashes
         if name in self._hashes:
             self._hashes[name][places] += hashes
+
+
+def _null_hashes(column: Column, nulls: Strings) -> tuple[np.ndarray, np.ndarray]:
+    """The rows whose list was stored with nulls, and a hash of their places in each."""
+    counts = np.diff(offsets_of(np.frombuffer(nulls.data, bool))[nulls.offsets])
+    places = replace(column, kind=None, offsets=counting_up(len(nulls) + 1))
+    rows, hashes = entry_hashes(places, nulls.hashes())
+    return rows[counts > 0], hashes[counts > 0]
 
 
 def _sizes(column: Column) -> np.ndarray:

@@ -116,6 +116,9 @@ class Column:
     offsets: np.ndarray
     values: Any  # Strings for bytes, else a NumPy array.
     single: bool = False  # True only if every entry has exactly one value.
+    # If lists were stored with nulls: for each entry, a byte for each stored item, 1 for a null.
+    # `values` lacks them, or among floats has NaN.
+    nulls: Strings | None = None
 
     @property
     def lengths(self) -> np.ndarray:
@@ -148,25 +151,29 @@ class Column:
 
     def subset(self, mask: np.ndarray, kept: np.ndarray, new_rows: np.ndarray) -> Column:
         """The entries of the rows `kept`, which `mask` marks. `new_rows` has their new places."""
+        nulls = self.nulls and self.nulls.take(np.flatnonzero(mask[self.rows]))
         if self.single and not self.sequence and len(self.rows) == len(mask):
-            ends = counting_up(len(kept) + 1)
-            return Column(
-                self.name, self.kind, False, ends[:-1], ends, self.values.take(kept), True
-            )
+            ends, values = counting_up(len(kept) + 1), self.values.take(kept)
+            return Column(self.name, self.kind, False, ends[:-1], ends, values, True, nulls)
         entries = mask[self.rows]
         rows = new_rows[self.rows[entries]]
         picked = np.flatnonzero(entries if self.single else np.repeat(entries, self.lengths))
         single = self.single or bool((self.lengths[entries] == 1).all())
         offsets = counting_up(len(rows) + 1) if single else offsets_of(self.lengths[entries])
         values = self.values.take(picked)
-        return Column(self.name, self.kind, self.sequence, rows, offsets, values, single)
+        return Column(self.name, self.kind, self.sequence, rows, offsets, values, single, nulls)
 
-    def to_arrow(self) -> pa.Array:
-        """The entries as an Arrow list array that shares this column's memory."""
+    def to_arrow(self, with_nulls: bool = False) -> pa.Array:
+        """The entries as an Arrow list array. Without `nulls`, it shares this column's memory."""
         import pyarrow as pa
 
         values = self.values.to_arrow() if self.kind == "bytes" else pa.array(self.values)
-        return pa.LargeListArray.from_arrays(pa.array(self.offsets), values)
+        if self.nulls is None or not with_nulls:
+            return pa.LargeListArray.from_arrays(pa.array(self.offsets), values)
+        is_null = np.frombuffer(self.nulls.data, bool)
+        places = np.arange(len(is_null)) if self.kind == "float" else np.cumsum(~is_null) - 1
+        items = values.take(pa.array(places, mask=is_null))
+        return pa.LargeListArray.from_arrays(pa.array(self.nulls.offsets), items)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,15 +6,17 @@ import glob
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from tfx_inspect.errors import InspectError, StorageError, nearest, quoted_list
 from tfx_inspect.formats.reader import foreign_fault
 from tfx_inspect.records.faults import Fault, is_harmless
 from tfx_inspect.sources.companions import CLASS_LIST_NAME, VOCABULARY_NAME
 from tfx_inspect.sources.containers import are_csv, lacks_tfrecords, with_clean_csv
+from tfx_inspect.sources.patterns import Pattern, folders_below, shared_folder, steps_to
 from tfx_inspect.sources.shards import missing_shards
 from tfx_inspect.sources.source import DEFAULT_SPLIT, Source, SplitFiles, joined
 from tfx_inspect.sources.split_names import (
@@ -31,8 +33,13 @@ _COMPANION = re.compile(
     r"\..*|_SUCCESS|_metadata|__MACOSX|__pycache__|beam-temp-.*|.*_\$folder\$|Thumbs\.db"
     r"|(readme|licen[cs]e|citation|checksums)(\.\w+)?|.*(label|class|vocab)\w*\.txt|merges\.txt"
     r"|.*\.(json|pbtxt|toml|ya?ml|md|idx|index|tfindex|tfidx|crc|md5|sha256)|.*_index\.txt"
-    r"|report\.html|reasons\.jsonl",
+    r"|.*\.html?|reasons\.jsonl|_common_metadata|_(started|committed)_\w+|_.*\.parquet",
     re.IGNORECASE,
+)
+# Where writers keep unfinished files, and tables their logs.
+_WORK_FOLDER = re.compile(
+    r"_(temporary|delta_log|change_data|spark_metadata|symlink_format_manifest"
+    r"|impala_insert_staging|tmp\..*)|beam-temp-.*"
 )
 _TFX_FILE = re.compile(r"(data_tfrecord|data_parquet|transformed_examples)-\d+-of-\d+.*")
 _SHARD_COUNT = re.compile(r"(.*)@(\d+)([^/]*)", re.DOTALL)
@@ -45,8 +52,13 @@ def discover(paths: Sequence[str]) -> Source:
     named: list[DataFile] = []
     faults: list[Fault] = []
     passed: list[DataFile] = []
-    for path in map(files.plain_path, paths):
-        found, folders = _at(path, passed)
+    opened = {path: _at(path, passed) for path in map(files.plain_path, paths)}
+    patterns = [pattern for _, _, own in opened.values() for pattern in own]
+    root = shared_folder(patterns)
+    for path, (found, folders, _) in opened.items():
+        if len(opened) > 1:  # As a shell gives them for a glob.
+            found = [file for file in found if not is_work(folders_below(root, file.path))]
+            folders = [each for each in folders if not is_work(steps_to(each)[len(root) :])]
         named += found
         sources += _folders(folders, alone=not found)
         if [file.path for file in found] != [path]:
@@ -61,11 +73,24 @@ def discover(paths: Sequence[str]) -> Source:
     if named:
         sources.append(replace(_listed(named, faults), passed_over=tuple(passed)))
     description = paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1:,} more"
-    return replace(joined(description, sources), is_one_path=len(paths) == 1)
+    if not sources:
+        raise InspectError(f"There are no record files in {description}, only a writer's own.")
+    together = joined(description, [replace(each, patterns=tuple(patterns)) for each in sources])
+    return replace(together, is_one_path=len(paths) == 1)
 
 
 def is_companion(name: str) -> bool:
     return _COMPANION.fullmatch(name) is not None
+
+
+def is_work(folders: Iterable[str]) -> bool:
+    """Whether any of these names is that of a writer's own folder."""
+    return any(map(_WORK_FOLDER.fullmatch, folders))
+
+
+def _is_hidden(folders: Sequence[str]) -> bool:
+    """Parquet's readers pass over a folder that starts with `_`, unless it is a partition."""
+    return any(name.startswith("_") and "=" not in name for name in folders)
 
 
 def is_companion_file(file: DataFile) -> bool:
@@ -100,16 +125,22 @@ def _exists(path: str) -> bool:
     return files.any_file_at(path) is not None
 
 
-def _at(path: str, passed: list[DataFile]) -> tuple[list[DataFile], list[str]]:
+class _Opened(NamedTuple):
+    files: list[DataFile]
+    folders: list[str]
+    patterns: list[Pattern]
+
+
+def _at(path: str, passed: list[DataFile]) -> _Opened:
     """The files and folders that a path stands for: as a name, or else as a pattern.
 
     The companions that a pattern matches are added to `passed`.
     """
     try:
         if file := files.file_at(path):
-            return [file], []
+            return _Opened([file], [], [Pattern.of_file(path)])
         if files.is_folder(path):
-            return [], [path]
+            return _Opened([], [path], [Pattern.of_folder(path)])
     except StorageError:
         # A store may allow the listing that a glob needs, and refuse to look up the glob itself.
         if not glob.has_magic(path) or not _matches(path):
@@ -117,15 +148,16 @@ def _at(path: str, passed: list[DataFile]) -> tuple[list[DataFile], list[str]]:
     return _expand(path, passed)
 
 
-def _expand(pattern: str, passed: list[DataFile]) -> tuple[list[DataFile], list[str]]:
+def _expand(pattern: str, passed: list[DataFile]) -> _Opened:
     """The files and folders that a glob or a `name@N` pattern stands for."""
-    paths = []
+    globs = [pattern]
     if shards := _SHARD_COUNT.fullmatch(pattern):
         start, end = glob.escape(shards[1]), glob.escape(shards[3])
         names = f"{start}-[0-9]*-of-{int(shards[2]):05}"
-        paths = files.matches(names + end) or (files.matches(names + ".*") if not end else [])
-    paths = paths or _matches(pattern)
-    companions = {path for path in paths if is_companion(files.base_name(path))}
+        globs = [names + end, *([] if end else [names + ".*"]), pattern]
+    paths = next(filter(None, map(_matches, globs)), [])
+    patterns = list(map(Pattern.of_glob, globs))
+    companions = {path for path in paths if _is_passed_match(patterns[-1], path)}
     if len(companions) < len(paths):
         paths = [path for path in paths if path not in companions]
         passed += filter(None, map(files.any_file_at, sorted(companions)[:_PASSED_LOOKED_UP]))
@@ -135,17 +167,25 @@ def _expand(pattern: str, passed: list[DataFile]) -> tuple[list[DataFile], list[
     # `**` matches a folder as well as what it holds, which must not be read twice.
     opened = {os.path.dirname(path.rstrip("/")) for path in paths}
     folders = [path for path, f in found.items() if not f and path.rstrip("/") not in opened]
-    return [file for file in found.values() if file], folders
+    return _Opened([file for file in found.values() if file], folders, patterns)
+
+
+def _is_passed_match(pattern: Pattern, path: str) -> bool:
+    """A folder that the pattern names outright is meant, whatever it is called."""
+    steps = steps_to(path)[len(steps_to(pattern.folder)) :]
+    matched = tuple(step for step in steps if step not in pattern.steps)
+    if is_companion(files.base_name(path)) or is_work(matched):
+        return True
+    if _is_hidden(matched) and files.is_folder(path):
+        return not any(found for _, found in _walk(path, matched, set(), []))
+    return _is_hidden(matched[:-1]) and path.endswith(".parquet")
 
 
 def _matches(pattern: str) -> list[str]:
-    """A real folder's brackets are part of its name, not a pattern."""
-    folder = os.path.dirname(pattern)
-    while glob.has_magic(folder):
-        if not (files.is_uri(folder) and "*" in folder) and files.is_folder(folder):
-            return files.matches(pattern[len(folder) :].lstrip("/"), under=folder)
-        folder = os.path.dirname(folder)
-    return files.matches(pattern)
+    folder = Pattern.of_glob(pattern).folder
+    if not glob.has_magic(folder):
+        return files.matches(pattern)
+    return files.matches(pattern[len(folder) :].lstrip("/"), under=folder)
 
 
 def _folders(matched: list[str], alone: bool) -> list[Source]:
@@ -219,11 +259,14 @@ def _walk(
         return
     seen.add(identity)
     found, folders = files.children(folder)
+    if _is_hidden(trail):
+        passed += [file for file in found if file.name.endswith(".parquet")]
+        found = [file for file in found if not file.name.endswith(".parquet")]
     records, companions = _parted(found)
     passed += companions if records else ()
     yield trail, records
     for inner in sorted(folders, key=os.path.islink):  # A folder is known by its own name first.
-        if not is_companion(name := files.base_name(inner)):
+        if not is_companion(name := files.base_name(inner)) and not is_work([name]):
             yield from _walk(inner, (*trail, name), seen, passed)
 
 

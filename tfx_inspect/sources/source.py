@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 
 from tfx_inspect.errors import unknown_name
 from tfx_inspect.records.faults import Fault
+from tfx_inspect.sources.parquet import with_shared_columns
+from tfx_inspect.sources.patterns import Pattern, shared_folder
 from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.storage.files import DataFile
 
@@ -54,6 +56,7 @@ class Source:
     is_one_path: bool = False  # Opening `description` gives these splits again.
     sample: str = ""  # If it is only a sample of other data, the words that say so.
     passed_over: tuple[DataFile, ...] = ()  # Companions that the folders or patterns also took in.
+    patterns: tuple[Pattern, ...] = ()  # What was opened. If none, `description` is a folder.
 
     @property
     def files(self) -> list[DataFile]:
@@ -87,7 +90,9 @@ def joined(description: str, sources: Iterable[Source]) -> Source:
     parts: dict[str, list[SplitFiles]] = {}
     strays: list[Fault] = []
     passed: list[DataFile] = []
+    patterns: list[Pattern] = []
     for source in sources:
+        patterns += source.patterns or [Pattern.of_folder(source.description)]
         strays += source.strays
         passed += source.passed_over
         for name, split in source.splits.items():
@@ -95,7 +100,20 @@ def joined(description: str, sources: Iterable[Source]) -> Source:
     training = training_split(parts)
     order = sorted(parts, key=lambda name: (name != training, name))
     splits = {name: _joined_split(parts[name]) for name in order}
-    return Source(description, splits, tuple(strays), passed_over=tuple(passed))
+    opened = tuple(dict.fromkeys(patterns))
+    splits = _with_shared_columns(splits, opened)
+    return Source(description, splits, tuple(strays), passed_over=tuple(passed), patterns=opened)
+
+
+def _with_shared_columns(
+    splits: dict[str, SplitFiles], patterns: tuple[Pattern, ...]
+) -> dict[str, SplitFiles]:
+    found = [file for split in splits.values() if split.any_format for file in split.files]
+    settled = with_shared_columns(found, shared_folder(patterns))
+    return {
+        name: replace(split, files=tuple(settled.get(file.path, file) for file in split.files))
+        for name, split in splits.items()
+    }
 
 
 def _joined_split(parts: list[SplitFiles]) -> SplitFiles:

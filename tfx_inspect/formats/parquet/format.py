@@ -11,6 +11,7 @@ from tfx_inspect.formats.logs import Part, PartLog
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.chunks import Chunk
 from tfx_inspect.records.faults import Fault
+from tfx_inspect.storage.files import DataFile
 from tfx_inspect.util.progress import Progress
 
 
@@ -31,22 +32,20 @@ class Parquet(Format):
 
         log.payload = self.name
         try:
-            for batch in parquet_batches(stream, log.part.number, chunk_bytes):
-                log.indices += len(batch)
-                yield batch
-        except InspectError:
+            yield from parquet_batches(stream, log, chunk_bytes)
+        except (InspectError, MemoryError):
             raise
         except (pa.ArrowException, OSError, ValueError) as error:
             message = f"The Parquet file is cut or damaged: {error}"
             log.framing.add(Fault(log.part.file.path, None, None, "unreadable-file", message))
         progress(log.part.size)
 
-    def sample_files(self, indices: Mapping[str, list[int]]) -> dict[str, bytes]:
+    def sample_files(self, indices: Mapping[DataFile, list[int]]) -> dict[str, bytes]:
         from tfx_inspect.formats.parquet.writing import copied_rows
 
         return copied_rows(indices)
 
-    def copy_rows(self, path: str, output: BinaryIO, wanted: IndexFilter) -> None:
+    def copy_rows(self, file: DataFile, output: BinaryIO, wanted: IndexFilter) -> None:
         from tfx_inspect.formats.parquet.writing import write_some_rows
 
-        write_some_rows(path, output, wanted)
+        write_some_rows(file, output, wanted)

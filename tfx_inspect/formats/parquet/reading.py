@@ -1,16 +1,24 @@
-"""The rows of a Parquet file as batches. A row's offset is its index."""
+"""The rows of a Parquet file as batches of features. A row's offset is its index."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
+from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.parquet.rows import Lost, RowReader, Rows
+from tfx_inspect.formats.parquet.shared import SharedColumns
+from tfx_inspect.formats.parquet.text import (
+    as_texts,
+    children,
+    is_list,
+    leaves,
+    list_lengths,
+)
 from tfx_inspect.formats.rows import batch_of_columns
 from tfx_inspect.records.batch import Batch, record_id
 from tfx_inspect.records.chunks import Chunk
@@ -18,21 +26,46 @@ from tfx_inspect.records.columns import Column, Strings, offsets_of
 from tfx_inspect.records.example import ValueKind
 
 
-def parquet_batches(
-    stream: BinaryIO, part_number: int, chunk_bytes: int
-) -> Iterator[Batch | Chunk]:
-    file = pq.ParquetFile(stream)
-    groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
-    row_bytes = sum(group.total_byte_size for group in groups) // max(file.metadata.num_rows, 1)
-    first = 0
-    for rows in file.iter_batches(batch_size=min(max(chunk_bytes // (row_bytes + 1), 1), 65536)):
-        if _holds_records(file.schema_arrow) and not rows.column(0).null_count:
-            indices = np.arange(first, first + rows.num_rows)
-            yield Chunk.of(rows.column(0).to_pylist(), record_id(part_number, first), indices)
-        else:
-            columns = _columns(rows.schema.names, rows.columns)
-            yield batch_of_columns(columns, rows.num_rows, part_number, first, row_bytes)
-        first += rows.num_rows
+def parquet_batches(stream: BinaryIO, log: PartLog, chunk_bytes: int) -> Iterator[Batch | Chunk]:
+    reader, shared = RowReader(stream), SharedColumns.of(log.part.file)
+    size, part_number = max(chunk_bytes // (reader.row_bytes + 1), 1), log.part.number
+    for item in reader.read():
+        if isinstance(item, Lost):
+            log.lose(item.indices, "row group", item.cause)
+            continue
+        for at in range(0, len(item.batch), size):
+            first, rows = item.first + at, item.batch.slice(at, size)
+            log.indices = first + len(rows)
+            if _holds_records(reader.schema) and not rows.column(0).null_count:
+                indices = np.arange(first, log.indices)
+                yield Chunk.of(rows.column(0).to_pylist(), record_id(part_number, first), indices)
+            else:
+                columns = _features(rows, reader.declared, shared)
+                yield batch_of_columns(columns, len(rows), part_number, first, reader.row_bytes)
+
+
+def uint64_columns(stream: BinaryIO) -> dict[str, bool]:
+    """For each column that holds uint64, whether a value is past int64. The footer mostly says."""
+    reader = RowReader(stream)
+    metadata, every = reader.metadata, range(reader.metadata.num_columns)
+    unsigned = [at for at in every if metadata.schema.column(at).converted_type == "UINT_64"]
+    fields = reader.schema if unsigned else ()
+    names = [field.name for field in fields for _ in leaves(pa.nulls(0, field.type))]
+    found, unsure = {names[at]: False for at in unsigned}, set()
+    for at in unsigned:
+        for group in map(metadata.row_group, range(metadata.num_row_groups)):
+            statistics = group.column(at).statistics
+            if statistics is not None and statistics.has_min_max:
+                found[names[at]] |= statistics.max_raw < 0
+            elif statistics is None or statistics.num_values:
+                unsure.add(names[at])
+    for rows in reader.read() if unsure else ():
+        if isinstance(rows, Rows):
+            for name in unsure:
+                found[name] |= any(map(_is_past_int64, leaves(rows.batch[name])))
+        if all(found[name] for name in unsure):
+            break
+    return found
 
 
 def _holds_records(schema: pa.Schema) -> bool:
@@ -40,50 +73,70 @@ def _holds_records(schema: pa.Schema) -> bool:
     return schema.names == ["data"] and schema.types == [pa.binary()]
 
 
-def _columns(names: list[str], arrays: list[pa.Array]) -> Iterator[Column]:
+def _features(rows: pa.RecordBatch, declared: pa.Schema, shared: SharedColumns) -> Iterator[Column]:
+    for field, array in zip(declared, rows.columns, strict=True):
+        like = array[:0] if array.type == field.type else pa.nulls(0, field.type)
+        yield from _columns(field.name, array, like, field.name in shared.past_int64)
+    for partition in shared.added_to(declared):
+        yield _column(partition.name, partition.array(len(rows)), partition.array(0), False)
+
+
+def _columns(name: str, array: pa.Array, like: pa.Array, is_wide: bool) -> Iterator[Column]:
     """A struct of bytes or an array, as Hugging Face stores media, gives `name/field` columns."""
-    for name, array in zip(names, arrays, strict=True):
-        fields = list(array.type) if pa.types.is_struct(array.type) else []
-        if any(f.type in (pa.binary(), pa.large_binary()) or f.name == "array" for f in fields):
-            yield from _columns([f"{name}/{each.name}" for each in fields], array.flatten())
-        else:
-            yield _column(name, array)
+    fields = list(array.type) if pa.types.is_struct(array.type) else []
+    if not any(f.type in (pa.binary(), pa.large_binary()) or f.name == "array" for f in fields):
+        yield _column(name, array, like, is_wide)
+        return
+    is_hollow = _is_valid(array)
+    for field, inner, its_like in zip(fields, array.flatten(), like.flatten(), strict=True):
+        yield from _columns(f"{name}/{field.name}", inner, its_like, is_wide)
+        is_hollow = is_hollow & ~_is_valid(inner)
+    # A struct of nulls alone is not a null, so it has a key with no kind.
+    rows = np.flatnonzero(is_hollow)
+    ends = np.zeros(len(rows) + 1, np.int64)
+    yield Column(f"{name}/{fields[0].name}", None, False, rows, ends, ends[:0])
 
 
-def _column(name: str, array: pa.Array) -> Column:
-    rows = np.flatnonzero(array.is_valid().to_numpy(zero_copy_only=False))
-    array = array.drop_null()
-    lengths = np.ones(len(array), np.int64)
-    list_types = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
-    if isinstance(array.type, list_types):
-        lengths = pc.list_value_length(array).to_numpy(zero_copy_only=False)
-        array = array.flatten()
-        # A list of an Example has no nulls. Among floats they become NaN, and elsewhere they go.
-        if array.null_count and not pa.types.is_floating(array.type):
-            kept = offsets_of(array.is_valid().to_numpy(zero_copy_only=False))
-            lengths, array = np.diff(kept[offsets_of(lengths)]), array.drop_null()
-    kind, values = _values(array)
-    return Column(name, kind, False, rows, offsets_of(lengths), values, bool(np.all(lengths == 1)))
+def _column(name: str, array: pa.Array, like: pa.Array, is_wide: bool) -> Column:
+    rows, nulls = np.flatnonzero(_is_valid(array)), None
+    lengths = np.ones(len(rows), np.int64)
+    if is_list(array.type):
+        lengths = list_lengths(array).drop_null().to_numpy(zero_copy_only=False)
+        [array], [like] = children(array), children(like)
+        if array.null_count:
+            nulls = Strings((~_is_valid(array)).tobytes(), offsets_of(lengths))
+    # A list of an Example has no nulls. Among floats they become NaN, and elsewhere they go.
+    keeps_all = nulls is not None and pa.types.is_floating(array.type)
+    kind, values = _values(array, like, is_wide)
+    if array.null_count and not keeps_all:
+        valid = _is_valid(array)
+        values = values.take(np.flatnonzero(valid))
+        lengths = lengths if nulls is None else np.diff(offsets_of(valid)[nulls.offsets])
+    single = bool(np.all(lengths == 1))
+    return Column(name, kind, False, rows, offsets_of(lengths), values, single, nulls)
 
 
-def _values(array: pa.Array) -> tuple[ValueKind, Any]:
+def _is_valid(array: pa.Array) -> np.ndarray:
+    return array.is_valid().to_numpy(zero_copy_only=False)
+
+
+def _is_past_int64(array: pa.Array) -> bool:
+    return array.type == pa.uint64() and (pc.max(array).as_py() or 0) >= 1 << 63
+
+
+def _values(array: pa.Array, like: pa.Array, is_wide: bool) -> tuple[ValueKind, Any]:
+    """A value for each item. That of a null is NaN among floats, and otherwise means nothing."""
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
     of = array.type
-    whole = pa.types.is_integer(of) or pa.types.is_boolean(of)
     if pa.types.is_floating(of):
         values = array.to_numpy(zero_copy_only=False)
         return "float", np.ascontiguousarray(values, "f4" if of == pa.float32() else "f8")
-    if whole and (of != pa.uint64() or (pc.max(array).as_py() or 0) < 1 << 63):
-        return "int", np.ascontiguousarray(array.cast(pa.int64()).to_numpy())
+    if of == pa.uint64() and (is_wide or _is_past_int64(array)):
+        return "bytes", Strings.from_arrow(array.cast(pa.large_string()))
+    if pa.types.is_integer(of) or pa.types.is_boolean(of):
+        return "int", np.ascontiguousarray(array.cast(pa.int64()).fill_null(0).to_numpy())
     if of in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary()):
         return "bytes", Strings.from_arrow(array)
     # Dates, decimals and nested values have no kind in an Example, and are shown as text.
-    return "bytes", Strings.of([_as_bytes(value) for value in array.to_pylist()])
-
-
-def _as_bytes(value: Any) -> bytes:
-    if isinstance(value, bytes):
-        return value
-    text = json.dumps(value, default=str) if isinstance(value, (dict, list)) else str(value)
-    return text.encode()
+    return "bytes", Strings.of(as_texts(array, like))
