@@ -91,10 +91,8 @@ def test_a_csv_in_a_folder_is_to_be_named(cli, tmp_path):
         assert "folder/*.csv" in " ".join((result.out + result.err).split())
 
 
-def test_repair_owns_up_to_unknown_losses_and_to_doubling_a_folder(cli, tmp_path):
+def test_repair_owns_up_to_unknown_losses(cli, tmp_path):
     path = write(tmp_path / "data" / "a-00000-of-00001.gz", [{"n": n} for n in range(500)], "gzip")
     assert cli("count", "data/a@1", "--json").json == {"all": 500}
     path.write_bytes(path.read_bytes()[:-500])
-    result = cli("repair", "data", "-o", "data/fixed")
-    assert "cannot be counted" in result.out
-    assert "every record twice" in result.err
+    assert "cannot be counted" in cli("repair", "data", "-o", "fixed").out

@@ -16,6 +16,7 @@ from tfx_inspect.errors import InspectError
 from tfx_inspect.formats.base import Format
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.formats.tfrecord.writer import record_writer
+from tfx_inspect.sources.outputs import check_artifact_apart
 from tfx_inspect.sources.source import Source
 from tfx_inspect.sources.split_names import SPLIT_PREFIX
 from tfx_inspect.storage import files
@@ -42,6 +43,12 @@ def write_plan(plan: Plan, output: str, rejected: str, runner: Runner) -> None:
     with new_folder(output) as kept_folder, new_folder(rejected) as rejected_folder:
         kept = _shards(plan, kept_folder, lambda s, log: intact(log) - dropped_from(s, log))
         set_apart = _shards(plan, rejected_folder, dropped_from)
+        for folder, draft, paths in (
+            (output, kept_folder, kept),
+            (rejected, rejected_folder, set_apart),
+        ):
+            names = (path.removeprefix(draft).lstrip("/") for path in paths.values())
+            check_artifact_apart(plan.source, folder, names)
         targets = {
             key: Target(log.format, kept.get(key), set_apart.get(key))
             for split, logs in plan.logs.items()

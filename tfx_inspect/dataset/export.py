@@ -16,7 +16,10 @@ from tfx_inspect.dataset.schema import Schema
 from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError, quoted_list, warn
 from tfx_inspect.formats.tfrecord.writer import framed
+from tfx_inspect.records.columns import Column
 from tfx_inspect.records.example import Example, serialize_example
+from tfx_inspect.sources.outputs import check_apart
+from tfx_inspect.sources.source import Source
 from tfx_inspect.storage.output import atomic_output, check_output
 from tfx_inspect.util.progress import Progress, progress_bar
 
@@ -40,14 +43,15 @@ def export_targets(
         names = file_names(view.source.splits)
         targets = {path.replace(SPLIT_FIELD, names[split]): view.only(split) for split in names}
     for target in targets:
-        check_target(target, inputs, overwrite)
+        check_target(target, view.source, inputs, overwrite)
     return targets
 
 
-def check_target(path: str, inputs: Iterable[str], overwrite: bool) -> None:
+def check_target(path: str, source: Source, inputs: Iterable[str], overwrite: bool) -> None:
     if os.path.isdir(path):
         raise InspectError(f"{path} is a folder. Name a file to write.")
     check_output(path, inputs, overwrite)
+    check_apart(source, [path])
 
 
 def export(whole: View, targets: dict[str, View], decode: bool = False) -> dict[str, int]:
@@ -100,7 +104,9 @@ def _write_tfrecord(
     if doubles := [name for (name, _), shape in shapes.items() if shape.doubles]:
         message = f"An Example holds float32 alone, so {quoted_list(doubles)} will be rounded."
         warn(message)
+    with_nulls: set[str] = set()
     for batch in view.batches(progress):
+        with_nulls |= {column.name for column in batch.columns if _has_nulls(column)}
         as_stored = schema.selected is None or batch.opaque
         payloads = [
             batch.payload(row) if as_stored else _selection(batch.example(row), schema)
@@ -108,7 +114,16 @@ def _write_tfrecord(
         ]
         stream.write(b"".join(map(framed, payloads)))
         count += len(batch)
+    if with_nulls:
+        warn(
+            f"An Example's lists hold no nulls, so those in {quoted_list(sorted(with_nulls))} were "
+            "left out, or became NaN among floats."
+        )
     return count
+
+
+def _has_nulls(column: Column) -> bool:
+    return column.nulls is not None and 1 in column.nulls.data
 
 
 def _selection(example: Example | None, schema: Schema) -> bytes:

@@ -13,6 +13,7 @@ from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.kinds.base import FeatureKind
 from tfx_inspect.records.example import Example
+from tfx_inspect.sources.outputs import check_folder_apart
 from tfx_inspect.storage.output import atomic_output, check_new_folder
 from tfx_inspect.util.printing import visible
 from tfx_inspect.util.progress import progress_bar
@@ -40,6 +41,7 @@ class Exported:
 def kinds_to_export(view: View, folder: str, of: type[K], advice: str) -> dict[str, K]:
     """The features of one kind. It refuses data with none, and a folder that holds anything."""
     check_new_folder(folder)
+    check_folder_apart(view.source, folder)
     every = view.first.kinds_in_all().items()
     if kinds := {n: kind for n, kind in every if isinstance(kind, of) and view.schema.wants(n)}:
         return kinds

@@ -12,7 +12,12 @@ from tfx_inspect.report.html import render_fragment, render_page
 from tfx_inspect.report.storage import JSON_MARK, PAGE_MARK, to_json
 from tfx_inspect.report.text import plain_text
 from tfx_inspect.storage import files
-from tfx_inspect.storage.output import already_exists, check_output, write_file
+from tfx_inspect.storage.output import (
+    already_exists,
+    check_output,
+    check_outside_splits,
+    write_file,
+)
 from tfx_inspect.storage.reading import open_binary
 
 
@@ -78,6 +83,7 @@ def check_report_path(path: str, inputs: Any = (), overwrite: bool = False) -> N
     """Refuses a path that a report should not be written to. It is cheap, so call it first."""
     if not files.is_uri(path):
         check_output(path, inputs, overwrite=True)
+    check_outside_splits(path)
     if not path.lower().endswith((".html", ".htm", ".json")) or files.is_folder(path):
         raise InspectError(
             f"A report's path must be a file that ends in .html or .json, not {path}."

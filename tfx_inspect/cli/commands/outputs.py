@@ -143,7 +143,8 @@ def vocab(
     from tfx_inspect.cli.views.listings import tokens_view
     from tfx_inspect.cli.views.terminal import show
     from tfx_inspect.dataset.dataset import Dataset
-    from tfx_inspect.storage.output import check_output
+    from tfx_inspect.sources.outputs import check_apart
+    from tfx_inspect.storage.output import check_output, check_outside_splits
     from tfx_inspect.util.printing import counted, visible
     from tfx_inspect.vocab.counting import vocabulary
 
@@ -153,6 +154,8 @@ def vocab(
     if output:
         check_output(output, request.inputs, force)
         check_output(f"{output}.info.json", request.inputs, force)
+        check_outside_splits(output)
+        check_apart(request.source, [output])
     source = [data[split] for split in data.splits] if request.splits else data
     found = vocabulary(source, feature, size, min_count, lowercase=not keep_case)
     if len(found.splits) < len(data.splits):

@@ -52,7 +52,7 @@ def sql(
     request = Request(paths, **given)
     view = request.view()
     if output:
-        check_target(output, request.inputs, force)
+        check_target(output, view.source, request.inputs, force)
         _write(view, query, output)
     elif as_json:
         _print_lines(view, query)
