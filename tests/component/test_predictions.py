@@ -94,9 +94,10 @@ def test_the_payload_stays_and_a_good_model_is_no_leak(tmp_path):
     logs = [predict_log({"in": [example(r)]}, {"label": [r["label"]]}) for r in inputs]
     data = tfx_inspect.load(path := write(tmp_path / "in/logs", logs))
     for some in (data, data.head(100), data.sample(100), data.where("id >= 0")):
-        assert some.to_pandas()["payload"].tolist() == logs
+        assert [record.serialized for record in some] == logs
+        assert list(some.to_pandas()) == list(next(iter(some.batches(5)))) == data.features
     assert (data[50].serialized, data[3]["id"], data.at("logs#4")["id"]) == (logs[50], 21, 28)
-    assert "payload" in data[0].to_json()
+    assert list(data[0].to_json()) == data.features == ["id", "label", "prediction/label"]
     assert len(list(data.to_tf_dataset())) == 100
     report = tfx_inspect.inspect(data)
     assert [(f.code, f.severity) for f in report.findings] == [("not-example", "info")]

@@ -117,7 +117,8 @@ def test_other_payloads_are_never_read_as_empty_examples(tmp_path, capfd, payloa
     path = write(tmp_path / "data", [payload] * 5)
     assert tfx_inspect.verify(path).to_dict() == {"records": 5, "faults": []}
     record = tfx_inspect.load(path)[4]
-    assert record.serialized == payload and shown in record.to_json()["payload"]
+    assert record.serialized == payload and shown in outline(payload)
+    assert list(record.to_json()) == (list(record) or ["payload"])
     assert name in tfx_inspect.inspect(path).contents.splits[0].payload
 
     (fault,) = tfx_inspect.verify(write(path, [*PAYLOADS[:9], payload])).faults

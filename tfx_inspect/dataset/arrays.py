@@ -49,10 +49,8 @@ class Converter:
         for name, key in self._schema.keys_with(self._keys).items():
             arrays[name], form = self._feature(batches, key)
             forms[key] = form, key in self._masked
-        if any(b.opaque or (b.converted and self._schema.selected is None) for b in batches):
-            every = [
-                b.payload(row) if b.foreign else None for b in batches for row in range(len(b))
-            ]
+        if any(batch.opaque for batch in batches):
+            every = [b.payload(row) if b.opaque else None for b in batches for row in range(len(b))]
             arrays.setdefault("payload", _objects(every))
         self._warn_of_changes(forms)
         return arrays

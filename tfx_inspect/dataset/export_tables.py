@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tfx_inspect.dataset.decoded import Decoders, decoded_schema, decoded_table, decoded_values
-from tfx_inspect.dataset.record import Record, jsonable
+from tfx_inspect.dataset.record import jsonable
 from tfx_inspect.dataset.rows import rows
 from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError
@@ -66,8 +66,6 @@ def write_json_lines(
         if batch.opaque:
             payloads = map(batch.payload, range(len(batch)))
             objects = ({PAYLOAD_COLUMN: _text_or_base64(payload)} for payload in payloads)
-        elif batch.converted:
-            objects = map(_with_payload, rows(batch, features))
         elif by_column:
             columns = arrow_table(batch, schema, features.keys).columns
             lines = zip(*(_json_values(each.combine_chunks()) for each in columns), strict=True)
@@ -79,13 +77,6 @@ def write_json_lines(
         stream.write(json_lines(objects))
         count += len(batch)
     return count
-
-
-def _with_payload(record: Record) -> dict[str, Any]:
-    values = record.to_json()
-    if PAYLOAD_COLUMN in values and PAYLOAD_COLUMN not in record:
-        values[PAYLOAD_COLUMN] = _text_or_base64(record.serialized)
-    return values
 
 
 def json_lines(objects: Iterable[dict[str, Any]]) -> bytes:

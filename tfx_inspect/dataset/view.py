@@ -234,7 +234,6 @@ class View:
 
         shapes = self.summary.shapes
         has_payloads = self.summary.records > shapes.records
-        has_payloads |= shapes.foreign and self.schema.selected is None
         return arrow_schema(shapes, self.full_schema.keys, has_payloads)
 
     def _stream(self, selection: Selection, progress: Progress, threads: bool = False) -> Stream:
