@@ -55,11 +55,11 @@ ARGUMENTS = {
     "Report.save": "self path * overwrite",
 }
 MEMBERS = {
-    "Address": "split file index offset",
+    "Address": "split file index offset line",
     "Cleaning": "kept dropped output rejected to_dict",
     "Dataset": """splits features head sample select to_arrow to_pandas to_tf_dataset feature_spec
         where sql at batches flagged""",
-    "Fault": "file index offset kind message to_dict",
+    "Fault": "file index offset line kind message to_dict",
     "Explorer": "selection report",
     "Finding": """code severity split feature features count message records approximate details
         pairs clean options to_dict""",
@@ -70,7 +70,8 @@ MEMBERS = {
     "Vocabulary": "encode decode apply save load",
 }
 
-FILES = "--split --component --max-record-bytes"
+CSV = "--delimiter --decimal --encoding --header-line --column-names --ragged-rows"
+FILES = f"--split --component --max-record-bytes {CSV}"
 KINDS = "--image --tokens --waveform --array --class-names"
 DATA = f"{FILES} --features {KINDS}"
 PICK = "--where --flagged --config --label --key-features --identity --ignore --deep --rule"
@@ -80,23 +81,22 @@ FLAGS = {
     "head": f"{DATA} -n --json {PICK} --at",
     "sample": f"{DATA} -n --seed --json {PICK} --stratify",
     "count": f"{FILES} --json {PICK} --by",
-    "sql": f"{FILES} -o --output --force --json",
+    "sql": f"{FILES} --config -o --output --force --json",
     "stats": f"{DATA} {REDACT} --json {PICK} --by",
     "check": f"{DATA} {REDACT} --fail-on --json {PICK} -v --verbose",
     "report": f"{DATA} {REDACT} -o --output --force --sample-size --seed {PICK} --by --stratify",
     "clean": f"{FILES} {PICK} {REDACT} {KINDS} -o --output --drop --max-share --dry-run --json",
-    "diff": f"{DATA} --json",
-    "verify": f"{FILES} --json",
+    "diff": f"{DATA} --json --config",
+    "verify": f"{FILES} --json --config",
     "repair": f"{FILES} -o --output",
     "spec": DATA,
     "export": f"{DATA} -o --output --images --audio --decode --force {PICK}",
     "vocab": f"{FILES} --size --min-count --keep-case -o --output --force --json {PICK}",
-    "run": """-o --output --label --delimiter --decimal --encoding --header-line --column-names
-        --ragged-rows""",
+    "run": f"-o --output --label --config {CSV}",
     "ls": "--json",
 }
 FINDING_CODES = """corrupt-record truncated-file missing-shard not-tfrecord not-example empty-split
-    mixed-compression
+    mixed-compression ragged-row lost-by-tfx
     mixed-kinds odd-length missing-values spec-mismatch non-finite missing-marker constant
     numbers-as-text float32-precision label-imbalance suspect-name wrong-delimiter header-as-record
     bad-image image-size-mismatch exif-rotation bad-box list-mismatch duplicates split-overlap
@@ -165,10 +165,10 @@ def test_json_keys(tmp_path, capsys):
     assert list(verified) == ["records", "faults"]
     assert list(checked) == ["findings", "checks", "label"]
     assert list(checked["checks"][0]) == ["code", "status", "about", "reason", "notable"]
-    assert list(verified["faults"][0]) == ["file", "index", "offset", "kind", "message"]
+    assert list(verified["faults"][0]) == ["file", "index", "offset", "kind", "message", "line"]
     finding = checked["findings"][0]
     assert set(finding) == set(MEMBERS["Finding"].split()) - {"to_dict"}
-    assert list(finding["records"][0]) == ["file", "index", "offset"]
+    assert list(finding["records"][0]) == ["file", "index", "offset", "line"]
 
 
 def test_every_option_reaches_the_library_and_the_command(tmp_path):

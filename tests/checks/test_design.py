@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-import tfx_inspect
 from tests.checks.blaming import saved
 from tests.checks.faults import FAULTS, planted, rows
 from tests.manual import ROOT
@@ -81,7 +80,20 @@ def test_the_manual_lists_the_checks_from_their_own_text():
     [
         (["check", "--rule", "weight < 90"], 2),
         (["report", "-o", "report.html"], 2),
-        (["clean", "-o", "out", "--where", "label != 3", "--rule", "weight < 90", "--drop", "ALL"], 3),
+        (
+            [
+                "clean",
+                "-o",
+                "out",
+                "--where",
+                "label != 3",
+                "--rule",
+                "weight < 90",
+                "--drop",
+                "ALL",
+            ],
+            3,
+        ),
     ],
 )
 def test_how_often_the_data_is_read(tmp_path, monkeypatch, arguments, most, is_small):

@@ -1,7 +1,10 @@
 """The commands on CSV files."""
 
+import shlex
+
 import pytest
 
+import tfx_inspect
 from tests.writing import write
 
 TEXT = "Köln|1.234\nUlm|5\n"
@@ -16,6 +19,7 @@ COMMANDS = {
     "check": [],
     "verify": [],
     "diff": ["a.csv"],
+    "sql": ["select sum(n) from records"],
     "vocab": ["town"],
     "report": ["-o", "out.json"],
     "export": ["-o", "out.jsonl"],
@@ -54,3 +58,53 @@ def test_a_flag_for_csv_is_refused_on_other_data(cli, tmp_path):
     result = cli("count", "a.tfrecord", "--header-line", 0)
     assert result.status == 2
     assert "applies to CSV files alone" in result.err
+
+
+def test_a_printed_line_reads_the_file_in_the_same_way(cli, tmp_path):
+    rows = [f"Köln {at}\t{at}" for at in range(9)]
+    (tmp_path / "a.csv").write_text("\n".join([*rows, "short"]), encoding="cp1252")
+    flags = [
+        "--encoding",
+        "cp1252",
+        "--delimiter",
+        "tab",
+        "--header-line",
+        0,
+        "--column-names",
+        "a,b",
+    ]
+    [finding] = cli("check", "a.csv", *flags, "--json").json["findings"]
+    result = cli(*shlex.split(finding["clean"])[1:], "--json")
+    assert result.json == {"kept": {"all": 9}, "dropped": {"ragged-row": 1}}
+    assert "missing" not in result.err
+    options = {"encoding": "cp1252", "header_line": 0, "drop": "ragged-row", "dry_run": True}
+    with pytest.warns(tfx_inspect.InspectWarning):
+        assert tfx_inspect.clean("a.csv", **options).kept == {"all": 9}
+
+
+def test_clean_redacts_what_reading_says(tmp_path):
+    (tmp_path / "a.csv").write_text("Secret\na,b\n1,2\n")
+    with pytest.warns(tfx_inspect.InspectWarning, match="starting with <redacted>"):
+        tfx_inspect.clean(tmp_path / "a.csv", where="a > 0", redact=True, dry_run=True)
+
+
+def test_a_query_has_the_line_and_obeys_redaction(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("a,b\n\n1,2\n")
+    query = "select _offset, _line, * from records"
+    assert cli("sql", "a.csv", "select _offset, _line from records", "--json").json == {
+        "_offset": None,
+        "_line": 3,
+    }
+    (tmp_path / "c.toml").write_text('redact = ["b"]')
+    assert "b" not in cli("sql", "a.csv", query, "--json", "--config", "c.toml").json
+    assert cli("sql", "a.csv", "select b from records", "--config", "c.toml").status == 2
+    assert tfx_inspect.load("a.csv").to_pandas(addresses=True)["_line"].tolist() == [3]
+
+
+def test_explore_reads_as_the_config_file_says(tmp_path):
+    pytest.importorskip("anywidget")
+    (tmp_path / "a.csv").write_text(TEXT, encoding="cp1252")
+    (tmp_path / "c.toml").write_text(CONFIG)
+    with pytest.warns(tfx_inspect.InspectWarning):
+        view = tfx_inspect.explore(tmp_path / "a.csv", config=tmp_path / "c.toml")
+    assert [record["n"] for record in view.selection] == [1234, 5]

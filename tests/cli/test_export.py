@@ -90,7 +90,7 @@ def test_features_narrow_a_tfrecord(cli, tmp_path):
 def test_rounding_of_doubles_is_not_silent(cli, tmp_path):
     (tmp_path / "set/Split-train").mkdir(parents=True)
     pd.DataFrame({"x": [0.1234567890123]}).to_parquet(tmp_path / "set/Split-train/a.parquet")
-    assert "'x' will be rounded" in cli("export", "set", "-o", "o.tfrecord").err
+    assert "'x' are rounded" in cli("export", "set", "-o", "o.tfrecord").err
     assert cli("export", "set", "-o", "o.jsonl").err == ""
     assert (tmp_path / "o.jsonl").read_text() == '{"x": 0.1234567890123}\n'
 

@@ -56,7 +56,7 @@ def test_a_saved_report_opens_as_it_was(report, tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda text: text.replace('"format_version":1', '"format_version":99'), "99.*Upgrade"),
+        (lambda text: text.replace('"format_version":', '"format_version":99'), "99.*Upgrade"),
         (lambda text: text[:-20], "not a whole tfx-inspect report"),
         (lambda text: text.replace('"splits":[', '"splits":[1,'), r"not a whole.*splits\[0\]"),
     ],
@@ -124,3 +124,9 @@ def test_building_a_report_leaves_its_scan_as_it_was(tmp_path):
     before, first = state(), build_contents(scan)
     assert (state(), build_contents(scan)) == (before, first)
     assert [(f.code, f.count) for f in first.findings] == [("bad-image", 1)]
+
+
+def test_the_first_version_loses_the_offsets_that_were_indices():
+    contents = tfx_inspect.inspect(FIXTURES / "report-v1-csv.json").contents
+    places = [*(row.address for row in contents.rows), *contents.findings[0].records]
+    assert {(place.index, place.offset) for place in places} == {(0, None), (1, None), (2, None)}

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from tfx_inspect.cleaning.plan import Plan, make_plan
 from tfx_inspect.cleaning.writing import check_split_names, write_plan
 from tfx_inspect.dataset.dataset import Dataset, view_of
-from tfx_inspect.dataset.loading import load
+from tfx_inspect.dataset.loading import load, source_of
 from tfx_inspect.engine.passes import Runner, run_on_threads
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.errors import InspectError, warn
-from tfx_inspect.options.declarations import FOR_CLEANING, Options
-from tfx_inspect.options.keywords import keyword_values, takes_options
+from tfx_inspect.options.declarations import FOR_CLEANING, FOR_CSV, Options
+from tfx_inspect.options.keywords import csv_keywords, keyword_values, takes_options
+from tfx_inspect.sources.outputs import check_folder_apart
 from tfx_inspect.sources.source import Source
 from tfx_inspect.storage.output import check_new_folder, check_output, local_path
 from tfx_inspect.util.printing import counted, visible
@@ -49,7 +49,7 @@ class Cleaning:
         return "\n".join(map(visible, lines))
 
 
-@takes_options(FOR_CLEANING)
+@takes_options(FOR_CLEANING + FOR_CSV)
 def clean(
     source: Any,
     output: str | os.PathLike[str] | None = None,
@@ -69,10 +69,13 @@ def clean(
         dry_run: Only count, and write nothing.
         component: As for `load`.
     """
-    given = keyword_values("clean", options, FOR_CLEANING)
+    given = keyword_values("clean", options, FOR_CLEANING + FOR_CSV)
     if isinstance(source, Dataset) and component is not None:
         raise InspectError("component= goes with ML Metadata or a pipeline root, not a Dataset.")
-    view = view_of(source if isinstance(source, Dataset) else load(source, component=component))
+    # For a Dataset, this refuses CSV options other than those that it was loaded with.
+    files = view_of(source).source if isinstance(source, Dataset) else source
+    files = source_of(files, component, csv_keywords(options))
+    view = view_of(source if isinstance(source, Dataset) else load(files))
     if view.held is not None or view.selection.columns is not None:
         raise InspectError(
             "clean copies whole records from whole files, so it takes no head, slice, sample or "
@@ -115,14 +118,9 @@ def _folders(output: str | os.PathLike[str], source: Source) -> tuple[str, str]:
     """The output and its sibling. Each must be new or empty, and apart from the input."""
     target = local_path(output)
     target = target.resolve() if target.name in ("", "..") else target
-    read = Path(source.description).resolve()
     folders = str(target), f"{target}-rejected"
     for folder in folders:
         check_output(folder, (file.path for file in source.files), overwrite=True)
         check_new_folder(folder)
-    if source.description and read.is_dir() and target.resolve().is_relative_to(read):
-        raise InspectError(
-            f"{target} is inside {source.description}, which would then hold the records twice. "
-            "Choose a folder outside it."
-        )
+        check_folder_apart(source, folder)
     return folders

@@ -93,6 +93,7 @@ class Plan:
     def counts(self) -> dict[str, int]:
         """The records that go for each reason. A fault of a whole file is no record."""
         counts = Counter(each.reason for each in self.lost if each.fault.index is not None)
+        counts["corrupt-record"] += sum(_unlisted(log) for own in self.logs.values() for log in own)
         counts.update({reason: len(records) for reason, records in self.by_reason.items()})
         return {reason: counts[reason] for reason in self.reasons}
 
@@ -101,7 +102,7 @@ class Plan:
         lost = Counter(each.split for each in self.lost if each.fault.index is not None)
         gone, limit = self.all_dropped.by_split(), self.options.max_share
         for split, kept in self.kept().items():
-            count = gone[split] + lost[split]
+            count = gone[split] + lost[split] + sum(map(_unlisted, self.logs[split]))
             if not count or (kept and count / (kept + count) <= limit):
                 continue
             text = (
@@ -122,6 +123,7 @@ class Plan:
 
     def _causes(self, split: str) -> str:
         counts = Counter(each.reason for each in self.lost if each.split == split)
+        counts["corrupt-record"] += sum(map(_unlisted, self.logs[split]))
         counts.update({reason: own.by_split()[split] for reason, own in self.by_reason.items()})
         return ", ".join(f"{count:,} for {reason}" for reason, count in (+counts).most_common())
 
@@ -129,6 +131,11 @@ class Plan:
 def intact(log: PartLog) -> int:
     """The records of a part whose bytes are sound, Examples or not."""
     return log.records + log.fault_counts["bad-payload"]
+
+
+def _unlisted(log: PartLog) -> int:
+    """Records that fail their checksum, past those that are listed. One row group can hold many."""
+    return log.fault_counts["bad-crc"] - sum(fault.kind == "bad-crc" for fault in log.faults)
 
 
 def check_has_reasons(options: Options) -> None:
@@ -245,7 +252,7 @@ def _handle_damage(plan: Plan, logs: dict[str, list[PartLog]]) -> None:
         )
     plan.drop("not-example", [("", RecordSet({k: np.array(at) for k, at in foreign.items()}))])
     for log in (log for own in logs.values() for log in own):
-        if log.fault_counts.total() > len(log.faults):
+        if log.fault_counts.total() > len(log.faults) + _unlisted(log):
             raise InspectError(
                 f"{log.part.file.path} has over {MAX_LISTED_FAULTS:,} faults, which are too many "
                 "to list. `tfx-inspect repair` saves its intact records."

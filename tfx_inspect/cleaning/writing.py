@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from collections.abc import Callable, Iterator, Mapping
 
@@ -16,6 +17,8 @@ from tfx_inspect.errors import InspectError
 from tfx_inspect.formats.base import Format
 from tfx_inspect.formats.logs import PartLog
 from tfx_inspect.formats.tfrecord.writer import record_writer
+from tfx_inspect.records.address import offset_and_line
+from tfx_inspect.records.rounding import warn_of_rounding
 from tfx_inspect.sources.outputs import check_artifact_apart
 from tfx_inspect.sources.source import Source
 from tfx_inspect.sources.split_names import SPLIT_PREFIX
@@ -23,8 +26,6 @@ from tfx_inspect.storage import files
 from tfx_inspect.storage.output import new_file, new_folder
 
 REASONS_NAME = "reasons.jsonl"
-
-_LINES_AT_ONCE = 1 << 14
 
 
 def check_split_names(source: Source) -> None:
@@ -62,6 +63,7 @@ def write_plan(plan: Plan, output: str, rejected: str, runner: Runner) -> None:
         offsets = {key: at for each in summaries for key, at in each.accumulator.by_file.items()}
         with new_file(files.join(rejected_folder, REASONS_NAME)) as stream:
             stream.writelines(text.encode() for text in _reasons(plan, offsets))
+    warn_of_rounding(name for each in summaries for name in each.accumulator.rounded)
 
 
 def _shards(plan: Plan, folder: str, count: Callable[[str, PartLog], int]) -> dict[FileKey, str]:
@@ -85,23 +87,25 @@ def _is_unreadable(log: PartLog) -> bool:
     return not intact(log) and bool(log.faults)
 
 
+def _place_keys(place: int) -> str:
+    """A record's offset, which may be null, and its line if it has one."""
+    if place >= 0:
+        return f'"offset": {place}'
+    _, line = offset_and_line(place)
+    return '"offset": null' if line is None else f'"offset": null, "line": {line}'
+
+
 def _reasons(plan: Plan, offsets: Mapping[FileKey, np.ndarray]) -> Iterator[str]:
     """A line of JSON for each rejected record, in their order. Then one for each fault."""
-    ends = [json.dumps({"reason": d.reason, "detail": d.detail})[1:] + "\n" for d in plan.dropped]
-    for (split, path), places in offsets.items():
-        indices = plan.all_dropped.in_file((split, path))
-        causes = np.zeros(len(indices), np.int64)
-        for at, each in enumerate(plan.dropped):
-            causes[np.searchsorted(indices, each.records.in_file((split, path)))] = at
-        start, table = (
-            json.dumps({"split": split, "file": path})[:-1],
-            np.c_[indices, places, causes],
+    ending = functools.cache(lambda why, detail: json.dumps({"reason": why, "detail": detail})[1:])
+    for key, places in offsets.items():
+        start = json.dumps({"split": key[0], "file": key[1]})[:-1]
+        rows = zip(
+            plan.all_dropped.in_file(key).tolist(), places.tolist(), plan.causes(key), strict=True
         )
-        for first in range(0, len(table), _LINES_AT_ONCE):
-            yield "".join(
-                f'{start}, "index": {index}, "offset": {offset}, {ends[cause]}'
-                for index, offset, cause in table[first : first + _LINES_AT_ONCE].tolist()
-            )
+        for index, place, cause in rows:
+            yield f'{start}, "index": {index}, {_place_keys(place)}, {ending(*cause)}\n'
     for reason, name, fault in plan.lost:
         place = {"split": name, "file": fault.file, "index": fault.index, "offset": fault.offset}
+        place |= {} if fault.line is None else {"line": fault.line}
         yield json.dumps(place | {"reason": reason, "detail": fault.message, "lost": True}) + "\n"

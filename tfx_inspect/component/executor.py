@@ -35,6 +35,7 @@ from tfx_inspect.report.storage import HTML_NAME, JSON_NAME
 from tfx_inspect.report.text import finding_counts, finding_text, verdict
 from tfx_inspect.scanning import scan_source
 from tfx_inspect.sources.artifacts import MADE_BY, artifacts_of, not_run_error
+from tfx_inspect.sources.outputs import check_artifact_apart
 from tfx_inspect.sources.resolve import resolve
 from tfx_inspect.sources.source import Source
 from tfx_inspect.sources.split_names import SPLIT_PREFIX
@@ -70,6 +71,7 @@ class Executor(JobExecutor):
         wanted = json.loads(exec_properties.get("environment") or "null")
         environments = environments_by_split(wanted, source.splits, schema) if schema else {}
         source = _without(source, json.loads(exec_properties["exclude_splits"]))
+        check_artifact_apart(source, sample.uri)
         scan = scan_source(source, options, runner)
 
         # TFX's readers drop the feature lists of records that are labelled as plain Examples.

@@ -20,6 +20,7 @@ from tfx_inspect.records.payloads import CONVERTERS, parse_as
 from tfx_inspect.sketches.sample import Sampled
 from tfx_inspect.sources.artifacts import SAMPLE
 from tfx_inspect.sources.split_names import SPLIT_PREFIX
+from tfx_inspect.storage.files import DataFile
 from tfx_inspect.storage.output import write_folder
 from tfx_inspect.util.printing import counted
 
@@ -111,20 +112,20 @@ def _split_files(
         for log, first in with_first_indices(logs)
         if log.format and log.format.tfx_payload_format
     }
-    indices: dict[type[Format], dict[str, list[int]]] = defaultdict(dict)
+    indices: dict[type[Format], dict[DataFile, list[int]]] = defaultdict(dict)
     payloads = []
     for item, log in sorted(items, key=lambda pair: pair[0].id):
         number, index = part_and_index(item.id)
         if number in own:
             format, _, first = own[number]
-            indices[type(format)].setdefault(log.part.file.path, []).append(first + index)
+            indices[type(format)].setdefault(log.part.file, []).append(first + index)
         elif not hides:
             payloads.append(item.payload)
         elif example := parse_as(item.payload, log.mode):
             payloads.append(redacted_payload(example, hides))
     for format, log, _ in own.values():
         if not indices and not log.faults:  # An empty sample still has the columns.
-            indices[type(format)][log.part.file.path] = []
+            indices[type(format)][log.part.file] = []
     contents: dict[str, bytes] = {}
     for format_class, rows in indices.items():
         contents |= format_class().sample_files(rows)

@@ -17,6 +17,7 @@ from tfx_inspect.dataset.view import View
 from tfx_inspect.options.declarations import FOR_FLAGGING
 from tfx_inspect.options.keywords import keyword_values, takes_options
 from tfx_inspect.records.stored import StoredRecord
+from tfx_inspect.sources.csv_files import csv_tables
 from tfx_inspect.sources.source import DEFAULT_SPLIT
 from tfx_inspect.util.arguments import feature_name, names_in, whole_number
 
@@ -158,7 +159,8 @@ class Dataset:
     def to_arrow(self, *, addresses: bool = False) -> pa.Table:
         """All records, with a column for each feature. One whose kind varies becomes text.
 
-        `addresses` puts the columns `_split`, `_file`, `_index` and `_offset` first.
+        `addresses` puts the columns `_split`, `_file`, `_index` and `_offset` first, and for CSV
+        files `_line`.
         """
         import pyarrow as pa
 
@@ -166,7 +168,9 @@ class Dataset:
 
         schema, keys = self._view.arrow_schema(), self._view.full_schema.keys
         if addresses:
-            schema = pa.schema([*address_fields(keys), *schema])
+            schema = pa.schema(
+                [*address_fields(keys, bool(csv_tables(self._view.source))), *schema]
+            )
         tables = (arrow_table(batch, schema, keys) for batch in self._view.batches())
         return pa.concat_tables([schema.empty_table(), *tables])
 

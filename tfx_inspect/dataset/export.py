@@ -18,6 +18,7 @@ from tfx_inspect.errors import InspectError, quoted_list, warn
 from tfx_inspect.formats.tfrecord.writer import framed
 from tfx_inspect.records.columns import Column
 from tfx_inspect.records.example import Example, serialize_example
+from tfx_inspect.records.rounding import rounded_features, warn_of_rounding
 from tfx_inspect.sources.outputs import check_apart
 from tfx_inspect.sources.source import Source
 from tfx_inspect.storage.output import atomic_output, check_output
@@ -100,12 +101,10 @@ def _write_tfrecord(
     if decoders:
         raise InspectError("--decode is for tables. A TFRecord file keeps the records as they are.")
     schema, count = view.schema, 0
-    shapes = whole.selected_shapes.features
-    if doubles := [name for (name, _), shape in shapes.items() if shape.doubles]:
-        message = f"An Example holds float32 alone, so {quoted_list(doubles)} will be rounded."
-        warn(message)
+    rounded: set[str] = set()
     with_nulls: set[str] = set()
     for batch in view.batches(progress):
+        rounded.update(filter(schema.wants, rounded_features(batch)))
         with_nulls |= {column.name for column in batch.columns if _has_nulls(column)}
         as_stored = schema.selected is None or batch.opaque
         payloads = [
@@ -114,6 +113,7 @@ def _write_tfrecord(
         ]
         stream.write(b"".join(map(framed, payloads)))
         count += len(batch)
+    warn_of_rounding(rounded)
     if with_nulls:
         warn(
             f"An Example's lists hold no nulls, so those in {quoted_list(sorted(with_nulls))} were "

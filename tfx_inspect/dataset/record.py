@@ -46,13 +46,11 @@ class Record(Mapping[str, Any]):
         place: tuple[str, str, int, int],
         with_lists: bool = True,
         is_plain: bool = False,
-        is_foreign: bool = False,
     ) -> None:
         # A list is kept as a `partial` that makes it, so only those that are read cost anything.
         # A record that `is_plain` has none.
         self._schema, self._values, self._payload = schema, values, payload
         self._place, self._with_lists, self._is_plain = place, with_lists, is_plain
-        self._is_foreign = is_foreign
 
     @property
     def address(self) -> Address:
@@ -146,8 +144,8 @@ class Record(Mapping[str, Any]):
         Bytes that are not text become {"base64": ...}, and NaN and infinities become strings.
         """
         values = {name: jsonable(value) for name, value in self.items()}
-        if self._is_foreign and (self._schema.selected is None or self._parsed is None):
-            values.setdefault("payload", outline(self.serialized))
+        if not values and self._parsed is None:
+            return {"payload": outline(self.serialized)}
         return values
 
     def __repr__(self) -> str:
@@ -207,8 +205,7 @@ def record_of(stored: StoredRecord, schema: Schema) -> Record:
             values[name] = partial(_value_in, example, key, schema.shape_of(key))
     address = stored.address
     place = address.split, address.file, address.index, address.place
-    is_foreign = example is None or stored.converted
-    record = Record(schema, values, stored.payload, place, is_foreign=is_foreign)
+    record = Record(schema, values, stored.payload, place)
     record.__dict__["_parsed"] = example
     return record
 

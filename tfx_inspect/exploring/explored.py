@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from types import FrameType
 from typing import Any
 
+from tfx_inspect.csv_input.options import CsvReading
 from tfx_inspect.dataset.damage import DamagePolicy
 from tfx_inspect.dataset.dataset import Dataset, view_of
 from tfx_inspect.dataset.loading import load, source_of
@@ -17,13 +18,14 @@ from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.exploring.conditions import literal
 from tfx_inspect.inspection import inspect
 from tfx_inspect.model.report import Contents
-from tfx_inspect.options.declarations import OVERRIDES, Options
+from tfx_inspect.options.declarations import CSV_OPTIONS, OVERRIDES, Options
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import stored_report_path
 from tfx_inspect.sources.artifacts import component_of, is_tfx_object
+from tfx_inspect.sources.csv_files import csv_arguments
 from tfx_inspect.sources.source import Source
 
-_FOR_LOADING = (*OVERRIDES, "max_record_bytes")
+_FOR_LOADING = (*OVERRIDES, *CSV_OPTIONS, "max_record_bytes")
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,11 @@ class ExploreTarget:
 
 
 def explored(
-    source: Any, component: str | None, options: dict[str, Any], name: str | None
+    source: Any,
+    component: str | None,
+    options: dict[str, Any],
+    name: str | None,
+    csv: CsvReading | None = None,
 ) -> ExploreTarget:
     """`name` is what the user calls the source."""
     source, stored = component_of(source), None
@@ -53,12 +59,15 @@ def explored(
         source = _examples_behind(stored, source)
     loading = {key: options.pop(key) for key in _FOR_LOADING if key in options}
     if not isinstance(source, Dataset):
-        loading |= {} if component is None else {"component": component}
+        files = source_of(source, component, csv)
+        data = load(files, **loading)
+        loading |= csv_arguments(files) | ({} if component is None else {"component": component})
     elif loading or component:
         raise InspectError(
             f"Give {quoted_list(loading or ['component'])} to load, and not to explore."
         )
-    data = source if isinstance(source, Dataset) else load(source, **loading)
+    else:
+        data = source
     filters = [where] if (where := options.pop("where", None)) is not None else []
     if stored and len(stored.splits) < len(data.splits):
         filters.append(f"_split in ({', '.join(literal(split.name) for split in stored.splits)})")

@@ -10,8 +10,8 @@ from tfx_inspect.dataset.dataset import Dataset
 from tfx_inspect.errors import InspectError
 from tfx_inspect.exploring.explored import ExploreTarget, explored, variable_name
 from tfx_inspect.exploring.session import Session
-from tfx_inspect.options.declarations import FOR_INSPECTING
-from tfx_inspect.options.keywords import keyword_values, takes_options
+from tfx_inspect.options.declarations import FOR_CSV, FOR_INSPECTING
+from tfx_inspect.options.keywords import csv_keywords, keyword_values, takes_options
 from tfx_inspect.report.html import render_fragment
 from tfx_inspect.report.report import Report
 
@@ -45,7 +45,7 @@ class Explorer:
         return {"text/html": page, "text/plain": repr(self)}
 
 
-@takes_options(FOR_INSPECTING)
+@takes_options(FOR_INSPECTING + FOR_CSV)
 def explore(source: Any, *, component: str | None = None, **options: Any) -> Explorer:
     """The report in a notebook, where each click, search and sort is answered from all the records.
 
@@ -56,7 +56,7 @@ def explore(source: Any, *, component: str | None = None, **options: Any) -> Exp
             that one's report and the Examples that it read.
         component: As for `load`.
     """
-    options = keyword_values("explore", options, FOR_INSPECTING)
+    keywords, options = options, keyword_values("explore", options, FOR_INSPECTING + FOR_CSV)
     try:
         import anywidget  # noqa: F401
     except ImportError as error:
@@ -64,4 +64,5 @@ def explore(source: Any, *, component: str | None = None, **options: Any) -> Exp
             f"explore needs anywidget ({error}). In a clone of tfx-inspect, run: "
             'pip install ".[explore]". Then start Jupyter again.'
         ) from None
-    return Explorer(explored(source, component, options, variable_name(source, sys._getframe(1))))
+    name = variable_name(source, sys._getframe(1))
+    return Explorer(explored(source, component, options, name, csv_keywords(keywords)))

@@ -1,4 +1,4 @@
-"""ArrayRecord as a `Format`, read through its own library. A record's offset is its index."""
+"""ArrayRecord as a `Format`, read through its own library."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 from tfx_inspect.formats.base import Format, WritePayload
 from tfx_inspect.formats.logs import Part, PartLog
 from tfx_inspect.formats.tfrecord.signatures import ARRAY_RECORD_MAGIC
+from tfx_inspect.records.address import NO_PLACE
 from tfx_inspect.records.batch import record_id
 from tfx_inspect.records.chunks import Chunk
 from tfx_inspect.records.faults import Fault, FaultKind
@@ -97,7 +98,7 @@ def _chunks(reader: Any, log: PartLog, chunk_bytes: int) -> Iterator[Chunk]:
         if max(sizes) > log.part.max_record_bytes:
             yield from _without_oversized(payloads, log)
         else:
-            yield Chunk.of(payloads, record_id(log.part.number, start), range(start, stop))
+            yield Chunk.of(payloads, record_id(log.part.number, start), [NO_PLACE] * len(sizes))
         log.indices = stop
         count = max(1, min(chunk_bytes * len(sizes) // (sum(sizes) + 1), _LARGEST_READ))
 
@@ -107,9 +108,9 @@ def _without_oversized(payloads: list[bytes], log: PartLog) -> Iterator[Chunk]:
     message = "The record is over the size limit. If it is real, raise max_record_bytes."
     for index, payload in enumerate(payloads, log.indices):
         if len(payload) > log.part.max_record_bytes:
-            log.framing.add(Fault(log.part.file.path, index, index, kind, message))
+            log.framing.add(Fault(log.part.file.path, index, None, kind, message))
         else:
-            yield Chunk.of([payload], record_id(log.part.number, index), [index])
+            yield Chunk.of([payload], record_id(log.part.number, index), [NO_PLACE])
 
 
 @contextlib.contextmanager

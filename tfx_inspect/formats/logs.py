@@ -85,7 +85,9 @@ class PartLog:
         )
         # The first is listed even past the limit, since its message stands for them all.
         listed = indices[: max(self.framing.limit - len(self.framing.kept), 1)]
-        self.framing.kept += [Fault(self.part.file.path, n, n, "bad-crc", message) for n in listed]
+        self.framing.kept += [
+            Fault(self.part.file.path, n, None, "bad-crc", message) for n in listed
+        ]
         self.framing.counts += Counter({"bad-crc": len(indices)})
         self.indices = indices.stop
 
@@ -101,7 +103,10 @@ class PartLog:
 
     @property
     def faults(self) -> list[Fault]:
-        return sorted(self.framing.kept + self.decoding.kept, key=lambda fault: fault.offset or 0)
+        return sorted(
+            self.framing.kept + self.decoding.kept,
+            key=lambda fault: (fault.offset or 0, fault.index or 0),
+        )
 
     @property
     def fault_counts(self) -> Counter[str]:

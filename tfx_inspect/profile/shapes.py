@@ -95,7 +95,6 @@ class Shapes:
 
     records: int = 0
     features: dict[FeatureKey, Shape] = field(default_factory=dict)
-    foreign: bool = False  # Some payloads are not Examples.
 
     def of(self, key: FeatureKey) -> Shape:
         if key not in self.features:
@@ -106,7 +105,6 @@ class Shapes:
 
     def add(self, batch: Batch) -> None:
         self.records += 0 if batch.opaque else len(batch)
-        self.foreign |= batch.foreign
         for column in batch.columns:
             shape = self.of((column.name, column.sequence))
             shape.add(column, look_at_bytes=True)
@@ -116,7 +114,6 @@ class Shapes:
 
     def merge(self, other: Shapes) -> None:
         self.records += other.records
-        self.foreign |= other.foreign
         for key, shape in other.features.items():
             self.of(key).merge(shape)
 

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes, shown_names
+from tfx_inspect.records.address import NO_PLACE
 from tfx_inspect.records.batch import INDEX_MASK, Batch
 from tfx_inspect.records.columns import Column, offsets_of
 from tfx_inspect.records.example import Values
@@ -24,6 +25,7 @@ _ADDRESS = {
     "_file": pa.large_string(),
     "_index": pa.int64(),
     "_offset": pa.int64(),
+    "_line": pa.int64(),
 }
 
 
@@ -45,7 +47,7 @@ def arrow_table(batch: Batch, schema: pa.Schema, keys: Mapping[str, FeatureKey])
         if field.name in keys:
             arrays.append(feature_array(batch, keys[field.name], field.type))
         elif field.name == PAYLOAD_COLUMN:
-            payloads = [batch.payload(row) if batch.foreign else None for row in range(len(batch))]
+            payloads = [batch.payload(row) if batch.opaque else None for row in range(len(batch))]
             arrays.append(pa.array(payloads, field.type))
         else:
             arrays.append(address_array(batch, field.name))
@@ -74,10 +76,12 @@ def batch_frame(batch: Batch, shapes: Shapes, names: Collection[str] | None) -> 
     return frame if keys else frame.reindex(range(len(batch)))
 
 
-def address_fields(features: Collection[str]) -> list[pa.Field]:
+def address_fields(features: Collection[str], with_line: bool = True) -> list[pa.Field]:
     """The columns of the address. A name that a feature has gets one more underscore."""
     taken, fields = {name.lower() for name in features}, []
     for name, of in _ADDRESS.items():
+        if name == "_line" and not with_line:
+            continue
         while name in taken:
             name = f"_{name}"
         fields.append(pa.field(name, of))
@@ -87,8 +91,12 @@ def address_fields(features: Collection[str]) -> list[pa.Field]:
 def address_array(batch: Batch, name: str) -> pa.Array:
     """One of `address_fields`. `_index` is right only if the batch's files were read uncut."""
     part = name.lstrip("_")
-    if part in ("index", "offset"):
-        return pa.array(batch.ids & INDEX_MASK if part == "index" else batch.offsets, pa.int64())
+    if part == "index":
+        return pa.array(batch.ids & INDEX_MASK, pa.int64())
+    if part == "offset":
+        return pa.array(batch.offsets, pa.int64(), mask=batch.offsets < 0)
+    if part == "line":
+        return pa.array(NO_PLACE - batch.offsets, pa.int64(), mask=batch.offsets >= NO_PLACE)
     paths, codes = batch.files()
     texts = paths if part == "file" else [batch.origin.split] * len(paths)
     # A path need not be UTF-8.
@@ -136,7 +144,7 @@ def feature_array(batch: Batch, key: FeatureKey, of: pa.DataType) -> pa.Array:
 
 
 def _entries(column: Column, is_list: bool, item: pa.DataType) -> pa.Array:
-    lists = column.to_arrow()
+    lists = column.to_arrow(with_nulls=is_list)
     values = lists.values.cast(item)
     if is_list:
         return pa.LargeListArray.from_arrays(lists.offsets, values)

@@ -45,7 +45,7 @@ def from_json(text: str | bytes, name: str) -> Contents:
         return msgspec.convert(migrated(plain), Contents, str_keys=True)  # JSON's keys are text.
     except InspectError:
         raise
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+    except (ValueError, LookupError, TypeError, RecursionError, msgspec.ValidationError) as error:
         raise InspectError(f"{name} is not a whole tfx-inspect report: {error}.") from error
 
 

@@ -55,7 +55,7 @@ def are_csv(named: Sequence[DataFile], has_options: bool = False) -> bool:
     return all(map(is_csv, named))
 
 
-def with_clean_csv(splits: Mapping[str, SplitFiles]) -> dict[str, SplitFiles]:
+def marked_as_csv(splits: Mapping[str, SplitFiles]) -> dict[str, SplitFiles]:
     """The splits, with their files marked for `resolve` to survey and clean as the options say."""
     return {
         name: replace(split, files=tuple(replace(f, prepared=UNSURVEYED) for f in split.files))

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from tfx_inspect.csv_input.options import CsvOptions, CsvReading, option
 from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.formats.csv import CleanCsv
-from tfx_inspect.sources.containers import UNSURVEYED, are_csv, with_clean_csv
+from tfx_inspect.sources.containers import UNSURVEYED, are_csv, marked_as_csv
 from tfx_inspect.sources.source import Source, SplitFiles
 from tfx_inspect.storage.files import DataFile
 
@@ -31,7 +31,7 @@ def with_csv_surveyed(source: Source, reading: CsvReading) -> Source:
     # Text that does not look like CSV is read as CSV if the user says how.
     files = source.files
     if reading.explicit and not are_csv(files) and are_csv(files, has_options=True):
-        splits = splits if _tables_of(files) else with_clean_csv(splits)
+        splits = splits if _tables_of(files) else marked_as_csv(splits)
     splits = {name: _surveyed(split, reading) for name, split in splits.items()}
     tables = _tables_of(file for split in splits.values() for file in split.files)
     _refuse_unapplied(reading, tables, source.description)

@@ -15,7 +15,7 @@ from tfx_inspect.errors import InspectError, StorageError, nearest, quoted_list
 from tfx_inspect.formats.reader import foreign_fault
 from tfx_inspect.records.faults import Fault, is_harmless
 from tfx_inspect.sources.companions import CLASS_LIST_NAME, VOCABULARY_NAME
-from tfx_inspect.sources.containers import are_csv, lacks_tfrecords, with_clean_csv
+from tfx_inspect.sources.containers import are_csv, lacks_tfrecords, marked_as_csv
 from tfx_inspect.sources.patterns import Pattern, folders_below, shared_folder, steps_to
 from tfx_inspect.sources.shards import missing_shards
 from tfx_inspect.sources.source import DEFAULT_SPLIT, Source, SplitFiles, joined
@@ -234,7 +234,7 @@ def _listed(named: list[DataFile], faults: list[Fault]) -> Source:
         )
         for name in set(split_of.values())
     }
-    return Source("", with_clean_csv(splits) if is_csv else splits)
+    return Source("", marked_as_csv(splits) if is_csv else splits)
 
 
 def _splits_by_words(found: Sequence[DataFile], missing: Sequence[Fault] = ()) -> dict[str, str]:

@@ -14,7 +14,7 @@ import msgspec
 from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.kinds.tokens.vocabularies import SAVED_SUFFIX
 from tfx_inspect.storage import files
-from tfx_inspect.storage.output import atomic_output
+from tfx_inspect.storage.output import atomic_output, check_outside_splits
 from tfx_inspect.storage.reading import read_file
 from tfx_inspect.vocab.tokenizing import UNKNOWN
 
@@ -37,6 +37,7 @@ def write(saved: Saved, path: str | os.PathLike[str]) -> None:
     path = files.plain_path(path)
     if files.is_uri(path) or (os.path.exists(path) and not os.path.isfile(path)):
         raise InspectError(f"Cannot save a vocabulary as {path}. Give the path of a local file.")
+    check_outside_splits(path)
     for token in saved.counts:
         if "\n" in token or "\r" in token:
             raise InspectError(

@@ -27,14 +27,16 @@ if TYPE_CHECKING:
 @flags.output("FILE", "Write a .parquet, .csv or .jsonl file; add .gz to compress.")
 @flags.force
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+@flags.config
 @flags.files
 def sql(
     arguments: tuple[str, ...], output: str | None, force: bool, as_json: bool, **given: Any
 ) -> int:
     """Answer a DuckDB query on the table `records`.
 
-    Each feature is a column, and so are _split, _file, _index and _offset where the query names
-    them. It can read no other file. On damaged data it uses the readable records, and exits with 1.
+    Each feature is a column, and so are _split, _file, _index, _offset and _line where the query
+    names them. It can read no other file. On damaged data it uses the readable records, and exits
+    with 1.
     """
     if len(arguments) < 2:
         raise click.UsageError("Give a PATH and then a QUERY, in quotes.")
@@ -50,7 +52,7 @@ def sql(
 
     *paths, query = arguments
     request = Request(paths, **given)
-    view = request.view()
+    view = request.shown_view()
     if output:
         check_target(output, view.source, request.inputs, force)
         _write(view, query, output)

@@ -1,4 +1,4 @@
-"""The rows of a Parquet file as batches of features. A row's offset is its index."""
+"""The rows of a Parquet file as batches of features."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from tfx_inspect.formats.parquet.text import (
     list_lengths,
 )
 from tfx_inspect.formats.rows import batch_of_columns
+from tfx_inspect.records.address import NO_PLACE
 from tfx_inspect.records.batch import Batch, record_id
 from tfx_inspect.records.chunks import Chunk
 from tfx_inspect.records.columns import Column, Strings, offsets_of
@@ -37,8 +38,8 @@ def parquet_batches(stream: BinaryIO, log: PartLog, chunk_bytes: int) -> Iterato
             first, rows = item.first + at, item.batch.slice(at, size)
             log.indices = first + len(rows)
             if _holds_records(reader.schema) and not rows.column(0).null_count:
-                indices = np.arange(first, log.indices)
-                yield Chunk.of(rows.column(0).to_pylist(), record_id(part_number, first), indices)
+                places = np.full(len(rows), NO_PLACE)
+                yield Chunk.of(rows.column(0).to_pylist(), record_id(part_number, first), places)
             else:
                 columns = _features(rows, reader.declared, shared)
                 yield batch_of_columns(columns, len(rows), part_number, first, reader.row_bytes)
