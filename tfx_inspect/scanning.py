@@ -82,7 +82,7 @@ def scan_source(
     whole = Selection(source, max_record_bytes=options.max_record_bytes)
     kinds = recognise(presample, options)
     known = KnownShapes(whole, presample.shapes, presample.complete, SimpleNamespace(kinds=kinds))
-    selection = whole.filtered(*filters_for(options, filters, lambda: known))
+    selection = whole.filtered(*filters_for(options, filters, known))
     codes = frozenset(check.code for check in checks)
     read = partial(_read, selection, options, known, needs, codes, runner, exact)
     selection, config, summaries = read(presample, kinds, _label(options, presample.shapes, kinds))
@@ -125,15 +125,15 @@ def scan_source(
 
 
 def filters_for(
-    options: Options, given: Iterable[Filter], known: Callable[[], KnownShapes]
-) -> list[Filter]:
+    options: Options, given: Iterable[Filter], known: KnownShapes
+) -> tuple[Filter, ...]:
     """The given filters and the option `where`, redacted if the options say so."""
     filters = [each.redacted() if options.redact else each for each in given]
     if options.where is not None:
         from tfx_inspect.query.where import Where
 
-        filters.append(Where(options.where, (), known(), bool(options.redact)))
-    return filters
+        filters.append(Where(options.where, (), known, bool(options.redact)))
+    return tuple(filters)
 
 
 def _read(

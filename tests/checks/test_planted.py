@@ -69,7 +69,7 @@ def test_one_odd_record(tmp_path, change, code, severity, words):
     assert finding.feature == next(iter(change))
     assert words in finding.message
     offset = sum(len(frame(example(record))) for record in records[:AT])
-    where = {"file": str(tmp_path / "data.tfrecord"), "index": AT, "offset": offset}
+    where = {"file": str(tmp_path / "data.tfrecord"), "index": AT, "offset": offset, "line": None}
     assert finding.to_dict()["records"] == [where]
     assert AT in [row.address.index for row in report.contents.rows]
 

@@ -125,7 +125,7 @@ def test_a_severity_applies_to_a_stored_report(folder, tmp_path):
         ('[severity]\nduplicates = "fatal"', "'error', 'warning' or 'info', not 'fatal'"),
         ('[rules]\nadult = "age > 0"\nlabel = "y"', "Move it above the first table"),
         ('deep = "false"', "true or false"),
-        ('drop = ["constant"]', "blames no records"),
+        ('ignore = ["constnt"]', "Did you mean 'constant'"),
         ("label = y", r"not valid TOML.*line 1"),
     ],
 )

@@ -34,7 +34,7 @@ MISTAKES = {
     "export trips": "--images",
     "export trips -o out.xlsx": ".parquet",
     "export trips -o gs://bucket/out.csv": "on this machine",
-    "export trips -o trips/Split-eval/data.gz/out.csv": "Cannot write",
+    "export trips -o trips/Split-eval/data.gz/out.csv": "would become input",
     "export trips --images out": "--image pixels=",
     "report trips -o out.pdf": ".html",
     "vocab trips fare": "'company'",

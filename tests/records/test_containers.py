@@ -133,5 +133,5 @@ def test_an_ambiguous_csv_is_refused(tmp_path):
 def test_parquet_that_holds_serialized_examples(tmp_path):
     rows = [example({"n": number % 9}) for number in range(10)]
     pq.write_table(pa.table({"data": rows}), path := tmp_path / "a.parquet")
-    assert tfx_inspect.clean(path, tmp_path / "out", drop="duplicates").kept == {"all": 9}
+    assert tfx_inspect.clean(path, tmp_path / "out", drop="duplicates/by-chance").kept == {"all": 9}
     assert [record["n"] for record in tfx_inspect.load(tmp_path / "out")] == list(range(9))

@@ -189,7 +189,7 @@ def test_an_export_keeps_the_nulls_in_lists_or_says_that_it_cannot(tmp_path, cap
 def test_rows_that_differ_in_a_null_are_not_dropped(tmp_path):
     lists = [each for n in range(300) for each in ([n, None, 2], [None, n, 2], [n, 2])]
     path = saved(tmp_path / "a.parquet", {"x": lists + lists[:30]})
-    tfx_inspect.clean(path, tmp_path / "out", drop="duplicates")
+    tfx_inspect.clean(path, tmp_path / "out", drop="duplicates/by-chance")
     assert_parts(path, tmp_path / "out", range(900))
 
 

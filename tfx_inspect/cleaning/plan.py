@@ -152,24 +152,24 @@ def make_plan(selection: Selection, options: Options, runner: Runner) -> Plan:
     """
     rules = [Selector("rule-violation")] if options.rules else []
     wanted = [*rules, *blaming_selectors(options, options.drop, damage=True)]
-    filters = _filters(selection, options)
-    if not filters:
+    is_filtered = bool(selection.filters or options.where)
+    if not is_filtered:
         check_has_reasons(options)
-    reasons = dict.fromkeys([*([WHERE] if filters else []), *(each.code for each in wanted)])
-    plan = Plan(selection.source, replace(options, where=None, features=None), list(reasons))
+    reasons = dict.fromkeys([*([WHERE] if is_filtered else []), *(each.code for each in wanted)])
+    options = replace(options, features=None)
+    plan = Plan(selection.source, options, list(reasons))
     # The files are read uncut, as they are when they are copied.
-    whole = Selection(selection.source, max_record_bytes=options.max_record_bytes)
-    whole, failing = whole.filtered(RecordSet().others()), _Failing(filters)
+    uncut = replace(selection, filters=(RecordSet().others(), *selection.filters))
     wanted = [each for each in wanted if each.code not in DAMAGE or each.code == "not-example"]
     blamed: list[Blamed] = []
     if wanted:
-        found = flagging(whole.filtered(*filters), plan.options, wanted, runner, to_drop=True)
+        found = flagging(uncut, options, wanted, runner, to_drop=True)
         _handle_damage(plan, found.scan.logs)
-        blamed, left_out = found.blamed(failing if filters else None)
+        filters = found.scan.filters[1:]
+        blamed, left_out = found.blamed(_Failing(filters) if filters else None)
         found.warn_of_unflagged()
     else:
-        logs, left_out = _left_out(whole, failing, runner)
-        _handle_damage(plan, logs)
+        filters, left_out = _filter_alone(plan, selection, runner)
     plan.drop(WHERE, [(" and ".join(each.description for each in filters), left_out)])
     copies = {each.check.code for each in blamed if each.check.about_copies}
     for reason in sorted(reasons, key=copies.__contains__):
@@ -177,24 +177,19 @@ def make_plan(selection: Selection, options: Options, runner: Runner) -> Plan:
     return plan
 
 
-def _filters(selection: Selection, options: Options) -> list[Filter]:
-    first = FirstRecords(selection.source, options)
-    whole = replace(selection, filters=())
-    return filters_for(
-        options, selection.filters, lambda: KnownShapes(whole, first.shapes, first.complete, first)
-    )
-
-
-def _left_out(
-    whole: Selection, failing: Filter, runner: Runner
-) -> tuple[dict[str, list[PartLog]], RecordSet]:
-    """Each split's logs and the records that fail the filters, where no check needs a scan."""
-    selection = replace(whole, columns=(), masks=(failing,))
-    summaries = run_pass(Pass("Finding records", selection, partial(_picked, failing)), runner)
-    sets = (
-        RecordSet.of_ids(n, each.logs, each.accumulator.ids(0)) for n, each in summaries.items()
-    )
-    return {name: each.logs for name, each in summaries.items()}, RecordSet.union(sets)
+def _filter_alone(
+    plan: Plan, selection: Selection, runner: Runner
+) -> tuple[tuple[Filter, ...], RecordSet]:
+    """The filters and the records that fail them, in one pass, where no check needs a scan."""
+    whole = Selection(plan.source, max_record_bytes=plan.options.max_record_bytes)
+    first = FirstRecords(plan.source, plan.options)
+    known = KnownShapes(replace(whole, source=plan.source.whole), first.shapes, first.complete, first)
+    failing = _Failing(filters := filters_for(plan.options, selection.filters, known))
+    work = Pass("Filtering", replace(whole, columns=(), masks=(failing,)), partial(_picked, failing))
+    summaries = run_pass(work, runner)
+    _handle_damage(plan, {name: each.logs for name, each in summaries.items()})
+    sets = (RecordSet.of_ids(name, s.logs, s.accumulator.ids(0)) for name, s in summaries.items())
+    return filters, RecordSet.union(sets)
 
 
 def _picked(mask: Filter, split: str) -> Picked:
@@ -202,8 +197,9 @@ def _picked(mask: Filter, split: str) -> Picked:
 
 
 def _detail(blamed: Blamed) -> str:
-    rule = blamed.case.cause
-    return rule.name or rule.expression if isinstance(rule, Rule) else blamed.case.feature or ""
+    if isinstance(rule := blamed.case.cause, Rule):
+        return rule.name or rule.expression
+    return blamed.case.feature or ""
 
 
 class _Failing(Filter):
