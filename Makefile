@@ -10,7 +10,7 @@ ARGS =
 PYTHON = "$(VENV)/bin/python"
 PYTEST = $(PYTHON) -m pytest -q -rs -n $(WORKERS) --dist loadfile --no-loadscope-reorder
 
-.PHONY: help demo lab test test-base test-slow test-packaging test-tfx-extra lint bench fuzz pins setup python
+.PHONY: help demo lab test test-base test-slow test-packaging test-tfx-extra lint docs bench fuzz pins setup python
 .SILENT:
 # The tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -58,6 +58,9 @@ lint: setup ## Check style, types and the import contract
 		"$(VENV)/bin/"$$check || status=1; \
 	done; \
 	exit $$status
+
+docs: setup ## Rewrite docs/checks.md from the checks' own text
+	$(PYTHON) -m scripts.checks_page
 
 bench: setup ## Measure speed and memory against TFDV and tf.data
 	$(PYTHON) -m benchmarks $(ARGS)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fuzz.mutation import mutated
 from tests.writing import example, frame, masked_crc
-from tfx_inspect.formats.logs import Part, PartLog
+from tfx_inspect.formats.base import Part, PartLog
 from tfx_inspect.formats.reader import read_batches
 from tfx_inspect.storage.files import DataFile
 

@@ -9,9 +9,9 @@ import pytest
 
 import tfx_inspect
 from tests.writing import write
+from tfx_inspect.checks.registry import all_checks
 from tfx_inspect.cli import main
 from tfx_inspect.cli.group import group
-from tfx_inspect.checks.registry import all_checks
 from tfx_inspect.options.declarations import OPTIONS
 
 NAMES = """Address DamagedDataError Dataset Fault Finding InspectError InspectWarning Record Report

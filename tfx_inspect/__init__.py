@@ -6,6 +6,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from tfx_inspect import _tfx_watch
+from tfx_inspect._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from tfx_inspect.checks.own import check as check
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from tfx_inspect.dataset.record import Record as Record
     from tfx_inspect.display import show as show
     from tfx_inspect.engine.verification import Verification as Verification
-    from tfx_inspect.errors import DamagedDataError as DamagedDataError
     from tfx_inspect.errors import InspectError as InspectError
     from tfx_inspect.errors import InspectWarning as InspectWarning
     from tfx_inspect.exploring.explorer import Explorer as Explorer
@@ -30,18 +30,17 @@ if TYPE_CHECKING:
     from tfx_inspect.inspection import inspect as inspect
     from tfx_inspect.model.finding import Finding as Finding
     from tfx_inspect.records.address import Address as Address
+    from tfx_inspect.records.faults import DamagedDataError as DamagedDataError
     from tfx_inspect.records.faults import Fault as Fault
     from tfx_inspect.report.report import Report as Report
     from tfx_inspect.vocab.counting import vocabulary as vocabulary
     from tfx_inspect.vocab.vocabulary import Vocabulary as Vocabulary
 
-__version__ = "0.1.0"
-
 # Names load on first use: the command starts at once, and Beam workers never import TFX.
 _HOMES = {
     "Address": "records.address",
     "Cleaning": "cleaning.clean",
-    "DamagedDataError": "errors",
+    "DamagedDataError": "records.faults",
     "Dataset": "dataset.dataset",
     "ExampleCleaner": "component.cleaner",
     "ExampleInspector": "component.inspector",

@@ -10,10 +10,6 @@ import traceback
 import warnings
 from collections.abc import Iterable
 from types import FrameType
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from tfx_inspect.records.faults import Fault
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
 _RED, _PLAIN = "\x1b[31m", "\x1b[0m"
@@ -38,19 +34,6 @@ class UnknownNameError(InspectError, KeyError):
 
 class StorageError(InspectError):
     """A file could not be looked up, read or written. It says nothing about the data."""
-
-
-class DamagedDataError(InspectError):
-    """Reading met damaged data. `fault` says what is wrong, and where."""
-
-    def __init__(self, fault: Fault, advice: str | None = None) -> None:
-        advice = advice or f"{fault.next_step} To read past it, use load(..., on_error='skip')."
-        super().__init__(f"{fault} {advice}")
-        self.fault, self._advice = fault, advice
-        self.file, self.index, self.offset = fault.file, fault.index, fault.offset
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.fault, self._advice)
 
 
 class InspectWarning(UserWarning):

@@ -18,6 +18,15 @@ artifacts = tfx.types.standard_artifacts
 LOCAL = ["--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner"]
 
 
+OWN_CHECK = """
+import tfx_inspect
+
+@tfx_inspect.check(features=["fare"])
+def too_dear(frame):
+    return frame["fare"] > LIMIT
+"""
+
+
 def artifact(kind, uri, **custom):
     made = kind()
     made.uri = str(uri)

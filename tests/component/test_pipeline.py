@@ -7,6 +7,7 @@ import pytest
 
 import tfx_inspect
 from tests.component.running import (
+    OWN_CHECK,
     artifacts,
     channel,
     examples,
@@ -120,6 +121,9 @@ def test_the_cache_follows_the_options_their_files_and_the_release(tmp_path, mon
     for text, reports in (("no\nyes\n", 4), ("no\nyes\n", 4), ("none\nsome\n", 5)):
         (names := tmp_path / "names.txt").write_text(text)
         assert reports_after(class_names={"tipped": names}) == reports
+    for limit, reports in ((9, 6), (9, 6), (8, 7)):
+        (checks := tmp_path / "checks.py").write_text(OWN_CHECK.replace("LIMIT", str(limit)))
+        assert reports_after(checks=checks) == reports
 
 
 def test_the_gate_holds_back_what_follows(tmp_path):

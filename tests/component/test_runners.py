@@ -7,7 +7,15 @@ import numpy as np
 import pytest
 
 import tfx_inspect
-from tests.component.running import LOCAL, examples_at, execute, files_in
+from tests.component.running import (
+    LOCAL,
+    OWN_CHECK,
+    clean,
+    examples,
+    examples_at,
+    execute,
+    files_in,
+)
 from tests.writing import example, frame, write
 from tfx_inspect.engine import units
 
@@ -75,9 +83,12 @@ def assert_two_workers_without_tensorflow(imports, jobs=1):
 @pytest.mark.slow
 def test_multi_processing(source, tmp_path, worker_imports):
     beam = [*LOCAL, "--direct_running_mode=multi_processing", "--direct_num_workers=2"]
-    report = assert_same_as_by_default(source, tmp_path, beam)
+    (checks := tmp_path / "checks.py").write_text(
+        OWN_CHECK.replace("fare", "label").replace("LIMIT", "0")
+    )
+    report = assert_same_as_by_default(source, tmp_path, beam, checks=checks)
     assert report.splits == {"train": 5503, "eval": 3000, "none": 0}
-    assert {"mixed-kinds", "empty-split", "outlier"} <= {
+    assert {"mixed-kinds", "empty-split", "outlier", "too-dear"} <= {
         finding.code for finding in report.findings
     }
     assert_two_workers_without_tensorflow(worker_imports(), jobs=2)  # One counts the outliers.
@@ -109,6 +120,22 @@ def test_no_named_runner_means_no_download_and_no_packaging(source, tmp_path, mo
     monkeypatch.setattr("tfx.utils.dependency_utils.build_ephemeral_package", refuse)
     assert_same_as_by_default(source, tmp_path, ["--direct_num_workers=1"])
     assert not attempts
+
+
+def test_a_check_of_the_users_stops_the_gate_and_is_cleaned(tmp_path):
+    data = examples(tmp_path / "data", {"train": [{"fare": n / 2} for n in range(40)]})
+    (checks := tmp_path / "checks.py").write_text(OWN_CHECK.replace("LIMIT", "18"))
+    with pytest.raises(tfx_inspect.InspectError, match=r"warning \[too-dear\] too-dear: 3 records"):
+        execute(data, tmp_path / "gate", checks=checks, fail_on="warning")
+    _, rejected = clean(data, tmp_path / "out", checks=checks, drop="too-dear")
+    assert [record["fare"] for record in tfx_inspect.load(rejected)] == [18.5, 19, 19.5]
+    checks.write_text(OWN_CHECK)
+    with pytest.raises(
+        tfx_inspect.InspectError, match="too-dear failed on .*Split-train.*NameError"
+    ):
+        execute(data, tmp_path / "error", checks=checks)
+    with pytest.raises(tfx_inspect.InspectError, match="takes its checks from a file"):
+        execute(data, tmp_path / "error", checks=tfx_inspect.check(len))
 
 
 def test_a_file_that_is_cut_inside_a_record_is_read_again(tmp_path):

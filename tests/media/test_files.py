@@ -14,7 +14,7 @@ from tfx_inspect.kinds.image.decoding import arrays, pictures
 from tfx_inspect.kinds.image.encoded import BadImageError, file_pixels, open_file
 from tfx_inspect.kinds.image.headers import read_header
 from tfx_inspect.kinds.image.inference import infer_layouts
-from tfx_inspect.kinds.image.layout import DTYPES
+from tfx_inspect.options.layouts import DTYPES
 from tfx_inspect.records.tensors import read_tensor
 
 RGB, RGBA = photo(21, 30), photo(21, 30, 4)

@@ -11,7 +11,7 @@ from tests.writing import write
 from tfx_inspect import InspectError, InspectWarning, load
 from tfx_inspect.kinds.image.decoding import arrays, pictures
 from tfx_inspect.kinds.image.inference import infer_layouts
-from tfx_inspect.kinds.image.layout import parse_override_flag, parse_overrides
+from tfx_inspect.options.layouts import parse_override_flag, parse_overrides
 
 CONVERSIONS = {
     "uint8": lambda pixels: pixels,

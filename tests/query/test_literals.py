@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import tfx_inspect
 from tests.writing import write
 from tfx_inspect.exploring.conditions import literal
-from tfx_inspect.query.literals import without_literals
+from tfx_inspect.expressions.literals import without_literals
 
 
 @pytest.mark.parametrize(

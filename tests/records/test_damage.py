@@ -11,7 +11,7 @@ import tfx_inspect
 from tests.writing import example, frame, masked_crc, write
 from tfx_inspect.engine import units
 from tfx_inspect.engine.repair import repair
-from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.base import PartLog
 from tfx_inspect.formats.reader import read_batches
 from tfx_inspect.sources.resolve import resolve
 

@@ -13,8 +13,7 @@ import numpy as np
 from tfx_inspect.engine.passes import Accumulator, Pass, Summary
 from tfx_inspect.engine.record_set import FileKey, RecordSet
 from tfx_inspect.engine.units import Unit
-from tfx_inspect.formats.base import Format
-from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.base import Format, PartLog
 from tfx_inspect.formats.reader import read_part
 from tfx_inspect.formats.tfrecord.writer import chunk_writer
 from tfx_inspect.records.address import NO_PLACE

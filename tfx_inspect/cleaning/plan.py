@@ -16,15 +16,22 @@ from tfx_inspect.dataset.schema import FirstRecords
 from tfx_inspect.engine.passes import Pass, Runner, run_pass
 from tfx_inspect.engine.record_set import FileKey, RecordSet
 from tfx_inspect.engine.selection import Filter, Selection, features_of
-from tfx_inspect.errors import DamagedDataError, InspectError, quoted_list, warn
+from tfx_inspect.errors import InspectError, quoted_list, warn
 from tfx_inspect.flagging import FLAGGED_AS, Blamed, blaming_selectors, flagging
-from tfx_inspect.formats.logs import PartLog, faults_of
+from tfx_inspect.formats.base import PartLog
+from tfx_inspect.formats.logs import faults_of
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.options.rules import Rule
 from tfx_inspect.profile.picked import Picked
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.faults import OF_ONE_RECORD, Fault, is_harmless, with_next_step
+from tfx_inspect.records.faults import (
+    OF_ONE_RECORD,
+    DamagedDataError,
+    Fault,
+    is_harmless,
+    with_next_step,
+)
 from tfx_inspect.scanning import filters_for
 from tfx_inspect.sources.source import Source
 from tfx_inspect.storage.files import base_name
@@ -183,9 +190,13 @@ def _filter_alone(
     """The filters and the records that fail them, in one pass, where no check needs a scan."""
     whole = Selection(plan.source, max_record_bytes=plan.options.max_record_bytes)
     first = FirstRecords(plan.source, plan.options)
-    known = KnownShapes(replace(whole, source=plan.source.whole), first.shapes, first.complete, first)
+    known = KnownShapes(
+        replace(whole, source=plan.source.whole), first.shapes, first.complete, first
+    )
     failing = _Failing(filters := filters_for(plan.options, selection.filters, known))
-    work = Pass("Filtering", replace(whole, columns=(), masks=(failing,)), partial(_picked, failing))
+    work = Pass(
+        "Filtering", replace(whole, columns=(), masks=(failing,)), partial(_picked, failing)
+    )
     summaries = run_pass(work, runner)
     _handle_damage(plan, {name: each.logs for name, each in summaries.items()})
     sets = (RecordSet.of_ids(name, s.logs, s.accumulator.ids(0)) for name, s in summaries.items())

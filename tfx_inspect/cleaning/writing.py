@@ -14,8 +14,7 @@ from tfx_inspect.engine.passes import Runner, run_pass
 from tfx_inspect.engine.record_set import FileKey, RecordSet
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.errors import InspectError
-from tfx_inspect.formats.base import Format
-from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.base import Format, PartLog
 from tfx_inspect.formats.tfrecord.writer import record_writer
 from tfx_inspect.records.address import offset_and_line
 from tfx_inspect.records.rounding import warn_of_rounding

@@ -6,7 +6,7 @@ import os
 
 import click
 
-from tfx_inspect import __version__
+from tfx_inspect._version import __version__
 from tfx_inspect.cli import flags
 from tfx_inspect.cli.commands import (
     clean,

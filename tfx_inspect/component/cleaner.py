@@ -21,6 +21,7 @@ from tfx_inspect.component.parameters import (
     cache_key,
     check_channel,
     check_known_now,
+    checked_options,
 )
 from tfx_inspect.component.sample import describe_examples
 from tfx_inspect.engine.selection import Selection
@@ -85,7 +86,7 @@ class ExampleCleaner(base_beam_component.BaseBeamComponent):
         check_channel("examples", examples, "Examples", "example_gen.outputs['examples']")
         check_known_now({"drop": drop, **options})
         given = keyword_values("ExampleCleaner", {"drop": drop, **options}, FOR_CLEANING)
-        checked = Options().updated(**given)
+        checked = checked_options(given)
         check_has_reasons(checked)
         outputs = ExampleCleanerSpec.OUTPUTS.items()
         super().__init__(

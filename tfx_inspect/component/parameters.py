@@ -12,8 +12,10 @@ from tfx.orchestration.data_types import RuntimeParameter
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter
 
-from tfx_inspect import __version__
+from tfx_inspect._version import __version__
+from tfx_inspect.checks.registry import validate_codes
 from tfx_inspect.errors import InspectError, quoted_list
+from tfx_inspect.flagging import blaming_selectors
 from tfx_inspect.model.finding import Severity
 from tfx_inspect.options.config_file import FAIL_ON
 from tfx_inspect.options.declarations import Options
@@ -62,6 +64,19 @@ def check_known_now(arguments: Mapping[str, Any]) -> None:
             raise InspectError(f"{name} cannot be a RuntimeParameter.")
 
 
+def checked_options(given: Mapping[str, Any]) -> Options:
+    """Refuses when a component is built what would otherwise fail only when it runs."""
+    options = Options().updated(**given)
+    if any(source.function for source in options.checks):
+        raise InspectError(
+            "A component takes its checks from a file, since a pipeline stores only text. Move them "
+            'to one, and pass its path: checks="checks.py".'
+        )
+    validate_codes(options)
+    blaming_selectors(options, options.drop, damage=True)
+    return options
+
+
 def exec_parameters(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The checked options as JSON, beside `fail_on` and whatever is known only at run time."""
     late = {
@@ -71,7 +86,7 @@ def exec_parameters(arguments: Mapping[str, Any]) -> dict[str, Any]:
     }
     known = {name: value for name, value in arguments.items() if name not in late}
     fail_on = _checked_fail_on(known.pop("fail_on", None))
-    return {"options": Options().updated(**known).to_json(), "fail_on": fail_on, **late}
+    return {"options": checked_options(known).to_json(), "fail_on": fail_on, **late}
 
 
 def cache_key(options_json: str) -> str:

@@ -11,8 +11,8 @@ from typing import Any
 
 from tfx_inspect.component.redacted_records import Hides, redacted_parquet, redacted_payload
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.formats.base import Format
-from tfx_inspect.formats.logs import SEQUENCE_EXAMPLE, PartLog, with_first_indices
+from tfx_inspect.formats.base import Format, PartLog
+from tfx_inspect.formats.logs import SEQUENCE_EXAMPLE, with_first_indices
 from tfx_inspect.formats.tfrecord.writer import record_writer
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.batch import part_and_index

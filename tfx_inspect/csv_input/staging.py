@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfx_inspect import __version__
+from tfx_inspect._version import __version__
 from tfx_inspect.csv_input.conversion import Conversion
 from tfx_inspect.csv_input.rows import row_text
 from tfx_inspect.csv_input.sources import has_pattern_syntax

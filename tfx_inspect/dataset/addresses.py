@@ -11,13 +11,13 @@ import numpy as np
 
 from tfx_inspect.dataset.view import View
 from tfx_inspect.engine.units import parts_of
-from tfx_inspect.errors import DamagedDataError, InspectError, quoted_list, suggestion
-from tfx_inspect.formats.logs import Part, PartLog
+from tfx_inspect.errors import InspectError, quoted_list, suggestion
+from tfx_inspect.formats.base import Part, PartLog
 from tfx_inspect.formats.reader import read_part
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.batch import INDEX_MASK
 from tfx_inspect.records.chunks import Chunk, decode_chunk
-from tfx_inspect.records.faults import OF_ONE_RECORD
+from tfx_inspect.records.faults import OF_ONE_RECORD, DamagedDataError
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.storage.files import plain_path
 from tfx_inspect.util.arguments import whole_number

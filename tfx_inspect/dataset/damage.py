@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal
 
-from tfx_inspect.errors import DamagedDataError, warn
-from tfx_inspect.records.faults import Fault, is_harmless, with_next_step
+from tfx_inspect.errors import warn
+from tfx_inspect.records.faults import DamagedDataError, Fault, is_harmless, with_next_step
 from tfx_inspect.util.printing import visible
 
 OnError = Literal["raise", "skip"]

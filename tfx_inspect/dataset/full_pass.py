@@ -13,7 +13,7 @@ from tfx_inspect.engine.passes import A, Accumulator, Pass, Summary, run_pass
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.engine.stream import OnFaults
 from tfx_inspect.engine.verification import verification_of
-from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.base import PartLog
 from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.membership import Group

@@ -14,7 +14,7 @@ from tfx_inspect.engine.replay import replayed
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.engine.stream import Run, Stream
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.base import PartLog
 from tfx_inspect.model.report import LeftOut
 from tfx_inspect.profile.shapes import Shapes, keys_in
 from tfx_inspect.report.preview import preview_contents

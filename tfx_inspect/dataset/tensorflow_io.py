@@ -9,7 +9,7 @@ import numpy as np
 
 from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError, quoted_list, warn
-from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.base import PartLog
 from tfx_inspect.formats.tfrecord.format import COMPRESSION_TYPES, TFRecord
 from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.records.rounding import rounded_features, warn_of_rounding

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from tfx_inspect.formats.logs import PartLog, with_first_indices
+from tfx_inspect.formats.base import PartLog
+from tfx_inspect.formats.logs import with_first_indices
 from tfx_inspect.formats.reader import read_part
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.batch import part_and_index

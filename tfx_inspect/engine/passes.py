@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from tfx_inspect.engine.selection import Selection, StaleTypesError
 from tfx_inspect.engine.units import UNIT_FILES, Unit, units_of
-from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.base import PartLog
 from tfx_inspect.formats.reader import CHUNK_BYTES
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.sources.source import Source

@@ -9,7 +9,8 @@ from functools import partial
 import numpy as np
 
 from tfx_inspect.engine.selection import Filter
-from tfx_inspect.formats.logs import PartLog, with_first_indices
+from tfx_inspect.formats.base import PartLog
+from tfx_inspect.formats.logs import with_first_indices
 from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch
 
 # A split's name, and the path of one of its files.

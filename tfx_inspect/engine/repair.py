@@ -16,7 +16,7 @@ import numpy as np
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.engine.stream import Stream
 from tfx_inspect.engine.verification import Verification, verification_of
-from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.base import PartLog
 from tfx_inspect.formats.parquet.shared import SharedColumns
 from tfx_inspect.records.batch import INDEX_MASK, Batch
 from tfx_inspect.sources.outputs import check_folder_apart

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from tfx_inspect.engine.units import stable_positions
 from tfx_inspect.errors import InspectError
-from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.base import PartLog
 from tfx_inspect.formats.reader import CHUNK_BYTES, read_batches
 from tfx_inspect.records.batch import Batch, Origin, RowFilter
 from tfx_inspect.sources.source import Source

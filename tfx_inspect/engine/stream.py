@@ -11,7 +11,7 @@ import numpy as np
 
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.engine.units import parts_of
-from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.base import PartLog
 from tfx_inspect.records.batch import Batch, part_and_index, record_id
 from tfx_inspect.records.faults import Fault
 from tfx_inspect.records.stored import StoredRecord

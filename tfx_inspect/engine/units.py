@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tfx_inspect.formats.base import HEAD_BYTES
-from tfx_inspect.formats.logs import Part, PartLog
+from tfx_inspect.formats.base import HEAD_BYTES, Part, PartLog
 from tfx_inspect.formats.registry import format_of
 from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch, record_id
 from tfx_inspect.sources.source import Source, SplitFiles

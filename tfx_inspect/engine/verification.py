@@ -9,7 +9,8 @@ from typing import Any
 from tfx_inspect.engine.passes import Accumulator, Pass, run_pass
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.errors import quoted_list, warn
-from tfx_inspect.formats.logs import PartLog, by_compression, compression_text, faults_of
+from tfx_inspect.formats.base import PartLog
+from tfx_inspect.formats.logs import by_compression, compression_text, faults_of
 from tfx_inspect.records.faults import Fault, next_steps
 from tfx_inspect.sources.companions import Companions
 from tfx_inspect.sources.source import Source

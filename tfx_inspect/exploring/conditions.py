@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from tfx_inspect.dataset.view import View
+from tfx_inspect.expressions.database import connection
+from tfx_inspect.expressions.text import quoted
 from tfx_inspect.kinds.text.tokens import TOKEN_CLASS
 from tfx_inspect.model.report import Chart, Contents, Feature
 from tfx_inspect.query.columns import QueryColumn, query_columns
-from tfx_inspect.query.database import connection
-from tfx_inspect.query.text import quoted
 from tfx_inspect.report.binning import is_of_strings, measuring_kind
 from tfx_inspect.util.values import values_printed_as
 

@@ -10,8 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from tfx_inspect.formats.base import Format, WritePayload
-from tfx_inspect.formats.logs import Part, PartLog
+from tfx_inspect.formats.base import Format, Part, PartLog, WritePayload
 from tfx_inspect.formats.tfrecord.signatures import ARRAY_RECORD_MAGIC
 from tfx_inspect.records.address import NO_PLACE
 from tfx_inspect.records.batch import record_id

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
-from tfx_inspect.formats.base import Format
-from tfx_inspect.formats.logs import Part, PartLog
+from tfx_inspect.formats.base import Format, Part, PartLog
 from tfx_inspect.formats.rows import batch_of_columns
 from tfx_inspect.records.address import line_place
 from tfx_inspect.records.batch import Batch, record_id

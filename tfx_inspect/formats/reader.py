@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from tfx_inspect.formats.base import HEAD_BYTES
-from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, Part, PartLog
+from tfx_inspect.formats.base import HEAD_BYTES, Part, PartLog
+from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE
 from tfx_inspect.formats.registry import format_of
 from tfx_inspect.records.address import offset_and_line
 from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch, part_and_index

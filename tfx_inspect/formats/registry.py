@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from tfx_inspect.formats.array_record import ArrayRecord
-from tfx_inspect.formats.base import Format
+from tfx_inspect.formats.base import Format, Part
 from tfx_inspect.formats.csv import Csv
-from tfx_inspect.formats.logs import Part
 from tfx_inspect.formats.parquet.format import Parquet
 from tfx_inspect.formats.tfrecord.format import TFRecord
 

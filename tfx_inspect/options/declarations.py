@@ -67,7 +67,7 @@ def _option(default: Any, *arguments: Any, **keywords: Any) -> Any:
 def _expression(argument: str, text: Any) -> str | None:
     """Its syntax is checked now, and its names once there is data."""
     if text is not None:
-        from tfx_inspect.query.where import checked_expression
+        from tfx_inspect.expressions.validation import checked_expression
 
         checked_expression(text)
     return text
@@ -78,13 +78,13 @@ def _redacted(argument: str, given: Any) -> bool | tuple[str, ...]:
 
 
 def _images(argument: str, images: Any) -> dict[str, Any]:
-    from tfx_inspect.kinds.image.layout import parse_overrides
+    from tfx_inspect.options.layouts import parse_overrides
 
     return parse_overrides(images)
 
 
 def _image_flags(layouts: Sequence[str], _: NameReader) -> dict[str, Any]:
-    from tfx_inspect.kinds.image.layout import parse_override_flag
+    from tfx_inspect.options.layouts import parse_override_flag
 
     return dict(map(parse_override_flag, layouts))
 

@@ -26,7 +26,7 @@ def checked_tokens(argument: str, given: Any) -> dict[str, Any]:
 
 def checked_waveforms(argument: str, given: Any) -> dict[str, Any]:
     def check(name: str, value: Any) -> Any:
-        from tfx_inspect.kinds.audio.waveforms import PCM_DTYPES
+        from tfx_inspect.options.layouts import PCM_DTYPES
 
         if isinstance(value, bool):
             return {} if value else None
@@ -46,7 +46,7 @@ def checked_waveforms(argument: str, given: Any) -> dict[str, Any]:
 
 def checked_arrays(argument: str, given: Any) -> dict[str, Any]:
     def check(name: str, value: Any) -> Any:
-        from tfx_inspect.kinds.image.layout import parse_overrides
+        from tfx_inspect.options.layouts import parse_overrides
 
         layout = value if isinstance(value, Mapping) else {"dtype": value}
         return None if value is False else parse_overrides({name: layout})[name]

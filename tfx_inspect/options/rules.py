@@ -33,7 +33,7 @@ def checked_rules(argument: str, rules: Any) -> tuple[Rule, ...]:
 
 
 def _rule(given: Any, name: Any = None) -> Rule:
-    from tfx_inspect.query.where import checked_expression
+    from tfx_inspect.expressions.validation import checked_expression
 
     if isinstance(given, Rule):
         return given

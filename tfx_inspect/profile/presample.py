@@ -11,7 +11,7 @@ import numpy as np
 
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.engine.units import parts_of
-from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.base import PartLog
 from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.records.batch import Batch, RowFilter
 from tfx_inspect.records.columns import Column

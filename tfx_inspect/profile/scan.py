@@ -9,7 +9,8 @@ from typing import TypeVar, cast
 
 from tfx_inspect.engine.passes import Accumulator, Pass, Runner, run_on_threads
 from tfx_inspect.engine.selection import Filter, Selection
-from tfx_inspect.formats.logs import PartLog, faults_of
+from tfx_inspect.formats.base import PartLog
+from tfx_inspect.formats.logs import faults_of
 from tfx_inspect.formats.reader import CHUNK_BYTES
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.classes import ClassCounts, Classes, classes_of

@@ -1,1 +1,1 @@
-"""Filters and SQL over records, by way of DuckDB."""
+"""Filters and SQL over records, and batches as Arrow tables."""

@@ -12,8 +12,8 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from tfx_inspect.expressions.database import with_rows
 from tfx_inspect.query.columns import QueryColumn
-from tfx_inspect.query.database import with_rows
 
 _MAX_TRIALS = 32  # Each runs the whole query. With more columns than this, the answer is yes.
 

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from tfx_inspect.engine.selection import StaleTypesError
+from tfx_inspect.expressions.text import MARK
 from tfx_inspect.profile.shapes import FeatureKey, Shape, shown_names
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.query.tables import address_array, address_fields, feature_array, nested
@@ -18,9 +19,6 @@ from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Strings, offsets_of
 from tfx_inspect.records.floats import as_printed
-
-# DuckDB ignores case, so names that differ only in that get this invisible mark, once or more.
-MARK = "\u2063"
 
 
 @dataclass(frozen=True)
@@ -98,6 +96,10 @@ def query_columns(
             of = nested(pa.float64(), is_list, False)
             columns.append(MeasureColumn(word, word, of, key, None, kind))
     return columns + [QueryColumn(field.name, aliases[field.name], field.type) for field in address]
+
+
+def list_names(columns: Iterable[QueryColumn]) -> list[str]:
+    return [column.name for column in columns if pa.types.is_large_list(column.type)]
 
 
 def named_by(words: Iterable[str], columns: Iterable[QueryColumn]) -> list[QueryColumn]:

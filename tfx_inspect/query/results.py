@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
-from tfx_inspect.query.columns import MARK
+from tfx_inspect.expressions.text import MARK
 
 
 def plain_schema(given_fields: Iterable[pa.Field]) -> pa.Schema:

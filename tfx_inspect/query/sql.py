@@ -11,16 +11,16 @@ import pyarrow as pa
 
 from tfx_inspect.engine.selection import StaleTypesError
 from tfx_inspect.errors import InspectError
+from tfx_inspect.expressions.database import connection, with_table
+from tfx_inspect.expressions.messages import query_error
+from tfx_inspect.expressions.nan import query_with_nan_unknown
+from tfx_inspect.expressions.syntax import column_names, nodes, parsed
+from tfx_inspect.expressions.text import QUERY_STARTS, QueryText
 from tfx_inspect.query.ambiguity import may_mean_lists
-from tfx_inspect.query.columns import QueryColumn, check_names, named_by, query_columns
-from tfx_inspect.query.database import connection, with_table
+from tfx_inspect.query.columns import QueryColumn, check_names, list_names, named_by, query_columns
 from tfx_inspect.query.known import KnownShapes
-from tfx_inspect.query.messages import query_error
-from tfx_inspect.query.nan import query_with_nan_unknown
 from tfx_inspect.query.parameters import frozen, parameters
 from tfx_inspect.query.results import plain_batch, plain_schema
-from tfx_inspect.query.syntax import column_names, nodes, parsed
-from tfx_inspect.query.text import QUERY_STARTS, QueryText
 from tfx_inspect.records.batch import Batch
 
 T = TypeVar("T")
@@ -162,4 +162,4 @@ def _refusal(error: Exception, text: QueryText, records: Records) -> Exception:
         return error
     names = records.known.shapes.names if records.selected is None else list(records.selected)
     named = named_by(text.words, query_columns(records.known, records.selected, text.words))
-    return query_error(error, "query", text, names, named=named)
+    return query_error(error, "query", text, names, lists=list_names(named))

@@ -11,17 +11,18 @@ import pyarrow as pa
 
 from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import InspectError
+from tfx_inspect.expressions.database import with_rows
+from tfx_inspect.expressions.literals import without_literals
+from tfx_inspect.expressions.messages import query_error
+from tfx_inspect.expressions.nan import expression_with_nan_unknown
+from tfx_inspect.expressions.repeatable import check_clock_words
+from tfx_inspect.expressions.syntax import parsed_expression
+from tfx_inspect.expressions.text import quoted
+from tfx_inspect.expressions.validation import checked_expression
 from tfx_inspect.query.ambiguity import may_mean_lists
-from tfx_inspect.query.columns import QueryColumn, check_names, named_by, query_columns
-from tfx_inspect.query.database import connection, with_rows
+from tfx_inspect.query.columns import QueryColumn, check_names, list_names, named_by, query_columns
 from tfx_inspect.query.known import KnownShapes
-from tfx_inspect.query.literals import without_literals
-from tfx_inspect.query.messages import query_error
-from tfx_inspect.query.nan import expression_with_nan_unknown
 from tfx_inspect.query.parameters import frozen, parameters
-from tfx_inspect.query.repeatable import check_clock_words, check_repeatable
-from tfx_inspect.query.syntax import is_comparison, is_null, nodes, parsed_expression
-from tfx_inspect.query.text import QueryText, quoted
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import counting_up
 from tfx_inspect.util.printing import clipped
@@ -113,36 +114,12 @@ class Where(Filter):
                     "see the value, run it without redact."
                 ) from None
             names = self._shapes.names
-            raise query_error(error, self._WHAT, self._text, names, 2, self._columns) from None
+            raise query_error(
+                error, self._WHAT, self._text, names, 2, list_names(self._columns)
+            ) from None
 
 
 class Breaks(Where):
     """Keeps the records for which a rule is false. Unknown passes, as in a SQL constraint."""
 
     _WHAT, _TEST = "rule", "is false"
-
-
-def checked_expression(
-    expression: object, names: Sequence[str] = (), what: str = "filter"
-) -> QueryText:
-    """Refuses what no feature's name or type could put right. `names` only improve the message."""
-    text = QueryText.of("where" if what == "filter" else "A rule", expression, "fare > 200")
-    try:
-        with connection() as database:
-            # Only one expression parses both ways: "x limit 5" and "x) or (y" do not.
-            database.extract_statements(f"{_SELECT}\n{text.text}")
-            database.extract_statements(f"{_SELECT} (\n{text.text}\n)")
-    except duckdb.Error as error:
-        raise query_error(error, what, text, names, first_line=2) from None
-    tree = parsed_expression(text.text)
-    if tree is None:
-        raise InspectError(f"A {what} sees one record at a time. For PIVOT, use SQL.")
-    for node in nodes(tree):
-        if is_comparison(node) and (is_null(node["left"]) or is_null(node["right"])):
-            raise InspectError(
-                "A comparison with NULL is never true or false. Write `is null` or `is not null`."
-            )
-        if node.get("class") == "STAR" and node.get("columns"):
-            raise InspectError(f"A {what} must name its features. COLUMNS() works only in SQL.")
-    check_repeatable(tree, what)
-    return text

@@ -1,11 +1,14 @@
 """Damage found while reading."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from tfx_inspect.errors import InspectError
 from tfx_inspect.records.address import place_text
 
 FaultKind = Literal[
@@ -80,3 +83,16 @@ def with_next_step(fault: Fault) -> str:
 def next_steps(faults: Iterable[Fault]) -> list[str]:
     """What to do about a list of faults, each step once."""
     return list(dict.fromkeys(fault.next_step for fault in faults))
+
+
+class DamagedDataError(InspectError):
+    """Reading met damaged data. `fault` says what is wrong, and where."""
+
+    def __init__(self, fault: Fault, advice: str | None = None) -> None:
+        advice = advice or f"{fault.next_step} To read past it, use load(..., on_error='skip')."
+        super().__init__(f"{fault} {advice}")
+        self.fault, self._advice = fault, advice
+        self.file, self.index, self.offset = fault.file, fault.index, fault.offset
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.fault, self._advice)

@@ -9,12 +9,13 @@ from typing import Literal
 
 from msgspec import UNSET, UnsetType
 
-from tfx_inspect import __version__
+from tfx_inspect._version import __version__
 from tfx_inspect.checks.base import Check
 from tfx_inspect.checks.grouping import finding_of
 from tfx_inspect.checks.registry import all_checks
 from tfx_inspect.checks.run import run_checks
-from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, PartLog
+from tfx_inspect.formats.base import PartLog
+from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE
 from tfx_inspect.model.report import Contents, Groups, LeftOut, SplitSummary
 from tfx_inspect.model.rows import Reason
 from tfx_inspect.profile.scan import RecordKey, Scan, ScannedGroups

@@ -65,7 +65,7 @@ def _masked(options: dict[str, Any]) -> dict[str, Any]:
     """The options without the values of the data that they may hold."""
     masked = dict(options)
     if options.keys() & {"where", "rules"}:
-        from tfx_inspect.query.literals import without_literals
+        from tfx_inspect.expressions.literals import without_literals
     if "where" in options:
         masked["where"] = without_literals(options["where"])
     if "rules" in options:

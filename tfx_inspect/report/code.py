@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.formats.base import Format
-from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE, PartLog
+from tfx_inspect.formats.base import Format, PartLog
+from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE
 from tfx_inspect.model.finding import Finding
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.split import shapes_of

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 
-from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.base import PartLog
 from tfx_inspect.kinds.base import FeatureKind
 from tfx_inspect.kinds.plain import likely_role
 from tfx_inspect.model.report import Contents, Feature

@@ -39,7 +39,7 @@ class Report:
 
     @property
     def checks(self) -> list[CheckResult]:
-        """Every check, as passed, found or skipped, with the reason."""
+        """Every check, with its status and the reason for it."""
         return list(self.contents.checks)
 
     @property

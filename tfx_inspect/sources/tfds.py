@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.base import PartLog
 from tfx_inspect.records.faults import Fault
 from tfx_inspect.sources.companions import Companions, companion_bytes
 from tfx_inspect.sources.source import Source

@@ -98,7 +98,7 @@ def _ids(measured: Mapping[str, RuleHits], at: int, split: str, _: Any) -> np.nd
 
 
 def _title(scan: Scan, rule: Rule) -> str:
-    from tfx_inspect.query.literals import without_literals
+    from tfx_inspect.expressions.literals import without_literals
 
     text = without_literals(rule.expression) if scan.config.options.redact else rule.expression
     title = f"`{clipped(' '.join(map(str.strip, text.strip().splitlines())))}`"

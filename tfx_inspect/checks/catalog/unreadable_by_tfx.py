@@ -15,7 +15,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
-from tfx_inspect.formats.logs import SEQUENCE_EXAMPLE, PartLog
+from tfx_inspect.formats.base import PartLog
+from tfx_inspect.formats.logs import SEQUENCE_EXAMPLE
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.records.example import is_escaped

@@ -8,7 +8,7 @@ import click
 
 from tfx_inspect.cli import flags
 from tfx_inspect.cli.streams import FAULTS_FOUND, FINE, print_json, print_notice
-from tfx_inspect.errors import DamagedDataError
+from tfx_inspect.records.faults import DamagedDataError
 
 
 @click.command(

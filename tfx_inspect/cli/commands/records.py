@@ -10,7 +10,7 @@ import click
 
 from tfx_inspect.cli import flags
 from tfx_inspect.cli.streams import print_json, print_notice
-from tfx_inspect.errors import DamagedDataError
+from tfx_inspect.records.faults import DamagedDataError
 
 if TYPE_CHECKING:
     from tfx_inspect.dataset.view import View

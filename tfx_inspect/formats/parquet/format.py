@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.formats.base import Format, IndexFilter
-from tfx_inspect.formats.logs import Part, PartLog
+from tfx_inspect.formats.base import Format, IndexFilter, Part, PartLog
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.chunks import Chunk
 from tfx_inspect.records.faults import Fault

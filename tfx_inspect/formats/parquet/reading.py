@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tfx_inspect.formats.logs import PartLog
+from tfx_inspect.formats.base import PartLog
 from tfx_inspect.formats.parquet.rows import Lost, RowReader, Rows
 from tfx_inspect.formats.parquet.shared import SharedColumns
 from tfx_inspect.formats.parquet.text import (

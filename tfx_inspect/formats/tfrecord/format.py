@@ -9,8 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from tfx_inspect.formats.base import Format, WritePayload
-from tfx_inspect.formats.logs import Part, PartLog
+from tfx_inspect.formats.base import Format, Part, PartLog, WritePayload
 from tfx_inspect.formats.tfrecord.codecs import CODECS, decoded_pieces
 from tfx_inspect.formats.tfrecord.frames import HEADER, starts_with_record
 from tfx_inspect.formats.tfrecord.framing import Framer, NotRecordsError, check_start

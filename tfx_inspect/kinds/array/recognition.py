@@ -14,8 +14,9 @@ from tfx_inspect.errors import quoted_list
 from tfx_inspect.kinds.array.kind import EmbeddingLists, Embeddings, ShapedLists, Tensors
 from tfx_inspect.kinds.base import FeatureKind
 from tfx_inspect.kinds.image.dtypes import likely_dtype, narrow_dtype, plausible_dtype
-from tfx_inspect.kinds.image.layout import DTYPES, Layout, fitted_shape
+from tfx_inspect.kinds.image.layout import Layout, fitted_shape
 from tfx_inspect.kinds.image.values import stored_values
+from tfx_inspect.options.layouts import DTYPES
 from tfx_inspect.profile.presample import Presample
 from tfx_inspect.profile.shapes import Shape
 from tfx_inspect.records.example import Example

@@ -12,11 +12,11 @@ import numpy as np
 
 from tfx_inspect.kinds.audio.files import BadAudioError, Sound
 from tfx_inspect.kinds.image.dtypes import plausible_dtype
+from tfx_inspect.options.layouts import PCM_DTYPES
 from tfx_inspect.records.tensors import read_tensor
 from tfx_inspect.util.names import word_list, words_in
 
 ASSUMED_RATE = 16_000
-PCM_DTYPES = ("int16", "int32", "int8", "uint8", "float32", "float64")
 
 _AUDIO_WORDS = {"audio", "waveform", "wav", "wave", "pcm", "speech", "sound", "utterance"}
 _OTHER_WORDS = {

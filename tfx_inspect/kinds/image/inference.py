@@ -11,11 +11,12 @@ from typing import Any
 from tfx_inspect.errors import warn
 from tfx_inspect.kinds.image import smoothness
 from tfx_inspect.kinds.image.headers import read_header
-from tfx_inspect.kinds.image.layout import NPY, Layout, has_channels_first, parse_overrides
+from tfx_inspect.kinds.image.layout import NPY, Layout, has_channels_first
 from tfx_inspect.kinds.image.names import may_declare_size
 from tfx_inspect.kinds.image.pixels import StoredValue, infer_pixels, is_picture
 from tfx_inspect.kinds.image.values import stored_values
 from tfx_inspect.kinds.image.wrappers import likely_wrapper, unwrap
+from tfx_inspect.options.layouts import parse_overrides
 from tfx_inspect.records.example import Example
 from tfx_inspect.records.npy import NPY_MAGIC, read_array
 

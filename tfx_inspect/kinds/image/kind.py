@@ -20,12 +20,13 @@ from tfx_inspect.kinds.image.box_faults import BoxProfile
 from tfx_inspect.kinds.image.boxes import Boxes, find_boxes
 from tfx_inspect.kinds.image.cells import with_pictures
 from tfx_inspect.kinds.image.inference import infer_layouts
-from tfx_inspect.kinds.image.layout import DTYPES, Layout
+from tfx_inspect.kinds.image.layout import Layout
 from tfx_inspect.kinds.image.profile import ImageProfile, ImageReader, widths_of
 from tfx_inspect.kinds.image.readings import Readings
 from tfx_inspect.kinds.plain import Number
 from tfx_inspect.model.report import BoxStats, FeatureStats, ImageStats
 from tfx_inspect.model.rows import Cell
+from tfx_inspect.options.layouts import DTYPES
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.config import ScanConfig
 from tfx_inspect.profile.presample import Presample

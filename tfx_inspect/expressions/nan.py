@@ -14,7 +14,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from tfx_inspect.query.syntax import (
+from tfx_inspect.expressions.syntax import (
     Node,
     arguments,
     expressions_text,
@@ -24,7 +24,7 @@ from tfx_inspect.query.syntax import (
     parsed_expression,
     query_text,
 )
-from tfx_inspect.query.text import QUERY_STARTS, QueryText, Token, quoted
+from tfx_inspect.expressions.text import QUERY_STARTS, QueryText, Token, quoted
 
 # `x in a_list` parses as the first of these. Each takes the list, and then the item.
 _MEMBERSHIP = {"contains", "list_contains", "list_has", "array_contains", "array_has"}

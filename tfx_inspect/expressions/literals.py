@@ -5,9 +5,9 @@ from __future__ import annotations
 import functools
 import re
 
-from tfx_inspect.query.database import connection
-from tfx_inspect.query.syntax import nodes, parsed_expression
-from tfx_inspect.query.text import QueryText
+from tfx_inspect.expressions.database import connection
+from tfx_inspect.expressions.syntax import nodes, parsed_expression
+from tfx_inspect.expressions.text import QueryText
 
 REDACTION_MARK = "…"
 

@@ -6,11 +6,9 @@ import re
 from collections.abc import Sequence
 
 import duckdb
-import pyarrow as pa
 
 from tfx_inspect.errors import InspectError, UnknownNameError, nearest, unknown_name
-from tfx_inspect.query.columns import MARK, QueryColumn
-from tfx_inspect.query.text import QueryText, quoted
+from tfx_inspect.expressions.text import MARK, QueryText, quoted
 from tfx_inspect.util.printing import clipped
 
 _NO_COLUMN = re.compile(
@@ -27,7 +25,7 @@ def query_error(
     text: QueryText,
     names: Sequence[str],
     first_line: int = 1,
-    named: Sequence[QueryColumn] = (),
+    lists: Sequence[str] = (),
 ) -> InspectError:
     """`what` is "filter", "rule" or "query". DuckDB got the text from its `first_line` on."""
     message, place = _parted(str(error).replace(MARK, ""), first_line)
@@ -37,7 +35,7 @@ def query_error(
         hint = f"Put this name in double quotes: {quoted(needs_quotes)}."
     elif not names and re.search(r'at or near "\w', message):
         hint = "A name with spaces or signs in it needs double quotes."
-    elif "[]" in message and (lists := [c.name for c in named if pa.types.is_large_list(c.type)]):
+    elif "[]" in message and lists:
         name = lists[0] if _PLAIN_NAME.fullmatch(lists[0]) else quoted(lists[0])
         hint = f"{lists[0]!r} is a list: try `5 in {name}`, `{name}[1]` or `len({name})`."
     elif "[]" in message and re.search(r"\(\s*\?\s*\)", text.text):

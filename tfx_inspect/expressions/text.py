@@ -11,7 +11,10 @@ from typing import NamedTuple
 import duckdb
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.query.database import connection
+from tfx_inspect.expressions.database import connection
+
+# DuckDB ignores case, so names that differ only in that get this invisible mark, once or more.
+MARK = "\u2063"
 
 QUERY_STARTS = ("select", "from", "with", "pivot", "pivot_wider")
 

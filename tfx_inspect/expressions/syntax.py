@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.query.database import connection
+from tfx_inspect.expressions.database import connection
 
 Node = dict[str, Any]
 

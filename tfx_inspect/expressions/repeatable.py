@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.query.database import connection
-from tfx_inspect.query.syntax import Node, arguments, nodes, parsed_expression
+from tfx_inspect.expressions.database import connection
+from tfx_inspect.expressions.syntax import Node, arguments, nodes, parsed_expression
 
 # SQL reads the clock with these words, which need no brackets.
 _CLOCK_WORDS = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
