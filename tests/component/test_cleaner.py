@@ -160,7 +160,7 @@ def test_parquet_stays_parquet(tmp_path):
     (tmp_path / "in/Split-train").mkdir(parents=True)
     pq.write_table(rows, tmp_path / "in/Split-train/data.parquet")
     source = examples_at(tmp_path / "in", ["train"], payload_format="FORMAT_PARQUET")
-    kept, rejected = clean(source, tmp_path / "out", drop="duplicates")
+    kept, rejected = clean(source, tmp_path / "out", drop="duplicates/by-chance")
     assert kept.get_string_custom_property("payload_format") == "FORMAT_PARQUET"
     assert pq.read_table(f"{kept.uri}/Split-train") == rows.take([0, 1, 3])
     assert pq.read_table(f"{rejected.uri}/Split-train") == rows.take([2])
@@ -225,4 +225,4 @@ def test_the_records_that_a_spec_cannot_parse(tmp_path):
         f for f in tfx_inspect.inspect(data, spec=spec).findings if f.code == "spec-mismatch"
     )
     assert [record["n"] for record in data.flagged(finding)] == [0, 10, 20, 30, 40]
-    assert finding.clean == "tfx_inspect.clean(data, 'cleaned', drop=['spec-mismatch'], spec=spec)"
+    assert "drop=['spec-mismatch'], spec=[{'name': 'x', 'kind': 'float'" in finding.clean
