@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import bisect
 import math
-import operator
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,9 @@ from tfx_inspect.records.columns import Strings
 from tfx_inspect.records.floats import as_printed, printed_number
 from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.edges import round_edges
+from tfx_inspect.sketches.number_table import NumberColumns
 from tfx_inspect.sketches.numbers import NumberProfile
-from tfx_inspect.sketches.quantiles import Points
+from tfx_inspect.sketches.quantiles import Distributions
 from tfx_inspect.util.values import stored_text, values_printed_as
 
 NO_BIN = -2
@@ -29,23 +29,28 @@ _LONGEST_CATEGORY = 200
 _BULK = 32  # From this many values on, NumPy beats a loop.
 
 Charted = tuple[Chart | None, dict[str, Bars]]
+_Drawn = Iterator[tuple[Chart, list[Bars]]]
+
+
+def number_charts(measure: str, splits: Sequence[str], numbers: Distributions) -> list[Charted]:
+    """A chart for each row of `numbers`, which has a column for each split."""
+    every = numbers.joined()
+    is_few = every.exact & (every.size <= CATEGORIES) & (measure == "value")
+    is_few &= every.is_whole | (every.total > 1.5 * every.size)
+    charted: list[Charted] = [(None, {})] * len(is_few)
+    for chosen, draw in ((is_few, _value_charts), (~is_few & (every.size > 0), _histograms)):
+        if len(rows := np.flatnonzero(chosen)):
+            own = numbers[rows]
+            drawn = zip(
+                rows.tolist(), draw(measure, every[rows], own), own.size.tolist(), strict=True
+            )
+            for row, (chart, bars), sizes in drawn:
+                charted[row] = chart, dict(compress(zip(splits, bars, strict=True), sizes))
+    return charted
 
 
 def number_chart(measure: str, splits: Mapping[str, NumberProfile]) -> Charted:
-    points = {name: numbers.points() for name, numbers in splits.items() if numbers.count}
-    if not points:
-        return None, {}
-    every = Points.joined(*points.values())
-    few = every.exact and len(every.values) <= CATEGORIES
-    if (
-        measure == "value"
-        and few
-        and (every.values.dtype.kind == "i" or every.weights.mean() > 1.5)
-    ):
-        return _few_numbers(every.values, points)
-    edges = round_edges(printed := _printed(every))
-    bars = {n: _binned(printed if p is every else _printed(p), edges) for n, p in points.items()}
-    return Chart(measure, edges), bars
+    return number_charts(measure, list(splits), _side_by_side(splits))[0]
 
 
 def category_chart(splits: Mapping[str, ValueCounter]) -> Charted:
@@ -66,14 +71,14 @@ def category_chart(splits: Mapping[str, ValueCounter]) -> Charted:
 
 def class_chart(splits: Mapping[str, NumberProfile]) -> Charted:
     """Class ids as categories: the commonest, in the order of the ids."""
-    points = {name: numbers.points() for name, numbers in splits.items() if numbers.count}
-    if not points or not (every := Points.joined(*points.values())).exact:
+    if not (every := _side_by_side(splits).joined()).exact[0]:
         return number_chart("value", splits)
-    commonest = np.sort(every.values[np.argsort(-every.weights, kind="stable")[:CATEGORIES]])
-    chart, bars = _few_numbers(commonest, points)
-    return chart, {
-        n: replace(b, above=round(points[n].total) - sum(b.counts)) for n, b in bars.items()
-    }
+    whole, bars = every.points(0), {}
+    ids = np.sort(whole.values[np.argsort(-whole.weights, kind="stable")[:CATEGORIES]])
+    for name, points in ((name, each.points()) for name, each in splits.items() if each.count):
+        counts = _whole(points.count_below(ids, inclusive=True) - points.count_below(ids))
+        bars[name] = Bars(counts, above=round(points.total) - sum(counts))
+    return Chart("category", categories=list(map(repr, as_printed(ids).tolist()))), bars
 
 
 def category_text(value: bytes) -> str:
@@ -81,33 +86,38 @@ def category_text(value: bytes) -> str:
     return text if len(value) <= _LONGEST_CATEGORY else text[:_LONGEST_CATEGORY] + "…"
 
 
-def number_texts(values: np.ndarray) -> list[str]:
-    """As `stored_text`, for finite numbers."""
-    return list(map(repr, as_printed(values).tolist()))
+def _side_by_side(splits: Mapping[str, NumberProfile]) -> Distributions:
+    return NumberColumns.stacked([each.columns() for each in splits.values()], 1).distributions
 
 
-def _few_numbers(values: np.ndarray, splits: Mapping[str, Points]) -> Charted:
-    bars = {
-        name: Bars(_whole(points.count_below(values, inclusive=True) - points.count_below(values)))
-        for name, points in splits.items()
-    }
-    return Chart("category", categories=number_texts(values)), bars
+def _value_charts(measure: str, every: Distributions, splits: Distributions) -> _Drawn:
+    """A bar for each value."""
+    values, own = every.take(range(CATEGORIES)), splits.take(range(CATEGORIES))[..., None]
+    wanted = values[:, None, None]
+    is_same = (own["whole"] == wanted["whole"]) | ~every.is_whole[:, None, None, None]
+    counts = _whole((own["weight"] * (is_same & (own["number"] == wanted["number"]))).sum(axis=2))
+    rows = zip(every.printed_exactly(values).tolist(), counts, every.size.tolist(), strict=True)
+    for numbers, bars, size in rows:
+        chart = Chart("category", categories=list(map(repr, numbers[:size])))
+        yield chart, [Bars(each[:size]) for each in bars]
 
 
-def _printed(points: Points) -> Points:
-    """A value is binned as it prints: the float32 nearest to 2.8 is just below the edge 2.8."""
-    return Points(as_printed(points.values), points.weights, points.exact)
-
-
-def _binned(points: Points, edges: list[float]) -> Bars:
+def _histograms(measure: str, every: Distributions, splits: Distributions) -> _Drawn:
+    edges = round_edges(every)
+    sizes = np.array(list(map(len, edges)))
     # The last bin holds its upper edge, and infinity has all the numbers below it.
-    limits = np.array([*edges[:-1], math.nextafter(edges[-1], math.inf), math.inf])
-    running = [0, *map(round, points.count_below(limits).tolist())]
-    below, *counts, above = map(operator.sub, running[1:], running)
-    return Bars(counts, below, above, not points.exact)
+    limits = np.full((len(edges), sizes.max() + 1), np.inf)
+    limits[np.arange(limits.shape[1]) < sizes[:, None]] = list(chain.from_iterable(edges))
+    lasts = np.arange(len(edges)), sizes - 1
+    with np.errstate(over="ignore"):
+        limits[lasts] = np.nextafter(limits[lasts], np.inf)
+    counts = _whole(np.diff(np.rint(splits.find_printed(limits[:, None])["before"]), prepend=0))
+    for own, bars, approximate in zip(edges, counts, (~splits.exact).tolist(), strict=True):
+        pairs, size = zip(bars, approximate, strict=True), len(own)
+        yield Chart(measure, own), [Bars(n[1:size], n[0], n[size], rough) for n, rough in pairs]
 
 
-def _whole(counts: np.ndarray) -> list[int]:
+def _whole(counts: np.ndarray) -> Any:
     return np.rint(counts).astype(np.int64).tolist()
 
 

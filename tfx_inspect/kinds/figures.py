@@ -2,28 +2,37 @@
 
 from __future__ import annotations
 
-import math
 import sys
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
-from tfx_inspect.kinds.charts import category_text, number_texts
+import numpy as np
+
+from tfx_inspect.kinds.charts import category_text
 from tfx_inspect.model.report import Frequencies, Spread
 from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.sketches.number_table import NumberColumns
 from tfx_inspect.sketches.numbers import NumberProfile
 from tfx_inspect.util.printing import between_text
 
 _LENGTH_QUANTILES = 4
 
 
+def spreads_of(numbers: NumberColumns, intervals: int = _LENGTH_QUANTILES) -> list[Spread | None]:
+    """One for each of a row of streams, or None if it has no finite value."""
+    spreads: list[Spread | None] = [None] * len(numbers.count)
+    if len(rows := np.flatnonzero(numbers.count)):
+        own = numbers[rows]
+        columns = rows, _finite(own.mean), _finite(own.deviation), ~own.distributions.exact
+        lines = zip(own.quantiles(intervals), *(each.tolist() for each in columns), strict=True)
+        for quantiles, row, mean, deviation, rough in lines:
+            spreads[row] = Spread(quantiles[0], quantiles[-1], mean, deviation, quantiles, rough)
+    return spreads
+
+
 def spread_of(numbers: NumberProfile, intervals: int = _LENGTH_QUANTILES) -> Spread | None:
-    if not numbers.count:
-        return None
-    quantiles = numbers.quantiles(intervals)
-    if isinstance(numbers.minimum, float):
-        quantiles = [each + 0.0 for each in quantiles]  # The sum turns -0.0 into 0.0.
-    moments = (_finite(numbers.mean), _finite(numbers.deviation))
-    return Spread(quantiles[0], quantiles[-1], *moments, quantiles, not numbers.points().exact)
+    return spreads_of(numbers.columns(), intervals)[0]
 
 
 def range_text(numbers: NumberProfile, text: Callable[[Any], str]) -> str:
@@ -35,16 +44,22 @@ def string_frequencies(counter: ValueCounter, limit: int) -> Frequencies:
     return Frequencies(counter.total, counter.distinct, top, not counter.exact)
 
 
-def number_frequencies(numbers: NumberProfile, limit: int) -> Frequencies | None:
-    if not numbers.count or not (points := numbers.points()).exact:
-        return None
-    rows = (-points.weights).argsort(kind="stable")[:limit]
-    top = zip(
-        number_texts(points.values[rows]), points.weights[rows].astype(int).tolist(), strict=True
-    )
-    return Frequencies(numbers.count, len(points.values), list(top))
+def number_frequencies(numbers: NumberColumns, limits: np.ndarray) -> list[Frequencies | None]:
+    """One for each of a row of streams, with so many values. None where they are not all known."""
+    frequencies: list[Frequencies | None] = [None] * len(limits)
+    if len(rows := np.flatnonzero(numbers.distributions.exact & (limits > 0))):
+        points = numbers.distributions[rows]
+        top = points.commonest(int(limits.max()))
+        sizes = np.minimum(points.size, limits[rows])
+        listed = np.arange(top.shape[1]) < sizes[:, None]
+        texts = map(repr, points.printed_exactly(top)[listed].tolist())
+        pairs = zip(texts, top["weight"][listed].astype(np.int64).tolist(), strict=True)
+        columns = rows, numbers.count[rows], points.size, sizes
+        for row, count, distinct, size in zip(*(each.tolist() for each in columns), strict=True):
+            frequencies[row] = Frequencies(count, distinct, list(islice(pairs, size)))
+    return frequencies
 
 
-def _finite(number: float) -> float:
+def _finite(numbers: np.ndarray) -> np.ndarray:
     """Sums of doubles can overflow, and JSON has no infinity."""
-    return number if math.isfinite(number) else sys.float_info.max
+    return np.where(np.isfinite(numbers), numbers, sys.float_info.max)

@@ -36,6 +36,7 @@ class FeatureAcrossSplits:
     accumulators: dict[str, Any]
     records: int  # The Examples in all splits.
     config: ScanConfig
+    is_list: bool
 
     @property
     def quoted(self) -> str:
@@ -48,10 +49,6 @@ class FeatureAcrossSplits:
     @property
     def is_one_hot(self) -> bool:
         return self.is_label and self.config.one_hot
-
-    @cached_property
-    def is_list(self) -> bool:
-        return any(profile.shape.is_list for profile in self.splits.values())
 
     @cached_property
     def is_id(self) -> bool:

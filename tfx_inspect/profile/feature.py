@@ -2,150 +2,97 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from functools import cached_property
 
-import numpy as np
-
-from tfx_inspect.profile.one_hot import hot_places
-from tfx_inspect.profile.shapes import Shape
+from tfx_inspect.profile import measures
+from tfx_inspect.profile.measures import Measures
+from tfx_inspect.profile.shapes import FeatureKey, Shape
 from tfx_inspect.profile.strings import StringProfile
-from tfx_inspect.records.columns import Column, Steps, Strings, counting_up
+from tfx_inspect.records.column_table import BYTES, FLOAT, INT, NO_KIND
 from tfx_inspect.records.example import ValueKind
 from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.sketches.hit_arrays import record_hits
 from tfx_inspect.sketches.hits import RecordHits, Tally, combined
 from tfx_inspect.sketches.numbers import NumberProfile
 
 MAX_CLASSES = 4096
-_FEW_RECORDS = 4096
+_KINDS: dict[ValueKind, int] = {"bytes": BYTES, "float": FLOAT, "int": INT}
 
 
-@dataclass
 class FeatureProfile:
-    """The statistics of one feature. `capacity` bounds the distinct strings that are kept."""
+    """The statistics of one feature, read from its row of a sealed table. It may have none."""
 
-    name: str
-    sequence: bool
-    capacity: int
-    shape: Shape = field(default_factory=Shape)
-    absent: RecordHits = field(default_factory=RecordHits)
-    no_kind: RecordHits = field(default_factory=RecordHits)
-    kinds: dict[ValueKind, RecordHits] = field(default_factory=dict)
-    empty: RecordHits = field(default_factory=RecordHits)
-    lengths: Tally[int] = field(default_factory=lambda: Tally(limit=16))  # Of lists with values.
-    # The values in each list. Lists from batches that have one value in all are only counted.
-    _counts: NumberProfile = field(default_factory=NumberProfile)
-    _singles: int = 0
-    steps: NumberProfile | None = None  # For a feature list: the steps in each record.
-    totals: NumberProfile | None = None  # And the values in each record.
-    numbers: dict[ValueKind, NumberProfile] = field(default_factory=dict)
-    strings: StringProfile | None = None
     classes: ValueCounter | None = None  # A numeric label's values, as doubles.
-    one_hot: bool = False  # Then `classes` has the place of each list's 1.
-    # Wide data has few records in a batch, so its plain columns wait to be taken as one.
-    _waiting: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
 
-    def add(self, column: Column, ids: np.ndarray) -> np.ndarray | None:
-        """Takes the batch's record ids. For bytes, returns each value's hash."""
-        waits = len(ids) < _FEW_RECORDS and column.is_plain(len(ids))
-        if self._waiting and not (waits and column.values.dtype == self._waiting[0][0].dtype):
-            self._add_waiting()
-        if not waits:
-            return self._add(column, ids)
-        self._waiting.append((column.values, ids))
-        return None
+    def __init__(self, key: FeatureKey, table: Measures) -> None:
+        self.name, self.sequence = key
+        self._table, self._row = table, table.rows.get(key, 0)
+        self._streams: list[int] = table.streams[self._row].tolist()
 
-    def _add_waiting(self) -> None:
-        values, ids = map(np.concatenate, zip(*self._waiting, strict=True))
-        kind: ValueKind = "float" if values.dtype.kind == "f" else "int"
-        ends, self._waiting = counting_up(len(ids) + 1), []
-        self._add(Column(self.name, kind, False, ends[:-1], ends, values, single=True), ids)
+    @property
+    def absent(self) -> RecordHits:
+        return self._hits(measures.ABSENT)
 
-    def _add(self, column: Column, ids: np.ndarray) -> np.ndarray | None:
-        entry_ids = ids if len(column.rows) == len(ids) and not self.sequence else ids[column.rows]
-        self.shape.add(column)
-        if not self.sequence:
-            self.shape.records += len(column.rows)
-        if column.kind is None:
-            self.no_kind.add(entry_ids)
-            return None
-        here = RecordHits.of(entry_ids, distinct=not self.sequence)
-        self.kinds.setdefault(column.kind, RecordHits()).merge(here)
-        if column.single:
-            self._singles += len(entry_ids)
-            self.lengths.of(1).merge(here)
-        else:
-            self._add_lengths(column.lengths, entry_ids)
-        if column.kind == "bytes":
-            return self._add_strings(column.values, _value_ids(column, entry_ids))
-        numbers = self.numbers.get(column.kind) or self.numbers.setdefault(
-            column.kind, NumberProfile()
-        )
-        numbers.add(column.values, entry_ids, None if column.single else column.lengths)
-        if self.classes is not None:
-            if self.one_hot:
-                column = hot_places(column)
-                entry_ids = ids[column.rows]
-            doubles = column.values.astype(np.float64) + 0.0  # The sum turns -0.0 into 0.0.
-            values = Strings(doubles.tobytes(), counting_up(len(doubles) + 1) * 8)
-            self.classes.add(values, _value_ids(column, entry_ids))
-        return None
+    @property
+    def no_kind(self) -> RecordHits:
+        return self._hits(NO_KIND)
 
-    def add_steps(self, steps: Steps, columns: list[Column], ids: np.ndarray) -> None:
-        self.shape.records += len(steps.rows)
-        self.steps, self.totals = self.steps or NumberProfile(), self.totals or NumberProfile()
-        self.steps.add(steps.counts)
-        totals = np.zeros(len(ids), np.int64)
-        for column in columns:
-            totals += np.bincount(column.rows, column.lengths, len(ids)).astype(np.int64)
-        self.totals.add(totals[steps.rows])
+    @property
+    def empty(self) -> RecordHits:
+        return self._hits(measures.EMPTY)
 
-    def flush(self) -> None:
-        """Frees the batches that wait to be counted."""
-        if self._waiting:
-            self._add_waiting()
-        for waiting in (self._counts, *self.numbers.values(), self.strings, self.classes):
-            if waiting is not None:
-                waiting.flush()
+    @property
+    def kinds(self) -> dict[ValueKind, RecordHits]:
+        return {kind: self._hits(at) for kind, at in _KINDS.items() if self._streams[at]}
 
-    def seal(self) -> None:
-        self.flush()
-        for part in (self._counts, *self.numbers.values(), self.strings, self.steps, self.totals):
-            if part is not None:
-                part.seal()
+    @property
+    def numbers(self) -> dict[ValueKind, NumberProfile]:
+        return {kind: n for kind, at in _KINDS.items() if at != BYTES and (n := self._numbers(at))}
 
-    def merge(self, other: FeatureProfile) -> None:
-        self.shape.merge(other.shape)
-        self.absent.merge(other.absent)
-        self.no_kind.merge(other.no_kind)
-        self.empty.merge(other.empty)
-        self.lengths.merge(other.lengths)
-        self._counts.merge(other._counts)
-        self._singles += other._singles
-        for kind, hits in other.kinds.items():
-            self.kinds.setdefault(kind, RecordHits()).merge(hits)
-        for kind, numbers in other.numbers.items():
-            self.numbers.setdefault(kind, NumberProfile()).merge(numbers)
-        for name in ("steps", "totals", "strings", "classes"):
-            mine, theirs = getattr(self, name), getattr(other, name)
-            if mine is None:
-                setattr(self, name, theirs)
-            elif theirs is not None:
-                mine.merge(theirs)
+    @property
+    def steps(self) -> NumberProfile | None:
+        """For a feature list: the steps in each record."""
+        return self._numbers(measures.STEPS)
+
+    @property
+    def totals(self) -> NumberProfile | None:
+        """For a feature list: the values in each record."""
+        return self._numbers(measures.TOTALS)
+
+    @property
+    def strings(self) -> StringProfile | None:
+        if strings := self._table.strings.get(self._row):
+            strings.lengths = NumberProfile(self._table.numbers, self._streams[BYTES])
+        return strings
+
+    @cached_property
+    def lengths(self) -> Tally[int]:
+        """The records by the length of each list that has values."""
+        lengths: Tally[int] = Tally(limit=measures.TALLIED_LENGTHS)
+        if singles := self._hits(measures.SINGLE):
+            lengths.of(1).merge(singles)
+        lengths.merge(self._table.lengths.get(self._row, Tally()))
+        return lengths
+
+    @cached_property
+    def shape(self) -> Shape:
+        return self._table.shapes([self._row])[0]
 
     @property
     def kind(self) -> ValueKind | None:
         """The commonest kind."""
-        if len(self.kinds) < 2:
-            return next(iter(self.kinds), None)
-        return max(sorted(self.kinds), key=lambda kind: self.kinds[kind].count)
+        kinds = [kind for kind, at in _KINDS.items() if self._streams[at]]
+        if len(kinds) < 2:
+            return next(iter(kinds), None)
+        return max(kinds, key=lambda kind: self.kinds[kind].count)
 
     @property
     def main_numbers(self) -> NumberProfile | None:
-        return self.numbers.get(kind) if (kind := self.kind) else None
+        return self._numbers(_KINDS[kind]) if (kind := self.kind) and kind != "bytes" else None
 
     @property
     def main_strings(self) -> StringProfile | None:
-        return self.strings if self.strings and self.kind == "bytes" else None
+        return self.strings if self.kind == "bytes" else None
 
     @property
     def present(self) -> RecordHits:
@@ -165,38 +112,20 @@ class FeatureProfile:
 
     @property
     def value_count(self) -> int:
-        numbers = sum(n.count + n.nan + n.infinite for n in self.numbers.values())
-        return numbers + (self.strings.values.total if self.strings else 0)
+        streams = filter(None, map(self._numbers, _KINDS.values()))
+        return sum(each.count + each.nan + each.infinite for each in streams)
 
     def counts(self) -> NumberProfile:
         """The distribution of the count of values in each list that has a kind."""
         counts = NumberProfile()
-        counts.merge(self._counts)
-        counts.add_repeated(1, self._singles)
+        if lengths := self._numbers(measures.LENGTHS):
+            counts.merge(lengths)
+        counts.add_repeated(1, self._table.counts.item(self._row, measures.SINGLES))
         return counts
 
-    def _add_lengths(self, lengths: np.ndarray, ids: np.ndarray) -> None:
-        self._counts.add(lengths)
-        self.empty.add(ids[lengths == 0])
-        distinct, times = np.unique(lengths, return_counts=True)
-        rest = lengths > 0
-        # The commonest come first, so that they are sure of a place in the tally.
-        for length in distinct[np.argsort(-times, kind="stable")][: self.lengths.limit].tolist():
-            if length:
-                self.lengths.of(length).add(ids[lengths == length])
-                rest &= lengths != length
-        self.lengths.rest.add(ids[rest])
+    def _hits(self, column: int) -> RecordHits:
+        return record_hits(self._table.hits[self._row, column])
 
-    def _add_strings(self, strings: Strings, ids: np.ndarray) -> np.ndarray:
-        self.strings = self.strings or StringProfile(self.name, ValueCounter(self.capacity))
-        hashes = strings.hashes()
-        self.strings.add(strings, ids, hashes)
-        return hashes
-
-
-def _value_ids(column: Column, entry_ids: np.ndarray) -> np.ndarray:
-    return entry_ids if column.single else np.repeat(entry_ids, column.lengths)
-
-
-def class_counter() -> ValueCounter:
-    return ValueCounter(MAX_CLASSES)
+    def _numbers(self, column: int) -> NumberProfile | None:
+        stream = self._streams[column]
+        return NumberProfile(self._table.numbers, stream) if stream else None

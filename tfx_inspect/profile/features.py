@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from tfx_inspect.engine.passes import Accumulator
 from tfx_inspect.profile.config import ScanConfig
-from tfx_inspect.profile.feature import FeatureProfile, class_counter
-from tfx_inspect.profile.shapes import FeatureKey
+from tfx_inspect.profile.feature import MAX_CLASSES, FeatureProfile
+from tfx_inspect.profile.measures import Measures, value_ids
+from tfx_inspect.profile.one_hot import hot_places
+from tfx_inspect.profile.shapes import FeatureKey, Shapes
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.columns import Column, Measured
+from tfx_inspect.records.column_table import BYTES
+from tfx_inspect.records.columns import Measured, Strings, counting_up
 from tfx_inspect.records.example import Example
-from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits
+from tfx_inspect.sketches.counter import ValueCounter
+from tfx_inspect.sketches.hits import RecordHits
 from tfx_inspect.sketches.likeness import Likenesses
-from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
 FLUSH_BYTES = 48 << 20
-
-# Columns, each with the hashes of its values if those are strings.
-HashedColumns = list[tuple[Column, np.ndarray | None]]
 
 
 class KindAccumulator(Accumulator):
@@ -37,12 +37,12 @@ class KindAccumulator(Accumulator):
 
 
 class FeatureProfiles(Accumulator):
-    """A profile of each feature that was asked for, and what its kind gathers."""
+    """The measures of each feature that was asked for, and what its kind gathers."""
 
     def __init__(self, config: ScanConfig) -> None:
         self.config = config
         self.examples = RecordHits()
-        self.features: dict[FeatureKey, FeatureProfile] = {}
+        self.measures = Measures(config.capacity)
         self.accumulators = {
             name: accumulator
             for name, kind in config.kinds.items()
@@ -51,82 +51,87 @@ class FeatureProfiles(Accumulator):
         for sketch in (s for each in self.accumulators.values() for s in each.likenesses()):
             sketch.is_bounded = not config.exact & {"near-duplicates", "near-overlap"}
         self.waiting_bytes = 0  # In the batches that `flush` would free.
+        self._classes = {sequence: ValueCounter(MAX_CLASSES) for sequence in (False, True)}
+
+    @property
+    def features(self) -> Mapping[FeatureKey, FeatureProfile]:
+        """Each profile is made when it is asked for. To go through them all, use `measures`."""
+        return _Profiles(self)
+
+    def profile(self, key: FeatureKey) -> FeatureProfile:
+        """That of any feature, even one that these records lack."""
+        profile = FeatureProfile(key, self.measures)
+        if key[0] == self.config.label and key in self.measures.rows:
+            profile.classes = self._classes[key[1]]
+        return profile
+
+    def shapes(self) -> Shapes:
+        shapes = self.measures.shapes(slice(1, None))
+        return Shapes(self.examples.count, dict(zip(self.measures.rows, shapes, strict=True)))
 
     def add(self, batch: Batch) -> None:
-        self.add_examples(batch)
-
-    def add_examples(self, batch: Batch) -> HashedColumns:
-        """Takes a batch of Examples, and gives the columns that were asked for."""
-        here = RecordHits.of(batch.ids, distinct=True)
-        columns = self._add_columns(batch)
-        for name, steps in batch.steps.items():
-            if self.config.options.wants(name):
-                own = batch.columns_for((name, True))
-                self._feature((name, True)).add_steps(steps, own, batch.ids)
-        self._add_absences(batch, here)
-        self.examples.merge(here)
+        """Takes a batch of Examples."""
+        wanted = self.wanted(batch)
+        self.measures.add(wanted)
+        table = wanted.table
+        widths = np.where(table.kinds == BYTES, 32, np.where(table.letters == b"f", 4, 8))
+        self.waiting_bytes += int(table.sizes @ widths)
+        self.waiting_bytes += sum(len(each.data) for each in table.values[table.kinds == BYTES])
+        self._add_classes(wanted)
+        self.examples.merge(RecordHits.of(batch.ids, distinct=True))
         for accumulator in self.accumulators.values():
             accumulator.add(batch)
-        return columns
+
+    def wanted(self, batch: Batch) -> Batch:
+        """The batch with only the features that were asked for."""
+        options = self.config.options
+        if options.features is None:
+            return batch
+        return batch.project({*filter(options.wants, (*batch.table.names, *batch.steps))})
 
     def flush(self) -> None:
         self.waiting_bytes = 0
-        for feature in self.features.values():
-            feature.flush()
-        for accumulator in self.accumulators.values():
-            accumulator.flush()
+        self.measures.flush()
+        for part in (*self._classes.values(), *self.accumulators.values()):
+            part.flush()
 
     def seal(self) -> None:
-        for feature in self.features.values():
-            feature.seal()
+        self.measures.seal()
+        for classes in self._classes.values():
+            classes.flush()
         for accumulator in self.accumulators.values():
             accumulator.latest = None
             accumulator.seal()
 
     def merge(self, other: FeatureProfiles) -> None:
-        for key in self.features.keys() - other.features.keys():
-            self.features[key].absent.merge(other.examples)
-        for key, feature in other.features.items():
-            self._feature(key).merge(feature)
+        self.measures.merge(other.measures)
+        for sequence, classes in other._classes.items():
+            self._classes[sequence].merge(classes)
         for name, accumulator in other.accumulators.items():
             self.accumulators[name].merge(accumulator)
         self.examples.merge(other.examples)
 
-    def _add_columns(self, batch: Batch) -> HashedColumns:
-        wanted = (column for column in batch.columns if self.config.options.wants(column.name))
-        return [(column, self._add_column(column, batch.ids)) for column in wanted]
+    def _add_classes(self, batch: Batch) -> None:
+        """Counts a numeric label's values, or the place of each one-hot list's 1."""
+        for column in () if self.config.label is None else batch.columns_named(self.config.label):
+            if column.kind in ("int", "float"):
+                own = hot_places(column) if self.config.one_hot else column
+                doubles = own.values.astype(np.float64) + 0.0  # The sum turns -0.0 into 0.0.
+                values = Strings(doubles.tobytes(), counting_up(len(doubles) + 1) * 8)
+                self._classes[column.sequence].add(values, value_ids(own, batch.ids))
 
-    def _add_column(self, column: Column, ids: np.ndarray) -> np.ndarray | None:
-        """For bytes, returns each value's hash."""
-        values, is_bytes = column.values, column.kind == "bytes"
-        self.waiting_bytes += len(values.data) + 32 * len(values) if is_bytes else values.nbytes
-        return self._feature((column.name, column.sequence)).add(column, ids)
 
-    def _feature(self, key: FeatureKey) -> FeatureProfile:
-        if key not in self.features:
-            if len(self.features) == MAX_FEATURES:
-                raise too_many_features()
-            name, sequence = key
-            feature = self.features[key] = FeatureProfile(name, sequence, self.config.capacity)
-            feature.absent.merge(self.examples)
-            if name == self.config.label:
-                feature.classes, feature.one_hot = class_counter(), self.config.one_hot
-        return self.features[key]
+class _Profiles(Mapping[FeatureKey, FeatureProfile]):
+    def __init__(self, owner: FeatureProfiles) -> None:
+        self._owner, self._keys = owner, owner.measures.rows
 
-    def _add_absences(self, batch: Batch, here: RecordHits) -> None:
-        rows_of: dict[FeatureKey, list[np.ndarray]] = defaultdict(list)
-        for column in batch.columns:
-            if not column.sequence:
-                rows_of[column.name, False].append(column.rows)
-        rows_of |= {(name, True): [steps.rows] for name, steps in batch.steps.items()}
-        for key, feature in self.features.items():
-            rows = rows_of.get(key, ())
-            if not (lacking := here.count - sum(map(len, rows))):
-                continue
-            if not rows or len(feature.absent.ids) == MAX_HIT_IDS:
-                feature.absent.merge(RecordHits(lacking, [] if rows else here.ids))
-            else:
-                absent = np.ones(len(batch), bool)
-                absent[rows[0] if len(rows) == 1 else np.concatenate(rows)] = False
-                firsts = batch.ids[absent.nonzero()[0][:MAX_HIT_IDS]].tolist()
-                feature.absent.merge(RecordHits(lacking, firsts))
+    def __getitem__(self, key: FeatureKey) -> FeatureProfile:
+        if key not in self._keys:
+            raise KeyError(key)
+        return self._owner.profile(key)
+
+    def __iter__(self) -> Iterator[FeatureKey]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)

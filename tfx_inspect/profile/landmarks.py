@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfx_inspect.profile.features import HashedColumns
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Measured, Strings
+from tfx_inspect.records.example import KINDS
 from tfx_inspect.sketches.edges import bulk_of, round_step
 from tfx_inspect.sketches.hits import MAX_HIT_IDS
-from tfx_inspect.sketches.quantiles import Points
+from tfx_inspect.sketches.quantiles import Distributions
 from tfx_inspect.sketches.sample import Sampled, sampled
 
 MAX_LANDMARK_FEATURES = 100
@@ -101,7 +101,8 @@ class FeatureLandmarks:
         return Landmark(value, _within(record, self._room))
 
     def _lay_grid(self, numbers: np.ndarray) -> None:
-        low, high = bulk_of(Points.of(numbers[:: len(numbers) // _GRID_FROM + 1]))
+        some = Distributions.of(numbers[:: len(numbers) // _GRID_FROM + 1])
+        low, high = (end.item() for end in bulk_of(some))
         step = round_step(low, high)
         step /= 2 if f"{step:e}"[0] == "2" else 1  # Steps of 1 and 5 divide every larger one.
         first = round((low / 2 + high / 2) / step) - kernels.GRID_CELLS // 2
@@ -134,21 +135,17 @@ class Landmarks:
         self._names: set[str] = set()
         self._room = _BYTES // 4 // min(max(features, 1), MAX_LANDMARK_FEATURES)
 
-    def add(
-        self,
-        batch: Batch,
-        columns: HashedColumns,
-        own: dict[str, Measured],
-    ) -> None:
-        """Takes the batch's columns, each with its strings' hashes, and the kinds' own measures."""
+    def add(self, batch: Batch, own: dict[str, Measured]) -> None:
+        """Takes a batch with only the wanted features, and the kinds' own measures."""
         record_at = cache(lambda row: sampled(batch, row, 0))
         for name, (rows, numbers) in own.items():
             if self._follows(name) and len(numbers):
                 self._of((name, "own")).add(numbers, partial(_record_among, record_at, rows))
-        for column, hashes in columns:
-            if self._follows(column.name):
-                self._add_column(column, hashes, record_at, column.name in own)
-                self._note_gaps(column, len(batch), record_at)
+        for name in batch.table.names[: 2 * len(KINDS) * MAX_LANDMARK_FEATURES].tolist():
+            self._follows(name)
+        for column in batch.columns_where(batch.table.named(self._names)):
+            self._add_column(column, record_at, column.name in own)
+            self._note_gaps(column, len(batch), record_at)
 
     def merge(self, other: Landmarks) -> None:
         for key, theirs in other.found.items():
@@ -172,7 +169,7 @@ class Landmarks:
             self.found[key] = FeatureLandmarks(self._room)
         return self.found[key]
 
-    def _add_column(self, column: Column, hashes: Any, record_at: _RecordAt, has_own: bool) -> None:
+    def _add_column(self, column: Column, record_at: _RecordAt, has_own: bool) -> None:
         name, values = column.name, column.values
         if column.kind is None or not len(values) or (has_own and column.kind == "bytes"):
             return
@@ -186,7 +183,7 @@ class Landmarks:
                 self._keep_odd((name, "NaN"), map(record_at, rows.tolist()))
             return
         if not (strings := self._of((name, "category"))).has_many_strings:
-            strings.add(values, record_of, hashes)
+            strings.add(values, record_of, values.hashes())
         if strings.has_many_strings:
             self._of((name, "bytes")).add(values.lengths, record_of)
 

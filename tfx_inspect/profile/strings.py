@@ -33,7 +33,7 @@ class StringProfile:
 
     name: str
     values: ValueCounter
-    lengths: NumberProfile = field(default_factory=NumberProfile)
+    lengths: NumberProfile = field(init=False)  # `FeatureProfile` sets it, from the split's table.
     not_utf8: int = 0
     binary: int = 0  # Valid UTF-8 that is not text.
     integers: int = 0
@@ -43,26 +43,16 @@ class StringProfile:
     markers: Tally[bytes] = field(default_factory=Tally)
     own_name: RecordHits = field(default_factory=RecordHits)
 
-    def add(self, strings: Strings, ids: np.ndarray, hashes: np.ndarray) -> None:
-        """Takes values with each one's record id and hash."""
-        traits, _ = strings.traits
-        self.lengths.add(strings.lengths, ids)
+    def add(self, strings: Strings, ids: np.ndarray) -> None:
+        """Takes values with each one's record id."""
+        (traits, _), hashes = strings.traits, strings.hashes()
         if traits.any():
             self._count_traits(strings, ids, traits)
         self._look_for_placeholders(strings, ids, hashes)
         self.values.add(_printable(strings, traits), ids, hashes)
 
-    def flush(self) -> None:
-        self.lengths.flush()
-        self.values.flush()
-
-    def seal(self) -> None:
-        self.lengths.seal()
-        self.values.flush()
-
     def merge(self, other: StringProfile) -> None:
         self.values.merge(other.values)
-        self.lengths.merge(other.lengths)
         self.not_utf8 += other.not_utf8
         self.binary += other.binary
         self.integers += other.integers

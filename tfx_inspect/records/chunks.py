@@ -10,6 +10,7 @@ import numpy as np
 
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.column_table import NO_KIND
 from tfx_inspect.records.columns import Strings
 from tfx_inspect.records.decode import Decoded, decode_native, decode_only
 from tfx_inspect.records.decode_python import decode_python
@@ -187,11 +188,11 @@ def _batch(chunk: Chunk, decoded: Decoded) -> Batch:
 
 def _has_a_kind(batch: Batch) -> np.ndarray:
     """For each record, whether any of its features does."""
-    columns = [column for column in batch.columns if column.kind is not None]
-    is_full = any(not column.sequence and len(column.rows) == len(batch) for column in columns)
+    table = batch.table
+    is_full = ((table.kinds != NO_KIND) & ~table.sequence & (table.entries == len(batch))).any()
     found = np.full(len(batch), is_full)
-    if columns and not is_full:
-        found[np.concatenate([column.rows for column in columns])] = True
+    if not is_full:
+        found[table.take(table.kinds != NO_KIND).all_rows()] = True
     return found
 
 

@@ -45,6 +45,11 @@ class Strings:
         return cls(b"".join(values), offsets_of([len(value) for value in values]))
 
     def hashes(self) -> np.ndarray:
+        """A 64-bit hash of each string. They are worked out once."""
+        return self._hashes
+
+    @cached_property
+    def _hashes(self) -> np.ndarray:
         return kernels.hash_runs(self.data, self.offsets)
 
     @classmethod
@@ -125,11 +130,6 @@ class Column:
     @cached_property
     def _lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
-
-    def is_plain(self, records: int) -> bool:
-        """Whether it has one number for each record of its batch, as most columns do."""
-        is_full = self.single and len(self.rows) == records
-        return is_full and self.kind in ("int", "float") and not self.sequence
 
     def rows_of(self, positions: np.ndarray | int) -> np.ndarray:
         """The record position of each value position."""

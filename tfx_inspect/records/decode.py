@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from tfx_inspect.records import kernels
-from tfx_inspect.records.columns import Column, Steps, Strings, counting_up
-from tfx_inspect.records.example import KINDS, key_of, name_of
+from tfx_inspect.records.column_table import BYTES, FLOAT, Columns, ColumnTable, objects
+from tfx_inspect.records.columns import Column, Steps, Strings
+from tfx_inspect.records.example import key_of, name_of
 from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
 _MAX_WANTED = 128  # Each name may be two keys, and the extension takes 256.
@@ -24,7 +25,7 @@ class Decoded:
     """
 
     invalid: list[int] = field(default_factory=list)
-    columns: list[Column] = field(default_factory=list)
+    columns: Sequence[Column] = field(default_factory=list)
     steps: dict[str, Steps] = field(default_factory=dict)
 
 
@@ -62,7 +63,7 @@ def _decoded(*arguments: Any) -> tuple[Decoded, int]:
         raise too_many_features() from None
     decoded = Decoded(
         np.frombuffer(invalid, np.int64).tolist(),
-        sorted((_column(*parts) for parts in columns), key=column_order),
+        Columns(_table(columns)),
         {
             name_of(key): Steps(np.frombuffer(rows, np.int32), np.frombuffer(counts, np.int64))
             for key, rows, counts in sorted(steps, key=lambda parts: name_of(parts[0]))
@@ -71,28 +72,19 @@ def _decoded(*arguments: Any) -> tuple[Decoded, int]:
     return decoded, kindless
 
 
-def _column(
-    key: bytes,
-    sequence: bool,
-    kind_number: int,
-    entries: int,
-    rows: bytes | None,
-    offsets: bytes | None,
-    data: bytes,
-    string_offsets: bytes,
-) -> Column:
-    kind = KINDS[kind_number]
-    values: Any
-    if kind == "bytes":
-        values = Strings(data, np.frombuffer(string_offsets, np.int64))
-    else:
-        values = np.frombuffer(data, np.float32 if kind == "float" else np.int64)
-    return Column(
-        name_of(key),
-        kind,
-        sequence,
-        counting_up(entries) if rows is None else np.frombuffer(rows, np.int32),
-        counting_up(entries + 1) if offsets is None else np.frombuffer(offsets, np.int64),
-        values,
-        single=offsets is None,
+def _table(columns: list[tuple[Any, ...]]) -> ColumnTable:
+    """The extension's columns in `column_order`. It lists the kinds of one name in that order."""
+    keys, *others = zip(*columns, strict=True) if columns else [()] * 8
+    names = list(map(name_of, keys))
+    sequence, kinds, entries = (np.array(each, np.int64) for each in others[:3])
+    rows, offsets, values, string_offsets = map(objects, others[3:])
+    sizes = np.fromiter(map(len, values), np.int64, len(values)) // np.where(kinds == FLOAT, 4, 8)
+    for at in np.flatnonzero(kinds == BYTES).tolist():
+        values[at] = Strings(values[at], np.frombuffer(string_offsets[at], np.int64))
+        sizes[at] = len(values[at])
+    letters = np.where(kinds == FLOAT, b"f", b"q")
+    table = ColumnTable(
+        objects(names), sequence > 0, kinds, entries, sizes, letters, values, offsets, rows
     )
+    order = np.array(sorted(range(len(names)), key=names.__getitem__), np.int64)
+    return table.take(order[sequence[order].argsort(kind="stable")])

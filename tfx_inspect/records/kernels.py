@@ -20,9 +20,8 @@ GRID_CELLS = 256
 # Classes of CSV cells. A LONG number has 8 to 18 digits before any point.
 CELL_INTEGER, CELL_DECIMAL, CELL_LONG, CELL_ANY = 1, 2, 4, 8
 
-_RADIX_SORT_FROM = 2048
-_TYPES = {"f": np.float32, "d": np.float64, "q": np.int64, "Q": np.uint64}
-_LETTERS = {np.dtype(dtype): letter for letter, dtype in _TYPES.items()}
+TYPES = {"f": np.float32, "d": np.float64, "q": np.int64, "Q": np.uint64}
+_LETTERS = {np.dtype(dtype): letter for letter, dtype in TYPES.items()}
 
 
 @functools.cache
@@ -68,12 +67,6 @@ def hash_runs(data: bytes | np.ndarray, offsets: np.ndarray, seed: int = 0) -> n
     """A 64-bit hash of each run of bytes or array items that `offsets` marks."""
     width = 1 if isinstance(data, bytes) else data.itemsize
     return np.frombuffer(backend().hash_runs(data, offsets, width, seed), np.uint64)
-
-
-def summed_hashes(columns: list[np.ndarray], seeds: list[int]) -> np.ndarray:
-    """For each row of these equally long arrays of numbers, the sum of each item's `hash_runs`."""
-    seeded = np.array(seeds, np.uint64)
-    return np.frombuffer(backend().summed_hashes(columns, seeded, len(columns[0])), np.uint64)
 
 
 def string_traits(data: bytes, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -127,44 +120,6 @@ def split_words(data: bytes, offsets: np.ndarray) -> Words:
     return Words(_int64(counts), np.frombuffer(codes, np.int32), text, _int64(ends))
 
 
-def sorted_values(values: np.ndarray) -> np.ndarray:
-    """The numbers in order. None may be NaN."""
-    if values.dtype != np.float32 or len(values) < _RADIX_SORT_FROM:
-        return np.sort(values)
-    return np.frombuffer(
-        backend().sort_floats(np.require(values, requirements=["C", "A"])), np.float32
-    )
-
-
-def count_equal(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct values of ascending numbers, and their counts as doubles."""
-    ordered, letter = _typed(ordered)
-    (values, weights), count = backend().count_equal(ordered, letter)
-    found = np.frombuffer(values, ordered.dtype, count), np.frombuffer(weights, float, count)
-    return found if 2 * count > len(ordered) else (found[0].copy(), found[1].copy())
-
-
-class Moments(NamedTuple):
-    """`mean` is a distance from the middle value, and `squares` the sum of squared deviations."""
-
-    mean: float
-    squares: float
-    zeros: float
-    squared_weights: float
-
-
-def weighted_moments(ordered: np.ndarray, weights: np.ndarray | None, total: float) -> Moments:
-    """Integers must ascend. With no weights, each counts once."""
-    weights = None if weights is None else np.ascontiguousarray(weights)
-    return Moments(*backend().weighted_moments(*_typed(ordered), weights, total))
-
-
-def thin_weights(weights: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct positions at so many even shares of the weights, and each one's part of them."""
-    positions, parts = backend().thin_weights(np.ascontiguousarray(weights), steps)
-    return _int64(positions), np.frombuffer(parts)
-
-
 class Sightings(NamedTuple):
     """The positions of the extremes, which are past the end if no value is finite."""
 
@@ -180,7 +135,7 @@ def find_landmarks(
     """A grid is its first edge and its step. With none, a value's cell is its hash."""
     start, scale = (grid[0], 1 / grid[1]) if grid else (0.0, 0.0)
     known = np.fromiter(seen, np.int64, len(seen))
-    low, high, odd, cells, firsts = backend().find_landmarks(*_typed(values), start, scale, known)
+    low, high, odd, cells, firsts = backend().find_landmarks(*typed(values), start, scale, known)
     pairs = zip(_int64(cells).tolist(), _int64(firsts).tolist(), strict=True)
     return Sightings(low, high, odd, dict(pairs))
 
@@ -201,10 +156,10 @@ def skim_csv(text: bytes, delimiter: int, header: bytes, known: bytes) -> Skimme
     return Skimmed(end, rows, lines, _int64(tallies).reshape(-1, 3), _int64(others).reshape(-1, 4))
 
 
-def _typed(numbers: np.ndarray) -> tuple[np.ndarray, str]:
+def typed(numbers: np.ndarray) -> tuple[np.ndarray, str]:
     """The numbers as the extension takes them, and the letter of their type."""
     letter = _LETTERS.get(numbers.dtype) or ("d" if numbers.dtype.kind == "f" else "q")
-    return np.ascontiguousarray(numbers, _TYPES[letter]), letter
+    return np.ascontiguousarray(numbers, TYPES[letter]), letter
 
 
 def _int64(data: bytes) -> np.ndarray:

@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from tfx_inspect.records.summaries_python import *  # noqa: F403
+from tfx_inspect.records.summaries_python import pieces_in
 from tfx_inspect.util.printing import text_if_valid
 
 _POSSIBLE_HEADER = re.compile(rb"(?=.{5}\0\0\0(?!\0\0\0\0).{4})", re.DOTALL)
@@ -67,10 +69,11 @@ def hash_runs(data: Any, offsets: np.ndarray, width: int, seed: int) -> bytes:
     return b"".join(hashlib.blake2b(run, digest_size=8, salt=salt).digest() for run in runs)
 
 
-def summed_hashes(columns: list[np.ndarray], seeds: np.ndarray, rows: int) -> bytes:
-    total = np.zeros(rows, np.uint64)
-    for values, seed in zip(columns, seeds.tolist(), strict=True):
-        total += np.frombuffer(hash_runs(values, np.arange(rows + 1), values.itemsize, seed), "u8")
+def summed_hashes(buffers: list[Any], letters: bytes, seeds: np.ndarray, records: int) -> bytes:
+    total = np.zeros(records, np.uint64)
+    for (values, _, rows, _), seed in zip(pieces_in(buffers, letters), seeds.tolist(), strict=True):
+        hashes = hash_runs(values, np.arange(len(values) + 1), values.itemsize, seed)
+        total[slice(len(values)) if rows is None else rows] += np.frombuffer(hashes, np.uint64)
     return total.tobytes()
 
 
@@ -117,39 +120,6 @@ def split_words(data: bytes, offsets: np.ndarray) -> tuple[bytes, bytes, bytes, 
     return _packed(counts), np.array(codes, np.int32).tobytes(), b"".join(groups), _packed(ends)
 
 
-def sort_floats(values: np.ndarray) -> bytes:
-    return np.sort(values).tobytes()
-
-
-def count_equal(ordered: np.ndarray, letter: str) -> tuple[tuple[bytes, bytes], int]:
-    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-    weights = np.diff(starts, append=len(ordered)).astype(np.float64)
-    return (ordered[starts].tobytes(), weights.tobytes()), len(starts)
-
-
-def weighted_moments(
-    ordered: np.ndarray, letter: str, weights: np.ndarray | None, total: float
-) -> tuple[float, ...]:
-    weights = np.ones(len(ordered)) if weights is None else weights
-    middle = ordered[len(ordered) // 2]
-    with np.errstate(over="ignore", invalid="ignore"):  # Sums of doubles can overflow.
-        if letter == "q" and int(ordered[-1]) - int(ordered[0]) < 1 << 63:
-            distances = (ordered - middle).astype(np.float64)
-        else:
-            distances = ordered.astype(np.float64) - float(middle)
-        mean = _sum(distances * weights) / total
-        squares = _sum(np.square(distances - mean) * weights)
-    return mean, squares, _sum(weights * (ordered == 0)), _sum(np.square(weights))
-
-
-def thin_weights(weights: np.ndarray, steps: int) -> tuple[bytes, bytes]:
-    running = np.cumsum(weights)
-    wanted = (np.arange(steps) + 0.5) / steps * running[-1]
-    chosen = np.minimum(np.searchsorted(running, wanted, side="right"), len(weights) - 1)
-    positions, counts = np.unique(chosen, return_counts=True)
-    return _packed(positions), (counts / steps * running[-1]).tobytes()
-
-
 def find_landmarks(
     values: np.ndarray, letter: str, start: float, scale: float, seen: np.ndarray
 ) -> tuple[int, int, int, bytes, bytes]:
@@ -166,11 +136,6 @@ def find_landmarks(
     firsts = firsts[~np.isin(cells[firsts], seen)][:256]
     low, high = finite[[own.argmin(), own.argmax()]].tolist() if len(own) else [len(values)] * 2
     return low, high, len(values) - len(own), _packed(cells[firsts]), _packed(finite[firsts])
-
-
-def _sum(numbers: np.ndarray) -> float:
-    """In order, as the extension adds them."""
-    return float(np.cumsum(numbers)[-1])
 
 
 def _traits(value: bytes) -> tuple[int, int]:

@@ -23,10 +23,11 @@ from tfx_inspect.records.columns import Strings
 from tfx_inspect.records.decode_python import batch_of
 from tfx_inspect.records.example import Example
 from tfx_inspect.records.stored import StoredRecord
+from tfx_inspect.records.summaries import AT_HIGHEST, AT_LOWEST, HIT_IDS, NO_ID
 from tfx_inspect.report.binning import bar_counts, is_of_strings, measuring_kind
-from tfx_inspect.sketches.numbers import Extreme, NumberProfile
 
 _RARE_CLASSES = 10
+_NONE = (np.nan,) * 4
 _SURELY = 8  # A sample that should hold so many of something hardly ever lacks it.
 # The extras are this many records, or fewer if they have many features, or hold media or steps.
 _MOST, _CELLS, _FEWEST = 500, 12_000, 24
@@ -51,36 +52,39 @@ class Extras:
 
     def __init__(self, scan: Scan, features: Sequence[Feature], are_wanted: bool) -> None:
         self._scan = scan
-        self._pairs = list(zip(scan.features, features, strict=True))
+        self._table, self._features = scan.features, features
         self._shown: dict[str, dict[RecordKey, StoredRecord]] = defaultdict(dict)
         for key, record in scan.shown.items():
             self._shown[key[0]][key] = record
         self._kept = {name: split.landmarks.records() for name, split in scan.splits.items()}
         self._is_small = sum(s.stream_bytes for s in scan.splits.values()) <= _FETCHED_UP_TO_BYTES
-        # The records with the minimum and the maximum, by the feature's position and the split.
-        self._ends: dict[tuple[int, str], list[RecordKey | None]] = defaultdict(lambda: [None] * 2)
+        # The id of a record with the minimum and with the maximum, by feature and split.
+        self._ends = np.full((len(features), len(self._table.splits), 2), NO_ID)
         self.reasons: dict[RecordKey, Reason] = {}
         if are_wanted and scan.config.options.sample_size:
             self._choose()
 
     def with_extremes(self, records: dict[RecordKey, StoredRecord]) -> list[Feature]:
         """The features, with the places of their extremes, where those are among `records`."""
-        features = [feature for _, feature in self._pairs]
-        for (at, split), keys in self._ends.items():
-            low, high = (records[key].address.location if key in records else None for key in keys)
-            if low or high:
+        features = list(self._features)
+        ids: dict[str, list[int]] = defaultdict(list)
+        for split, identifier in records:
+            ids[split].append(identifier)
+        for column, split in enumerate(self._table.splits):
+            for at in np.flatnonzero(np.isin(self._ends[:, column], ids[split]).any(axis=1)):
+                found = (records.get((split, id_)) for id_ in self._ends[at, column].tolist())
+                low, high = (record and record.address.location for record in found)
                 stats = replace(features[at].splits[split], extremes=(low, high))
                 features[at] = replace(features[at], splits=features[at].splits | {split: stats})
         return features
 
     def _choose(self) -> None:
-        scan = self._scan
-        has_media = any(f.role.role in ("image", "audio") or f.sequence for f in scan.features)
-        limit = _FEWEST if has_media else min(_MOST, max(_FEWEST, _CELLS // (len(self._pairs) + 1)))
-        extremes = [key for _, key in sorted(self._extremes())]
+        scan, table = self._scan, self._table
+        has_media = (table.has_role("image", "audio") | table.sequence).any()
+        limit = _FEWEST if has_media else min(_MOST, max(_FEWEST, _CELLS // (len(table) + 1)))
         turns: list[tuple[Iterable[RecordKey], Reason]] = [
             (list(self._rare_classes())[:_RARE_CLASSES], "rare"),
-            (extremes, "extreme"),
+            (self._extremes(), "extreme"),
             (self._thin_bars(), "rare"),
         ]
         for keys, reason in turns:
@@ -97,41 +101,50 @@ class Extras:
                 if hits.count * sampled < 2 * profile.present.count:
                     yield split, hits.ids[0]
 
-    def _extremes(self) -> Iterator[tuple[float, RecordKey]]:
-        """Each with its distance from the mean, negated so that the furthest sort first."""
-        for at, (across, feature) in enumerate(self._pairs):
-            for split, stats in feature.splits.items():
-                if not (spread := stats.numbers):
-                    continue
-                numbers = across.splits[split].main_numbers or NumberProfile()
-                for end, value in enumerate((spread.minimum, spread.maximum)):
-                    if key := self._holder(
-                        across, split, end, (numbers.lowest, numbers.highest)[end]
-                    ):
-                        self._ends[at, split][end] = key
-                        yield -abs(value - spread.mean) / (spread.deviation or 1), key
+    def _extremes(self) -> Iterator[RecordKey]:
+        """Notes the record at each end of each feature, and gives the furthest from a mean first."""
+        table = self._table
+        spreads = [stats.numbers for each in self._features for stats in each.splits.values()]
+        lines = [(s.minimum, s.maximum, s.mean, s.deviation or 1) if s else _NONE for s in spreads]
+        figures = np.array(lines, float).reshape(*self._ends.shape[:2], 4)
+        hits = table.numbers.figures["hits"][..., [AT_LOWEST, AT_HIGHEST], :]
+        has_spread = ~np.isnan(figures[..., :2])
+        self._ends[has_spread] = hits[..., 1][has_spread]
+        marked = {name for split in self._scan.splits.values() for name, _ in split.landmarks.found}
+        has_choice = table.by_name(marked.__contains__)[:, None, None] | (hits[..., 0] > HIT_IDS)
+        for at, column, end in np.argwhere(has_spread & has_choice).tolist():
+            if (better := self._holder(at, column, end)) is not None:
+                self._ends[at, column, end] = better
+        with np.errstate(over="ignore", invalid="ignore"):
+            distances = np.abs(figures[..., :2] - figures[..., 2:3]) / figures[..., 3:]
+        held = self._ends != NO_ID
+        splits, ids = np.array(table.splits, object)[held.nonzero()[1]], self._ends[held]
+        ranks = np.argsort(np.argsort(table.splits))[held.nonzero()[1]]
+        return ((splits[at], ids.item(at)) for at in np.lexsort((ids, ranks, -distances[held])))
 
-    def _holder(
-        self, feature: FeatureAcrossSplits, split: str, end: int, extreme: Extreme | None
-    ) -> RecordKey | None:
-        """A record with the lowest or the highest number, and a sampled one if there is any."""
-        if extreme and len(extreme.records.ids) < extreme.records.count:
-            for key, record in self._shown[split].items():
-                if record.example and extreme.value in record.example.items_of(feature.name):
-                    return key
+    def _holder(self, at: int, column: int, end: int) -> int | None:
+        """A record with the lowest or the highest number that is sampled, or else that was kept."""
+        table, figures = self._table, self._table.numbers.figures[at, column]
+        name, split, has_numbers = table.names[at], table.splits[column], figures["count"] > 0
+        if figures["hits"][(AT_LOWEST, AT_HIGHEST)[end], 0] > HIT_IDS:
+            number, whole, is_whole = figures[("lowest", "highest")[end]].item()
+            for (_, id_), record in self._shown[split].items():
+                if record.example and (whole if is_whole else number) in record.example.items_of(
+                    name
+                ):
+                    return id_
         marks = self._scan.splits[split].landmarks.found.get(
-            (feature.name, "value" if extreme else "own")
+            (name, "value" if has_numbers else "own")
         )
         mark = marks and (marks.lowest, marks.highest)[end]
-        if mark and (extreme or feature.role.measure == "value"):
-            return split, mark.record.id
-        return (split, extreme.records.ids[0]) if extreme and extreme.records.ids else None
+        is_of_values = has_numbers or table.roles[at].measure == "value"
+        return mark.record.id if mark and is_of_values else None
 
     def _thin_bars(self) -> Iterator[RecordKey]:
         """A record for each bar that the sample lacks, the thinnest first."""
         found = []
-        is_few = len(self._pairs) * len(self._scan.splits) <= 8 * MAX_LANDMARK_FEATURES
-        for across, feature in self._pairs if is_few else ():
+        is_few = len(self._table) * len(self._scan.splits) <= 8 * MAX_LANDMARK_FEATURES
+        for across, feature in zip(self._table, self._features, strict=True) if is_few else ():
             for split, stats in feature.splits.items():
                 if not (feature.chart and stats.bars and split in self._samples):
                     continue

@@ -1,51 +1,103 @@
-"""Each feature's profile as the figures that a report stores."""
+"""The table of features as the figures that a report stores."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import compress, islice
 from typing import Any
 
 import numpy as np
 from msgspec import UNSET
 
 from tfx_inspect.kinds.base import FeatureKind
-from tfx_inspect.kinds.figures import number_frequencies, spread_of, string_frequencies
-from tfx_inspect.model.report import Bars, Feature, FeatureStats, Frequencies
+from tfx_inspect.kinds.charts import Charted, number_charts
+from tfx_inspect.kinds.figures import number_frequencies, spreads_of, string_frequencies
+from tfx_inspect.kinds.plain import Number
+from tfx_inspect.model.report import Feature, FeatureStats
 from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.records.example import ValueKind
+from tfx_inspect.profile.feature_table import FeatureTable
+from tfx_inspect.records.example import KINDS, ValueKind
 from tfx_inspect.report.redaction import redacted_feature
-from tfx_inspect.sketches.numbers import NumberProfile
 
 _QUANTILES = 100
 _NAMED_CLASSES = 100
 # With hundreds of features, a report keeps this many quantiles and top values of each.
 _FEW_QUANTILES, _FEW_VALUES = 20, 10
-_NO_NUMBERS = NumberProfile()
+# So many pairs of a feature and a split are described at once, which bounds the memory.
+_BLOCK = 1024
 
 
-def describe_feature(feature: FeatureAcrossSplits, detailed: bool = True) -> Feature:
+def describe_features(table: FeatureTable, detailed: bool = True) -> list[Feature]:
     """Without `detailed`, lists of quantiles and top values are short, as wide data needs."""
+    step = max(1, _BLOCK // max(len(table.splits), 1))
+    blocks = (np.arange(at, min(at + step, len(table))) for at in range(0, len(table), step))
+    features = [feature for rows in blocks for feature in _described(table, rows, detailed)]
+    for at in np.flatnonzero(~table.by_role(_is_plain)).tolist():
+        features[at] = _as_its_kind(features[at], table[at])
+    if table.config.options.redact:
+        return list(map(redacted_feature, features, table))
+    return features
+
+
+def _is_plain(role: FeatureKind) -> bool:
+    """Whether the table's columns have all that is reported of the feature."""
+    return isinstance(role, Number)
+
+
+def _described(table: FeatureTable, rows: np.ndarray, detailed: bool) -> Iterator[Feature]:
+    """What is reported of any feature, whatever its role."""
+    charts = _charts(table, rows)
+    stats = _stats(table, rows, charts, detailed)
+    kinds, is_list = table.kinds[rows].tolist(), table.is_list[rows].tolist()
+    for at, (chart, _), has_kinds, listed in zip(
+        rows.tolist(), charts, kinds, is_list, strict=True
+    ):
+        (name, sequence), kind = table.keys[at], stored_kind([*compress(KINDS[1:], has_kinds)])
+        splits = dict(zip(table.splits, islice(stats, len(table.splits)), strict=True))
+        yield Feature(name, kind, table.roles[at].role, sequence, listed, chart, splits)
+
+
+def _charts(table: FeatureTable, rows: np.ndarray) -> list[Charted]:
+    is_number = table.by_role(_is_plain)[rows]
+    drawn = iter(number_charts("value", table.splits, table.numbers.distributions[rows[is_number]]))
+    pairs = zip(rows.tolist(), is_number.tolist(), strict=True)
+    return [next(drawn) if plain else table.roles[at].chart(table[at]) for at, plain in pairs]
+
+
+def _stats(
+    table: FeatureTable, rows: np.ndarray, charts: list[Charted], detailed: bool
+) -> Iterator[FeatureStats]:
+    """Those of each feature in each split, with one feature after another."""
+    numbers, width = table.numbers[rows].flattened(), len(table.splits)
+    listed = np.array([role.listed_values for role in table.roles[rows]]).repeat(width)
+    listed = listed if detailed else np.minimum(listed, _FEW_VALUES)
+    frequencies = number_frequencies(numbers, listed)
+    for cell in np.flatnonzero(table.has_strings[rows]).tolist():
+        strings = table[rows.item(cell // width)].splits[table.splits[cell % width]].strings
+        frequencies[cell] = string_frequencies(strings.values, listed.item(cell))
+    counts = table.present, table.absent, table.no_kind, table.empty, table.values
+    return map(
+        FeatureStats,
+        *(each[rows].ravel().tolist() for each in (*counts, table.fewest, table.most)),
+        *(each.tolist() for each in (numbers.nan, numbers.infinite, numbers.zeros)),
+        [bars.get(split) for _, bars in charts for split in table.splits],
+        spreads_of(numbers, _QUANTILES if detailed else _FEW_QUANTILES),
+        spreads_of(table.string_lengths[rows].flattened()),
+        frequencies,
+    )
+
+
+def _as_its_kind(described: Feature, feature: FeatureAcrossSplits) -> Feature:
+    """With what its feature kind adds."""
     role = feature.role
-    chart, bars = role.chart(feature)
-    splits = {
-        name: role.statistics(_stats(profile, role, bars.get(name), detailed), feature, name)
-        for name, profile in feature.splits.items()
-    }
-    kind = stored_kind({kind for profile in feature.splits.values() for kind in profile.kinds})
-    described = Feature(
-        feature.name,
-        kind,
-        role.role,
-        feature.sequence,
-        feature.is_list,
-        chart,
-        splits,
-        role.describe(),
+    return replace(
+        described,
+        splits={name: role.statistics(s, feature, name) for name, s in described.splits.items()},
+        layout=role.describe(),
         class_names=_class_names(feature) or UNSET,
         caption=role.caption_feature or UNSET,
     )
-    return redacted_feature(described, feature)
 
 
 def _class_names(feature: FeatureAcrossSplits) -> dict[str, str]:
@@ -56,34 +108,6 @@ def _class_names(feature: FeatureAcrossSplits) -> dict[str, str]:
     return {str(id_): name for id_ in sorted(commonest.tolist()) if (name := listed.names.get(id_))}
 
 
-def stored_kind(kinds: Collection[ValueKind]) -> Any:
+def stored_kind(kinds: Collection[ValueKind | None]) -> Any:
     """A `Feature.kind`, from all the kinds that its values have."""
     return "mixed" if len(kinds) > 1 else next(iter(kinds), "none")
-
-
-def _stats(
-    profile: FeatureProfile, role: FeatureKind, bars: Bars | None, detailed: bool
-) -> FeatureStats:
-    numbers, strings = profile.main_numbers or _NO_NUMBERS, profile.main_strings
-    counts = profile.totals or _NO_NUMBERS
-    top = role.listed_values if detailed else min(role.listed_values, _FEW_VALUES)
-    if strings:
-        frequencies: Frequencies | None = string_frequencies(strings.values, top)
-    else:
-        frequencies = number_frequencies(numbers, top) if top else None
-    return FeatureStats(
-        present=profile.present.count,
-        absent=profile.absent.count,
-        no_kind=0 if profile.sequence else profile.no_kind.count,
-        empty=profile.empty_records,
-        values=profile.value_count,
-        min_count=int(counts.minimum) if profile.sequence else profile.shape.shortest,
-        max_count=int(counts.maximum) if profile.sequence else profile.shape.longest,
-        nan=numbers.nan,
-        infinite=numbers.infinite,
-        zeros=numbers.zeros,
-        bars=bars,
-        numbers=spread_of(numbers, _QUANTILES if detailed else _FEW_QUANTILES),
-        lengths=spread_of(strings.lengths) if strings else None,
-        frequencies=frequencies,
-    )

@@ -111,27 +111,3 @@ int64_t split_words(Words *words, Span text) {
     }
     return (int64_t)count;
 }
-
-enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
-
-static inline uint32_t digit_of(uint32_t bits, int pass) {
-    uint32_t ordered = bits ^ ((0 - (bits >> 31)) | 0x80000000u);
-    return ordered >> pass * DIGIT_BITS & (DIGITS - 1);
-}
-
-/* A radix sort. NumPy before 2.0, which TFX 1.16 needs, takes several times as long. */
-void sort_floats(const uint32_t *bits, size_t count, uint32_t *sorted, uint32_t *scratch) {
-    uint32_t next[3][DIGITS] = {{0}};
-    for (size_t i = 0; i < count; i++)
-        for (int pass = 0; pass < 3; pass++) next[pass][digit_of(bits[i], pass)]++;
-    for (int pass = 0; pass < 3; pass++) {
-        uint32_t *target = pass == 1 ? scratch : sorted, position = 0;
-        for (int digit = 0; digit < DIGITS; digit++) {
-            uint32_t size = next[pass][digit];
-            next[pass][digit] = position;
-            position += size;
-        }
-        for (size_t i = 0; i < count; i++) target[next[pass][digit_of(bits[i], pass)]++] = bits[i];
-        bits = target;
-    }
-}

@@ -81,56 +81,6 @@ static void lock_again(PyThreadState *state) {
     if (state) PyEval_RestoreThread(state);
 }
 
-/* Returns room for as many values and weights as there are numbers, and how many are in use. */
-static PyObject *py_count_equal(PyObject *self, PyObject *args) {
-    Input input;
-    Numbers numbers;
-    int type;
-    uint8_t *values = NULL;
-    double *weights = NULL;
-    if (!PyArg_ParseTuple(args, "y#C", INPUT(input), &type) || !numbers_of(input, type, &numbers))
-        return NULL;
-    PyObject *room = Py_BuildValue("NN", new_bytes((size_t)input.size, &values),
-                                   new_bytes(numbers.count * 8, &weights));
-    if (!room) return NULL;
-    PyThreadState *state = unlock_if_long(numbers);
-    size_t count = count_equal(numbers, values, weights);
-    lock_again(state);
-    return Py_BuildValue("Nn", room, (Py_ssize_t)count);
-}
-
-static PyObject *py_weighted_moments(PyObject *self, PyObject *args) {
-    Input input, weights;
-    Numbers numbers;
-    int type;
-    double total;
-    if (!PyArg_ParseTuple(args, "y#Cz#d", INPUT(input), &type, INPUT(weights), &total) ||
-        !numbers_of(input, type, &numbers))
-        return NULL;
-    if (weights.at && (size_t)weights.size != numbers.count * 8)
-        return refuse("each value must have a weight");
-    PyThreadState *state = unlock_if_long(numbers);
-    Moments found = weighted_moments(numbers, weights.at, total);
-    lock_again(state);
-    return Py_BuildValue("dddd", found.mean, found.squares, found.zeros, found.squared_weights);
-}
-
-static PyObject *py_thin_weights(PyObject *self, PyObject *args) {
-    enum { MAX_STEPS = 1024 };
-    Input input;
-    Numbers weights;
-    int steps;
-    int64_t positions[MAX_STEPS];
-    double parts[MAX_STEPS];
-    if (!PyArg_ParseTuple(args, "y#i", INPUT(input), &steps) || !numbers_of(input, 'd', &weights))
-        return NULL;
-    if (steps < 1 || steps > MAX_STEPS) return refuse("too many steps, or none");
-    PyThreadState *state = unlock_if_long(weights);
-    Py_ssize_t size = (Py_ssize_t)thin_weights(weights, (size_t)steps, positions, parts) * 8;
-    lock_again(state);
-    return Py_BuildValue("y#y#", positions, size, parts, size);
-}
-
 static PyObject *py_find_landmarks(PyObject *self, PyObject *args) {
     Input input, seen;
     Numbers numbers;
@@ -170,39 +120,6 @@ static PyObject *py_hash_runs(PyObject *self, PyObject *args) {
                                 : hash_bytes(run.at, size, seed);
     }
     lock_again(state);
-    return result;
-}
-
-static PyObject *py_summed_hashes(PyObject *self, PyObject *args) {
-    PyObject *list;
-    Input seeds;
-    Py_ssize_t rows;
-    uint64_t *sums = NULL;
-    if (!PyArg_ParseTuple(args, "O!y#n", &PyList_Type, &list, INPUT(seeds), &rows)) return NULL;
-    Py_ssize_t count = PyList_Size(list);
-    if (count != seeds.size / 8 || !count || rows < 0 || rows > INT32_MAX)
-        return refuse("there must be a seed for each column");
-    Input *columns = malloc((size_t)count * sizeof *columns);
-    bool valid = columns || PyErr_NoMemory();
-    for (Py_ssize_t c = 0; valid && c < count; c++)
-        valid = PyArg_Parse(PyList_GetItem(list, c), "y#", INPUT(columns[c])) &&
-                (columns[c].size == rows * 4 || columns[c].size == rows * 8 ||
-                 refuse("each column must have a number for each row"));
-    PyObject *result = valid ? new_bytes((size_t)rows * 8, &sums) : NULL;
-    if (result) {
-        Py_BEGIN_ALLOW_THREADS
-        memset(sums, 0, (size_t)rows * 8);
-        for (Py_ssize_t c = 0; c < count; c++) {
-            const uint8_t *at = columns[c].at;
-            uint64_t seed = (uint64_t)item(seeds, c);
-            if (columns[c].size == rows * 4)
-                for (Py_ssize_t i = 0; i < rows; i++) sums[i] += hash_bytes(at + i * 4, 4, seed);
-            else
-                for (Py_ssize_t i = 0; i < rows; i++) sums[i] += hash_bytes(at + i * 8, 8, seed);
-        }
-        Py_END_ALLOW_THREADS
-    }
-    free(columns);
     return result;
 }
 
@@ -316,23 +233,6 @@ static PyObject *py_split_words(PyObject *self, PyObject *args) {
                          release(&words.ends, true));
 }
 
-static PyObject *py_sort_floats(PyObject *self, PyObject *args) {
-    Input values;
-    uint32_t *sorted = NULL;
-    if (!PyArg_ParseTuple(args, "y#", INPUT(values))) return NULL;
-    size_t count = (size_t)values.size / 4;
-    if (count > UINT32_MAX || (uintptr_t)values.at % 4) return refuse("too many, or unaligned");
-    uint32_t *scratch = malloc(count * 4 + 1);
-    PyObject *result = scratch ? new_bytes(count * 4, &sorted) : PyErr_NoMemory();
-    if (result) {
-        Py_BEGIN_ALLOW_THREADS
-        sort_floats((const uint32_t *)values.at, count, sorted, scratch);
-        Py_END_ALLOW_THREADS
-    }
-    free(scratch);
-    return result;
-}
-
 static PyObject *py_shortest_doubles(PyObject *self, PyObject *args) {
     Input values;
     double *doubles = NULL;
@@ -393,9 +293,10 @@ static PyMethodDef methods[] = {
     METHOD(choose_crc),     METHOD(masked_crc),   METHOD(scan_frames),  METHOD(find_header),
     METHOD(write_frames),   METHOD(decode),       METHOD(parse),        METHOD(hash_runs),
     METHOD(string_traits),  METHOD(take_strings), METHOD(texts),        METHOD(group_keys),
-    METHOD(split_words),    METHOD(sort_floats),  METHOD(count_equal),  METHOD(weighted_moments),
-    METHOD(find_landmarks), METHOD(thin_weights), METHOD(skim_csv),     METHOD(shortest_doubles),
-    METHOD(summed_hashes),  METHOD(count_codes),  METHOD(look_up),      {NULL, NULL, 0, NULL},
+    METHOD(split_words),    METHOD(skim_csv),     METHOD(count_codes),  METHOD(shortest_doubles),
+    METHOD(find_landmarks), METHOD(look_up),      METHOD(summarise),    METHOD(summed_hashes),
+    METHOD(find_records),   METHOD(join_points),  METHOD(read_points),  METHOD(describe_points),
+    METHOD(commonest),      METHOD(distances),    {NULL, NULL, 0, NULL},
 };
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, methods};

@@ -78,4 +78,14 @@ static inline bool append(PyObject *list, PyObject *value) {
 PyObject *py_decode(PyObject *self, PyObject *args);
 PyObject *py_parse(PyObject *self, PyObject *args);
 
+/* module_tables.c */
+PyObject *py_summarise(PyObject *self, PyObject *args);
+PyObject *py_find_records(PyObject *self, PyObject *args);
+PyObject *py_summed_hashes(PyObject *self, PyObject *args);
+PyObject *py_join_points(PyObject *self, PyObject *args);
+PyObject *py_describe_points(PyObject *self, PyObject *args);
+PyObject *py_read_points(PyObject *self, PyObject *args);
+PyObject *py_commonest(PyObject *self, PyObject *args);
+PyObject *py_distances(PyObject *self, PyObject *args);
+
 #endif

@@ -165,7 +165,6 @@ void groups_free(Groups *groups);
 bool group_keys(const uint64_t *keys, size_t count, int32_t *codes, Vec *firsts);
 int64_t split_words(Words *words, Span text);
 double shortest_double(uint32_t bits);
-void sort_floats(const uint32_t *bits, size_t count, uint32_t *sorted, uint32_t *scratch);
 
 /* csv.c */
 enum { CELL_INTEGER = 1, CELL_DECIMAL = 2, CELL_LONG = 4, CELL_ANY = 8 };
@@ -195,10 +194,6 @@ typedef struct {
     char type; /* As in Python's struct: 'f', 'd' or 'q', or 'Q' for hashes. */
 } Numbers;
 
-typedef struct {
-    double mean, squares, zeros, squared_weights;
-} Moments;
-
 enum { GRID_CELLS = 256, CELL_BITS = 14 };
 
 typedef struct {
@@ -207,9 +202,74 @@ typedef struct {
     bool seen[1 << CELL_BITS];
 } Sightings;
 
-size_t count_equal(Numbers ordered, uint8_t *values, double *weights);
-Moments weighted_moments(Numbers values, const uint8_t *weights, double total);
-size_t thin_weights(Numbers weights, size_t steps, int64_t *positions, double *parts);
 void find_landmarks(Numbers values, double start, double scale, Sightings *found);
+
+/* points.c */
+enum { POINTS_HEADER = 8, EXACT_POINTS = 2048, THINNED_POINTS = 1024, TAIL_POINTS = 128 };
+
+/* A distribution: distinct values in order, and how many numbers each stands for. */
+typedef struct {
+    Numbers values;
+    const uint8_t *weights; /* Doubles, or NULL if all are 1. */
+    bool exact, failed;     /* It has failed if memory ran out. */
+    uint8_t *memory;        /* What the holder must free, if anything. */
+} Points;
+
+/* One point, as a search finds it. `before` is the weight of all lower ones. */
+typedef struct {
+    double number;
+    int64_t whole, position;
+    double weight, before;
+} Reading;
+
+enum { BY_POSITION, BY_SHARE, BY_VALUE };
+
+Points points_of(Numbers numbers);
+Points estimated_points(Numbers numbers);
+Points joined_points(const Points *parts, size_t count);
+Points thinned_points(Points points);
+bool unpack_points(Span packed, Points *points);
+void pack_points(Points points, Vec *packed);
+double total_weight(Points points);
+bool read_points(Points points, int by, Numbers queries, Reading *found);
+void commonest_points(Points points, size_t count, int64_t *positions);
+double points_distance(Points one, Points other);
+
+/* summary.c */
+enum { HIT_IDS = 5, SAMPLED_VALUES = 1 << 16 };
+
+/* A count of records, and the lowest ids among them. INT64_MAX fills the places left over. */
+typedef struct {
+    int64_t count, ids[HIT_IDS];
+} Hits;
+
+/* The records of a column's entries. With no `rows`, which are int32, they are 0, 1, 2 and so on. */
+typedef struct {
+    Span rows, ids;
+} Owners;
+
+/* Numbers from one column. With no `offsets`, each entry has one. */
+typedef struct {
+    Numbers values;
+    Span offsets;
+    Owners owners;
+} Piece;
+
+typedef struct {
+    double number;
+    int64_t whole, is_whole;
+} Value;
+
+/* As FIGURES in summaries.py. */
+typedef struct {
+    int64_t count, zeros, nan, positive_infinity, negative_infinity;
+    double mean, squares, pairs, equal_pairs;
+    Value origin, lowest, highest;
+    Hits at_lowest, at_highest, non_finite, past_float32;
+} Figures;
+
+void summarise(const Piece *pieces, size_t count, Figures *figures, Vec *packed);
+void find_records(const Owners *columns, const int64_t *entries, size_t count, size_t *marks,
+                  size_t mark, Hits *found);
 
 #endif
