@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tfx_inspect.kinds.base import FeatureKind
-from tfx_inspect.kinds.charts import Charted, category_chart
+from tfx_inspect.kinds.charts import Charted, category_chart, number_chart
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.shapes import Shape
 
@@ -13,10 +13,11 @@ class Empty(FeatureKind):
 
 
 class Number(FeatureKind):
-    """The report draws the charts of all such features at once."""
-
     role = "number"
     listed_values = 50
+
+    def chart(self, feature: FeatureAcrossSplits) -> Charted:
+        return number_chart("value", feature.numbers())
 
 
 class Category(FeatureKind):

@@ -32,8 +32,7 @@ def feature_table(
     strings = table.string_lengths.count.sum(axis=1)
     mostly_numbers = strings <= (numbers.count + numbers.nan).sum(axis=1)
     table.roles[has_values], table.roles[~has_values] = Number(), Empty()
-    is_recognised = table.by_name(config.kinds.__contains__)
-    for at in np.flatnonzero(has_values & (is_recognised | ~mostly_numbers)).tolist():
+    for at in np.flatnonzero(has_values & (table.is_recognised | ~mostly_numbers)).tolist():
         recognised = config.kinds.get(table.names[at])
         if recognised and recognised.fits(mostly_numbers.item(at)):
             table.roles[at] = recognised

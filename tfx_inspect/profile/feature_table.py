@@ -17,6 +17,8 @@ from tfx_inspect.profile.measures import Measures
 from tfx_inspect.profile.shapes import FeatureKey
 from tfx_inspect.profile.strings import StringProfile
 from tfx_inspect.records.column_table import BYTES, FLOAT, INT, NO_KIND, objects
+from tfx_inspect.records.summaries import NO_HITS
+from tfx_inspect.sketches.hit_arrays import merged_hits
 from tfx_inspect.sketches.number_table import NumberColumns
 from tfx_inspect.util.names import named_like_an_id
 
@@ -120,13 +122,18 @@ class FeatureTable(Sequence[FeatureAcrossSplits]):
         return is_named_so | self.by_name(self.config.options.key_features.__contains__)
 
     @cached_property
+    def is_recognised(self) -> np.ndarray:
+        """Whether a feature kind recognised it. No other has a role beyond the plain ones."""
+        return self.by_name(self.config.kinds.__contains__)
+
+    @cached_property
     def is_media(self) -> np.ndarray:
         return self.by_role(lambda kind: kind.is_media)
 
     @cached_property
     def kinds(self) -> np.ndarray:
         """Whether any split has bytes, floats and integers, in three columns."""
-        return self._hits[..., BYTES : INT + 1].any(axis=1)
+        return self._hits[..., BYTES : INT + 1, 0].any(axis=1)
 
     # By feature and split. Counts are of records, as in `FeatureProfile`, unless they say otherwise.
 
@@ -145,12 +152,12 @@ class FeatureTable(Sequence[FeatureAcrossSplits]):
 
     @property
     def absent(self) -> np.ndarray:
-        return self._hits[..., measures.ABSENT]
+        return self._hits[..., measures.ABSENT, 0]
 
     @cached_property
     def no_kind(self) -> np.ndarray:
         """A feature list has 0, though some of its steps may have no kind."""
-        return self._hits[..., NO_KIND] * ~self.sequence[:, None]
+        return self._hits[..., NO_KIND, 0] * ~self.sequence[:, None]
 
     @cached_property
     def present(self) -> np.ndarray:
@@ -160,7 +167,16 @@ class FeatureTable(Sequence[FeatureAcrossSplits]):
     def empty(self) -> np.ndarray:
         """Present, with no values."""
         totals = self._figure(measures.TOTALS, "zeros")
-        return np.where(self.sequence[:, None], totals, self._hits[..., measures.EMPTY])
+        return np.where(self.sequence[:, None], totals, self._hits[..., measures.EMPTY, 0])
+
+    @cached_property
+    def gaps(self) -> np.ndarray:
+        """The records with no value, as a hit array. An empty list is a gap only in a scalar."""
+        hits = self._hits
+        kindless = np.where(self.sequence[:, None, None], NO_HITS, hits[:, :, NO_KIND])
+        is_scalar = ~(self.sequence | self.is_list)[:, None, None]
+        empty = np.where(is_scalar, hits[:, :, measures.EMPTY], NO_HITS)
+        return merged_hits(merged_hits(hits[:, :, measures.ABSENT], kindless), empty)
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -214,8 +230,9 @@ class FeatureTable(Sequence[FeatureAcrossSplits]):
 
     @cached_property
     def _hits(self) -> np.ndarray:
-        counts = [each.hits[rows, :, 0] for each, rows in self._rows]
-        return np.stack(counts, axis=1) if counts else np.zeros((0, 0, measures.SINGLE), np.int64)
+        hits = np.array([each.hits[rows] for each, rows in self._rows], np.int64)
+        shape = len(self.splits), len(self), measures.SINGLE + 1, len(NO_HITS)
+        return hits.reshape(shape).swapaxes(0, 1)
 
     @cached_property
     def _role_codes(self) -> tuple[np.ndarray, np.ndarray]:

@@ -22,6 +22,8 @@ from tfx_inspect.sketches.quantiles import Distributions
 from tfx_inspect.sketches.sample import Sampled, sampled
 
 MAX_LANDMARK_FEATURES = 100
+# With more pairs of a feature and a split than this, a report shows no records for thin bars.
+MAX_CHARTS_WITH_CELLS = 800
 _BYTES = 32_000_000  # Of records, shared equally among the features.
 _FEW_VALUES = 32
 _GRID_FROM = 8192  # Values.
@@ -43,7 +45,8 @@ class FeatureLandmarks:
     then the cells are a grid that is as fine as any likely bins, and shares their edges.
     """
 
-    def __init__(self, room: int) -> None:
+    def __init__(self, room: int, with_cells: bool) -> None:
+        self._with_cells = with_cells
         self.lowest: Landmark | None = None
         self.highest: Landmark | None = None
         self.cells: dict[int, Landmark] = {}
@@ -65,6 +68,8 @@ class FeatureLandmarks:
                 self.lowest = self._fitting(values[found.lowest].item(), record_of(found.lowest))
             if self.highest is None or values[found.highest] > self.highest.value:
                 self.highest = self._fitting(values[found.highest].item(), record_of(found.highest))
+        if not self._with_cells:
+            return found.non_finite
         if self._grid or len(self.cells) + len(found.firsts) <= _FEW_VALUES:
             self._keep(found.firsts, values, record_of)
         elif hashes is None:
@@ -129,7 +134,9 @@ class Landmarks:
     "own" for the measure of the feature's kind.
     """
 
-    def __init__(self, features: int) -> None:
+    def __init__(self, features: int, charts: int) -> None:
+        """`charts` counts the pairs of a wanted feature and a split."""
+        self._with_cells = charts <= MAX_CHARTS_WITH_CELLS
         self.found: dict[tuple[str, str], FeatureLandmarks] = {}
         self._odd: dict[tuple[str, str], list[Sampled]] = {}  # The first with a NaN, or with a gap.
         self._names: set[str] = set()
@@ -166,7 +173,7 @@ class Landmarks:
 
     def _of(self, key: tuple[str, str]) -> FeatureLandmarks:
         if key not in self.found:
-            self.found[key] = FeatureLandmarks(self._room)
+            self.found[key] = FeatureLandmarks(self._room, self._with_cells)
         return self.found[key]
 
     def _add_column(self, column: Column, record_at: _RecordAt, has_own: bool) -> None:
@@ -181,7 +188,10 @@ class Landmarks:
             if self._of((name, "value")).add(values, record_of) and self._wants((name, "NaN")):
                 rows = np.unique(column.rows_of(np.flatnonzero(~np.isfinite(values))))
                 self._keep_odd((name, "NaN"), map(record_at, rows.tolist()))
-            return
+        elif self._with_cells:
+            self._add_strings(name, values, record_of)
+
+    def _add_strings(self, name: str, values: Strings, record_of: _RecordAt) -> None:
         if not (strings := self._of((name, "category"))).has_many_strings:
             strings.add(values, record_of, values.hashes())
         if strings.has_many_strings:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from tfx_inspect.engine.passes import Accumulator
-from tfx_inspect.profile.presample import LARGE_VALUE, Presample, entry_sizes
+from tfx_inspect.profile.presample import LARGE_VALUE, Presample, entry_sizes, one_number_each
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.chunks import Chunk, decode_chunk
 
@@ -31,11 +31,15 @@ class LateRecords(Accumulator):
     def add(self, batch: Batch) -> None:
         if self._known_sizes is None:
             return
-        for column in batch.columns:
-            known = self._known_sizes.get(column.name, 0)
-            room = _RECORDS_A_FEATURE - len(self._ids.get(column.name, ()))
-            if room <= 0 or (known and column.single and column.kind != "bytes"):
+        table = batch.table
+        is_small = one_number_each(table)
+        is_known = np.fromiter(map(self._known_sizes.__contains__, table.names), bool)
+        for at in np.flatnonzero(~(is_small & is_known)).tolist():
+            room = _RECORDS_A_FEATURE - len(self._ids.get(table.names[at], ()))
+            if room <= 0 or (is_small[at] and self._is_full()):
                 continue
+            column = batch.columns[at]
+            known = self._known_sizes.get(column.name, 0)
             sizes = entry_sizes(column)
             for entry in np.flatnonzero(sizes > known)[:room].tolist():
                 row = int(column.rows[entry])
@@ -58,8 +62,11 @@ class LateRecords(Accumulator):
         ids = {i for name, found in self._ids.items() if name not in but_for for i, _ in found}
         return [self._payloads[identifier] for identifier in sorted(ids)]
 
+    def _is_full(self) -> bool:
+        return len(self._payloads) >= _ALL_RECORDS or self._bytes >= _ALL_BYTES
+
     def _has_room(self, name: str, size: int) -> bool:
-        if len(self._payloads) < _ALL_RECORDS and self._bytes < _ALL_BYTES:
+        if not self._is_full():
             return len(self._ids.get(name, ())) < _RECORDS_A_FEATURE
         largest = max((size for _, size in self._ids.get(name, ())), default=0)
         return size >= LARGE_VALUE > largest

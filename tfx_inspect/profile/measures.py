@@ -169,7 +169,14 @@ class Measures:
         return self.strings[row]
 
     def _add_hits(self, rows: np.ndarray, columns: np.ndarray, found: np.ndarray) -> None:
-        self.hits[rows, columns] = merged_hits(self.hits[rows, columns], found)
+        """A feature with several kinds has a run of equal rows, which take turns."""
+        bounds = run_bounds(rows)
+        starts, ends = bounds[:-1], bounds[1:]
+        while len(starts):
+            cells = rows[starts], columns[starts]
+            self.hits[cells] = merged_hits(self.hits[cells], found[starts])
+            more = starts + 1 < ends
+            starts, ends = starts[more] + 1, ends[more]
 
     def _add_numbers(self, table: ColumnTable, streams: np.ndarray, ids: np.ndarray) -> None:
         chosen = (table.kinds >= FLOAT) & (table.sizes > 0)

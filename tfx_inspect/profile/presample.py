@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,8 +12,9 @@ import numpy as np
 from tfx_inspect.engine.selection import Selection
 from tfx_inspect.engine.units import parts_of
 from tfx_inspect.formats.logs import PartLog
-from tfx_inspect.profile.shapes import Shapes
+from tfx_inspect.profile.shapes import Shapes, feature_order
 from tfx_inspect.records.batch import Batch, RowFilter
+from tfx_inspect.records.column_table import BYTES, ColumnTable
 from tfx_inspect.records.columns import Column
 from tfx_inspect.records.example import Example
 from tfx_inspect.sources.companions import Companions
@@ -55,6 +56,13 @@ class Presample:
         """Some records from each batch, and a few for each rare feature that those would miss."""
         return list(_spread_examples(self.batches, self.shapes))
 
+    @cached_property
+    def content_names(self) -> list[str]:
+        """The features that hold strings or lists, and so might be images, text or the like."""
+        shapes = self.shapes.features.items()
+        keys = [key for key, shape in shapes if key[1] or shape.is_list or "bytes" in shape.kinds]
+        return list(dict.fromkeys(name for name, _ in sorted(keys, key=feature_order)))
+
     def narrowed(self, keep: RowFilter) -> Presample:
         batches = (batch.subset(keep(batch)) for batch in self.batches)
         return Presample([batch for batch in batches if len(batch)], self.complete, self.companions)
@@ -68,8 +76,8 @@ class Presample:
         """Some of each string feature's values, none of them empty."""
         strings: dict[str, list[bytes]] = defaultdict(list)
         for batch in self.batches:
-            for column in batch.columns:
-                if column.kind == "bytes" and len(strings[column.name]) < _VALUES:
+            for column in batch.columns_where(batch.table.kinds == BYTES):
+                if len(strings[column.name]) < _VALUES:
                     filled = np.flatnonzero(column.values.lengths)
                     step = max(1, len(filled) // _VALUES)
                     strings[column.name] += [column.values[at] for at in filled[::step][:_VALUES]]
@@ -84,14 +92,17 @@ class Presample:
         if self.complete:
             return None
         largest: dict[str, int] = defaultdict(int)
-        filled: Counter[str] = Counter()
-        for column in (column for batch in self.batches for column in batch.columns):
-            if column.single and column.kind != "bytes":
-                filled[column.name] += len(column.rows)
-                continue
-            sizes = entry_sizes(column)
-            largest[column.name] = max(largest[column.name], int(sizes.max()))
-            filled[column.name] += int(np.count_nonzero(sizes))
+        filled: dict[str, int] = defaultdict(int)
+        for batch in self.batches:
+            table, is_small = batch.table, one_number_each(batch.table)
+            for name, entries in zip(
+                table.names[is_small], table.entries[is_small].tolist(), strict=True
+            ):
+                filled[name] += entries
+            for column in batch.columns_where(~is_small):
+                sizes = entry_sizes(column)
+                largest[column.name] = max(largest[column.name], int(sizes.max()))
+                filled[column.name] += int(np.count_nonzero(sizes))
         enough = max(1, min(_ENOUGH_VALUES, self.shapes.records))
         return {
             name: max(LARGE_VALUE - 1, _SURPRISING * largest[name])
@@ -117,6 +128,11 @@ def take_presample(source: Source, max_record_bytes: int, quick: bool = False) -
                 complete = False
                 break
     return Presample(batches, complete, Companions(source))
+
+
+def one_number_each(table: ColumnTable) -> np.ndarray:
+    """Marks the columns whose `entry_sizes` are all 1, and so need no look."""
+    return table.single & (table.kinds != BYTES)
 
 
 def entry_sizes(column: Column) -> np.ndarray:
@@ -146,9 +162,8 @@ def _choose_rare(batches: list[Batch], chosen: list[np.ndarray]) -> None:
     """Marks more records, until a few of those marked hold each feature's large values."""
     holders: dict[str, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
     for batch, mask in zip(batches, chosen, strict=True):
-        for column in batch.columns:
-            if column.kind == "bytes" or not column.single:
-                holders[column.name].append((mask, column.rows[entry_sizes(column) >= LARGE_VALUE]))
+        for column in batch.columns_where(~one_number_each(batch.table)):
+            holders[column.name].append((mask, column.rows[entry_sizes(column) >= LARGE_VALUE]))
     room = 4 * _VALUES
     for places in holders.values():
         lacking = (_MIN_RECORDS if room > 0 else 1) - sum(m[rows].sum() for m, rows in places)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
-from tfx_inspect.records.example import Example, ValueKind
+from tfx_inspect.records.example import KINDS, Example, ValueKind
 from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
 # A feature's name, and whether it is a feature list.
@@ -20,7 +21,7 @@ FeatureKey = tuple[str, bool]
 _SPARSE_NAMES, _SPARSE_SHARE = 1000, 0.1
 
 
-@dataclass
+@dataclass(slots=True)
 class Shape:
     """The kinds and lengths of one feature's lists.
 
@@ -55,6 +56,15 @@ class Shape:
             self.strings += int(np.count_nonzero(column.values.lengths))
             self.not_text += int(np.count_nonzero(traits >= kernels.BINARY))
             self.not_utf8 |= bool((traits == kernels.INVALID).any())
+
+    def add_scalars(self, kind: int, records: int, doubles: bool) -> None:
+        """Takes records that have one number each, of a kind at this position in KINDS."""
+        self.shortest = 1 if self.shortest or not self.lists else 0
+        self.longest = self.longest or 1
+        self.lists += records
+        self.records += records
+        self.doubles |= doubles
+        self.kinds.add(KINDS[kind])  # type: ignore[arg-type]
 
     def merge(self, other: Shape) -> None:
         self._add_lists(other.lists, other.shortest, other.longest)
@@ -107,7 +117,11 @@ class Shapes:
     def add(self, batch: Batch) -> None:
         self.records += 0 if batch.opaque else len(batch)
         self.foreign |= batch.foreign
-        for column in batch.columns:
+        scalars = batch.table.take(is_scalar := batch.table.scalar)
+        columns = scalars.kinds, scalars.entries, scalars.letters == b"d"
+        for key, *figures in zip(scalars.keys(), *(each.tolist() for each in columns), strict=True):
+            self.of(key).add_scalars(*figures)
+        for column in batch.columns_where(~is_scalar):
             shape = self.of((column.name, column.sequence))
             shape.add(column, look_at_bytes=True)
             shape.records += 0 if column.sequence else len(column.rows)
@@ -132,7 +146,10 @@ class Shapes:
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(name for name, _ in sorted(self.features, key=feature_order)))
+        by_form = (
+            sorted([name for name, form in self.features if form == each]) for each in (False, True)
+        )
+        return list(dict.fromkeys(chain.from_iterable(by_form)))
 
 
 def feature_order(key: FeatureKey) -> tuple[bool, str]:

@@ -112,9 +112,8 @@ class Columns(Sequence[Column]):
 
     @cached_property
     def _positions(self) -> dict[str, tuple[int, ...]]:
-        names = self.table.names.tolist() if None in self._made else [c.name for c in self._made]
         positions: dict[str, tuple[int, ...]] = {}
-        for at, name in enumerate(names):
+        for at, name in enumerate(self.table.names.tolist()):
             positions[name] = (*positions.get(name, ()), at)
         return positions
 

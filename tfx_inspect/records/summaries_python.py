@@ -143,20 +143,19 @@ def _estimated(finite: np.ndarray) -> _Points:
     return _joined([(values[inner], weights, False), _counted(tails)])
 
 
-def _counted(numbers: np.ndarray) -> _Points:
-    values, counts = np.unique(numbers, return_counts=True)
-    if numbers.dtype.kind == "f":  # Of equal values, -0.0 sorts first.
-        values[values == 0] = -0.0 if np.signbit(numbers[numbers == 0]).any() else 0.0
-    return values, counts.astype(np.float64), True
+def _counted(numbers: np.ndarray, weights: np.ndarray | None = None) -> _Points:
+    values, codes = np.unique(numbers, return_inverse=True)
+    if numbers.dtype.kind == "f":
+        values[values == 0] = -0.0 if np.signbit(numbers[numbers == 0]).all() else 0.0
+    return values, np.bincount(codes, weights).astype(np.float64), True
 
 
 def _joined(parts: list[_Points]) -> _Points:
     if len(parts) == 1:
         return parts[0]
     one, other = _joined(parts[: len(parts) // 2]), _joined(parts[len(parts) // 2 :])
-    values = np.append(one[0], other[0])
-    _, firsts, codes = np.unique(values, return_index=True, return_inverse=True)
-    return values[firsts], np.bincount(codes, np.append(one[1], other[1])), one[2] and other[2]
+    values, weights, _ = _counted(np.append(one[0], other[0]), np.append(one[1], other[1]))
+    return values, weights, one[2] and other[2]
 
 
 def _thinned(values: np.ndarray, weights: np.ndarray, exact: bool) -> _Points:

@@ -20,8 +20,10 @@ def measuring_kind(feature: Feature, kinds: Mapping[str, FeatureKind]) -> Featur
 
 
 def is_of_strings(feature: Feature) -> bool:
-    """Whether strings are its commonest kind."""
-    return any(stats.lengths for stats in feature.splits.values())
+    """Whether strings are its commonest kind, in the splits that its chart covers."""
+    return any(
+        stats.lengths for stats in feature.splits.values() if stats.bars or not feature.chart
+    )
 
 
 def bar_counts(batch: Batch, feature: Feature, kinds: Mapping[str, FeatureKind]) -> np.ndarray:

@@ -16,7 +16,7 @@ from tfx_inspect.model.report import Feature
 from tfx_inspect.model.rows import Reason
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.classes import label_classes
-from tfx_inspect.profile.landmarks import MAX_LANDMARK_FEATURES, Landmark
+from tfx_inspect.profile.landmarks import MAX_CHARTS_WITH_CELLS, Landmark
 from tfx_inspect.profile.scan import RecordKey, Scan
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Strings
@@ -143,7 +143,7 @@ class Extras:
     def _thin_bars(self) -> Iterator[RecordKey]:
         """A record for each bar that the sample lacks, the thinnest first."""
         found = []
-        is_few = len(self._table) * len(self._scan.splits) <= 8 * MAX_LANDMARK_FEATURES
+        is_few = len(self._table) * len(self._scan.splits) <= MAX_CHARTS_WITH_CELLS
         for across, feature in zip(self._table, self._features, strict=True) if is_few else ():
             for split, stats in feature.splits.items():
                 if not (feature.chart and stats.bars and split in self._samples):

@@ -42,7 +42,7 @@ def describe_features(table: FeatureTable, detailed: bool = True) -> list[Featur
 
 def _is_plain(role: FeatureKind) -> bool:
     """Whether the table's columns have all that is reported of the feature."""
-    return isinstance(role, Number)
+    return type(role) is Number
 
 
 def _described(table: FeatureTable, rows: np.ndarray, detailed: bool) -> Iterator[Feature]:

@@ -151,6 +151,11 @@ class NumberColumns:
         return self.figures["positive_infinity"] + self.figures["negative_infinity"]
 
     @property
+    def past_float32(self) -> np.ndarray:
+        """The count of records with a float32 too large to hold every whole number."""
+        return self.figures["hits"][..., summaries.PAST_FLOAT32, 0]
+
+    @property
     def minimum(self) -> np.ndarray:
         return self.figures["lowest"]["number"]
 

@@ -87,7 +87,7 @@ class Audio(ExaminedKind):
     @classmethod
     def recognise(cls, presample: Presample, options: Options) -> dict[str, Audio]:
         kinds = {}
-        for name in presample.shapes.names:
+        for name in dict.fromkeys((*presample.content_names, *options.waveforms)):
             if options.waveforms.get(name, {}) is None or (
                 options.describes(name) and name not in options.waveforms
             ):

@@ -189,7 +189,8 @@ def _overrides(presample: Presample, options: Options) -> dict[str, Any]:
         if is_picture and each.dtype in DTYPES and each.encoding != "zlib":
             steps = [-1] if each.steps and each.encoding == "none" else []
             given[name] = {"shape": [*steps, *each.shape], "dtype": each.dtype}
-    others = (name for name in presample.shapes.names if options.describes(name))
+    named = set(options.described_features()).intersection(n for n, _ in presample.shapes.features)
+    others = filter(options.describes, sorted(named))
     return given | dict.fromkeys(others) | options.images
 
 

@@ -97,14 +97,15 @@ static Name *look_up_name(Decoder *decoder, const uint8_t *at, size_t size, bool
     } else {
         **slot = (Name){.key = key, .sequence = sequence, .last_row = -1};
         (*slot)->unwanted = !is_wanted(decoder, key);
-        decoder->name_count++;
+        (*slot)->number = decoder->name_count++;
         vec_append(&decoder->names, slot, sizeof *slot);
         decoder->out_of_memory |= decoder->names.failed;
     }
     return *slot;
 }
 
-static HOT_INLINE Name *enter_name(Decoder *decoder, Span key, bool sequence) {
+/* Finds a name in the cache of those last seen, or else looks it up. */
+static HOT_INLINE Name *recent_name(Decoder *decoder, Span key, bool sequence) {
     size_t size = span_size(key);
     uint64_t head = 0, tail = 0;
     if (size >= 8) {
@@ -121,17 +122,45 @@ static HOT_INLINE Name *enter_name(Decoder *decoder, Span key, bool sequence) {
     if (name && name->tail != tail) name = decoder->recent[place ^ 1];
     if (!name || name->head != head || name->tail != tail || name->sequence != sequence ||
         span_size(name->key) != size || (size > 16 && !name_is(name, key, sequence))) {
-        /* Past the cache's size, it helps that records tend to have their keys in one order. */
-        name = decoder->previous ? decoder->previous->next : NULL;
-        if (!name || !name_is(name, key, sequence)) {
-            if (!(name = look_up_name(decoder, key.at, size, sequence))) return NULL;
-            if (decoder->previous) decoder->previous->next = name;
-        }
+        if (!(name = look_up_name(decoder, key.at, size, sequence))) return NULL;
         if (decoder->recent[place]) decoder->recent[place ^ 1] = decoder->recent[place];
         decoder->recent[place] = name;
         name->head = head;
         name->tail = tail;
     }
+    return name;
+}
+
+/* Thousands of columns do not fit the processor's cache, and waiting for each would take most of
+ * the time. The names to come are likely to have the same kind. */
+static HOT_INLINE void fetch_ahead(const Decoder *decoder, const Name *name, int kind) {
+#ifdef __GNUC__
+    Name *const *coming = (Name **)decoder->names.data + name->number;
+    if (name->number + 16 >= decoder->name_count) return;
+    const Vec *values = &coming[8]->columns[kind].values;
+    __builtin_prefetch((const void *)((uintptr_t)values->data + values->size), 1);
+    __builtin_prefetch(coming[16], 1);
+    __builtin_prefetch(&coming[16]->next);
+    __builtin_prefetch(&coming[16]->columns[kind], 1);
+    __builtin_prefetch(&coming[16]->columns[kind].rows.size);
+#endif
+}
+
+/* Past the cache's size, it helps that records tend to have their keys in one order. */
+static Name *following_name(Decoder *decoder, Span key, bool sequence, int kind) {
+    Name *name = decoder->previous ? decoder->previous->next : NULL;
+    if (!name || !name_is(name, key, sequence)) {
+        if (!(name = look_up_name(decoder, key.at, span_size(key), sequence))) return NULL;
+        if (decoder->previous) decoder->previous->next = name;
+    }
+    fetch_ahead(decoder, name, kind);
+    return name;
+}
+
+static HOT_INLINE Name *enter_name(Decoder *decoder, Span key, bool sequence, int likely_kind) {
+    Name *name = decoder->name_count > MANY_NAMES ? following_name(decoder, key, sequence, likely_kind)
+                                                  : recent_name(decoder, key, sequence);
+    if (!name) return NULL;
     if (name->last_row == decoder->row) drop_row(name, decoder->row);
     name->last_row = decoder->row;
     return decoder->previous = name;
@@ -262,7 +291,8 @@ static bool read_entry(Decoder *decoder, Span entry, bool sequence) {
     Name *name;
     int kind = KIND_NONE;
     int64_t steps = 0;
-    if (!read_key(entry, &key, &in) || !(name = enter_name(decoder, key, sequence))) return false;
+    if (!read_key(entry, &key, &in)) return false;
+    if (!(name = enter_name(decoder, key, sequence, KIND_NONE))) return false;
     while (in.at < in.end) {
         if (!read_tag(&in, &tag)) return false;
         if (tag != FIELD_2) {
@@ -310,7 +340,7 @@ static bool read_map(Decoder *decoder, Span in, bool sequence) {
                 continue;
             }
             bool is_only_checked = decoder->wanted && !decoder->wanted_count;
-            Name *name = is_only_checked ? NULL : enter_name(decoder, key, false);
+            Name *name = is_only_checked ? NULL : enter_name(decoder, key, false, kind);
             if (!name && !is_only_checked) return false;
             decoder->row_has_kind = true;
             if (!name || name->unwanted) {

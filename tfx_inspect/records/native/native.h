@@ -119,11 +119,12 @@ typedef struct Name {
     bool unwanted; /* Its values are checked, but as a rule not stored, and never returned. */
     int32_t last_row;
     struct Name *next; /* One that followed it in a record. */
+    size_t number;     /* Its place in `names`. */
     Column columns[KIND_COUNT];
     Vec step_rows, step_counts; /* int32 and int64, for a feature list */
 } Name;
 
-enum { RECENT_BITS = 12 };
+enum { RECENT_BITS = 12, MANY_NAMES = 1 << (RECENT_BITS - 1) };
 
 typedef struct {
     bool with_lists, out_of_memory, too_many_names;

@@ -15,6 +15,8 @@ static HOT_INLINE void push(char type, Points *out, const uint8_t *value, double
     size_t count = out->values.count;
     if (count && !is_less(type, out->memory, count - 1, value, 0)) {
         weights[count - 1] += weight;
+        /* Equal values differ at most in the sign of zero, and then 0.0 stands for both. */
+        out->memory[count * width_of(type) - 1] &= value[width_of(type) - 1];
         return;
     }
     memcpy(out->memory + count * width_of(type), value, width_of(type));
