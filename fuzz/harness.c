@@ -93,15 +93,23 @@ static void numbers(Span in) {
     free(keys);
 }
 
+/* Summarises the bytes as each type of number, and reads the points that come of it. */
 static void sort(Span in) {
-    size_t count = span_size(in) / 4;
-    uint32_t *bits = copy_of(in.at, count * 4), *scratch = malloc(count * 4);
-    float *sorted = malloc(count * 4);
-    sort_floats(bits, count, (uint32_t *)sorted, scratch);
-    for (size_t i = 1; i < count; i++) assert(!(sorted[i - 1] > sorted[i]));
-    free(sorted);
-    free(scratch);
-    free(bits);
+    uint8_t *copy = copy_of(in.at, span_size(in));
+    for (const char *type = "fdq"; *type; type++) {
+        Piece piece = {{copy, span_size(in) / (*type == 'f' ? 4 : 8), *type}};
+        Figures figures;
+        Vec packed = {0};
+        Points points;
+        summarise(&piece, 1, &figures, &packed);
+        if (figures.count) {
+            assert(unpack_points((Span){packed.data, packed.data + packed.size}, &points));
+            assert(!points.exact || total_weight(points) == (double)figures.count);
+            assert(points_distance(points, points) < 1e-9);
+        }
+        free(packed.data);
+    }
+    free(copy);
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {

@@ -7,6 +7,7 @@ from random import Random
 import numpy as np
 
 from fuzz.mutation import mutated
+from fuzz.tables import check_tables
 from tests.writing import frame
 from tfx_inspect.records import kernels, kernels_python
 
@@ -16,6 +17,7 @@ _PIECES = (
     *(b"1,2.5\n", b'"a""\n",7\r\n', b'"', b"\n", b"-12345678.5e-3\n"),
     *(frame(b""), frame(b"payload")),
 )
+_LETTERS, _ONE_RUN = (b"f", b"d", b"q", b"x"), np.array([0, 1])
 _WILD = (-(2**63), -1, 0, 1, 7, 2**31, 2**62, 2**63 - 1)
 
 
@@ -45,7 +47,6 @@ def check(data):
         assert getattr(native, name)(*arguments) == getattr(kernels_python, name)(*arguments), name
     floats = np.frombuffer(data, np.float32, len(data) // 4)
     floats = floats[~np.isnan(floats)]
-    assert np.array_equal(np.frombuffer(native.sort_floats(floats), np.float32), np.sort(floats))
     ours, twins = (
         np.frombuffer(each.shortest_doubles(floats)) for each in (native, kernels_python)
     )
@@ -53,27 +54,15 @@ def check(data):
     for letter, dtype in (("f", "f4"), ("d", "f8"), ("q", "i8")):
         if len(numbers := np.frombuffer(data, dtype, len(data) // np.dtype(dtype).itemsize).copy()):
             _check_numbers(native, np.tile(numbers, random.choice((1, 2))), letter, random)
+    check_tables(data, random)
     _misuse(native, data, random)
 
 
 def _check_numbers(native, numbers, letter, random):
     grid = random.choice(((0.0, 0.0), (-1e3, 0.1), (0.0, 1e-17)))
-    calls = [("find_landmarks", numbers, letter, *grid, np.array([0, 7]))]
-    if len(ordered := np.sort(numbers[np.isfinite(numbers)])):
-        weights = np.array([float(random.randint(1, 900)) for _ in ordered])
-        calls += [("thin_weights", weights, random.choice((1, 7, 1024)))]
-        ours, twins = (
-            each.weighted_moments(ordered, letter, weights, weights.sum())
-            for each in (native, kernels_python)
-        )
-        np.testing.assert_allclose(ours, twins, rtol=1e-9)
-        values, counts = np.unique(ordered, return_counts=True)
-        assert list(map(list, kernels.count_equal(ordered))) == [list(values), list(counts)]
+    arguments = numbers, letter, *grid, np.array([0, 7])
     with np.errstate(invalid="ignore"):
-        for name, *arguments in calls:
-            assert getattr(native, name)(*arguments) == getattr(kernels_python, name)(*arguments), (
-                name
-            )
+        assert native.find_landmarks(*arguments) == kernels_python.find_landmarks(*arguments)
 
 
 def _misuse(native, data, random):
@@ -84,6 +73,10 @@ def _misuse(native, data, random):
         items = np.array(sorted(number() for _ in range(random.randrange(4))), np.int64)
         return items.tobytes()[random.choice((0, 0, 0, 3)) :]
 
+    def packed():
+        header = random.choice(_LETTERS) + bytes((1, random.randrange(2), 0, 0, 0, 0, 0))
+        return random.choice((None, data, header + data, header + data))
+
     for name, *arguments in (
         ("scan_frames", data, number(), number()),
         ("find_header", data, number(), number()),
@@ -93,18 +86,23 @@ def _misuse(native, data, random):
         ("string_traits", data, array()),
         ("split_words", data, array()),
         ("texts", data, array()),
-        ("count_equal", data[1:], random.choice("fdqQx")),
-        ("weighted_moments", data, random.choice("fdqQx"), array(), 1.0),
-        ("thin_weights", data, number()),
+        ("summarise", [data, array(), array(), array()], random.choice(_LETTERS), array()),
+        ("summarise", [data[1:], array(), array(), array()], random.choice(_LETTERS), _ONE_RUN),
+        ("find_records", [random.choice((None, data))], array()[:8], _ONE_RUN, array()),
+        ("join_points", [packed(), packed()], array(), True),
+        ("join_points", [packed(), packed()], _ONE_RUN * 2, True),
+        ("describe_points", [packed()]),
+        ("read_points", [packed()], random.randrange(4), data),
+        ("commonest", [packed()], number()),
+        ("distances", [packed()], [packed()]),
         ("count_codes", array(), random.randint(-1, 99)),
         ("look_up", data, array()),
-        ("summed_hashes", [data, array()], array(), random.choice((number(), len(data) // 4))),
+        ("summed_hashes", [data, None, array(), None], b"f", array(), number()),
         ("skim_csv", data, random.choice(b",. e"), data[:2], random.randbytes(number() % 4)),
         ("find_landmarks", data, random.choice("fdqQx"), float(number()), float(number()), array()),
         ("shortest_doubles", np.frombuffer(data, np.uint8)[1:]),
         ("take_strings", data, array(), array()),
         ("group_keys", np.frombuffer(data, np.uint8)[1:]),
-        ("sort_floats", np.frombuffer(data, np.uint8)[1:]),
     ):
         with contextlib.suppress(ValueError, OverflowError):
             getattr(native, name)(*arguments)

@@ -135,7 +135,7 @@ class FeatureTable(Sequence[FeatureAcrossSplits]):
         """Whether any split has bytes, floats and integers, in three columns."""
         return self._hits[..., BYTES : INT + 1, 0].any(axis=1)
 
-    # By feature and split. Counts are of records, as in `FeatureProfile`, unless they say otherwise.
+    # By feature and split. Counts are of records, unless they say otherwise.
 
     @cached_property
     def kind(self) -> np.ndarray:

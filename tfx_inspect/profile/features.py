@@ -92,8 +92,10 @@ class FeatureProfiles(Accumulator):
     def flush(self) -> None:
         self.waiting_bytes = 0
         self.measures.flush()
-        for part in (*self._classes.values(), *self.accumulators.values()):
-            part.flush()
+        for classes in self._classes.values():
+            classes.flush()
+        for accumulator in self.accumulators.values():
+            accumulator.flush()
 
     def seal(self) -> None:
         self.measures.seal()

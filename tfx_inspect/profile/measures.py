@@ -126,17 +126,15 @@ class Measures:
         """The shape of each of these features, but for what only a look at its bytes tells."""
         lists, shortest, longest = self.list_lengths(rows)
         strings, figures = self.streams[rows, BYTES], self.numbers.figures
+        has_kinds, count = (self.streams[rows, BYTES : INT + 1] > 0).tolist(), len(lists)
+        records = self.hits[0, ABSENT, 0] - self.hits[rows, ABSENT, 0]
         columns = (
-            *(self.streams[rows, BYTES : INT + 1], lists, self.counts[rows, KINDLESS]),
-            *(shortest, longest, self.hits[0, ABSENT, 0] - self.hits[rows, ABSENT, 0]),
-            *(figures["zeros"][strings] > 0, self.counts[rows, DOUBLES] > 0),
+            *(lists, self.counts[rows, KINDLESS], shortest, longest, records),
+            *np.zeros((2, count), np.int64),
+            *(figures["zeros"][strings] > 0, np.zeros(count, bool), self.counts[rows, DOUBLES] > 0),
         )
-        return [
-            Shape({*compress(KINDS[BYTES:], kinds)}, *sizes, 0, 0, has_empty, False, doubles)
-            for kinds, *sizes, has_empty, doubles in zip(
-                *(c.tolist() for c in columns), strict=True
-            )
-        ]
+        kinds = [set(compress(KINDS[BYTES:], each)) for each in has_kinds]
+        return list(map(Shape, kinds, *(each.tolist() for each in columns)))
 
     def _add_rows(self, keys: Sequence[FeatureKey]) -> np.ndarray:
         """The row of each feature. One that is new starts as row 0: absent so far."""

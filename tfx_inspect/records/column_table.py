@@ -31,9 +31,10 @@ class ColumnTable(NamedTuple):
     kinds: np.ndarray  # Positions in KINDS.
     entries: np.ndarray
     sizes: np.ndarray  # The count of values.
+    single: np.ndarray  # Every entry has exactly one value.
     letters: np.ndarray  # The type of numbers, as in `kernels.TYPES`.
     values: np.ndarray  # Strings for bytes.
-    offsets: np.ndarray  # None if each entry has one value.
+    offsets: np.ndarray  # None if it is single.
     rows: np.ndarray  # Of int32, or None if they are 0, 1, 2 and so on.
 
     def take(self, chosen: np.ndarray) -> ColumnTable:
@@ -47,18 +48,13 @@ class ColumnTable(NamedTuple):
         return np.fromiter(map(set(names).__contains__, self.names), bool, len(self.names))
 
     @property
-    def single(self) -> np.ndarray:
-        """Marks the columns in which every entry has exactly one value."""
-        return np.array([each is None for each in self.offsets.tolist()], bool)
-
-    @property
     def scalar(self) -> np.ndarray:
         """Marks the columns that have one number in each of their records, as most do."""
         return self.single & (self.kinds >= FLOAT) & ~self.sequence
 
     def all_rows(self) -> np.ndarray:
         """The rows of all the columns, end to end."""
-        counting = np.arange(self.entries.max(initial=0), dtype=np.int32)
+        counting = np.arange(self.entries.max(initial=0), dtype=np.int32).data
         pairs = zip(self.rows.tolist(), self.entries.tolist(), strict=True)
         return np.frombuffer(b"".join([counting[:n] if r is None else r for r, n in pairs]), "i4")
 
@@ -81,6 +77,7 @@ class Columns(Sequence[Column]):
 
     def __init__(self, table: ColumnTable | None, made: Sequence[Column] = ()) -> None:
         self._made: list[Any] = list(made) if table is None else [None] * len(table.names)
+        self.names = [column.name for column in made] if table is None else table.names.tolist()
         if table is not None:
             self.table = table
 
@@ -91,7 +88,18 @@ class Columns(Sequence[Column]):
     @cached_property
     def table(self) -> ColumnTable:
         lines = [_line(column) for column in self._made]
-        types = (object, bool, np.int64, np.int64, np.int64, "S1", object, object, object)
+        types: tuple[Any, ...] = (
+            object,
+            bool,
+            np.int64,
+            np.int64,
+            np.int64,
+            bool,
+            "S1",
+            object,
+            object,
+            object,
+        )
         return ColumnTable(
             *(np.fromiter((line[n] for line in lines), t, len(lines)) for n, t in enumerate(types))
         )
@@ -105,7 +113,7 @@ class Columns(Sequence[Column]):
         return self._made[at]
 
     def __iter__(self) -> Iterator[Column]:
-        return (column or self[at] for at, column in enumerate(self._made))
+        return map(self.__getitem__, range(len(self)))
 
     def named(self, name: str) -> list[Column]:
         return [self[at] for at in self._positions.get(name, ())]
@@ -113,7 +121,7 @@ class Columns(Sequence[Column]):
     @cached_property
     def _positions(self) -> dict[str, tuple[int, ...]]:
         positions: dict[str, tuple[int, ...]] = {}
-        for at, name in enumerate(self.table.names.tolist()):
+        for at, name in enumerate(self.names):
             positions[name] = (*positions.get(name, ()), at)
         return positions
 
@@ -123,8 +131,8 @@ def _line(column: Column) -> tuple[Any, ...]:
     values, letter = (values, "q") if column.kind == "bytes" else kernels.typed(values)
     is_dense = not column.sequence and (not entries or column.rows[-1] == entries - 1)
     return (
-        *(column.name, column.sequence, KINDS.index(column.kind), entries, len(values), letter),
-        values,
+        *(column.name, column.sequence, KINDS.index(column.kind), entries, len(values)),
+        *(column.single, letter, values),
         None if column.single else np.ascontiguousarray(column.offsets, np.int64),
         None if is_dense else np.ascontiguousarray(column.rows, np.int32),
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -58,12 +59,12 @@ def decode_only(
 
 def _decoded(*arguments: Any) -> tuple[Decoded, int]:
     try:
-        invalid, columns, steps, kindless = kernels.backend().decode(*arguments)
+        invalid, lists, figures, steps, kindless = kernels.backend().decode(*arguments)
     except OverflowError:
         raise too_many_features() from None
     decoded = Decoded(
         np.frombuffer(invalid, np.int64).tolist(),
-        Columns(_table(columns)),
+        Columns(_table(lists, figures)),
         {
             name_of(key): Steps(np.frombuffer(rows, np.int32), np.frombuffer(counts, np.int64))
             for key, rows, counts in sorted(steps, key=lambda parts: name_of(parts[0]))
@@ -72,19 +73,20 @@ def _decoded(*arguments: Any) -> tuple[Decoded, int]:
     return decoded, kindless
 
 
-def _table(columns: list[tuple[Any, ...]]) -> ColumnTable:
+def _table(lists: tuple[list[Any], ...], figures: bytes) -> ColumnTable:
     """The extension's columns in `column_order`. It lists the kinds of one name in that order."""
-    keys, *others = zip(*columns, strict=True) if columns else [()] * 8
+    keys, values, string_offsets, offsets, rows = lists
+    sequence, kinds, entries, sizes, single = np.frombuffer(figures, np.int64).reshape(-1, 5).T
+    for at, ends in zip(np.flatnonzero(kinds == BYTES).tolist(), string_offsets, strict=True):
+        values[at] = Strings(values[at], np.frombuffer(ends, np.int64))
+    names, order = _names_in_order(tuple(keys), sequence.astype(bool).tobytes())
+    letters, buffers = np.where(kinds == FLOAT, b"f", b"q"), map(objects, (values, offsets, rows))
+    table = ColumnTable(names, sequence > 0, kinds, entries, sizes, single > 0, letters, *buffers)
+    return table.take(order)
+
+
+@functools.lru_cache(maxsize=1)  # The batches of wide data tend to have the same keys.
+def _names_in_order(keys: tuple[bytes, ...], sequence: bytes) -> tuple[np.ndarray, np.ndarray]:
     names = list(map(name_of, keys))
-    sequence, kinds, entries = (np.array(each, np.int64) for each in others[:3])
-    rows, offsets, values, string_offsets = map(objects, others[3:])
-    sizes = np.fromiter(map(len, values), np.int64, len(values)) // np.where(kinds == FLOAT, 4, 8)
-    for at in np.flatnonzero(kinds == BYTES).tolist():
-        values[at] = Strings(values[at], np.frombuffer(string_offsets[at], np.int64))
-        sizes[at] = len(values[at])
-    letters = np.where(kinds == FLOAT, b"f", b"q")
-    table = ColumnTable(
-        objects(names), sequence > 0, kinds, entries, sizes, letters, values, offsets, rows
-    )
     order = np.array(sorted(range(len(names)), key=names.__getitem__), np.int64)
-    return table.take(order[sequence[order].argsort(kind="stable")])
+    return objects(names), order[np.frombuffer(sequence, bool)[order].argsort(kind="stable")]

@@ -102,7 +102,7 @@ class Extras:
                     yield split, hits.ids[0]
 
     def _extremes(self) -> Iterator[RecordKey]:
-        """Notes the record at each end of each feature, and gives the furthest from a mean first."""
+        """Notes the record at each end of each feature, and gives the most extreme first."""
         table = self._table
         spreads = [stats.numbers for each in self._features for stats in each.splits.values()]
         lines = [(s.minimum, s.maximum, s.mean, s.deviation or 1) if s else _NONE for s in spreads]

@@ -14,6 +14,7 @@ from tfx_inspect.sketches.hit_arrays import merged_hits
 from tfx_inspect.sketches.quantiles import Distributions, QuantileSketches
 
 _FLUSH_AT = 1 << 16  # Values in one stream.
+_BLOCK = 2048  # So many streams are taken at once, and what they replace is freed before the next.
 
 _NO_FIGURES = np.zeros(1, FIGURES)
 _NO_FIGURES["hits"] = NO_HITS
@@ -84,11 +85,14 @@ class NumberTable:
         order = pieces.streams.argsort(kind="stable")
         if chosen is not None and not (due := chosen[pieces.streams]).all():
             self._pending, order = [Pieces(*(each[~due] for each in pieces))], order[due[order]]
-        if len(order):
-            streams, letters, buffers = (each[order] for each in pieces)
-            bounds = run_bounds(streams)
-            self._waiting[streams] = 0
-            self.add_figures(streams[bounds[:-1]], *summaries.summarise(buffers, letters, bounds))
+        bounds = run_bounds(pieces.streams[order])
+        for first in range(0, len(bounds) - 1, _BLOCK):
+            own = bounds[first : first + _BLOCK + 1]
+            block = order[own[0] : own[-1]]
+            found = summaries.summarise(pieces.buffers[block], pieces.letters[block], own - own[0])
+            pieces.buffers[block] = None
+            self._waiting[streams := pieces.streams[order[own[:-1]]]] = 0
+            self.add_figures(streams, *found)
 
     def seal(self) -> None:
         self.flush()
@@ -99,7 +103,8 @@ class NumberTable:
         self.flush()
         other.flush()
         self._merge_figures(streams, other.figures.take(theirs))
-        self._sketches.merge(streams, other._sketches, theirs)
+        for block in (slice(at, at + _BLOCK) for at in range(0, len(streams), _BLOCK)):
+            self._sketches.merge(streams[block], other._sketches, theirs[block])
 
     def read(self, streams: np.ndarray) -> NumberColumns:
         self.flush()

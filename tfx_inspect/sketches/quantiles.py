@@ -54,7 +54,8 @@ class Distributions:
     @classmethod
     def of(cls, numbers: np.ndarray) -> Distributions:
         """The one exact distribution of these finite numbers."""
-        return cls(objects([summaries.pack(*np.unique(numbers, return_counts=True), exact=True)]))
+        values, counts = np.unique(numbers, return_counts=True)
+        return cls(objects([summaries.pack(values, counts, exact=True)]))
 
     def __getitem__(self, index: Any) -> Distributions:
         return Distributions(self.packed[index])
@@ -165,7 +166,7 @@ class QuantileSketches:
                 self._levels = np.hstack((self._levels, np.empty((len(self._levels), 1), object)))
             held = self._levels[rows, level]
             carried = held.astype(bool)
-            self._levels[rows, level] = np.where(carried, None, packed)
+            self._levels[rows, level] = np.where(carried, objects([None]), packed)
             if not carried.any():
                 return
             pairs = Distributions(np.stack((held, packed), axis=1)[carried])

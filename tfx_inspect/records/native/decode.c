@@ -2,6 +2,7 @@
  * A record that does not parse leaves the columns unusable; the caller decodes without it. */
 #include "wire.h"
 
+enum { SHORT_BATCH = 1024 };
 enum { FIELD_1 = TAG(1, WIRE_SIZED), FIELD_2 = TAG(2, WIRE_SIZED), FIELD_3 = TAG(3, WIRE_SIZED) };
 
 static inline int64_t last64(const Vec *vec) {
@@ -154,6 +155,10 @@ static Name *following_name(Decoder *decoder, Span key, bool sequence, int kind)
         if (decoder->previous) decoder->previous->next = name;
     }
     fetch_ahead(decoder, name, kind);
+    /* A name in the first record is likely to be in all, and growing so many columns is slow.
+     * A vector gets twice the room that it asks for. */
+    if (kind >= KIND_FLOAT && !decoder->row && decoder->records <= SHORT_BATCH && !name->unwanted)
+        vec_reserve(&name->columns[kind].values, decoder->records * (kind == KIND_FLOAT ? 2 : 4));
     return name;
 }
 

@@ -41,34 +41,42 @@ static void make_copy(Copy copy) {
     }
 }
 
+/* The columns, as a list for each of their buffers, and five int64 figures for each. */
+typedef struct {
+    PyObject *keys, *values, *string_offsets, *offsets, *rows;
+    Vec figures;
+} Table;
+
 /* Rows are None if they are 0, 1, 2 and so on, and offsets are None if every list has one value. */
-static PyObject *column_tuple(Name *name, int kind, Vec *copies) {
+static bool add_column(Table *table, Name *name, int kind, Vec *copies) {
     Column *column = &name->columns[kind];
-    if (column->rows.failed || column->ends.failed) return PyErr_NoMemory();
+    if (column->rows.failed || column->ends.failed) return PyErr_NoMemory() != NULL;
     size_t count = column->rows.size / 4;
-    bool dense = true, single = true;
+    bool dense = true, single = true, is_bytes = kind == KIND_BYTES;
     for (size_t i = 0; i < count; i++) {
         dense &= load32(column->rows.data + i * 4) == i;
         single &= load64(column->ends.data + i * 8) == i + 1;
     }
-    PyObject *values =
-        kind == KIND_BYTES ? plan_join(copies, column) : plan_copy(copies, &column->values, false);
-    return Py_BuildValue("y#NinNNNN", name->key.at, (Py_ssize_t)span_size(name->key),
-                         PyBool_FromLong(name->sequence), kind,
-                         (Py_ssize_t)count + (Py_ssize_t)column->plain,
-                         dense ? Py_NewRef(Py_None) : plan_copy(copies, &column->rows, false),
-                         single ? Py_NewRef(Py_None) : plan_copy(copies, &column->ends, true),
-                         values, plan_copy(copies, &column->strings, true));
+    int64_t size = (int64_t)(column->values.size / (kind == KIND_FLOAT ? 4 : 8));
+    int64_t figures[] = {name->sequence, kind, (int64_t)count + column->plain, size, single};
+    vec_append(&table->figures, figures, sizeof figures);
+    const char *key = (const char *)name->key.at;
+    return append(table->keys, PyBytes_FromStringAndSize(key, (Py_ssize_t)span_size(name->key))) &&
+           append(table->values, is_bytes ? plan_join(copies, column)
+                                          : plan_copy(copies, &column->values, false)) &&
+           (!is_bytes || append(table->string_offsets, plan_copy(copies, &column->strings, true))) &&
+           append(table->offsets,
+                  single ? Py_NewRef(Py_None) : plan_copy(copies, &column->ends, true)) &&
+           append(table->rows, dense ? Py_NewRef(Py_None) : plan_copy(copies, &column->rows, false));
 }
 
-static bool collect(Decoder *decoder, PyObject *columns, PyObject *steps, Vec *copies) {
+static bool collect(Decoder *decoder, Table *table, PyObject *steps, Vec *copies) {
     for (size_t i = 0; i < decoder->name_count; i++) {
         Name *name = ((Name **)decoder->names.data)[i];
         for (int kind = 0; kind < KIND_COUNT; kind++) {
             Column *column = &name->columns[kind];
             bool used = column->plain || column->rows.size || column->rows.failed;
-            if (used && !name->unwanted && !append(columns, column_tuple(name, kind, copies)))
-                return false;
+            if (used && !name->unwanted && !add_column(table, name, kind, copies)) return false;
         }
         if (name->sequence &&
             !append(steps, Py_BuildValue("y#NN", name->key.at, (Py_ssize_t)span_size(name->key),
@@ -99,6 +107,7 @@ PyObject *py_decode(PyObject *self, PyObject *args) {
             return refuse("a record is outside the data");
     }
     Decoder decoder = {.with_lists = with_lists, .max_names = (size_t)max_names};
+    decoder.records = (size_t)count;
     Span wanted[MAX_WANTED];
     if (key_offsets.at) {
         Py_ssize_t key_count = count_runs(key_offsets, keys.size);
@@ -118,21 +127,26 @@ PyObject *py_decode(PyObject *self, PyObject *args) {
         kindless += !decoder.row_has_kind;
     }
     Py_END_ALLOW_THREADS
-    PyObject *result = NULL, *columns = PyList_New(0), *steps = PyList_New(0);
+    PyObject *result = NULL, *steps = PyList_New(0);
+    Table table = {PyList_New(0), PyList_New(0), PyList_New(0), PyList_New(0), PyList_New(0)};
+    PyObject *lists = Py_BuildValue("NNNNN", table.keys, table.values, table.string_offsets,
+                                    table.offsets, table.rows);
     if (decoder.too_many_names)
         PyErr_SetString(PyExc_OverflowError, "too many feature names");
-    else if (decoder.out_of_memory || invalid.failed || !columns || !steps)
+    else if (decoder.out_of_memory || invalid.failed || !lists || !steps)
         PyErr_NoMemory();
-    else if (invalid.size || collect(&decoder, columns, steps, &copies))
-        result = Py_BuildValue("NOOn", release(&invalid, false), columns, steps, kindless);
+    else if (invalid.size || collect(&decoder, &table, steps, &copies))
+        result = Py_BuildValue("NONOn", release(&invalid, false), lists,
+                               release(&table.figures, false), steps, kindless);
     Py_BEGIN_ALLOW_THREADS
     for (size_t i = 0; result && i < copies.size / sizeof(Copy); i++)
         make_copy(((Copy *)copies.data)[i]);
     free(copies.data);
     free(invalid.data);
+    free(table.figures.data);
     decoder_free(&decoder);
     Py_END_ALLOW_THREADS
-    Py_XDECREF(columns);
+    Py_XDECREF(lists);
     Py_XDECREF(steps);
     return result;
 }

@@ -128,6 +128,7 @@ enum { RECENT_BITS = 12, MANY_NAMES = 1 << (RECENT_BITS - 1) };
 
 typedef struct {
     bool with_lists, out_of_memory, too_many_names;
+    size_t records; /* How many are to come, if that is known. */
     size_t max_names, name_count, slot_count;
     Name **slots, *previous, *recent[1 << RECENT_BITS];
     int32_t row;

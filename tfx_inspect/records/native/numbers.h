@@ -32,6 +32,20 @@ static HOT_INLINE bool is_less(char type, const uint8_t *a, size_t i, const uint
                                       : integer_at(a, i) < integer_at(b, j);
 }
 
+/* Skips blocks of float32 that lie strictly between two float32 limits, several values at once.
+ * It stops short of the end. */
+static HOT_INLINE size_t skip_between(char type, Numbers in, size_t at, double low, double high) {
+    enum { BLOCK = 32 };
+    for (; type == 'f' && at % BLOCK == 0 && at + BLOCK < in.count; at += BLOCK) {
+        float block[BLOCK], from = (float)low, to = (float)high;
+        int inside = 0;
+        memcpy(block, in.at + at * 4, sizeof block);
+        for (int i = 0; i < BLOCK; i++) inside += (block[i] > from) & (block[i] < to);
+        if (inside < BLOCK) break;
+    }
+    return at;
+}
+
 static HOT_INLINE double weight_at(const uint8_t *weights, size_t i) {
     return weights ? double_at('d', weights, i) : 1;
 }

@@ -87,7 +87,7 @@ Points points_of(Numbers numbers) { return FOR_TYPE(numbers.type, counted, numbe
 
 static HOT_INLINE int keep_tails(char type, Numbers in, double low, double high, Vec *tails) {
     for (size_t i = 0; i < in.count; i++) {
-        double value = double_at(type, in.at, i);
+        double value = double_at(type, in.at, i = skip_between(type, in, i, low, high));
         if (value <= low || value >= high)
             vec_append(tails, in.at + i * width_of(type), width_of(type));
     }

@@ -23,9 +23,21 @@ static HOT_INLINE bool row_of(const Owners *owners, size_t entry, size_t *row) {
     return *row < span_size(owners->ids) / 8;
 }
 
+/* With no branch, so that it takes several values at once. */
+static HOT_INLINE bool are_finite(char type, Numbers in) {
+    uint32_t exponent = type == 'f' ? 0x7f800000 : 0x7ff00000, found = 0;
+    for (size_t i = 0; type != 'q' && i < in.count; i++)
+        found |= (load32(in.at + (i + 1) * width_of(type) - 4) & exponent) == exponent;
+    return !found;
+}
+
 /* Appends the finite values as type `to`, and counts the others. Returns the new count. */
 static HOT_INLINE size_t gather(char type, Numbers in, char to, uint8_t *out, size_t count,
                                 Figures *figures) {
+    if (to == type && are_finite(type, in)) {
+        if (in.count) memcpy(out + count * width_of(type), in.at, in.count * width_of(type));
+        return count + in.count;
+    }
     for (size_t i = 0; i < in.count; i++) {
         double value = double_at(type, in.at, i);
         if (type != 'q' && !isfinite(value)) {
@@ -99,7 +111,7 @@ static HOT_INLINE int find_hits(char type, const Piece *piece, const Figures *fi
     size_t entry = 0, ends = span_size(piece->offsets) / 8, row;
     Numbers in = piece->values;
     for (size_t i = 0; i < in.count; i++) {
-        double value = double_at(type, in.at, i);
+        double value = double_at(type, in.at, i = skip_between(type, in, i, from, to));
         if (value > from && value < to) continue;
         while (entry + 1 < ends && load64(piece->offsets.at + entry * 8 + 8) <= i) entry++;
         if (!row_of(&piece->owners, ends ? entry : i, &row)) continue;
