@@ -82,7 +82,7 @@ class FeatureTable(Sequence[FeatureAcrossSplits]):
 
     def by_name(self, test: Callable[[str], Any]) -> np.ndarray:
         """Marks the features whose name passes a test."""
-        return np.fromiter(map(bool, map(test, self.names)), bool, len(self))
+        return np.fromiter(map(bool, map(test, self.names.tolist())), bool, len(self))
 
     def by_role(self, test: Callable[[Any], Any]) -> np.ndarray:
         """Marks the features whose feature kind passes a test."""

@@ -26,6 +26,7 @@ MAX_LANDMARK_FEATURES = 100
 MAX_CHARTS_WITH_CELLS = 800
 _BYTES = 32_000_000  # Of records, shared equally among the features.
 _FEW_VALUES = 32
+_ONE_CELL = (-np.inf, 1.0)  # A grid in whose last cell every number lies.
 _GRID_FROM = 8192  # Values.
 
 _RecordAt = Callable[[int], Sampled]
@@ -45,14 +46,13 @@ class FeatureLandmarks:
     then the cells are a grid that is as fine as any likely bins, and shares their edges.
     """
 
-    def __init__(self, room: int, with_cells: bool) -> None:
-        self._with_cells = with_cells
+    def __init__(self, room: int, grid: tuple[float, float] | None) -> None:
         self.lowest: Landmark | None = None
         self.highest: Landmark | None = None
         self.cells: dict[int, Landmark] = {}
         self.has_many_strings = False
         self._room = room
-        self._grid: tuple[float, float] | None = None  # Its first edge, and its step.
+        self._grid = grid  # Its first edge, and its step.
 
     def __iter__(self) -> Iterator[Landmark]:
         return filter(None, (self.lowest, self.highest, *self.cells.values()))
@@ -68,8 +68,6 @@ class FeatureLandmarks:
                 self.lowest = self._fitting(values[found.lowest].item(), record_of(found.lowest))
             if self.highest is None or values[found.highest] > self.highest.value:
                 self.highest = self._fitting(values[found.highest].item(), record_of(found.highest))
-        if not self._with_cells:
-            return found.non_finite
         if self._grid or len(self.cells) + len(found.firsts) <= _FEW_VALUES:
             self._keep(found.firsts, values, record_of)
         elif hashes is None:
@@ -173,7 +171,7 @@ class Landmarks:
 
     def _of(self, key: tuple[str, str]) -> FeatureLandmarks:
         if key not in self.found:
-            self.found[key] = FeatureLandmarks(self._room, self._with_cells)
+            self.found[key] = FeatureLandmarks(self._room, None if self._with_cells else _ONE_CELL)
         return self.found[key]
 
     def _add_column(self, column: Column, record_at: _RecordAt, has_own: bool) -> None:

@@ -45,7 +45,9 @@ class ColumnTable(NamedTuple):
 
     def named(self, names: Collection[str]) -> np.ndarray:
         """Marks the columns that have one of these names."""
-        return np.fromiter(map(set(names).__contains__, self.names), bool, len(self.names))
+        if not names:
+            return np.zeros(len(self.names), bool)
+        return np.frombuffer(bytes(map(set(names).__contains__, self.names.tolist())), bool)
 
     @property
     def scalar(self) -> np.ndarray:

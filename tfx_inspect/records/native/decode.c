@@ -93,14 +93,13 @@ static Name *look_up_name(Decoder *decoder, const uint8_t *at, size_t size, bool
     if (*slot) return *slot;
     if (decoder->name_count >= decoder->max_names) {
         decoder->too_many_names = true;
-    } else if (!(*slot = calloc(1, sizeof(Name)))) {
+    } else if (!vec_reserve(&decoder->names, sizeof *slot) || !(*slot = malloc(sizeof(Name)))) {
         decoder->out_of_memory = true;
     } else {
         **slot = (Name){.key = key, .sequence = sequence, .last_row = -1};
         (*slot)->unwanted = !is_wanted(decoder, key);
         (*slot)->number = decoder->name_count++;
         vec_append(&decoder->names, slot, sizeof *slot);
-        decoder->out_of_memory |= decoder->names.failed;
     }
     return *slot;
 }
@@ -163,8 +162,9 @@ static Name *following_name(Decoder *decoder, Span key, bool sequence, int kind)
 }
 
 static HOT_INLINE Name *enter_name(Decoder *decoder, Span key, bool sequence, int likely_kind) {
-    Name *name = decoder->name_count > MANY_NAMES ? following_name(decoder, key, sequence, likely_kind)
-                                                  : recent_name(decoder, key, sequence);
+    Name *name = decoder->name_count > MANY_NAMES
+                     ? following_name(decoder, key, sequence, likely_kind)
+                     : recent_name(decoder, key, sequence);
     if (!name) return NULL;
     if (name->last_row == decoder->row) drop_row(name, decoder->row);
     name->last_row = decoder->row;
@@ -377,18 +377,21 @@ bool decode_record(Decoder *decoder, int32_t row, Span in) {
     return true;
 }
 
+static inline void vec_free(Vec *vec) {
+    if (vec->data) free(vec->data); /* Most are empty, and there may be millions. */
+}
+
 void decoder_free(Decoder *decoder) {
-    for (size_t i = 0; i < decoder->slot_count; i++) {
-        Name *name = decoder->slots[i];
-        if (!name) continue;
+    for (size_t i = 0; i < decoder->name_count; i++) {
+        Name *name = ((Name **)decoder->names.data)[i];
         for (Column *column = name->columns; column < name->columns + KIND_COUNT; column++) {
-            free(column->rows.data);
-            free(column->ends.data);
-            free(column->values.data);
-            free(column->strings.data);
+            vec_free(&column->rows);
+            vec_free(&column->ends);
+            vec_free(&column->values);
+            vec_free(&column->strings);
         }
-        free(name->step_rows.data);
-        free(name->step_counts.data);
+        vec_free(&name->step_rows);
+        vec_free(&name->step_counts);
         free(name);
     }
     free(decoder->slots);

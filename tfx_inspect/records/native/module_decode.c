@@ -61,13 +61,15 @@ static bool add_column(Table *table, Name *name, int kind, Vec *copies) {
     int64_t figures[] = {name->sequence, kind, (int64_t)count + column->plain, size, single};
     vec_append(&table->figures, figures, sizeof figures);
     const char *key = (const char *)name->key.at;
+    if (is_bytes && !append(table->string_offsets, plan_copy(copies, &column->strings, true)))
+        return false;
     return append(table->keys, PyBytes_FromStringAndSize(key, (Py_ssize_t)span_size(name->key))) &&
            append(table->values, is_bytes ? plan_join(copies, column)
                                           : plan_copy(copies, &column->values, false)) &&
-           (!is_bytes || append(table->string_offsets, plan_copy(copies, &column->strings, true))) &&
            append(table->offsets,
                   single ? Py_NewRef(Py_None) : plan_copy(copies, &column->ends, true)) &&
-           append(table->rows, dense ? Py_NewRef(Py_None) : plan_copy(copies, &column->rows, false));
+           append(table->rows,
+                  dense ? Py_NewRef(Py_None) : plan_copy(copies, &column->rows, false));
 }
 
 static bool collect(Decoder *decoder, Table *table, PyObject *steps, Vec *copies) {

@@ -102,8 +102,9 @@ PyObject *py_find_records(PyObject *self, PyObject *args) {
     if (result) memset(found, 0, (size_t)size * 2 * sizeof *found);
     for (Py_ssize_t i = 0; result && i < count; i++) {
         int64_t first = item(bounds, i);
-        find_records(columns + first, (const int64_t *)entries.at + first,
-                     (size_t)(item(bounds, i + 1) - first), marks, (size_t)i + 1, found + 2 * first);
+        size_t kinds = (size_t)(item(bounds, i + 1) - first);
+        find_records(columns + first, (const int64_t *)entries.at + first, kinds, marks,
+                     (size_t)i + 1, found + 2 * first);
     }
     return free(columns), free(marks), result;
 }

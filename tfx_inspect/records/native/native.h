@@ -245,7 +245,7 @@ typedef struct {
     int64_t count, ids[HIT_IDS];
 } Hits;
 
-/* The records of a column's entries. With no `rows`, which are int32, they are 0, 1, 2 and so on. */
+/* The records of a column's entries. With no `rows`, of int32, they are 0, 1, 2 and so on. */
 typedef struct {
     Span rows, ids;
 } Owners;

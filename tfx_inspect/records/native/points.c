@@ -163,7 +163,7 @@ Points joined_points(const Points *parts, size_t count) {
     return free(a.memory), free(b.memory), out;
 }
 
-/* Past EXACT_POINTS: the tails, and the values at even shares between them. It frees those given. */
+/* Past EXACT_POINTS: the tails, and values at even shares between them. It frees those given. */
 Points thinned_points(Points in) {
     if (in.values.count <= EXACT_POINTS) return in;
     Points out = new_points(in.values.type, THINNED_POINTS + 2 * TAIL_POINTS, false);
@@ -239,9 +239,10 @@ bool read_points(Points points, int by, Numbers queries, Reading *found) {
             at = is_before ? middle + 1 : at, end = is_before ? end : middle;
         }
         size_t nearest = at - (at == values.count);
+        double weight = at == nearest ? weight_at(points.weights, at) : 0;
         found[q] = (Reading){double_at(values.type, values.at, nearest),
                              values.type == 'q' ? integer_at(values.at, nearest) : 0, (int64_t)at,
-                             at == nearest ? weight_at(points.weights, at) : 0, before(running, at)};
+                             weight, before(running, at)};
     }
     return free(running), true;
 }

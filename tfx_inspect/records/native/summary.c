@@ -135,9 +135,11 @@ void summarise(const Piece *pieces, size_t count, Figures *figures, Vec *packed)
         size += pieces[i].values.count;
         if (pieces[i].values.type != finite.type) finite.type = 'd';
     }
-    uint8_t *memory = malloc(size * width_of(finite.type) + 1);
+    bool needs_no_copy = count == 1 && FOR_TYPE(finite.type, are_finite, pieces[0].values);
+    uint8_t *memory = malloc(needs_no_copy ? 1 : size * width_of(finite.type) + 1);
     if ((packed->failed = !(finite.at = memory))) return;
-    for (size_t i = 0; i < count; i++)
+    if (needs_no_copy) finite = pieces[0].values;
+    for (size_t i = 0; !needs_no_copy && i < count; i++)
         finite.count = FOR_TYPE(pieces[i].values.type, gather, pieces[i].values, finite.type,
                                 memory, finite.count, figures);
     if ((figures->count = (int64_t)finite.count)) {
