@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import functools
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from tfx_inspect.records import kernels
-from tfx_inspect.records.columns import Column, Steps, Strings, counting_up
-from tfx_inspect.records.example import KINDS, key_of, name_of
+from tfx_inspect.records.column_table import BYTES, FLOAT, Columns, ColumnTable, objects
+from tfx_inspect.records.columns import Column, Steps, Strings
+from tfx_inspect.records.example import key_of, name_of
 from tfx_inspect.util.limits import MAX_FEATURES, too_many_features
 
 _MAX_WANTED = 128  # Each name may be two keys, and the extension takes 256.
@@ -24,7 +26,7 @@ class Decoded:
     """
 
     invalid: list[int] = field(default_factory=list)
-    columns: list[Column] = field(default_factory=list)
+    columns: Sequence[Column] = field(default_factory=list)
     steps: dict[str, Steps] = field(default_factory=dict)
 
 
@@ -57,12 +59,12 @@ def decode_only(
 
 def _decoded(*arguments: Any) -> tuple[Decoded, int]:
     try:
-        invalid, columns, steps, kindless = kernels.backend().decode(*arguments)
+        invalid, lists, figures, steps, kindless = kernels.backend().decode(*arguments)
     except OverflowError:
         raise too_many_features() from None
     decoded = Decoded(
         np.frombuffer(invalid, np.int64).tolist(),
-        sorted((_column(*parts) for parts in columns), key=column_order),
+        Columns(_table(lists, figures)),
         {
             name_of(key): Steps(np.frombuffer(rows, np.int32), np.frombuffer(counts, np.int64))
             for key, rows, counts in sorted(steps, key=lambda parts: name_of(parts[0]))
@@ -71,28 +73,20 @@ def _decoded(*arguments: Any) -> tuple[Decoded, int]:
     return decoded, kindless
 
 
-def _column(
-    key: bytes,
-    sequence: bool,
-    kind_number: int,
-    entries: int,
-    rows: bytes | None,
-    offsets: bytes | None,
-    data: bytes,
-    string_offsets: bytes,
-) -> Column:
-    kind = KINDS[kind_number]
-    values: Any
-    if kind == "bytes":
-        values = Strings(data, np.frombuffer(string_offsets, np.int64))
-    else:
-        values = np.frombuffer(data, np.float32 if kind == "float" else np.int64)
-    return Column(
-        name_of(key),
-        kind,
-        sequence,
-        counting_up(entries) if rows is None else np.frombuffer(rows, np.int32),
-        counting_up(entries + 1) if offsets is None else np.frombuffer(offsets, np.int64),
-        values,
-        single=offsets is None,
-    )
+def _table(lists: tuple[list[Any], ...], figures: bytes) -> ColumnTable:
+    """The extension's columns in `column_order`. It lists the kinds of one name in that order."""
+    keys, values, string_offsets, offsets, rows = lists
+    sequence, kinds, entries, sizes, single = np.frombuffer(figures, np.int64).reshape(-1, 5).T
+    for at, ends in zip(np.flatnonzero(kinds == BYTES).tolist(), string_offsets, strict=True):
+        values[at] = Strings(values[at], np.frombuffer(ends, np.int64))
+    names, order = _names_in_order(tuple(keys), sequence.astype(bool).tobytes())
+    letters, buffers = np.where(kinds == FLOAT, b"f", b"q"), map(objects, (values, offsets, rows))
+    table = ColumnTable(names, sequence > 0, kinds, entries, sizes, single > 0, letters, *buffers)
+    return table.take(order)
+
+
+@functools.lru_cache(maxsize=1)  # The batches of wide data tend to have the same keys.
+def _names_in_order(keys: tuple[bytes, ...], sequence: bytes) -> tuple[np.ndarray, np.ndarray]:
+    names = list(map(name_of, keys))
+    order = np.array(sorted(range(len(names)), key=names.__getitem__), np.int64)
+    return objects(names), order[np.frombuffer(sequence, bool)[order].argsort(kind="stable")]
