@@ -21,22 +21,20 @@ from tfx_inspect.engine.passes import (
 )
 from tfx_inspect.engine.selection import Filter, Selection
 from tfx_inspect.kinds.base import FeatureKind
-from tfx_inspect.kinds.plain import role_of
 from tfx_inspect.kinds.registry import recognise
+from tfx_inspect.kinds.roles import feature_table
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.options.features import check_feature_names, named_features, warn_of_unseen_names
-from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.classes import ClassCounts
 from tfx_inspect.profile.config import Extra, ScanConfig, scan_config
-from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.profile.features import FeatureProfiles
+from tfx_inspect.profile.feature_table import FeatureTable
 from tfx_inspect.profile.groups import MAX_GROUPS, GroupProfiles
 from tfx_inspect.profile.label import obvious_label
 from tfx_inspect.profile.late import with_late_records
 from tfx_inspect.profile.needs import FirstLook, Need
 from tfx_inspect.profile.presample import Presample, take_presample
 from tfx_inspect.profile.scan import Scan, ScannedGroups, scan_pass
-from tfx_inspect.profile.shapes import FeatureKey, Shapes, feature_order
+from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.profile.split import SplitProfile, shapes_of
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.records.membership import ADDRESS_GROUPS
@@ -91,9 +89,9 @@ def scan_source(
         selection, config, summaries = read(*later, is_last=True)
     splits = {name: summary.accumulator for name, summary in summaries.items()}
     logs = {name: summary.logs for name, summary in summaries.items()}
-    features = _features(splits, config)
+    features = feature_table(splits, config)
     others = {name for split in splits.values() for name in split.other_names}
-    names = [*(feature.name for feature in features), *sorted(others)]
+    names = [*features.names, *sorted(others)]
     if selection.filters and not set(named_features(options)) <= {*names, *known.shapes.names}:
         known.settle()  # The records that have it may all have been left out.
     names = list(dict.fromkeys([*names, *known.shapes.names]))
@@ -119,6 +117,7 @@ def scan_source(
         runner,
         presample.companions,
         names,
+        presample.shapes,
         needs,
         presample.batches if presample.complete and is_uncut else None,
     )
@@ -150,7 +149,9 @@ def _read(
     is_last: bool = False,
 ) -> tuple[Selection, ScanConfig, dict[str, Summary[SplitProfile]]]:
     extras = frozenset(need for need in needs if isinstance(need, Extra))
-    config = scan_config(options, presample, kinds, label, extras, exact)
+    config = scan_config(
+        options, presample, kinds, label, extras, exact, len(selection.source.splits)
+    )
     config = replace(config, known_sizes=None) if is_last else config
     look = FirstLook(presample, config, known, codes)
     measures = sorted((need for need in needs if not isinstance(need, Extra)), key=repr)
@@ -195,7 +196,7 @@ def _groups(
     selection: Selection,
     config: ScanConfig,
     splits: Mapping[str, SplitProfile],
-    features: list[FeatureAcrossSplits],
+    features: FeatureTable,
     runner: Runner,
 ) -> ScannedGroups | None:
     """The groups, with all splits together. Past MAX_GROUPS values, it reads the data again."""
@@ -212,45 +213,20 @@ def _groups(
         commonest_first = sorted(names, key=lambda group: -whole.counter.counts[group])
         names = {group: f"group {at}" for at, group in enumerate(commonest_first, 1)}
     profiles = {name: whole.profiles[g] for g, name in names.items() if g in whole.profiles}
-    roles = {(feature.name, feature.sequence): feature.role for feature in features}
+    roles = dict(zip(features.keys, features.roles, strict=True))
     return ScannedGroups(
         by,
         {name: whole.counter.counts[group] for group, name in names.items()},
-        _features(profiles, config, roles),
+        feature_table(profiles, config, roles),
         pooled=bool(kept),
     )
-
-
-def _features(
-    splits: Mapping[str, FeatureProfiles],
-    config: ScanConfig,
-    roles: Mapping[FeatureKey, FeatureKind] | None = None,
-) -> list[FeatureAcrossSplits]:
-    """Each feature's role is decided here, unless it is among the `roles`."""
-    splits = {name: split for name, split in splits.items() if split.examples}
-    records = sum(split.examples.count for split in splits.values())
-    keys = {key for split in splits.values() for key in split.features}
-    features = []
-    for name, sequence in sorted(keys, key=feature_order):
-        profiles = {
-            split: each.features.get((name, sequence))
-            or FeatureProfile(name, sequence, 0, absent=each.examples)
-            for split, each in splits.items()
-        }
-        role = (
-            roles[name, sequence] if roles else role_of(profiles.values(), config.kinds.get(name))
-        )
-        gathered = {split: each.accumulators.get(name) for split, each in splits.items()}
-        features.append(
-            FeatureAcrossSplits(name, sequence, role, profiles, gathered, records, config)
-        )
-    return features
 
 
 def _shown_records(
     split: SplitProfile, locator: Locator, splits: int
 ) -> Iterator[tuple[int, StoredRecord]]:
-    steps = sum(f.steps.mean * f.steps.count for f in split.features.values() if f.steps)
+    lists = (split.features[key].steps for key in split.features if key[1])
+    steps = sum(each.mean * each.count for each in lists if each)
     cells = len(split.features) + steps / max(split.records, 1) / _STEPS_A_CELL
     limit = min(_SHOWN_RECORDS, int(_SHOWN_VALUES / max(cells, 1) / max(1, splits / 2)))
     for item in sorted(split.sample.items[: max(_FEWEST_SHOWN, limit)], key=lambda item: item.id):

@@ -52,13 +52,13 @@ def test_what_no_check_needs_is_not_measured(tmp_path):
     def measured(*codes):
         scan = scan_source(source, Options(), checks=list(map(check_named, codes)), outputs=())
         split = scan.splits["train"]
-        return {need.__name__ for need in split.measures}, bool(split.accumulators)
+        return {need.__name__ for need in split.measured}, bool(split.accumulators)
 
     source = resolve(saved(tmp_path, *faulty(rows)))
     assert measured("mixed-kinds") == (set(), False)
     assert measured("duplicates", "split-overlap") == ({"Copies"}, False)
     assert measured("near-duplicates") == (set(), True)
-    ignoring = scan_source(source, Options(ignore=("label-leak",))).splits["train"].measures
+    ignoring = scan_source(source, Options(ignore=("label-leak",))).splits["train"].measured
     assert "LabelledSample" not in {need.__name__ for need in ignoring}
 
 

@@ -73,6 +73,9 @@ def with_hits(case: Case, picked: Mapping[str, Picked], position: int) -> Case |
 def not_ignored(scan: Scan, check: Check, cases: Iterable[Case]) -> Iterator[Case]:
     options = scan.config.options
     ignored = [each for each in selectors(options, options.ignore) if each.code == check.code]
+    if not ignored:
+        yield from cases
+        return
     for case in cases:
         splits = [
             split

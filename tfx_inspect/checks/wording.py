@@ -14,7 +14,8 @@ A template is a format string. It may use the case's figures and values, and the
 
 from __future__ import annotations
 
-import string
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from tfx_inspect.checks.base import Case, Check
@@ -29,15 +30,17 @@ _LISTED_VALUES = 5
 
 def statement(scan: Scan, check: Check, case: Case) -> str:
     """What was seen. A value that is redacted never reaches the template."""
-    is_hidden = _is_hidden(scan, case)
-    values = {name: _Value(None if is_hidden else value) for name, value in case.values.items()}
-    text = _FORMATTER.vformat(case.problem.says, (), _figures(scan, check, case) | values)
+    is_hidden = case.values and _is_hidden(scan, case)
+    values = {
+        name: WITHHELD if is_hidden else value_text(each) for name, each in case.values.items()
+    }
+    text = case.problem.says.format_map(_Fields(scan, check, case, values))
     return text[0].upper() + text[1:] if case.problem.says.startswith("{about}") else text
 
 
 def advice(scan: Scan, check: Check, case: Case) -> str:
     """The likely cause and the fix. It is given no values."""
-    return _FORMATTER.vformat(case.problem.advice, (), _figures(scan, check, case))
+    return case.problem.advice.format_map(_Fields(scan, check, case, {}))
 
 
 def value_text(value: Any) -> str:
@@ -57,45 +60,53 @@ def _is_hidden(scan: Scan, case: Case) -> bool:
     return any(map(options.hides, (case.feature, *case.quotes)))
 
 
-def _figures(scan: Scan, check: Check, case: Case) -> dict[str, Any]:
-    splits = [split for split in case.hits if split is not None]
+def _some(scan: Scan, check: Check, case: Case) -> str:
     among = scan.records if case.feature is None else scan.examples
-    among = sum(scan.splits[split].records for split in splits) if check.per_split else among
-    records = counted(case.count, "record")
-    return {
-        "feature": quoted_list([case.feature or ""]),
-        "split": quoted_list(splits),
-        "label": quoted_list([scan.config.label or ""]),
-        "training": quoted_list([scan.main_split] if scan.splits else []),
-        "count": case.count,
-        "records": records,
-        "some": f"{records} ({share_text(case.count, among)})",
-        "about": "about " if case.approximate else "",
-        **case.figures,
-    }
+    among = sum(scan.splits[split].records for split in case.hits) if check.per_split else among
+    return f"{counted(case.count, 'record')} ({share_text(case.count, among)})"
 
 
-class _Value:
-    def __init__(self, value: Any) -> None:
-        self._text = WITHHELD if value is None else value_text(value)
+_STANDARD: dict[str, Callable[[Scan, Check, Case], Any]] = {
+    "feature": lambda scan, check, case: quoted_list([case.feature or ""]),
+    "split": lambda scan, check, case: quoted_list(filter(None, case.hits)),
+    "label": lambda scan, check, case: quoted_list([scan.config.label or ""]),
+    "training": lambda scan, check, case: quoted_list([scan.main_split]),
+    "count": lambda scan, check, case: case.count,
+    "records": lambda scan, check, case: counted(case.count, "record"),
+    "some": _some,
+    "about": lambda scan, check, case: "about " if case.approximate else "",
+}
 
-    def __format__(self, _: str) -> str:
-        return self._text
+
+@dataclass(slots=True)
+class _Fields:
+    """What a template may use. Each is worked out only if it does."""
+
+    scan: Scan
+    check: Check
+    case: Case
+    values: Mapping[str, str]
+
+    def __getitem__(self, name: str) -> Any:
+        if name in self.values:
+            return self.values[name]
+        if name in self.case.figures:
+            return _Figure(self.case.figures[name])
+        return _Figure(_STANDARD[name](self.scan, self.check, self.case))
 
 
-class _Formatter(string.Formatter):
-    def format_field(self, value: Any, spec: str) -> str:
+@dataclass(slots=True)
+class _Figure:
+    value: Any
+
+    def __format__(self, spec: str) -> str:
+        value = self.value
+        if not spec:
+            return visible(value) if isinstance(value, str) else f"{value:,}"
         if spec.startswith("#"):
             return counted(value, *spec[1:].split("/"))
         if "|" in spec:
             return spec.split("|")[value != 1]
-        if spec == "%":
-            return share_text(value, 1)
         if spec.startswith("q"):
             return quoted_list([value] if isinstance(value, str) else value, int(spec[1:] or 8))
-        if isinstance(value, str):
-            return visible(value)
-        return format(value, spec or ("," if isinstance(value, int) else ""))
-
-
-_FORMATTER = _Formatter()
+        return share_text(value, 1) if spec == "%" else format(value, spec)

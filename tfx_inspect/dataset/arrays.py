@@ -129,7 +129,7 @@ def _steps(batch: Batch, name: str, form: _Form, shape: Shape) -> np.ndarray:
     if len(columns) > 1:  # Only the records say in which order steps of different kinds came.
         examples = filter(None, map(batch.example, steps.rows.tolist()))
         lists = (step for example in examples for step in example.feature_lists[name])
-        columns = columns_of(Example({name: step}) for step in lists).columns
+        columns = list(columns_of(Example({name: step}) for step in lists).columns)
     else:
         columns = [replace(column, rows=counting_up(len(column.rows))) for column in columns]
     values, gaps = _filled(columns, int(steps.counts.sum()), form, shape)

@@ -16,7 +16,7 @@ from tfx_inspect.records.address import Location
 from tfx_inspect.records.faults import Fault
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Chart:
     """The bins of a feature's chart, shared by all splits.
 
@@ -31,7 +31,7 @@ class Chart:
     categories: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Bars:
     """One split's counts in a chart. `above` also holds the categories that have no bar."""
 
@@ -41,7 +41,7 @@ class Bars:
     approximate: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Spread:
     """Figures of finite numbers. `quantiles` are evenly spaced, from minimum to maximum."""
 
@@ -61,7 +61,7 @@ class Spread:
             raise ValueError("a spread has no quantiles")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Frequencies:
     """The commonest values as printed, with their counts, out of `total` values."""
 
@@ -126,7 +126,7 @@ class BoxStats:
     classes: list[BoxClass]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class FeatureStats:
     """One feature in one split. `present`, `absent` and `no_kind` add up to the records."""
 
@@ -164,7 +164,7 @@ class FeatureStats:
         return self.absent + self.no_kind + self.empty
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Feature:
     """A feature, or with `sequence` a feature list, across the splits."""
 

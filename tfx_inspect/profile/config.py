@@ -47,6 +47,7 @@ class ScanConfig:
     wide: bool  # With so many features, the time goes on Python's work for each column.
     known_sizes: dict[str, int] | None = None  # See `LateRecords`.
     features: int = 0  # How many the presample has.
+    splits: int = 1
     thorough: bool = False  # Every image is decoded, and edited copies of texts are looked for.
     extras: frozenset[Extra] = frozenset()
     exact: bool = False  # No sketch may leave a record out, whatever the memory.
@@ -80,6 +81,7 @@ def scan_config(
     label: str | None,
     extras: frozenset[Extra],
     exact: bool,
+    splits: int,
 ) -> ScanConfig:
     """The config for data whose presample shows these kinds."""
     shapes = presample.shapes
@@ -98,6 +100,7 @@ def scan_config(
         wide=len(shapes.features) >= _WIDE,
         known_sizes=presample.known_sizes,
         features=len(shapes.features),
+        splits=splits,
         thorough=options.deep or (presample.complete and images <= _FEW_IMAGES),
         extras=extras,
         exact=exact,

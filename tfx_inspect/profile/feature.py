@@ -10,19 +10,15 @@ from tfx_inspect.profile.shapes import FeatureKey, Shape
 from tfx_inspect.profile.strings import StringProfile
 from tfx_inspect.records.column_table import BYTES, FLOAT, INT, NO_KIND
 from tfx_inspect.records.example import ValueKind
-from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.hit_arrays import record_hits
 from tfx_inspect.sketches.hits import RecordHits, Tally, combined
 from tfx_inspect.sketches.numbers import NumberProfile
 
-MAX_CLASSES = 4096
 _KINDS: dict[ValueKind, int] = {"bytes": BYTES, "float": FLOAT, "int": INT}
 
 
 class FeatureProfile:
     """The statistics of one feature, read from its row of a sealed table. It may have none."""
-
-    classes: ValueCounter | None = None  # A numeric label's values, as doubles.
 
     def __init__(self, key: FeatureKey, table: Measures) -> None:
         self.name, self.sequence = key

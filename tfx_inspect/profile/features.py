@@ -8,15 +8,13 @@ import numpy as np
 
 from tfx_inspect.engine.passes import Accumulator
 from tfx_inspect.profile.config import Extra, ScanConfig
-from tfx_inspect.profile.feature import MAX_CLASSES, FeatureProfile
-from tfx_inspect.profile.measures import Measures, value_ids
-from tfx_inspect.profile.one_hot import hot_places
+from tfx_inspect.profile.feature import FeatureProfile
+from tfx_inspect.profile.measures import Measures
 from tfx_inspect.profile.shapes import FeatureKey, Shapes
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.column_table import BYTES
-from tfx_inspect.records.columns import Measured, Strings, counting_up
+from tfx_inspect.records.columns import Measured
 from tfx_inspect.records.example import Example
-from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.hits import RecordHits
 from tfx_inspect.sketches.likeness import Likenesses
 
@@ -52,7 +50,6 @@ class FeatureProfiles(Accumulator):
         for sketch in (s for each in self.accumulators.values() for s in each.likenesses()):
             sketch.is_bounded = not config.exact
         self.waiting_bytes = 0  # In the batches that `flush` would free.
-        self._classes = {sequence: ValueCounter(MAX_CLASSES) for sequence in (False, True)}
 
     @property
     def features(self) -> Mapping[FeatureKey, FeatureProfile]:
@@ -61,10 +58,7 @@ class FeatureProfiles(Accumulator):
 
     def profile(self, key: FeatureKey) -> FeatureProfile:
         """That of any feature, even one that these records lack."""
-        profile = FeatureProfile(key, self.measures)
-        if key[0] == self.config.label and key in self.measures.rows:
-            profile.classes = self._classes[key[1]]
-        return profile
+        return FeatureProfile(key, self.measures)
 
     def shapes(self) -> Shapes:
         shapes = self.measures.shapes(slice(1, None))
@@ -78,7 +72,6 @@ class FeatureProfiles(Accumulator):
         widths = np.where(table.kinds == BYTES, 32, np.where(table.letters == b"f", 4, 8))
         self.waiting_bytes += int(table.sizes @ widths)
         self.waiting_bytes += sum(len(each.data) for each in table.values[table.kinds == BYTES])
-        self._add_classes(wanted)
         self.examples.merge(RecordHits.of(batch.ids, distinct=True))
         for accumulator in self.accumulators.values():
             accumulator.add(batch)
@@ -93,35 +86,20 @@ class FeatureProfiles(Accumulator):
     def flush(self) -> None:
         self.waiting_bytes = 0
         self.measures.flush()
-        for classes in self._classes.values():
-            classes.flush()
         for accumulator in self.accumulators.values():
             accumulator.flush()
 
     def seal(self) -> None:
         self.measures.seal()
-        for classes in self._classes.values():
-            classes.flush()
         for accumulator in self.accumulators.values():
             accumulator.latest = None
             accumulator.seal()
 
     def merge(self, other: FeatureProfiles) -> None:
         self.measures.merge(other.measures)
-        for sequence, classes in other._classes.items():
-            self._classes[sequence].merge(classes)
         for name, accumulator in other.accumulators.items():
             self.accumulators[name].merge(accumulator)
         self.examples.merge(other.examples)
-
-    def _add_classes(self, batch: Batch) -> None:
-        """Counts a numeric label's values, or the place of each one-hot list's 1."""
-        for column in () if self.config.label is None else batch.columns_named(self.config.label):
-            if column.kind in ("int", "float"):
-                own = hot_places(column) if self.config.one_hot else column
-                doubles = own.values.astype(np.float64) + 0.0  # The sum turns -0.0 into 0.0.
-                values = Strings(doubles.tobytes(), counting_up(len(doubles) + 1) * 8)
-                self._classes[column.sequence].add(values, value_ids(own, batch.ids))
 
 
 class _Profiles(Mapping[FeatureKey, FeatureProfile]):

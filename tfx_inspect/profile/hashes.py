@@ -10,7 +10,7 @@ import numpy as np
 
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Strings, counting_up, offsets_of
-from tfx_inspect.sketches.fingerprints import entry_hashes, plain_hashes, step_hashes
+from tfx_inspect.sketches.fingerprints import entry_hashes, scalar_hashes, step_hashes
 
 
 class Identity(NamedTuple):
@@ -45,49 +45,23 @@ class BatchHashes:
         self._whole = np.zeros(records, np.uint64)
         self._hashes = {name: np.zeros(records, np.uint64) for name in names}
         self._sizes = {name: np.zeros(records) for name in names}
-        self._plain: list[Column] = []  # They wait, to be hashed in one call.
 
     @classmethod
-    def of(cls, batch: Batch, identity: Identity) -> BatchHashes:
-        """Those that one identity needs, for a batch that no profile has hashed."""
-        hashes = cls(len(batch), identity.names)
-        for column in batch.columns:
-            if identity.covers(column.name):
-                hashes.add(column)
-        hashes.add_steps(batch)
-        return hashes
-
-    @classmethod
-    def of_all(cls, batch: Batch, names: Collection[str]) -> BatchHashes:
-        """Those of whole records, and of these features."""
-        hashes = cls(len(batch), names)
-        for column in batch.columns:
-            hashes.add(column)
-        hashes.add_steps(batch)
-        return hashes
-
-    def add(self, column: Column, value_hashes: np.ndarray | None = None) -> None:
-        """`value_hashes` has that of each string, where they are at hand."""
-        if column.nulls is not None:
-            self._add(column.name, *_null_hashes(column, column.nulls))
-        if column.is_plain(len(self._whole)) and column.name not in self._hashes:
-            self._plain.append(column)
-            return
-        if column.kind == "bytes" and value_hashes is None:
-            value_hashes = column.values.hashes()
-        self._add(column.name, *entry_hashes(column, value_hashes))
-        if column.name in self._sizes and column.kind is not None:
-            self._sizes[column.name] += np.bincount(column.rows, _sizes(column), len(self._whole))
-
-    def add_steps(self, batch: Batch) -> None:
+    def of(cls, batch: Batch, names: Collection[str]) -> BatchHashes:
+        hashes, table = cls(len(batch), names), batch.table
+        together = table.scalar & ~table.named(names)
+        hashes._whole += scalar_hashes(table.take(together), len(batch))
+        for column in batch.columns_where(~together):
+            hashes._add_column(column)
+        for column in () if batch.serialized else batch.columns:
+            if column.nulls is not None:
+                hashes._add(column.name, *_null_hashes(column, column.nulls))
         for name in batch.steps:
-            self._add(name, *step_hashes(batch, name))
+            hashes._add(name, *step_hashes(batch, name))
+        return hashes
 
     def for_identity(self, identity: Identity) -> tuple[np.ndarray, np.ndarray]:
         """The rows that can be compared, and their hashes."""
-        if self._plain:
-            self._whole += plain_hashes(self._plain)
-            self._plain = []
         if identity == EVERYTHING:
             return counting_up(len(self._whole)), self._whole
         named = sum((self._hashes[name] for name in identity.names), np.zeros_like(self._whole))
@@ -95,6 +69,12 @@ class BatchHashes:
             return counting_up(len(named)), self._whole - named
         rows = np.flatnonzero(sum(self._sizes[name] for name in identity.names) >= identity.least)
         return rows, named[rows]
+
+    def _add_column(self, column: Column) -> None:
+        value_hashes = column.values.hashes() if column.kind == "bytes" else None
+        self._add(column.name, *entry_hashes(column, value_hashes))
+        if column.name in self._sizes and column.kind is not None:
+            self._sizes[column.name] += np.bincount(column.rows, _sizes(column), len(self._whole))
 
     def _add(self, name: str, rows: np.ndarray, hashes: np.ndarray) -> None:
         places = slice(None) if len(rows) == len(self._whole) else rows
@@ -122,6 +102,6 @@ def _sizes(column: Column) -> np.ndarray:
 def content_hashes(batch: Batch, name: str) -> np.ndarray:
     """The hash of one feature in each record, or 0 where it is empty."""
     identity, hashes = Identity((name,)), np.zeros(len(batch), np.uint64)
-    rows, found = BatchHashes.of(batch, identity).for_identity(identity)
+    rows, found = BatchHashes.of(batch.project([name]), [name]).for_identity(identity)
     hashes[rows] = found
     return hashes

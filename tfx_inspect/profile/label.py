@@ -15,6 +15,7 @@ _LABELS = [
     re.compile(p, re.IGNORECASE)
     for p in ("label", "target", "(.*/)?(class/)?label|image[_/](class|label)", "labels|class|y")
 ]
+_ANY_LABEL = re.compile("|".join(each.pattern for each in _LABELS), re.IGNORECASE)
 # These go by a name's words, and count only if just one feature has such a name.
 _CLASS_ID = re.compile(r"(.* )?(labels?|class) (ids?|idx|index)|(labels?|target|class) xf")
 _ENDS_IN_LABEL = re.compile(r".* labels?( xf)?")
@@ -46,8 +47,9 @@ class ClassFeatures(NamedTuple):
 def obvious_label(shapes: Shapes, but_for: Collection[str] = ()) -> str | None:
     found = {n: s for (n, sequence), s in shapes.features.items() if not sequence and s.kinds}
     found = {n: s for n, s in found.items() if n not in but_for and not n.startswith(OUTPUT_PREFIX)}
+    likely = [name for name in found if _ANY_LABEL.fullmatch(name.strip("\"' "))]
     for pattern in _LABELS:
-        names = [name for name in found if pattern.fullmatch(name.strip("\"' "))]
+        names = [name for name in likely if pattern.fullmatch(name.strip("\"' "))]
         if pattern.pattern.endswith("|y"):  # Beside an x, it is a coordinate.
             names = [n for n in names if n.lower() != "y" or "x" not in map(str.lower, found)]
         if names:
@@ -72,6 +74,8 @@ def _likely_label(shapes: dict[str, Shape]) -> str | None:
 
 def class_features(shapes: Shapes, label: str | None) -> tuple[ClassFeatures, ...]:
     """Such as `label` and `label_name`, or `species_id` and `species`."""
+    if not any("bytes" in shape.kinds for shape in shapes.features.values()):
+        return ()
     kinds = {name: shape.kinds for (name, _), shape in sorted(shapes.features.items())}
     stems = {name: _stem(name) for name in kinds if name == label or words_in(name) & _CLASS_WORDS}
     if label in stems and not words_in(label) & _CLASS_WORDS and stems[label]:

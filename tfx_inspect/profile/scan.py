@@ -15,7 +15,9 @@ from tfx_inspect.formats.reader import CHUNK_BYTES
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.classes import ClassCounts, Classes, classes_of
 from tfx_inspect.profile.config import ScanConfig
+from tfx_inspect.profile.feature_table import FeatureTable
 from tfx_inspect.profile.needs import Measure
+from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.profile.split import SplitProfile
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.faults import Fault
@@ -35,6 +37,7 @@ M = TypeVar("M", bound=Measure)
 # Summaries hold their faults, so they list fewer than `verify` does.
 _LISTED_FAULTS = 100
 _WIDE_UNITS = 32
+_VERY_WIDE = 10_000  # Features. Their summaries leave less memory for batches.
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class ScannedGroups:
 
     by: str
     records: dict[str, int]
-    features: list[FeatureAcrossSplits]
+    features: FeatureTable
     pooled: bool  # There were too many values, and the rarer ones are one group.
 
 
@@ -58,12 +61,13 @@ class Scan:
     config: ScanConfig
     splits: dict[str, SplitProfile]
     logs: dict[str, list[PartLog]]
-    features: list[FeatureAcrossSplits]
+    features: FeatureTable
     shown: dict[RecordKey, StoredRecord]
     groups: ScannedGroups | None = None
     runner: Runner = run_on_threads  # For any further pass over the same records.
     companions: Companions = field(default_factory=Companions)
     names: list[str] = field(default_factory=list)  # Of all features, even those left out.
+    first_shapes: Shapes = field(default_factory=Shapes)  # Those of the presample.
     needs: frozenset[object] = frozenset()  # All that was declared.
     held: list[Batch] | None = None  # Every record, if the presample had room for them.
 
@@ -96,7 +100,8 @@ class Scan:
     @cached_property
     def label(self) -> FeatureAcrossSplits | None:
         """The label, if it has any values."""
-        return next((f for f in self.features if f.is_label and f.role.role != "empty"), None)
+        table = self.features
+        return next(iter(table.where(table.is_label & ~table.has_role("empty"))), None)
 
     @cached_property
     def classes(self) -> Classes | None:
@@ -104,13 +109,13 @@ class Scan:
         return classes_of(self.label, self.measured(ClassCounts)) if self.label else None
 
     def with_roles(self, *roles: str) -> list[FeatureAcrossSplits]:
-        return [feature for feature in self.features if feature.role.role in roles]
+        return self.features.where(self.features.has_role(*roles))
 
     def measured(self, need: type[M]) -> dict[str, M]:
         """A declared measure in each split. It is empty if there was nothing to measure."""
         if need not in self.needs:
             raise LookupError(f"{need.__name__} was not measured. Add it to the check's needs.")
-        found = {name: split.measures.get(need) for name, split in self.splits.items()}
+        found = {name: split.measured.get(need) for name, split in self.splits.items()}
         return {name: cast(M, each) for name, each in found.items() if each is not None}
 
     def accumulators(self, of: type[A]) -> Iterator[tuple[str, str, A]]:
@@ -140,7 +145,7 @@ def scan_pass(
         selection,
         start,
         MAX_LISTED_FAULTS if config.exact else _LISTED_FAULTS,
-        chunk_bytes=CHUNK_BYTES * (min(8, 3 + config.features // 2000) if config.wide else 1),
+        chunk_bytes=CHUNK_BYTES * (2 if config.features > _VERY_WIDE else 3 if config.wide else 1),
         max_workers=1 if config.wide else MAX_WORKERS,  # More would fight for the GIL.
         unit_scale=_WIDE_UNITS if config.wide else 1,
     )

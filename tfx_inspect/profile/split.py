@@ -26,9 +26,10 @@ class SplitProfile(FeatureProfiles):
     def __init__(self, config: ScanConfig, starts: Mapping[type[Measure], Start]) -> None:
         super().__init__(config)
         options = config.options
-        self.measures = {need: start() for need, start in starts.items()}
+        self.measured = {need: start() for need, start in starts.items()}
         self.sample = new_sample(options.sample_size, options.seed, options.stratify)
-        self.landmarks = Landmarks(config.features)
+        charts = (len(options.features or ()) or config.features) * config.splits
+        self.landmarks = Landmarks(config.features, charts)
         self.opaque = RecordHits()
         self.foreign = RecordHits()  # Those that are opaque, and those that were converted.
         self.other_names: set[str] = set()  # Features that were not asked for.
@@ -54,7 +55,7 @@ class SplitProfile(FeatureProfiles):
             self.opaque.merge(RecordHits.of(batch.ids, distinct=True))
         else:
             self._add_examples(batch)
-        for measure in self.measures.values():
+        for measure in self.measured.values():
             if measure.sees_any_payload or not batch.opaque:
                 measure.add(batch)
         if self.waiting_bytes >= FLUSH_BYTES:
@@ -62,7 +63,7 @@ class SplitProfile(FeatureProfiles):
 
     def seal(self) -> None:
         super().seal()
-        for part in filter(None, (self.groups, *self.measures.values())):
+        for part in filter(None, (self.groups, *self.measured.values())):
             part.seal()
 
     def merge(self, other: Any) -> None:
@@ -72,8 +73,8 @@ class SplitProfile(FeatureProfiles):
                 "cannot be merged. Install the same build on all of them."
             )
         super().merge(other)
-        for need, measure in self.measures.items():
-            measure.merge(other.measures[need])
+        for need, measure in self.measured.items():
+            measure.merge(other.measured[need])
         if self.groups:
             self.groups.merge(other.groups)
         self.sample.merge(other.sample)
@@ -86,20 +87,19 @@ class SplitProfile(FeatureProfiles):
         self.serialized &= other.serialized
 
     def _add_examples(self, batch: Batch) -> None:
-        columns = self.add_examples(batch)
+        super().add(batch)
         self.late.add(batch)
         if Extra.RECORDS in self.config.extras:
             own = {name: each.latest for name, each in self.accumulators.items() if each.latest}
-            self.landmarks.add(batch, columns, own)
+            self.landmarks.add(self.wanted(batch), own)
         wanted = self.config.options.features
         if wanted is not None and len(self.other_names) < MAX_FEATURES:
-            self.other_names |= {column.name for column in batch.columns}.difference(wanted)
+            self.other_names |= set(batch.table.names).difference(wanted)
 
 
 def shapes_of(splits: Iterable[SplitProfile]) -> Shapes:
     """The shape of each feature, in all the splits together."""
-    shapes = Shapes()
-    for split in splits:
-        features = {key: feature.shape for key, feature in split.features.items()}
-        shapes.merge(Shapes(split.examples.count, features))
+    shapes, *others = [split.shapes() for split in splits] or [Shapes()]
+    for each in others:
+        shapes.merge(each)
     return shapes

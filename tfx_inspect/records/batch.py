@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tfx_inspect.records.address import Address
+from tfx_inspect.records.column_table import Columns, ColumnTable
 from tfx_inspect.records.columns import Column, Steps
 from tfx_inspect.records.example import Example, serialize_example
 from tfx_inspect.records.stored import StoredRecord
@@ -52,7 +53,7 @@ class Batch:
     sizes: np.ndarray
     payload: Callable[[int], bytes]
     example: Callable[[int], Example | None]
-    columns: list[Column] = field(default_factory=list)
+    columns: Sequence[Column] = field(default_factory=list)
     steps: dict[str, Steps] = field(default_factory=dict)
     opaque: bool = False
     converted: bool = False
@@ -108,7 +109,7 @@ class Batch:
         """The same records with only these columns. Payloads and examples stay whole."""
         return replace(
             self,
-            columns=[column for column in self.columns if column.name in names],
+            columns=[self.columns[at] for at, n in enumerate(self._columns.names) if n in names],
             steps={name: each for name, each in self.steps.items() if name in names},
         )
 
@@ -121,7 +122,7 @@ class Batch:
 
     def columns_named(self, name: str) -> list[Column]:
         """The columns of a feature or feature list: one, unless its kind varies."""
-        return self._by_name.get(name, [])
+        return self._columns.named(name)
 
     def lists_of(self, name: str, with_steps: bool = False) -> list[list[Any]]:
         """A feature's values in each record. `with_steps` adds those of a feature list."""
@@ -144,12 +145,18 @@ class Batch:
     def _shared(self) -> dict[Hashable, Any]:
         return {}
 
+    @property
+    def table(self) -> ColumnTable:
+        """All the columns at once. Wide data has too many to take one by one."""
+        return self._columns.table
+
+    def columns_where(self, mask: np.ndarray) -> list[Column]:
+        """The columns that a boolean array over `table` marks."""
+        return [self.columns[at] for at in np.flatnonzero(mask).tolist()]
+
     @cached_property
-    def _by_name(self) -> dict[str, list[Column]]:
-        by_name: dict[str, list[Column]] = {}
-        for column in self.columns:
-            by_name.setdefault(column.name, []).append(column)
-        return by_name
+    def _columns(self) -> Columns:
+        return self.columns if isinstance(self.columns, Columns) else Columns.of(self.columns)
 
 
 # Says, for each record of a batch, whether to keep it. It must pickle, to reach Beam's workers.

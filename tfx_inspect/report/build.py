@@ -22,7 +22,7 @@ from tfx_inspect.profile.scan import RecordKey, Scan, ScannedGroups
 from tfx_inspect.report.cleaning_line import with_cleaning
 from tfx_inspect.report.code import parsing_code
 from tfx_inspect.report.evidence import Extras
-from tfx_inspect.report.features import describe_feature
+from tfx_inspect.report.features import describe_features
 from tfx_inspect.report.narrowing import matched_ignores
 from tfx_inspect.report.redaction import redaction_text
 from tfx_inspect.report.rows import build_rows
@@ -45,9 +45,7 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = (), needs: Needs = "r
     source, config, with_rows = scan.source, scan.config, needs == "rows"
     checks = {check.code: check for check in (*all_checks(config.options), *supplied)}
     detailed = len(scan.features) <= _DETAILED_FEATURES
-    extras = Extras(
-        scan, [describe_feature(feature, detailed) for feature in scan.features], with_rows
-    )
+    extras = Extras(scan, describe_features(scan.features, detailed), with_rows)
     outcome = run_checks(scan, [] if needs == "figures" else [*checks.values()], extras.reasons)
     groups, records = outcome.groups, outcome.records
     named = [key for group in groups for key in chain(group.shown(), *group.pairs())]
@@ -121,7 +119,7 @@ def _left_out(scan: Scan, ignored: list[str]) -> LeftOut:
 
 
 def _groups(groups: ScannedGroups) -> Groups:
-    features = [describe_feature(feature, detailed=False) for feature in groups.features]
+    features = describe_features(groups.features, detailed=False)
     return Groups(groups.by, groups.records, features, groups.pooled)
 
 

@@ -53,7 +53,10 @@ def parsing_code(scan: Scan, stopping: Sequence[Finding]) -> str | None:
         lines += _spec("feature_spec", entries)
         body = ["record = tf.io.parse_single_example(serialized, feature_spec)"]
     recognised = scan.config.kinds
-    kinds = {f.name: recognised[f.name].settled(f) for f in scan.features if f.name in recognised}
+    kinds = {
+        f.name: recognised[f.name].settled(f)
+        for f in scan.features.where(scan.features.is_recognised)
+    }
     body += [*decoding_lines(entries, shapes, kinds), "return record"]
     helpers = [code for name, code in HELPERS.items() if any(f"{name}(\n" in text for text in body)]
     helpers += [kind.helper_code for kind in kinds.values()]

@@ -158,6 +158,10 @@ class ValueCounter:
         strings = Strings.of(values)
         return self._counts_at(strings.hashes()).tolist()
 
+    def counts_in(self, other: ValueCounter) -> np.ndarray:
+        """How often `other` has each of this counter's values."""
+        return other._counts_at(self._table.hashes)
+
     def lacking_from(self, other: ValueCounter, limit: int = 5) -> tuple[int, list[Counted]]:
         """How many of this counter's values `other` does not have, and the commonest of them."""
         rows = np.flatnonzero(other._counts_at(self._table.hashes) == 0)

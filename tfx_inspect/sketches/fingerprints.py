@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import zlib
 from collections import Counter
 from dataclasses import dataclass, field
@@ -9,9 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfx_inspect.records import kernels
+from tfx_inspect.records import kernels, summaries
 from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.column_table import ColumnTable
 from tfx_inspect.records.columns import Column, Strings
+from tfx_inspect.records.example import KINDS
 from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits
 
 # Past this many records, copies are counted and dropped. If that is not enough, only hashes under
@@ -249,7 +252,7 @@ def _among(hashes: np.ndarray, ordered: np.ndarray) -> np.ndarray:
 
 def entry_hashes(column: Column, value_hashes: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """The rows that have the column, and a hash of its name and content in each."""
-    seed = _seed(column)
+    seed = _seed(column.name, column.kind, column.sequence)
     values = column.values if value_hashes is None else value_hashes
     hashes = kernels.hash_runs(values, column.offsets, seed)
     if not column.sequence:
@@ -258,14 +261,19 @@ def entry_hashes(column: Column, value_hashes: np.ndarray | None) -> tuple[np.nd
     return column.rows[starts], kernels.hash_runs(hashes, np.append(starts, len(hashes)), seed)
 
 
-def plain_hashes(columns: list[Column]) -> np.ndarray:
-    """The sum of the `entry_hashes` of plain columns."""
-    values = [np.ascontiguousarray(column.values) for column in columns]
-    return kernels.summed_hashes(values, list(map(_seed, columns)))
+def scalar_hashes(table: ColumnTable, records: int) -> np.ndarray:
+    """For each record, the sum of the `entry_hashes` of these `scalar` columns."""
+    seeds = _seeds(tuple(table.names.tolist()), tuple(table.kinds.tolist()))
+    return summaries.summed_hashes(table, seeds, records)
 
 
-def _seed(column: Column) -> int:
-    return zlib.crc32(f"{column.name}/{column.kind}/{column.sequence}".encode())
+@functools.lru_cache(maxsize=1)  # The batches of wide data tend to have the same columns.
+def _seeds(names: tuple[str, ...], kinds: tuple[int, ...]) -> np.ndarray:
+    return np.fromiter(map(_seed, names, map(KINDS.__getitem__, kinds)), np.uint64, len(names))
+
+
+def _seed(name: str, kind: str | None, sequence: bool = False) -> int:
+    return zlib.crc32(f"{name}/{kind}/{sequence}".encode())
 
 
 def step_hashes(batch: Batch, name: str) -> tuple[np.ndarray, np.ndarray]:

@@ -76,7 +76,7 @@ OTHER_SIZE = Problem(
     "other-size",
     "warning",
     "Some masks differ in size from images that are all of one size.",
-    "{feature} is not {size[0]} x {size[1]}, as the images are, in {records}.",
+    "{feature} is not {size}, as the images are, in {records}.",
     "Its pixels will not line up. Resize or crop each mask with its image.",
 )
 ONE_VALUE = Problem(
@@ -158,7 +158,7 @@ def _other_sizes(scan: Scan, name: str, profiles: Profiles) -> Iterator[Case]:
             if (own := combined([*(h for size, h in t.cases.items() if size not in sizes), t.rest]))
         }
         mask = with_form(next(iter(profiles.values())).reader, "size", sizes, among=False)
-        yield Case(OTHER_SIZE, name, hits, mask, {"size": next(iter(sizes))})
+        yield Case(OTHER_SIZE, name, hits, mask, {"size": "{} x {}".format(*sizes.pop())})
 
 
 def _highest_class(whole: MaskProfile) -> int | None:

@@ -21,9 +21,11 @@ from tfx_inspect.checks.base import Case, Check, Problem, Scope, uncounted, with
 from tfx_inspect.checks.common.masks import among_strings
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.feature_table import FeatureTable
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Strings
+from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.util.printing import quoted_value
 
 # A list with more values than this is made of words.
@@ -35,6 +37,7 @@ _LISTED = 3
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])|\s+")
 _MIXED_CASE = re.compile(rb"[a-z]\d*[A-Z]")
 _SPACING = b" \t\n\r\x0b\x0c\x1c\x1d\x1e\x1f_-"
+_IS_SPACING = np.isin(np.arange(256), list(_SPACING))
 
 SPELLINGS = Problem(
     "spellings",
@@ -54,20 +57,18 @@ BY_DESIGN = replace(
 
 
 def find(scan: Scan) -> Iterator[Case]:
-    for feature in _compared(scan):
-        counters = [strings.values for strings in feature.strings().values()]
+    for at, counters in _compared(scan.features):
         values = Strings.joined([counter.values for counter in counters])
-        counts = np.concatenate([counter.counts for counter in counters])
-        if groups := _variants(values, counts):
-            yield _case(feature, groups, _is_by_design(groups, values))
+        if groups := _variants(values, np.concatenate([counter.counts for counter in counters])):
+            yield _case(scan.features[at], groups, _is_by_design(groups, values))
 
 
-def _compared(scan: Scan) -> Iterator[FeatureAcrossSplits]:
-    for feature in scan.with_roles("category"):
-        most = max((each.values.distinct for each in feature.strings().values()), default=0)
-        is_words = (feature.is_list or feature.sequence) and most > _VALUES_IN_LISTS
-        if most and not is_words and not feature.is_id:
-            yield feature
+def _compared(table: FeatureTable) -> Iterator[tuple[int, list[ValueCounter]]]:
+    """The position of each feature of categories, and its values in each split."""
+    is_words = (table.is_list | table.sequence) & (table.distinct > _VALUES_IN_LISTS).any(axis=1)
+    for at in np.flatnonzero(table.has_role("category") & ~is_words & ~table.is_id).tolist():
+        if counters := [each.values for each in table.strings(at)]:
+            yield at, counters
 
 
 def _variants(values: Strings, counts: np.ndarray) -> list[list[tuple[bytes, int]]]:
@@ -80,7 +81,7 @@ def _variants(values: Strings, counts: np.ndarray) -> list[list[tuple[bytes, int
         return []
     # A rough comparison of all values leaves few for the exact one.
     data = np.frombuffer(folded.data, np.uint8)
-    is_spacing = np.isin(data, np.frombuffer(_SPACING, np.uint8), kind="table")
+    is_spacing = _IS_SPACING[data]
     offsets = folded.offsets - np.searchsorted(np.flatnonzero(is_spacing), folded.offsets)
     codes, firsts = kernels.group_keys(Strings(data[~is_spacing].tobytes(), offsets).hashes())
     hashes = values.hashes()
@@ -121,7 +122,8 @@ def _case(feature: FeatureAcrossSplits, groups: list[list[tuple[bytes, int]]], m
 
 
 def scope(scan: Scan) -> Scope:
-    cut = [f.name for f in _compared(scan) if not all(s.values.exact for s in f.strings().values())]
+    table = scan.features
+    cut = [table.names[at] for at, own in _compared(table) if not all(c.exact for c in own)]
     reason = f"Spellings were compared among only the commonest values of {quoted_list(cut, 3)}."
     return Scope(True, reason, notable=True) if cut else with_features(scan)
 

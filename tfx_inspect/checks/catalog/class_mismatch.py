@@ -97,7 +97,7 @@ class LabelMap(NamedTuple):
 
 def find(scan: Scan) -> Iterator[Case]:
     wanted = {name for pair in scan.config.class_features for name in pair} | {DETECTION_IDS}
-    features = {feature.name: feature for feature in scan.features if feature.name in wanted}
+    features = {f.name: f for f in scan.features.where(scan.features.by_name(wanted.__contains__))}
     for pair in scan.config.class_features:
         found = {name: each.counts[pair] for name, each in scan.measured(ClassPairs).items()}
         counts = {name: each for name, each in found.items() if each}
@@ -167,7 +167,9 @@ def _case_text(known: LabelMap, listed: ClassList | None, id_: int, name: bytes)
 
 def _listed(scan: Scan) -> list[FeatureAcrossSplits]:
     """The features of names that a list has too."""
-    return [feature for feature in scan.with_roles("category") if feature.role.class_list]
+    return scan.features.where(
+        scan.features.by_role(lambda k: k.class_list and k.role == "category")
+    )
 
 
 def _unlisted_names(feature: FeatureAcrossSplits) -> Iterator[Case]:
@@ -187,10 +189,7 @@ def scope(scan: Scan) -> Scope:
     counts = [pair for each in scan.measured(ClassPairs).values() for pair in each.counts.items()]
     if cut := next((pair for pair, own in counts if own is None), None):
         return Scope(True, f"{quoted_list(cut)} have too many values to be compared.", notable=True)
-    has_ids = any(
-        (DETECTION_IDS, s) in split.features for split in scan.splits.values() for s in (0, 1)
-    )
-    if counts or has_ids or _listed(scan):
+    if counts or DETECTION_IDS in scan.features.names or _listed(scan):
         return with_features(scan)
     none = skipped("No two features are named as the ids and names of classes.")
     return combined_scope(with_features(scan), none)

@@ -49,9 +49,10 @@ SETTING = replace(
 @unless_filtered
 def find(scan: Scan) -> Iterator[Case]:
     has_media = any(kind.is_media for kind in scan.config.kinds.values())
-    for feature in scan.features:
-        is_exempt = feature.is_label or (has_media and feature.words & _METADATA_WORDS)
-        if not is_exempt and not feature.role.is_media:
+    table = scan.features
+    is_flat = (table.distinct <= 1) & (table.present == table.records)
+    for feature in table.where(is_flat.all(axis=1) & ~table.is_media & ~table.is_label):
+        if not (has_media and feature.words & _METADATA_WORDS):
             yield from _constant(feature)
 
 

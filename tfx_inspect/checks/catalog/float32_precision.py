@@ -35,7 +35,7 @@ ROUNDED = Problem(
 
 
 def find(scan: Scan) -> Iterator[Case]:
-    for feature in scan.features:
+    for feature in scan.features.where(scan.features.numbers.past_float32 > 0):
         yield from _rounded(feature)
 
 

@@ -31,7 +31,7 @@ def find(scan: Scan) -> Iterator[Case]:
     features = scan.features
     named = {
         feature.name: hits
-        for feature in features
+        for feature in features.where(features.has_strings)
         if (hits := feature.gather(lambda p: p.strings.own_name if p.strings else None))
     }
     # One feature alone may hold its name by chance, as "word" does in a list of words.

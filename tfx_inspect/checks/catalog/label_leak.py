@@ -14,7 +14,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
+from itertools import compress, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +39,7 @@ from tfx_inspect.profile.label import is_form_of
 from tfx_inspect.profile.needs import FirstLook, Measure, Start
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.columns import offsets_of
 from tfx_inspect.records.predictions import OUTPUT_PREFIX
 from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits
 from tfx_inspect.sketches.label_sample import LabelSample, SampleKey
@@ -150,7 +151,8 @@ def find(scan: Scan) -> Iterator[Case]:
     sample, codes = measured.sample, _class_codes(measured.sample.labels, bool(scan.classes))
     is_amount, exempt = _may_be_an_amount(label, sample), _forms_of_the_label(scan, label)
     scores = []
-    for feature in scan.features:
+    promising = _promising(sample, codes, is_amount)
+    for feature in scan.features.where(scan.features.by_name(promising.__contains__)):
         is_input = feature.name not in exempt and not feature.name.startswith(OUTPUT_PREFIX)
         for tried in _tried(feature, measured) if is_input else ():
             found = _class_scores(feature, tried, codes) if codes.max() > 0 else []
@@ -160,7 +162,7 @@ def find(scan: Scan) -> Iterator[Case]:
     is_easy = any(_EASY <= each.score < _GIVES_AWAY for _, each in scores)
     is_easy |= sum(not each.is_copy and not feature.is_id for feature, each in high) > 1
     # Beside pictures, strings are names and notes, which no model is given.
-    has_media = any(feature.role.is_media for feature in scan.features)
+    has_media = scan.features.is_media.any()
     for _, own in groupby(high, lambda pair: (pair[0].name, pair[0].sequence)):
         feature, each = max(own, key=lambda pair: pair[1].score)  # A list is told by one place.
         problem = EASY_TASK if is_easy and not each.is_copy else LEAK
@@ -171,11 +173,31 @@ def find(scan: Scan) -> Iterator[Case]:
         yield Case(problem, feature.name, {split: hits}, figures=figures)
 
 
+def _promising(sample: LabelSample, codes: np.ndarray, is_amount: bool) -> set[str]:
+    """The features whose score may reach _EASY. A lower one changes no finding."""
+    lines = np.array(list(sample.columns.values())).reshape(-1, len(codes))
+    picked = np.zeros(len(lines), bool)
+    if codes.max() > 0:
+        own, classes = lines[:, codes >= 0], codes[codes >= 0]
+        weights, count = 1 / np.bincount(classes)[classes], classes.max() + 1
+        numbers = np.nan_to_num(own, nan=-1e301, posinf=1e300, neginf=-1e300)
+        for view in (np.isnan(own) * 1.0, (own == 0) * 1.0, numbers):
+            if (varies := view.min(axis=1) < view.max(axis=1)).any():
+                recalls = (_predicted(view[varies], classes, True) == classes) @ weights
+                picked[varies] |= (recalls - 1) / (count - 1) > _EASY - 1e-9
+    labels = _ranks(sample.labels) - len(codes)
+    for at, line in enumerate(lines if is_amount else ()):
+        ranks = _ranks(line) - len(codes)
+        least = (_MOSTLY_SAME_ORDER - 1e-9) * np.linalg.norm(ranks) * np.linalg.norm(labels)
+        picked[at] |= abs(ranks @ labels) >= least or not np.isfinite(line).all()
+    return {key[0] for key in compress(sample.columns, picked)}
+
+
 def _forms_of_the_label(scan: Scan, label: FeatureAcrossSplits) -> set[str]:
     """The label itself, its classes' names, and its ids where it is one-hot."""
     names = {name for pair in scan.config.class_features if label.name in pair for name in pair}
     if label.is_one_hot:
-        names |= {each.name for each in scan.features if is_form_of(each.name, label.name)}
+        names |= {name for name in scan.features.names if is_form_of(name, label.name)}
     return {label.name, *names}
 
 
@@ -217,7 +239,7 @@ def _class_scores(feature: FeatureAcrossSplits, tried: Tried, codes: np.ndarray)
         view = np.nan_to_num(view, nan=-1e301, posinf=1e300, neginf=-1e300)
         judged = np.flatnonzero(codes >= 0)
         right = judged[
-            _predicted(view[judged], codes[judged], not feature.strings()) == codes[judged]
+            _predicted(view[None, judged], codes[judged], not feature.strings())[0] == codes[judged]
         ]
         recall = float(
             (np.bincount(codes[right], None, classes) / np.bincount(codes[judged])).mean()
@@ -233,17 +255,27 @@ def _class_scores(feature: FeatureAcrossSplits, tried: Tried, codes: np.ndarray)
 
 
 def _predicted(values: np.ndarray, codes: np.ndarray, ordered: bool) -> np.ndarray:
-    """For each half, the commonest class of the same value in the other half, or of the nearest."""
-    predicted, classes = np.full(len(values), -1), int(codes.max()) + 1
-    order = np.argsort(codes, kind="stable")
+    """For each half of each line, the commonest class of the nearest value in the other half.
+
+    Unless the values are `ordered`, it has to be the same value.
+    """
+    predicted, order = np.full(values.shape, -1), np.argsort(codes, kind="stable")
     for learn, test in ((order[::2], order[1::2]), (order[1::2], order[::2])):
-        known, places = np.unique(values[learn], return_inverse=True)
-        pairs, counts = np.unique(places * classes + codes[learn], return_counts=True)
-        pairs = pairs[np.argsort(counts, kind="stable")]
+        ranked = values[:, learn].argsort(axis=1, kind="stable")
+        seen, classes = (
+            np.take_along_axis(values[:, learn], ranked, 1),
+            codes[learn][ranked].ravel(),
+        )
+        is_new = np.diff(seen, axis=1, prepend=np.nan) != 0
+        pairs = np.flatnonzero(is_new.ravel() | (np.diff(classes, prepend=-1) != 0))
+        pairs = pairs[np.argsort(np.diff(pairs, append=seen.size), kind="stable")]
+        known, bounds = seen[is_new], offsets_of(is_new.sum(axis=1)).tolist()
         best = np.zeros(len(known), np.int64)
-        best[pairs // classes] = pairs % classes  # The commonest is written last.
-        nearest = np.searchsorted(known[:-1] / 2 + known[1:] / 2, values[test])
-        predicted[test] = np.where(ordered | (known[nearest] == values[test]), best[nearest], -1)
+        best[is_new.cumsum()[pairs] - 1] = classes[pairs]  # The commonest is written last.
+        middles, tested = known[:-1] / 2 + known[1:] / 2, values[:, test]
+        spans = zip(pairwise(bounds), tested, strict=True)
+        nearest = np.array([a + middles[a : b - 1].searchsorted(line) for (a, b), line in spans])
+        predicted[:, test] = np.where(ordered | (known[nearest] == tested), best[nearest], -1)
     return predicted
 
 
@@ -292,7 +324,9 @@ def scope(scan: Scan) -> Scope:
     codes = _class_codes(measured.sample.labels, bool(scan.classes))
     if codes.max() < 1 and not _may_be_an_amount(scan.label, measured.sample):
         return skipped(f"It needs two classes with {_MIN_IN_CLASS} records each.")
-    lists = [f for f in scan.features if f.is_list and not f.is_label and not f.role.is_media]
+    lists = scan.features.where(
+        scan.features.is_list & ~scan.features.is_label & ~scan.features.is_media
+    )
     untried = [feature.name for feature in lists if feature.name not in measured.packed]
     reason = f"The values of {quoted_list(untried, 3)} were not tried." if untried else ""
     return combined_scope(within_feature_limit(scan), Scope(True, reason))

@@ -158,8 +158,7 @@ def _has_only_zeros(name: str, batch: Batch) -> np.ndarray:
 
 def _listed(scan: Scan) -> list[FeatureAcrossSplits]:
     """The features of ids whose classes a list names."""
-    names = {name for name, kind in scan.config.kinds.items() if kind.class_list}
-    return [each for each in scan.with_roles("number") if each.name in names] if names else []
+    return scan.features.where(scan.features.by_role(lambda k: k.class_list and k.role == "number"))
 
 
 def _with_class_ids(scan: Scan) -> Scope:

@@ -57,7 +57,7 @@ def find(scan: Scan) -> Iterator[Case]:
     tables = csv_tables(scan.source)
     codes = {name for table in tables for name in table.codes}
     floats = {name for table in tables for name, kind in table.kinds.items() if kind == "float"}
-    for feature in scan.features:
+    for feature in scan.features.where(scan.features.by_name((codes | floats).__contains__)):
         if feature.name in codes:
             mask = holding(feature.name, ("bytes",), _is_code)
             yield Case(CODES, feature.name, uncounted(feature.splits), mask)

@@ -11,7 +11,7 @@ Remedy: Fill those gaps with 0. Dropping the records would remove a whole part o
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +20,7 @@ from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.masks import lacking
 from tfx_inspect.profile.across import FeatureAcrossSplits, total
 from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import RecordHits, combined
+from tfx_inspect.sketches.hits import combined
 
 _MIN_VALUES = 20
 
@@ -42,28 +42,26 @@ OTHER_GAPS = replace(
 
 
 def find(scan: Scan) -> Iterator[Case]:
-    numeric = [f for f in scan.features if not f.is_list and not f.sequence and f.numbers()]
-    with_zeros = {f.name for f in numeric if any(n.zeros for n in f.numbers().values())}
-    all_gaps = {f.name: f.gather(lambda p: combined((p.lacking, p.empty))) for f in numeric}
-    patterns = Counter(map(_pattern, all_gaps.values()))
-    for feature in numeric:
-        gaps = all_gaps[feature.name]
-        if not gaps or feature.name in with_zeros or feature.is_id:
-            continue
-        # A column that a whole split lacks is another fault.
-        if any(not profile.value_count for profile in feature.splits.values()):
-            continue
-        no_kind = total(feature.gather(lambda profile: profile.no_kind)) == total(gaps)
+    table = scan.features
+    numeric = ~table.is_list & ~table.sequence & table.has_numbers.any(axis=1)
+    with_zeros = numeric & table.numbers.zeros.any(axis=1)
+    # A column that a whole split lacks is another fault.
+    picked = numeric & ~with_zeros & table.gaps[..., 0].any(axis=1) & table.values.all(axis=1)
+    picked &= (table.numbers.count.sum(axis=1) >= _MIN_VALUES) & ~table.is_id
+    if not picked.any():
+        return
+    has_ones = table.numbers.distributions.find([1])["number"][..., 0] == 1
+    picked &= (has_ones | (table.no_kind > 0)).any(axis=1)
+    patterns = Counter(each.tobytes() for each in table.gaps[numeric]) if picked.any() else {}
+    for at in np.flatnonzero(picked).tolist():
+        feature = table[at]
+        gaps = feature.gather(lambda profile: combined((profile.lacking, profile.empty)))
+        no_kind = table.no_kind[at].sum() == total(gaps)
         # Features that are missing together were not measured.
-        alone = patterns[_pattern(gaps)] == 1
-        if not _expects_zeros(feature, total(gaps), on_a_hint=no_kind and alone and not with_zeros):
-            continue
-        mask = lacking((feature.name, False), or_empty=True)
-        yield Case(NO_KIND if no_kind else OTHER_GAPS, feature.name, gaps, mask)
-
-
-def _pattern(gaps: dict[str, RecordHits]) -> Hashable:
-    return tuple((split, hits.count, *hits.ids) for split, hits in gaps.items())
+        is_hinted = no_kind and patterns[table.gaps[at].tobytes()] == 1 and not with_zeros.any()
+        if _expects_zeros(feature, total(gaps), on_a_hint=is_hinted):
+            mask = lacking((feature.name, False), or_empty=True)
+            yield Case(NO_KIND if no_kind else OTHER_GAPS, feature.name, gaps, mask)
 
 
 def _expects_zeros(feature: FeatureAcrossSplits, gaps: int, on_a_hint: bool) -> bool:

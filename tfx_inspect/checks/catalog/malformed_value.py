@@ -108,10 +108,9 @@ class MalformedValues(Measure):
 
     def add(self, batch: Batch) -> None:
         found: dict[tuple[str, Flaw], set[int]] = {}
-        for column in batch.columns:
-            if column.kind == "bytes" or not column.single:
-                for flaw, row in _malformed(column):
-                    found.setdefault((column.name, flaw), set()).add(row)
+        for column in batch.columns_where(~batch.table.scalar):
+            for flaw, row in _malformed(column):
+                found.setdefault((column.name, flaw), set()).add(row)
         for key, rows in found.items():
             self.hits.setdefault(key, RecordHits()).add(batch.ids[sorted(rows)])
 

@@ -13,8 +13,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from tfx_inspect.checks.base import Case, Check, Problem
-from tfx_inspect.checks.common.markers import TYPE_LIMITS, numeric_markers
+from tfx_inspect.checks.common.markers import TYPE_LIMITS, may_have_markers, numeric_markers
 from tfx_inspect.checks.common.masks import among_numbers, among_strings
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.scan import Scan
@@ -42,10 +44,13 @@ NUMBER = Problem(
 
 
 def find(scan: Scan) -> Iterator[Case]:
-    for feature in scan.features:
-        if not feature.role.is_media:
-            yield from _text_markers(feature)
-            yield from (_number_case(feature, marker) for marker in numeric_markers(feature))
+    table = scan.features
+    picked = may_have_markers(table)
+    for at in np.flatnonzero(table.has_strings.any(axis=1)).tolist():
+        picked[at] |= any(each.markers.cases for each in table.strings(at))
+    for feature in table.where(picked & ~table.is_media):
+        yield from _text_markers(feature)
+        yield from (_number_case(feature, marker) for marker in numeric_markers(feature))
 
 
 def _text_markers(feature: FeatureAcrossSplits) -> Iterator[Case]:

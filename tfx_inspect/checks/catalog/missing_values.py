@@ -13,16 +13,17 @@ only in a feature of single values.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+
+import numpy as np
 
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.masks import among_strings, lacking
 from tfx_inspect.profile.across import FeatureAcrossSplits, total
-from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import RecordHits, combined
+from tfx_inspect.sketches.hit_arrays import record_hits
+from tfx_inspect.sketches.hits import RecordHits
 from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.util.names import PER_OBJECT_WORDS
 
@@ -124,42 +125,40 @@ def find(scan: Scan) -> Iterator[Case]:
     for name, split in scan.splits.items():
         if split.examples and not split.features and not split.other_names:
             yield Case(NO_FEATURES, None, {name: split.examples})
+    table = scan.features
     optional = {name for kind in scan.config.kinds.values() for name in kind.optional_features}
-    for feature in scan.features:
-        yield from _gaps(feature, feature.name in optional)
-    inputs = sum(not each.is_label and not each.is_id for each in scan.features)
-    for feature in scan.features:
-        if feature.is_label:
-            yield _empty_strings(EMPTY_LABEL, feature)
-        elif feature.role.role == "text":
-            yield _empty_strings(EMPTY_INPUT if inputs == 1 else EMPTY_TEXT, feature)
+    is_optional, has_gaps = table.by_name(optional.__contains__), table.gaps[..., 0].any(axis=1)
+    # Sparse data has such gaps in every feature, so they are told from the columns alone.
+    is_usual = table.values.all(axis=1) & ~table.is_label & ~is_optional
+    for at in np.flatnonzero(has_gaps).tolist():
+        gaps = {
+            split: record_hits(each)
+            for split, each in zip(table.splits, table.gaps[at], strict=True)
+            if each[0]
+        }
+        mask = lacking(table.keys[at], or_empty=not table.is_list[at])
+        case = Case(GAPS, table.names[at], gaps, mask)
+        yield from [case] if is_usual[at] else _unusual(case, table[at], is_optional[at])
+    is_alone = np.count_nonzero(~table.is_label & ~table.is_id) == 1
+    for feature in table.where(table.is_label | table.has_role("text")):
+        problem = EMPTY_LABEL if feature.is_label else EMPTY_INPUT if is_alone else EMPTY_TEXT
+        yield _empty_strings(problem, feature)
 
 
-def _gaps(feature: FeatureAcrossSplits, is_optional: bool) -> Iterator[Case]:
+def _unusual(case: Case, feature: FeatureAcrossSplits, is_optional: bool) -> Iterator[Case]:
     """A split that lacks the feature wholly is told apart, and hides no gaps of the others."""
-    if not (gaps := feature.gather(partial(_missing_in, feature))):
-        return
+    gaps = case.hits
     unfilled = [split for split, profile in feature.splits.items() if not profile.value_count]
     if len(unfilled) == len(feature.splits):
         yield Case(_never(feature), feature.name, gaps)
         return
-    bare = [split for split in unfilled if not is_optional and _is_bare(feature, split, gaps)]
+    bare = {s: gaps[s] for s in unfilled if not is_optional and _is_bare(feature, s, gaps)}
     is_unlabelled = feature.is_label and training_split(bare) is None
-    yield Case(
-        UNLABELLED if is_unlabelled else WHOLE_SPLIT, feature.name, {s: gaps[s] for s in bare}
+    yield Case(UNLABELLED if is_unlabelled else WHOLE_SPLIT, feature.name, bare)
+    problem = IN_LABEL if feature.is_label else NO_SIZE if is_optional else GAPS
+    yield replace(
+        case, problem=problem, hits={s: hits for s, hits in gaps.items() if s not in bare}
     )
-    yield Case(
-        IN_LABEL if feature.is_label else NO_SIZE if is_optional else GAPS,
-        feature.name,
-        {split: hits for split, hits in gaps.items() if split not in bare},
-        lacking((feature.name, feature.sequence), or_empty=not feature.is_list),
-    )
-
-
-def _missing_in(feature: FeatureAcrossSplits, profile: FeatureProfile) -> RecordHits:
-    if feature.sequence:
-        return profile.absent
-    return profile.lacking if feature.is_list else combined([profile.lacking, profile.empty])
 
 
 def _never(feature: FeatureAcrossSplits) -> Problem:
@@ -170,7 +169,7 @@ def _never(feature: FeatureAcrossSplits) -> Problem:
     return TOO_FEW_RECORDS if is_chance else NEVER
 
 
-def _is_bare(feature: FeatureAcrossSplits, split: str, gaps: dict[str, RecordHits]) -> bool:
+def _is_bare(feature: FeatureAcrossSplits, split: str, gaps: Mapping[str, RecordHits]) -> bool:
     """Whether the split would have had values, at the rate that the others have them."""
     if split not in gaps:
         return False

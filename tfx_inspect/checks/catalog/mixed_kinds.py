@@ -43,9 +43,7 @@ WITHIN_SPLIT = Problem(
 
 
 def find(scan: Scan) -> Iterator[Case]:
-    for feature in scan.features:
-        if len({kind for profile in feature.splits.values() for kind in profile.kinds}) > 1:
-            yield _case(feature)
+    return map(_case, scan.features.where(scan.features.kinds.sum(axis=1) > 1))
 
 
 def _case(feature: FeatureAcrossSplits) -> Case:

@@ -40,7 +40,7 @@ IN_LABEL = replace(
 
 
 def find(scan: Scan) -> Iterator[Case]:
-    for feature in scan.features:
+    for feature in scan.features.where(scan.features.non_finite > 0):
         floats = {s: p.numbers["float"] for s, p in feature.splits.items() if "float" in p.numbers}
         if hits := {split: each.non_finite for split, each in floats.items() if each.non_finite}:
             found = ["NaN"] if any(each.nan for each in floats.values()) else []

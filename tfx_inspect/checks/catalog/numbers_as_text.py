@@ -62,9 +62,11 @@ CODES = Problem(
 
 
 def find(scan: Scan) -> Iterator[Case]:
-    for feature in scan.features:
-        if feature.strings() and not feature.role.is_media and not named_like_an_id(feature.name):
-            yield from _cases(feature)
+    table = scan.features
+    for at in np.flatnonzero(table.has_strings.any(axis=1) & ~table.is_media).tolist():
+        has_numbers = any(each.integers or each.decimals for each in table.strings(at))
+        if has_numbers and not named_like_an_id(table.names[at]):
+            yield from _cases(table[at])
 
 
 def _cases(feature: FeatureAcrossSplits) -> Iterator[Case]:

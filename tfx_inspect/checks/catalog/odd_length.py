@@ -73,8 +73,8 @@ ARRAY = Problem(
 
 
 def find(scan: Scan) -> Iterator[Case]:
-    for feature in scan.features:
-        if feature.is_list and not feature.words & PER_OBJECT_WORDS:
+    for feature in scan.features.where(scan.features.is_list):
+        if not feature.words & PER_OBJECT_WORDS:
             yield from _odd_lists(scan, feature)
     for feature in scan.with_roles("tensor", "embedding"):
         yield from _odd_arrays(feature)

@@ -16,10 +16,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from tfx_inspect.checks.base import Case, Check, Problem, uncounted
-from tfx_inspect.checks.common.markers import numeric_markers
+from tfx_inspect.checks.common.markers import may_have_markers, numeric_markers
 from tfx_inspect.checks.common.masks import outside
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.classes import ClassCounts
+from tfx_inspect.profile.feature_table import FeatureTable
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.sketches.quantiles import Points
 from tfx_inspect.util.printing import number_text
@@ -51,17 +52,36 @@ FAR_OUT = Problem(
 
 def find(scan: Scan) -> Iterator[Case]:
     judged = {name for kind in scan.config.kinds.values() for name in kind.judged_features}
-    numeric = [
-        feature
-        for feature in scan.features
-        if feature.numbers()
-        and not feature.role.is_media
-        and feature.role.can_be_label
-        and not feature.is_id
-        if not (feature.is_label and scan.classes) and feature.name not in judged
-    ]
-    for feature in numeric:
-        yield from _of_feature(feature, _FALSE_ALARMS / len(numeric))
+    table = scan.features
+    numeric = table.has_numbers.any(axis=1) & ~table.is_media & ~table.is_id
+    numeric &= table.by_role(lambda kind: kind.can_be_label) & ~table.by_name(judged.__contains__)
+    numeric &= ~(table.is_label & bool(scan.classes))
+    for feature in table.where(numeric & (_may_have_outliers(table) | may_have_markers(table))):
+        yield from _of_feature(feature, _FALSE_ALARMS / numeric.sum())
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _may_have_outliers(table: FeatureTable) -> np.ndarray:
+    """The first tests of `_beyond_the_tail` and `_odd_negatives`, a little more loosely."""
+    records = (table.present - table.empty).sum(axis=1)
+    picked = records >= _MIN_RECORDS
+    points = table.numbers.distributions[picked].joined()
+    few, total = np.maximum(1, _FEW * records[picked]), np.maximum(points.total, 1)
+    tail = (np.maximum(few, np.minimum(10 * few, _MOST * total)) + 0.01) / total
+    # Distances from the median in ranks: the steps of a ladder, the start of the tail, the end.
+    ladder = np.minimum(np.outer((_SHORTEST_TAIL - 1) / total, 8.0 ** np.arange(8)), 0.5)
+    steps = np.c_[ladder, 0.5 - tail, np.full(len(tail), 0.5)]
+    negatives = points.find([0])["before"][:, 0]
+    found = (negatives > 0) & (negatives <= few + 0.01)
+    for side in (1, -1):
+        median = points.at([0.5 + side * 1e-9])
+        far = side * (points.at(0.5 + side * steps)["number"] - median["number"])
+        beside = points.take(points.at([0.5 - side * 1e-9])["position"] + side)["number"]
+        far = np.maximum(far, side * (beside - median["number"]))
+        found |= far[:, -1] > _TIMES * far[:, -2]
+        found |= (far[:, 1:-2] > _WIDE_GAP * far[:, :-3]).any(axis=1)
+    picked[picked] = found
+    return picked
 
 
 def _of_feature(feature: FeatureAcrossSplits, chance: float) -> Iterator[Case]:

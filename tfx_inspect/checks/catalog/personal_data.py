@@ -104,9 +104,10 @@ class _Examined(NamedTuple):
 
 
 def find(scan: Scan) -> Iterator[Case]:
-    for feature in scan.features:
-        if not feature.role.is_media and (feature.strings() or not feature.is_list):
-            yield from _cases(scan, feature)
+    table = scan.features
+    has_digits = (table.numbers.maximum >= 10 ** (_MIN_DIGITS - 1)).any(axis=1) & ~table.is_list
+    for feature in table.where((table.has_strings.any(axis=1) | has_digits) & ~table.is_media):
+        yield from _cases(scan, feature)
 
 
 def _cases(scan: Scan, feature: FeatureAcrossSplits) -> Iterator[Case]:
@@ -199,7 +200,8 @@ def _printed(numbers: np.ndarray) -> Strings:
 
 
 def scope(scan: Scan) -> Scope:
-    counters = (each.values for f in scan.features for each in f.strings().values())
+    with_strings = np.flatnonzero(scan.features.has_strings.any(axis=1)).tolist()
+    counters = (each.values for at in with_strings for each in scan.features.strings(at))
     if scan.config.exact or all(c.exact and len(c.values.data) <= _COUNTED_BYTES for c in counters):
         return with_features(scan)
     return Scope(True, "Where a feature has very many values, only some were examined.")

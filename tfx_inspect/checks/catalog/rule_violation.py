@@ -57,7 +57,7 @@ class RuleHits(Picked):
 def find(scan: Scan) -> Iterator[Case]:
     """A case's cause is its rule."""
     measured = scan.measured(RuleHits)
-    names = {feature.name for feature in scan.features}
+    names = set(scan.features.names)
     for at, rule, hits in _broken(scan):
         if total(hits) / scan.records > rule.tolerance:
             named = names & next(iter(measured.values())).features[at]

@@ -13,6 +13,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterator
 from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,10 +74,24 @@ def find(scan: Scan) -> Iterator[Case]:
         if len(files.shards) < _MIN_FILES or (orders and orders[split].clumping()[0] >= CLUMPED):
             continue
         sums, sampled = files.sums(), np.array([shard.sampled for shard in files.shards.values()])
-        for feature in scan.features:
+        names = {name for name, _ in compress(files.lines, _may_differ(sums.T, sampled))}
+        for feature in scan.features.where(scan.features.by_name(names.__contains__)):
             if (line := files.lines.get((feature.name, feature.sequence))) is not None:
                 for figure in _figures(feature, sums[:, line].T, sampled):
                     yield from _cases(split, files, feature.name, figure)
+
+
+def _may_differ(sums: np.ndarray, sampled: np.ndarray) -> np.ndarray:
+    """Marks the lines in which some figure differs between files by its least gap."""
+    filled, zeros = sums[FILLED], sums[ZEROS]
+    means = sums[LOGS] / np.where(filled - zeros >= _MIN_VALUES, filled - zeros, np.nan)
+    pairs = (
+        (_share("", sampled - filled, sampled).figures, _SHARE_GAP),
+        (_share("", zeros, filled).figures, _SHARE_GAP),
+        (means, _UNIT_GAP),
+    )
+    ranges = [np.fmax.reduce(each, 1) - np.fmin.reduce(each, 1) >= gap for each, gap in pairs]
+    return np.any(ranges, axis=0)
 
 
 def _figures(

@@ -10,14 +10,15 @@ split's records, or of the values that are new.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import compress
 
 import numpy as np
 
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped, with_features
 from tfx_inspect.checks.common.comparison import share_has_moved
 from tfx_inspect.checks.common.distributions import MIN_COUNT, distribution_of
-from tfx_inspect.checks.common.drift import drift_from, drift_problems
+from tfx_inspect.checks.common.drift import drift_from, drift_problems, may_have_drifted
 from tfx_inspect.checks.common.scopes import combined_scope, with_splits
 from tfx_inspect.checks.common.tabulation import packed_lists
 from tfx_inspect.errors import quoted_list
@@ -26,7 +27,6 @@ from tfx_inspect.profile.classes import ClassCounts, ClassValue
 from tfx_inspect.profile.config import Extra
 from tfx_inspect.profile.feature import FeatureProfile
 from tfx_inspect.profile.scan import Scan
-from tfx_inspect.profile.split import shapes_of
 from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits, combined
 
 # Categories that training lacks are news only if those that it has look like the whole set.
@@ -59,22 +59,20 @@ _Classes = dict[ClassValue, RecordHits]
 
 
 def find(scan: Scan) -> Iterator[Case]:
-    for feature in scan.features:
-        if scan.main_split in feature.splits:
-            yield from _of_feature(scan, feature)
+    table = scan.features
+    if scan.main_split in table.splits:
+        picked = may_have_drifted(table, table.splits.index(scan.main_split))
+        for at in np.flatnonzero(picked.any(axis=1)).tolist():
+            yield from _of_feature(scan, table[at], compress(table.splits, picked[at]))
 
 
-def _of_feature(scan: Scan, feature: FeatureAcrossSplits) -> Iterator[Case]:
+def _of_feature(scan: Scan, feature: FeatureAcrossSplits, splits: Iterable[str]) -> Iterator[Case]:
     train, known = feature.splits[scan.main_split], _classes(scan, feature, scan.main_split)
     before = distribution_of(feature, scan.main_split)
-    for name, other in feature.splits.items():
+    for name in splits:
+        other = feature.splits[name]
         # Other checks report a split with another kind, or with no value at all.
-        if (
-            other is train
-            or other.kind != train.kind
-            or not other.value_count
-            or not train.value_count
-        ):
+        if other.kind != train.kind or not other.value_count or not train.value_count:
             continue
         if set(classes := _classes(scan, feature, name)) == {-1}:  # It has no labels.
             continue
@@ -152,7 +150,7 @@ def scope(scan: Scan) -> Scope:
         return found
     if not scan.training:
         return skipped("No split is named as training, so drift was not checked.", notable=True)
-    if not (packed := packed_lists(shapes_of(scan.splits.values()), scan.config)):
+    if not (packed := packed_lists(scan.first_shapes, scan.config)):
         return Scope()
     # That matters where such lists hold most of the inputs.
     is_most = sum(packed.values()) > len(scan.features) and not scan.config.encoded

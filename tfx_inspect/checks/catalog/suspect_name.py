@@ -53,7 +53,7 @@ NO_HEADER = Problem(
 
 def find(scan: Scan) -> Iterator[Case]:
     features = scan.features
-    for feature in features:
+    for feature in features.where(features.by_name(lambda name: _flaw(name) or is_escaped(name))):
         if is_escaped(feature.name):
             yield Case(NOT_UTF8, feature.name, _once(feature), figures={"name": feature.name})
         elif (flaw := _flaw(feature.name)) and not delimiter_in(feature, len(features)):

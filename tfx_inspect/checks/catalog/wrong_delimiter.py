@@ -9,6 +9,7 @@ Remedy: Read the file with `tfx_inspect.csv_example_gen()`, which finds the deli
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from tfx_inspect.checks.base import Case, Check, Problem
@@ -16,6 +17,7 @@ from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.scan import Scan
 
 _DELIMITERS = {";": "semicolons", "\t": "tabs", "|": "vertical bars"}
+_HAS_DELIMITER = re.compile("[;\t|]")
 
 UNSPLIT = Problem(
     "unsplit",
@@ -28,7 +30,7 @@ UNSPLIT = Problem(
 
 
 def find(scan: Scan) -> Iterator[Case]:
-    for feature in scan.features:
+    for feature in scan.features.where(scan.features.by_name(_HAS_DELIMITER.search)):
         if marks := delimiter_in(feature, len(scan.features)):
             hits = feature.gather(lambda profile: profile.present)
             yield Case(UNSPLIT, feature.name, hits, figures={"marks": marks})

@@ -5,10 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from tfx_inspect.checks.base import Case, Problem
-from tfx_inspect.checks.common.comparison import Shift, shifts
+from tfx_inspect.checks.common.comparison import MIN_DISTANCE, Shift, shifts
 from tfx_inspect.checks.common.distributions import (
     COMMON_VALUES,
+    MIN_COUNT,
     Distribution,
     Numbers,
     distribution_of,
@@ -16,6 +19,8 @@ from tfx_inspect.checks.common.distributions import (
 )
 from tfx_inspect.profile.across import FeatureAcrossSplits
 from tfx_inspect.profile.feature import FeatureProfile
+from tfx_inspect.profile.feature_table import FeatureTable
+from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.sketches.hits import RecordHits
 from tfx_inspect.util.names import named_like_a_time
 
@@ -123,3 +128,46 @@ def _moved_categories(problem: Problem, profile: FeatureProfile, split: str, shi
     }
     hits = {split: RecordHits(profile.present.count, ids)}
     return Case(problem, profile.name, hits, None, figures, {"value": value.encode()})
+
+
+def may_have_drifted(table: FeatureTable, train: int) -> np.ndarray:
+    """Marks what is worth comparing with training, by feature and split.
+
+    Only plain numbers and categories are ever ruled out.
+    """
+    numbers = table.numbers
+    shares = (
+        1 - (table.present - table.empty) / table.records,
+        numbers.nan / np.maximum(table.values, 1),
+    )
+    distances = [np.abs(each - each[:, [train]]) for each in shares]
+    distances.append(numbers.distributions.distance(numbers.distributions[:, [train]]))
+    picked = np.max(distances, axis=0) > MIN_DISTANCE - 1e-9
+    picked |= (table.is_label | table.is_recognised | table.has_role("binary"))[:, None]
+    for at in np.flatnonzero(table.has_strings[:, train]).tolist():
+        before = table[at].splits[table.splits[train]].strings.values
+        picked[at, table.has_strings[at]] |= [
+            not table.roles[at].is_categorical or _may_differ(before, each.values)
+            for each in table.strings(at)
+        ]
+    picked[:, train] = False
+    return picked
+
+
+def _may_differ(before: ValueCounter, after: ValueCounter) -> bool:
+    """Whether there are new categories, or the common ones may have moved by MIN_DISTANCE."""
+    if not (before.exact and after.exact and before.total and after.total):
+        return True
+    if max(before.counts.max(), after.counts.max()) < MIN_COUNT:
+        return False
+    theirs = before.counts_in(after)
+    new = after.total - theirs.sum()
+    if new and (before.counts < MIN_COUNT).sum() <= before.distinct / 2:
+        return True
+    floor, own_floor = (
+        max(MIN_COUNT, np.sort(c.counts)[-COMMON_VALUES:][0]) for c in (before, after)
+    )
+    is_compared = (before.counts >= floor) | (theirs >= own_floor)
+    moves = (theirs / after.total - before.counts / before.total)[is_compared]
+    unseen = min(new, after.counts[after.counts >= own_floor].sum()) / after.total
+    return max(moves[moves > 0].sum() + unseen, -moves[moves < 0].sum()) > MIN_DISTANCE - 1e-9

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +43,7 @@ class Identities(NamedTuple):
         """The hashes of a batch by all of them, worked out once for the measures that ask."""
         every = (self.records or EVERYTHING, *self.features, *self.inputs, self.label)
         names = tuple({name: None for identity in every for name in identity.names})
-        return batch.shared(names, lambda: BatchHashes.of_all(batch, names))
+        return batch.shared(names, lambda: BatchHashes.of(batch, names))
 
 
 def choose_identities(look: FirstLook) -> Identities:
@@ -72,25 +72,28 @@ def _row_ids(
     presample: Presample, encoded: Collection[str], labels: Sequence[str]
 ) -> tuple[str, ...]:
     """The features that only tell the records of a split apart, such as a number or a time."""
-    shapes, seen, names = presample.shapes, {*encoded, *labels}, []
-    for column in (column for batch in presample.batches for column in batch.columns):
-        is_dense = shapes.features[column.name, column.sequence].records * 2 > shapes.records
-        if is_dense and column.single and not column.sequence and column.name not in seen:
-            seen.add(column.name)
-            names += [column.name] if _may_name_rows(column) else []
+    shapes, firsts = presample.shapes, dict[str, Column]()
+    dense = (key for key, shape in shapes.features.items() if shape.records * 2 > shapes.records)
+    wanted = {name for name, sequence in dense if not sequence} - {*encoded, *labels}
+    for batch in presample.batches:
+        if lacking := wanted - firsts.keys():
+            picked = batch.table.single & ~batch.table.sequence & batch.table.named(lacking)
+            firsts = {column.name: column for column in batch.columns_where(picked)} | firsts
+    names = [name for name, column in firsts.items() if _may_name_rows(column)]
     by_split: dict[str, list[BatchHashes]] = defaultdict(list)
     for batch in presample.batches if names else ():
-        by_split[batch.origin.split].append(BatchHashes.of_all(batch, [*names, *labels]))
+        by_split[batch.origin.split].append(BatchHashes.of(batch, [*names, *labels]))
     unlabelled = EVERYTHING.without(labels)
     return tuple(sorted(n for n in names if _is_unique(n, unlabelled, by_split.values())))
 
 
 def _may_name_rows(column: Column) -> bool:
-    name, first = column.name, column.values.take(np.arange(min(len(column.rows), 16)))
+    name = column.name
     if named_like_an_id(name) or named_like_a_file(name):
         return True
     if column.kind == "bytes":
-        return named_like_a_time(name) or all(map(_ROW_NAME.fullmatch, first))
+        return named_like_a_time(name) or all(map(_ROW_NAME.fullmatch, islice(column.values, 16)))
+    first = column.values[:16].tolist()
     # A small float that is named like a time is a duration, and so a measurement.
     if named_like_a_time(name) and (column.kind == "int" or abs(first[0]) > 1e8):
         return True

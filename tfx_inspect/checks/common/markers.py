@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.profile.feature_table import FeatureTable
 from tfx_inspect.sketches.numbers import NumberProfile
 from tfx_inspect.util.names import named_like_an_id
 
@@ -15,6 +16,13 @@ TYPE_LIMITS |= {limit for bits in (31, 63) for limit in (2**bits - 1, -(2**bits)
 _NINES = {999, 9999, 99999, 999999, 9999999, 999.9, 9999.9}
 _MIN_PRICES = 3
 _MAX_PRICE_STEP = 25  # How many times dearer than the next the top price may be.
+
+
+def may_have_markers(table: FeatureTable) -> np.ndarray:
+    """Marks the features whose lowest or highest number is that of a marker."""
+    ends = np.abs([table.numbers.minimum, table.numbers.maximum])
+    is_nines = np.logical_or.reduce([np.abs(ends - marker) < 0.1 for marker in _NINES])
+    return (is_nines | np.isin(ends, [abs(float(each)) for each in TYPE_LIMITS])).any(axis=(0, 2))
 
 
 def numeric_markers(feature: FeatureAcrossSplits) -> list[float]:

@@ -16,6 +16,7 @@ from tfx_inspect.profile.one_hot import hot_places
 from tfx_inspect.profile.scan import Scan
 from tfx_inspect.profile.shapes import FeatureKey, Shapes
 from tfx_inspect.records.batch import Batch
+from tfx_inspect.records.column_table import NO_KIND
 from tfx_inspect.records.columns import Column
 from tfx_inspect.sketches.sample import mixed
 
@@ -89,7 +90,8 @@ def table_of(
     batch: Batch, rows: np.ndarray, names: Collection[str] | None, hashed: Callable[[str], bool]
 ) -> Table:
     """Takes ascending rows. A string stands as a hash if `hashed` says so, else as its length."""
-    columns = [c for c in batch.columns if c.kind and not c.sequence]
+    chosen = (batch.table.kinds != NO_KIND) & ~batch.table.sequence
+    columns = batch.columns_where(chosen if names is None else chosen & batch.table.named(names))
     keys = [*((c.name, False) for c in columns), *((name, True) for name in batch.steps)]
     keys = [key for key in dict.fromkeys(keys) if names is None or key[0] in names][:MAX_TABLED]
     lines = {key: at for at, key in enumerate(keys)}
