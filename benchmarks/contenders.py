@@ -27,7 +27,7 @@ def _import_all_of_ours() -> Any:
     import regex  # noqa: F401
     from PIL import Image, ImageDraw  # noqa: F401
 
-    import tfx_inspect.inspection
+    import tfx_inspect.api.inspection
 
     Image.init()
     return tfx_inspect
@@ -130,7 +130,7 @@ def example_inspector(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
 def example_inspector_on_threads(folder: Path, _: str) -> tuple[Work, Callable[[Any], Facts]]:
     """The same executor with no Beam job, which shows what the job costs."""
     from tfx_inspect.component.runner import BeamRunner
-    from tfx_inspect.engine.passes import run_on_threads
+    from tfx_inspect.passes.driver import run_on_threads
 
     BeamRunner.__call__ = staticmethod(run_on_threads)
     return example_inspector(folder)

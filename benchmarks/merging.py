@@ -11,10 +11,10 @@ from pathlib import Path
 
 from benchmarks.data import _tabular
 from tests.writing import write
-from tfx_inspect.engine.passes import merge_tree, tree_depth
-from tfx_inspect.engine.units import units_of
+from tfx_inspect.findings.measuring import inspection_pass, scan_source
 from tfx_inspect.options.declarations import Options
-from tfx_inspect.scanning import inspection_pass, scan_source
+from tfx_inspect.passes.driver import merge_tree, tree_depth
+from tfx_inspect.passes.units import units_of
 from tfx_inspect.sources.resolve import resolve
 
 _RECORDS_EACH = 10_000

@@ -9,10 +9,10 @@ import numpy as np
 from fuzz.mutation import mutated
 from tests.sounds import sound_file, tone
 from tests.writing import example, field
-from tfx_inspect.kinds.audio.clips import clip_of
-from tfx_inspect.kinds.audio.files import BadAudioError, file_format, read_sound, tensorflow_refusal
 from tfx_inspect.records.npy import read_array
 from tfx_inspect.records.payloads import CONVERTERS, parse_as
+from tfx_inspect.roles.audio.clips import clip_of
+from tfx_inspect.roles.audio.files import BadAudioError, file_format, read_sound, tensorflow_refusal
 
 
 @functools.cache

@@ -15,7 +15,7 @@ from sentencepiece import SentencePieceTrainer
 
 from fuzz.mutation import mutated, mutated_json
 from fuzz.typed import runs_or_is_refused
-from tests.kinds.test_companions import DIALECTS, LABEL_MAP
+from tests.roles.test_companions import DIALECTS, LABEL_MAP
 from tests.writing import example, frame
 
 _SHARD = "set-train.tfrecord-00000-of-00001"

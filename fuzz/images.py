@@ -10,9 +10,9 @@ import numpy as np
 from fuzz.mutation import mutated
 from tests.pictures import encoded, photo, turned
 from tfx_inspect.errors import InspectError
-from tfx_inspect.kinds.image.encoded import file_pixels, open_file
-from tfx_inspect.kinds.image.headers import Header, read_header
-from tfx_inspect.kinds.image.jpegs import ordinary_jpeg_sizes
+from tfx_inspect.roles.image.encoded import file_pixels, open_file
+from tfx_inspect.roles.image.headers import Header, read_header
+from tfx_inspect.roles.image.jpegs import ordinary_jpeg_sizes
 
 
 @functools.cache

@@ -21,7 +21,7 @@ def corpus():
 @pytest.fixture
 def short_first_look(monkeypatch):
     """The presample is each split's first file alone, so a later file can hold surprises."""
-    monkeypatch.setattr("tfx_inspect.profile.presample._MAX_FILES", 1)
+    monkeypatch.setattr("tfx_inspect.first_look.presample._MAX_FILES", 1)
 
 
 def pytest_collection_modifyitems(items):

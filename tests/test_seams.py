@@ -10,14 +10,14 @@ import tfx_inspect
 from tests.manual import run_page
 from tests.writing import example, write
 from tfx_inspect.checks.registry import CHECKS
-from tfx_inspect.checks.run import run_checks
 from tfx_inspect.cli import main
-from tfx_inspect.engine.selection import Selection
-from tfx_inspect.engine.stream import Stream
+from tfx_inspect.findings.checking import run_checks
+from tfx_inspect.findings.measuring import scan_source
 from tfx_inspect.formats.registry import FORMATS
-from tfx_inspect.kinds.registry import KINDS
 from tfx_inspect.options.declarations import Options
-from tfx_inspect.scanning import scan_source
+from tfx_inspect.passes.selection import Selection
+from tfx_inspect.passes.stream import Stream
+from tfx_inspect.roles.registry import ROLES
 from tfx_inspect.sources.resolve import resolve
 
 KEYS = [uuid.uuid5(uuid.NAMESPACE_OID, str(n)) if n % 10 else uuid.UUID(int=0) for n in range(60)]
@@ -28,7 +28,7 @@ RECORDS = [{"age": age, "owner": key.bytes} for age, key in zip(AGES, KEYS, stri
 @pytest.fixture
 def members():
     names = run_page("docs/architecture.md")
-    added = {"HexLines": FORMATS, "Uuids": KINDS, "NEGATIVE_AGE": CHECKS}
+    added = {"HexLines": FORMATS, "Uuids": ROLES, "NEGATIVE_AGE": CHECKS}
     for name, members in added.items():
         members.append(names[name]() if members is FORMATS else names[name])
     yield names

@@ -9,6 +9,8 @@ from tfx_inspect import _tfx_watch
 from tfx_inspect._version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from tfx_inspect.api.display import show as show
+    from tfx_inspect.api.inspection import inspect as inspect
     from tfx_inspect.checks.own import check as check
     from tfx_inspect.cleaning.clean import Cleaning as Cleaning
     from tfx_inspect.cleaning.clean import clean as clean
@@ -21,18 +23,16 @@ if TYPE_CHECKING:
     from tfx_inspect.dataset.loading import load as load
     from tfx_inspect.dataset.loading import verify as verify
     from tfx_inspect.dataset.record import Record as Record
-    from tfx_inspect.display import show as show
-    from tfx_inspect.engine.verification import Verification as Verification
     from tfx_inspect.errors import InspectError as InspectError
     from tfx_inspect.errors import InspectWarning as InspectWarning
     from tfx_inspect.exploring.explorer import Explorer as Explorer
     from tfx_inspect.exploring.explorer import explore as explore
-    from tfx_inspect.inspection import inspect as inspect
-    from tfx_inspect.model.finding import Finding as Finding
+    from tfx_inspect.passes.verification import Verification as Verification
     from tfx_inspect.records.address import Address as Address
     from tfx_inspect.records.faults import DamagedDataError as DamagedDataError
     from tfx_inspect.records.faults import Fault as Fault
     from tfx_inspect.report.report import Report as Report
+    from tfx_inspect.results.finding import Finding as Finding
     from tfx_inspect.vocab.counting import vocabulary as vocabulary
     from tfx_inspect.vocab.vocabulary import Vocabulary as Vocabulary
 
@@ -46,22 +46,22 @@ _HOMES = {
     "ExampleInspector": "component.inspector",
     "Explorer": "exploring.explorer",
     "Fault": "records.faults",
-    "Finding": "model.finding",
+    "Finding": "results.finding",
     "InspectError": "errors",
     "InspectWarning": "errors",
     "InspectionReport": "component.artifact",
     "Record": "dataset.record",
     "RejectedExamples": "component.artifact",
     "Report": "report.report",
-    "Verification": "engine.verification",
+    "Verification": "passes.verification",
     "Vocabulary": "vocab.vocabulary",
     "check": "checks.own",
     "clean": "cleaning.clean",
     "csv_example_gen": "component.csv_gen",
     "explore": "exploring.explorer",
-    "inspect": "inspection",
+    "inspect": "api.inspection",
     "load": "dataset.loading",
-    "show": "display",
+    "show": "api.display",
     "verify": "dataset.loading",
     "vocabulary": "vocab.counting",
 }

@@ -13,11 +13,11 @@ from tests.writing import write
 from tfx_inspect.checks import catalog
 from tfx_inspect.checks.explaining import TITLES, manual_page, sections
 from tfx_inspect.checks.registry import CODES, all_checks, check_named
-from tfx_inspect.checks.run import run_checks
 from tfx_inspect.cli import main
+from tfx_inspect.findings.checking import run_checks
+from tfx_inspect.findings.measuring import scan_source
 from tfx_inspect.formats import reader
 from tfx_inspect.options.declarations import Options
-from tfx_inspect.scanning import scan_source
 from tfx_inspect.sources.resolve import resolve
 
 
@@ -104,7 +104,7 @@ def test_how_often_the_data_is_read(tmp_path, monkeypatch, arguments, most, is_s
     if not is_small:
         for split in ("train", "eval"):
             write(Path("data", split, "a"), rows(25, seed=len(split)))
-        monkeypatch.setattr("tfx_inspect.profile.presample._MAX_FILES", 1)
+        monkeypatch.setattr("tfx_inspect.first_look.presample._MAX_FILES", 1)
     read, opened = Counter(), reader.open_data
 
     @contextlib.contextmanager

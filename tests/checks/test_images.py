@@ -8,14 +8,14 @@ import pytest
 from tests.checks.blaming import findings
 from tests.pictures import encoded, examples, payloads, photo, serialized, turned
 from tests.writing import write
-from tfx_inspect.kinds.image.annotations import find_annotations
-from tfx_inspect.kinds.image.faults import ImageFault
-from tfx_inspect.kinds.image.inference import infer_layouts
-from tfx_inspect.kinds.image.profile import ImageProfile, ImageReader
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import offsets_of
 from tfx_inspect.records.decode import decode_native
 from tfx_inspect.records.example import parse_example
+from tfx_inspect.roles.image.annotations import find_annotations
+from tfx_inspect.roles.image.faults import ImageFault
+from tfx_inspect.roles.image.inference import infer_layouts
+from tfx_inspect.roles.image.profile import ImageProfile, ImageReader
 
 CODES = ("bad-image", "image-size-mismatch", "bad-box", "list-mismatch", "exif-rotation")
 PIXELS = photo(12, 20)

@@ -126,7 +126,7 @@ def test_spellings_are_found_among_any_number_of_names(tmp_path, names):
 
 
 def test_a_check_whose_table_overflowed_has_not_passed(tmp_path, monkeypatch):
-    monkeypatch.setattr("tfx_inspect.profile.config.MAX_DISTINCT", 2048)
+    monkeypatch.setattr("tfx_inspect.measures.config.MAX_DISTINCT", 2048)
     report = tfx_inspect.inspect(write(tmp_path / "data", towns(5000, 0)))
     [check] = (each for each in report.checks if each.code == "category-variants")
     assert check.status == "partial" and "values of 'town'" in " ".join(repr(report).split())

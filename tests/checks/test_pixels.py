@@ -14,7 +14,7 @@ AT = 33
 def any_size(request, monkeypatch):
     """In large data, most images are not decoded."""
     if request.param == "large data":
-        monkeypatch.setattr("tfx_inspect.profile.config._FEW_IMAGES", 0)
+        monkeypatch.setattr("tfx_inspect.measures.config._FEW_IMAGES", 0)
 
 
 def photos(count=60):

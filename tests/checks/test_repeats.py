@@ -9,7 +9,7 @@ import pytest
 from tests.checks.blaming import one, saved
 from tests.writing import example, write
 from tfx_inspect import inspect
-from tfx_inspect.sketches.fingerprints import Fingerprints
+from tfx_inspect.accumulators.fingerprints import Fingerprints
 
 
 def coarse(count, seed):

@@ -121,7 +121,7 @@ def test_copies_that_dropping_lays_bare_go_too(tmp_path, out):
 
 
 def test_every_image_is_decoded_to_drop_the_bad_ones(tmp_path, out, monkeypatch):
-    monkeypatch.setattr("tfx_inspect.profile.config._FEW_IMAGES", 0)
+    monkeypatch.setattr("tfx_inspect.measures.config._FEW_IMAGES", 0)
     files = [encoded(photo(seed=seed), "PNG") for seed in range(300)]
     for at in (111, 222):
         files[at] = files[at][:100] + bytes(50) + files[at][150:]

@@ -10,8 +10,8 @@ import pytest
 import tfx_inspect
 from tests.checks.blaming import blamed, one, saved, sentences, table
 from tests.writing import write
-from tfx_inspect.engine import units
-from tfx_inspect.sketches import fingerprints, keyed
+from tfx_inspect.accumulators import fingerprints, keyed
+from tfx_inspect.passes import units
 
 PLANTED = list(range(7, 2000, 250))
 

@@ -52,7 +52,7 @@ def test_each_broken_rule_is_one_error_and_null_passes(tmp_path):
 
 
 def test_rules_take_no_pass_of_their_own(tmp_path, monkeypatch):
-    from tfx_inspect.engine import passes
+    from tfx_inspect.passes import driver as passes
 
     actions, run = [], passes._run_whole
     monkeypatch.setattr(passes, "_run_whole", lambda w, r: actions.append(w.action) or run(w, r))

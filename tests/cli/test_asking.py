@@ -81,7 +81,7 @@ def test_count_by_file_shows_uneven_and_empty_shards(cli, tmp_path):
 
 def test_count_by_pools_the_rarest_values(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("tfx_inspect.dataset.full_pass.MAX_COUNTED_GROUPS", 2)
-    monkeypatch.setattr("tfx_inspect.sketches.group_counts._CAPACITY", 10)
+    monkeypatch.setattr("tfx_inspect.accumulators.group_counts._CAPACITY", 10)
     write(
         tmp_path / "data", [{"x": x} for x in ["other"] * 50 + ["b"] * 40 + [*map(str, range(99))]]
     )

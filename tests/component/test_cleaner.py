@@ -27,7 +27,7 @@ from tests.component.running import (
 )
 from tests.writing import example, write
 from tfx_inspect.component import job
-from tfx_inspect.engine import units
+from tfx_inspect.passes import units
 from tfx_inspect.sources.metadata import list_artifacts
 
 ASKED = {

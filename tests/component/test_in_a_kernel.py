@@ -14,7 +14,7 @@ from tfx import v1 as tfx
 from tfx.orchestration.experimental.interactive.interactive_context import InteractiveContext
 import tfx_inspect
 from tfx_inspect.component import LOCAL_RUNNER
-from tfx_inspect.engine.passes import Pass
+from tfx_inspect.passes.driver import Pass
 from tfx_inspect.util import progress
 
 def slowly(work, unit, report):

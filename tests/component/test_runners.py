@@ -17,7 +17,7 @@ from tests.component.running import (
     files_in,
 )
 from tests.writing import example, frame, write
-from tfx_inspect.engine import units
+from tfx_inspect.passes import units
 
 # Each process that starts notes which of these modules it imports.
 SITE = """
@@ -184,7 +184,7 @@ def test_scratch_files_never_lie_in_an_artifact(source, tmp_path, monkeypatch):
 
 
 def test_an_error_of_ours_in_a_worker_stays_plain(tmp_path, monkeypatch):
-    monkeypatch.setattr("tfx_inspect.profile.measures.MAX_FEATURES", 2)
+    monkeypatch.setattr("tfx_inspect.statistics.table.MAX_FEATURES", 2)
     write(tmp_path / "in/Split-train/data", [{"a": 1, "b": 2, "c": 3}])
     with pytest.raises(tfx_inspect.InspectError, match=r"^The data has more than .* keys\.$"):
         execute(examples_at(tmp_path / "in", ["train"]), tmp_path / "out")

@@ -153,7 +153,7 @@ def test_real_data(corpus, name, tmp_path):
 
 
 def test_a_sketch_is_marked_and_gives_no_domain(tmp_path, monkeypatch):
-    monkeypatch.setattr("tfx_inspect.profile.config.MAX_DISTINCT", 4096)
+    monkeypatch.setattr("tfx_inspect.measures.config.MAX_DISTINCT", 4096)
     records = [
         {"id": f"{i}x", "long": f"{i % 90:x>20000}" if i < 900 else bytes} for i in range(20_000)
     ]

@@ -8,7 +8,7 @@ import pytest
 
 import tfx_inspect
 from tests.writing import example, frame, write
-from tfx_inspect.profile import presample
+from tfx_inspect.first_look import presample
 
 RECORDS = [
     {"x": -122.05, "n": 2**60 + 1, "city": "Zürich", "tags": ["a", "b"], "blob": b"\xff\x00"},

@@ -12,7 +12,7 @@ import tfx_inspect
 from tests.writing import example, frame, write
 from tfx_inspect import DamagedDataError, InspectError, load
 from tfx_inspect.cli import main
-from tfx_inspect.engine.selection import Selection
+from tfx_inspect.passes.selection import Selection
 
 values = st.one_of(
     st.sampled_from([None, int, float, bytes]),

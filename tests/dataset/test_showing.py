@@ -60,10 +60,12 @@ def test_a_warning_points_at_the_users_line_and_gives_a_next_step(tmp_path, read
 
 
 def test_a_mistyped_label_is_flagged_before_the_scan(tmp_path, monkeypatch):
-    monkeypatch.setattr("tfx_inspect.profile.presample._MAX_FILES", 1)
+    monkeypatch.setattr("tfx_inspect.first_look.presample._MAX_FILES", 1)
     for name in "ab":
         write(tmp_path / name, [{"label": 1}])
-    monkeypatch.setattr("tfx_inspect.scanning.run_pass", lambda *_: pytest.fail("It scanned."))
+    monkeypatch.setattr(
+        "tfx_inspect.findings.measuring.run_pass", lambda *_: pytest.fail("It scanned.")
+    )
     with warnings.catch_warnings(), pytest.raises(UserWarning, match="Did you mean 'label'"):
         warnings.simplefilter("error")
         tfx_inspect.inspect(tmp_path, label="lable")

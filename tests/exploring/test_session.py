@@ -197,7 +197,7 @@ def test_a_finding_selects_all_its_records_ready_to_clean(tmp_path):
 
 
 def test_a_list_that_first_appears_late_and_damage(tmp_path, monkeypatch):
-    monkeypatch.setattr("tfx_inspect.profile.presample._MAX_FILES", 1)
+    monkeypatch.setattr("tfx_inspect.first_look.presample._MAX_FILES", 1)
     write(tmp_path / "a.tfrecord", [{"n": n % 20} for n in range(100)])
     last = write(tmp_path / "b.tfrecord", [{"n": [1, 19], "late": "yes"}] * 3)
     last.write_bytes(last.read_bytes()[:-3])

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from tests.pictures import encoded, examples, payloads, photo
-from tfx_inspect.kinds.image.code import decoding_step
-from tfx_inspect.kinds.image.decoding import arrays
-from tfx_inspect.kinds.image.inference import infer_layouts
+from tfx_inspect.roles.image.code import decoding_step
+from tfx_inspect.roles.image.decoding import arrays
+from tfx_inspect.roles.image.inference import infer_layouts
 
 tf = pytest.importorskip("tensorflow")
 

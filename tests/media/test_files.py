@@ -10,12 +10,12 @@ from PIL import Image
 
 from tests.pictures import encoded, examples, photo, serialized, turned
 from tfx_inspect.errors import InspectError
-from tfx_inspect.kinds.image.decoding import arrays, pictures
-from tfx_inspect.kinds.image.encoded import BadImageError, file_pixels, open_file
-from tfx_inspect.kinds.image.headers import read_header
-from tfx_inspect.kinds.image.inference import infer_layouts
 from tfx_inspect.options.layouts import DTYPES
 from tfx_inspect.records.tensors import read_tensor
+from tfx_inspect.roles.image.decoding import arrays, pictures
+from tfx_inspect.roles.image.encoded import BadImageError, file_pixels, open_file
+from tfx_inspect.roles.image.headers import read_header
+from tfx_inspect.roles.image.inference import infer_layouts
 
 RGB, RGBA = photo(21, 30), photo(21, 30, 4)
 FILES = [

@@ -9,9 +9,9 @@ import pytest
 from tests.pictures import encoded, examples, photo, serialized
 from tests.writing import write
 from tfx_inspect import InspectError, InspectWarning, load
-from tfx_inspect.kinds.image.decoding import arrays, pictures
-from tfx_inspect.kinds.image.inference import infer_layouts
 from tfx_inspect.options.layouts import parse_override_flag, parse_overrides
+from tfx_inspect.roles.image.decoding import arrays, pictures
+from tfx_inspect.roles.image.inference import infer_layouts
 
 CONVERSIONS = {
     "uint8": lambda pixels: pixels,

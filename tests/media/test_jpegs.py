@@ -1,7 +1,7 @@
 import numpy as np
 
 from tests.pictures import encoded, photo, turned
-from tfx_inspect.kinds.image.jpegs import ordinary_jpeg_sizes
+from tfx_inspect.roles.image.jpegs import ordinary_jpeg_sizes
 
 
 def sizes_of(values):

@@ -4,7 +4,7 @@ import pytest
 
 import tfx_inspect
 from tests.pictures import examples
-from tfx_inspect.kinds.image.inference import infer_layouts
+from tfx_inspect.roles.image.inference import infer_layouts
 
 SHAPES = {
     "deeplab-voc-seg": ("image/segmentation/class/encoded", (366, 500, 1)),

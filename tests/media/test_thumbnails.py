@@ -6,10 +6,10 @@ import pytest
 from PIL import Image
 
 from tests.pictures import encoded, examples, photo
-from tfx_inspect.kinds.image.annotations import find_annotations
-from tfx_inspect.kinds.image.decoding import pictures
-from tfx_inspect.kinds.image.inference import infer_layouts
-from tfx_inspect.kinds.image.thumbnails import Box, thumbnails
+from tfx_inspect.roles.image.annotations import find_annotations
+from tfx_inspect.roles.image.decoding import pictures
+from tfx_inspect.roles.image.inference import infer_layouts
+from tfx_inspect.roles.image.thumbnails import Box, thumbnails
 
 JPEG = encoded(photo(100, 200))
 

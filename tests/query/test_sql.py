@@ -4,7 +4,7 @@ import pytest
 
 from tests.writing import example, frame, write
 from tfx_inspect import DamagedDataError, InspectError, InspectWarning, load
-from tfx_inspect.engine.selection import Selection
+from tfx_inspect.passes.selection import Selection
 
 
 @pytest.fixture

@@ -13,9 +13,9 @@ import pytest
 from tests.writing import write
 from tfx_inspect import DamagedDataError, InspectError, inspect, load, verify
 from tfx_inspect.cleaning.clean import clean_into
-from tfx_inspect.engine.passes import run_on_threads
-from tfx_inspect.engine.selection import Selection
 from tfx_inspect.options.declarations import Options
+from tfx_inspect.passes.driver import run_on_threads
+from tfx_inspect.passes.selection import Selection
 from tfx_inspect.sources.resolve import resolve
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")

@@ -9,10 +9,10 @@ import pytest
 
 import tfx_inspect
 from tests.writing import example, frame, masked_crc, write
-from tfx_inspect.engine import units
-from tfx_inspect.engine.repair import repair
 from tfx_inspect.formats.base import PartLog
 from tfx_inspect.formats.reader import read_batches
+from tfx_inspect.passes import units
+from tfx_inspect.passes.repair import repair
 from tfx_inspect.sources.resolve import resolve
 
 pytestmark = pytest.mark.filterwarnings("ignore::tfx_inspect.errors.InspectWarning")

@@ -13,7 +13,7 @@ import pytest
 import tfx_inspect
 from fuzz import framing
 from tests.writing import example, field, frame, write
-from tfx_inspect.engine import units
+from tfx_inspect.passes import units
 from tfx_inspect.records.outline import outline
 from tfx_inspect.sources.resolve import resolve
 

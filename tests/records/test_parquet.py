@@ -18,11 +18,11 @@ import pytest
 
 import tfx_inspect
 from tests.writing import write
+from tfx_inspect.accumulators.hashes import EVERYTHING, BatchHashes
 from tfx_inspect.cli import main
-from tfx_inspect.engine.selection import Selection
-from tfx_inspect.engine.stream import Stream
 from tfx_inspect.formats.parquet import checksums, rows
-from tfx_inspect.profile.hashes import EVERYTHING, BatchHashes
+from tfx_inspect.passes.selection import Selection
+from tfx_inspect.passes.stream import Stream
 from tfx_inspect.sources.resolve import resolve
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -72,7 +72,7 @@ def test_extremes_and_every_bar_have_a_record_with_no_second_read(
     tmp_path, monkeypatch, compression
 ):
     monkeypatch.setattr("tfx_inspect.report.evidence._FETCHED_UP_TO_BYTES", 0)
-    monkeypatch.setattr("tfx_inspect.engine.units.UNIT_BYTES", 1 << 16)
+    monkeypatch.setattr("tfx_inspect.passes.units.UNIT_BYTES", 1 << 16)
     rng, count = np.random.default_rng(1), 30_000
     frame = pd.DataFrame({
         "normal": rng.normal(50, 10, count).round(1),

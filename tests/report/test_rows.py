@@ -4,13 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.writing import example
-from tfx_inspect.kinds.charts import bins_of
-from tfx_inspect.model.finding import Finding
-from tfx_inspect.model.report import Chart, Feature
 from tfx_inspect.records.address import Address, Location
 from tfx_inspect.records.example import parse_example
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.report.rows import build_rows
+from tfx_inspect.results.finding import Finding
+from tfx_inspect.results.report import Chart, Feature
+from tfx_inspect.roles.charts import bins_of
 
 
 def stored(payload, index=0, split="train"):

@@ -8,10 +8,10 @@ import pytest
 import tfx_inspect
 from tests.pictures import encoded, photo
 from tests.writing import write
-from tfx_inspect.model import migrations
+from tfx_inspect.findings.measuring import scan_source
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.report.build import build_contents
-from tfx_inspect.scanning import scan_source
+from tfx_inspect.results import migrations
 from tfx_inspect.sources.resolve import resolve
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

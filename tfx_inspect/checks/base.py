@@ -8,12 +8,12 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from tfx_inspect.engine.selection import Filter
-from tfx_inspect.model.finding import Severity
-from tfx_inspect.profile.needs import Need
-from tfx_inspect.profile.scan import RecordKey, Scan
+from tfx_inspect.accumulators.hits import RecordHits
+from tfx_inspect.measures.needs import Need
+from tfx_inspect.measures.scan import RecordKey, Scan
+from tfx_inspect.passes.selection import Filter
 from tfx_inspect.records.address import Location
-from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.results.finding import Severity
 
 # A record, and a later twin of it.
 Pair = tuple[RecordKey, RecordKey]
@@ -32,7 +32,7 @@ class Problem:
     """One thing that a check can find. With the check's code, its `name` is a stable key.
 
     `when` defines it in the manual. `says` is the template of a sentence about one case, and
-    `advice` that of the likely cause and the fix. `checks/wording.py` lists what they may use.
+    `advice` that of the likely cause and the fix. `findings/wording.py` lists what they may use.
     """
 
     name: str

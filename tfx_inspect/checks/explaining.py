@@ -38,8 +38,10 @@ def manual_page(checks: Iterable[Check]) -> str:
     lines = [
         "# The checks",
         "",
-        "`tfx-inspect explain CODE` prints any section of this page. [Findings](findings.md) says how",
-        "to read a finding, and [Methods](methods.md) how the harder checks decide. Each problem can be",
+        "`tfx-inspect explain CODE` prints any section of this page. [Findings](findings.md) says "
+        "how",
+        "to read a finding, and [Methods](methods.md) how the harder checks decide. Each problem "
+        "can be",
         "[named](findings.md#naming-findings) as `code/problem`.",
         "",
         "| Code | It finds |",

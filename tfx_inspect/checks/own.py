@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 
 from tfx_inspect.checks.base import Case, Check, Problem
-from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import InspectError
+from tfx_inspect.measures.needs import FirstLook, Start
+from tfx_inspect.measures.picked import Picked
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.options.own_checks import CheckSource, OwnCheck
-from tfx_inspect.profile.needs import FirstLook, Start
-from tfx_inspect.profile.picked import Picked
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.passes.selection import Filter
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.records.batch import Batch
 

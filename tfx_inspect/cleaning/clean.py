@@ -10,11 +10,11 @@ from tfx_inspect.cleaning.plan import Plan, make_plan
 from tfx_inspect.cleaning.writing import check_split_names, write_plan
 from tfx_inspect.dataset.dataset import Dataset, view_of
 from tfx_inspect.dataset.loading import load, source_of
-from tfx_inspect.engine.passes import Runner, run_on_threads
-from tfx_inspect.engine.selection import Selection
 from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.options.declarations import FOR_CLEANING, FOR_CSV, Options
 from tfx_inspect.options.keywords import csv_keywords, keyword_values, takes_options
+from tfx_inspect.passes.driver import Runner, run_on_threads
+from tfx_inspect.passes.selection import Selection
 from tfx_inspect.sources.outputs import check_folder_apart
 from tfx_inspect.sources.source import Source
 from tfx_inspect.storage.output import check_new_folder, check_output, local_path

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfx_inspect.engine.passes import Accumulator, Pass, Summary
-from tfx_inspect.engine.record_set import FileKey, RecordSet
-from tfx_inspect.engine.units import Unit
 from tfx_inspect.formats.base import Format, PartLog
 from tfx_inspect.formats.reader import read_part
 from tfx_inspect.formats.tfrecord.writer import chunk_writer
+from tfx_inspect.passes.driver import Accumulator, Pass, Summary
+from tfx_inspect.passes.record_set import FileKey, RecordSet
+from tfx_inspect.passes.units import Unit
 from tfx_inspect.records.address import NO_PLACE
 from tfx_inspect.records.batch import INDEX_MASK, Batch
 from tfx_inspect.records.chunks import Chunk

@@ -13,16 +13,17 @@ import numpy as np
 from tfx_inspect.checks.common.damage import DAMAGE, with_codes
 from tfx_inspect.checks.selectors import Selector
 from tfx_inspect.dataset.schema import FirstRecords
-from tfx_inspect.engine.passes import Pass, Runner, run_pass
-from tfx_inspect.engine.record_set import FileKey, RecordSet
-from tfx_inspect.engine.selection import Filter, Selection, features_of
 from tfx_inspect.errors import InspectError, quoted_list, warn
-from tfx_inspect.flagging import FLAGGED_AS, Blamed, blaming_selectors, flagging
+from tfx_inspect.findings.blaming import FLAGGED_AS, Blamed, blaming_selectors, flagging
+from tfx_inspect.findings.measuring import filters_for
 from tfx_inspect.formats.base import PartLog
 from tfx_inspect.formats.logs import faults_of
+from tfx_inspect.measures.picked import Picked
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.options.rules import Rule
-from tfx_inspect.profile.picked import Picked
+from tfx_inspect.passes.driver import Pass, Runner, run_pass
+from tfx_inspect.passes.record_set import FileKey, RecordSet
+from tfx_inspect.passes.selection import Filter, Selection, features_of
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.faults import (
@@ -32,7 +33,6 @@ from tfx_inspect.records.faults import (
     is_harmless,
     with_next_step,
 )
-from tfx_inspect.scanning import filters_for
 from tfx_inspect.sources.source import Source
 from tfx_inspect.storage.files import base_name
 from tfx_inspect.util.limits import MAX_LISTED_FAULTS

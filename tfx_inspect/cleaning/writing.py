@@ -10,12 +10,12 @@ import numpy as np
 
 from tfx_inspect.cleaning.copying import Copying, Offsets, Target
 from tfx_inspect.cleaning.plan import Plan, intact
-from tfx_inspect.engine.passes import Runner, run_pass
-from tfx_inspect.engine.record_set import FileKey, RecordSet
-from tfx_inspect.engine.selection import Selection
 from tfx_inspect.errors import InspectError
 from tfx_inspect.formats.base import Format, PartLog
 from tfx_inspect.formats.tfrecord.writer import record_writer
+from tfx_inspect.passes.driver import Runner, run_pass
+from tfx_inspect.passes.record_set import FileKey, RecordSet
+from tfx_inspect.passes.selection import Selection
 from tfx_inspect.records.address import offset_and_line
 from tfx_inspect.records.rounding import warn_of_rounding
 from tfx_inspect.sources.outputs import check_artifact_apart

@@ -13,7 +13,6 @@ from tfx_inspect.cli.streams import print_notice
 from tfx_inspect.csv_input.options import CsvReading
 from tfx_inspect.dataset.loading import check_loadable
 from tfx_inspect.dataset.view import View
-from tfx_inspect.engine.selection import Selection
 from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.options.config_file import read_config, with_config
 from tfx_inspect.options.csv import csv_reading
@@ -26,6 +25,7 @@ from tfx_inspect.options.declarations import (
     NameReader,
     Options,
 )
+from tfx_inspect.passes.selection import Selection
 from tfx_inspect.sources.metadata import REPORT_OR_RECORDS, REPORT_TYPE, latest_artifacts
 from tfx_inspect.sources.resolve import resolve
 from tfx_inspect.sources.source import Source
@@ -33,8 +33,8 @@ from tfx_inspect.storage.files import is_uri, join
 from tfx_inspect.util.arguments import names_from
 
 if TYPE_CHECKING:
-    from tfx_inspect.model.report import Contents
     from tfx_inspect.report.build import Needs
+    from tfx_inspect.results.report import Contents
 
 
 class Request:
@@ -145,8 +145,8 @@ class Request:
 
     def contents(self, needs: Needs, *, records_required: bool = False) -> Contents:
         """A stored report, or a new one. A foreign file is a finding, unless it is refused."""
+        from tfx_inspect.findings.measuring import FOR_STATISTICS, scan_source
         from tfx_inspect.report.build import build_contents
-        from tfx_inspect.scanning import FOR_STATISTICS, scan_source
 
         if needs == "figures":
             self._refuse_unused_checks()

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from tensorflow_metadata.proto.v0 import statistics_pb2
 
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Scope, with_features
 from tfx_inspect.checks.catalog.baseline_drift import CHECK, DRIFT, GONE, KIND, NEW
 from tfx_inspect.checks.common.comparison import shifts
@@ -25,10 +26,9 @@ from tfx_inspect.checks.common.distributions import (
 from tfx_inspect.checks.common.drift import drift_from, gaps_case
 from tfx_inspect.component.statistics import TYPES, path_of
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records.example import KIND_NAMES
-from tfx_inspect.sketches.hits import RecordHits
 from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.sources.statistics import features_by_path, is_redacted
 
@@ -79,7 +79,7 @@ def _common(old: Any) -> Any:
     return getattr(old, old.WhichOneof("stats") or "num_stats").common_stats
 
 
-def _change(feature: FeatureAcrossSplits, split: str, old: Any, old_records: int) -> Case | None:
+def _change(feature: ScannedFeature, split: str, old: Any, old_records: int) -> Case | None:
     new = feature.splits[split]
     if old is None or not _common(old).num_non_missing:
         return Case(NEW, feature.name, {split: new.present}) if new.kind else None

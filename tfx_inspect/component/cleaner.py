@@ -24,9 +24,9 @@ from tfx_inspect.component.parameters import (
     checked_options,
 )
 from tfx_inspect.component.sample import describe_examples
-from tfx_inspect.engine.selection import Selection
 from tfx_inspect.options.declarations import FOR_CLEANING, Options
 from tfx_inspect.options.keywords import keyword_values, takes_options
+from tfx_inspect.passes.selection import Selection
 from tfx_inspect.sources.artifacts import not_run_error
 from tfx_inspect.sources.resolve import resolve
 

@@ -26,14 +26,14 @@ from tfx_inspect.component.schema_statistics import (
 from tfx_inspect.component.statistics import statistics_of
 from tfx_inspect.component.validation import environments_by_split, validate
 from tfx_inspect.errors import InspectError, quoted_list, unknown_name
-from tfx_inspect.model.finding import Severity
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.findings.measuring import scan_source
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.records.faults import with_next_step
 from tfx_inspect.report.build import build_contents
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import HTML_NAME, JSON_NAME
 from tfx_inspect.report.text import finding_counts, finding_text, verdict
-from tfx_inspect.scanning import scan_source
+from tfx_inspect.results.finding import Severity
 from tfx_inspect.sources.artifacts import MADE_BY, artifacts_of, not_run_error
 from tfx_inspect.sources.outputs import check_artifact_apart
 from tfx_inspect.sources.resolve import resolve

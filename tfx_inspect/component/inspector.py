@@ -23,10 +23,10 @@ from tfx_inspect.component.parameters import (
     exec_parameters,
 )
 from tfx_inspect.errors import InspectError
-from tfx_inspect.model.migrations import format_version
 from tfx_inspect.options.config_file import read_config, with_config
 from tfx_inspect.options.declarations import FOR_INSPECTING
 from tfx_inspect.options.keywords import check_keywords, takes_options
+from tfx_inspect.results.migrations import format_version
 from tfx_inspect.util.arguments import names_in
 
 

@@ -21,9 +21,9 @@ import apache_beam as beam
 
 from tfx_inspect.component import beam_files  # noqa: F401
 from tfx_inspect.component.storage_flags import apply_storage_flags
-from tfx_inspect.engine.passes import FAN_IN, Pass, Summary, merge_group, tree_depth
-from tfx_inspect.engine.units import Unit
 from tfx_inspect.errors import InspectError
+from tfx_inspect.passes.driver import FAN_IN, Pass, Summary, merge_group, tree_depth
+from tfx_inspect.passes.units import Unit
 from tfx_inspect.storage import files
 from tfx_inspect.storage.output import write_file
 from tfx_inspect.storage.reading import read_file

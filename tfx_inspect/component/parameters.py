@@ -15,10 +15,10 @@ from tfx.types.component_spec import ChannelParameter
 from tfx_inspect._version import __version__
 from tfx_inspect.checks.registry import validate_codes
 from tfx_inspect.errors import InspectError, quoted_list
-from tfx_inspect.flagging import blaming_selectors
-from tfx_inspect.model.finding import Severity
+from tfx_inspect.findings.blaming import blaming_selectors
 from tfx_inspect.options.config_file import FAIL_ON
 from tfx_inspect.options.declarations import Options
+from tfx_inspect.results.finding import Severity
 from tfx_inspect.sources.artifacts import EXAMPLES, REJECTED
 from tfx_inspect.storage.reading import read_file
 
@@ -69,7 +69,8 @@ def checked_options(given: Mapping[str, Any]) -> Options:
     options = Options().updated(**given)
     if any(source.function for source in options.checks):
         raise InspectError(
-            "A component takes its checks from a file, since a pipeline stores only text. Move them "
+            "A component takes its checks from a file, since a pipeline stores only text. Move "
+            "them "
             'to one, and pass its path: checks="checks.py".'
         )
     validate_codes(options)

@@ -12,9 +12,9 @@ from apache_beam.options.pipeline_options import PipelineOptions, StandardOption
 
 from tfx_inspect.component import LOCAL_RUNNER
 from tfx_inspect.component.job import Job, run_job
-from tfx_inspect.engine.passes import Pass, Summary
-from tfx_inspect.engine.units import Unit
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.passes.driver import Pass, Summary
+from tfx_inspect.passes.units import Unit
 from tfx_inspect.storage.output import scratch_folder
 from tfx_inspect.util.progress import Progress
 from tfx_inspect.util.threads import worker_count

@@ -9,15 +9,15 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
 
+from tfx_inspect.accumulators.sample import Sampled
 from tfx_inspect.component.redacted_records import Hides, redacted_parquet, redacted_payload
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.formats.base import Format, PartLog
 from tfx_inspect.formats.logs import SEQUENCE_EXAMPLE, with_first_indices
 from tfx_inspect.formats.tfrecord.writer import record_writer
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.records.batch import part_and_index
 from tfx_inspect.records.payloads import CONVERTERS, parse_as
-from tfx_inspect.sketches.sample import Sampled
 from tfx_inspect.sources.artifacts import SAMPLE
 from tfx_inspect.sources.split_names import SPLIT_PREFIX
 from tfx_inspect.storage.files import DataFile
@@ -87,7 +87,7 @@ def write_sample(output: Any, examples: Sequence[Any], scan: Scan) -> None:
 def _describe_converted(output: Any, scan: Scan) -> None:
     """Ranking lists and the like are redacted as the Examples that we read them as."""
     if any(log.mode in CONVERTERS for logs in scan.logs.values() for log in logs):
-        has_lists = any(feature.sequence for feature in scan.features)
+        has_lists = scan.features.sequence.any()
         stored_as = "FORMAT_TF_SEQUENCE_EXAMPLE" if has_lists else "FORMAT_TF_EXAMPLE"
         output.set_string_custom_property("payload_format", stored_as)
         for name in _DATA_VIEW:

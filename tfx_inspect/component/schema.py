@@ -12,18 +12,18 @@ import numpy as np
 from google.protobuf import text_format
 from tensorflow_metadata.proto.v0 import anomalies_pb2, schema_pb2
 
+from tfx_inspect.accumulators.counter import ValueCounter
+from tfx_inspect.accumulators.hits import MAX_HIT_IDS, RecordHits, combined
+from tfx_inspect.accumulators.numbers import NumberProfile
 from tfx_inspect.checks.base import Case, Check, Scope
 from tfx_inspect.checks.catalog.schema_anomaly import ANOMALY, CHECK
 from tfx_inspect.component.validation import Validation
 from tfx_inspect.errors import InspectError, quoted_list
-from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.profile.split import SplitProfile
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.split import SplitProfile
 from tfx_inspect.records.columns import Strings
-from tfx_inspect.sketches.counter import ValueCounter
-from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits, combined
-from tfx_inspect.sketches.numbers import NumberProfile
 from tfx_inspect.sources.statistics import SEQUENCE
+from tfx_inspect.statistics.feature import FeatureProfile
 from tfx_inspect.storage import files
 from tfx_inspect.storage.reading import read_file
 

@@ -8,8 +8,8 @@ from typing import Any
 import tensorflow_data_validation as tfdv
 from tensorflow_data_validation.utils import schema_util
 
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.profile.shapes import FeatureKey
+from tfx_inspect.first_look.shapes import FeatureKey
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.sources.statistics import SEQUENCE
 
 _OWN_GENERATORS = ("image_domain", "natural_language_domain")

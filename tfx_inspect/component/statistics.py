@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from tensorflow_metadata.proto.v0 import statistics_pb2
 
-from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.profile.shapes import FeatureKey
-from tfx_inspect.profile.split import SplitProfile
-from tfx_inspect.profile.strings import StringProfile
-from tfx_inspect.sketches.numbers import NumberProfile
-from tfx_inspect.sketches.quantiles import Points
+from tfx_inspect.accumulators.numbers import NumberProfile
+from tfx_inspect.accumulators.quantiles import Points
+from tfx_inspect.first_look.shapes import FeatureKey
+from tfx_inspect.measures.split import SplitProfile
 from tfx_inspect.sources.statistics import SEQUENCE
+from tfx_inspect.statistics.feature import FeatureProfile
+from tfx_inspect.statistics.strings import StringProfile
 
 _BUCKETS = 10
 _TOP_VALUES = 20

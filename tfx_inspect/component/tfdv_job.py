@@ -14,9 +14,9 @@ from tfx_bsl.coders import example_coder, sequence_example_coder
 
 from tfx_inspect.component import beam_files  # noqa: F401
 from tfx_inspect.component.job import Job, read_results, run_to_the_end, worker_step
-from tfx_inspect.engine.selection import Selection
 from tfx_inspect.formats.base import Part, PartLog
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.passes.selection import Selection
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.sources.source import Source
 from tfx_inspect.sources.statistics import SEQUENCE

@@ -13,8 +13,8 @@ from tfx_inspect.sources.statistics import STATISTICS_TYPE
 
 class _View(visualizations.ArtifactVisualization):
     def display(self, artifact: Any) -> Any:
+        from tfx_inspect.api.display import show
         from tfx_inspect.component import beam_files  # noqa: F401
-        from tfx_inspect.display import show
 
         check_finished(artifacts_of(artifact)[0], _producer_of(artifact))
         show(artifact)

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from tfx_inspect.dataset.view import View
-from tfx_inspect.engine.units import parts_of
 from tfx_inspect.errors import InspectError, quoted_list, suggestion
 from tfx_inspect.formats.base import Part, PartLog
 from tfx_inspect.formats.reader import read_part
+from tfx_inspect.passes.units import parts_of
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.batch import INDEX_MASK
 from tfx_inspect.records.chunks import Chunk, decode_chunk

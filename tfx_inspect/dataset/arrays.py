@@ -10,7 +10,7 @@ import numpy as np
 
 from tfx_inspect.dataset.schema import Schema, keys_of
 from tfx_inspect.errors import warn
-from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes
+from tfx_inspect.first_look.shapes import FeatureKey, Shape, Shapes
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, counting_up, offsets_of
 from tfx_inspect.records.decode_python import columns_of

@@ -13,15 +13,15 @@ from typing import Any
 
 import numpy as np
 
+from tfx_inspect.accumulators.sample import mixed
 from tfx_inspect.dataset.arrays import ArrayBatch, Converter
 from tfx_inspect.dataset.held import held_batches
 from tfx_inspect.dataset.view import View
-from tfx_inspect.engine.replay import replayed
-from tfx_inspect.engine.selection import Filter, Selection
-from tfx_inspect.engine.stream import OnFaults, Stream
 from tfx_inspect.errors import InspectError
+from tfx_inspect.passes.replay import replayed
+from tfx_inspect.passes.selection import Filter, Selection
+from tfx_inspect.passes.stream import OnFaults, Stream
 from tfx_inspect.records.batch import INDEX_MASK, Batch
-from tfx_inspect.sketches.sample import mixed
 from tfx_inspect.sources.source import Source
 from tfx_inspect.storage.files import DataFile, base_name
 from tfx_inspect.util.arguments import whole_number

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfx_inspect.dataset.damage import DamagePolicy
-from tfx_inspect.engine.replay import replayed
-from tfx_inspect.engine.selection import Selection
-from tfx_inspect.engine.stream import Stream
 from tfx_inspect.formats.base import PartLog
 from tfx_inspect.formats.reader import read_part
+from tfx_inspect.passes.replay import replayed
+from tfx_inspect.passes.selection import Selection
+from tfx_inspect.passes.stream import Stream
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch, part_and_index
 from tfx_inspect.records.columns import offsets_of

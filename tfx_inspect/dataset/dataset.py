@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-    from tfx_inspect.model.finding import Finding
     from tfx_inspect.report.report import Report
+    from tfx_inspect.results.finding import Finding
 
 
 class Dataset:

@@ -1,4 +1,4 @@
-"""Columns in the form that their kinds decode them to: token ids as text, and bytes as numbers."""
+"""Columns in the form that their roles decode them to: token ids as text, and bytes as numbers."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from tfx_inspect.errors import InspectError
 from tfx_inspect.records.batch import Batch
 
 if TYPE_CHECKING:
-    from tfx_inspect.kinds.base import FeatureKind
+    from tfx_inspect.roles.base import FeatureRole
 
 _TYPES = {
     "text": pa.large_string(),
@@ -21,15 +21,15 @@ _TYPES = {
     "integers": pa.large_list(pa.int64()),
 }
 
-Decoders = Mapping[str, "FeatureKind"]
+Decoders = Mapping[str, "FeatureRole"]
 
 
 def decoders_of(view: View) -> Decoders:
-    every = view.first.kinds_in_all().items()
-    if kinds := {
-        name: kind for name, kind in every if kind.decoded_type and view.schema.wants(name)
+    every = view.first.roles_in_all().items()
+    if roles := {
+        name: role for name, role in every if role.decoded_type and view.schema.wants(name)
     }:
-        return kinds
+        return roles
     raise InspectError(
         "No feature has token ids with a vocabulary, or numbers in bytes, so there is nothing to "
         "decode. Name one with --tokens or --array."
@@ -57,8 +57,8 @@ def decoded_values(batch: Batch, decoders: Decoders) -> dict[str, list[Any]]:
     columns: dict[str, list[Any]] = {name: [] for name in decoders}
     for record in map(batch.record, range(len(batch)) if decoders else ()):
         try:
-            for name, kind in decoders.items():
-                columns[name].append(record.example and kind.decoded(record.example, name))
+            for name, role in decoders.items():
+                columns[name].append(record.example and role.decoded(record.example, name))
         except InspectError as error:
             place = record.address
             raise InspectError(f"{place.file}, record {place.index}: {error}") from None

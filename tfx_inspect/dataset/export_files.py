@@ -11,8 +11,8 @@ from typing import TypeVar
 from tfx_inspect.dataset.export import file_names
 from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError, warn
-from tfx_inspect.kinds.base import FeatureKind
 from tfx_inspect.records.example import Example
+from tfx_inspect.roles.base import FeatureRole
 from tfx_inspect.sources.outputs import check_folder_apart
 from tfx_inspect.storage.output import atomic_output, check_new_folder
 from tfx_inspect.util.printing import visible
@@ -20,7 +20,7 @@ from tfx_inspect.util.progress import progress_bar
 
 _WARNINGS = 5
 
-K = TypeVar("K", bound=FeatureKind)
+K = TypeVar("K", bound=FeatureRole)
 # Writes one feature of one record, to names that start with the path. It gives None for each file,
 # and the error for each value that it passes over.
 WriteFeature = Callable[[Example, str, Path], Iterator[Exception | None]]
@@ -38,13 +38,13 @@ class Exported:
     ids: dict[str, int] = field(default_factory=dict)
 
 
-def kinds_to_export(view: View, folder: str, of: type[K], advice: str) -> dict[str, K]:
-    """The features of one kind. It refuses data with none, and a folder that holds anything."""
+def roles_to_export(view: View, folder: str, of: type[K], advice: str) -> dict[str, K]:
+    """The features of one role. It refuses data with none, and a folder that holds anything."""
     check_new_folder(folder)
     check_folder_apart(view.source, folder)
-    every = view.first.kinds_in_all().items()
-    if kinds := {n: kind for n, kind in every if isinstance(kind, of) and view.schema.wants(n)}:
-        return kinds
+    every = view.first.roles_in_all().items()
+    if roles := {n: role for n, role in every if isinstance(role, of) and view.schema.wants(n)}:
+        return roles
     raise InspectError(advice)
 
 

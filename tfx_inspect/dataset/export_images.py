@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from tfx_inspect.dataset.export_files import Exported, kinds_to_export, write_files
+from tfx_inspect.dataset.export_files import Exported, roles_to_export, write_files
 from tfx_inspect.dataset.view import View
-from tfx_inspect.kinds.image.decoding import decode, frames_of
-from tfx_inspect.kinds.image.encoded import BadImageError
-from tfx_inspect.kinds.image.kind import Images
-from tfx_inspect.kinds.image.values import shape_in, stored_values
-from tfx_inspect.kinds.image.viewing import VOID, to_picture
 from tfx_inspect.records.example import Example
+from tfx_inspect.roles.image.decoding import decode, frames_of
+from tfx_inspect.roles.image.encoded import BadImageError
+from tfx_inspect.roles.image.role import Images
+from tfx_inspect.roles.image.values import shape_in, stored_values
+from tfx_inspect.roles.image.viewing import VOID, to_picture
 
 _DARK_IDS = 100
 _PNG_LEVEL = 2  # Several times faster than Pillow's default, for files a tenth larger.
@@ -25,11 +25,11 @@ _NO_IMAGES = (
 
 
 def export_images(view: View, folder: str) -> Exported:
-    kinds = kinds_to_export(view, folder, Images, _NO_IMAGES)
+    roles = roles_to_export(view, folder, Images, _NO_IMAGES)
     ids: dict[str, int] = {}
 
     def write(example: Example, name: str, stem: Path) -> Iterator[Exception | None]:
-        values, layout = stored_values(example, name), kinds[name].layout
+        values, layout = stored_values(example, name), roles[name].layout
         for index, value in enumerate(values):
             try:
                 shape = shape_in(example, layout, index, len(values))
@@ -41,10 +41,10 @@ def export_images(view: View, folder: str) -> Exported:
                 numbers = f"-{index:03}" if len(values) > 1 else ""
                 numbers += f"-{step:03}" if len(frames) > 1 else ""
                 to_picture(frame).save(f"{stem}{numbers}.png", compress_level=_PNG_LEVEL)
-                if kinds[name].annotations.is_mask and frame.dtype == np.uint8:
+                if roles[name].annotations.is_mask and frame.dtype == np.uint8:
                     ids[name] = int(frame.max(where=frame != VOID, initial=ids.get(name, 0)))
                 yield None
 
-    done = write_files(view, kinds, folder, write)
+    done = write_files(view, roles, folder, write)
     done.ids = {name: highest for name, highest in ids.items() if 0 < highest <= _DARK_IDS}
     return done

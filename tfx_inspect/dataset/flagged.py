@@ -8,19 +8,19 @@ from typing import Any
 
 import msgspec
 
-from tfx_inspect.checks.grouping import grouped
 from tfx_inspect.checks.own import last_run
 from tfx_inspect.checks.registry import CODES
 from tfx_inspect.checks.selectors import Selector
-from tfx_inspect.checks.wording import WITHHELD
 from tfx_inspect.dataset.held import selection_of
 from tfx_inspect.dataset.view import View
-from tfx_inspect.engine.record_set import RecordSet
 from tfx_inspect.errors import InspectError
-from tfx_inspect.flagging import FLAGGED_AS, Blamed, Flagging, blaming_selectors, flagging
-from tfx_inspect.model.finding import Finding
+from tfx_inspect.findings.blaming import FLAGGED_AS, Blamed, Flagging, blaming_selectors, flagging
+from tfx_inspect.findings.grouping import grouped
+from tfx_inspect.findings.wording import WITHHELD
 from tfx_inspect.options.codes import checked_codes
 from tfx_inspect.options.declarations import Options
+from tfx_inspect.passes.record_set import RecordSet
+from tfx_inspect.results.finding import Finding
 from tfx_inspect.util.printing import clipped
 
 
@@ -73,7 +73,7 @@ def _selectors(finding: Finding) -> list[Selector]:
 
 
 def _own(finding: Finding, blamed: list[Blamed]) -> list[Blamed]:
-    """If the finding's key fits several new ones, as it may for rules, its count tells them apart."""
+    """If the finding's key fits several new ones, as a rule's may, its count tells them apart."""
     groups = list(grouped(blamed[0].check, (each.case for each in blamed)))
     alike = [g for g in groups if set(g.features) == set(finding.features)] or groups
     alike = [g for g in alike if sum(case.count for case in g.cases) == finding.count] or alike

@@ -8,19 +8,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from tfx_inspect.engine.fetch import Locator
-from tfx_inspect.engine.passes import A, Accumulator, Pass, Summary, run_pass
-from tfx_inspect.engine.selection import Selection
-from tfx_inspect.engine.stream import OnFaults
-from tfx_inspect.engine.verification import verification_of
+from tfx_inspect.accumulators.group_counts import GroupCounts, commonest, group_names
+from tfx_inspect.accumulators.sample import Sample
+from tfx_inspect.accumulators.stratified import new_sample
+from tfx_inspect.first_look.shapes import Shapes
 from tfx_inspect.formats.base import PartLog
-from tfx_inspect.profile.shapes import Shapes
+from tfx_inspect.passes.driver import A, Accumulator, Pass, Summary, run_pass
+from tfx_inspect.passes.fetch import Locator
+from tfx_inspect.passes.selection import Selection
+from tfx_inspect.passes.stream import OnFaults
+from tfx_inspect.passes.verification import verification_of
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.membership import Group
 from tfx_inspect.records.stored import StoredRecord
-from tfx_inspect.sketches.group_counts import GroupCounts, commonest, group_names
-from tfx_inspect.sketches.sample import Sample
-from tfx_inspect.sketches.stratified import new_sample
 
 MAX_COUNTED_GROUPS = 10_000
 

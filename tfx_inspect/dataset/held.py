@@ -10,12 +10,12 @@ from itertools import groupby
 
 import numpy as np
 
-from tfx_inspect.engine.record_set import RecordSet
-from tfx_inspect.engine.selection import Filter, Selection
+from tfx_inspect.accumulators.stratified import new_sample
+from tfx_inspect.passes.record_set import RecordSet
+from tfx_inspect.passes.selection import Filter, Selection
 from tfx_inspect.records.batch import Batch, Origin, RowFilter, record_id
 from tfx_inspect.records.decode_python import batch_of
 from tfx_inspect.records.stored import StoredRecord
-from tfx_inspect.sketches.stratified import new_sample
 from tfx_inspect.sources.source import SplitFiles
 
 

@@ -9,12 +9,12 @@ from tfx_inspect.csv_input.options import CsvReading
 from tfx_inspect.dataset.damage import DamagePolicy, OnError
 from tfx_inspect.dataset.dataset import Dataset, view_of
 from tfx_inspect.dataset.view import View
-from tfx_inspect.engine.verification import Verification, verify_source
 from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.formats.reader import foreign_fault
 from tfx_inspect.options.csv import csv_reading
 from tfx_inspect.options.declarations import FOR_CSV, Options
 from tfx_inspect.options.keywords import check_keywords, takes_options
+from tfx_inspect.passes.verification import Verification, verify_source
 from tfx_inspect.sources.resolve import resolve
 from tfx_inspect.sources.source import Source
 from tfx_inspect.util.limits import MAX_RECORD_BYTES
@@ -103,7 +103,7 @@ def check_loadable(view: View) -> None:
     for name in view.options.described_features():
         view.known.check_name(name)
     if view.options.tokens or view.options.class_names:
-        _ = view.first.kinds  # A file that does not parse is refused now.
+        _ = view.first.roles  # A file that does not parse is refused now.
 
 
 def _require_records(source: Source) -> None:

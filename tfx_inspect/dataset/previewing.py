@@ -10,15 +10,15 @@ from itertools import chain, islice
 from tfx_inspect.dataset.damage import DamagePolicy
 from tfx_inspect.dataset.record import Record, parts_of_record
 from tfx_inspect.dataset.view import View
-from tfx_inspect.engine.replay import replayed
-from tfx_inspect.engine.selection import Selection
-from tfx_inspect.engine.stream import Run, Stream
 from tfx_inspect.errors import quoted_list
+from tfx_inspect.first_look.shapes import Shapes, keys_in
 from tfx_inspect.formats.base import PartLog
-from tfx_inspect.model.report import LeftOut
-from tfx_inspect.profile.shapes import Shapes, keys_in
+from tfx_inspect.passes.replay import replayed
+from tfx_inspect.passes.selection import Selection
+from tfx_inspect.passes.stream import Run, Stream
 from tfx_inspect.report.preview import preview_contents
 from tfx_inspect.report.report import Report
+from tfx_inspect.results.report import LeftOut
 
 _RECORDS_A_SPLIT = 10
 _CHUNK_BYTES = 1 << 18
@@ -47,7 +47,7 @@ def preview(view: View) -> Report:
         keys = keys_in(record.example for record in shown)
         shapes = Shapes(shapes.records, {key: view.schema.shape_of(key) for key in keys})
     contents = preview_contents(
-        view.source, shown, logs, shapes, view.first.kinds, view.selection.columns
+        view.source, shown, logs, shapes, view.first.roles, view.selection.columns
     )
     contents = replace(contents, origin=_origin(view, len(contents.rows)))
     if filters := [each.description for each in view.selection.filters]:

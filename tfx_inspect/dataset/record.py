@@ -13,8 +13,8 @@ import numpy as np
 
 from tfx_inspect.dataset.schema import Schema
 from tfx_inspect.errors import InspectError, unknown_name
-from tfx_inspect.profile.presample import Presample
-from tfx_inspect.profile.shapes import FeatureKey, Shape, keys_in
+from tfx_inspect.first_look.presample import Presample
+from tfx_inspect.first_look.shapes import FeatureKey, Shape, keys_in
 from tfx_inspect.records.address import Address
 from tfx_inspect.records.decode_python import batch_of
 from tfx_inspect.records.example import Example, Values, parse_example
@@ -25,7 +25,7 @@ from tfx_inspect.util.printing import Double, Float32, float_text, size_text, te
 if TYPE_CHECKING:
     from PIL import Image
 
-    from tfx_inspect.kinds.base import FeatureKind
+    from tfx_inspect.roles.base import FeatureRole
 
 _NUMPY_TYPES = {"float": np.float32, "int": np.int64}
 
@@ -98,16 +98,16 @@ class Record(Mapping[str, Any]):
 
     def image(self, feature: str, index: int | None = None) -> Image.Image:
         """The feature as a Pillow image. `index` picks one of several images or frames."""
-        from tfx_inspect.kinds.array.kind import Tensors
-        from tfx_inspect.kinds.image.decoding import pictures
+        from tfx_inspect.roles.image.decoding import pictures
+        from tfx_inspect.roles.image.tensors import Tensors
 
-        kind = self._kind(feature)
-        if not isinstance(kind, Tensors):
+        role = self._role(feature)
+        if not isinstance(role, Tensors):
             raise InspectError(
                 f"{feature!r} was not recognised as an image. If it is one, pass "
                 f"images={{{feature!r}: {{'shape': ..., 'dtype': ...}}}} to load()."
             )
-        found = pictures(self._example, feature, kind.layout)
+        found = pictures(self._example, feature, role.layout)
         return self._pick(found, feature, index or 0)
 
     def array(self, feature: str, index: int | None = None) -> np.ndarray:
@@ -115,8 +115,8 @@ class Record(Mapping[str, Any]):
 
         Several images or steps are stacked, unless `index` picks one.
         """
-        kind = self._kind(feature)
-        found = kind.arrays(self._example, feature) if kind else None
+        role = self._role(feature)
+        found = role.arrays(self._example, feature) if role else None
         if found is None:
             return (
                 self._plain_array(feature) if index is None else self._plain_array(feature)[index]
@@ -130,13 +130,13 @@ class Record(Mapping[str, Any]):
 
     def text(self, feature: str) -> str | None:
         """A feature of token ids as text, without its padding. None if the record has none."""
-        kind = self._kind(feature)
-        if kind is None or kind.decoded_type != "text":
+        role = self._role(feature)
+        if role is None or role.decoded_type != "text":
             raise InspectError(
                 f"{feature!r} has no vocabulary. If it holds token ids, pass "
                 f"tokens={{{feature!r}: 'vocab.txt'}} to load()."
             )
-        return kind.decoded(self._example, feature)
+        return role.decoded(self._example, feature)
 
     def to_json(self) -> dict[str, Any]:
         """The record in strict JSON's types.
@@ -167,14 +167,14 @@ class Record(Mapping[str, Any]):
             return {}
         return ChainMap(self._schema.keys_with(keys_in([self._parsed])), self._schema.keys)
 
-    def _kind(self, feature: str) -> FeatureKind | None:
-        from tfx_inspect.kinds.registry import recognise
+    def _role(self, feature: str) -> FeatureRole | None:
+        from tfx_inspect.roles.registry import recognise
 
         if feature not in self._keys:
             raise unknown_name("feature", feature, self._keys)
         first = self._schema.first
-        if feature in first.kinds or not first.is_surprise(self._example, feature):
-            return first.kinds.get(feature)
+        if feature in first.roles or not first.is_surprise(self._example, feature):
+            return first.roles.get(feature)
         alone = batch_of([StoredRecord(self.address, self._payload, self._parsed)])
         return recognise(Presample([alone], False), first.options).get(feature)
 

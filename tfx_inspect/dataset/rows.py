@@ -11,8 +11,8 @@ import numpy as np
 
 from tfx_inspect.dataset.record import Record, record_of
 from tfx_inspect.dataset.schema import Schema, keys_of
-from tfx_inspect.engine.stream import Run
-from tfx_inspect.profile.shapes import FeatureKey, Shape
+from tfx_inspect.first_look.shapes import FeatureKey, Shape
+from tfx_inspect.passes.stream import Run
 from tfx_inspect.records.batch import INDEX_BITS, INDEX_MASK, Batch
 from tfx_inspect.records.columns import Column, offsets_of
 from tfx_inspect.util.printing import Float32

@@ -1,4 +1,4 @@
-"""What is known of a dataset's features without reading it all: names, shapes and kinds."""
+"""What is known of a dataset's features without reading it all: names, shapes and roles."""
 
 from __future__ import annotations
 
@@ -7,21 +7,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from tfx_inspect.engine.passes import Pass, run_pass
-from tfx_inspect.engine.selection import Selection
+from tfx_inspect.first_look.late import LateRecords, with_late_records
+from tfx_inspect.first_look.presample import PRESAMPLE_BYTES, Presample, take_presample
+from tfx_inspect.first_look.shapes import FeatureKey, Shape, Shapes, shown_names
 from tfx_inspect.options.declarations import OVERRIDES, Options
-from tfx_inspect.profile.late import LateRecords, with_late_records
-from tfx_inspect.profile.presample import PRESAMPLE_BYTES, Presample, take_presample
-from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes, shown_names
+from tfx_inspect.passes.driver import Pass, run_pass
+from tfx_inspect.passes.selection import Selection
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.example import Example
 from tfx_inspect.sources.source import Source
 
 if TYPE_CHECKING:
-    from tfx_inspect.kinds.base import FeatureKind
+    from tfx_inspect.roles.base import FeatureRole
 
 _UNSEEN = Shape()
-_LEARNT = ("complete", "shapes", "kinds", "known_sizes", "may_be_described")  # From a presample.
+_LEARNT = ("complete", "shapes", "roles", "known_sizes", "may_be_described")  # From a presample.
 
 
 class FirstRecords:
@@ -44,8 +44,8 @@ class FirstRecords:
         return self._presample.shapes
 
     @cached_property
-    def kinds(self) -> dict[str, FeatureKind]:
-        from tfx_inspect.kinds.registry import recognise  # `head` seldom needs it, and it is slow.
+    def roles(self) -> dict[str, FeatureRole]:
+        from tfx_inspect.roles.registry import recognise  # `head` seldom needs it, and it is slow.
 
         return recognise(self._presample, self.options)
 
@@ -55,7 +55,7 @@ class FirstRecords:
 
     @cached_property
     def may_be_described(self) -> bool:
-        """Whether an option or a companion file may give some feature a kind."""
+        """Whether an option or a companion file may give some feature a role."""
         given = any(getattr(self.options, name) for name in OVERRIDES)
         return given or self._presample.companions.any_describes()
 
@@ -71,19 +71,19 @@ class FirstRecords:
         size = sum(len(item) if isinstance(item, bytes) else 1 for item in items)
         return self.known_sizes is not None and size > self.known_sizes.get(name, 0)
 
-    def kinds_in_all(self) -> dict[str, FeatureKind]:
-        """As `kinds`, with those of features that first appear later. It may read every record."""
-        from tfx_inspect.kinds.registry import recognise
+    def roles_in_all(self) -> dict[str, FeatureRole]:
+        """As `roles`, with those of features that first appear later. It may read every record."""
+        from tfx_inspect.roles.registry import recognise
 
         if self.complete:
-            return self.kinds
+            return self.roles
         selection = Selection(self.source, max_record_bytes=self.options.max_record_bytes)
         summaries = run_pass(
             Pass("Reading", selection, lambda split: LateRecords(self.known_sizes))
         )
         late = [summary.accumulator for summary in summaries.values()]
-        extended = with_late_records(self._presample, late, self.kinds)
-        return recognise(extended, self.options) if extended else self.kinds
+        extended = with_late_records(self._presample, late, self.roles)
+        return recognise(extended, self.options) if extended else self.roles
 
     def __getstate__(self) -> dict[str, Any]:
         """What the records said, without the records."""

@@ -9,9 +9,9 @@ import numpy as np
 
 from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError, quoted_list, warn
+from tfx_inspect.first_look.shapes import Shapes
 from tfx_inspect.formats.base import PartLog
 from tfx_inspect.formats.tfrecord.format import COMPRESSION_TYPES, TFRecord
-from tfx_inspect.profile.shapes import Shapes
 from tfx_inspect.records.rounding import rounded_features, warn_of_rounding
 from tfx_inspect.report.parsing import parsed_features, why_left_out
 from tfx_inspect.storage import files

@@ -14,13 +14,13 @@ from tfx_inspect.dataset.damage import DamagePolicy
 from tfx_inspect.dataset.full_pass import FullPassSummary, count_records, draw_sample, read_all
 from tfx_inspect.dataset.held import held_batches, held_sample, slice_text
 from tfx_inspect.dataset.schema import FirstRecords, Schema
-from tfx_inspect.engine.replay import replayed
-from tfx_inspect.engine.selection import Filter, Selection, StaleTypesError
-from tfx_inspect.engine.stream import STREAM_CHUNK_BYTES, Run, Stream
 from tfx_inspect.errors import unknown_name, warn
+from tfx_inspect.first_look.presample import QUICKER
+from tfx_inspect.first_look.shapes import Shapes
 from tfx_inspect.options.declarations import Options
-from tfx_inspect.profile.presample import QUICKER
-from tfx_inspect.profile.shapes import Shapes
+from tfx_inspect.passes.replay import replayed
+from tfx_inspect.passes.selection import Filter, Selection, StaleTypesError
+from tfx_inspect.passes.stream import STREAM_CHUNK_BYTES, Run, Stream
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.membership import ADDRESS_GROUPS
@@ -51,7 +51,7 @@ class View:
     def of(
         cls, source: Source, options: Options, damage: DamagePolicy, quick: bool = False
     ) -> View:
-        """All of a source. With `quick`, fewer records settle the shapes and kinds."""
+        """All of a source. With `quick`, fewer records settle the shapes and roles."""
         selection = Selection(source, max_record_bytes=options.max_record_bytes)
         return cls(selection, FirstRecords(source, options, quick), damage)
 

@@ -12,10 +12,10 @@ import pyarrow as pa
 from tfx_inspect.dataset.view import View
 from tfx_inspect.expressions.database import connection
 from tfx_inspect.expressions.text import quoted
-from tfx_inspect.kinds.text.tokens import TOKEN_CLASS
-from tfx_inspect.model.report import Chart, Contents, Feature
 from tfx_inspect.query.columns import QueryColumn, query_columns
-from tfx_inspect.report.binning import is_of_strings, measuring_kind
+from tfx_inspect.report.binning import is_of_strings, measuring_role
+from tfx_inspect.results.report import Chart, Contents, Feature
+from tfx_inspect.roles.text.tokens import TOKEN_CLASS
 from tfx_inspect.util.values import values_printed_as
 
 MISSING = "missing"
@@ -83,10 +83,10 @@ class Conditions:
         return ColumnSql(self._columns[feature.name, feature.sequence])
 
     def charted(self, feature: Feature) -> ColumnSql:
-        """The kind's own measure, or else the stored values."""
-        if not (kind := measuring_kind(feature, self._data.first.kinds)):
+        """The role's own measure, or else the stored values."""
+        if not (role := measuring_role(feature, self._data.first.roles)):
             return self.stored(feature)
-        word = f"{feature.name}:{kind.measure}"
+        word = f"{feature.name}:{role.measure}"
         return ColumnSql(query_columns(self._data.known, [feature.name], [word])[-1])
 
     def in_bin(self, feature: Feature, bin_: int | str) -> str:
@@ -147,7 +147,7 @@ class Conditions:
         )
 
     def _searches(self, feature: Feature, text: str) -> Iterator[str]:
-        values, kind = self.stored(feature), self._data.first.kinds.get(feature.name)
+        values, role = self.stored(feature), self._data.first.roles.get(feature.name)
         is_number = pa.types.is_integer(values.type) or pa.types.is_floating(values.type)
         if feature.role in ("image", "audio", "binary"):
             return
@@ -157,7 +157,7 @@ class Conditions:
             )
         elif is_number and _NUMBER_TEXT.fullmatch(text):
             yield values.any(lambda v: f"contains({v}::text, {literal(text)})")
-        names = kind.class_list.names if kind and kind.class_list and is_number else {}
+        names = role.class_list.names if role and role.class_list and is_number else {}
         if ids := [str(id_) for id_, name in names.items() if text in name.lower()]:
             yield values.any(lambda v: _among(v, ids))
 

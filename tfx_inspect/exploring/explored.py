@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from types import FrameType
 from typing import Any
 
+from tfx_inspect.api.inspection import inspect
 from tfx_inspect.csv_input.options import CsvReading
 from tfx_inspect.dataset.damage import DamagePolicy
 from tfx_inspect.dataset.dataset import Dataset, view_of
@@ -16,11 +17,10 @@ from tfx_inspect.dataset.loading import load, source_of
 from tfx_inspect.dataset.view import View
 from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.exploring.conditions import literal
-from tfx_inspect.inspection import inspect
-from tfx_inspect.model.report import Contents
 from tfx_inspect.options.declarations import CSV_OPTIONS, OVERRIDES, Options
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import stored_report_path
+from tfx_inspect.results.report import Contents
 from tfx_inspect.sources.artifacts import component_of, is_tfx_object
 from tfx_inspect.sources.csv_files import csv_arguments
 from tfx_inspect.sources.source import Source

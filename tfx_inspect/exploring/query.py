@@ -13,8 +13,8 @@ from tfx_inspect.dataset.flagged import BlamesNoRecords, flagged_view
 from tfx_inspect.dataset.view import View
 from tfx_inspect.exploring.conditions import Conditions
 from tfx_inspect.exploring.explored import ExploreTarget, call_text, where_text
-from tfx_inspect.model.finding import Finding
-from tfx_inspect.model.report import Contents
+from tfx_inspect.results.finding import Finding
+from tfx_inspect.results.report import Contents
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,11 @@ from tfx_inspect.exploring.explored import ExploreTarget
 from tfx_inspect.exploring.query import Query, Selected, Selector
 from tfx_inspect.exploring.tally import HeaderTally
 from tfx_inspect.exploring.windows import PageBuffer, SortedPageBuffer, SortPosition, sort_key
-from tfx_inspect.model.report import Contents
-from tfx_inspect.model.rows import MAX_SHOWN_FEATURES
 from tfx_inspect.report.html.budget import Budget, script_json
 from tfx_inspect.report.html.row_data import Index, row_data
 from tfx_inspect.report.rows import every_row
+from tfx_inspect.results.report import Contents
+from tfx_inspect.results.rows import MAX_SHOWN_FEATURES
 from tfx_inspect.util.progress import Progress, progress_bar, watched_by
 from tfx_inspect.util.threads import CancelledError
 
@@ -149,7 +149,7 @@ class Reply:
 
     def _read(self, result: Result, window: PageBuffer, quietly: bool = False) -> PageBuffer:
         view, features = result.selected.view, self._data.contents.features[:MAX_SHOWN_FEATURES]
-        tally = None if result.totals else HeaderTally(features, view.first.kinds)
+        tally = None if result.totals else HeaderTally(features, view.first.roles)
         self._window, self._count = None if quietly else window, 0
         with progress_bar("Querying", view.selection.size) as progress:
             for batch in view.batches(progress):
@@ -206,9 +206,9 @@ class Reply:
 
     def _rows(self) -> dict[str, Any]:
         assert self._window is not None
-        contents, kinds = self._data.contents, self._data.view.first.kinds
+        contents, roles = self._data.contents, self._data.view.first.roles
         index = Index(contents, len(contents.splits), MAX_SHOWN_FEATURES, Budget(sys.maxsize))
-        rows = every_row(self._window.records(*self._span), contents.features, kinds)
+        rows = every_row(self._window.records(*self._span), contents.features, roles)
         return {
             "rows": [row_data(row, index) for row in rows],
             "files": index.files,

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from tfx_inspect.kinds.base import FeatureKind
-from tfx_inspect.model.report import Feature
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.report.binning import bar_counts
+from tfx_inspect.results.report import Feature
+from tfx_inspect.roles.base import FeatureRole
 
 
 class HeaderTally:
     """Exact counts in the bins of the report's own charts, so that the bars stay in place."""
 
-    def __init__(self, features: Sequence[Feature], kinds: Mapping[str, FeatureKind]) -> None:
-        self._features, self._kinds = features, kinds
+    def __init__(self, features: Sequence[Feature], roles: Mapping[str, FeatureRole]) -> None:
+        self._features, self._roles = features, roles
         self._bars: dict[int, np.ndarray] = {}
         # For each feature: the records with no value, the values that are NaN, and all values.
         self._gaps = np.zeros((len(features), 3), np.int64)
@@ -32,7 +32,7 @@ class HeaderTally:
             values = sum(len(column.values) for column in columns)
             self._gaps[position] += len(batch) - np.count_nonzero(filled), nan, values
             if feature.chart and columns:
-                counts = bar_counts(batch, feature, self._kinds)
+                counts = bar_counts(batch, feature, self._roles)
                 self._bars[position] = self._bars.get(position, 0) + counts
 
     def figures(self) -> dict[str, Any]:

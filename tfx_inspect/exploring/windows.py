@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tfx_inspect.exploring.conditions import ColumnSql, Conditions
-from tfx_inspect.model.report import Feature
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.stored import StoredRecord
+from tfx_inspect.results.report import Feature
 
 # A record's sort key, and its position among the matches, which settles ties.
 SortPosition = tuple[Any, int]

@@ -412,7 +412,7 @@ class Options:
         return self.features is None or feature in self.features
 
     def describes(self, feature: str) -> bool:
-        """Whether the user has said what the feature holds, so that no kind is to be guessed."""
+        """Whether the user has said what the feature holds, so that no role is to be guessed."""
         return any(getattr(self, option).get(feature) is not None for option in _CONTENT_OPTIONS)
 
     def described_features(self) -> list[str]:

@@ -42,7 +42,7 @@ class Expected:
 
 
 def expectations(spec: Any) -> tuple[Expected, ...]:
-    """Reads a `tf.io` feature spec, or a (context, sequence) pair, or a spec as findings store it."""
+    """Reads a `tf.io` feature spec, a (context, sequence) pair, or a spec as findings store it."""
     if isinstance(spec, list) and spec and all(isinstance(e, dict) and "kind" in e for e in spec):
         import msgspec
 

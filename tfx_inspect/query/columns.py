@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tfx_inspect.engine.selection import StaleTypesError
 from tfx_inspect.expressions.text import MARK
-from tfx_inspect.profile.shapes import FeatureKey, Shape, shown_names
+from tfx_inspect.first_look.shapes import FeatureKey, Shape, shown_names
+from tfx_inspect.passes.selection import StaleTypesError
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.query.tables import address_array, address_fields, feature_array, nested
 from tfx_inspect.records import kernels
@@ -57,7 +57,7 @@ class QueryColumn:
 
 @dataclass(frozen=True)
 class MeasureColumn(QueryColumn):
-    """What a kind measures of a feature, such as "image:width"."""
+    """What a role measures of a feature, such as "image:width"."""
 
     kind: Any = None
 
@@ -89,12 +89,12 @@ def query_columns(
         columns.append(QueryColumn(name, aliases[name], _type_of(shape, key[1]), key, shape))
     for word in sorted(set(words) - keys.keys()):
         name, _, measure = word.rpartition(":")
-        if name in keys and (kind := known.recognised.kinds.get(name)) and kind.measure == measure:
+        if name in keys and (role := known.recognised.roles.get(name)) and role.measure == measure:
             key = keys[name]
             shape = shapes.features.get(key, Shape())
-            is_list = key[1] or kind.measures_several or ("bytes" in shape.kinds and shape.is_list)
+            is_list = key[1] or role.measures_several or ("bytes" in shape.kinds and shape.is_list)
             of = nested(pa.float64(), is_list, False)
-            columns.append(MeasureColumn(word, word, of, key, None, kind))
+            columns.append(MeasureColumn(word, word, of, key, None, role))
     return columns + [QueryColumn(field.name, aliases[field.name], field.type) for field in address]
 
 

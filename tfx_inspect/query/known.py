@@ -7,20 +7,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
-from tfx_inspect.engine.passes import Accumulator, Pass, run_pass
-from tfx_inspect.engine.selection import Selection
 from tfx_inspect.errors import unknown_name
-from tfx_inspect.profile.presample import take_presample
-from tfx_inspect.profile.shapes import Shapes
+from tfx_inspect.first_look.presample import take_presample
+from tfx_inspect.first_look.shapes import Shapes
+from tfx_inspect.passes.driver import Accumulator, Pass, run_pass
+from tfx_inspect.passes.selection import Selection
 from tfx_inspect.records.batch import Batch
 
 if TYPE_CHECKING:
-    from tfx_inspect.kinds.base import FeatureKind
+    from tfx_inspect.roles.base import FeatureRole
 
 
-class HasKinds(Protocol):
+class HasRoles(Protocol):
     @property
-    def kinds(self) -> Mapping[str, FeatureKind]: ...
+    def roles(self) -> Mapping[str, FeatureRole]: ...
 
 
 @dataclass(eq=False)
@@ -34,7 +34,7 @@ class KnownShapes:
     whole: Selection
     shapes: Shapes
     complete: bool
-    recognised: HasKinds  # It is asked only if a query names a measure, since that takes time.
+    recognised: HasRoles  # It is asked only if a query names a measure, since that takes time.
 
     @cached_property
     def of_all_splits(self) -> KnownShapes:

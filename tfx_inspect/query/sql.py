@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 import duckdb
 import pyarrow as pa
 
-from tfx_inspect.engine.selection import StaleTypesError
 from tfx_inspect.errors import InspectError
 from tfx_inspect.expressions.database import connection, with_table
 from tfx_inspect.expressions.messages import query_error
 from tfx_inspect.expressions.nan import query_with_nan_unknown
 from tfx_inspect.expressions.syntax import column_names, nodes, parsed
 from tfx_inspect.expressions.text import QUERY_STARTS, QueryText
+from tfx_inspect.passes.selection import StaleTypesError
 from tfx_inspect.query.ambiguity import may_mean_lists
 from tfx_inspect.query.columns import QueryColumn, check_names, list_names, named_by, query_columns
 from tfx_inspect.query.known import KnownShapes

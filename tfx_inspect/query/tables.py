@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes, shown_names
+from tfx_inspect.first_look.shapes import FeatureKey, Shape, Shapes, shown_names
 from tfx_inspect.records.address import NO_PLACE
 from tfx_inspect.records.batch import INDEX_MASK, Batch
 from tfx_inspect.records.columns import Column, offsets_of

@@ -9,7 +9,6 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import InspectError
 from tfx_inspect.expressions.database import with_rows
 from tfx_inspect.expressions.literals import without_literals
@@ -19,6 +18,7 @@ from tfx_inspect.expressions.repeatable import check_clock_words
 from tfx_inspect.expressions.syntax import parsed_expression
 from tfx_inspect.expressions.text import quoted
 from tfx_inspect.expressions.validation import checked_expression
+from tfx_inspect.passes.selection import Filter
 from tfx_inspect.query.ambiguity import may_mean_lists
 from tfx_inspect.query.columns import QueryColumn, check_names, list_names, named_by, query_columns
 from tfx_inspect.query.known import KnownShapes

@@ -6,17 +6,17 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from tfx_inspect.kinds.base import FeatureKind
-from tfx_inspect.kinds.charts import NO_BIN, bin_of_each
-from tfx_inspect.model.report import Feature
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Measured
+from tfx_inspect.results.report import Feature
+from tfx_inspect.roles.base import FeatureRole
+from tfx_inspect.roles.charts import NO_BIN, bin_of_each
 
 
-def measuring_kind(feature: Feature, kinds: Mapping[str, FeatureKind]) -> FeatureKind | None:
-    """The feature's kind, if its chart is of that kind's own measure."""
-    kind = kinds.get(feature.name)
-    return kind if kind and kind.role == feature.role and kind.measure else None
+def measuring_role(feature: Feature, roles: Mapping[str, FeatureRole]) -> FeatureRole | None:
+    """The feature's role, if its chart is of that role's own measure."""
+    role = roles.get(feature.name)
+    return role if role and role.name == feature.role and role.measure else None
 
 
 def is_of_strings(feature: Feature) -> bool:
@@ -26,21 +26,21 @@ def is_of_strings(feature: Feature) -> bool:
     )
 
 
-def bar_counts(batch: Batch, feature: Feature, kinds: Mapping[str, FeatureKind]) -> np.ndarray:
+def bar_counts(batch: Batch, feature: Feature, roles: Mapping[str, FeatureRole]) -> np.ndarray:
     """The count below the range of the feature's chart, in each bin, and above the range."""
     chart = feature.chart
     assert chart is not None
     counts = np.zeros((len(chart.categories) or len(chart.edges) - 1) + 3, np.int64)
-    for measured in _charted(batch, feature, chart.measure, kinds):
+    for measured in _charted(batch, feature, chart.measure, roles):
         counts += np.bincount(bin_of_each(measured.values, chart) - NO_BIN, minlength=len(counts))
     return counts[1:]
 
 
 def _charted(
-    batch: Batch, feature: Feature, measure: str, kinds: Mapping[str, FeatureKind]
+    batch: Batch, feature: Feature, measure: str, roles: Mapping[str, FeatureRole]
 ) -> Iterator[Measured]:
-    if kind := measuring_kind(feature, kinds):
-        yield kind.measured(feature.name, batch)
+    if role := measuring_role(feature, roles):
+        yield role.measured(feature.name, batch)
         return
     for column in batch.columns_for((feature.name, feature.sequence)):
         if column.kind and (column.kind == "bytes") == is_of_strings(feature):

@@ -10,15 +10,14 @@ from typing import Literal
 from msgspec import UNSET, UnsetType
 
 from tfx_inspect._version import __version__
+from tfx_inspect.accumulators.sample import SAMPLE_BYTES
 from tfx_inspect.checks.base import Check
-from tfx_inspect.checks.grouping import finding_of
 from tfx_inspect.checks.registry import all_checks
-from tfx_inspect.checks.run import run_checks
+from tfx_inspect.findings.checking import run_checks
+from tfx_inspect.findings.grouping import finding_of
 from tfx_inspect.formats.base import PartLog
 from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE
-from tfx_inspect.model.report import Contents, Groups, LeftOut, SplitSummary
-from tfx_inspect.model.rows import Reason
-from tfx_inspect.profile.scan import RecordKey, Scan, ScannedGroups
+from tfx_inspect.measures.scan import RecordKey, Scan, ScannedGroups
 from tfx_inspect.report.cleaning_line import with_cleaning
 from tfx_inspect.report.code import parsing_code
 from tfx_inspect.report.evidence import Extras
@@ -26,7 +25,8 @@ from tfx_inspect.report.features import describe_features
 from tfx_inspect.report.narrowing import matched_ignores
 from tfx_inspect.report.redaction import redaction_text
 from tfx_inspect.report.rows import build_rows
-from tfx_inspect.sketches.sample import SAMPLE_BYTES
+from tfx_inspect.results.report import Contents, Groups, LeftOut, SplitSummary
+from tfx_inspect.results.rows import Reason
 from tfx_inspect.sources.source import Source, SplitFiles
 from tfx_inspect.storage.files import is_uri
 from tfx_inspect.util.collector import no_full_collections
@@ -58,7 +58,7 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = (), needs: Needs = "r
     chosen = [(records[key], reason) for key, reason in reasons.items() if key in records]
     options = config.options
     hidden = {f.name for f in features if options.hides(f.name)} if options.redact else None
-    rows, notes = build_rows(chosen if with_rows else [], features, config.kinds, findings, hidden)
+    rows, notes = build_rows(chosen if with_rows else [], features, config.roles, findings, hidden)
     faults = [fault for faults in scan.faults().values() for fault in faults]
     stopping = [f for f, group in zip(findings, groups, strict=True) if group.stops_reading]
     return Contents(

@@ -14,16 +14,16 @@ import msgspec
 
 from tfx_inspect.checks.base import Case
 from tfx_inspect.checks.common.damage import DAMAGE
-from tfx_inspect.checks.grouping import Group
 from tfx_inspect.checks.own import source_of
-from tfx_inspect.checks.run import Outcome
 from tfx_inspect.checks.selectors import Selector
-from tfx_inspect.checks.wording import WITHHELD
-from tfx_inspect.model.finding import Finding
+from tfx_inspect.findings.checking import Outcome
+from tfx_inspect.findings.grouping import Group
+from tfx_inspect.findings.wording import WITHHELD
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.options.declarations import OPTIONS, Options
 from tfx_inspect.options.own_checks import CheckSource
 from tfx_inspect.options.rules import Rule
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.results.finding import Finding
 from tfx_inspect.sources.csv_files import csv_arguments
 
 _OUTPUT = "cleaned"

@@ -11,11 +11,11 @@ from itertools import chain
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.formats.base import Format, PartLog
 from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE
-from tfx_inspect.model.finding import Finding
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.profile.split import shapes_of
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.split import shapes_of
 from tfx_inspect.report.decoding_code import HELPERS, decoding_lines, record_key
 from tfx_inspect.report.parsing import Parsed, parsed_features, why_left_out
+from tfx_inspect.results.finding import Finding
 from tfx_inspect.storage import files
 
 _LISTED_FILES = 2
@@ -52,14 +52,14 @@ def parsing_code(scan: Scan, stopping: Sequence[Finding]) -> str | None:
     else:
         lines += _spec("feature_spec", entries)
         body = ["record = tf.io.parse_single_example(serialized, feature_spec)"]
-    recognised = scan.config.kinds
-    kinds = {
+    recognised = scan.config.roles
+    roles = {
         f.name: recognised[f.name].settled(f)
         for f in scan.features.where(scan.features.is_recognised)
     }
-    body += [*decoding_lines(entries, shapes, kinds), "return record"]
+    body += [*decoding_lines(entries, shapes, roles), "return record"]
     helpers = [code for name, code in HELPERS.items() if any(f"{name}(\n" in text for text in body)]
-    helpers += [kind.helper_code for kind in kinds.values()]
+    helpers += [role.helper_code for role in roles.values()]
     helpers += [log.format.reader_helper for own in logs.values() for log in own if log.format]
     for code in filter(None, dict.fromkeys(helpers)):
         lines += ["", code.rstrip()]

@@ -5,9 +5,9 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterator, Mapping
 
-from tfx_inspect.kinds.base import Decoding, FeatureKind
-from tfx_inspect.profile.shapes import Shape, Shapes
+from tfx_inspect.first_look.shapes import Shape, Shapes
 from tfx_inspect.report.parsing import Parsed
+from tfx_inspect.roles.base import Decoding, FeatureRole
 
 HELPERS = {
     "decode_optional": '''
@@ -36,7 +36,7 @@ def record_key(entry: Parsed, shapes: Shapes) -> str:
 
 
 def decoding_lines(
-    entries: list[Parsed], shapes: Shapes, kinds: Mapping[str, FeatureKind]
+    entries: list[Parsed], shapes: Shapes, roles: Mapping[str, FeatureRole]
 ) -> Iterator[str]:
     by_key = {record_key(entry, shapes): entry for entry in entries}
 
@@ -44,9 +44,9 @@ def decoding_lines(
         is_sparse = key in by_key and by_key[key].shape is None
         return f"tf.sparse.to_dense(record[{key!r}])" if is_sparse else f"record[{key!r}]"
 
-    # A kind describes the context feature of its name, or else the feature list.
-    for name, kind in sorted(kinds.items()):
-        step = kind.decoding(name, "value", dense)
+    # A role describes the context feature of its name, or else the feature list.
+    for name, role in sorted(roles.items()):
+        step = role.decoding(name, "value", dense)
         if step is None or not {name, *step.needs} <= by_key.keys():
             continue
         entry, target = by_key[name], f"record[{name!r}]"
@@ -55,7 +55,7 @@ def decoding_lines(
         shape = shapes.features[name, entry.sequence]
         is_one = not entry.sequence and (step.whole_list or not shape.is_list)
         if is_one and entry.shape is not None and not shape.has_empty_strings:
-            yield f"{target} = {(kind.decoding(name, target, dense) or step).expression}"
+            yield f"{target} = {(role.decoding(name, target, dense) or step).expression}"
         elif is_one:
             yield f"{target} = {_call('decode_optional', step.expression, dense(name), step, 0)}"
         elif step.rank is None or step.needs or (entry.sequence and entry.shape is None):

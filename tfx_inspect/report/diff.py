@@ -10,9 +10,9 @@ from msgspec import UNSET, UnsetType
 from tfx_inspect.checks.common.comparison import Shift, shifts
 from tfx_inspect.checks.common.distributions import Numbers
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.kinds.registry import is_categorical
-from tfx_inspect.model.report import Contents, Feature
 from tfx_inspect.report.distributions import stored_distribution
+from tfx_inspect.results.report import Contents, Feature
+from tfx_inspect.roles.registry import is_categorical
 from tfx_inspect.util.names import named_like_an_id
 from tfx_inspect.util.printing import number_text, share_text
 

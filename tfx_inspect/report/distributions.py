@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from tfx_inspect.accumulators.quantiles import Points
 from tfx_inspect.checks.common.distributions import Distribution, ListedCategories, Numbers
-from tfx_inspect.model.report import Feature, FeatureStats, Frequencies, Spread
-from tfx_inspect.sketches.quantiles import Points
+from tfx_inspect.results.report import Feature, FeatureStats, Frequencies, Spread
 
 SpreadOf = Callable[[FeatureStats], Spread | None]
 

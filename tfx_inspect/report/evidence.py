@@ -10,20 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from tfx_inspect.kinds.charts import bin_of_each
-from tfx_inspect.model.report import Feature
-from tfx_inspect.model.rows import Reason
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.classes import FEW_CLASSES
-from tfx_inspect.profile.landmarks import MAX_CHARTS_WITH_CELLS, Landmark
-from tfx_inspect.profile.scan import RecordKey, Scan
+from tfx_inspect.measures.classes import FEW_CLASSES
+from tfx_inspect.measures.notable import MAX_CHARTS_WITH_CELLS, NotableRecord
+from tfx_inspect.measures.scan import RecordKey, Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Strings
 from tfx_inspect.records.decode_python import batch_of
 from tfx_inspect.records.example import Example
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.records.summaries import AT_HIGHEST, AT_LOWEST, HIT_IDS, NO_ID
-from tfx_inspect.report.binning import bar_counts, is_of_strings, measuring_kind
+from tfx_inspect.report.binning import bar_counts, is_of_strings, measuring_role
+from tfx_inspect.results.report import Feature
+from tfx_inspect.results.rows import Reason
+from tfx_inspect.roles.charts import bin_of_each
 
 _RARE_CLASSES = 10
 _NONE = (np.nan,) * 4
@@ -141,7 +141,7 @@ class Extras:
                 if feature.sequence:  # Steps are slow to bin, so this goes by what is likely.
                     sampled = counts * len(sample) // (_SURELY * self._scan.splits[split].records)
                 else:
-                    sampled = bar_counts(sample, feature, self._scan.config.kinds)
+                    sampled = bar_counts(sample, feature, self._scan.config.roles)
                 if not (lacking := (counts > 0) & (sampled == 0)).any():
                     continue
                 values, ids = self._candidates(across, feature, split)
@@ -152,17 +152,17 @@ class Extras:
         return (key for _, key in sorted(found))
 
     def _candidates(
-        self, across: FeatureAcrossSplits, feature: Feature, split: str
+        self, across: ScannedFeature, feature: Feature, split: str
     ) -> tuple[Any, list[int]]:
         """Some of the chart's values, each with the id of a record that holds it."""
         assert feature.chart is not None
         measure, strings = feature.chart.measure, is_of_strings(feature)
-        if measuring_kind(feature, self._scan.config.kinds) or measure == "characters":
+        if measuring_role(feature, self._scan.config.roles) or measure == "characters":
             measure, strings = "own", False
         elif not strings:
             measure = "value"
         found = self._scan.splits[split].landmarks.found
-        marks: list[Landmark] = list(found.get((feature.name, measure), ()))
+        marks: list[NotableRecord] = list(found.get((feature.name, measure), ()))
         values, ids = [mark.value for mark in marks], [mark.record.id for mark in marks]
         if measure != "category":
             return np.array(values), ids

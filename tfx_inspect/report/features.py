@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 from msgspec import UNSET
 
-from tfx_inspect.kinds.base import FeatureKind
-from tfx_inspect.kinds.charts import Charted, number_charts
-from tfx_inspect.kinds.figures import number_frequencies, spreads_of, string_frequencies
-from tfx_inspect.kinds.plain import Number
-from tfx_inspect.model.report import Feature, FeatureStats
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.feature_table import FeatureTable
+from tfx_inspect.measures.feature_table import FeatureTable
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records.example import KINDS, ValueKind
 from tfx_inspect.report.redaction import redacted_feature
+from tfx_inspect.results.report import Feature, FeatureStats
+from tfx_inspect.roles.base import FeatureRole
+from tfx_inspect.roles.charts import Charted, number_charts
+from tfx_inspect.roles.figures import number_frequencies, spreads_of, string_frequencies
+from tfx_inspect.roles.plain import Number
 
 _QUANTILES = 100
 _NAMED_CLASSES = 100
@@ -34,13 +34,13 @@ def describe_features(table: FeatureTable, detailed: bool = True) -> list[Featur
     blocks = (np.arange(at, min(at + step, len(table))) for at in range(0, len(table), step))
     features = [feature for rows in blocks for feature in _described(table, rows, detailed)]
     for at in np.flatnonzero(~table.by_role(_is_plain)).tolist():
-        features[at] = _as_its_kind(features[at], table[at])
+        features[at] = _in_its_role(features[at], table[at])
     if table.config.options.redact:
         return list(map(redacted_feature, features, table))
     return features
 
 
-def _is_plain(role: FeatureKind) -> bool:
+def _is_plain(role: FeatureRole) -> bool:
     """Whether the table's columns have all that is reported of the feature."""
     return type(role) is Number
 
@@ -55,7 +55,7 @@ def _described(table: FeatureTable, rows: np.ndarray, detailed: bool) -> Iterato
     ):
         (name, sequence), kind = table.keys[at], stored_kind([*compress(KINDS[1:], has_kinds)])
         splits = dict(zip(table.splits, islice(stats, len(table.splits)), strict=True))
-        yield Feature(name, kind, table.roles[at].role, sequence, listed, chart, splits)
+        yield Feature(name, kind, table.roles[at].name, sequence, listed, chart, splits)
 
 
 def _charts(table: FeatureTable, rows: np.ndarray) -> list[Charted]:
@@ -88,8 +88,8 @@ def _stats(
     )
 
 
-def _as_its_kind(described: Feature, feature: FeatureAcrossSplits) -> Feature:
-    """With what its feature kind adds."""
+def _in_its_role(described: Feature, feature: ScannedFeature) -> Feature:
+    """With what its role adds."""
     role = feature.role
     return replace(
         described,
@@ -100,7 +100,7 @@ def _as_its_kind(described: Feature, feature: FeatureAcrossSplits) -> Feature:
     )
 
 
-def _class_names(feature: FeatureAcrossSplits) -> dict[str, str]:
+def _class_names(feature: ScannedFeature) -> dict[str, str]:
     listed = feature.role.class_list
     if listed is None or (points := feature.points) is None:
         return {}

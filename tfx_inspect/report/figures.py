@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from tfx_inspect.model.report import (
+from tfx_inspect.results.report import (
     BoxStats,
     Feature,
     FeatureStats,

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.kinds.charts import CATEGORIES, category_text
-from tfx_inspect.model.report import (
+from tfx_inspect.report.features import stored_kind
+from tfx_inspect.report.figures import has_uncounted_empties
+from tfx_inspect.results.report import (
     Bars,
     Chart,
     Contents,
@@ -22,8 +23,7 @@ from tfx_inspect.model.report import (
     SplitSummary,
     Spread,
 )
-from tfx_inspect.report.features import stored_kind
-from tfx_inspect.report.figures import has_uncounted_empties
+from tfx_inspect.roles.charts import CATEGORIES, category_text
 from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.sources.statistics import SEQUENCE, is_redacted, read_statistics
 from tfx_inspect.util.printing import float_text

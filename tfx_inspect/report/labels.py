@@ -6,12 +6,12 @@ import os
 from collections.abc import Iterable, Sequence
 
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.kinds.plain import PLAIN_KINDS
-from tfx_inspect.model.report import Feature, FeatureStats, Groups
-from tfx_inspect.model.rows import Cell
-from tfx_inspect.profile.groups import MAX_GROUPS
+from tfx_inspect.measures.groups import MAX_GROUPS
 from tfx_inspect.records.example import KIND_NAMES
 from tfx_inspect.records.membership import ADDRESS_GROUPS
+from tfx_inspect.results.report import Feature, FeatureStats, Groups
+from tfx_inspect.results.rows import Cell
+from tfx_inspect.roles.plain import PLAIN_ROLES
 from tfx_inspect.util.printing import between_items, clipped, visible
 from tfx_inspect.util.values import ABSENT, NO_KIND, list_parts
 
@@ -21,7 +21,7 @@ _STORED_AS = {**KIND_NAMES, "none": NO_KIND}
 
 def type_text(feature: Feature, splits: Iterable[FeatureStats]) -> str:
     """Such as `float`, `int64[4]`, `image`, or `bytes[1-9]` for lists of varied length."""
-    is_plain = feature.role in {kind.role for kind in PLAIN_KINDS}
+    is_plain = feature.role in {role.name for role in PLAIN_ROLES}
     name = _STORED_AS.get(feature.kind, feature.kind) if is_plain else feature.role
     if feature.sequence:
         return f"{name} steps"

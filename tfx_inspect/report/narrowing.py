@@ -8,12 +8,12 @@ from dataclasses import replace
 from msgspec import UNSET
 
 from tfx_inspect.checks.registry import selectors, validate_codes
-from tfx_inspect.checks.run import IGNORED
 from tfx_inspect.checks.selectors import Selector
 from tfx_inspect.errors import suggestion, unknown_name, warn
-from tfx_inspect.model.finding import SEVERITIES, CheckResult, Finding
-from tfx_inspect.model.report import Contents, LeftOut
+from tfx_inspect.findings.checking import IGNORED
 from tfx_inspect.options.declarations import OPTIONS, Options
+from tfx_inspect.results.finding import SEVERITIES, CheckResult, Finding
+from tfx_inspect.results.report import Contents, LeftOut
 from tfx_inspect.sources.source import DEFAULT_SPLIT
 from tfx_inspect.util.arguments import names_from
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from tfx_inspect.profile.shapes import Shapes, feature_order
+from tfx_inspect.first_look.shapes import Shapes, feature_order
 from tfx_inspect.records.example import is_escaped
 
 _DTYPES = {"bytes": "string", "float": "float32", "int": "int64"}

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 
+from tfx_inspect.first_look.shapes import FeatureKey, Shape, Shapes, feature_order, keys_in
 from tfx_inspect.formats.base import PartLog
-from tfx_inspect.kinds.base import FeatureKind
-from tfx_inspect.kinds.plain import likely_role
-from tfx_inspect.model.report import Contents, Feature
-from tfx_inspect.profile.shapes import FeatureKey, Shape, Shapes, feature_order, keys_in
 from tfx_inspect.records.faults import with_next_step
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.report.build import split_summary, working_directory
 from tfx_inspect.report.features import stored_kind
 from tfx_inspect.report.rows import build_rows
+from tfx_inspect.results.report import Contents, Feature
+from tfx_inspect.roles.base import FeatureRole
+from tfx_inspect.roles.plain import likely_role
 from tfx_inspect.sources.source import Source
 
 
@@ -22,7 +22,7 @@ def preview_contents(
     records: Sequence[StoredRecord],
     logs: Mapping[str, Sequence[PartLog]],
     shapes: Shapes,
-    kinds: Mapping[str, FeatureKind],
+    roles: Mapping[str, FeatureRole],
     selected: Collection[str] | None,
 ) -> Contents:
     keys = shapes.features.keys() | keys_in(record.example for record in records)
@@ -30,9 +30,9 @@ def preview_contents(
         key for key in sorted(keys, key=feature_order) if selected is None or key[0] in selected
     ]
     features = [
-        _feature(key, shapes.features.get(key, Shape()), kinds.get(key[0])) for key in wanted
+        _feature(key, shapes.features.get(key, Shape()), roles.get(key[0])) for key in wanted
     ]
-    rows, notes = build_rows([(record, "first") for record in records], features, kinds)
+    rows, notes = build_rows([(record, "first") for record in records], features, roles)
     faults = [
         *source.strays,
         *(fault for split in source.splits.values() for fault in split.faults),
@@ -55,7 +55,7 @@ def preview_contents(
     )
 
 
-def _feature(key: FeatureKey, shape: Shape, recognised: FeatureKind | None) -> Feature:
+def _feature(key: FeatureKey, shape: Shape, recognised: FeatureRole | None) -> Feature:
     (name, sequence), role = key, likely_role(shape, recognised)
     kind = stored_kind(shape.kinds)
-    return Feature(name, kind, role.role, sequence, shape.is_list, None, {}, role.describe())
+    return Feature(name, kind, role.name, sequence, shape.is_list, None, {}, role.describe())

@@ -7,17 +7,17 @@ from dataclasses import replace
 from msgspec import UNSET
 
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.model.report import Feature, FeatureStats, Frequencies
-from tfx_inspect.model.rows import Cell
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.options.declarations import Options
-from tfx_inspect.profile.across import FeatureAcrossSplits
+from tfx_inspect.results.report import Feature, FeatureStats, Frequencies
+from tfx_inspect.results.rows import Cell
 
 REDACTED = "<redacted>"
 
 _SIZES = ("count", "bytes", "characters", "width", "tokens", "seconds")
 
 
-def redacted_feature(described: Feature, feature: FeatureAcrossSplits) -> Feature:
+def redacted_feature(described: Feature, feature: ScannedFeature) -> Feature:
     """The feature as it may be shown, which is as it is unless the options hide something."""
     options = feature.config.options
     if options.hides(feature.name):

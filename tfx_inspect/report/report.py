@@ -6,11 +6,11 @@ import os
 from typing import Any
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.model.finding import CheckResult, Finding
-from tfx_inspect.model.report import Contents
 from tfx_inspect.report.html import render_fragment, render_page
 from tfx_inspect.report.storage import JSON_MARK, PAGE_MARK, to_json
 from tfx_inspect.report.text import plain_text
+from tfx_inspect.results.finding import CheckResult, Finding
+from tfx_inspect.results.report import Contents
 from tfx_inspect.storage import files
 from tfx_inspect.storage.output import (
     already_exists,

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from tfx_inspect.kinds.charts import bins_of
-from tfx_inspect.model.report import Feature
-from tfx_inspect.model.rows import Cell
 from tfx_inspect.records.example import Example, ValueKind
 from tfx_inspect.records.floats import printed_number
+from tfx_inspect.results.report import Feature
+from tfx_inspect.results.rows import Cell
+from tfx_inspect.roles.charts import bins_of
 from tfx_inspect.util.printing import Double, float_text
 from tfx_inspect.util.values import stored_text, value_text
 
@@ -101,7 +101,7 @@ class CellMaker:
         if chart.measure == "value":
             return [] if kind == "bytes" else bins_of(items, chart.edges)
         if kind != "bytes" or chart.measure not in ("characters", "bytes"):
-            return []  # A kind with a measure of its own sets the bins itself.
+            return []  # A role with a measure of its own sets the bins itself.
         if chart.measure == "characters":
             return bins_of([len(item.decode(errors="replace")) for item in items], chart.edges)
         return bins_of([len(item) for item in items], chart.edges)

@@ -9,15 +9,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import msgspec
 
-from tfx_inspect.kinds.base import CellContext, FeatureKind
-from tfx_inspect.model.finding import Finding
-from tfx_inspect.model.report import Feature
-from tfx_inspect.model.rows import MAX_SHOWN_FEATURES, Reason, Row
 from tfx_inspect.records.example import Example, Values
 from tfx_inspect.records.outline import outline
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.report.redaction import REDACTED, redacted_cell
 from tfx_inspect.report.row_cells import CellMaker
+from tfx_inspect.results.finding import Finding
+from tfx_inspect.results.report import Feature
+from tfx_inspect.results.rows import MAX_SHOWN_FEATURES, Reason, Row
+from tfx_inspect.roles.base import CellContext, FeatureRole
 from tfx_inspect.sources.class_lists import ClassList
 from tfx_inspect.util.printing import counted, visible_lines
 
@@ -39,7 +39,7 @@ Chosen = tuple[StoredRecord, Reason]
 def build_rows(
     records: Sequence[Chosen],
     features: Sequence[Feature],
-    kinds: Mapping[str, FeatureKind],
+    roles: Mapping[str, FeatureRole],
     findings: Sequence[Finding] = (),
     hidden: Collection[str] | None = None,
 ) -> tuple[list[Row], list[str]]:
@@ -48,7 +48,7 @@ def build_rows(
     The records of `findings` go first, even those that are here as part of the sample. The
     `hidden` features get no values. If those are given, nor does a payload that is no Example.
     """
-    maker = _RowMaker(features[:MAX_SHOWN_FEATURES], kinds, len(records), hidden)
+    maker = _RowMaker(features[:MAX_SHOWN_FEATURES], roles, len(records), hidden)
     for_findings = _finding_order(records, findings)
     rows: dict[int, Row] = {}
     spent = 0.0, 0.0, 0.0
@@ -64,10 +64,10 @@ def build_rows(
 
 
 def every_row(
-    records: Sequence[StoredRecord], features: Sequence[Feature], kinds: Mapping[str, FeatureKind]
+    records: Sequence[StoredRecord], features: Sequence[Feature], roles: Mapping[str, FeatureRole]
 ) -> list[Row]:
     """As `build_rows`, with none left out. The caller keeps them few."""
-    maker = _RowMaker(features[:MAX_SHOWN_FEATURES], kinds, len(records), None)
+    maker = _RowMaker(features[:MAX_SHOWN_FEATURES], roles, len(records), None)
     return [maker.row(record, "first") for record in records]
 
 
@@ -100,16 +100,16 @@ class _RowMaker:
     def __init__(
         self,
         features: Sequence[Feature],
-        kinds: Mapping[str, FeatureKind],
+        roles: Mapping[str, FeatureRole],
         rows: int,
         hidden: Collection[str] | None,
     ) -> None:
         cells = max(1, len(features) * min(rows, _ROWS_TO_PLAN_FOR))
         characters = max(_FEWEST_CHARACTERS, min(_BYTES // cells, _MOST_CHARACTERS))
         self._makers = [CellMaker(feature, characters) for feature in features]
-        self._kinds, self._rows, self._hidden = kinds, rows, hidden
-        self._classes = {name: each for name, kind in kinds.items() if (each := kind.class_list)}
-        self._roles = Counter(kind.role for kind in kinds.values())
+        self._roles, self._rows, self._hidden = roles, rows, hidden
+        self._classes = {name: each for name, role in roles.items() if (each := role.class_list)}
+        self._alike = Counter(role.name for role in roles.values())
 
     def row(self, record: StoredRecord, reason: Reason) -> Row:
         size, example = len(record.payload), record.example
@@ -128,10 +128,10 @@ class _RowMaker:
             (cell, items), feature = made, maker.feature
             if feature.name in hidden:
                 cell = redacted_cell(cell)
-            elif (kind := self._kinds.get(feature.name)) and kind.role == feature.role:
-                characters, alike = maker.room(len(cell.values)), self._roles[kind.role]
+            elif (role := self._roles.get(feature.name)) and role.name == feature.role:
+                characters, alike = maker.room(len(cell.values)), self._alike[role.name]
                 context = CellContext(shown, feature, items, characters, room, self._rows, alike)
-                cell = kind.cell(cell, context)
+                cell = role.cell(cell, context)
                 room -= (
                     len(msgspec.json.encode(media)) if (media := cell.pictures or cell.clips) else 0
                 )

@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.model.migrations import format_version, migrated
-from tfx_inspect.model.report import Contents
+from tfx_inspect.results.migrations import format_version, migrated
+from tfx_inspect.results.report import Contents
 from tfx_inspect.sources.artifacts import artifacts_of, is_tfx_object, type_names_of
 from tfx_inspect.sources.discovery import holds_record_files
 from tfx_inspect.sources.metadata import REPORT_TYPE

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.model.finding import SEVERITIES, Finding
-from tfx_inspect.model.report import Contents, Feature, LeftOut
-from tfx_inspect.model.rows import Cell, Row
 from tfx_inspect.report.figures import headline_figures
 from tfx_inspect.report.labels import cell_text, gap_text
+from tfx_inspect.results.finding import SEVERITIES, Finding
+from tfx_inspect.results.report import Contents, Feature, LeftOut
+from tfx_inspect.results.rows import Cell, Row
 from tfx_inspect.util.printing import clipped, counted, visible
 
 TO_DROP = "To drop them:"

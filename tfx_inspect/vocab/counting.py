@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from tfx_inspect.errors import InspectError, warn
-from tfx_inspect.kinds.text.tokens import count_tokens
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Strings
+from tfx_inspect.roles.text.tokens import count_tokens
 from tfx_inspect.util.arguments import whole_number
 from tfx_inspect.util.printing import counted
 from tfx_inspect.vocab.texts import TextColumn, text_column

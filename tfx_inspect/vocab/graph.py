@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfx_inspect.kinds.text.tokens import tokenize
+from tfx_inspect.roles.text.tokens import tokenize
 from tfx_inspect.vocab.tokenizing import FIRST_ID, PADDING_ID, UNKNOWN_ID
 
 # A character's role. Whether a capital sigma ends a word depends on the nearest characters on

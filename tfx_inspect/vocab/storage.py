@@ -12,7 +12,7 @@ from collections import Counter
 import msgspec
 
 from tfx_inspect.errors import InspectError, warn
-from tfx_inspect.kinds.tokens.vocabularies import SAVED_SUFFIX
+from tfx_inspect.roles.tokens.vocabularies import SAVED_SUFFIX
 from tfx_inspect.storage import files
 from tfx_inspect.storage.output import atomic_output, check_outside_splits
 from tfx_inspect.storage.reading import read_file

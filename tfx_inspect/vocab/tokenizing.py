@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from tfx_inspect.errors import InspectError
-from tfx_inspect.kinds.text.tokens import tokenize
+from tfx_inspect.roles.text.tokens import tokenize
 
 Tokenizer = Callable[[str], Iterable[str]]
 

@@ -10,10 +10,10 @@ from PIL import Image
 
 import tfx_inspect
 from tests.report.html.data import column, encoded, inspected, photos
-from tfx_inspect.model.finding import Finding
-from tfx_inspect.model.rows import Picture
 from tfx_inspect.records.faults import Fault
 from tfx_inspect.report.html import render_fragment, render_page
+from tfx_inspect.results.finding import Finding
+from tfx_inspect.results.rows import Picture
 
 LIMIT = 5_000_000
 MARKUP = [

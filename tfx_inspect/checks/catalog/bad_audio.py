@@ -4,8 +4,8 @@ Why it hurts: Decoding stops training there, or silently gives less than the cli
 
 Example: 38 WAV files are 16-bit PCM, and two are 24-bit, which `tf.audio.decode_wav` does not take.
 
-Remedy: Convert them or write them again. Dropping is safe for clips that are cut, and a needless loss
-for those in another form.
+Remedy: Convert them or write them again. Dropping is safe for clips that are cut, and a needless
+loss for those in another form.
 """
 
 from __future__ import annotations
@@ -16,10 +16,10 @@ from dataclasses import replace
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.scopes import with_role
 from tfx_inspect.checks.common.traits import trait_case
-from tfx_inspect.kinds.examined import trait_hits
-from tfx_inspect.profile.across import total
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.roles.examined import trait_hits
+from tfx_inspect.statistics.across import total
 
 UNREADABLE = Problem(
     "unreadable",
@@ -60,4 +60,4 @@ def find(scan: Scan) -> Iterator[Case]:
 
 
 scope = with_role("audio", "No feature holds audio.")
-CHECK = Check("bad-audio", __doc__, (UNREADABLE, REFUSED, ALL_REFUSED), find, (Extra.KINDS,), scope)
+CHECK = Check("bad-audio", __doc__, (UNREADABLE, REFUSED, ALL_REFUSED), find, (Extra.ROLES,), scope)

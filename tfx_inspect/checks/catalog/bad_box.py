@@ -4,9 +4,9 @@ Why it hurts: Such a box makes the loss NaN, trips an assertion, or teaches the 
 
 Example: A width was written as a right edge, so the box ends before it starts.
 
-Remedy: Mend the coordinates: a box that only passes the edge needs clipping. Dropping also loses the
-image's sound boxes. A finding is filed under the image's feature, or under the first coordinate if
-the records only name their images. If the order of the coordinates is a guess, none is an error.
+Remedy: Mend the coordinates: a box that only passes the edge needs clipping. Dropping also loses
+the image's sound boxes. A finding is filed under the image's feature, or under the first coordinate
+if the records only name their images. If the order of the coordinates is a guess, none is an error.
 """
 
 from __future__ import annotations
@@ -18,12 +18,12 @@ from typing import Any
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped, with_features
 from tfx_inspect.checks.common.images import as_value, fault_cases
 from tfx_inspect.checks.common.scopes import combined_scope
-from tfx_inspect.kinds.image.box_faults import BOX_FAULTS, BoxProfile
-from tfx_inspect.kinds.image.faults import ImageFault
-from tfx_inspect.kinds.image.profile import ImageProfile
-from tfx_inspect.model.finding import Severity
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.results.finding import Severity
+from tfx_inspect.roles.image.box_faults import BOX_FAULTS, BoxProfile
+from tfx_inspect.roles.image.faults import ImageFault
+from tfx_inspect.roles.image.profile import ImageProfile
 
 
 def _problem(name: str, severity: Severity, when: str, fault: ImageFault, advice: str) -> Any:
@@ -103,4 +103,4 @@ def scope(scan: Scan) -> Scope:
     return combined_scope(with_features(scan), skipped("There are no boxes."))
 
 
-CHECK = Check("bad-box", __doc__, (*_PROBLEMS.values(),), find, (Extra.KINDS,), scope)
+CHECK = Check("bad-box", __doc__, (*_PROBLEMS.values(),), find, (Extra.ROLES,), scope)

@@ -15,11 +15,11 @@ from dataclasses import replace
 
 from tfx_inspect.checks.base import Case, Check, Problem, Scope
 from tfx_inspect.checks.common.images import fault_case, profiles_by_name, with_images
-from tfx_inspect.kinds.image.faults import ImageFault
-from tfx_inspect.kinds.image.headers import NEWER_FORMATS
-from tfx_inspect.kinds.image.profile import ImageProfile
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.roles.image.faults import ImageFault
+from tfx_inspect.roles.image.headers import NEWER_FORMATS
+from tfx_inspect.roles.image.profile import ImageProfile
 
 UNREADABLE = Problem(
     "unreadable",
@@ -86,4 +86,4 @@ def scope(scan: Scan) -> Scope:
 
 
 _PROBLEMS = (UNREADABLE, EMPTY, OVERSIZED, NEWER_FORMAT, OTHER_DECODER)
-CHECK = Check("bad-image", __doc__, _PROBLEMS, find, (Extra.KINDS, Extra.PIXELS), scope)
+CHECK = Check("bad-image", __doc__, _PROBLEMS, find, (Extra.ROLES, Extra.PIXELS), scope)

@@ -14,17 +14,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from tfx_inspect.accumulators.hits import RecordHits, combined
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped, with_features
 from tfx_inspect.checks.common.images import Profiles, as_value, fault_case, profiles_by_name
 from tfx_inspect.checks.common.scopes import combined_scope
-from tfx_inspect.kinds.image.faults import ImageFault
-from tfx_inspect.kinds.image.mask_values import Highest, MaskProfile
-from tfx_inspect.kinds.image.profile import ImageProfile
-from tfx_inspect.kinds.image.row_masks import with_form, with_highest
-from tfx_inspect.kinds.image.viewing import VOID
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import RecordHits, combined
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.roles.image.faults import ImageFault
+from tfx_inspect.roles.image.mask_values import Highest, MaskProfile
+from tfx_inspect.roles.image.profile import ImageProfile
+from tfx_inspect.roles.image.row_masks import with_form, with_highest
+from tfx_inspect.roles.image.viewing import VOID
 from tfx_inspect.util.printing import counted
 
 _MIN_RECORDS = 10
@@ -69,8 +69,8 @@ STRAY_VALUES = Problem(
     "warning",
     "A minority of the masks have values far above the classes, or 255 for 1.",
     "{feature} has {strays} in {many}, where the rest have {usual}.",
-    "A value that is no class makes the loss NaN or stops training. Those masks were probably saved "
-    "in another way: convert them like the rest.",
+    "A value that is no class makes the loss NaN or stops training. Those masks were probably "
+    "saved in another way: convert them like the rest.",
 )
 OTHER_SIZE = Problem(
     "other-size",
@@ -200,4 +200,4 @@ def scope(scan: Scan) -> Scope:
 
 
 _PROBLEMS = (*_STORED.values(), STRAY_VALUES, OTHER_SIZE, ONE_VALUE, BLACK_AND_WHITE)
-CHECK = Check("bad-mask", __doc__, _PROBLEMS, find, (Extra.KINDS, Extra.PIXELS), scope)
+CHECK = Check("bad-mask", __doc__, _PROBLEMS, find, (Extra.ROLES, Extra.PIXELS), scope)

@@ -13,14 +13,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, cast
 
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
 from tfx_inspect.checks.common.traits import measured_range, trait_case
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.kinds.examined import trait_hits
-from tfx_inspect.kinds.tokens.kind import Tokens
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.roles.examined import trait_hits
+from tfx_inspect.roles.tokens.role import Tokens
 from tfx_inspect.storage.files import base_name
 
 BEYOND = Problem(
@@ -58,22 +58,22 @@ ALL_PADDING = Problem(
 
 def find(scan: Scan) -> Iterator[Case]:
     for feature in scan.with_roles("tokens"):
-        kind = cast(Tokens, feature.role)
+        role = cast(Tokens, feature.role)
         figures: dict[str, Any] = {
-            "size": kind.size,
-            "file": base_name(str(kind.vocabulary)),
-            "pieces": kind.pieces,
+            "size": role.size,
+            "file": base_name(str(role.vocabulary)),
+            "pieces": role.pieces,
         }
         if ends := measured_range(feature, "beyond"):
             ids = ends[0] if ends[0] == ends[1] else f"from {ends[0]} to {ends[1]}"
             yield trait_case(
                 BEYOND, feature, ("beyond", None), figures=figures, values={"ids": ids}
             )
-        if kind.is_contradicted:
+        if role.is_contradicted:
             hits = {None: RecordHits(feature.records)}
             yield Case(OTHER_VOCABULARY, feature.name, hits, figures=figures)
         for how in trait_hits(feature, "mask"):
-            figures = {"mask": kind.examined_features, "how": how}
+            figures = {"mask": role.examined_features, "how": how}
             yield trait_case(WRONG_MASK, feature, ("mask", how), figures=figures)
         yield trait_case(ALL_PADDING, feature, ("empty", None))
 
@@ -87,4 +87,4 @@ def scope(scan: Scan) -> Scope:
 
 
 _PROBLEMS = (BEYOND, OTHER_VOCABULARY, WRONG_MASK, ALL_PADDING)
-CHECK = Check("bad-tokens", __doc__, _PROBLEMS, find, (Extra.KINDS,), scope)
+CHECK = Check("bad-tokens", __doc__, _PROBLEMS, find, (Extra.ROLES,), scope)

@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from tfx_inspect.checks.base import Check, Problem, skipped
 from tfx_inspect.checks.common.drift import drift_problems
-from tfx_inspect.profile.config import Extra
+from tfx_inspect.measures.config import Extra
 
 _ADVICE = (
     "A model that was trained on the baseline may no longer fit. Find out what changed upstream, "
@@ -46,7 +46,7 @@ CHECK = Check(
     __doc__,
     (*DRIFT, KIND, GONE, NEW),
     lambda scan: (),
-    (Extra.KINDS,),
+    (Extra.ROLES,),
     lambda scan: skipped("It needs ExampleInspector with a baseline."),
     adds_counts=False,
 )

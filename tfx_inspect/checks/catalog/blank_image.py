@@ -4,9 +4,9 @@ Why it hurts: A model learns only noise from them.
 
 Example: A camera failed to start, and the first 12 frames of a run are black.
 
-Remedy: Drop those records, which is safe unless a blank picture is a class. If most are blank, leave
-the feature out or mend its scale instead. `flagged` and `clean` decode every image, and so may find
-more than a report of large data.
+Remedy: Drop those records, which is safe unless a blank picture is a class. If most are blank,
+leave the feature out or mend its scale instead. `flagged` and `clean` decode every image, and so
+may find more than a report of large data.
 """
 
 from __future__ import annotations
@@ -17,10 +17,10 @@ from dataclasses import replace
 from tfx_inspect.checks.base import Case, Check, Problem, Scope
 from tfx_inspect.checks.common.copies import HARMLESS_SHARE
 from tfx_inspect.checks.common.images import fault_case, photos, with_images
-from tfx_inspect.kinds.image.blanks import DARK
-from tfx_inspect.kinds.image.faults import ImageFault
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.roles.image.blanks import DARK
+from tfx_inspect.roles.image.faults import ImageFault
 
 _MOST = 0.5
 
@@ -45,8 +45,8 @@ NEARLY_BLACK = Problem(
 _IF_MOST = {
     FLAT: "A camera was missing, or a placeholder was written. Leave the feature out of the model, "
     "or mask it where it is blank.",
-    NEARLY_BLACK: f"No value is above {DARK} of 255. If they are photos, they were scaled to 0 to 1 "
-    "before they were stored as bytes, or scaled twice.",
+    NEARLY_BLACK: f"No value is above {DARK} of 255. If they are photos, they were scaled to 0 to "
+    "1 before they were stored as bytes, or scaled twice.",
 }
 
 
@@ -75,7 +75,7 @@ def scope(scan: Scan) -> Scope:
     return found
 
 
-_PROBLEMS, _NEEDS = (FLAT, NEARLY_BLACK), (Extra.KINDS, Extra.PIXELS)
+_PROBLEMS, _NEEDS = (FLAT, NEARLY_BLACK), (Extra.ROLES, Extra.PIXELS)
 CHECK = Check(
     "blank-image", __doc__, _PROBLEMS, find, _NEEDS, scope, merge_from=2, adds_counts=False
 )

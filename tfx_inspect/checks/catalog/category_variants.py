@@ -1,11 +1,12 @@
 """One category in several spellings.
 
-Why it hurts: Each spelling gets its own place in a vocabulary, and the rarer ones are hardly learnt.
+Why it hurts: Each spelling gets its own place in a vocabulary, and the rarer ones are hardly
+learnt.
 
 Example: `city` is `Oslo` in 900 records, `OSLO` in 12, and `Oslo ` with a space in 3.
 
-Remedy: Trim the values and put them in one case, unless case has a meaning. The count is that of the
-records with a rarer spelling. They are otherwise sound, so dropping them is a loss.
+Remedy: Trim the values and put them in one case, unless case has a meaning. The count is that of
+the records with a rarer spelling. They are otherwise sound, so dropping them is a loss.
 """
 
 from __future__ import annotations
@@ -17,15 +18,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from tfx_inspect.accumulators.counter import ValueCounter
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, uncounted, with_features
 from tfx_inspect.checks.common.masks import among_strings
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.feature_table import FeatureTable
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.feature_table import FeatureTable
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Strings
-from tfx_inspect.sketches.counter import ValueCounter
 from tfx_inspect.util.printing import quoted_value
 
 # A list with more values than this is made of words.
@@ -106,7 +107,7 @@ def _is_by_design(groups: list[list[tuple[bytes, int]]], values: Strings) -> boo
     return letters >= _ALPHABET or (len(groups) >= _ALPHABET and coded >= _CODED_SHARE * len(some))
 
 
-def _case(feature: FeatureAcrossSplits, groups: list[list[tuple[bytes, int]]], meant: bool) -> Case:
+def _case(feature: ScannedFeature, groups: list[list[tuple[bytes, int]]], meant: bool) -> Case:
     told = "; ".join(
         " and ".join(f"{quoted_value(value)} ({times:,})" for value, times in group[:4])
         for group in groups[:_LISTED]

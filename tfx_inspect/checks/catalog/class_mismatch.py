@@ -19,9 +19,9 @@ from tfx_inspect.checks.common.class_pairs import ClassPairs, IdAndName, with_pa
 from tfx_inspect.checks.common.masks import among_numbers, among_strings
 from tfx_inspect.checks.common.scopes import combined_scope
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.label import DETECTION_IDS, ClassFeatures
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.first_look.label import DETECTION_IDS, ClassFeatures
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.sources.class_lists import ClassList
 from tfx_inspect.util.printing import quoted_value, visible
 
@@ -113,7 +113,7 @@ def find(scan: Scan) -> Iterator[Case]:
 
 
 def _disagreements(
-    feature: FeatureAcrossSplits,
+    feature: ScannedFeature,
     pair: ClassFeatures,
     counts: Mapping[str, Counter[IdAndName]],
     main: str,
@@ -150,7 +150,7 @@ def _disagreements(
     yield Case(problem, feature.name, uncounted(splits), mask, figures, values, quotes=pair)
 
 
-def _fitting_list(feature: FeatureAcrossSplits, counts: Counter[IdAndName]) -> ClassList | None:
+def _fitting_list(feature: ScannedFeature, counts: Counter[IdAndName]) -> ClassList | None:
     """The feature's list of classes, unless the names are of another sort, such as synsets."""
     listed, names = feature.role.class_list, {name for _, name in counts}
     return listed if listed and 2 * sum(map(listed.has_name, names)) >= len(names) else None
@@ -165,14 +165,14 @@ def _case_text(known: LabelMap, listed: ClassList | None, id_: int, name: bytes)
     return f"{id_} is {quoted_value(name)} there, but otherwise {quoted_value(known.names[id_])}"
 
 
-def _listed(scan: Scan) -> list[FeatureAcrossSplits]:
+def _listed(scan: Scan) -> list[ScannedFeature]:
     """The features of names that a list has too."""
     return scan.features.where(
         scan.features.by_role(lambda k: k.class_list and k.role == "category")
     )
 
 
-def _unlisted_names(feature: FeatureAcrossSplits) -> Iterator[Case]:
+def _unlisted_names(feature: ScannedFeature) -> Iterator[Case]:
     listed = feature.role.class_list
     assert listed
     names = dict.fromkeys(

@@ -1,7 +1,7 @@
 """Classes that a split lacks.
 
-Why it hurts: The model cannot learn a class that training lacks, and metrics say nothing of one that
-their split lacks.
+Why it hurts: The model cannot learn a class that training lacks, and metrics say nothing of one
+that their split lacks.
 
 Example: The data was sorted by class and then cut, so `test` has only the last two of ten.
 
@@ -13,6 +13,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
+from tfx_inspect.accumulators.hits import MAX_HIT_IDS, RecordHits, combined
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
 from tfx_inspect.checks.common.scopes import (
     combined_scope,
@@ -20,9 +21,8 @@ from tfx_inspect.checks.common.scopes import (
     with_classes,
     with_splits,
 )
-from tfx_inspect.profile.classes import ClassCounts, Classes, ClassValue
-from tfx_inspect.profile.scan import RecordKey, Scan
-from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits, combined
+from tfx_inspect.measures.classes import ClassCounts, Classes, ClassValue
+from tfx_inspect.measures.scan import RecordKey, Scan
 
 # Chance may leave a class out of a split this often, over all classes and splits together.
 _FALSE_ALARMS = 0.005
@@ -31,8 +31,8 @@ MISSING = Problem(
     "missing",
     "warning",
     "A split lacks a class that chance would have put there.",
-    "{split} lacks {count:#class/classes} of the label {feature}: {names}. At the rate of the other "
-    "splits it would have {expected}.",
+    "{split} lacks {count:#class/classes} of the label {feature}: {names}. At the rate of the "
+    "other splits it would have {expected}.",
     "{harm} a class that is not there. Shuffle before splitting, or split by class.",
     "none",
 )

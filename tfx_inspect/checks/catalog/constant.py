@@ -15,9 +15,10 @@ from dataclasses import replace
 
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.scopes import unless_filtered
-from tfx_inspect.profile.across import FeatureAcrossSplits, total
-from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
+from tfx_inspect.statistics.across import total
+from tfx_inspect.statistics.feature import FeatureProfile
 from tfx_inspect.util.printing import float_text
 
 _MIN_RECORDS = 20
@@ -48,7 +49,7 @@ SETTING = replace(
 
 @unless_filtered
 def find(scan: Scan) -> Iterator[Case]:
-    has_media = any(kind.is_media for kind in scan.config.kinds.values())
+    has_media = any(role.is_media for role in scan.config.roles.values())
     table = scan.features
     is_flat = (table.distinct <= 1) & (table.present == table.records)
     for feature in table.where(is_flat.all(axis=1) & ~table.is_media & ~table.is_label):
@@ -56,7 +57,7 @@ def find(scan: Scan) -> Iterator[Case]:
             yield from _constant(feature)
 
 
-def _constant(feature: FeatureAcrossSplits) -> Iterator[Case]:
+def _constant(feature: ScannedFeature) -> Iterator[Case]:
     if any(numbers.minimum != numbers.maximum for numbers in feature.numbers().values()):
         return
     values = {value for profile in feature.splits.values() for value in _two_values(profile)}

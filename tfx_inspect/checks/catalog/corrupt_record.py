@@ -17,7 +17,7 @@ from dataclasses import replace
 from tfx_inspect.checks.base import Case, Check
 from tfx_inspect.checks.common.damage import damage_cases, damage_problem
 from tfx_inspect.checks.common.scopes import always
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.sources.csv_files import csv_tables
 
 DAMAGED = damage_problem(

@@ -11,9 +11,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.sources.tfds import count_faults, shard_lengths
 from tfx_inspect.storage.files import base_name
 

@@ -13,13 +13,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from tfx_inspect.accumulators.fingerprints import Matches
+from tfx_inspect.accumulators.hashes import EVERYTHING, Identity
 from tfx_inspect.checks.base import Case, Check, Problem
-from tfx_inspect.checks.common.coincidence import duplicates_are_chance, ties_are_chance
 from tfx_inspect.checks.common.copies import BY_CHANCE, HARMLESS_SHARE, TOO_FEW, Copies, going_by
+from tfx_inspect.checks.common.equal_by_chance import duplicates_are_chance, ties_are_chance
 from tfx_inspect.checks.common.scopes import always
-from tfx_inspect.profile.hashes import EVERYTHING, Identity
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.fingerprints import Matches
+from tfx_inspect.measures.scan import Scan
 
 COPIES = Problem(
     "copies",

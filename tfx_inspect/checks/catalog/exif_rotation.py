@@ -5,8 +5,8 @@ another picture than the one that was labelled.
 
 Example: A phone saved an upright photo on its side, with the orientation 6.
 
-Remedy: Apply `PIL.ImageOps.exif_transpose` before writing. The images are sound, so dropping them is
-a loss.
+Remedy: Apply `PIL.ImageOps.exif_transpose` before writing. The images are sound, so dropping them
+is a loss.
 """
 
 from __future__ import annotations
@@ -15,9 +15,9 @@ from collections.abc import Iterator
 
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.images import fault_cases, with_images
-from tfx_inspect.kinds.image.faults import ImageFault
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.roles.image.faults import ImageFault
 
 TURNED = Problem(
     "turned",
@@ -33,4 +33,4 @@ def find(scan: Scan) -> Iterator[Case]:
     return (case for case, _ in fault_cases(scan, {ImageFault.ROTATED: TURNED}))
 
 
-CHECK = Check("exif-rotation", __doc__, (TURNED,), find, (Extra.KINDS,), with_images)
+CHECK = Check("exif-rotation", __doc__, (TURNED,), find, (Extra.ROLES,), with_images)

@@ -4,7 +4,8 @@ Why it hurts: Past 2²⁴ a float32 cannot hold every whole number, so distinct 
 
 Example: A column of Unix times has one gap, so pandas made it float, and it now has steps of 128 s.
 
-Remedy: Write them as int64, from the original data. The digits cannot be had back from these records.
+Remedy: Write them as int64, from the original data. The digits cannot be had back from these
+records.
 """
 
 from __future__ import annotations
@@ -13,10 +14,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tfx_inspect.accumulators.numbers import FLOAT32_EXACT
 from tfx_inspect.checks.base import Case, Check, Problem
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.numbers import FLOAT32_EXACT
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.util.names import named_like_a_time, named_like_an_id
 
 # Unix time from 1985 to 2065, in seconds, milliseconds, microseconds and nanoseconds.
@@ -39,7 +40,7 @@ def find(scan: Scan) -> Iterator[Case]:
         yield from _rounded(feature)
 
 
-def _rounded(feature: FeatureAcrossSplits) -> Iterator[Case]:
+def _rounded(feature: ScannedFeature) -> Iterator[Case]:
     floats = {
         split: numbers for split, numbers in feature.numbers().items() if numbers.past_float32
     }

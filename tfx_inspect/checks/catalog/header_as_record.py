@@ -14,8 +14,8 @@ from collections.abc import Iterator
 
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.masks import among_strings
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.profile.strings import bare_name
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.statistics.strings import bare_name
 
 HEADER = Problem(
     "header",

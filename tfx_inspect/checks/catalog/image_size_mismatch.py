@@ -4,8 +4,8 @@ Why it hurts: `tf.reshape` fails, the picture is scrambled, or its boxes land in
 
 Example: `height` and `width` were taken before the images were resized.
 
-Remedy: Take the sizes from the stored image. Dropping is safe for pixels that do not fit their shape,
-unless that shape is a wrong guess.
+Remedy: Take the sizes from the stored image. Dropping is safe for pixels that do not fit their
+shape, unless that shape is a wrong guess.
 """
 
 from __future__ import annotations
@@ -15,9 +15,9 @@ from dataclasses import replace
 
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.images import as_value, fault_cases, with_images
-from tfx_inspect.kinds.image.faults import ImageFault
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.roles.image.faults import ImageFault
 
 WRONG_LENGTH = Problem(
     "wrong-length",
@@ -67,5 +67,5 @@ def find(scan: Scan) -> Iterator[Case]:
 
 
 CHECK = Check(
-    "image-size-mismatch", __doc__, (*_PROBLEMS.values(),), find, (Extra.KINDS,), with_images
+    "image-size-mismatch", __doc__, (*_PROBLEMS.values(),), find, (Extra.ROLES,), with_images
 )

@@ -17,20 +17,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tfx_inspect.accumulators.hashes import Identity
+from tfx_inspect.accumulators.hits import MAX_HIT_IDS, RecordHits
+from tfx_inspect.accumulators.keyed import KeyedRecords, pooled
+from tfx_inspect.accumulators.sample import mixed
 from tfx_inspect.checks.base import Case, Check, Pair, Problem, Scope, skipped
-from tfx_inspect.checks.common.coincidence import ties_are_chance
 from tfx_inspect.checks.common.copies import HARMLESS_SHARE, REPETITIVE_SHARE
+from tfx_inspect.checks.common.equal_by_chance import ties_are_chance
 from tfx_inspect.checks.common.identities import Identities, choose_identities
 from tfx_inspect.checks.common.scopes import with_label
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.profile.classes import ClassCounts
-from tfx_inspect.profile.hashes import Identity
-from tfx_inspect.profile.needs import FirstLook, Measure, Start
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.classes import ClassCounts
+from tfx_inspect.measures.needs import FirstLook, Measure, Start
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits
-from tfx_inspect.sketches.keyed import KeyedRecords, pooled
-from tfx_inspect.sketches.sample import mixed
 
 # Features tie more than independent ones would, but mostly within a class.
 _FEWER_TIES = 10

@@ -4,8 +4,8 @@ Why it hurts: Accuracy misleads, and a model can score well by ignoring the rare
 
 Example: `fraud` is 0 in 99.6% of the training records.
 
-Remedy: Use class weights or resampling, and watch the recall of each class. The count is that of the
-rarest class.
+Remedy: Use class weights or resampling, and watch the recall of each class. The count is that of
+the rarest class.
 """
 
 from __future__ import annotations
@@ -13,11 +13,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfx_inspect.accumulators.hits import combined
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
 from tfx_inspect.checks.common.scopes import combined_scope, unless_filtered, with_classes
-from tfx_inspect.profile.classes import FEW_CLASSES, ClassCounts
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import combined
+from tfx_inspect.measures.classes import FEW_CLASSES, ClassCounts
+from tfx_inspect.measures.scan import Scan
 
 _MIN_RECORDS = 50
 _SKEWED, _DOMINANT = 0.85, 0.95
@@ -27,7 +27,8 @@ DOMINANT = Problem(
     "dominant",
     "warning",
     f"One class has 95% of at least {_MIN_RECORDS} training records.",
-    "The label {feature} is {commonest} in {share:%} of the records, and {rarest} in only {records}.",
+    "The label {feature} is {commonest} in {share:%} of the records, and {rarest} in only "
+    "{records}.",
     "Accuracy will mislead, and a model may ignore rare classes. Use class weights or resampling, "
     "and watch the recall of each class.",
     "none",

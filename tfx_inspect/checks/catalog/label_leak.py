@@ -1,6 +1,7 @@
 """A feature that gives the label away.
 
-Why it hurts: A model will use it and learn nothing else, and then fail where the feature is unknown.
+Why it hurts: A model will use it and learn nothing else, and then fail where the feature is
+unknown.
 
 Example: `tip` is 0 exactly where the label `tipped` is 0.
 
@@ -19,6 +20,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tfx_inspect.accumulators.hits import MAX_HIT_IDS, RecordHits
+from tfx_inspect.accumulators.label_sample import LabelSample, SampleKey
+from tfx_inspect.accumulators.sample import mixed
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
 from tfx_inspect.checks.common.scopes import combined_scope, with_label
 from tfx_inspect.checks.common.tabulation import (
@@ -32,18 +36,15 @@ from tfx_inspect.checks.common.tabulation import (
     within_feature_limit,
 )
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.classes import FEW_CLASSES, ClassCounts
-from tfx_inspect.profile.config import ScanConfig
-from tfx_inspect.profile.label import is_form_of
-from tfx_inspect.profile.needs import FirstLook, Measure, Start
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.first_look.label import is_form_of
+from tfx_inspect.measures.classes import FEW_CLASSES, ClassCounts
+from tfx_inspect.measures.config import ScanConfig
+from tfx_inspect.measures.needs import FirstLook, Measure, Start
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import offsets_of
 from tfx_inspect.records.predictions import OUTPUT_PREFIX
-from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits
-from tfx_inspect.sketches.label_sample import LabelSample, SampleKey
-from tfx_inspect.sketches.sample import mixed
 from tfx_inspect.util.names import named_like_a_file
 from tfx_inspect.util.printing import counted, share_text
 
@@ -75,7 +76,8 @@ EASY_TASK = replace(
     name="easy-task",
     severity="info",
     when="Other features predict the label well too.",
-    advice="Other features do well too, so the task may just be easy. Check that it is a real input.",
+    advice="Other features do well too, so the task may just be easy. Check that it is a real "
+    "input.",
 )
 NO_INPUT = replace(
     LEAK,
@@ -193,7 +195,7 @@ def _promising(sample: LabelSample, codes: np.ndarray, is_amount: bool) -> set[s
     return {key[0] for key in compress(sample.columns, picked)}
 
 
-def _forms_of_the_label(scan: Scan, label: FeatureAcrossSplits) -> set[str]:
+def _forms_of_the_label(scan: Scan, label: ScannedFeature) -> set[str]:
     """The label itself, its classes' names, and its ids where it is one-hot."""
     names = {name for pair in scan.config.class_features if label.name in pair for name in pair}
     if label.is_one_hot:
@@ -201,7 +203,7 @@ def _forms_of_the_label(scan: Scan, label: FeatureAcrossSplits) -> set[str]:
     return {label.name, *names}
 
 
-def _tried(feature: FeatureAcrossSplits, measured: LabelledSample) -> Iterator[Tried]:
+def _tried(feature: ScannedFeature, measured: LabelledSample) -> Iterator[Tried]:
     columns = measured.sample.columns
     if (values := columns.get((feature.name, feature.sequence))) is not None:
         yield Tried(feature.quoted, values, not feature.is_list and not feature.sequence)
@@ -210,7 +212,7 @@ def _tried(feature: FeatureAcrossSplits, measured: LabelledSample) -> Iterator[T
             yield Tried(f"{feature.quoted}[{place}]", values, True)
 
 
-def _may_be_an_amount(label: FeatureAcrossSplits, sample: LabelSample) -> bool:
+def _may_be_an_amount(label: ScannedFeature, sample: LabelSample) -> bool:
     return not label.strings() and len(np.unique(sample.labels)) > FEW_CLASSES / 2
 
 
@@ -223,7 +225,7 @@ def _class_codes(labels: np.ndarray, are_classes: bool) -> np.ndarray:
     return np.where(common, np.cumsum(common) - 1, -1)[codes]
 
 
-def _class_scores(feature: FeatureAcrossSplits, tried: Tried, codes: np.ndarray) -> list[Score]:
+def _class_scores(feature: ScannedFeature, tried: Tried, codes: np.ndarray) -> list[Score]:
     """The scores of its being missing, zero or empty, and of its value. The simplest wins a tie."""
     quoted, values, single = tried
     classes, missing = int(codes.max()) + 1, np.isnan(values)
@@ -279,7 +281,7 @@ def _predicted(values: np.ndarray, codes: np.ndarray, ordered: bool) -> np.ndarr
     return predicted
 
 
-def _order_scores(feature: FeatureAcrossSplits, tried: Tried, sample: LabelSample) -> list[Score]:
+def _order_scores(feature: ScannedFeature, tried: Tried, sample: LabelSample) -> list[Score]:
     """Spearman's correlation with a label that is an amount."""
     quoted, values, single = tried
     filled = np.flatnonzero(np.isfinite(values))

@@ -20,15 +20,15 @@ from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped, uncoun
 from tfx_inspect.checks.common.masks import among_numbers
 from tfx_inspect.checks.common.scopes import combined_scope, with_classes
 from tfx_inspect.checks.common.traits import measured_range, trait_case
-from tfx_inspect.engine.selection import Filter
-from tfx_inspect.kinds.tokens.padding import IGNORE_INDEX
-from tfx_inspect.model.finding import Severity
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.classes import ClassCounts, Classes
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.one_hot import all_zeros
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.first_look.one_hot import all_zeros
+from tfx_inspect.measures.classes import ClassCounts, Classes
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
+from tfx_inspect.passes.selection import Filter
 from tfx_inspect.records.batch import Batch
+from tfx_inspect.results.finding import Severity
+from tfx_inspect.roles.tokens.padding import IGNORE_INDEX
 from tfx_inspect.sources.split_names import training_split
 
 # Labels outside the run of class ids are a mistake up to this share. More are a class of their own.
@@ -78,7 +78,7 @@ def find(scan: Scan) -> Iterator[Case]:
     yield from (case for feature in _listed(scan) for case in _unlisted(feature))
 
 
-def _strays(scan: Scan, label: FeatureAcrossSplits, classes: Classes) -> Iterator[Case]:
+def _strays(scan: Scan, label: ScannedFeature, classes: Classes) -> Iterator[Case]:
     unlabelled = [split for split, own in classes.splits.items() if set(own) == {-1}]
     labelled = [split for split in classes.splits if split not in unlabelled]
     counts = Counter[int]()
@@ -100,7 +100,7 @@ def _strays(scan: Scan, label: FeatureAcrossSplits, classes: Classes) -> Iterato
         yield Case(STRAY, label.name, uncounted(labelled), mask, values=ends | {"odd": odd})
 
 
-def _no_class(label: FeatureAcrossSplits, classes: Classes) -> Iterator[Case]:
+def _no_class(label: ScannedFeature, classes: Classes) -> Iterator[Case]:
     """A split that is all zeros has no labels, which only training must not."""
     if classes.totals.total() < sum(profile.present.count for profile in label.splits.values()):
         splits = [
@@ -110,7 +110,7 @@ def _no_class(label: FeatureAcrossSplits, classes: Classes) -> Iterator[Case]:
         yield Case(NO_CLASS, label.name, uncounted(splits), mask)
 
 
-def _unlisted(feature: FeatureAcrossSplits) -> Iterator[Case]:
+def _unlisted(feature: ScannedFeature) -> Iterator[Case]:
     if (listed := feature.role.class_list) and (ends := measured_range(feature, "unnamed")):
         odd, ids = ends[0] if ends[0] == ends[1] else f"from {ends[0]} to {ends[1]}", listed.names
         figures = {"origin": listed.origin, "ids": len(ids)}
@@ -156,7 +156,7 @@ def _has_only_zeros(name: str, batch: Batch) -> np.ndarray:
     return mask
 
 
-def _listed(scan: Scan) -> list[FeatureAcrossSplits]:
+def _listed(scan: Scan) -> list[ScannedFeature]:
     """The features of ids whose classes a list names."""
     return scan.features.where(scan.features.by_role(lambda k: k.class_list and k.role == "number"))
 
@@ -171,4 +171,4 @@ def scope(scan: Scan) -> Scope:
 
 
 _PROBLEMS = (STRAY, UNLISTED, NO_CLASS, UNLABELLED)
-CHECK = Check("label-out-of-range", __doc__, _PROBLEMS, find, (ClassCounts, Extra.KINDS), scope)
+CHECK = Check("label-out-of-range", __doc__, _PROBLEMS, find, (ClassCounts, Extra.ROLES), scope)

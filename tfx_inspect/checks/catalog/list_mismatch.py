@@ -2,7 +2,8 @@
 
 Why it hurts: They fail to stack, or each item gets another's label.
 
-Example: A sentence has 12 tokens and 11 tags, because its writer skipped a tag that it did not know.
+Example: A sentence has 12 tokens and 11 tags, because its writer skipped a tag that it did not
+know.
 
 Remedy: When an item is skipped or a list is cut, do the same to every list. Dropping is safe, since
 nothing tells how the items pair up.
@@ -15,17 +16,17 @@ from functools import partial
 
 import numpy as np
 
+from tfx_inspect.accumulators.hits import Cases, RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, with_features
 from tfx_inspect.checks.common.images import fault_cases
-from tfx_inspect.engine.selection import Filter
-from tfx_inspect.kinds.image.faults import ImageFault
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.needs import FirstLook, Measure, Start
-from tfx_inspect.profile.presample import Presample
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.profile.shapes import FeatureKey
+from tfx_inspect.first_look.presample import Presample
+from tfx_inspect.first_look.shapes import FeatureKey
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.needs import FirstLook, Measure, Start
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.passes.selection import Filter
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.sketches.hits import Cases, RecordHits
+from tfx_inspect.roles.image.faults import ImageFault
 from tfx_inspect.util.names import PER_OBJECT_WORDS, words_in
 from tfx_inspect.util.printing import counted
 
@@ -43,7 +44,8 @@ BOXES = Problem(
     "error",
     "Boxes differ in number from their labels or masks.",
     "{feature} has box and label lists of unequal length in {records}: in the first, {first}.",
-    "Boxes will fail to stack, or get the wrong labels. When a box is skipped, skip it in every list.",
+    "Boxes will fail to stack, or get the wrong labels. When a box is skipped, skip it in every "
+    "list.",
 )
 PARALLEL = Problem(
     "parallel",
@@ -66,7 +68,7 @@ class Misfits(Measure):
     @classmethod
     def planned(cls, look: FirstLook) -> Start:
         """Boxes and pixels are judged with their images."""
-        media = {name for name, kind in look.config.kinds.items() if kind.is_media}
+        media = {name for name, role in look.config.roles.items() if role.is_media}
         keys = [
             (name, sequence)
             for (name, sequence), shape in sorted(look.presample.shapes.features.items())
@@ -173,4 +175,4 @@ def _is_misfit(group: ListGroup, key: FeatureKey, batch: Batch) -> np.ndarray:
     return mask
 
 
-CHECK = Check("list-mismatch", __doc__, (BOXES, PARALLEL), find, (Extra.KINDS, Misfits), scope)
+CHECK = Check("list-mismatch", __doc__, (BOXES, PARALLEL), find, (Extra.ROLES, Misfits), scope)

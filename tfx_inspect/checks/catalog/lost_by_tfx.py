@@ -4,8 +4,8 @@ Why it hurts: CsvExampleGen stores float32, and reads `007` as 7, so distinct va
 
 Example: Amounts from 1234567.00 to 1234567.99 are stored in steps of 0.125.
 
-Remedy: Write such numbers as integers, such as cents, and put a letter before codes. The records are
-sound, so do not drop them.
+Remedy: Write such numbers as integers, such as cents, and put a letter before codes. The records
+are sound, so do not drop them.
 """
 
 from __future__ import annotations
@@ -18,8 +18,8 @@ import numpy as np
 from tfx_inspect.checks.base import Case, Check, Problem, uncounted
 from tfx_inspect.checks.common.masks import holding
 from tfx_inspect.checks.common.scopes import with_csv
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records.columns import Column
 from tfx_inspect.records.rounding import is_rounded
 from tfx_inspect.sources.csv_files import csv_tables
@@ -35,11 +35,11 @@ _CODE = re.compile(rb"\s*[-+]?(0[0-9]|[0-9]+_)")
 DIGITS = Problem(
     "digits",
     "warning",
-    "float32 would overflow, blur the feature's spread, or round an id or a time. Any other step of "
-    "over 0.01 is a note.",
+    "float32 would overflow, blur the feature's spread, or round an id or a time. Any other step "
+    "of over 0.01 is a note.",
     "TFX would change the values of {feature} in {some}: {effect}.",
-    "They are read whole here, but CsvExampleGen stores float32, which keeps about 7 digits. If the "
-    "rest matter, write the values as whole numbers, such as cents, or subtract a base.",
+    "They are read whole here, but CsvExampleGen stores float32, which keeps about 7 digits. If "
+    "the rest matter, write the values as whole numbers, such as cents, or subtract a base.",
     "keep",
 )
 CODES = Problem(
@@ -65,7 +65,7 @@ def find(scan: Scan) -> Iterator[Case]:
             yield from _rounding(feature)
 
 
-def _rounding(feature: FeatureAcrossSplits) -> Iterator[Case]:
+def _rounding(feature: ScannedFeature) -> Iterator[Case]:
     numbers = [each for each in feature.numbers().values() if each.count]
     if not numbers:
         return

@@ -16,11 +16,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from tfx_inspect.accumulators.hits import combined
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.masks import lacking
-from tfx_inspect.profile.across import FeatureAcrossSplits, total
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import combined
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
+from tfx_inspect.statistics.across import total
 
 _MIN_VALUES = 20
 
@@ -64,7 +65,7 @@ def find(scan: Scan) -> Iterator[Case]:
             yield Case(NO_KIND if no_kind else OTHER_GAPS, feature.name, gaps, mask)
 
 
-def _expects_zeros(feature: FeatureAcrossSplits, gaps: int, on_a_hint: bool) -> bool:
+def _expects_zeros(feature: ScannedFeature, gaps: int, on_a_hint: bool) -> bool:
     """Whether the values leave a hole at zero. With a hint of that writer, nearing zero will do."""
     points = feature.points
     if not points or points.total < _MIN_VALUES:

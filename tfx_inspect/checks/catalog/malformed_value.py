@@ -2,10 +2,11 @@
 
 Why it hurts: The value cannot be decoded, and part of it may be lost for good.
 
-Example: `BytesList(value=data)` lacks its brackets, so a JPEG is stored as 30,000 strings of one byte.
+Example: `BytesList(value=data)` lacks its brackets, so a JPEG is stored as 30,000 strings of one
+byte.
 
-Remedy: Fix the writer, and write the data again from its source. Dropping is safe, since no model can
-use these values.
+Remedy: Fix the writer, and write the data again from its source. Dropping is safe, since no model
+can use these values.
 """
 
 from __future__ import annotations
@@ -17,17 +18,17 @@ from functools import partial
 
 import numpy as np
 
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.traits import trait_case
-from tfx_inspect.engine.selection import Filter
-from tfx_inspect.kinds.examined import trait_hits
-from tfx_inspect.model.finding import Severity
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.needs import Measure
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.needs import Measure
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.passes.selection import Filter
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
-from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.results.finding import Severity
+from tfx_inspect.roles.examined import trait_hits
 from tfx_inspect.util.printing import as_text
 
 _MIN_BYTES = 32
@@ -83,7 +84,8 @@ REPR = Problem(
     "repr",
     "warning",
     "A string is `b'…'` or `<… at 0x…>`, as `str()` makes them.",
-    "{feature} holds what Python prints for bytes or an object, and not the value itself, in {some}.",
+    "{feature} holds what Python prints for bytes or an object, and not the value itself, in "
+    "{some}.",
     "Its writer called str() on it. Write the bytes, or decode them to text.",
 )
 BAD_ARRAY = Problem(
@@ -191,4 +193,4 @@ def _printed_values(column: Column) -> Iterator[tuple[Flaw, int]]:
 
 
 _PROBLEMS = (SPLIT_INTO_STRINGS, SPLIT_INTO_INTEGERS, PRINTED, REPR, BAD_ARRAY)
-CHECK = Check("malformed-value", __doc__, _PROBLEMS, find, (Extra.KINDS, MalformedValues))
+CHECK = Check("malformed-value", __doc__, _PROBLEMS, find, (Extra.ROLES, MalformedValues))

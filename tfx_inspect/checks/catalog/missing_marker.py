@@ -1,6 +1,7 @@
 """Stand-ins for a missing value.
 
-Why it hurts: The stand-in is learnt as a real value, and a number such as -999 distorts the scaling.
+Why it hurts: The stand-in is learnt as a real value, and a number such as -999 distorts the
+scaling.
 
 Example: `miles` is -999 in 40 records, and otherwise runs from 0 to 30.
 
@@ -15,19 +16,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tfx_inspect.accumulators.hits import combined
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.markers import TYPE_LIMITS, may_have_markers, numeric_markers
 from tfx_inspect.checks.common.masks import among_numbers, among_strings
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import combined
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.util.printing import float_text
 
 TEXT = Problem(
     "text",
     "warning",
-    "A single string is `?`, `NA`, `N/A`, `n/a`, `#N/A`, `NaN`, `nan`, `null`, `NULL`, `\\N`, `<NA>`, "
-    "`-999` or `-9999`.",
+    "A single string is `?`, `NA`, `N/A`, `n/a`, `#N/A`, `NaN`, `nan`, `null`, `NULL`, `\\N`, "
+    "`<NA>`, `-999` or `-9999`.",
     "{feature} is {markers} in {some}.",
     "That probably stands for a missing value, but will be learnt as a real one. Leave such cells "
     "empty, or handle them on purpose.",
@@ -53,7 +54,7 @@ def find(scan: Scan) -> Iterator[Case]:
         yield from (_number_case(feature, marker) for marker in numeric_markers(feature))
 
 
-def _text_markers(feature: FeatureAcrossSplits) -> Iterator[Case]:
+def _text_markers(feature: ScannedFeature) -> Iterator[Case]:
     strings = feature.strings()
     found = {value for profile in strings.values() for value in profile.markers.cases}
     if all(profile.lengths.maximum == 2 for profile in strings.values()):
@@ -69,7 +70,7 @@ def _text_markers(feature: FeatureAcrossSplits) -> Iterator[Case]:
     yield Case(TEXT, feature.name, hits, mask, values={"markers": sorted(found)})
 
 
-def _number_case(feature: FeatureAcrossSplits, marker: float) -> Case:
+def _number_case(feature: ScannedFeature, marker: float) -> Case:
     hits = {
         split: extreme.records
         for split, numbers in feature.numbers().items()

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from tfx_inspect.checks.base import Case, Check
 from tfx_inspect.checks.common.damage import damage_cases, damage_problem
 from tfx_inspect.checks.common.scopes import always
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
 
 MISSING = damage_problem(
     "missing", "A member of an `-of-N` set does not exist.", "Copy or write the set again."

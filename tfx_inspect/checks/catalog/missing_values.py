@@ -6,9 +6,9 @@ schema or a baseline to say that a value is expected.
 
 Example: 100 of 1,000 training records have no `label`.
 
-Remedy: Parse with `VarLenFeature`, and fill the gaps in Transform. Dropping is safe only for records
-with no label: the others are sound, and gaps are seldom at random. An empty list counts as a gap
-only in a feature of single values.
+Remedy: Parse with `VarLenFeature`, and fill the gaps in Transform. Dropping is safe only for
+records with no label: the others are sound, and gaps are seldom at random. An empty list counts as
+a gap only in a feature of single values.
 """
 
 from __future__ import annotations
@@ -18,13 +18,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from tfx_inspect.accumulators.hit_arrays import record_hits
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.masks import among_strings, lacking
-from tfx_inspect.profile.across import FeatureAcrossSplits, total
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hit_arrays import record_hits
-from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.sources.split_names import training_split
+from tfx_inspect.statistics.across import total
 from tfx_inspect.util.names import PER_OBJECT_WORDS
 
 _ENOUGH_RECORDS = 10
@@ -126,7 +127,7 @@ def find(scan: Scan) -> Iterator[Case]:
         if split.examples and not split.features and not split.other_names:
             yield Case(NO_FEATURES, None, {name: split.examples})
     table = scan.features
-    optional = {name for kind in scan.config.kinds.values() for name in kind.optional_features}
+    optional = {name for role in scan.config.roles.values() for name in role.optional_features}
     is_optional, has_gaps = table.by_name(optional.__contains__), table.gaps[..., 0].any(axis=1)
     # Sparse data has such gaps in every feature, so they are told from the columns alone.
     is_usual = table.values.all(axis=1) & ~table.is_label & ~is_optional
@@ -145,7 +146,7 @@ def find(scan: Scan) -> Iterator[Case]:
         yield _empty_strings(problem, feature)
 
 
-def _unusual(case: Case, feature: FeatureAcrossSplits, is_optional: bool) -> Iterator[Case]:
+def _unusual(case: Case, feature: ScannedFeature, is_optional: bool) -> Iterator[Case]:
     """A split that lacks the feature wholly is told apart, and hides no gaps of the others."""
     gaps = case.hits
     unfilled = [split for split, profile in feature.splits.items() if not profile.value_count]
@@ -161,7 +162,7 @@ def _unusual(case: Case, feature: FeatureAcrossSplits, is_optional: bool) -> Ite
     )
 
 
-def _never(feature: FeatureAcrossSplits) -> Problem:
+def _never(feature: ScannedFeature) -> Problem:
     if feature.words & PER_OBJECT_WORDS:
         return OPTIONAL
     has_a_kind = any(profile.kinds for profile in feature.splits.values())
@@ -169,7 +170,7 @@ def _never(feature: FeatureAcrossSplits) -> Problem:
     return TOO_FEW_RECORDS if is_chance else NEVER
 
 
-def _is_bare(feature: FeatureAcrossSplits, split: str, gaps: Mapping[str, RecordHits]) -> bool:
+def _is_bare(feature: ScannedFeature, split: str, gaps: Mapping[str, RecordHits]) -> bool:
     """Whether the split would have had values, at the rate that the others have them."""
     if split not in gaps:
         return False
@@ -177,7 +178,7 @@ def _is_bare(feature: FeatureAcrossSplits, split: str, gaps: Mapping[str, Record
     return gaps[split].count * (feature.records - total(gaps)) >= _ENOUGH_RECORDS * elsewhere > 0
 
 
-def _empty_strings(problem: Problem, feature: FeatureAcrossSplits) -> Case:
+def _empty_strings(problem: Problem, feature: ScannedFeature) -> Case:
     """A split in which every label is empty is unlabelled, which only training must not be."""
     hits = {
         split: shortest.records

@@ -4,19 +4,19 @@ Why it hurts: `TFRecordDataset` takes one `compression_type`, and fails on the o
 
 Example: Three shards are gzip, and one that was written later is plain.
 
-Remedy: Compress them alike, or read them as `tfx-inspect spec` shows. The count is that of the files
-unlike most.
+Remedy: Compress them alike, or read them as `tfx-inspect spec` shows. The count is that of the
+files unlike most.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.scopes import always
 from tfx_inspect.formats.logs import by_compression, compression_text
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.measures.scan import Scan
 
 MIXED = Problem(
     "mixed",

@@ -16,14 +16,14 @@ from functools import partial
 
 import numpy as np
 
+from tfx_inspect.accumulators.hits import combined
 from tfx_inspect.checks.base import Case, Check, Problem
-from tfx_inspect.engine.selection import Filter
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.profile.shapes import FeatureKey
+from tfx_inspect.first_look.shapes import FeatureKey
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
+from tfx_inspect.passes.selection import Filter
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.example import KIND_NAMES
-from tfx_inspect.sketches.hits import combined
 
 _ADVICE = "No feature spec can parse both. {} Write one kind throughout."
 BETWEEN_SPLITS = Problem(
@@ -46,7 +46,7 @@ def find(scan: Scan) -> Iterator[Case]:
     return map(_case, scan.features.where(scan.features.kinds.sum(axis=1) > 1))
 
 
-def _case(feature: FeatureAcrossSplits) -> Case:
+def _case(feature: ScannedFeature) -> Case:
     counts = Counter[str]()
     for profile in feature.splits.values():
         counts.update({kind: hits.count for kind, hits in sorted(profile.kinds.items())})

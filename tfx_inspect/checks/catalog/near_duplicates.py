@@ -2,8 +2,8 @@
 
 Why it hurts: They weigh more in training, as copies do, and a hash does not find them.
 
-Example: One review was scraped twice, once in capitals. `-15 degrees` and `15 degrees` are not alike,
-nor are `C` and `C++`: signs, decimal marks and symbols count.
+Example: One review was scraped twice, once in capitals. `-15 degrees` and `15 degrees` are not
+alike, nor are `C` and `C++`: signs, decimal marks and symbols count.
 
 Remedy: Keep one of each. Dropping takes the later ones, and is safe unless they are meant, as
 augmented pictures are.

@@ -22,7 +22,8 @@ NEAR_COPIES = Problem(
     "near-copies",
     "warning",
     "A record of another split is as near to one of training as `near-duplicates` asks.",
-    "In {split}, {about}{some} {count:has|have} the same {feature} as a record in {training}, {how}.",
+    "In {split}, {about}{some} {count:has|have} the same {feature} as a record in {training}, "
+    "{how}.",
     "Metrics on {split} will look better than they are. Keep each original and its copies in one "
     "split.",
 )

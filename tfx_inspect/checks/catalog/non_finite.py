@@ -4,8 +4,8 @@ Why it hurts: One such value turns the loss into NaN, and Transform's mean and v
 
 Example: `tip_share` is `tip / fare`, and is NaN in the 12 records where both are 0.
 
-Remedy: Replace the values before training. Dropping the records is safe if they are few, or if it is
-the label.
+Remedy: Replace the values before training. Dropping the records is safe if they are few, or if it
+is the label.
 """
 
 from __future__ import annotations
@@ -18,9 +18,9 @@ import numpy as np
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.masks import holding
 from tfx_inspect.checks.common.traits import trait_case
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records.columns import Column
 
 _ADVICE = (
@@ -53,7 +53,7 @@ def find(scan: Scan) -> Iterator[Case]:
         yield trait_case(_problem(feature), feature, ("non-finite", None), figures=figures)
 
 
-def _problem(feature: FeatureAcrossSplits) -> Problem:
+def _problem(feature: ScannedFeature) -> Problem:
     return IN_LABEL if feature.is_label else IN_INPUT
 
 
@@ -61,4 +61,4 @@ def _is_not_finite(column: Column) -> np.ndarray:
     return ~np.isfinite(column.values)
 
 
-CHECK = Check("non-finite", __doc__, (IN_INPUT, IN_LABEL), find, (Extra.KINDS,))
+CHECK = Check("non-finite", __doc__, (IN_INPUT, IN_LABEL), find, (Extra.ROLES,))

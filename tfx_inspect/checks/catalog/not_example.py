@@ -16,8 +16,8 @@ import numpy as np
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.damage import damage_cases, damage_problem
 from tfx_inspect.checks.common.scopes import always
-from tfx_inspect.engine.selection import Filter
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.passes.selection import Filter
 from tfx_inspect.records.batch import Batch
 
 _SAYS = "The records of {files:q3} are not Examples: they look like {payloads}."

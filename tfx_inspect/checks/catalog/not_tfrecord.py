@@ -4,8 +4,8 @@ Why it hurts: A pattern that matches such a file makes TensorFlow raise a DataLo
 
 Example: A log file lies among the shards of a split.
 
-Remedy: Move it away, or narrow the pattern. `clean --drop not-tfrecord` leaves it out, which is safe
-unless it holds data in another form. The count is that of the files.
+Remedy: Move it away, or narrow the pattern. `clean --drop not-tfrecord` leaves it out, which is
+safe unless it holds data in another form. The count is that of the files.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from dataclasses import replace
 from tfx_inspect.checks.base import Case, Check
 from tfx_inspect.checks.common.damage import damage_cases, damage_problem
 from tfx_inspect.checks.common.scopes import always
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
 
 FOREIGN = damage_problem(
     "foreign",

@@ -18,11 +18,11 @@ import numpy as np
 
 from tfx_inspect.checks.base import Case, Check, Problem, uncounted
 from tfx_inspect.checks.common.masks import holding
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.profile.strings import bare_name
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Column, Strings
+from tfx_inspect.statistics.strings import bare_name
 from tfx_inspect.util.names import named_like_an_id
 from tfx_inspect.util.printing import quoted_value
 
@@ -69,7 +69,7 @@ def find(scan: Scan) -> Iterator[Case]:
             yield from _cases(table[at])
 
 
-def _cases(feature: FeatureAcrossSplits) -> Iterator[Case]:
+def _cases(feature: ScannedFeature) -> Iterator[Case]:
     strings = feature.strings().values()
     count, decimals = sum(s.values.total for s in strings), sum(s.decimals for s in strings)
     numbers = decimals + sum(s.integers for s in strings)
@@ -103,7 +103,7 @@ def _cases(feature: FeatureAcrossSplits) -> Iterator[Case]:
         yield Case(STRAY_CELLS, feature.name, uncounted(feature.splits), mask, figures, values)
 
 
-def _others(feature: FeatureAcrossSplits) -> Counter[bytes]:
+def _others(feature: ScannedFeature) -> Counter[bytes]:
     """The commonest strings that are no numbers."""
     others = Counter[bytes]()
     for each in feature.strings().values():
@@ -115,7 +115,7 @@ def _others(feature: FeatureAcrossSplits) -> Counter[bytes]:
     return others
 
 
-def _are_levels(feature: FeatureAcrossSplits, others: int, count: int) -> bool:
+def _are_levels(feature: ScannedFeature, others: int, count: int) -> bool:
     """Whether it is a scale with few levels, of which some are words, as "2", "4" and "more"."""
     strings = feature.strings().values()
     are_markers = sum(s.markers.total().count for s in strings) >= others

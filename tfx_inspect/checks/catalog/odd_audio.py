@@ -15,9 +15,9 @@ from collections.abc import Iterator
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.scopes import with_role
 from tfx_inspect.checks.common.traits import trait_case
-from tfx_inspect.kinds.examined import trait_hits
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.roles.examined import trait_hits
 
 RATE = Problem(
     "rate",
@@ -69,4 +69,4 @@ def find(scan: Scan) -> Iterator[Case]:
 
 scope = with_role("audio", "No feature holds audio.")
 _PROBLEMS = (RATE, CHANNELS, SILENT, OFF_SCALE, CLIPPED)
-CHECK = Check("odd-audio", __doc__, _PROBLEMS, find, (Extra.KINDS,), scope)
+CHECK = Check("odd-audio", __doc__, _PROBLEMS, find, (Extra.ROLES,), scope)

@@ -4,8 +4,8 @@ Why it hurts: They do not stack into a batch, or are not pictures of the same so
 
 Example: 58 images are RGB JPEGs, one is an RGBA PNG, and one is grey.
 
-Remedy: Convert or resize them, or decode with `channels=`. Most are sound pictures, so look before you
-drop them.
+Remedy: Convert or resize them, or decode with `channels=`. Most are sound pictures, so look before
+you drop them.
 """
 
 from __future__ import annotations
@@ -14,15 +14,15 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfx_inspect.accumulators.hits import RecordHits, Tally, combined
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.images import Profiles, photos, with_images
-from tfx_inspect.kinds.image.headers import NEWER_FORMATS
-from tfx_inspect.kinds.image.readings import FORMATS
-from tfx_inspect.kinds.image.row_masks import with_form
-from tfx_inspect.kinds.image.traits import TRAITS, Form, ImageTrait
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import RecordHits, Tally, combined
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.roles.image.headers import NEWER_FORMATS
+from tfx_inspect.roles.image.readings import FORMATS
+from tfx_inspect.roles.image.row_masks import with_form
+from tfx_inspect.roles.image.traits import TRAITS, Form, ImageTrait
 from tfx_inspect.util.printing import counted
 
 _MIN_RECORDS = 20
@@ -159,5 +159,5 @@ def _form_text(trait: ImageTrait, form: Form) -> str:
 
 
 CHECK = Check(
-    "odd-image", __doc__, (*_PROBLEMS.values(), SAME_DECODER), find, (Extra.KINDS,), with_images
+    "odd-image", __doc__, (*_PROBLEMS.values(), SAME_DECODER), find, (Extra.ROLES,), with_images
 )

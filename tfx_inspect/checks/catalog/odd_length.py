@@ -4,8 +4,8 @@ Why it hurts: A `FixedLenFeature` fails on them, and they do not batch.
 
 Example: `embedding` has 768 values in 9,997 records, and 767 in 3.
 
-Remedy: Fix their writer, or parse with `VarLenFeature` if the length may vary. Dropping is safe where
-the length is meant to be fixed. Annotations of objects are exempt.
+Remedy: Fix their writer, or parse with `VarLenFeature` if the length may vary. Dropping is safe
+where the length is meant to be fixed. Annotations of objects are exempt.
 """
 
 from __future__ import annotations
@@ -17,19 +17,20 @@ from functools import partial
 
 import numpy as np
 
+from tfx_inspect.accumulators.hits import RecordHits, combined
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.file_sums import COUNTS, LISTS, SQUARED_COUNTS, FileSums
 from tfx_inspect.checks.common.traits import trait_case
-from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.kinds.examined import trait_hits
-from tfx_inspect.profile.across import FeatureAcrossSplits, total
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.profile.shapes import FeatureKey
+from tfx_inspect.first_look.shapes import FeatureKey
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
+from tfx_inspect.passes.selection import Filter
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.sketches.hits import RecordHits, combined
+from tfx_inspect.roles.examined import trait_hits
+from tfx_inspect.statistics.across import total
+from tfx_inspect.statistics.feature import FeatureProfile
 from tfx_inspect.storage.files import base_name
 from tfx_inspect.util.names import PER_OBJECT_WORDS
 
@@ -60,7 +61,8 @@ CLIPPED = replace(
     LISTS_DIFFER,
     name="clipped",
     severity="info",
-    when="All but 1% have the greatest length, and the others all sorts, as sequences cut to it do.",
+    when="All but 1% have the greatest length, and the others all sorts, as sequences cut to it "
+    "do.",
     remedy="keep",
 )
 ARRAY = Problem(
@@ -80,7 +82,7 @@ def find(scan: Scan) -> Iterator[Case]:
         yield from _odd_arrays(feature)
 
 
-def _odd_lists(scan: Scan, feature: FeatureAcrossSplits) -> Iterator[Case]:
+def _odd_lists(scan: Scan, feature: ScannedFeature) -> Iterator[Case]:
     counts = Counter[int]()
     for profile in feature.splits.values():
         counts.update({length: hits.count for length, hits in profile.lengths.commonest()})
@@ -128,7 +130,7 @@ def _are_meant_to_agree(counts: Counter[int], odd: int) -> bool:
     return len(counts) <= 2 or (usual > 1 and stands_out and not _may_be_clipped(counts))
 
 
-def _odd_arrays(feature: FeatureAcrossSplits) -> Iterator[Case]:
+def _odd_arrays(feature: ScannedFeature) -> Iterator[Case]:
     counts = Counter(
         {length: total(hits) for length, hits in trait_hits(feature, "length").items()}
     )
@@ -147,7 +149,7 @@ def _may_be_clipped(counts: Counter[int]) -> bool:
     return len(counts) > 4 and counts.most_common(1)[0][0] == max(counts)
 
 
-def _odd_files(scan: Scan, feature: FeatureAcrossSplits, usual: int) -> list[str]:
+def _odd_files(scan: Scan, feature: ScannedFeature, usual: int) -> list[str]:
     """The files with another length, if every file keeps to one."""
     odd = []
     for profile in scan.measured(FileSums).values():
@@ -171,4 +173,4 @@ def _has_other_length(key: FeatureKey, usual: int, batch: Batch) -> np.ndarray:
 
 
 _PROBLEMS = (LISTS_DIFFER, TENSOR, ARRAY, CLIPPED)
-CHECK = Check("odd-length", __doc__, _PROBLEMS, find, (Extra.KINDS, FileSums))
+CHECK = Check("odd-length", __doc__, _PROBLEMS, find, (Extra.ROLES, FileSums))

@@ -15,14 +15,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tfx_inspect.accumulators.quantiles import Points
 from tfx_inspect.checks.base import Case, Check, Problem, uncounted
 from tfx_inspect.checks.common.markers import may_have_markers, numeric_markers
 from tfx_inspect.checks.common.masks import outside
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.classes import ClassCounts
-from tfx_inspect.profile.feature_table import FeatureTable
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.quantiles import Points
+from tfx_inspect.measures.classes import ClassCounts
+from tfx_inspect.measures.feature_table import FeatureTable
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.util.printing import number_text
 
 _MIN_RECORDS = 30
@@ -51,10 +51,10 @@ FAR_OUT = Problem(
 
 
 def find(scan: Scan) -> Iterator[Case]:
-    judged = {name for kind in scan.config.kinds.values() for name in kind.judged_features}
+    judged = {name for role in scan.config.roles.values() for name in role.judged_features}
     table = scan.features
     numeric = table.has_numbers.any(axis=1) & ~table.is_media & ~table.is_id
-    numeric &= table.by_role(lambda kind: kind.can_be_label) & ~table.by_name(judged.__contains__)
+    numeric &= table.by_role(lambda role: role.can_be_label) & ~table.by_name(judged.__contains__)
     numeric &= ~(table.is_label & bool(scan.classes))
     for feature in table.where(numeric & (_may_have_outliers(table) | may_have_markers(table))):
         yield from _of_feature(feature, _FALSE_ALARMS / numeric.sum())
@@ -84,7 +84,7 @@ def _may_have_outliers(table: FeatureTable) -> np.ndarray:
     return picked
 
 
-def _of_feature(feature: FeatureAcrossSplits, chance: float) -> Iterator[Case]:
+def _of_feature(feature: ScannedFeature, chance: float) -> Iterator[Case]:
     records = sum(
         profile.present.count - profile.empty_records for profile in feature.splits.values()
     )

@@ -17,13 +17,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tfx_inspect.accumulators.counter import ValueCounter
+from tfx_inspect.accumulators.hits import MAX_HIT_IDS, RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, uncounted, with_features
 from tfx_inspect.checks.common.masks import holding
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records.columns import Column, Strings
-from tfx_inspect.sketches.counter import ValueCounter
-from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits
 from tfx_inspect.util.names import named_like_a_time
 
 _EMAIL = re.compile(
@@ -61,8 +61,8 @@ EMAIL = _problem("email", "email addresses", "A string holds an email address.")
 PHONE = _problem(
     "phone",
     "phone numbers",
-    "It holds a phone number with a country code, or in the North American form. In a feature named "
-    "like `phone`, any 7 to 15 digits count.",
+    "It holds a phone number with a country code, or in the North American form. In a feature "
+    "named like `phone`, any 7 to 15 digits count.",
 )
 CARD = _problem(
     "card",
@@ -70,8 +70,8 @@ CARD = _problem(
     "Nearly all its long numbers have an issuer's prefix and length, and Luhn's checksum.",
 )
 _SHOWN = (
-    "A model can memorise them, and this report may show them. Before you pass it on, make it again "
-    "with redact= or --redact."
+    "A model can memorise them, and this report may show them. Before you pass it on, make it "
+    "again with redact= or --redact."
 )
 _HIDDEN = "They are left out of this report, but a model can still memorise them."
 
@@ -110,7 +110,7 @@ def find(scan: Scan) -> Iterator[Case]:
         yield from _cases(scan, feature)
 
 
-def _cases(scan: Scan, feature: FeatureAcrossSplits) -> Iterator[Case]:
+def _cases(scan: Scan, feature: ScannedFeature) -> Iterator[Case]:
     examined = {split: _examined(each.values) for split, each in feature.strings().items()}
     values = [value for each in examined.values() for value in each.values] or _integers(feature)
     is_exact = scan.config.exact and bool(examined)
@@ -128,7 +128,7 @@ def _cases(scan: Scan, feature: FeatureAcrossSplits) -> Iterator[Case]:
             yield replace(case, hits=hits, approximate=is_rough)
 
 
-def _plausible(feature: FeatureAcrossSplits, values: list[bytes]) -> Iterator[_Sought]:
+def _plausible(feature: ScannedFeature, values: list[bytes]) -> Iterator[_Sought]:
     """What the feature may hold, going by its name and by some of its values."""
     yield _Sought(EMAIL, _EMAIL)
     names_rows = feature.is_id or named_like_a_time(feature.name)
@@ -183,7 +183,7 @@ def _candidates(strings: Strings, limit: int) -> np.ndarray:
     return np.flatnonzero(found)
 
 
-def _integers(feature: FeatureAcrossSplits) -> list[bytes]:
+def _integers(feature: ScannedFeature) -> list[bytes]:
     """Some of its values, if they are long. CsvExampleGen stores bare digits as integers."""
     numbers = [
         p.numbers["int"] for p in feature.splits.values() if p.kind == "int" and p.value_count

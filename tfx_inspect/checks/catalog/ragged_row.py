@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from tfx_inspect.checks.base import Case, Check
 from tfx_inspect.checks.common.damage import damage_cases, damage_problem
 from tfx_inspect.checks.common.scopes import with_csv
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
 
 RAGGED = damage_problem(
     "ragged",

@@ -16,14 +16,14 @@ from typing import Any
 
 import numpy as np
 
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
-from tfx_inspect.engine.selection import Filter
+from tfx_inspect.measures.needs import FirstLook, Start
+from tfx_inspect.measures.picked import Picked
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.options.rules import Rule
-from tfx_inspect.profile.across import total
-from tfx_inspect.profile.needs import FirstLook, Start
-from tfx_inspect.profile.picked import Picked
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.passes.selection import Filter
+from tfx_inspect.statistics.across import total
 from tfx_inspect.util.printing import clipped, counted, share_text
 
 _SAYS = "The rule {rule} is false for {some}{limit}."

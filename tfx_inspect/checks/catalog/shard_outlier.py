@@ -18,16 +18,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tfx_inspect.accumulators.hits import combined
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped, with_features
 from tfx_inspect.checks.common.file_sums import FILLED, LOGS, SQUARED_LOGS, ZEROS, FileSums
 from tfx_inspect.checks.common.label_order import CLUMPED, LabelOrder
 from tfx_inspect.checks.common.scopes import combined_scope
 from tfx_inspect.checks.common.tabulation import within_feature_limit
-from tfx_inspect.engine.selection import Filter
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
+from tfx_inspect.passes.selection import Filter
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.sketches.hits import combined
 from tfx_inspect.storage.files import base_name
 from tfx_inspect.util.names import named_like_a_time
 
@@ -94,9 +94,7 @@ def _may_differ(sums: np.ndarray, sampled: np.ndarray) -> np.ndarray:
     return np.any(ranges, axis=0)
 
 
-def _figures(
-    feature: FeatureAcrossSplits, sums: np.ndarray, sampled: np.ndarray
-) -> Iterator[_Figure]:
+def _figures(feature: ScannedFeature, sums: np.ndarray, sampled: np.ndarray) -> Iterator[_Figure]:
     filled, zeros = sums[FILLED], sums[ZEROS]
     yield _share("missing", sampled - filled, sampled)
     if feature.is_list or feature.sequence or _partitions_the_files(sums):

@@ -1,6 +1,7 @@
 """Records that a feature spec cannot parse.
 
-Why it hurts: TensorFlow fails on the first such record, with a message that names no file or record.
+Why it hurts: TensorFlow fails on the first such record, with a message that names no file or
+record.
 
 Example: The `spec` has `FixedLenFeature([], tf.float32)` for `tip`, and 5 records have no tip.
 
@@ -16,18 +17,18 @@ from typing import Any
 
 import numpy as np
 
+from tfx_inspect.accumulators.hits import RecordHits, Tally, combined
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
 from tfx_inspect.checks.common.spec_fit import Misfit, misfits_in
-from tfx_inspect.engine.selection import Filter
 from tfx_inspect.errors import nearest, quoted_list
+from tfx_inspect.first_look.shapes import FeatureKey
+from tfx_inspect.measures.needs import FirstLook, Measure, Start
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.options.spec import Expected
-from tfx_inspect.profile.across import total
-from tfx_inspect.profile.needs import FirstLook, Measure, Start
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.profile.shapes import FeatureKey
+from tfx_inspect.passes.selection import Filter
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.example import KIND_NAMES
-from tfx_inspect.sketches.hits import RecordHits, Tally, combined
+from tfx_inspect.statistics.across import total
 from tfx_inspect.util.printing import counted
 
 _DTYPES = {"bytes": "tf.string", "float": "tf.float32", "int": "tf.int64"}

@@ -1,6 +1,7 @@
 """A split unlike training.
 
-Why it hurts: Metrics on it say little about the model, unless the data is split that way on purpose.
+Why it hurts: Metrics on it say little about the model, unless the data is split that way on
+purpose.
 
 Example: `test` was prepared by another script, which scaled `age` to between 0 and 1.
 
@@ -15,6 +16,7 @@ from itertools import compress
 
 import numpy as np
 
+from tfx_inspect.accumulators.hits import MAX_HIT_IDS, RecordHits, combined
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped, with_features
 from tfx_inspect.checks.common.comparison import share_has_moved
 from tfx_inspect.checks.common.distributions import MIN_COUNT, distribution_of
@@ -22,12 +24,11 @@ from tfx_inspect.checks.common.drift import drift_from, drift_problems, may_have
 from tfx_inspect.checks.common.scopes import combined_scope, with_splits
 from tfx_inspect.checks.common.tabulation import packed_lists
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.classes import ClassCounts, ClassValue
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import MAX_HIT_IDS, RecordHits, combined
+from tfx_inspect.measures.classes import ClassCounts, ClassValue
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
+from tfx_inspect.statistics.feature import FeatureProfile
 
 # Categories that training lacks are news only if those that it has look like the whole set.
 _MAX_CATEGORIES = 1000
@@ -66,7 +67,7 @@ def find(scan: Scan) -> Iterator[Case]:
             yield from _of_feature(scan, table[at], compress(table.splits, picked[at]))
 
 
-def _of_feature(scan: Scan, feature: FeatureAcrossSplits, splits: Iterable[str]) -> Iterator[Case]:
+def _of_feature(scan: Scan, feature: ScannedFeature, splits: Iterable[str]) -> Iterator[Case]:
     train, known = feature.splits[scan.main_split], _classes(scan, feature, scan.main_split)
     before = distribution_of(feature, scan.main_split)
     for name in splits:
@@ -84,7 +85,7 @@ def _of_feature(scan: Scan, feature: FeatureAcrossSplits, splits: Iterable[str])
         yield from filter(None, [found])
 
 
-def _classes(scan: Scan, feature: FeatureAcrossSplits, split: str) -> _Classes:
+def _classes(scan: Scan, feature: ScannedFeature, split: str) -> _Classes:
     """The label's classes in a split. Any other feature has none."""
     is_text = feature.splits[split].kind == "bytes"
     found = scan.measured(ClassCounts)[split].classes(is_text) if feature.is_label else None
@@ -92,7 +93,7 @@ def _classes(scan: Scan, feature: FeatureAcrossSplits, split: str) -> _Classes:
 
 
 def _class_share(
-    feature: FeatureAcrossSplits, split: str, before: _Classes, after: _Classes
+    feature: ScannedFeature, split: str, before: _Classes, after: _Classes
 ) -> Case | None:
     """The label is held to more than other features, since every metric moves with its shares."""
     if not before or not after or (feature.is_list and not feature.is_one_hot):
@@ -115,7 +116,7 @@ def _class_share(
 
 
 def _new_values(
-    feature: FeatureAcrossSplits, train: FeatureProfile, split: str, known: _Classes, own: _Classes
+    feature: ScannedFeature, train: FeatureProfile, split: str, known: _Classes, own: _Classes
 ) -> Case | None:
     other, strings = feature.splits[split], train.main_strings
     if feature.is_id or feature.role.is_media:
@@ -163,7 +164,7 @@ CHECK = Check(
     __doc__,
     (*DRIFT, CLASS_SHARE, NEW_VALUES),
     find,
-    (ClassCounts, Extra.KINDS),
+    (ClassCounts, Extra.ROLES),
     scope,
     per_split=True,
     adds_counts=False,

@@ -4,9 +4,9 @@ Why it hurts: The model is tested on what it has seen, so its metrics look bette
 
 Example: Rows were doubled before they were split, and 80 of the 1,000 in `eval` are in `train` too.
 
-Remedy: Drop them from the other split, which loses nothing, or split by the key that they share. The
-count is that of the records outside training. With no split named for training, the largest counts
-as it.
+Remedy: Drop them from the other split, which loses nothing, or split by the key that they share.
+The count is that of the records outside training. With no split named for training, the largest
+counts as it.
 """
 
 from __future__ import annotations
@@ -14,8 +14,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfx_inspect.accumulators.fingerprints import Matches
+from tfx_inspect.accumulators.hashes import EVERYTHING, Identity
 from tfx_inspect.checks.base import Case, Check, Problem, Scope
-from tfx_inspect.checks.common.coincidence import overlap_is_chance, ties_are_chance
 from tfx_inspect.checks.common.copies import (
     BY_CHANCE,
     HARMLESS_SHARE,
@@ -26,10 +27,9 @@ from tfx_inspect.checks.common.copies import (
     going_by,
     with_all_content,
 )
+from tfx_inspect.checks.common.equal_by_chance import overlap_is_chance, ties_are_chance
 from tfx_inspect.checks.common.scopes import combined_scope, with_splits
-from tfx_inspect.profile.hashes import EVERYTHING, Identity
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.fingerprints import Matches
+from tfx_inspect.measures.scan import Scan
 
 _ADVICE = "Metrics on {split} will look better than they are. "
 COPIES = Problem(

@@ -13,12 +13,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from tfx_inspect.accumulators.hits import RecordHits, combined
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.catalog.wrong_delimiter import delimiter_in
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records.example import is_escaped
-from tfx_inspect.sketches.hits import RecordHits, combined
 
 _DECIMAL = re.compile(r"-?\d*\.\d+")
 _SPECTRUM = 100  # With more features than this, decimal names are wavelengths or the like.
@@ -74,7 +74,7 @@ def _flaw(name: str) -> str | None:
     return "has a space at its start or end" if name != name.strip() else None
 
 
-def _once(feature: FeatureAcrossSplits) -> dict[str, RecordHits]:
+def _once(feature: ScannedFeature) -> dict[str, RecordHits]:
     """A name counts once, however many records have it."""
     split, profile = next((s, p) for s, p in feature.splits.items() if p.shape.records)
     return {split: RecordHits(1, combined([profile.present, profile.no_kind]).ids[:1])}

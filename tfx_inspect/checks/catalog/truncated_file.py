@@ -12,11 +12,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.damage import damage_cases, damage_problem, short_path
 from tfx_inspect.checks.common.scopes import always
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.measures.scan import Scan
 
 _WELL_FILLED = 50  # Records a file.
 

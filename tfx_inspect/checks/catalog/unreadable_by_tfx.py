@@ -5,8 +5,8 @@ stricter than tfx-inspect, which judges a file by its bytes.
 
 Example: An imported split has gzip files named `.tfrecord`, which Beam reads as plain.
 
-Remedy: Store every file as gzip, named `.gz`, with nothing else in the split's folder, and declare the
-payload format that the records have. The count is that of the files, or of the records.
+Remedy: Store every file as gzip, named `.gz`, with nothing else in the split's folder, and declare
+the payload format that the records have. The count is that of the files, or of the records.
 """
 
 from __future__ import annotations
@@ -14,13 +14,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
 from tfx_inspect.formats.base import PartLog
 from tfx_inspect.formats.logs import SEQUENCE_EXAMPLE
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.profile.split import SplitProfile
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.split import SplitProfile
 from tfx_inspect.records.example import is_escaped
-from tfx_inspect.sketches.hits import RecordHits
 from tfx_inspect.sources.source import ArtifactSplit
 from tfx_inspect.storage.files import DataFile
 from tfx_inspect.util.printing import counted
@@ -40,8 +40,8 @@ _AS_GZIP = "Store the files as gzip, named .gz."
 FILES = Problem(
     "files",
     "error",
-    "A file's suffix belies its compression, a split holds something else, or Trainer's reader does "
-    "not take its compression.",
+    "A file's suffix belies its compression, a split holds something else, or Trainer's reader "
+    "does not take its compression.",
     "{split} has {many} {what}: {names:q3}.",
     "{who} {fix}",
     "none",

@@ -1,7 +1,7 @@
 """Training data in order of its label.
 
-Why it hurts: A shuffle buffer mixes only nearby records, so each batch has few classes and the model
-forgets the others.
+Why it hurts: A shuffle buffer mixes only nearby records, so each batch has few classes and the
+model forgets the others.
 
 Example: Each class's folder became one shard, so the label changes 3 times in 400 records.
 
@@ -13,13 +13,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
 from tfx_inspect.checks.common.label_order import CLUMPED, LabelOrder
 from tfx_inspect.checks.common.scopes import combined_scope, unless_filtered, with_label
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.profile.classes import FEW_CLASSES, ClassCounts
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.measures.classes import FEW_CLASSES, ClassCounts
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.sources.split_names import is_split_word
 from tfx_inspect.util.printing import counted
 
@@ -62,7 +62,7 @@ def find(scan: Scan) -> Iterator[Case]:
 
 
 def _amounts_in_order(scan: Scan, order: LabelOrder) -> tuple[Problem, str, str] | None:
-    """Many whole numbers from near 0 may be class ids or an amount. Steps tell the order of both."""
+    """Whole numbers from near 0 may be class ids or an amount. Steps tell the order of both."""
     neighbours = order.neighbours
     changes = neighbours.count - 1 - neighbours.repeats
     is_varied = not scan.classes or len(scan.classes.totals) > FEW_CLASSES

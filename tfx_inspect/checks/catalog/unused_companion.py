@@ -11,10 +11,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.scopes import always
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.storage.files import base_name
 
 UNUSED = Problem(

@@ -13,8 +13,8 @@ import re
 from collections.abc import Iterator
 
 from tfx_inspect.checks.base import Case, Check, Problem
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 
 _DELIMITERS = {";": "semicolons", "\t": "tabs", "|": "vertical bars"}
 _HAS_DELIMITER = re.compile("[;\t|]")
@@ -22,7 +22,8 @@ _HAS_DELIMITER = re.compile("[;\t|]")
 UNSPLIT = Problem(
     "unsplit",
     "error",
-    "A name and its values hold semicolons, tabs or vertical bars, and there are few other features.",
+    "A name and its values hold semicolons, tabs or vertical bars, and there are few other "
+    "features.",
     "{feature} holds whole rows, with {marks} between the columns.",
     "CsvExampleGen splits only at commas. tfx_inspect.csv_example_gen() reads such files properly.",
     "none",
@@ -36,7 +37,7 @@ def find(scan: Scan) -> Iterator[Case]:
             yield Case(UNSPLIT, feature.name, hits, figures={"marks": marks})
 
 
-def delimiter_in(feature: FeatureAcrossSplits, features: int) -> str | None:
+def delimiter_in(feature: ScannedFeature, features: int) -> str | None:
     """What stands between the columns, if the feature holds whole rows."""
     for mark, marks in _DELIMITERS.items():
         if mark in feature.name and features <= 2 * feature.name.count(mark):

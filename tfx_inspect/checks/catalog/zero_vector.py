@@ -4,8 +4,8 @@ Why it hurts: Normalising one, or taking a cosine, gives NaN.
 
 Example: An encoder timed out on 14 documents, and its wrapper returned zeros.
 
-Remedy: Encode them again, or mask them where zeros stand for a missing value. Dropping is safe if the
-embedding is the record's main input.
+Remedy: Encode them again, or mask them where zeros stand for a missing value. Dropping is safe if
+the embedding is the record's main input.
 """
 
 from __future__ import annotations
@@ -15,8 +15,8 @@ from collections.abc import Iterator
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.scopes import with_role
 from tfx_inspect.checks.common.traits import trait_case
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.scan import Scan
 
 ALL_ZEROS = Problem(
     "all-zeros",
@@ -32,4 +32,4 @@ def find(scan: Scan) -> Iterator[Case]:
 
 
 scope = with_role("embedding", "No feature holds embeddings.")
-CHECK = Check("zero-vector", __doc__, (ALL_ZEROS,), find, (Extra.KINDS,), scope)
+CHECK = Check("zero-vector", __doc__, (ALL_ZEROS,), find, (Extra.ROLES,), scope)

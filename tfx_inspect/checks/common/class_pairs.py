@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfx_inspect.engine.selection import Filter
-from tfx_inspect.profile.label import ClassFeatures
-from tfx_inspect.profile.needs import FirstLook, Measure, Start
+from tfx_inspect.accumulators.sample import mixed
+from tfx_inspect.first_look.label import ClassFeatures
+from tfx_inspect.measures.needs import FirstLook, Measure, Start
+from tfx_inspect.passes.selection import Filter
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Strings
-from tfx_inspect.sketches.sample import mixed
 
 # With more pairs than this, the features are hardly the ids and names of classes.
 _MAX_PAIRS = 50_000

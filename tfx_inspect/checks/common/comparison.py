@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tfx_inspect.checks.common.distributions import MIN_COUNT, Categories, Distribution, Numbers
-from tfx_inspect.profile.strings import NOT_UTF8, TOO_LONG
+from tfx_inspect.statistics.strings import NOT_UTF8, TOO_LONG
 
 # A smaller shift seldom matters, however sure it is.
 MIN_DISTANCE = 0.15

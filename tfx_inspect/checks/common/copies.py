@@ -5,15 +5,15 @@ from __future__ import annotations
 import sys
 from functools import partial
 
+from tfx_inspect.accumulators import fingerprints
+from tfx_inspect.accumulators.fingerprints import Fingerprints, payload_hashes
+from tfx_inspect.accumulators.hashes import EVERYTHING, Identity
 from tfx_inspect.checks.base import Scope
 from tfx_inspect.checks.common.identities import Identities, choose_identities
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.profile.hashes import EVERYTHING, Identity
-from tfx_inspect.profile.needs import FirstLook, Measure, Start
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.needs import FirstLook, Measure, Start
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.sketches import fingerprints
-from tfx_inspect.sketches.fingerprints import Fingerprints, payload_hashes
 
 # Copies or conflicts in a smaller share of the records move no metric, and are only a note.
 HARMLESS_SHARE = 0.001
@@ -65,7 +65,7 @@ def with_all_content(scan: Scan) -> Scope:
     """Names the images and texts that were not compared one by one."""
     config = scan.config
     passed = [
-        n for n, k in config.kinds.items() if k.identity_bytes and not config.options.identity
+        n for n, k in config.roles.items() if k.identity_bytes and not config.options.identity
     ]
     passed += [name for name, layout in config.options.images.items() if layout is None]
     passed = [name for name in passed if name not in config.content]

@@ -8,12 +8,12 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import PurePath
 
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Problem
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.records.address import Location, place_text
 from tfx_inspect.records.faults import Fault, FaultKind, is_harmless
-from tfx_inspect.sketches.hits import RecordHits
 
 REPAIR = (
     "`tfx-inspect verify` lists every fault, and `tfx-inspect repair` saves the intact records."

@@ -8,10 +8,10 @@ from typing import Protocol
 
 import numpy as np
 
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.sketches.counter import ValueCounter
-from tfx_inspect.sketches.numbers import NumberProfile
-from tfx_inspect.sketches.quantiles import Points
+from tfx_inspect.accumulators.counter import ValueCounter
+from tfx_inspect.accumulators.numbers import NumberProfile
+from tfx_inspect.accumulators.quantiles import Points
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.util.printing import float_text
 
 # Only values this common are compared one by one. Otherwise identifiers would all seem to differ.
@@ -109,7 +109,7 @@ class Distribution:
     """One feature in some records.
 
     `numbers` are by measure: "values" for the feature's own, "bytes" for the lengths of its
-    strings, and any that its kind adds, such as "width".
+    strings, and any that its role adds, such as "width".
     """
 
     records: int
@@ -126,7 +126,7 @@ class Distribution:
         return min(self.records - self.absent - (self.empty or 0), self.values - self.nan)
 
 
-def distribution_of(feature: FeatureAcrossSplits, split: str) -> Distribution:
+def distribution_of(feature: ScannedFeature, split: str) -> Distribution:
     profile = feature.splits[split]
     numbers, strings = profile.main_numbers, profile.main_strings
     measured = {

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tfx_inspect.accumulators.counter import ValueCounter
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Problem
 from tfx_inspect.checks.common.comparison import MIN_DISTANCE, Shift, shifts
 from tfx_inspect.checks.common.distributions import (
@@ -17,11 +19,9 @@ from tfx_inspect.checks.common.distributions import (
     distribution_of,
     number_categories,
 )
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.feature import FeatureProfile
-from tfx_inspect.profile.feature_table import FeatureTable
-from tfx_inspect.sketches.counter import ValueCounter
-from tfx_inspect.sketches.hits import RecordHits
+from tfx_inspect.measures.feature_table import FeatureTable
+from tfx_inspect.measures.scanned_feature import ScannedFeature
+from tfx_inspect.statistics.feature import FeatureProfile
 from tfx_inspect.util.names import named_like_a_time
 
 
@@ -58,7 +58,7 @@ def drift_problems(there: str, advice: str) -> DriftProblems:
 
 
 def drift_from(
-    before: Distribution, feature: FeatureAcrossSplits, split: str, problems: DriftProblems
+    before: Distribution, feature: ScannedFeature, split: str, problems: DriftProblems
 ) -> Case | None:
     """How a split differs from another distribution, in the first measure that has drifted."""
     profile, after = feature.splits[split], distribution_of(feature, split)
@@ -83,7 +83,7 @@ def drift_from(
 
 def gaps_case(
     problem: Problem,
-    feature: FeatureAcrossSplits,
+    feature: ScannedFeature,
     split: str,
     before: Distribution,
     after: Distribution,

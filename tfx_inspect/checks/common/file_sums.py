@@ -8,11 +8,11 @@ from functools import partial
 
 import numpy as np
 
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.common.tabulation import table_of, tabled_features
-from tfx_inspect.profile.needs import FirstLook, Measure, Start
-from tfx_inspect.profile.shapes import FeatureKey
+from tfx_inspect.first_look.shapes import FeatureKey
+from tfx_inspect.measures.needs import FirstLook, Measure, Start
 from tfx_inspect.records.batch import INDEX_BITS, Batch, part_and_index
-from tfx_inspect.sketches.hits import RecordHits
 
 # The sums that are kept over a file's sampled records. A count is that of a record's values.
 FILLED, ZEROS, LOGS, SQUARED_LOGS, LISTS, COUNTS, SQUARED_COUNTS = range(7)

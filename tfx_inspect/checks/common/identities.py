@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfx_inspect.profile.hashes import EVERYTHING, BatchHashes, Identity
-from tfx_inspect.profile.needs import FirstLook
-from tfx_inspect.profile.presample import Presample
+from tfx_inspect.accumulators.hashes import EVERYTHING, BatchHashes, Identity
+from tfx_inspect.first_look.presample import Presample
+from tfx_inspect.measures.needs import FirstLook
 from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
@@ -52,9 +52,9 @@ def choose_identities(look: FirstLook) -> Identities:
     pairs = config.class_features
     labels = [] if label is None else [label, *(n for pair in pairs if label in pair for n in pair)]
     chosen = Identity(options.identity) if options.identity else None
-    base = chosen or Identity(_row_ids(look.presample, config.kinds, labels), inverted=True)
-    kinds = config.kinds.items()
-    least = {n: k.identity_bytes for n, k in kinds if k.identity_bytes and base.covers(n)}
+    base = chosen or Identity(_row_ids(look.presample, config.roles, labels), inverted=True)
+    roles = config.roles.items()
+    least = {n: k.identity_bytes for n, k in roles if k.identity_bytes and base.covers(n)}
     alone = dict.fromkeys(options.key_features, 1)
     alone |= {name: least[name] for name in config.content if not chosen and name not in alone}
     media = Identity(tuple(least), least=min(least.values(), default=1))

@@ -8,11 +8,11 @@ from typing import Any
 
 from tfx_inspect.checks.base import Case, Problem, Scope, skipped, with_features
 from tfx_inspect.checks.common.scopes import combined_scope
-from tfx_inspect.kinds.image.box_faults import BoxProfile
-from tfx_inspect.kinds.image.faults import ImageFault
-from tfx_inspect.kinds.image.profile import ImageProfile
-from tfx_inspect.kinds.image.row_masks import with_box_fault, with_fault
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
+from tfx_inspect.roles.image.box_faults import BoxProfile
+from tfx_inspect.roles.image.faults import ImageFault
+from tfx_inspect.roles.image.profile import ImageProfile
+from tfx_inspect.roles.image.row_masks import with_box_fault, with_fault
 
 # One feature's profile in each split.
 Profiles = dict[str, Any]
@@ -49,7 +49,7 @@ def fault_case(problem: Problem, name: str, profiles: Profiles, fault: ImageFaul
 def as_value(scan: Scan, case: Case) -> Case:
     """The case with `first` as a value, since it quotes pixels, boxes or a declared size."""
     quotes = (
-        scan.config.kinds[case.feature].shown_features if case.feature in scan.config.kinds else ()
+        scan.config.roles[case.feature].shown_features if case.feature in scan.config.roles else ()
     )
     return replace(case, figures={}, values=case.figures, quotes=quotes)
 

@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
+from tfx_inspect.accumulators.adjacent import FAR, Adjacency
 from tfx_inspect.checks.common.tabulation import labels_of
-from tfx_inspect.profile.needs import FirstLook, Measure, Start
+from tfx_inspect.measures.needs import FirstLook, Measure, Start
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.sketches.adjacent import FAR, Adjacency
 
 # Clumping runs from 0, as after a shuffle, to 1, where the label never changes.
 CLUMPED = 0.5

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from tfx_inspect.profile.across import FeatureAcrossSplits
-from tfx_inspect.profile.feature_table import FeatureTable
-from tfx_inspect.sketches.numbers import NumberProfile
+from tfx_inspect.accumulators.numbers import NumberProfile
+from tfx_inspect.measures.feature_table import FeatureTable
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.util.names import named_like_an_id
 
 # What np.nan_to_num makes of infinity, and a cast to an integer of NaN.
@@ -25,7 +25,7 @@ def may_have_markers(table: FeatureTable) -> np.ndarray:
     return (is_nines | np.isin(ends, [abs(float(each)) for each in TYPE_LIMITS])).any(axis=(0, 2))
 
 
-def numeric_markers(feature: FeatureAcrossSplits) -> list[float]:
+def numeric_markers(feature: ScannedFeature) -> list[float]:
     """Its lowest and highest number, where they seem to stand for a missing value."""
     numbers = {split: n for split, n in feature.numbers().items() if n.count}
     if not numbers or named_like_an_id(feature.name):

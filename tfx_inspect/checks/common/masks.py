@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from tfx_inspect.engine.selection import Filter
-from tfx_inspect.profile.shapes import FeatureKey
+from tfx_inspect.first_look.shapes import FeatureKey
+from tfx_inspect.passes.selection import Filter
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Strings
 

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tfx_inspect.accumulators.hits import RecordHits
+from tfx_inspect.accumulators.keyed import Keyed, pooled
+from tfx_inspect.accumulators.likeness import Likenesses
 from tfx_inspect.checks.base import Case, Pair, Problem, Scope, skipped, with_features
 from tfx_inspect.checks.common.copies import HARMLESS_SHARE, RUINED_SHARE, with_all_content
 from tfx_inspect.checks.common.scopes import combined_scope
-from tfx_inspect.profile.config import Extra
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.sketches.hits import RecordHits
-from tfx_inspect.sketches.keyed import Keyed, pooled
-from tfx_inspect.sketches.likeness import Likenesses
+from tfx_inspect.measures.config import Extra
+from tfx_inspect.measures.scan import Scan
 
-NEEDS = (Extra.KINDS, Extra.LIKENESSES)
+NEEDS = (Extra.ROLES, Extra.LIKENESSES)
 
 _PAIRS_SHOWN = 2
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 
 from tfx_inspect.checks.base import Case, Scope, skipped, with_features
-from tfx_inspect.profile.scan import Scan
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.sources.csv_files import csv_tables
 
 

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tfx_inspect.accumulators.sample import mixed
 from tfx_inspect.checks.base import Scope
-from tfx_inspect.profile.config import ScanConfig
-from tfx_inspect.profile.label import is_form_of
-from tfx_inspect.profile.needs import FirstLook
-from tfx_inspect.profile.one_hot import hot_places
-from tfx_inspect.profile.scan import Scan
-from tfx_inspect.profile.shapes import FeatureKey, Shapes
+from tfx_inspect.first_look.label import is_form_of
+from tfx_inspect.first_look.one_hot import hot_places
+from tfx_inspect.first_look.shapes import FeatureKey, Shapes
+from tfx_inspect.measures.config import ScanConfig
+from tfx_inspect.measures.needs import FirstLook
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.column_table import NO_KIND
 from tfx_inspect.records.columns import Column
-from tfx_inspect.sketches.sample import mixed
 
 # With more features than this, only the commonest are tabled.
 MAX_TABLED = 2000
@@ -47,8 +47,8 @@ def packed_lists(shapes: Shapes, config: ScanConfig) -> dict[str, int]:
 
     The shortest come first, for as long as there is room.
     """
-    label, kinds = config.label, config.kinds
-    known = {label, *kinds, *(name for kind in kinds.values() for name in kind.judged_features)}
+    label, roles = config.label, config.roles
+    known = {label, *roles, *(name for role in roles.values() for name in role.judged_features)}
     lists = sorted(
         (shape.longest, name)
         for (name, sequence), shape in shapes.features.items()
@@ -60,7 +60,7 @@ def packed_lists(shapes: Shapes, config: ScanConfig) -> dict[str, int]:
 
 
 def labels_of(batch: Batch, label: str, one_hot: bool) -> np.ndarray:
-    """A number for each record's label, or NaN. A list counts by its first, unless it is one-hot."""
+    """A number for each record's label, or NaN. A list counts by its first, unless one-hot."""
     labels = np.full(len(batch), np.nan)
     for column in batch.columns_for((label, False)):
         if column.kind is None or (one_hot and column.kind == "bytes"):

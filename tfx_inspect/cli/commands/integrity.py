@@ -23,7 +23,7 @@ def verify(as_json: bool, **given: Any) -> int:
     from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views.integrity import verification_view
     from tfx_inspect.cli.views.terminal import show
-    from tfx_inspect.engine.verification import verify_source
+    from tfx_inspect.passes.verification import verify_source
 
     request = Request(**given)
     verification = verify_source(request.source, request.options().max_record_bytes)
@@ -47,7 +47,7 @@ def repair(output: str, **given: Any) -> int:
     from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views.integrity import repair_view
     from tfx_inspect.cli.views.terminal import show
-    from tfx_inspect.engine import repair as repairing
+    from tfx_inspect.passes import repair as repairing
 
     request = Request(**given)
     view = request.view()

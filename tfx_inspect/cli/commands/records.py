@@ -167,8 +167,8 @@ def count(as_json: bool, **given: Any) -> int:
         if by not in ADDRESS_GROUPS:
             request.check_shown(by)
         groups = count_groups(view.selection, request.damage.meet, by)
-        kind = view.first.kinds.get(by) if view.first.may_be_described else None
-        classes = kind.class_list if kind else None
+        role = view.first.roles.get(by) if view.first.may_be_described else None
+        classes = role.class_list if role else None
         print_json(groups) if as_json else show(group_counts_view(groups, by, classes))
         return request.damage.status("Only readable records are counted.")
     if request.stored_report:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from tfx_inspect.cli.views.charts import bar, summed_bars
 from tfx_inspect.cli.views.terminal import TableColumn, paragraph, styled, table
-from tfx_inspect.model.report import Bars, Chart, Feature
 from tfx_inspect.report.figures import feature_figures, text_figures
 from tfx_inspect.report.labels import class_text, type_text
+from tfx_inspect.results.report import Bars, Chart, Feature
 from tfx_inspect.util.printing import share_text
 
 _BAR_WIDTH = 30

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 
-from tfx_inspect.model.report import Bars, FeatureStats
+from tfx_inspect.results.report import Bars, FeatureStats
 
 _HEIGHTS = " ▁▂▃▄▅▆"  # Taller blocks would run into the line above.
 _WIDTHS = " ▏▎▍▌▋▊▉"

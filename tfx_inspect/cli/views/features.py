@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from tfx_inspect.cli.views import terminal
 from tfx_inspect.cli.views.charts import sparkline, summed_bars
 from tfx_inspect.cli.views.terminal import Span, TableColumn, paragraph, styled, table
-from tfx_inspect.model.report import Contents, Feature, FeatureStats, Spread
-from tfx_inspect.model.rows import Row
 from tfx_inspect.report.figures import feature_figures
 from tfx_inspect.report.labels import type_text
 from tfx_inspect.report.redaction import REDACTED
+from tfx_inspect.results.report import Contents, Feature, FeatureStats, Spread
+from tfx_inspect.results.rows import Row
 from tfx_inspect.sources.source import DEFAULT_SPLIT
 from tfx_inspect.util.printing import between_text, counted, number_text, share_text, size_text
 

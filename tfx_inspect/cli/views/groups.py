@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from tfx_inspect.cli.views.charts import sparkline
 from tfx_inspect.cli.views.terminal import Span, TableColumn, paragraph, styled, tables_in_blocks
-from tfx_inspect.model.report import Feature, Groups
 from tfx_inspect.report.figures import feature_figures, headline_figures
 from tfx_inspect.report.labels import group_titles, groups_text, type_text
+from tfx_inspect.results.report import Feature, Groups
 from tfx_inspect.util.printing import share_text
 
 _NAME_WIDTH, _CELL_WIDTH, _TITLE_WIDTH, _CHART_WIDTH = 26, 20, 44, 11

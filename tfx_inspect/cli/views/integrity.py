@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from tfx_inspect.cli.views.terminal import is_terminal, paragraph, styled
-from tfx_inspect.engine.verification import Verification, heading_for
+from tfx_inspect.passes.verification import Verification, heading_for
 from tfx_inspect.records.address import place_text
 from tfx_inspect.records.faults import next_steps
 from tfx_inspect.util.printing import counted

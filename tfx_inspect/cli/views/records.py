@@ -13,7 +13,7 @@ from tfx_inspect.cli.views.terminal import GAP, Span, TableColumn, length, parag
 from tfx_inspect.cli.views.values import Shown, shown_value
 from tfx_inspect.dataset.schema import Schema
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.profile.shapes import keys_in
+from tfx_inspect.first_look.shapes import keys_in
 from tfx_inspect.records.example import Example
 from tfx_inspect.records.outline import outline, payload_name
 from tfx_inspect.records.stored import StoredRecord
@@ -21,7 +21,7 @@ from tfx_inspect.sources.source import Source
 from tfx_inspect.util.printing import as_text, counted, size_text, visible
 
 if TYPE_CHECKING:
-    from tfx_inspect.kinds.base import FeatureKind
+    from tfx_inspect.roles.base import FeatureRole
 
 _FEATURES_ON_SCREEN = 100
 _OUTLINE_LINES = 6
@@ -56,11 +56,11 @@ def _together(records: list[StoredRecord], where: Grid, schema: Schema) -> Itera
     examples = [record.example for record in records if record.example]
     keys = schema.keys_with(keys_in(examples))
     limit = _FEATURES_ON_SCREEN if terminal.is_terminal() and not schema.selected else len(keys)
-    kinds = _kinds(examples, schema)
+    roles = _roles(examples, schema)
     features: Grid = []
     for name, key in list(keys.items())[:limit]:
         is_list = key in schema.shapes.features and schema.shapes.features[key].is_list
-        values = [shown_value(example, key, is_list, kinds.get(key[0])) for example in examples]
+        values = [shown_value(example, key, is_list, roles.get(key[0])) for example in examples]
         features.append((visible(name) or '""', values))
     least = [max(length(title), *(v.least for v in values)) for title, values in where + features]
     if sum(least) + GAP * (len(least) - 1) <= terminal.size().columns:
@@ -72,14 +72,14 @@ def _together(records: list[StoredRecord], where: Grid, schema: Schema) -> Itera
         yield from paragraph(f"… and {more}. Use --features or --json to see them.", style="faint")
 
 
-def _kinds(examples: list[Example], schema: Schema) -> dict[str, FeatureKind]:
-    """Recognising kinds takes time, and short lists and short text are shown as they are."""
+def _roles(examples: list[Example], schema: Schema) -> dict[str, FeatureRole]:
+    """Recognising roles takes time, and short lists and short text are shown as they are."""
     lists = (values.items for example in examples for values in example.features.values())
     bulky = any(len(items) > _SHORT or any(map(_may_be_media, items)) for items in lists)
     wanted = (
         bulky or schema.first.may_be_described or any(example.feature_lists for example in examples)
     )
-    return schema.first.kinds if wanted else {}
+    return schema.first.roles if wanted else {}
 
 
 def _may_be_media(item: object) -> bool:

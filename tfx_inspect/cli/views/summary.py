@@ -8,12 +8,12 @@ from itertools import groupby
 from tfx_inspect.cli.views import terminal
 from tfx_inspect.cli.views.features import overview_table
 from tfx_inspect.cli.views.terminal import Span, TableColumn, cut, paragraph, styled, table
-from tfx_inspect.model.finding import CheckResult
-from tfx_inspect.model.report import Contents
 from tfx_inspect.records.address import place_text
 from tfx_inspect.report.html.heading import heading_of
 from tfx_inspect.report.html.order import display_order
 from tfx_inspect.report.text import TO_DROP, all_clear, checked_text, finding_counts, left_out_text
+from tfx_inspect.results.finding import CheckResult
+from tfx_inspect.results.report import Contents
 from tfx_inspect.sources.source import DEFAULT_SPLIT
 from tfx_inspect.util.printing import counted
 

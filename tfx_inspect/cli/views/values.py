@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from tfx_inspect.cli.views.terminal import Span, cut, cut_list, length
-from tfx_inspect.profile.shapes import FeatureKey
+from tfx_inspect.first_look.shapes import FeatureKey
 from tfx_inspect.records.example import Example, Values
 from tfx_inspect.util.printing import counted, visible
 from tfx_inspect.util.values import ABSENT, NO_KIND, list_parts, value_text
 
 if TYPE_CHECKING:
-    from tfx_inspect.kinds.base import FeatureKind
+    from tfx_inspect.roles.base import FeatureRole
 
 _ITEMS = 40
 _CHARACTERS = 400
@@ -47,13 +47,13 @@ class Shown:
 
 
 def shown_value(
-    example: Example, key: FeatureKey, is_list: bool, kind: FeatureKind | None
+    example: Example, key: FeatureKey, is_list: bool, role: FeatureRole | None
 ) -> Shown:
     name, sequence = key
     if name not in (example.feature_lists if sequence else example.features):
         return Shown(ABSENT, "faint")
-    if kind and (summary := kind.summary(example, name)):
-        if kind.role == "tokens":
+    if role and (summary := role.summary(example, name)):
+        if role.name == "tokens":
             return Shown(visible(summary[:_CHARACTERS]))
         return Shown(visible(summary), "chart", whole=len(summary) <= _SUMMARY_WIDTH)
     if sequence:

@@ -9,12 +9,12 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from tfx_inspect.model.report import Contents
 from tfx_inspect.report.html.assets import assets, template_text
 from tfx_inspect.report.html.budget import script_json
 from tfx_inspect.report.html.fallback import plain_view
 from tfx_inspect.report.html.heading import heading_of
 from tfx_inspect.report.html.page_data import page_data
+from tfx_inspect.results.report import Contents
 
 __all__ = ["render_fragment", "render_page"]
 

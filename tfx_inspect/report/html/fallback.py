@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tfx_inspect.model.report import Contents
-from tfx_inspect.model.rows import Cell, Row
 from tfx_inspect.report.html.budget import embedded_image
 from tfx_inspect.report.html.order import display_order
 from tfx_inspect.report.labels import cell_text, gap_text
 from tfx_inspect.report.text import origin_text, statistics_table
+from tfx_inspect.results.report import Contents
+from tfx_inspect.results.rows import Cell, Row
 from tfx_inspect.util.printing import clipped, counted
 
 _FINDINGS = 10

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tfx_inspect.model.report import Contents, Feature, FeatureStats, Spread
-from tfx_inspect.model.rows import MAX_SHOWN_FEATURES
 from tfx_inspect.report.figures import feature_figures, is_coverage_estimated, text_figures
 from tfx_inspect.report.html.budget import Budget
 from tfx_inspect.report.labels import class_text, type_text
+from tfx_inspect.results.report import Contents, Feature, FeatureStats, Spread
+from tfx_inspect.results.rows import MAX_SHOWN_FEATURES
 from tfx_inspect.util.printing import clipped
 
 _NAME_BYTES = 900_000

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfx_inspect.model.report import Feature, Groups
 from tfx_inspect.report.figures import feature_figures, headline_figures
 from tfx_inspect.report.html.budget import Budget
 from tfx_inspect.report.html.feature_data import chart_data
 from tfx_inspect.report.labels import group_titles, groups_text, type_text
+from tfx_inspect.results.report import Feature, Groups
 from tfx_inspect.util.printing import clipped
 
 _GROUP_BYTES = 700_000

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from tfx_inspect.model.report import Contents
 from tfx_inspect.report.text import ONLY_STATISTICS, all_clear, checked_text, left_out_text
+from tfx_inspect.results.report import Contents
 from tfx_inspect.util.printing import clipped, counted, size_text
 
 _TITLE_CHARACTERS = 60

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import random
 
-from tfx_inspect.model.report import Contents
-from tfx_inspect.model.rows import Row
+from tfx_inspect.results.report import Contents
+from tfx_inspect.results.rows import Row
 
 
 def display_order(contents: Contents) -> list[Row]:

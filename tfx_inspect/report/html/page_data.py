@@ -12,9 +12,6 @@ from typing import Any
 
 import msgspec
 
-from tfx_inspect.model.finding import SEVERITIES, CheckResult, Finding
-from tfx_inspect.model.report import Contents, SplitSummary
-from tfx_inspect.model.rows import Row
 from tfx_inspect.records.address import Location
 from tfx_inspect.records.faults import Fault
 from tfx_inspect.report.html.budget import Budget
@@ -23,6 +20,9 @@ from tfx_inspect.report.html.group_data import group_data
 from tfx_inspect.report.html.heading import Heading
 from tfx_inspect.report.html.order import display_order
 from tfx_inspect.report.html.row_data import Index, row_data
+from tfx_inspect.results.finding import SEVERITIES, CheckResult, Finding
+from tfx_inspect.results.report import Contents, SplitSummary
+from tfx_inspect.results.rows import Row
 from tfx_inspect.util.printing import clipped, counted, size_text, visible_lines
 
 _SPLIT_BYTES = 30_000

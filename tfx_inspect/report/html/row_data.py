@@ -8,10 +8,10 @@ from typing import Any
 
 import msgspec
 
-from tfx_inspect.model.report import Contents
-from tfx_inspect.model.rows import Picture, Row
 from tfx_inspect.report.html.budget import Budget, embedded_image, embedded_sound
 from tfx_inspect.report.html.heading import short_path
+from tfx_inspect.results.report import Contents
+from tfx_inspect.results.rows import Picture, Row
 from tfx_inspect.storage.files import base_name, is_uri
 from tfx_inspect.util.printing import visible
 

@@ -1,0 +1,64 @@
+"""The search for near-copies among records, by locality-sensitive hashing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+
+from tfx_inspect.accumulators.keyed import Keyed, KeyedRecords
+
+# With more relatives than this, a record is one of a kind that all look alike, such as the digit 1.
+_MAX_RELATIVES = 2
+_PAIRS_AT_ONCE = 1 << 14
+
+
+class Likenesses(KeyedRecords):
+    """Records under keys that near-copies share, tagged with a hash of their exact content.
+
+    Here equal keys make a near-copy. A subclass may find candidates by `bands` of their
+    signatures, and judge them by `similarity`.
+    """
+
+    how: ClassVar[str]  # Follows "is the same", as in "but for case".
+    copy_from: ClassVar[float] = 1.0
+    relative_from: ClassVar[float] = 1.0  # Alike, though no copy.
+    max_copies: ClassVar[float] = np.inf  # More are made from one template.
+
+    def bands(self, table: Keyed) -> Iterator[np.ndarray]:
+        """Keys for each record. Two records are compared if they share one."""
+        yield table.keys
+
+    def similarity(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Compares rows of signatures. It is 1 for equal ones."""
+        return np.ones(len(first))
+
+    def near_copies(self, table: Keyed) -> np.ndarray:
+        """Pairs of an earlier and a later row of the table, whose tags must all differ."""
+        count = len(table.ids)
+        codes = np.unique(np.concatenate([_candidates(keys) for keys in self.bands(table)]))
+        pairs = np.c_[codes // max(count, 1), codes % max(count, 1)]
+        similarity = np.concatenate(
+            [
+                self.similarity(*table.signatures[some.T])
+                for some in np.split(pairs, range(_PAIRS_AT_ONCE, len(pairs), _PAIRS_AT_ONCE))
+            ]
+        )
+        is_copy = similarity >= self.copy_from
+        relatives, copies = (
+            np.bincount(pairs[picked].ravel(), minlength=count)
+            for picked in (~is_copy & (similarity >= self.relative_from), is_copy)
+        )
+        crowded = (relatives > _MAX_RELATIVES) | (copies > self.max_copies)
+        return pairs[is_copy & ~crowded[pairs].any(axis=1)]
+
+
+def _candidates(keys: np.ndarray) -> np.ndarray:
+    """Pairs each row with the first and the previous that have its key, each pair as one number."""
+    ordered = np.sort(keys)
+    rows = np.flatnonzero(np.isin(keys, ordered[1:][ordered[1:] == ordered[:-1]]))
+    rows = rows[np.argsort(keys[rows], kind="stable")]
+    later = np.flatnonzero(keys[rows[1:]] == keys[rows[:-1]]) + 1
+    firsts = rows[np.searchsorted(keys[rows], keys[rows[later]])]
+    return np.concatenate([firsts, rows[later - 1]]) * len(keys) + np.tile(rows[later], 2)

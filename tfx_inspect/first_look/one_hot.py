@@ -1,0 +1,44 @@
+"""One-hot labels, whose class is the place of their 1."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tfx_inspect.first_look.presample import Presample
+from tfx_inspect.records.columns import Column, counting_up
+
+# If more lists than this share have other values, the label is multi-hot, or no class at all.
+_FEW = 0.01
+
+
+def is_one_hot(presample: Presample, name: str) -> bool:
+    """Whether most lists are equally long with a single 1, and the others are all zeros."""
+    columns = [c for batch in presample.batches for c in batch.columns_for((name, False)) if c.kind]
+    if not columns or any(column.kind == "bytes" for column in columns):
+        return False
+    lengths = np.concatenate([column.lengths for column in columns])
+    usual = np.median(lengths)
+    if usual < 2 or (lengths != usual).mean() > _FEW:
+        return False
+    hot = sum(len(hot_places(column).rows) for column in columns)
+    zeros = sum(int(all_zeros(column).sum()) for column in columns)
+    return hot >= zeros and hot + zeros >= (1 - _FEW) * len(lengths)
+
+
+def hot_places(column: Column) -> Column:
+    """The place of the 1, for each list that has one and is otherwise 0."""
+    ones = np.flatnonzero(column.values == 1)
+    entries = np.searchsorted(column.offsets, ones, side="right") - 1
+    alone = _non_zeros(column)[entries] == 1
+    ones, entries = ones[alone], entries[alone]
+    places, ends = ones - column.offsets[entries], counting_up(len(ones) + 1)
+    return Column(column.name, "int", False, column.rows[entries], ends, places, single=True)
+
+
+def all_zeros(column: Column) -> np.ndarray:
+    """Marks the lists that have values, and only zeros."""
+    return (_non_zeros(column) == 0) & (column.lengths > 0)
+
+
+def _non_zeros(column: Column) -> np.ndarray:
+    return np.diff(np.searchsorted(np.flatnonzero(column.values), column.offsets))

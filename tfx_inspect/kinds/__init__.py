@@ -1,1 +1,0 @@
-"""Feature kinds. `base.FeatureKind` says what one supplies, and `registry` lists them."""

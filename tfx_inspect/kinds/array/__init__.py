@@ -1,1 +1,0 @@
-"""Tensors, vectors and embeddings that are not pictures."""

@@ -1,0 +1,1 @@
+"""All that a scan measures: the statistics of the features, and what the chosen checks need."""

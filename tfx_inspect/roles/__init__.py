@@ -1,0 +1,1 @@
+"""Feature roles, such as image or text. `base.FeatureRole` says what one supplies."""
