@@ -8,12 +8,13 @@ import tempfile
 import time
 from itertools import cycle, islice
 from pathlib import Path
+from typing import Any
 
 from benchmarks.data import _tabular
 from tests.writing import write
-from tfx_inspect.findings.measuring import inspection_pass, scan_source
+from tfx_inspect.findings.measuring import scan_source
 from tfx_inspect.options.declarations import Options
-from tfx_inspect.passes.driver import merge_tree, tree_depth
+from tfx_inspect.passes.driver import Pass, merge_tree, run_on_threads, tree_depth
 from tfx_inspect.passes.units import units_of
 from tfx_inspect.sources.resolve import resolve
 
@@ -25,9 +26,15 @@ def _summary(seed: int, records: int) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         path = write(Path(folder, "data.tfrecord"), _tabular(seed, records), "gzip")
         source, options = resolve(path), Options()
-        work = inspection_pass(source, scan_source(source, options).config)
+        passes: list[Pass[Any]] = []
+
+        def noting(work: Pass[Any], *rest: Any) -> Any:
+            passes.append(work)
+            return run_on_threads(work, *rest)
+
+        scan_source(source, options, noting)
         [unit] = units_of(source, options.max_record_bytes, cut_files=False)
-        return pickle.dumps(work.summarise(unit), pickle.HIGHEST_PROTOCOL)
+        return pickle.dumps(passes[0].summarise(unit), pickle.HIGHEST_PROTOCOL)
 
 
 def main() -> None:

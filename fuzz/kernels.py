@@ -62,7 +62,7 @@ def _check_numbers(native, numbers, letter, random):
     grid = random.choice(((0.0, 0.0), (-1e3, 0.1), (0.0, 1e-17)))
     arguments = numbers, letter, *grid, np.array([0, 7])
     with np.errstate(invalid="ignore"):
-        assert native.find_landmarks(*arguments) == kernels_python.find_landmarks(*arguments)
+        assert native.find_notable(*arguments) == kernels_python.find_notable(*arguments)
 
 
 def _misuse(native, data, random):
@@ -99,7 +99,7 @@ def _misuse(native, data, random):
         ("look_up", data, array()),
         ("summed_hashes", [data, None, array(), None], b"f", array(), number()),
         ("skim_csv", data, random.choice(b",. e"), data[:2], random.randbytes(number() % 4)),
-        ("find_landmarks", data, random.choice("fdqQx"), float(number()), float(number()), array()),
+        ("find_notable", data, random.choice("fdqQx"), float(number()), float(number()), array()),
         ("shortest_doubles", np.frombuffer(data, np.uint8)[1:]),
         ("take_strings", data, array(), array()),
         ("group_keys", np.frombuffer(data, np.uint8)[1:]),

@@ -1,24 +1,20 @@
 """The members that docs/architecture.md shows work once they are put in their lists."""
 
 import json
+import sys
 import uuid
 from dataclasses import replace
+from types import ModuleType
 
 import pytest
 
 import tfx_inspect
-from tests.manual import run_page
+from tests.manual import blocks, run_page
 from tests.writing import example, write
-from tfx_inspect.checks.registry import CHECKS
+from tfx_inspect.checks.registry import CODES
 from tfx_inspect.cli import main
-from tfx_inspect.findings.checking import run_checks
-from tfx_inspect.findings.measuring import scan_source
 from tfx_inspect.formats.registry import FORMATS
-from tfx_inspect.options.declarations import Options
-from tfx_inspect.passes.selection import Selection
-from tfx_inspect.passes.stream import Stream
 from tfx_inspect.roles.registry import ROLES
-from tfx_inspect.sources.resolve import resolve
 
 KEYS = [uuid.uuid5(uuid.NAMESPACE_OID, str(n)) if n % 10 else uuid.UUID(int=0) for n in range(60)]
 AGES = [{7: -4, 31: -1}.get(n, 20 + n) for n in range(60)]
@@ -26,13 +22,17 @@ RECORDS = [{"age": age, "owner": key.bytes} for age, key in zip(AGES, KEYS, stri
 
 
 @pytest.fixture
-def members():
-    names = run_page("docs/architecture.md")
-    added = {"HexLines": FORMATS, "Uuids": ROLES, "NEGATIVE_AGE": CHECKS}
-    for name, members in added.items():
-        members.append(names[name]() if members is FORMATS else names[name])
-    yield names
-    for members in added.values():
+def members(monkeypatch):
+    page = "docs/architecture.md"
+    names = run_page(page)
+    module = ModuleType("tfx_inspect.checks.catalog.negative_age")
+    exec(blocks(page, "python")[-1], vars(module))
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    added = [(FORMATS, names["HexLines"]()), (ROLES, names["Uuids"]), (CODES, "negative-age")]
+    for members, member in added:
+        members.append(member)
+    yield
+    for members, _ in added:
         members.pop()
 
 
@@ -62,7 +62,7 @@ def test_a_format(members, tmp_path, printed):
     assert json.loads(printed("count", path, "--json")) == {"all": 60}
 
 
-def test_a_kind(members, tmp_path, printed):
+def test_a_role(members, tmp_path, printed):
     path = write(tmp_path / "data", RECORDS)
     report = tfx_inspect.inspect(path)
     report.save(tmp_path / "report.json")
@@ -74,14 +74,15 @@ def test_a_kind(members, tmp_path, printed):
     assert "record['owner'] = tf.io.decode_raw(record['owner'], tf.uint8)" in printed("spec", path)
 
 
-def test_a_check(members, tmp_path):
+def test_a_check(members, tmp_path, printed):
     path = write(tmp_path / "data", RECORDS)
     report = tfx_inspect.inspect(path, ignore="outlier")
     [finding] = report.findings
     assert ("negative-age", "found") in [(check.code, check.status) for check in report.checks]
     assert (finding.code, finding.severity) == ("negative-age", "warning")
-    assert [record.index for record in finding.records] == [7]
+    assert [record.index for record in finding.records] == [7, 31]
+    assert "as low as -4." in finding.message
     assert tfx_inspect.inspect(path, ignore=["outlier", "negative-age:age"]).findings == []
-    [draft], _ = run_checks(scan_source(resolve(path), Options()), [members["NEGATIVE_AGE"]])
-    [blamed] = Stream(Selection(resolve(path)).filtered(draft.mask)).batches()
-    assert blamed.ids.tolist() == [7, 31]
+    assert tfx_inspect.load(path).flagged(finding).to_pandas()["age"].tolist() == [-4, -1]
+    assert "-4" not in tfx_inspect.inspect(path, ignore="outlier", redact=True).findings[0].message
+    assert "A form saved -1" in printed("explain", "negative-age")

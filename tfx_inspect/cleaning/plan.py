@@ -190,9 +190,7 @@ def _filter_alone(
     """The filters and the records that fail them, in one pass, where no check needs a scan."""
     whole = Selection(plan.source, max_record_bytes=plan.options.max_record_bytes)
     first = FirstRecords(plan.source, plan.options)
-    known = KnownShapes(
-        replace(whole, source=plan.source.whole), first.shapes, first.complete, first
-    )
+    known = KnownShapes(whole, first.shapes, first.complete, first)
     failing = _Failing(filters := filters_for(plan.options, selection.filters, known))
     work = Pass(
         "Filtering", replace(whole, columns=(), masks=(failing,)), partial(_picked, failing)

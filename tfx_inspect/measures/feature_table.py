@@ -17,6 +17,7 @@ from tfx_inspect.measures.features import FeatureProfiles
 from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records.column_table import BYTES, FLOAT, INT, NO_KIND, objects
 from tfx_inspect.records.summaries import NO_HITS
+from tfx_inspect.roles.base import FeatureRole
 from tfx_inspect.statistics import table as measures
 from tfx_inspect.statistics.strings import StringProfile
 from tfx_inspect.statistics.table import StatisticsTable
@@ -85,7 +86,7 @@ class FeatureTable(Sequence[ScannedFeature]):
         """Marks the features whose name passes a test."""
         return np.fromiter(map(bool, map(test, self.names.tolist())), bool, len(self))
 
-    def by_role(self, test: Callable[[Any], Any]) -> np.ndarray:
+    def by_role(self, test: Callable[[FeatureRole], Any]) -> np.ndarray:
         """Marks the features whose role passes a test."""
         roles, codes = self._role_codes
         return np.array([bool(test(role)) for role in roles], bool)[codes]

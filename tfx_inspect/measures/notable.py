@@ -21,7 +21,7 @@ from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Measured, Strings
 from tfx_inspect.records.example import KINDS
 
-MAX_LANDMARK_FEATURES = 100
+MAX_NOTABLE_FEATURES = 100
 # With more pairs of a feature and a split than this, a report shows no records for thin bars.
 MAX_CHARTS_WITH_CELLS = 800
 _BYTES = 32_000_000  # Of records, shared equally among the features.
@@ -62,7 +62,7 @@ class NotableOfFeature:
 
         `record_of` gives the record of the value at a position.
         """
-        found = kernels.find_landmarks(values if hashes is None else hashes, self._grid, self.cells)
+        found = kernels.find_notable(values if hashes is None else hashes, self._grid, self.cells)
         if hashes is None and found.non_finite < len(values):
             if self.lowest is None or values[found.lowest] < self.lowest.value:
                 self.lowest = self._fitting(values[found.lowest].item(), record_of(found.lowest))
@@ -117,18 +117,18 @@ class NotableOfFeature:
         earlier, self.cells, self._grid = list(self.cells.values()), {}, grid
         self._add_again(earlier)
 
-    def _add_again(self, landmarks: list[NotableRecord]) -> None:
-        values = [each.value for each in landmarks]
+    def _add_again(self, notable: list[NotableRecord]) -> None:
+        values = [each.value for each in notable]
         if values and isinstance(values[0], bytes):
             strings = Strings.of(values)
             hashes = strings.hashes()
-            self.add(strings, lambda at: landmarks[at].record, hashes)
+            self.add(strings, lambda at: notable[at].record, hashes)
         elif values:
-            self.add(np.array(values), lambda at: landmarks[at].record)
+            self.add(np.array(values), lambda at: notable[at].record)
 
 
 class NotableRecords:
-    """The landmarks of a split's first features, by name and by what is measured.
+    """The notable records of a split's first features, by name and by what is measured.
 
     That is "value" for stored numbers, "category" and "bytes" for strings and their lengths, and
     "own" for the measure of the feature's role.
@@ -140,7 +140,7 @@ class NotableRecords:
         self.found: dict[tuple[str, str], NotableOfFeature] = {}
         self._odd: dict[tuple[str, str], list[Sampled]] = {}  # The first with a NaN, or with a gap.
         self._names: set[str] = set()
-        self._room = _BYTES // 4 // min(max(features, 1), MAX_LANDMARK_FEATURES)
+        self._room = _BYTES // 4 // min(max(features, 1), MAX_NOTABLE_FEATURES)
 
     def add(self, batch: Batch, own: dict[str, Measured]) -> None:
         """Takes a batch with only the wanted features, and the roles' own measures."""
@@ -148,7 +148,7 @@ class NotableRecords:
         for name, (rows, numbers) in own.items():
             if self._follows(name) and len(numbers):
                 self._of((name, "own")).add(numbers, partial(_record_among, record_at, rows))
-        for name in batch.table.names[: 2 * len(KINDS) * MAX_LANDMARK_FEATURES].tolist():
+        for name in batch.table.names[: 2 * len(KINDS) * MAX_NOTABLE_FEATURES].tolist():
             self._follows(name)
         for column in batch.columns_where(batch.table.named(self._names)):
             self._add_column(column, record_at, column.name in own)
@@ -167,7 +167,7 @@ class NotableRecords:
         return {record.id: record for record in chain(kept, *self._odd.values()) if record.payload}
 
     def _follows(self, name: str) -> bool:
-        if len(self._names) < MAX_LANDMARK_FEATURES:
+        if len(self._names) < MAX_NOTABLE_FEATURES:
             self._names.add(name)
         return name in self._names
 

@@ -37,7 +37,7 @@ def revisit(
     An exact scan gets the id of every record that a mask picks, and any other the first records.
     Nothing is read that the scan still holds, and with no masks only the files with the records.
     """
-    kept = {name: split.landmarks.records() for name, split in scan.splits.items()}
+    kept = {name: split.notable.records() for name, split in scan.splits.items()}
     lacking: dict[str, set[int]] = {name: set() for name in scan.splits}
     for split, identifier in (wanted := set(wanted) - scan.shown.keys()):
         if identifier not in kept[split]:

@@ -29,7 +29,7 @@ class SplitProfile(FeatureProfiles):
         self.measured = {need: start() for need, start in starts.items()}
         self.sample = new_sample(options.sample_size, options.seed, options.stratify)
         charts = (len(options.features or ()) or config.features) * config.splits
-        self.landmarks = NotableRecords(config.features, charts)
+        self.notable = NotableRecords(config.features, charts)
         self.opaque = RecordHits()
         self.foreign = RecordHits()  # Those that are opaque, and those that were converted.
         self.other_names: set[str] = set()  # Features that were not asked for.
@@ -78,7 +78,7 @@ class SplitProfile(FeatureProfiles):
         if self.groups:
             self.groups.merge(other.groups)
         self.sample.merge(other.sample)
-        self.landmarks.merge(other.landmarks)
+        self.notable.merge(other.notable)
         self.late.merge(other.late)
         self.opaque.merge(other.opaque)
         self.foreign.merge(other.foreign)
@@ -91,7 +91,7 @@ class SplitProfile(FeatureProfiles):
         self.late.add(batch)
         if Extra.RECORDS in self.config.extras:
             own = {name: each.latest for name, each in self.accumulators.items() if each.latest}
-            self.landmarks.add(self.wanted(batch), own)
+            self.notable.add(self.wanted(batch), own)
         wanted = self.config.options.features
         if wanted is not None and len(self.other_names) < MAX_FEATURES:
             self.other_names |= set(batch.table.names).difference(wanted)

@@ -129,13 +129,13 @@ class Sightings(NamedTuple):
     firsts: dict[int, int]  # The first position in each new cell, for up to GRID_CELLS of them.
 
 
-def find_landmarks(
+def find_notable(
     values: np.ndarray, grid: tuple[float, float] | None, seen: Collection[int]
 ) -> Sightings:
     """A grid is its first edge and its step. With none, a value's cell is its hash."""
     start, scale = (grid[0], 1 / grid[1]) if grid else (0.0, 0.0)
     known = np.fromiter(seen, np.int64, len(seen))
-    low, high, odd, cells, firsts = backend().find_landmarks(*typed(values), start, scale, known)
+    low, high, odd, cells, firsts = backend().find_notable(*typed(values), start, scale, known)
     pairs = zip(_int64(cells).tolist(), _int64(firsts).tolist(), strict=True)
     return Sightings(low, high, odd, dict(pairs))
 

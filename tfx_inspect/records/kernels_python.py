@@ -120,7 +120,7 @@ def split_words(data: bytes, offsets: np.ndarray) -> tuple[bytes, bytes, bytes, 
     return _packed(counts), np.array(codes, np.int32).tobytes(), b"".join(groups), _packed(ends)
 
 
-def find_landmarks(
+def find_notable(
     values: np.ndarray, letter: str, start: float, scale: float, seen: np.ndarray
 ) -> tuple[int, int, int, bytes, bytes]:
     finite = np.flatnonzero(np.isfinite(values))

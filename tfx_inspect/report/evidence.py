@@ -43,7 +43,7 @@ class Extras:
         self._shown: dict[str, dict[RecordKey, StoredRecord]] = defaultdict(dict)
         for key, record in scan.shown.items():
             self._shown[key[0]][key] = record
-        self._kept = {name: split.landmarks.records() for name, split in scan.splits.items()}
+        self._kept = {name: split.notable.records() for name, split in scan.splits.items()}
         self._is_small = sum(s.stream_bytes for s in scan.splits.values()) <= _FETCHED_UP_TO_BYTES
         # The id of a record with the minimum and with the maximum, by feature and split.
         self._ends = np.full((len(features), len(self._table.splits), 2), NO_ID)
@@ -98,7 +98,7 @@ class Extras:
         hits = table.numbers.figures["hits"][..., [AT_LOWEST, AT_HIGHEST], :]
         has_spread = ~np.isnan(figures[..., :2])
         self._ends[has_spread] = hits[..., 1][has_spread]
-        marked = {name for split in self._scan.splits.values() for name, _ in split.landmarks.found}
+        marked = {name for split in self._scan.splits.values() for name, _ in split.notable.found}
         has_choice = table.by_name(marked.__contains__)[:, None, None] | (hits[..., 0] > HIT_IDS)
         for at, column, end in np.argwhere(has_spread & has_choice).tolist():
             if (better := self._holder(at, column, end)) is not None:
@@ -121,7 +121,7 @@ class Extras:
                     name
                 ):
                     return id_
-        marks = self._scan.splits[split].landmarks.found.get(
+        marks = self._scan.splits[split].notable.found.get(
             (name, "value" if has_numbers else "own")
         )
         mark = marks and (marks.lowest, marks.highest)[end]
@@ -161,7 +161,7 @@ class Extras:
             measure, strings = "own", False
         elif not strings:
             measure = "value"
-        found = self._scan.splits[split].landmarks.found
+        found = self._scan.splits[split].notable.found
         marks: list[NotableRecord] = list(found.get((feature.name, measure), ()))
         values, ids = [mark.value for mark in marks], [mark.record.id for mark in marks]
         if measure != "category":

@@ -168,7 +168,7 @@ def _case_text(known: LabelMap, listed: ClassList | None, id_: int, name: bytes)
 def _listed(scan: Scan) -> list[ScannedFeature]:
     """The features of names that a list has too."""
     return scan.features.where(
-        scan.features.by_role(lambda k: k.class_list and k.role == "category")
+        scan.features.by_role(lambda role: role.class_list and role.name == "category")
     )
 
 

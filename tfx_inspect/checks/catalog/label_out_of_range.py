@@ -158,7 +158,8 @@ def _has_only_zeros(name: str, batch: Batch) -> np.ndarray:
 
 def _listed(scan: Scan) -> list[ScannedFeature]:
     """The features of ids whose classes a list names."""
-    return scan.features.where(scan.features.by_role(lambda k: k.class_list and k.role == "number"))
+    table = scan.features
+    return table.where(table.by_role(lambda role: role.class_list and role.name == "number"))
 
 
 def _with_class_ids(scan: Scan) -> Scope:

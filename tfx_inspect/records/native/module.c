@@ -81,7 +81,7 @@ static void lock_again(PyThreadState *state) {
     if (state) PyEval_RestoreThread(state);
 }
 
-static PyObject *py_find_landmarks(PyObject *self, PyObject *args) {
+static PyObject *py_find_notable(PyObject *self, PyObject *args) {
     Input input, seen;
     Numbers numbers;
     int type;
@@ -93,7 +93,7 @@ static PyObject *py_find_landmarks(PyObject *self, PyObject *args) {
     for (Py_ssize_t i = 0; i < seen.size / 8; i++)
         found.seen[item(seen, i) & ((1 << CELL_BITS) - 1)] = true;
     PyThreadState *state = unlock_if_long(numbers);
-    find_landmarks(numbers, start, scale, &found);
+    find_notable(numbers, start, scale, &found);
     lock_again(state);
     Py_ssize_t size = (Py_ssize_t)found.count * 8;
     return Py_BuildValue("nnny#y#", (Py_ssize_t)found.lowest, (Py_ssize_t)found.highest,
@@ -294,7 +294,7 @@ static PyMethodDef methods[] = {
     METHOD(write_frames),   METHOD(decode),       METHOD(parse),        METHOD(hash_runs),
     METHOD(string_traits),  METHOD(take_strings), METHOD(texts),        METHOD(group_keys),
     METHOD(split_words),    METHOD(skim_csv),     METHOD(count_codes),  METHOD(shortest_doubles),
-    METHOD(find_landmarks), METHOD(look_up),      METHOD(summarise),    METHOD(summed_hashes),
+    METHOD(find_notable), METHOD(look_up),      METHOD(summarise),    METHOD(summed_hashes),
     METHOD(find_records),   METHOD(join_points),  METHOD(read_points),  METHOD(describe_points),
     METHOD(commonest),      METHOD(distances),    {NULL, NULL, 0, NULL},
 };

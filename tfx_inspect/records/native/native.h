@@ -204,7 +204,7 @@ typedef struct {
     bool seen[1 << CELL_BITS];
 } Sightings;
 
-void find_landmarks(Numbers values, double start, double scale, Sightings *found);
+void find_notable(Numbers values, double start, double scale, Sightings *found);
 
 /* points.c */
 enum { POINTS_HEADER = 8, EXACT_POINTS = 2048, THINNED_POINTS = 1024, TAIL_POINTS = 128 };

@@ -37,6 +37,6 @@ static HOT_INLINE int sight(char type, Numbers in, double start, double scale, S
 
 /* Finds the first lowest and highest finite value, and the first in each cell not yet seen.
  * With no `scale`, a value's cell is its hash. */
-void find_landmarks(Numbers values, double start, double scale, Sightings *found) {
+void find_notable(Numbers values, double start, double scale, Sightings *found) {
     (void)FOR_TYPE(values.type, sight, values, start, scale, found);
 }
