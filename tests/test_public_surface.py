@@ -28,7 +28,8 @@ ARGUMENTS = {
         max_record_bytes where by stratify identity rules severity redact config tokens waveforms
         arrays class_names checks""",
     "clean": """source output * dry_run component drop max_share where rules config label identity
-        key_features spec ignore images deep redact max_record_bytes""",
+        key_features spec ignore images deep redact max_record_bytes fix set drop_features resplit
+        stratify order_by shuffle shards seed""",
     "ExampleCleaner": """examples drop * max_share where rules config label identity key_features
         spec ignore images deep redact max_record_bytes""",
     "Dataset.flagged": """self what * where rules config label identity key_features spec ignore
@@ -56,13 +57,13 @@ ARGUMENTS = {
 }
 MEMBERS = {
     "Address": "split file index offset line",
-    "Cleaning": "kept dropped output rejected to_dict",
+    "Cleaning": "kept dropped output rejected changed removed moved fixes to_dict",
     "Dataset": """splits features head sample select to_arrow to_pandas to_tf_dataset feature_spec
         where sql at batches flagged""",
     "Fault": "file index offset line kind message to_dict",
     "Explorer": "selection report",
     "Finding": """code severity split feature features count message records approximate details
-        pairs clean problem options to_dict""",
+        pairs clean remedy problem options to_dict""",
     "Record": """address serialized lists feature_lists image array text to_json keys items values
         get""",
     "Report": "contents findings checks splits groups save to_html to_json",
@@ -87,7 +88,8 @@ FLAGS = {
     "stats": f"{DATA} {REDACT} --json {PICK} --by",
     "check": f"{DATA} {REDACT} --fail-on --json {PICK} -v --verbose",
     "report": f"{DATA} {REDACT} -o --output --force --sample-size --seed {PICK} --by --stratify",
-    "clean": f"{FILES} {PICK} {REDACT} {ROLES} -o --output --drop --max-share --dry-run --json",
+    "clean": f"{FILES} {PICK} {REDACT} {ROLES} -o --output --drop --max-share --dry-run --json "
+    "--fix --set --drop-features --resplit --stratify --order-by --shuffle --shards --seed",
     "diff": f"{DATA} --json --config",
     "verify": f"{FILES} --json --config",
     "repair": f"{FILES} -o --output",
@@ -107,7 +109,7 @@ FINDING_CODES = """corrupt-record truncated-file missing-shard not-tfrecord not-
     label-out-of-range class-missing class-mismatch unshuffled shard-outlier near-duplicates
     near-overlap category-variants outlier lost-zeros odd-image blank-image bad-mask
     malformed-value rule-violation personal-data count-mismatch unused-companion bad-tokens
-    bad-audio odd-audio zero-vector"""
+    bad-audio odd-audio zero-vector uneven-shards repeated-time"""
 
 
 def test_names():

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from tfx_inspect.api.display import show as show
     from tfx_inspect.api.inspection import inspect as inspect
     from tfx_inspect.checks.own import check as check
-    from tfx_inspect.cleaning.clean import Cleaning as Cleaning
     from tfx_inspect.cleaning.clean import clean as clean
+    from tfx_inspect.cleaning.result import Cleaning as Cleaning
     from tfx_inspect.component.artifact import InspectionReport as InspectionReport
     from tfx_inspect.component.artifact import RejectedExamples as RejectedExamples
     from tfx_inspect.component.cleaner import ExampleCleaner as ExampleCleaner
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 # Names load on first use: the command starts at once, and Beam workers never import TFX.
 _HOMES = {
     "Address": "records.address",
-    "Cleaning": "cleaning.clean",
+    "Cleaning": "cleaning.result",
     "DamagedDataError": "records.faults",
     "Dataset": "dataset.dataset",
     "ExampleCleaner": "component.cleaner",

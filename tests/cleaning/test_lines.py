@@ -1,4 +1,4 @@
-"""Each printed line runs, and drops the records of its finding and no others."""
+"""Each printed line runs, and drops or changes the records of its finding and no others."""
 
 import json
 import random
@@ -14,6 +14,7 @@ import tfx_inspect
 from tests.checks.blaming import one, saved, sentences, table
 from tests.checks.faults import BOX, FAULTS, pictures, planted
 from tests.writing import write
+from tfx_inspect.checks.registry import check_named
 from tfx_inspect.cli import main
 
 
@@ -26,6 +27,11 @@ def dropped_by(line, **names):
     else:
         eval(line, {"tfx_inspect": tfx_inspect, **names})
     return list(map(json.loads, Path("cleaned-rejected/reasons.jsonl").read_text().splitlines()))
+
+
+def changes():
+    log = Path("cleaned-rejected/changes.jsonl")
+    return list(map(json.loads, log.read_text().splitlines())) if log.exists() else []
 
 
 def places(reasons):
@@ -49,10 +55,13 @@ def test_on_any_data(tmp_path_factory, data):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("out"))
         lined = [finding for finding in tfx_inspect.inspect(source).findings if finding.clean]
+        lined = [finding for finding in lined if check_named(finding.code).blames]
         assert lined
         for finding in lined:
             own = [record.address for record in tfx_inspect.load(source).flagged(finding)]
-            assert places(dropped_by(finding.clean)) == {(a.split, a.index) for a in own}, finding
+            touched = places([*dropped_by(finding.clean), *changes()])
+            if finding.remedy != "store the numbers":  # That changes every value's kind.
+                assert touched == {(a.split, a.index) for a in own}, finding
             assert len(own) == finding.count or len(finding.features) > 1 or finding.details
 
 
@@ -93,7 +102,7 @@ def test_a_reason_names_the_features_of_its_own_record(here):
     records = [dict.fromkeys("abc", float(n)) for n in range(100)]
     for n, names in enumerate(["a", "b", "c", "ac"]):
         records[n] |= dict.fromkeys(names, float("nan"))
-    reasons = dropped_by(one(write(here, records), "non-finite").clean)
+    reasons = dropped_by(f"tfx-inspect clean {write(here, records)} -o cleaned --drop non-finite")
     assert [each["detail"] for each in reasons] == ["a", "b", "c", "a, c"]
 
 

@@ -26,7 +26,7 @@ from tests.component.running import (
     tfx,
 )
 from tests.writing import example, write
-from tfx_inspect.component import job
+from tfx_inspect.component import job, shuffle_job
 from tfx_inspect.passes import units
 from tfx_inspect.sources.metadata import list_artifacts
 
@@ -50,9 +50,20 @@ def source(tmp_path, monkeypatch):
     return examples_at(tmp_path / "in", ["train", "eval"], **properties)
 
 
-def assert_same_as_the_library(source, root, beam=()):
-    kept, _ = clean(source, root / "beam", beam, **ASKED)
-    result = tfx_inspect.clean(source, root / "out", **ASKED)
+MENDING = {
+    "set": {"age": "nullif(age, 30)", "heavy": "weight > 20"},
+    "drop_features": "city",
+    "resplit": {"train": 0.6, "val": 0.2, "test": 0.2},
+    "stratify": "label",
+}
+MOVING = {**MENDING, "shuffle": True, "shards": 3, "seed": 5}
+
+
+def assert_same_as_the_library(source, root, beam=(), **more):
+    kept, rejected = clean(source, root / "beam", beam, **ASKED, **more)
+    result = tfx_inspect.clean(source, root / "out", **ASKED, **more)
+    assert json.loads(kept.split_names) == list(result.kept)
+    assert rejected.get_custom_property("split_names") == source.split_names
     assert files_in(root / "beam/examples") == files_in(root / "out")
     assert files_in(root / "beam/rejected") == files_in(root / "out-rejected")
     assert json.loads(kept.get_string_custom_property("cleaning")) == result.to_dict()
@@ -125,8 +136,10 @@ def test_a_property_that_ml_metadata_keeps_as_a_struct(tmp_path):
     assert tfx_inspect.verify(stored).splits == {"mine": 5}
 
 
-def test_in_this_process(source, tmp_path):
-    assert_same_as_the_library(source, tmp_path)
+@pytest.mark.parametrize(("workers", "more"), [(2, {}), (2, MENDING), (1, MOVING), (3, MOVING)])
+def test_in_this_process(source, tmp_path, workers, more):
+    beam = [*LOCAL, f"--direct_num_workers={workers}"] if more else []
+    assert_same_as_the_library(source, tmp_path, beam, **more)
 
 
 @pytest.mark.slow
@@ -138,7 +151,7 @@ def test_multi_processing_with_a_plan_that_is_too_large_for_the_job(source, tmp_
 
 
 @pytest.mark.slow
-def test_dask(source, tmp_path):
+def test_dask(source, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
@@ -148,10 +161,14 @@ def test_dask(source, tmp_path):
             f"--dask_client_address={cluster.scheduler_address}",
         ]
         assert_same_as_the_library(source, tmp_path, beam)
+        jobs, run = [], shuffle_job.run_shuffle_job
+        monkeypatch.setattr(shuffle_job, "run_shuffle_job", lambda *a: jobs.append(a) or run(*a))
+        assert_same_as_the_library(source, tmp_path / "moved", beam, **MOVING)
+        assert len(jobs) == 1
 
 
 def test_outputs_at_a_uri(source, tmp_path):
-    kept, _ = clean(source, f"memory://{tmp_path.name}", drop="duplicates")
+    kept, _ = clean(source, f"memory://{tmp_path.name}", drop="duplicates", shuffle=True)
     assert tfx_inspect.verify(kept).splits == {"train": 900, "eval": 220}
 
 
@@ -175,7 +192,9 @@ def test_a_refusal_leaves_the_outputs_empty(source, tmp_path):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({}, "Say what to drop"),
+        ({}, "Say what to do"),
+        ({"resplit": {"train": 0.5}}, "add up to 0.5"),
+        ({"fix": "split-drift"}, "blames no"),
         ({"drop": "constant"}, "blames no"),
         ({"rules": "a >"}, "cannot run"),
     ],

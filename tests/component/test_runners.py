@@ -153,12 +153,12 @@ def test_with_no_arguments_it_is_a_beam_job_that_shuffles_only_small_summaries(
     from tfx_inspect.component import job
 
     pipelines, shuffled = [], []
-    run, passed_on = fn_runner.FnApiRunner.run_pipeline, job._passed_on
+    run, passed_on = fn_runner.FnApiRunner.run_pipeline, job.passed_on
     monkeypatch.setattr(
         fn_runner.FnApiRunner, "run_pipeline", lambda *a: pipelines.append(a[1]) or run(*a)
     )
     monkeypatch.setattr(job, "MAX_SHUFFLED_BYTES", 20_000)
-    monkeypatch.setattr(job, "_passed_on", lambda *a: shuffled.append(c := passed_on(*a)) or c)
+    monkeypatch.setattr(job, "passed_on", lambda *a: shuffled.append(c := passed_on(*a)) or c)
 
     report = execute(source, tmp_path).report
 

@@ -59,7 +59,8 @@ def _reopened(source: Any, report: Report, given: dict[str, Any]) -> Report:
     contents, options = report.contents, Options().updated(**given)
     unmet = options_needing_a_scan(contents, options, given)
     if not unmet:
-        return Report(narrowed(contents, options)) if options.ignore or options.severity else report
+        narrows = options.ignore or options.severity or options.features
+        return Report(narrowed(contents, options)) if narrows else report
     inputs = getattr(source, "inputs", {})
     # Only the component can compare with a schema or a baseline.
     if set(inputs) != {"examples"}:

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from tfx_inspect.accumulators.hits import RecordHits
+from tfx_inspect.checks.fixes import Fix
 from tfx_inspect.measures.needs import Need
 from tfx_inspect.measures.scan import RecordKey, Scan
 from tfx_inspect.passes.selection import Filter
@@ -32,7 +33,8 @@ class Problem:
     """One thing that a check can find. With the check's code, its `name` is a stable key.
 
     `when` defines it in the manual. `says` is the template of a sentence about one case, and
-    `advice` that of the likely cause and the fix. `findings/wording.py` lists what they may use.
+    `advice` that of the likely cause and the cure. `findings/wording.py` lists what they may use.
+    If its cases can have a `Fix`, `fix` says what that does, in words that follow "To".
     """
 
     name: str
@@ -42,6 +44,7 @@ class Problem:
     advice: str
     remedy: Remedy = "drop"
     stops_reading: bool = False  # TensorFlow code that reads and decodes the records fails on it.
+    fix: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +73,7 @@ class Case:
     damaged: tuple[Location, ...] = ()  # Records that have no id, since they cannot be read.
     urgent: bool = False  # It comes before all else of its severity.
     pinned: bool = False  # The user gave it its `severity`, which the option for its code leaves.
+    fix: Fix | None = None  # How to mend it. With none, its remedy is to drop its records.
 
     @property
     def count(self) -> int:
@@ -78,6 +82,10 @@ class Case:
     @property
     def blames(self) -> bool:
         return bool(self.mask or self.lister)
+
+    @property
+    def has_remedy(self) -> bool:
+        return bool(self.fix) or self.blames
 
     @property
     def is_uncounted(self) -> bool:

@@ -10,8 +10,6 @@ from tfx_inspect.checks.base import Check, Problem
 
 TITLES = ("Why it hurts", "Example", "Remedy")
 
-_DROPPED = {"drop": "yes", "keep": "if named", "none": "no"}
-
 
 def sections(check: Check) -> list[tuple[str, str]]:
     """The title and the text of each paragraph after the first line. With no title it is advice."""
@@ -38,11 +36,12 @@ def manual_page(checks: Iterable[Check]) -> str:
     lines = [
         "# The checks",
         "",
-        "`tfx-inspect explain CODE` prints any section of this page. [Findings](findings.md) says "
-        "how",
-        "to read a finding, and [Methods](methods.md) how the harder checks decide. Each problem "
-        "can be",
-        "[named](findings.md#naming-findings) as `code/problem`.",
+        "`tfx-inspect explain CODE` prints any section of this page. [Findings](findings.md) says",
+        "how to read a finding, and [Methods](methods.md) how the harder checks decide. Each "
+        "problem",
+        "can be [named](findings.md#naming-findings) as `code/problem`, and "
+        "[`fix`](mending.md#fix)",
+        "applies its remedy.",
         "",
         "| Code | It finds |",
         "|---|---|",
@@ -53,9 +52,13 @@ def manual_page(checks: Iterable[Check]) -> str:
 
 
 def _row(problem: Problem) -> str:
-    return (
-        f"| `{problem.name}` | {problem.severity} | {problem.when} | {_DROPPED[problem.remedy]} |"
-    )
+    return f"| `{problem.name}` | {problem.severity} | {problem.when} | {remedy_of(problem)} |"
+
+
+def remedy_of(problem: Problem) -> str:
+    """What `fix` does about it."""
+    remedy = problem.fix or ("none" if problem.remedy == "none" else "drop the records")
+    return remedy + (", if named" if problem.remedy == "keep" else "")
 
 
 def _markdown(check: Check) -> str:
@@ -64,5 +67,5 @@ def _markdown(check: Check) -> str:
         for title, text in sections(check)
     ]
     rows = map(_row, problems_of(check))
-    table = "\n".join(["| Problem | Severity | When | `clean` drops |", "|---|---|---|---|", *rows])
+    table = "\n".join(["| Problem | Severity | When | Remedy |", "|---|---|---|---|", *rows])
     return "\n\n".join([f"## {check.code}", f"{check.about}.", *paragraphs, table]) + "\n"

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import ast
 import functools
 import inspect
 import sys
 import types
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from traceback import walk_tb
 from typing import Any
 
 import numpy as np
 
 from tfx_inspect.checks.base import Case, Check, Problem
-from tfx_inspect.errors import InspectError
+from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.measures.needs import FirstLook, Start
 from tfx_inspect.measures.picked import Picked
 from tfx_inspect.measures.scan import Scan
@@ -22,9 +25,11 @@ from tfx_inspect.options.own_checks import CheckSource, OwnCheck
 from tfx_inspect.passes.selection import Filter
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.records.batch import Batch
+from tfx_inspect.statistics.across import total
 
-# Where each check that this process has run came from, so that `flagged` can take its findings.
-_RUN: dict[str, CheckSource] = {}
+# Where each check that this process has run came from, so that `flagged` can take its findings. The
+# count of a finding tells apart the versions of a check that a notebook has redefined.
+_RUN: dict[tuple[str, int], CheckSource] = {}
 
 
 def own_checks(sources: Iterable[CheckSource]) -> list[Check]:
@@ -35,10 +40,10 @@ def source_of(code: str, sources: Iterable[CheckSource]) -> CheckSource | None:
     return found[0] if (found := _loaded(sources).get(code)) else None
 
 
-def last_run(code: str) -> CheckSource:
-    if code not in _RUN:
+def source_that_found(code: str, count: int) -> CheckSource:
+    if (code, count) not in _RUN:
         raise InspectError(f"{code} is a check of your own. Pass it again, as checks= or --checks.")
-    return _RUN[code]
+    return _RUN[code, count]
 
 
 def _loaded(sources: Iterable[CheckSource]) -> dict[str, tuple[CheckSource, OwnCheck]]:
@@ -57,12 +62,30 @@ def _in_file(path: str, text: str) -> list[OwnCheck]:
     module.__file__, sys.modules[module.__name__] = path, module
     try:
         exec(compile(text, path, "exec"), vars(module))
-    except Exception as error:
-        raise InspectError(f"{path} failed to load. {type(error).__name__}: {error}") from error
+    except (Exception, SystemExit) as error:
+        where = _line_in(path, error)
+        raise InspectError(f"{path} failed to load{where}. {_told(error)}") from error
     found = [each for each in vars(module).values() if isinstance(each, OwnCheck)]
     if not found:
         raise InspectError(f"{path} has no function with @tfx_inspect.check.")
+    names = Counter(each.name for each in ast.parse(text).body if isinstance(each, ast.FunctionDef))
+    for own in found:
+        if names[own.function.__name__] > 1:
+            raise InspectError(f"{path} defines {own.function.__name__} twice. Rename one.")
     return list(dict.fromkeys(found))
+
+
+def _line_in(path: str, error: BaseException) -> str:
+    lines = [n for frame, n in walk_tb(error.__traceback__) if frame.f_code.co_filename == path]
+    return f" at line {lines[-1]}" if lines else ""
+
+
+def _told(error: BaseException) -> str:
+    return (
+        "It calls sys.exit."
+        if isinstance(error, SystemExit)
+        else f"{type(error).__name__}: {error}"
+    )
 
 
 @functools.lru_cache(maxsize=256)
@@ -77,9 +100,9 @@ def _as_check(own: OwnCheck) -> Check:
 
 def _cases(own: OwnCheck, problem: Problem, figures: Any, scan: Scan) -> Iterator[Case]:
     measured = scan.measured(OwnCheckHits)
-    _RUN[own.code] = _loaded(scan.config.options.checks)[own.code][0]
     at = next(iter(measured.values())).codes.index(own.code)
     hits = {split: each.hits[at] for split, each in measured.items() if each.hits[at]}
+    _RUN[own.code, total(hits)] = _loaded(scan.config.options.checks)[own.code][0]
     feature = own.features[0] if own.features and len(own.features) == 1 else None
 
     def lister(split: str, _: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -131,11 +154,14 @@ class _Marks(Filter):
         frame = batch_frame(batch, self._known.shapes, self.features)
         try:
             marks = _loaded([self._source])[self.code][1].function(frame)
-        except Exception as error:
-            told = "To see more, run it without redact." if self._hidden else str(error)
+        except (Exception, SystemExit) as error:
+            told = f"{type(error).__name__}: To see more, run it without redact."
+            told = told if self._hidden else _told(error)
+            if self.features is not None and isinstance(error, KeyError | AttributeError):
+                told += f" (Its frame has only its features: {quoted_list(self.features)}.)"
             raise InspectError(
-                f"The check {self.code} failed on records of {' and '.join(batch.files()[0][:3])}. "
-                f"{type(error).__name__}: {told}"
+                f"The check {self.code} failed{_line_in(self._source.path, error)}, on records of "
+                f"{' and '.join(batch.files()[0][:3])}. {told}"
             ) from (None if self._hidden else error)
         return _as_mask(self.code, marks, frame)
 

@@ -52,6 +52,7 @@ CODES = [
     "split-overlap",
     "near-overlap",
     "unshuffled",
+    "repeated-time",
     "label-conflict",
     "duplicates",
     "near-duplicates",
@@ -70,6 +71,7 @@ CODES = [
     "personal-data",
     "baseline-drift",
     "unused-companion",
+    "uneven-shards",
     "constant",
 ]
 

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 from typing import Any
 
-from tfx_inspect.cleaning.plan import Plan, make_plan
+from tfx_inspect.cleaning.edits import EditCounts
+from tfx_inspect.cleaning.fixing import without_values
+from tfx_inspect.cleaning.plan import Plan
+from tfx_inspect.cleaning.planning import make_plan, survey
+from tfx_inspect.cleaning.result import Cleaning
 from tfx_inspect.cleaning.writing import check_split_names, write_plan
 from tfx_inspect.dataset.dataset import Dataset, view_of
 from tfx_inspect.dataset.loading import load, source_of
@@ -18,35 +21,6 @@ from tfx_inspect.passes.selection import Selection
 from tfx_inspect.sources.outputs import check_folder_apart
 from tfx_inspect.sources.source import Source
 from tfx_inspect.storage.output import check_new_folder, check_output, local_path
-from tfx_inspect.util.printing import counted, visible
-
-
-@dataclass(frozen=True)
-class Cleaning:
-    """What `clean` did: the records `kept` in each split, and those `dropped` for each reason.
-
-    A record counts once, under its first reason. After a dry run, the two folders are None.
-    """
-
-    kept: dict[str, int]
-    dropped: dict[str, int]
-    output: str | None = None
-    rejected: str | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"kept": dict(self.kept), "dropped": dict(self.dropped)}
-
-    def __repr__(self) -> str:
-        keeps, drops = ("Kept", "Dropped") if self.output else ("Would keep", "Would drop")
-        lines = []
-        for verb, counts, folder in (
-            (keeps, self.kept, self.output),
-            (drops, self.dropped, self.rejected),
-        ):
-            listed = ", ".join(f"{name} {count:,}" for name, count in counts.items())
-            place = f": {folder}" if folder else ""
-            lines.append(f"{verb} {counted(sum(counts.values()), 'record')} ({listed}){place}")
-        return "\n".join(map(visible, lines))
 
 
 @takes_options(FOR_CLEANING + FOR_CSV)
@@ -58,9 +32,11 @@ def clean(
     component: str | None = None,
     **options: Any,
 ) -> Cleaning:
-    """Writes the records again, byte for byte and in order, with the bad ones set apart.
+    """Writes the records again, mended, and with the bad ones set apart.
 
-    It drops those that fail `where`, break one of the `rules`, or are behind a code in `drop`.
+    First it drops those that fail `where`, break one of the `rules`, or are behind a code in
+    `drop`. It then applies `set` and `drop_features`, and last `resplit`, `shuffle` and `shards`.
+    `fix` stands for any of those. A record that nothing changes keeps its bytes.
     Parquet stays Parquet, and all else becomes gzipped TFRecord files.
 
     Args:
@@ -95,23 +71,47 @@ def clean_selection(
         plan = make_plan(selection, options, run_on_threads)
         if refusal := plan.refusal():
             warn(f"A real run would be refused. {refusal}")
-        return Cleaning(plan.kept(), plan.counts())
-    plan = clean_into(selection, options, *folders, run_on_threads)
+        elif plan.edits and plan.edited is None:
+            survey(plan, None, run_on_threads)
+        return _result(plan, plan.edited or EditCounts())
+    _, result = clean_into(selection, options, *folders, run_on_threads)
     if options.redact:
         warn("The new files hold whole records. Redaction applies to reports and messages alone.")
-    return Cleaning(plan.kept(), plan.counts(), *folders)
+    return result
 
 
 def clean_into(
-    selection: Selection, options: Options, output: str, rejected: str, runner: Runner
-) -> Plan:
+    selection: Selection,
+    options: Options,
+    output: str,
+    rejected: str,
+    runner: Runner,
+    shuffler: Runner | None = None,
+) -> tuple[Plan, Cleaning]:
     """Plans and writes, on threads or on Beam."""
     check_split_names(selection.source)
     plan = make_plan(selection, options, runner)
     if refusal := plan.refusal():
         raise InspectError(f"{refusal} Nothing was written.")
-    write_plan(plan, output, rejected, runner)
-    return plan
+    counts = write_plan(plan, output, rejected, runner, shuffler)
+    return plan, _result(plan, counts, output, rejected)
+
+
+def _result(
+    plan: Plan, counts: EditCounts, output: str | None = None, rejected: str | None = None
+) -> Cleaning:
+    settings, options = plan.edits.settings, plan.options
+    return Cleaning(
+        plan.written(),
+        plan.counts(),
+        output,
+        rejected,
+        changed={each.name: counts.changed[each.name] for each in settings},
+        removed={name: counts.removed[name] for name in plan.edits.removed},
+        moved=plan.moved() if options.resplit else None,
+        fixes=None if plan.fixes is None else without_values(plan.fixes, options),
+        added=tuple(each.name for each in settings if each.is_new),
+    )
 
 
 def _folders(output: str | os.PathLike[str], source: Source) -> tuple[str, str]:

@@ -1,47 +1,26 @@
-"""Decides which records are dropped, before anything is written."""
+"""The plan of a cleaning: what is dropped and why, and what is done to the rest."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfx_inspect.checks.common.damage import DAMAGE, with_codes
-from tfx_inspect.checks.selectors import Selector
-from tfx_inspect.dataset.schema import FirstRecords
-from tfx_inspect.errors import InspectError, quoted_list, warn
-from tfx_inspect.findings.blaming import FLAGGED_AS, Blamed, blaming_selectors, flagging
-from tfx_inspect.findings.measuring import filters_for
+from tfx_inspect.cleaning.edits import EditCounts, Edits
+from tfx_inspect.findings.blaming import (
+    FLAGGED_AS,
+)
 from tfx_inspect.formats.base import PartLog
-from tfx_inspect.formats.logs import faults_of
-from tfx_inspect.measures.picked import Picked
 from tfx_inspect.options.declarations import Options
-from tfx_inspect.options.rules import Rule
-from tfx_inspect.passes.driver import Pass, Runner, run_pass
 from tfx_inspect.passes.record_set import FileKey, RecordSet
-from tfx_inspect.passes.selection import Filter, Selection, features_of
-from tfx_inspect.query.known import KnownShapes
-from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.faults import (
-    OF_ONE_RECORD,
-    DamagedDataError,
     Fault,
-    is_harmless,
-    with_next_step,
 )
 from tfx_inspect.sources.source import Source
-from tfx_inspect.storage.files import base_name
-from tfx_inspect.util.limits import MAX_LISTED_FAULTS
-from tfx_inspect.util.printing import share_text, visible
-
-WHERE = "where"
-
-# Past any other damage, records may have been lost unseen.
-_HIDE_NO_RECORDS = (*OF_ONE_RECORD, "trailing-bytes", "not-tfrecord")
+from tfx_inspect.util.printing import share_text
 
 
 class Dropped(NamedTuple):
@@ -62,7 +41,7 @@ class Lost(NamedTuple):
 
 @dataclass
 class Plan:
-    """What is to be dropped from a source.
+    """What is to be dropped from a source, and what is to be done to the rest.
 
     A record goes under the first of `reasons` that has it, which may have it in several `dropped`.
     """
@@ -75,6 +54,11 @@ class Plan:
     lost: list[Lost] = field(default_factory=list)
     by_reason: dict[str, RecordSet] = field(default_factory=dict)
     all_dropped: RecordSet = field(default_factory=RecordSet)
+    fixes: dict[str, Any] | None = None  # The arguments that the option `fix` stands for.
+    edits: Edits = Edits()
+    edited: EditCounts | None = None  # None until a pass has counted them.
+    codes: np.ndarray | None = None  # Each kept record's new split, by its position in `resplit`.
+    record_bytes: float = 0  # The mean size of the first records.
 
     def drop(self, reason: str, found: Iterable[tuple[str, RecordSet]]) -> None:
         """Takes all of one reason's records at once, each set with its detail."""
@@ -97,10 +81,25 @@ class Plan:
         gone = self.all_dropped.by_split()
         return {name: sum(map(intact, logs)) - gone[name] for name, logs in self.logs.items()}
 
+    def written(self) -> dict[str, int]:
+        """The records in each split of the output."""
+        if self.codes is None:
+            return self.kept()
+        return dict(zip(dict(self.options.resplit), np.bincount(self.codes).tolist(), strict=True))
+
+    def moved(self) -> int:
+        """The records whose split gets another name."""
+        if self.codes is None:
+            return 0
+        codes, kept = {name: at for at, (name, _) in enumerate(self.options.resplit)}, self.kept()
+        parts = np.split(self.codes, np.cumsum(list(kept.values()))[:-1])
+        pairs = zip(kept, parts, strict=True)
+        return sum(int((own != codes.get(name, len(codes))).sum()) for name, own in pairs)
+
     def counts(self) -> dict[str, int]:
         """The records that go for each reason. A fault of a whole file is no record."""
         counts = Counter(each.reason for each in self.lost if each.fault.index is not None)
-        counts["corrupt-record"] += sum(_unlisted(log) for own in self.logs.values() for log in own)
+        counts["corrupt-record"] += sum(unlisted(log) for own in self.logs.values() for log in own)
         counts.update({reason: len(records) for reason, records in self.by_reason.items()})
         return {reason: counts[reason] for reason in self.reasons}
 
@@ -109,7 +108,7 @@ class Plan:
         lost = Counter(each.split for each in self.lost if each.fault.index is not None)
         gone, limit = self.all_dropped.by_split(), self.options.max_share
         for split, kept in self.kept().items():
-            count = gone[split] + lost[split] + sum(map(_unlisted, self.logs[split]))
+            count = gone[split] + lost[split] + sum(map(unlisted, self.logs[split]))
             if not count or (kept and count / (kept + count) <= limit):
                 continue
             text = (
@@ -130,7 +129,7 @@ class Plan:
 
     def _causes(self, split: str) -> str:
         counts = Counter(each.reason for each in self.lost if each.split == split)
-        counts["corrupt-record"] += sum(map(_unlisted, self.logs[split]))
+        counts["corrupt-record"] += sum(map(unlisted, self.logs[split]))
         counts.update({reason: own.by_split()[split] for reason, own in self.by_reason.items()})
         return ", ".join(f"{count:,} for {reason}" for reason, count in (+counts).most_common())
 
@@ -140,132 +139,6 @@ def intact(log: PartLog) -> int:
     return log.records + log.fault_counts["bad-payload"]
 
 
-def _unlisted(log: PartLog) -> int:
+def unlisted(log: PartLog) -> int:
     """Records that fail their checksum, past those that are listed. One row group can hold many."""
     return log.fault_counts["bad-crc"] - sum(fault.kind == "bad-crc" for fault in log.faults)
-
-
-def check_has_reasons(options: Options) -> None:
-    if not (options.drop or options.rules or options.where):
-        raise InspectError(
-            "Say what to drop: give drop, where or rules (--drop, --where or --rule)."
-        )
-
-
-def make_plan(selection: Selection, options: Options, runner: Runner) -> Plan:
-    """Drops what fails the filters, and what the checks blame among the rest, in two passes.
-
-    The checks judge the input once. What dropping lays bare is for the next `check` to tell.
-    """
-    rules = [Selector("rule-violation")] if options.rules else []
-    wanted = [*rules, *blaming_selectors(options, options.drop, damage=True)]
-    is_filtered = bool(selection.filters or options.where)
-    if not is_filtered:
-        check_has_reasons(options)
-    reasons = dict.fromkeys([*([WHERE] if is_filtered else []), *(each.code for each in wanted)])
-    options = replace(options, features=None)
-    plan = Plan(selection.source, options, list(reasons))
-    # The files are read uncut, as they are when they are copied.
-    uncut = replace(selection, filters=(RecordSet().others(), *selection.filters))
-    wanted = [each for each in wanted if each.code not in DAMAGE or each.code == "not-example"]
-    blamed: list[Blamed] = []
-    if wanted:
-        found = flagging(uncut, options, wanted, runner, to_drop=True)
-        _handle_damage(plan, found.scan.logs)
-        filters = found.scan.filters[1:]
-        blamed, left_out = found.blamed(_Failing(filters) if filters else None)
-        found.warn_of_unflagged()
-    else:
-        filters, left_out = _filter_alone(plan, selection, runner)
-    plan.drop(WHERE, [(" and ".join(each.description for each in filters), left_out)])
-    copies = {each.check.code for each in blamed if each.check.about_copies}
-    for reason in sorted(reasons, key=copies.__contains__):
-        plan.drop(reason, ((_detail(b), b.records) for b in blamed if b.check.code == reason))
-    return plan
-
-
-def _filter_alone(
-    plan: Plan, selection: Selection, runner: Runner
-) -> tuple[tuple[Filter, ...], RecordSet]:
-    """The filters and the records that fail them, in one pass, where no check needs a scan."""
-    whole = Selection(plan.source, max_record_bytes=plan.options.max_record_bytes)
-    first = FirstRecords(plan.source, plan.options)
-    known = KnownShapes(whole, first.shapes, first.complete, first)
-    failing = _Failing(filters := filters_for(plan.options, selection.filters, known))
-    work = Pass(
-        "Filtering", replace(whole, columns=(), masks=(failing,)), partial(_picked, failing)
-    )
-    summaries = run_pass(work, runner)
-    _handle_damage(plan, {name: each.logs for name, each in summaries.items()})
-    sets = (RecordSet.of_ids(name, s.logs, s.accumulator.ids(0)) for name, s in summaries.items())
-    return filters, RecordSet.union(sets)
-
-
-def _picked(mask: Filter, split: str) -> Picked:
-    return Picked([mask], every=True)
-
-
-def _detail(blamed: Blamed) -> str:
-    if isinstance(rule := blamed.case.cause, Rule):
-        return rule.name or rule.expression
-    return blamed.case.feature or ""
-
-
-class _Failing(Filter):
-    """The records that any of some filters leaves out. Each sees those that the last one kept."""
-
-    def __init__(self, filters: Sequence[Filter]) -> None:
-        # By index, so that the files are uncut, as they are when they are copied.
-        super().__init__(self._mask, features=features_of(filters), by_index=True)
-        self._filters = filters
-
-    def settle(self) -> None:
-        for each in self._filters:
-            each.settle()
-        self.features = features_of(self._filters)
-
-    def _mask(self, batch: Batch) -> np.ndarray:
-        kept = batch
-        for each in self._filters[1:]:
-            each.check_types(batch)
-        for each in self._filters:
-            kept = kept.subset(each.keep(kept)) if len(kept) else kept
-        return ~np.isin(batch.ids, kept.ids)
-
-
-def _handle_damage(plan: Plan, logs: dict[str, list[PartLog]]) -> None:
-    """Takes the logs of the first pass. It raises an error for damage whose code is not named."""
-    plan.logs = logs
-    foreign: dict[tuple[str, str], list[int]] = {}
-    for each in _damage(plan.source, logs):
-        reason, split, fault = each
-        if reason not in plan.reasons and is_harmless(fault):
-            warn(f"Left out {visible(with_next_step(fault))}")
-        elif reason not in plan.reasons:
-            advice = (
-                f"Nothing was written. To leave such damage out, add {reason} to drop or --drop."
-            )
-            raise DamagedDataError(fault, advice)
-        elif fault.kind == "bad-payload" and split is not None and fault.index is not None:
-            foreign.setdefault((split, fault.file), []).append(fault.index)
-        else:
-            plan.lost.append(each)
-    if gaps := {base_name(f.file): None for _, _, f in plan.lost if f.kind not in _HIDE_NO_RECORDS}:
-        warn(
-            f"Records are missing from {quoted_list(gaps, 3)}. How many is not known, so the "
-            "counts leave them out."
-        )
-    plan.drop("not-example", [("", RecordSet({k: np.array(at) for k, at in foreign.items()}))])
-    for log in (log for own in logs.values() for log in own):
-        if log.fault_counts.total() > len(log.faults) + _unlisted(log):
-            raise InspectError(
-                f"{log.part.file.path} has over {MAX_LISTED_FAULTS:,} faults, which are too many "
-                "to list. `tfx-inspect repair` saves its intact records."
-            )
-
-
-def _damage(source: Source, logs: dict[str, list[PartLog]]) -> Iterator[Lost]:
-    yield from (Lost(code, None, fault) for code, fault in with_codes(source.strays))
-    for split, own in logs.items():
-        faults = [*source.splits[split].faults, *faults_of(own)]
-        yield from (Lost(code, split, fault) for code, fault in with_codes(faults))

@@ -122,6 +122,8 @@ class Request:
         view = self._whole(quick)
         check_loadable(view)
         options = self.options(partial(_features_named, view))
+        for name in () if isinstance(options.redact, bool) else options.redact:
+            view.known.check_name(name)
         view = self._with_flagged(view)
         view = view if options.where is None else view.where(options.where)
         return view if options.features is None else view.select(options.features)
@@ -133,8 +135,6 @@ class Request:
             raise InspectError("The config file redacts every value, so there is nothing to show.")
         if not hidden:
             return view
-        for name in hidden:
-            view.known.check_name(name)
         print_notice(f"Left out what the config file redacts: {quoted_list(hidden)}.", "note")
         names = (key[0] for key in view.schema.keys.values())
         return view.select(tuple(dict.fromkeys(name for name in names if name not in hidden)))

@@ -1,4 +1,4 @@
-"""The TFX component that drops bad records. Pipelines store the path of this module."""
+"""The TFX component that mends records and drops bad ones. Pipelines store this module's path."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from tfx.dsl.components.base import base_beam_component, executor_spec
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
-from tfx_inspect.cleaning.clean import Cleaning, clean_into
-from tfx_inspect.cleaning.plan import check_has_reasons
+from tfx_inspect.cleaning.clean import clean_into
+from tfx_inspect.cleaning.request import check_request
 from tfx_inspect.component import views  # noqa: F401
 from tfx_inspect.component.artifact import RejectedExamples
 from tfx_inspect.component.job_executor import Artifacts, JobExecutor
@@ -56,24 +56,24 @@ class CleanerExecutor(JobExecutor):
             raise not_run_error(None)
         kept, rejected = (output_dict[key][0] for key in ("examples", "rejected"))
         options, runner = Options.from_json(exec_properties["options"]), self.runner(kept.uri)
-        plan = clean_into(Selection(resolve(examples)), options, kept.uri, rejected.uri, runner)
-        result = Cleaning(plan.kept(), plan.counts(), kept.uri, rejected.uri)
-        for artifact in (kept, rejected):
-            describe_examples(artifact, examples, plan.logs)
+        selection = Selection(resolve(examples))
+        plan, result = clean_into(
+            selection, options, kept.uri, rejected.uri, runner, runner.shuffler
+        )
+        for artifact, splits in ((kept, result.kept), (rejected, plan.logs)):
+            describe_examples(artifact, examples, plan.logs, splits)
             artifact.set_string_custom_property("cleaning", json.dumps(result.to_dict()))
         logging.getLogger("tfx_inspect").info("%s", result)
 
 
 @takes_options(FOR_CLEANING)
 class ExampleCleaner(base_beam_component.BaseBeamComponent):
-    """Copies an Examples artifact byte for byte, with its bad records set apart.
+    """Writes an Examples artifact again, mended, and with its bad records set apart.
 
-    It drops those that fail `where`, break one of the `rules`, or are behind a code in `drop`. Its
-    outputs are:
+    It takes the arguments of `tfx_inspect.clean`. Its outputs are:
 
-    - `examples`: the kept records, with the input's splits, span, version and payload format.
-    - `rejected`: the others, as RejectedExamples, and `reasons.jsonl` with each one's address and
-      reason.
+    - `examples`: the kept records, with the input's span, version and payload format.
+    - `rejected`: the others, as RejectedExamples, with `reasons.jsonl` and `changes.jsonl`.
 
     Args:
         examples: A channel of Examples, such as `example_gen.outputs['examples']`.
@@ -87,7 +87,7 @@ class ExampleCleaner(base_beam_component.BaseBeamComponent):
         check_known_now({"drop": drop, **options})
         given = keyword_values("ExampleCleaner", {"drop": drop, **options}, FOR_CLEANING)
         checked = checked_options(given)
-        check_has_reasons(checked)
+        check_request(checked)
         outputs = ExampleCleanerSpec.OUTPUTS.items()
         super().__init__(
             ExampleCleanerSpec(

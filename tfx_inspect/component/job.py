@@ -73,8 +73,7 @@ def run_job(
     nodes = (
         pipeline
         | "Units" >> beam.Create(sorted(units, key=lambda unit: -unit.size))
-        | "Scan"
-        >> beam.FlatMap(_summarise, _passed_on(work.for_workers(), job, "work"), names, job)
+        | "Scan" >> beam.FlatMap(_summarise, passed_on(work.for_workers(), job, "work"), names, job)
     )
     for level in range(1, max(depths) + 1):
         nodes = (
@@ -94,7 +93,7 @@ def run_to_the_end(pipeline: Any, job: Job, progress: Progress) -> None:
             _wait_for(pipeline.run())
     finally:
         del _local_jobs[job.scratch]
-        _pass_in.cache_clear()
+        pass_in.cache_clear()
     if files.file_at(path := files.join(job.scratch, "error")):
         raise pickle.loads(read_file(path))
 
@@ -155,8 +154,8 @@ def _summarise(
     split = names.index(unit.split)
     with worker_step(job) as progress:
         progress(0)
-        summary = _pass_in(work).summarise(unit, progress)
-        child = _passed_on(summary, job, f"{split}-0-{unit.position}")
+        summary = pass_in(work).summarise(unit, progress)
+        child = passed_on(summary, job, f"{split}-0-{unit.position}")
         yield (split, unit.position // FAN_IN), (unit.position, child)
 
 
@@ -170,7 +169,7 @@ def _merge(
         if level == depths[split]:
             write_file(files.join(job.scratch, str(split)), _pickled(merged))
             return
-        child = _passed_on(merged, job, f"{split}-{level}-{position}")
+        child = passed_on(merged, job, f"{split}-{level}-{position}")
         yield (split, position // FAN_IN), (position, child)
 
 
@@ -202,7 +201,7 @@ def worker_step(job: Job) -> Iterator[Progress]:
         local.stopped = True
 
 
-def _passed_on(value: Summary[Any] | Pass[Any], job: Job, name: str) -> Stored:
+def passed_on(value: Summary[Any] | Pass[Any], job: Job, name: str) -> Stored:
     data = _pickled(value)
     if len(data) <= MAX_SHUFFLED_BYTES:
         return data
@@ -217,7 +216,7 @@ def _received(stored: Stored, progress: Progress = no_progress) -> Any:
 
 
 # A pass that lists records to drop can be large, so a worker reads it once for all its units.
-_pass_in = functools.lru_cache(maxsize=1)(_received)
+pass_in = functools.lru_cache(maxsize=1)(_received)
 
 
 def _pickled(value: Any) -> bytes:

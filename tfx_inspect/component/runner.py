@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import apache_beam as beam
@@ -13,7 +15,7 @@ from apache_beam.options.pipeline_options import PipelineOptions, StandardOption
 from tfx_inspect.component import LOCAL_RUNNER
 from tfx_inspect.component.job import Job, run_job
 from tfx_inspect.measures.scan import Scan
-from tfx_inspect.passes.driver import Pass, Summary
+from tfx_inspect.passes.driver import Pass, Runner, Summary
 from tfx_inspect.passes.units import Unit
 from tfx_inspect.storage.output import scratch_folder
 from tfx_inspect.util.progress import Progress
@@ -38,6 +40,20 @@ class BeamRunner:
         self, work: Pass[Any], units: list[Unit], progress: Progress
     ) -> dict[str, Summary[Any]]:
         """A `Runner`, for `run_pass`."""
+        return self._run(run_job, work, units, progress)
+
+    @property
+    def shuffler(self) -> Runner | None:
+        """The runner's own shuffle. Beam's local runner has none but in memory."""
+        if not re.search("direct|fnapi|^$", self._name.lower()):
+            from tfx_inspect.component.shuffle_job import run_shuffle_job
+
+            return partial(self._run, run_shuffle_job)
+        return None
+
+    def _run(
+        self, run: Callable[..., Any], work: Pass[Any], units: list[Unit], progress: Progress
+    ) -> dict[str, Summary[Any]]:
         extra = []
         if self._is_dask and not self._has("--dask_npartitions", "--dask_partition_size"):
             # By default Dask gives the first 128 units to one worker.
@@ -48,7 +64,7 @@ class BeamRunner:
             # In-memory workers are threads too. Unlike `multi_threading`, they open no port.
             extra = [f"--direct_num_workers={workers}"]
         with _without_advice_on_workers(), self._job() as job:
-            return run_job(self._pipeline(extra), work, units, progress, job)
+            return run(self._pipeline(extra), work, units, progress, job)
 
     def tfdv_statistics(self, scan: Scan, options_json: str, with_lists: bool) -> dict[str, Any]:
         from tfx_inspect.component.tfdv_job import run_tfdv_job

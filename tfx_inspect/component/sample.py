@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -30,9 +30,12 @@ _COPIED = "payload_format", "file_format", "version", *_DATA_VIEW
 
 
 def describe_examples(
-    output: Any, examples: Sequence[Any], logs: Mapping[str, Sequence[PartLog]]
+    output: Any,
+    examples: Sequence[Any],
+    logs: Mapping[str, Sequence[PartLog]],
+    splits: Iterable[str] = (),
 ) -> None:
-    """Gives an output its splits, and the properties of the input with the latest span."""
+    """Gives an output its splits, by default the input's, and the latest span's properties."""
     stored_as = payload_format(list(chain.from_iterable(logs.values())))
     output.set_string_custom_property("payload_format", stored_as)
     latest = max(examples, key=lambda artifact: (_number(artifact, "span"), artifact.id))
@@ -43,7 +46,7 @@ def describe_examples(
             output_custom[name].CopyFrom(custom[name])
     numbers = {name: _number(latest, name) for name in ("span", "version")}
     output.set_int_custom_property("span", numbers["span"])  # SpanRangeStrategy reads only this.
-    for name, value in {"split_names": json.dumps(list(logs)), **numbers}.items():
+    for name, value in {"split_names": json.dumps(list(splits or logs)), **numbers}.items():
         is_declared = name in output.artifact_type.properties
         stored = output.mlmd_artifact.properties if is_declared else output_custom
         setattr(stored[name], "string_value" if isinstance(value, str) else "int_value", value)

@@ -14,6 +14,7 @@ from tfx_inspect.dataset.length_hints import is_only_a_hint, note_iterator
 from tfx_inspect.dataset.record import Record, record_of
 from tfx_inspect.dataset.rows import rows_in
 from tfx_inspect.dataset.view import View
+from tfx_inspect.errors import warn
 from tfx_inspect.options.declarations import FOR_FLAGGING
 from tfx_inspect.options.keywords import keyword_values, takes_options
 from tfx_inspect.records.stored import StoredRecord
@@ -113,6 +114,8 @@ class Dataset:
         from tfx_inspect.dataset.flagged import flagged_view
 
         given = keyword_values("flagged", options, FOR_FLAGGING)
+        if options.get("redact"):
+            warn("A Dataset shows whole records. Redaction applies to reports and messages alone.")
         return Dataset(flagged_view(self._view, what, given))
 
     def sql(self, query: str, *values: Any) -> pd.DataFrame:

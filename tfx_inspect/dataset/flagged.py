@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from tfx_inspect.checks.own import last_run
+from tfx_inspect.checks.own import source_that_found
 from tfx_inspect.checks.registry import CODES
 from tfx_inspect.checks.selectors import Selector
 from tfx_inspect.dataset.held import selection_of
@@ -39,6 +39,9 @@ def flagged_view(view: View, what: Any, given: Mapping[str, Any]) -> View:
     )
     wanted = blaming_selectors(options, items)
     found = _found(view, options, _selectors(finding) if finding else wanted)
+    if options.max_record_bytes != view.selection.max_record_bytes:
+        # Reading the result would not meet the records that this limit left unchecked.
+        view.damage.meet(fault for own in found.scan.faults().values() for fault in own)
     blamed, _ = found.blamed()
     if finding and not blamed:
         if found.cases or not (finding.records or finding.clean):
@@ -63,7 +66,7 @@ def _options_of(finding: Finding, base: Options, given: Mapping[str, Any]) -> Op
     stored = msgspec.convert(own, Options)
     options = replace(base, **{name: getattr(stored, name) for name in own})
     if finding.code not in CODES and "checks" not in given:
-        options = replace(options, checks=(last_run(finding.code),))
+        options = replace(options, checks=(source_that_found(finding.code, finding.count),))
     return options.updated(**given)
 
 

@@ -31,39 +31,39 @@ class FirstRecords:
         self.source, self.options, self.quick = source, options, quick
 
     @cached_property
-    def _presample(self) -> Presample:
+    def presample(self) -> Presample:
         return take_presample(self.source.whole, self.options.max_record_bytes, self.quick)
 
     @cached_property
     def complete(self) -> bool:
         """Whether the first records are all that there are."""
-        return self._presample.complete
+        return self.presample.complete
 
     @cached_property
     def shapes(self) -> Shapes:
-        return self._presample.shapes
+        return self.presample.shapes
 
     @cached_property
     def roles(self) -> dict[str, FeatureRole]:
         from tfx_inspect.roles.registry import recognise  # `head` seldom needs it, and it is slow.
 
-        return recognise(self._presample, self.options)
+        return recognise(self.presample, self.options)
 
     @cached_property
     def known_sizes(self) -> dict[str, int] | None:
-        return self._presample.known_sizes
+        return self.presample.known_sizes
 
     @cached_property
     def may_be_described(self) -> bool:
         """Whether an option or a companion file may give some feature a role."""
         given = any(getattr(self.options, name) for name in OVERRIDES)
-        return given or self._presample.companions.any_describes()
+        return given or self.presample.companions.any_describes()
 
     def free_if_large(self) -> None:
         """If huge records swelled the presample, learns all that it tells and then frees it."""
-        if sum(int(batch.sizes.sum()) for batch in self._presample.batches) > 4 * PRESAMPLE_BYTES:
+        if sum(int(batch.sizes.sum()) for batch in self.presample.batches) > 4 * PRESAMPLE_BYTES:
             _ = [getattr(self, name) for name in _LEARNT]
-            del self._presample
+            del self.presample
 
     def is_surprise(self, example: Example, name: str) -> bool:
         """Whether the first records show nothing like this record's value of the feature."""
@@ -82,7 +82,7 @@ class FirstRecords:
             Pass("Reading", selection, lambda split: LateRecords(self.known_sizes))
         )
         late = [summary.accumulator for summary in summaries.values()]
-        extended = with_late_records(self._presample, late, self.roles)
+        extended = with_late_records(self.presample, late, self.roles)
         return recognise(extended, self.options) if extended else self.roles
 
     def __getstate__(self) -> dict[str, Any]:

@@ -18,6 +18,7 @@ MARK = "\u2063"
 
 QUERY_STARTS = ("select", "from", "with", "pivot", "pivot_wider")
 
+_PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _WORD = re.compile(r'"((?:[^"]|"")*)"|[\w$\x80-\U0010ffff]+')
 
 
@@ -91,6 +92,15 @@ class QueryText:
         with connection() as database:
             found = database.execute(reserved, [str(token.word).lower()]).fetchall()
         return not found and token not in self.calls
+
+
+def without_needless_quotes(expression: str) -> str:
+    """The same expression, as a person would write it."""
+    for token in reversed(QueryText(expression).tokens):
+        word = token.word or ""
+        if _PLAIN_NAME.fullmatch(word) and duckdb.tokenize(word)[0][1].name == "identifier":
+            expression = expression[: token.start] + word + expression[token.end :]
+    return expression
 
 
 def quoted(name: str) -> str:

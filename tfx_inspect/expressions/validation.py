@@ -20,7 +20,9 @@ def checked_expression(
     expression: object, names: Sequence[str] = (), what: str = "filter"
 ) -> QueryText:
     """Refuses what no feature's name or type could put right. `names` only improve the message."""
-    text = QueryText.of("where" if what == "filter" else "A rule", expression, "fare > 200")
+    text = QueryText.of(
+        {"filter": "where", "rule": "A rule"}.get(what, "set"), expression, "fare > 200"
+    )
     try:
         with connection() as database:
             # Only one expression parses both ways: "x limit 5" and "x) or (y" do not.
@@ -30,13 +32,13 @@ def checked_expression(
         raise query_error(error, what, text, names, first_line=2) from None
     tree = parsed_expression(text.text)
     if tree is None:
-        raise InspectError(f"A {what} sees one record at a time. For PIVOT, use SQL.")
+        raise InspectError(f"The {what} sees one record at a time. For PIVOT, use SQL.")
     for node in nodes(tree):
         if is_comparison(node) and (is_null(node["left"]) or is_null(node["right"])):
             raise InspectError(
                 "A comparison with NULL is never true or false. Write `is null` or `is not null`."
             )
         if node.get("class") == "STAR" and node.get("columns"):
-            raise InspectError(f"A {what} must name its features. COLUMNS() works only in SQL.")
+            raise InspectError(f"The {what} must name its features. COLUMNS() works only in SQL.")
     check_repeatable(tree, what)
     return text

@@ -14,7 +14,7 @@ from tfx_inspect.checks.common.damage import DAMAGE
 from tfx_inspect.checks.registry import all_checks, check_named, selectors
 from tfx_inspect.checks.selectors import Selector, in_splits
 from tfx_inspect.errors import InspectError, unknown_name, warn
-from tfx_inspect.findings.checking import found_cases, not_ignored, with_hits
+from tfx_inspect.findings.checking import found_cases, matched_ignores, not_ignored, with_hits
 from tfx_inspect.findings.measuring import scan_source
 from tfx_inspect.findings.wording import statement
 from tfx_inspect.measures.revisit import revisit
@@ -42,7 +42,8 @@ class Blamed(NamedTuple):
 class Flagging:
     """An exact scan, with the cases that some selectors name, in the order of the checks.
 
-    `spared` are those of the same codes whose records are not at fault, and were not named.
+    `spared` are those of the same codes whose records are not at fault, and were not named. Of the
+    cases that are to be fixed, `fixed` have a fix, and `unfixed` are among the `cases` instead.
     """
 
     scan: Scan
@@ -50,6 +51,8 @@ class Flagging:
     cases: list[tuple[Check, Case]]
     spared: list[tuple[Check, Case]]
     to_drop: bool
+    fixed: list[tuple[Check, Case]]
+    unfixed: list[tuple[Check, Case]]
 
     def blamed(self, failing: Filter | None = None) -> tuple[list[Blamed], RecordSet]:
         """Each case's records, and those that `failing` picks among the unfiltered records.
@@ -103,16 +106,18 @@ def flagging(
     wanted: Sequence[Selector],
     runner: Runner = run_on_threads,
     to_drop: bool = False,
+    to_fix: Sequence[Selector] = (),
 ) -> Flagging:
     """Scans for the checks that are named. A bare code takes only faults `to_drop`."""
-    checks = [c for c in all_checks(options) if any(each.code == c.code for each in wanted)]
+    checks = [c for c in all_checks(options) if c.code in {s.code for s in (*wanted, *to_fix)}]
     options = replace(options, sample_size=0, by=None, stratify=None)
     scan = scan_source(selection.source, options, runner, selection.filters, checks, (), exact=True)
-    _check_names(scan, wanted)
+    _check_names(scan, [*wanted, *to_fix])
+    matched_ignores(options, scan.names, [*scan.splits, *scan.source.left_out])
     scopes, found = found_cases(scan, checks)
-    cases, spared = [], []
+    result = Flagging(scan, scopes, [], [], to_drop, [], [])
     for check, every in found.items():
-        own = [each for each in wanted if each.code == check.code]
+        own, fixing = ([s for s in each if s.code == check.code] for each in (wanted, to_fix))
         for case in not_ignored(scan, check, every):
             named = [
                 s
@@ -120,9 +125,37 @@ def flagging(
                 if any(e.takes(case.problem.name, s, case.feature) for e in own)
             ]
             taken = [s for s in named if not to_drop or any(e.drops(case, s) for e in own)]
-            cases += [(check, part) for part in filter(None, [in_splits(case, taken)])]
-            spared += [(check, case)] if taken != named else []
-    return Flagging(scan, scopes, cases, spared, to_drop)
+            result.spared.extend([(check, case)] if taken != named else [])
+            mended = [s for s in case.hits if any(e.drops(case, s) for e in fixing)]
+            if mended and case.fix:
+                _check_whole(check, case, mended)
+                result.fixed.append((check, case))
+            elif mended and case.blames:
+                result.unfixed.append((check, case))
+                taken = [s for s in case.hits if s in taken or s in mended]
+            elif mended:
+                told = clipped(statement(scan, check, case))
+                warn(f"A {check.code} finding has no remedy that clean can apply: {told}")
+            result.cases.extend((check, part) for part in filter(None, [in_splits(case, taken)]))
+    return result
+
+
+def _check_whole(check: Check, case: Case, splits: Sequence[str]) -> None:
+    if case.fix and case.fix.changes_records and len(splits) < len(case.hits):
+        raise InspectError(
+            f"The fix of {check.code} changes {case.feature!r} alike in every split, so that they "
+            "still agree. Name no split."
+        )
+
+
+def fixing_selectors(options: Options) -> list[Selector]:
+    """Parses the option `fix`, and refuses a selector that has no remedy."""
+    found = selectors(options, options.fix)
+    for each in found:
+        problems = check_named(each.code, options).problems
+        if not any(p.fix for p in problems if each.problem in (None, p.name)):
+            blaming_selectors(options, [str(each)], damage=True)
+    return found
 
 
 def blaming_selectors(
@@ -152,9 +185,11 @@ def _flaws(selector: Selector, options: Options) -> Iterator[str]:
             f"{code} blames no records that can be read. `tfx-inspect verify` lists the damage, "
             f"and `tfx-inspect clean --drop {code}` leaves it out."
         )
+    fix = next((p.fix for p in problems if p.fix and selector.problem in (None, p.name)), None)
+    advice = f"To {fix}, name it in fix= or --fix." if fix else "Its findings say what to do."
     yield (
         f"{Selector(code, selector.problem)} blames no records: it is about a feature, a split or "
-        "the data as a whole. Its findings say what to do."
+        f"the data as a whole. {advice}"
     )
 
 

@@ -9,10 +9,12 @@ from itertools import chain
 from tfx_inspect.checks.base import Case, Check, Scope, skipped
 from tfx_inspect.checks.registry import selectors
 from tfx_inspect.checks.selectors import Selector, in_splits
+from tfx_inspect.errors import suggestion, warn
 from tfx_inspect.findings.grouping import Group, grouped
 from tfx_inspect.measures.picked import Picked
 from tfx_inspect.measures.revisit import revisit
 from tfx_inspect.measures.scan import RecordKey, Scan
+from tfx_inspect.options.declarations import Options
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.results.finding import SEVERITIES, CheckResult, Status
 
@@ -56,8 +58,15 @@ def found_cases(scan: Scan, checks: Sequence[Check]) -> tuple[dict[Check, Scope]
         check: skipped(IGNORED) if Selector(check.code) in ignored else check.scope(scan)
         for check in checks
     }
+    is_converted = any(log.opaque for logs in scan.logs.values() for log in logs)
+
+    def usable(case: Case) -> Case:
+        """Only Examples and tables can be changed."""
+        is_barred = is_converted and case.fix and case.fix.changes_records
+        return replace(case, fix=None) if is_barred else case
+
     cases = {
-        check: [case for case in check.find(scan) if case.hits]
+        check: [usable(case) for case in check.find(scan) if case.hits]
         for check, scope in scopes.items()
         if scope.applies
     }
@@ -83,6 +92,28 @@ def not_ignored(scan: Scan, check: Check, cases: Iterable[Case]) -> Iterator[Cas
             if not any(each.takes(case.problem.name, split, case.feature) for each in ignored)
         ]
         yield from filter(None, [in_splits(case, splits)])
+
+
+def matched_ignores(
+    options: Options, features: Sequence[str], splits: Sequence[str], more_codes: Sequence[str] = ()
+) -> tuple[list[str], list[str]]:
+    """The items of `ignore` that name something in the data, and a note on each that does not.
+
+    That is no error, since one config file may serve several datasets. It is a warning.
+    """
+    matched, notes = [], []
+    for each in selectors(options, options.ignore, more_codes):
+        parts = ("feature", each.feature, features), ("split", each.split, splits)
+        lacks = [
+            f"the data has no {what} {name!r}.{suggestion(name, known)}"
+            for what, name, known in parts
+            if name is not None and name not in known
+        ]
+        matched += [] if lacks else [str(each)]
+        notes += [f"Ignoring {each} matched nothing: {lacks[0]}"] if lacks else []
+    for note in notes:
+        warn(note)
+    return matched, notes
 
 
 def result_of(check: Check, scope: Scope, found: bool) -> CheckResult:

@@ -48,6 +48,10 @@ class Group:
         return any(case.blames for case in self.cases)
 
     @property
+    def has_fix(self) -> bool:
+        return any(case.fix for case in self.cases)
+
+    @property
     def stops_reading(self) -> bool:
         return any(case.problem.stops_reading for case in self.cases)
 

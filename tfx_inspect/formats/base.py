@@ -12,6 +12,7 @@ from typing import BinaryIO, ClassVar
 import numpy as np
 
 from tfx_inspect.errors import InspectError
+from tfx_inspect.formats.stored import Run
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.chunks import Chunk
 from tfx_inspect.records.faults import Fault
@@ -165,6 +166,10 @@ class Format(ABC):
 
     def copy_rows(self, file: DataFile, output: BinaryIO, wanted: IndexFilter) -> None:
         """Writes a file of the records that are `wanted`. It is called as `sample_files` is."""
+        raise NotImplementedError
+
+    def runs(self, file: DataFile, part_number: int) -> Iterator[Run]:
+        """The records as they are stored, for `clean`. It is called as `sample_files` is."""
         raise NotImplementedError
 
     def reader_code(self, files: str, compression: str | None) -> str | None:

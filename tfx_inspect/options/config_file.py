@@ -56,7 +56,7 @@ def _check(key: str, value: Any) -> None:
     if key == "fail_on":
         one_of(key, value, FAIL_ON)
         return
-    if key in ("rules", "severity") and isinstance(value, Mapping):
+    if key in ("rules", "severity", "resplit") and isinstance(value, Mapping):
         _check_placement(key, value)
     OPTIONS[key].check(key, value)
 
@@ -64,7 +64,7 @@ def _check(key: str, value: Any) -> None:
 def _check_placement(table: str, values: Mapping[str, Any]) -> None:
     """In TOML, a key that follows a table's heading belongs to that table."""
     for key in values.keys() & set(_KEYS):
-        if table == "severity" or not isinstance(values[key], Mapping):
+        if table != "rules" or not isinstance(values[key], Mapping):
             raise InspectError(
                 f"{key} stands under [{table}], and so is no option. Move it above the first table."
             )
@@ -75,9 +75,14 @@ def with_config(
 ) -> dict[str, Any]:
     """The file's options that this work takes, under the given ones.
 
-    Given rules, severities and names to ignore or redact add to the file's. Others replace them.
+    Given rules, settings, severities and names to ignore or redact add to the file's. Others
+    replace them.
     """
     values = {k: v for k, v in config.items() if k in OPTIONS and OPTIONS[k].about in abouts}
+    if "cleaning" in abouts and not (given.get("resplit") or values.get("resplit")):
+        values.pop("stratify", None)  # It is then the sample's.
+        if not any({**values, **given}.get(name) for name in ("shuffle", "fix")):
+            values.pop("seed", None)
     for name, value in given.items():
         if name not in values:
             values[name] = value
@@ -87,7 +92,7 @@ def with_config(
 
 
 def _combined(name: str, stored: Any, given: Any) -> Any:
-    if name not in ("rules", "ignore", "severity", "redact") or given is False:
+    if name not in ("rules", "set", "ignore", "severity", "redact") or given is False:
         return given
     first, second = (OPTIONS[name].check(name, value) for value in (stored, given))
     if isinstance(first, bool) or isinstance(second, bool):

@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 from tfx_inspect.csv_input.options import CsvOptions, flag_of
 from tfx_inspect.errors import InspectError
-from tfx_inspect.options import overrides
+from tfx_inspect.options import mending, overrides
 from tfx_inspect.options.codes import checked_codes, checked_severities
 from tfx_inspect.options.own_checks import CheckSource, checked_sources
 from tfx_inspect.options.rules import Rule, Severity, checked_rules
@@ -24,7 +24,7 @@ from tfx_inspect.util.limits import MAX_RECORD_BYTES
 # Turns flag values such as "a,b" into feature names. A comma may be part of a name.
 NameReader = Callable[[Sequence[str]], list[str]]
 
-About = Literal["records", "report", "cleaning", "csv"]
+About = Literal["records", "report", "cleaning", "chance", "csv"]
 
 
 class Flag(NamedTuple):
@@ -47,7 +47,8 @@ class Option(NamedTuple):
 
     One with no `doc` is no argument of `inspect`. One that does not change the scan can also be
     applied to a stored report. `about` says what it settles: which records are checked and blamed,
-    what the report is like, what `clean` does, or how CSV files are read.
+    what the report is like, what `clean` does, what chance picks in either, or how CSV files
+    are read.
     """
 
     check: Callable[[str, Any], Any]
@@ -124,18 +125,16 @@ class Options:
     seed: int = _option(
         0,
         whole_number,
-        "The same files and seed give the same sample.",
-        Flag("--seed", "sampling", "N", "Picks the sample. Default: 0.", int),
-        about="report",
+        "The same files and seed give the same sample, splits and shuffle.",
+        Flag("--seed", "sampling", "N", "The same seed gives the same result. Default: 0.", int),
+        about="chance",
     )
     stratify: str | None = _option(
         None,
         feature_name,
-        "A feature, such as the label, of which the sample keeps every value.",
-        Flag(
-            "--stratify", "sampling", "FEATURE", "Keep every value of this feature in the sample."
-        ),
-        about="report",
+        "A feature, such as the label, whose every value the sample or each new split gets.",
+        Flag("--stratify", "sampling", "FEATURE", "Draw from each value of this feature apart."),
+        about="chance",
     )
     where: str | None = _option(
         None,
@@ -246,6 +245,76 @@ class Options:
             "Drop the records behind these findings, with commas between. Repeatable.",
             parse=_each_flag,
         ),
+        about="cleaning",
+    )
+    fix: tuple[str, ...] = _option(
+        (),
+        checked_codes,
+        'The findings that get their own remedy, each as "code" or "code:feature".',
+        Flag(
+            "--fix",
+            "cleaning",
+            "CODE[:FEATURE]",
+            "Apply these findings' own remedies, with commas between. Repeatable.",
+            parse=_each_flag,
+        ),
+        about="cleaning",
+    )
+    set: dict[str, str] = _option(
+        {},
+        mending.checked_settings,
+        'Features to replace or add, as in {"miles": "nullif(miles, -999)"}. NULL is a gap.',
+        Flag(
+            "--set",
+            "cleaning",
+            "FEATURE=EXPRESSION",
+            "Replace or add a feature, as in 'miles=nullif(miles, -999)'. Repeatable.",
+            parse=lambda values, _: mending.setting_flags(values),
+        ),
+        about="cleaning",
+    )
+    drop_features: tuple[str, ...] = _option(
+        (),
+        names_in,
+        "Features to leave out.",
+        Flag(
+            "--drop-features", "cleaning", "NAMES", "Leave these features out.", parse=_name_flags
+        ),
+        about="cleaning",
+    )
+    resplit: mending.Shares = _option(
+        (),
+        mending.checked_shares,
+        'Pools the splits and divides them again, as in {"train": 0.8, "eval": 0.2}.',
+        Flag(
+            "--resplit",
+            "cleaning",
+            "NAME=SHARE,...",
+            "Pool the splits and divide them again, as in train=0.8,eval=0.2. It takes one of "
+            "--key-features, --stratify and --order-by.",
+            parse=lambda values, _: mending.share_flags(values),
+        ),
+        about="cleaning",
+    )
+    order_by: str | None = _option(
+        None,
+        feature_name,
+        "With `resplit`, a time or a number by which later records go to later splits.",
+        Flag("--order-by", "cleaning", "FEATURE", "Give later records to the later new splits."),
+        about="cleaning",
+    )
+    shuffle: bool = _option(
+        False,
+        switch,
+        "Shuffles each whole split.",
+        Flag("--shuffle", "cleaning", None, "Shuffle each whole split."),
+        about="cleaning",
+    )
+    shards: int | None = _option(
+        None,
+        mending.checked_shards,
+        "How many files of even size each split gets.",
+        Flag("--shards", "cleaning", "N", "Write each split as N files of even size.", int),
         about="cleaning",
     )
     max_share: float = _option(
@@ -447,6 +516,6 @@ CSV_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.about == 
 
 # What each kind of work takes. Whatever opens files by name also takes `FOR_CSV`.
 FOR_CSV: tuple[About, ...] = ("csv",)
-FOR_INSPECTING: tuple[About, ...] = ("records", "report")
+FOR_INSPECTING: tuple[About, ...] = ("records", "report", "chance")
 FOR_FLAGGING: tuple[About, ...] = ("records",)
-FOR_CLEANING: tuple[About, ...] = ("records", "cleaning")
+FOR_CLEANING: tuple[About, ...] = ("records", "cleaning", "chance")

@@ -32,8 +32,8 @@ class OwnCheck:
         code = getattr(function, "__name__", "").strip("_").replace("_", "-")
         if not callable(function) or not _CODE.fullmatch(code):
             raise InspectError(
-                "@tfx_inspect.check goes above a function, whose name is the finding's code. It "
-                'takes only keywords, as in @tfx_inspect.check(severity="error").'
+                "@tfx_inspect.check goes above a def, whose name is the finding's code. It "
+                'takes no lambda, and only keywords, as in @tfx_inspect.check(severity="error").'
             )
         names = None if features is None else names_in("features", features)
         return cls(function, code, one_of("severity", severity, SEVERITIES), names)
@@ -55,7 +55,8 @@ def checked_sources(argument: str, given: Any) -> tuple[CheckSource, ...]:
     """Takes checks and paths of Python files: one, or a list of them."""
     is_one = isinstance(given, str) or not isinstance(given, Iterable)
     items = () if given is None else [given] if is_one else given
-    return tuple(dict.fromkeys(_source(argument, item) for item in items))
+    sources = (_source(argument, item) for item in items)
+    return tuple({each.function or each.text: each for each in sources}.values())
 
 
 def _source(argument: str, given: Any) -> CheckSource:

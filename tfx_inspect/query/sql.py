@@ -124,12 +124,16 @@ def _attempt(
     query = text.with_aliases({c.name: c.alias for c in columns if c.name != c.alias})
     with with_table("records", schema, scan) as database:
         result = _relation(database, query, parameters(values, named_by(text.words, columns)))
-        # DuckDB 1.5 renamed it.
-        reader = (getattr(result, "to_arrow_reader", None) or result.record_batch)(_RESULT_ROWS)
+        reader = arrow_reader(result)
         shown = _shown_columns(reader.schema.names, columns, text)
         plain = plain_schema(map(reader.schema.field, shown))
         batches = (plain_batch([batch[at] for at in shown], plain) for batch in _read(reader))
         return consume(plain, batches)
+
+
+def arrow_reader(relation: Any) -> pa.RecordBatchReader:
+    # DuckDB 1.5 renamed it.
+    return (getattr(relation, "to_arrow_reader", None) or relation.record_batch)(_RESULT_ROWS)
 
 
 def _relation(database: Any, query: str, values: list[Any]) -> Any:

@@ -27,8 +27,8 @@ from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import counting_up
 from tfx_inspect.util.printing import clipped
 
-_ROW, _TABLE = "(row of the batch)", "(batch)"
-_SELECT = f"select {quoted(_ROW)} from {quoted(_TABLE)} where"
+ROW, TABLE = "(row of the batch)", "(batch)"
+_SELECT = f"select {quoted(ROW)} from {quoted(TABLE)} where"
 
 
 class Where(Filter):
@@ -69,10 +69,8 @@ class Where(Filter):
     def settle_if_ambiguous(self) -> None:
         if self._is_sure:
             return
-        query, columns = f"select (\n{self._aliased}\n) from {quoted(_TABLE)}", self._columns
-        if self._known.complete or may_mean_lists(
-            _TABLE, query, self._parameters, columns, columns
-        ):
+        query, columns = f"select (\n{self._aliased}\n) from {quoted(TABLE)}", self._columns
+        if self._known.complete or may_mean_lists(TABLE, query, self._parameters, columns, columns):
             self.settle()
         self._is_sure = True
 
@@ -102,11 +100,11 @@ class Where(Filter):
         return f"{_SELECT} (\n{expression}\n) {self._TEST}"
 
     def _matches(self, query: str, count: int, arrays: list[pa.Array]) -> np.ndarray:
-        names = [_ROW, *(column.alias for column in self._columns)]
+        names = [ROW, *(column.alias for column in self._columns)]
         table = pa.table([pa.array(counting_up(count)), *arrays], names)
         try:
-            with with_rows(_TABLE, table) as database:
-                return database.execute(query, self._parameters).fetchnumpy()[_ROW]
+            with with_rows(TABLE, table) as database:
+                return database.execute(query, self._parameters).fetchnumpy()[ROW]
         except duckdb.Error as error:
             if count and self._hidden:
                 raise InspectError(

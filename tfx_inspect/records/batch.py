@@ -113,12 +113,14 @@ class Batch:
             steps={name: each for name, each in self.steps.items() if name in names},
         )
 
-    def record(self, row: int) -> StoredRecord:
-        """One record with its address. Its file must have been read whole, and not in parts."""
+    def address(self, row: int) -> Address:
+        """A record's address. Its file must have been read whole, and not in parts."""
         number, index = part_and_index(int(self.ids[row]))
         origin = self.origin
-        address = Address.at(origin.split, origin.files[number], index, int(self.offsets[row]))
-        return StoredRecord(address, self.payload(row), self.example(row), self.converted)
+        return Address.at(origin.split, origin.files[number], index, int(self.offsets[row]))
+
+    def record(self, row: int) -> StoredRecord:
+        return StoredRecord(self.address(row), self.payload(row), self.example(row), self.converted)
 
     def columns_named(self, name: str) -> list[Column]:
         """The columns of a feature or feature list: one, unless its kind varies."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from tfx_inspect.records import kernels
 from tfx_inspect.records.messages import message_classes
+from tfx_inspect.records.splicing_python import sized_field
 
 # A serialized record, or a view of one in a larger buffer.
 Payload = bytes | np.ndarray
@@ -94,7 +95,7 @@ def parse_with_protobuf(payload: bytes, with_lists: bool = True) -> Example | No
     # Outermost, protobuf 3 takes a stray end tag as the end, where TensorFlow refuses it.
     wrapper = _message_class("Wrapper")()
     try:
-        wrapper.ParseFromString(_field_start(1 if with_lists else 2, len(payload)) + payload)
+        wrapper.ParseFromString(sized_field((1 if with_lists else 2) << 3 | 2, payload))
     except DecodeError:
         return None
     message = wrapper.sequence if with_lists else wrapper.example
@@ -117,15 +118,6 @@ def serialize_example(example: Example) -> bytes:
         for values in steps:
             _fill(feature_list.step.add(), values)
     return message.SerializeToString()
-
-
-def _field_start(number: int, size: int) -> bytes:
-    start = bytearray([number << 3 | 2])
-    while size > 0x7F:
-        start.append(size & 0x7F | 0x80)
-        size >>= 7
-    start.append(size)
-    return bytes(start)
 
 
 def _values(feature: Any) -> Values:

@@ -17,6 +17,9 @@ INTEGER, DECIMAL, BINARY, INVALID = 1, 2, 4, 8
 
 GRID_CELLS = 256
 
+# What a TFRecord has before its payload, and besides it in all.
+FRAME_HEADER, FRAME_BYTES = 12, 16
+
 # Classes of CSV cells. A LONG number has 8 to 18 digits before any point, or 6 and a fraction.
 CELL_INTEGER, CELL_DECIMAL, CELL_LONG, CELL_ANY = 1, 2, 4, 8
 
@@ -61,6 +64,27 @@ def write_frames(data: bytes, starts: np.ndarray, sizes: np.ndarray) -> bytes:
     return backend().write_frames(
         data, *(np.ascontiguousarray(a, np.int64) for a in (starts, sizes))
     )
+
+
+def splice(
+    data: bytes,
+    starts: np.ndarray,
+    sizes: np.ndarray,
+    keys: bytes,
+    key_offsets: np.ndarray,
+    added: bytes,
+    added_offsets: np.ndarray,
+    in_lists: bool,
+) -> tuple[bytes, np.ndarray]:
+    """Serialized Examples without the entries that have these keys, and each with its addition.
+
+    With `in_lists`, feature lists go too. It gives the new payloads and their offsets.
+    """
+    starts, sizes = (np.ascontiguousarray(each, np.int64) for each in (starts, sizes))
+    new, offsets = backend().splice(
+        data, starts, sizes, keys, key_offsets, added, added_offsets, in_lists
+    )
+    return new, _int64(offsets)
 
 
 def hash_runs(data: bytes | np.ndarray, offsets: np.ndarray, seed: int = 0) -> np.ndarray:

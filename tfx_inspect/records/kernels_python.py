@@ -1,10 +1,8 @@
 """The C extension's loops in plain Python, for machines with no compiler and as its oracle.
 
-Arguments and results are the same, except that hashes differ, and that here no
-`shortest_doubles` are in doubt.
+Arguments and results are the same, except that here no `shortest_doubles` are in doubt.
 """
 
-import hashlib
 import re
 import struct
 from itertools import pairwise
@@ -12,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from tfx_inspect.records.splicing_python import splice as splice
 from tfx_inspect.records.summaries_python import *  # noqa: F403
 from tfx_inspect.records.summaries_python import pieces_in
 from tfx_inspect.util.printing import text_if_valid
@@ -64,9 +63,25 @@ def write_frames(data: bytes, starts: np.ndarray, sizes: np.ndarray) -> bytes:
 
 
 def hash_runs(data: Any, offsets: np.ndarray, width: int, seed: int) -> bytes:
-    salt = seed.to_bytes(8, "little")
     runs = _runs(bytes(data), offsets * width)
-    return b"".join(hashlib.blake2b(run, digest_size=8, salt=salt).digest() for run in runs)
+    return np.array([_hash(run, seed) for run in runs], np.uint64).tobytes()
+
+
+def _hash(run: bytes, seed: int) -> int:
+    """It must equal the C function's, or a record's split would depend on the installation."""
+    multiplier, mask = 0xC6A4A7935BD1E995, (1 << 64) - 1
+    words, tail = struct.unpack_from(f"<{len(run) // 8}Q", run), run[len(run) // 8 * 8 :]
+    if tail:
+        ends = (
+            tail[:4] + tail[-4:] if tail[3:] else bytes([tail[0], tail[len(tail) // 2], tail[-1]])
+        )
+        words += (int.from_bytes(ends, "little"),)
+    state = seed ^ len(run) * multiplier & mask
+    for word in words:
+        word = word * multiplier & mask
+        state = (state ^ (word ^ word >> 47) * multiplier) * multiplier & mask
+    state = (state ^ state >> 47) * multiplier & mask
+    return state ^ state >> 47
 
 
 def summed_hashes(buffers: list[Any], letters: bytes, seeds: np.ndarray, records: int) -> bytes:

@@ -13,7 +13,7 @@ from tfx_inspect._version import __version__
 from tfx_inspect.accumulators.sample import SAMPLE_BYTES
 from tfx_inspect.checks.base import Check
 from tfx_inspect.checks.registry import all_checks
-from tfx_inspect.findings.checking import run_checks
+from tfx_inspect.findings.checking import matched_ignores, run_checks
 from tfx_inspect.findings.grouping import finding_of
 from tfx_inspect.formats.base import PartLog
 from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE
@@ -22,7 +22,6 @@ from tfx_inspect.report.cleaning_line import with_cleaning
 from tfx_inspect.report.code import parsing_code
 from tfx_inspect.report.evidence import Extras
 from tfx_inspect.report.features import describe_features
-from tfx_inspect.report.narrowing import matched_ignores
 from tfx_inspect.report.redaction import redaction_text
 from tfx_inspect.report.rows import build_rows
 from tfx_inspect.results.report import Contents, Groups, LeftOut, SplitSummary

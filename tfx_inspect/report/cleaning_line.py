@@ -1,4 +1,4 @@
-"""What it takes to find a finding's records again: its options, and a line that drops them."""
+"""What it takes to find a finding's records again: its options, and a line that mends it."""
 
 from __future__ import annotations
 
@@ -32,13 +32,16 @@ _MOST_NAMES = 30  # A line that would have to name more selectors or paths is le
 
 def with_cleaning(finding: Finding, scan: Scan, group: Group, outcome: Outcome) -> Finding:
     """The finding with its `options` and its line."""
-    if not group.blames and not _is_damage(group):
+    if not (group.blames or group.has_fix or _is_damage(group)):
         return finding
     options = _options_for(group, scan.config.options)
     if scan.config.options.redact and (masked := _masked(options)) != options:
         return replace(finding, options=masked)
     arguments = _arguments(scan, group, outcome, options) if _is_cleanable(scan, group) else {}
     line = _line(scan, arguments | csv_arguments(scan.source)) if arguments else None
+    if group.has_fix:
+        is_whole = all(case.fix for case in group.cases)
+        finding = replace(finding, remedy=group.problem.fix if is_whole else "mend them")
     return replace(finding, clean=line, options=options)
 
 
@@ -90,7 +93,7 @@ def _is_cleanable(scan: Scan, group: Group) -> bool:
         return False  # What chance explains depends on the features that were left out.
     most = Counter[str]()  # Each feature may blame other records.
     for case in group.cases if group.blames else ():
-        most.update({split: hits.count for split, hits in case.hits.items()})
+        most.update({split: hits.count for split, hits in case.hits.items() if not case.fix})
     limit = Options().max_share
     return bool(scan.records) and all(most[n] <= limit * s.records for n, s in scan.splits.items())
 
@@ -98,23 +101,26 @@ def _is_cleanable(scan: Scan, group: Group) -> bool:
 def _arguments(
     scan: Scan, group: Group, outcome: Outcome, options: dict[str, Any]
 ) -> dict[str, Any]:
-    """Empty if no line of a fair length drops just these records."""
+    """Empty if no line of a fair length mends just these cases."""
     given = {k: v for k, v in options.items() if k not in ("ignore", "features", "redact")}
     # Any damage stops a run, unless its code is named.
     drop = [each.check.code for each in outcome.groups if _is_damage(each)]
+    fix: list[str] = []
     if "rules" in given:
         given["rules"] = [rule["expression"] for rule in given["rules"]]
+        fix = [group.check.code] if group.has_fix else []
     elif not _is_damage(group):
         if not (own := next(_selections(scan, group, outcome), None)):
             return {}
-        drop = [*map(str, own), *drop]
+        (fix if group.has_fix else drop)[:0] = map(str, own)
     if source := source_of(group.check.code, scan.config.options.checks):
         given["checks"] = [source.path or source]
-    return ({"drop": list(dict.fromkeys(drop))} if drop else {}) | given
+    lists = {"fix": fix, "drop": list(dict.fromkeys(drop))}
+    return {name: codes for name, codes in lists.items() if codes} | given
 
 
 def _selections(scan: Scan, group: Group, outcome: Outcome) -> Iterator[list[Selector]]:
-    """Each list of selectors that drops the group's cases and no others, the simplest first."""
+    """Each list of selectors that takes the group's cases and no others, the simplest first."""
     code, every = group.check.code, outcome.cases[group.check]
     own = {_key(case, split) for case in group.cases for split in case.hits}
     # `clean` looks at every feature and record, and may then meet cases that this scan did not.
@@ -135,7 +141,8 @@ def _selections(scan: Scan, group: Group, outcome: Outcome) -> Iterator[list[Sel
             _key(case, split)
             for case in every
             for split in case.hits
-            if case.blames and any(each.drops(case, split) for each in found)
+            if (case.has_remedy if group.has_fix else case.blames)
+            and any(each.drops(case, split) for each in found)
         }:
             yield sorted(found, key=str)
 

@@ -9,8 +9,8 @@ from msgspec import UNSET
 
 from tfx_inspect.checks.registry import selectors, validate_codes
 from tfx_inspect.checks.selectors import Selector
-from tfx_inspect.errors import suggestion, unknown_name, warn
-from tfx_inspect.findings.checking import IGNORED
+from tfx_inspect.errors import unknown_name
+from tfx_inspect.findings.checking import IGNORED, matched_ignores
 from tfx_inspect.options.declarations import OPTIONS, Options
 from tfx_inspect.results.finding import SEVERITIES, CheckResult, Finding
 from tfx_inspect.results.report import Contents, LeftOut
@@ -84,28 +84,6 @@ def narrowed(contents: Contents, options: Options, only_splits: Sequence[str] = 
         left_out=left_out or UNSET,
         groups=groups,
     )
-
-
-def matched_ignores(
-    options: Options, features: Sequence[str], splits: Sequence[str], more_codes: Sequence[str] = ()
-) -> tuple[list[str], list[str]]:
-    """The items of `ignore` that name something in the data, and a note on each that does not.
-
-    That is no error, since one config file may serve several datasets. It is a warning.
-    """
-    matched, notes = [], []
-    for each in selectors(options, options.ignore, more_codes):
-        parts = ("feature", each.feature, features), ("split", each.split, splits)
-        lacks = [
-            f"the data has no {what} {name!r}.{suggestion(name, known)}"
-            for what, name, known in parts
-            if name is not None and name not in known
-        ]
-        matched += [] if lacks else [str(each)]
-        notes += [f"Ignoring {each} matched nothing: {lacks[0]}"] if lacks else []
-    for note in notes:
-        warn(note)
-    return matched, notes
 
 
 def _narrowed_check(

@@ -14,7 +14,6 @@ from tfx_inspect.results.report import Contents, Feature, LeftOut
 from tfx_inspect.results.rows import Cell, Row
 from tfx_inspect.util.printing import clipped, counted, visible
 
-TO_DROP = "To drop them:"
 ONLY_STATISTICS = "Statistics, not checked"
 
 _WIDTH = 100
@@ -96,7 +95,11 @@ def finding_text(finding: Finding) -> str:
     text = textwrap.fill(
         text, _WIDTH, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
     )
-    return f"{text}\n    {TO_DROP} {visible(finding.clean)}" if finding.clean else text
+    return (
+        f"{text}\n    To {visible(finding.remedy)}: {visible(finding.clean)}"
+        if finding.clean
+        else text
+    )
 
 
 def plain_text(contents: Contents) -> str:

@@ -28,8 +28,8 @@ class Finding:
 
     `split` is None when several splits are affected. `feature` is None when no feature or
     several are; `features` always names them all. `approximate` marks `count` as an estimate.
-    `details` has every case's own figures, if there are more than the message tells. If records are
-    to blame, `clean` is the line that drops them, and `options` has those that it was found with.
+    `details` has every case's own figures, if there are more than the message tells. `clean` is the
+    line that mends it, `remedy` what that does, and `options` those that it was found with.
     For copies, each of `pairs` is a record and then a later twin of it.
     """
 
@@ -47,6 +47,7 @@ class Finding:
     options: dict[str, Any] = field(default_factory=dict, repr=False)
     pairs: list[tuple[Location, Location]] = field(default_factory=list, repr=False)
     problem: str = ""  # Which of its check's problems it is. Early reports do not say.
+    remedy: str = "drop them"
 
     def at_least(self, severity: Severity) -> bool:
         return SEVERITIES.index(self.severity) <= SEVERITIES.index(severity)

@@ -5,8 +5,8 @@ learnt.
 
 Example: `city` is `Oslo` in 900 records, `OSLO` in 12, and `Oslo ` with a space in 3.
 
-Remedy: Trim the values and put them in one case, unless case has a meaning. The count is that of
-the records with a rarer spelling. They are otherwise sound, so dropping them is a loss.
+Remedy: Give each value its commonest spelling, unless case has a meaning. The count is that of the
+records with a rarer one. They are otherwise sound, so dropping them is a loss.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ import numpy as np
 from tfx_inspect.accumulators.counter import ValueCounter
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, uncounted, with_features
 from tfx_inspect.checks.common.masks import among_strings
+from tfx_inspect.checks.fixes import Fix, Rewrite, Stage, is_cell, is_plain_text, sql_name, sql_text
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.measures.feature_table import FeatureTable
 from tfx_inspect.measures.scan import Scan
@@ -47,6 +48,7 @@ SPELLINGS = Problem(
     "{feature} has values that differ only in case or spacing: {variants}{more}.",
     "Each spelling gets its own place in a vocabulary. Unless they differ in meaning, trim them "
     "and put them in one case.",
+    fix="use the commonest spelling",
 )
 BY_DESIGN = replace(
     SPELLINGS,
@@ -119,7 +121,20 @@ def _case(feature: ScannedFeature, groups: list[list[tuple[bytes, int]]], meant:
         among_strings(feature.name, [value for group in groups for value, _ in group[1:]]),
         {"more": f"; and {len(groups) - _LISTED:,} more" if groups[_LISTED:] else ""},
         {"variants": told},
+        fix=_respelling(feature, groups),
     )
+
+
+def _respelling(feature: ScannedFeature, groups: list[list[tuple[bytes, int]]]) -> Fix | None:
+    if feature.sequence or not all(is_plain_text(value) for own in groups for value, _ in own):
+        return None
+    pairs = ((value, group[0][0]) for group in groups for value, _ in group[1:])
+    cases = "".join(f" when {sql_text(old)} then {sql_text(new)}" for old, new in pairs)
+    if feature.is_list:
+        after = f"{cases} else item end for item in "
+        return Fix((Rewrite(Stage.SPELLING, f"[case item{after}", "]"),))
+    rewrite = Rewrite(Stage.SPELLING, f"case {sql_name(feature.name)}{cases} else ", " end")
+    return Fix((rewrite,)) if is_cell(feature) else None
 
 
 def scope(scan: Scan) -> Scope:

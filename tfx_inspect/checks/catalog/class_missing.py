@@ -5,7 +5,8 @@ that their split lacks.
 
 Example: The data was sorted by class and then cut, so `test` has only the last two of ten.
 
-Remedy: Shuffle before splitting, or split by class. The count is that of the classes.
+Remedy: Split again by class, unless the splits are a benchmark's own. The count is that of the
+classes.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from tfx_inspect.checks.common.scopes import (
     with_classes,
     with_splits,
 )
+from tfx_inspect.checks.fixes import is_cell, resplit
 from tfx_inspect.measures.classes import ClassCounts, Classes, ClassValue
 from tfx_inspect.measures.scan import RecordKey, Scan
 
@@ -35,6 +37,7 @@ MISSING = Problem(
     "other splits it would have {expected}.",
     "{harm} a class that is not there. Shuffle before splitting, or split by class.",
     "none",
+    fix="split again by class",
 )
 
 
@@ -46,6 +49,7 @@ def find(scan: Scan) -> Iterator[Case]:
     # The values of one record are no independent draws.
     per_record = sum(sizes.values()) / sum(label.splits[name].present.count for name in sizes)
     limit = math.log(_FALSE_ALARMS / len(classes.totals) / len(sizes))
+    can_stratify = not scan.config.options.key_features and (is_cell(label) or label.is_one_hot)
     for split, own in classes.splits.items():
         share = sizes[split] / sum(sizes.values())
         missing = [
@@ -67,6 +71,7 @@ def find(scan: Scan) -> Iterator[Case]:
             figures={"expected": expected, "harm": harm},
             values={"names": names},
             shown=tuple(_first_record(classes, value) for value in told),
+            fix=resplit(scan, stratify=label.name) if can_stratify else None,
         )
 
 

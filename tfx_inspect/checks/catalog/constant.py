@@ -15,6 +15,7 @@ from dataclasses import replace
 
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.scopes import unless_filtered
+from tfx_inspect.checks.fixes import without_feature
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.statistics.across import total
@@ -38,12 +39,14 @@ CONSTANT = Problem(
     "{feature} is always {value}.",
     "A constant has nothing to learn from, and scaling it divides by zero. Drop it.",
     "none",
+    fix="drop the feature",
 )
 SETTING = replace(
     CONSTANT,
     name="setting",
     when="The constant is a list, or is named like a setting.",
     advice="That is fine unless it should vary. Code that reads the data may need it.",
+    fix="",
 )
 
 
@@ -54,10 +57,10 @@ def find(scan: Scan) -> Iterator[Case]:
     is_flat = (table.distinct <= 1) & (table.present == table.records)
     for feature in table.where(is_flat.all(axis=1) & ~table.is_media & ~table.is_label):
         if not (has_media and feature.words & _METADATA_WORDS):
-            yield from _constant(feature)
+            yield from _constant(scan, feature)
 
 
-def _constant(feature: ScannedFeature) -> Iterator[Case]:
+def _constant(scan: Scan, feature: ScannedFeature) -> Iterator[Case]:
     if any(numbers.minimum != numbers.maximum for numbers in feature.numbers().values()):
         return
     values = {value for profile in feature.splits.values() for value in _two_values(profile)}
@@ -67,7 +70,8 @@ def _constant(feature: ScannedFeature) -> Iterator[Case]:
     if not any(p.empty or len(p.lengths.cases) > 1 for p in feature.splits.values()):
         is_setting = feature.is_list or feature.sequence or feature.words & _SETTING_WORDS
         problem = SETTING if is_setting else CONSTANT
-        yield Case(problem, feature.name, hits, values={"value": values.pop()})
+        fix = None if is_setting else without_feature(scan, feature)
+        yield Case(problem, feature.name, hits, values={"value": values.pop()}, fix=fix)
 
 
 def _two_values(profile: FeatureProfile) -> set[str | bytes]:

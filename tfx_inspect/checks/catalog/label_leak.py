@@ -35,6 +35,7 @@ from tfx_inspect.checks.common.tabulation import (
     tabled_features,
     within_feature_limit,
 )
+from tfx_inspect.checks.fixes import without_feature
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.first_look.label import is_form_of
 from tfx_inspect.measures.classes import FEW_CLASSES, ClassCounts
@@ -70,10 +71,12 @@ LEAK = Problem(
     "A model will use it and learn nothing else. If it is unknown at the time of a prediction, or "
     "was computed from the label, leave it out of the inputs.",
     "none",
+    fix="drop the feature",
 )
 EASY_TASK = replace(
     LEAK,
     name="easy-task",
+    fix="",
     severity="info",
     when="Other features predict the label well too.",
     advice="Other features do well too, so the task may just be easy. Check that it is a real "
@@ -82,6 +85,7 @@ EASY_TASK = replace(
 NO_INPUT = replace(
     LEAK,
     name="no-input",
+    fix="",
     severity="info",
     when="The feature that gives it is an id or a file's name.",
     advice="That is harmless as long as the model does not get it as an input.",
@@ -172,7 +176,8 @@ def find(scan: Scan) -> Iterator[Case]:
             problem = LEAK if each.is_copy and not feature.strings() else NO_INPUT
         hits = RecordHits(len(sample.ids), sorted(sample.ids[each.right][:MAX_HIT_IDS].tolist()))
         figures = {"subject": each.subject, "how_well": each.figures}
-        yield Case(problem, feature.name, {split: hits}, figures=figures)
+        fix = without_feature(scan, feature) if problem.fix else None
+        yield Case(problem, feature.name, {split: hits}, figures=figures, fix=fix)
 
 
 def _promising(sample: LabelSample, codes: np.ndarray, is_amount: bool) -> set[str]:

@@ -5,7 +5,8 @@ Why it hurts: A sparse loss fails on such a label on a CPU, and is NaN on a GPU.
 Example: 498 labels run from 0 to 9, one is 255, and one is -1.
 
 Remedy: Drop those records, which is safe where the value stands for an unknown class, or give them
-an id in the run.
+an id in the run. Classes that start at 1, or are -1 and 1, need only be renumbered, and so
+do the model's outputs where it is served.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped, uncoun
 from tfx_inspect.checks.common.masks import among_numbers
 from tfx_inspect.checks.common.scopes import combined_scope, with_classes
 from tfx_inspect.checks.common.traits import measured_range, trait_case
+from tfx_inspect.checks.fixes import Fix, Rewrite, Stage, is_cell
 from tfx_inspect.first_look.one_hot import all_zeros
 from tfx_inspect.measures.classes import ClassCounts, Classes
 from tfx_inspect.measures.config import Extra
@@ -70,11 +72,31 @@ UNLABELLED = Problem(
     "That marks a split with no labels. Compute no metric on it.",
     "none",
 )
+FROM_ONE = Problem(
+    "from-one",
+    "info",
+    "The classes are 1, 2 and so on, with no 0.",
+    "The {classes} classes of the label {feature} start at 1, so a softmax with {classes} outputs "
+    "fails on the last one's {records}.",
+    "Subtract 1, or give the model one more output. An amount, such as a rating, needs neither.",
+    "none",
+    fix="count from 0",
+)
+SIGNED = Problem(
+    "signed",
+    "info",
+    "The classes are -1 and 1.",
+    "The label {feature} has two classes, and the first is negative, in {some}.",
+    "A hinge loss takes that, but cross-entropy needs 0 and 1.",
+    "none",
+    fix="make them 0 and 1",
+)
 
 
 def find(scan: Scan) -> Iterator[Case]:
     if _with_class_ids(scan).applies and (label := scan.label) and (classes := scan.classes):
         yield from _no_class(label, classes) if label.is_one_hot else _strays(scan, label, classes)
+        yield from _shifted(label, classes)
     yield from (case for feature in _listed(scan) for case in _unlisted(feature))
 
 
@@ -98,6 +120,22 @@ def _strays(scan: Scan, label: ScannedFeature, classes: Classes) -> Iterator[Cas
     if odd:
         mask = among_numbers(label.name, odd)
         yield Case(STRAY, label.name, uncounted(labelled), mask, values=ends | {"odd": odd})
+
+
+def _shifted(label: ScannedFeature, classes: Classes) -> Iterator[Case]:
+    """Labels that are sound, but not the ids from 0 that the usual losses take."""
+    ids = sorted(map(int, classes.totals))
+    is_plain = is_cell(label) and not label.role.class_list
+    if not is_plain or len(ids) < 2 or classes.totals.total() < _MIN_IN_RANGE * len(ids) / 2:
+        return
+    if ids == [-1, 1] and all(1 in own for own in classes.splits.values()):
+        problem, odd, rewrite = SIGNED, -1, Rewrite(Stage.VALUE, "(", " + 1) // 2")
+    elif ids == list(range(1, len(ids) + 1)):
+        problem, odd, rewrite = FROM_ONE, ids[-1], Rewrite(Stage.VALUE, "", " - 1")
+    else:
+        return
+    hits = {split: own[odd] for split, own in classes.splits.items() if odd in own}
+    yield Case(problem, label.name, hits, figures={"classes": len(ids)}, fix=Fix((rewrite,)))
 
 
 def _no_class(label: ScannedFeature, classes: Classes) -> Iterator[Case]:
@@ -171,5 +209,5 @@ def scope(scan: Scan) -> Scope:
     return Scope() if _listed(scan) else _with_class_ids(scan)
 
 
-_PROBLEMS = (STRAY, UNLISTED, NO_CLASS, UNLABELLED)
+_PROBLEMS = (STRAY, UNLISTED, NO_CLASS, UNLABELLED, FROM_ONE, SIGNED)
 CHECK = Check("label-out-of-range", __doc__, _PROBLEMS, find, (ClassCounts, Extra.ROLES), scope)

@@ -5,9 +5,9 @@ scaling.
 
 Example: `miles` is -999 in 40 records, and otherwise runs from 0 to 30.
 
-Remedy: Leave such cells empty, or replace them before training. Dropping loses records that are
-otherwise sound. `NA` among two-letter codes is exempt, and so is 999 among prices such as 9, 49 and
-99.
+Remedy: Make such cells gaps, which is safe unless the value has a meaning. Only a record whose
+label has one need go. `NA` among two-letter codes is exempt, and so is 999 among prices such as 9,
+49 and 99.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ from tfx_inspect.accumulators.hits import combined
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.markers import TYPE_LIMITS, may_have_markers, numeric_markers
 from tfx_inspect.checks.common.masks import among_numbers, among_strings
+from tfx_inspect.checks.fixes import gap_among, sql_text
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.util.printing import float_text
@@ -32,6 +33,7 @@ TEXT = Problem(
     "{feature} is {markers} in {some}.",
     "That probably stands for a missing value, but will be learnt as a real one. Leave such cells "
     "empty, or handle them on purpose.",
+    fix="make those cells gaps",
 )
 NUMBER = Problem(
     "number",
@@ -41,6 +43,7 @@ NUMBER = Problem(
     "{feature} is {marker} in {some}, {why}.",
     "That probably stands for a missing value, and will distort scaling and the loss. Leave such "
     "cells empty, or replace them before training.",
+    fix="make those cells gaps",
 )
 
 
@@ -67,7 +70,8 @@ def _text_markers(feature: ScannedFeature) -> Iterator[Case]:
         if (own := combined(h for value, h in profile.markers.cases.items() if value in found))
     }
     mask = among_strings(feature.name, sorted(found))
-    yield Case(TEXT, feature.name, hits, mask, values={"markers": sorted(found)})
+    fix = gap_among(feature, map(sql_text, sorted(found)))
+    yield Case(TEXT, feature.name, hits, mask, values={"markers": sorted(found)}, fix=fix)
 
 
 def _number_case(feature: ScannedFeature, marker: float) -> Case:
@@ -80,7 +84,10 @@ def _number_case(feature: ScannedFeature, marker: float) -> Case:
     text = str(marker) if isinstance(marker, int) else float_text(marker).removesuffix(".0")
     why = "the limit of its type" if marker in TYPE_LIMITS else "far from its other values"
     mask = among_numbers(feature.name, [marker])
-    return Case(NUMBER, feature.name, hits, mask, {"why": why}, {"marker": text})
+    # A query sees a float32 as it is printed, and a double as it is.
+    is_exact = isinstance(marker, int) or float(text) == marker
+    fix = gap_among(feature, [text] if is_exact else [text, f"{marker:.17e}"])
+    return Case(NUMBER, feature.name, hits, mask, {"why": why}, {"marker": text}, fix=fix)
 
 
 CHECK = Check("missing-marker", __doc__, (TEXT, NUMBER), find)

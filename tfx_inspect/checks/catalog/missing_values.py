@@ -22,6 +22,7 @@ from tfx_inspect.accumulators.hit_arrays import record_hits
 from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.masks import among_strings, lacking
+from tfx_inspect.checks.fixes import without_feature
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.sources.split_names import training_split
@@ -47,6 +48,7 @@ NEVER = Problem(
     _NEVER,
     "A feature that is never filled has nothing to learn from. Fill it, or drop it.",
     "none",
+    fix="drop the feature",
 )
 WHOLE_SPLIT = Problem(
     "whole-split",
@@ -139,19 +141,21 @@ def find(scan: Scan) -> Iterator[Case]:
         }
         mask = lacking(table.keys[at], or_empty=not table.is_list[at])
         case = Case(GAPS, table.names[at], gaps, mask)
-        yield from [case] if is_usual[at] else _unusual(case, table[at], is_optional[at])
+        yield from [case] if is_usual[at] else _unusual(scan, case, table[at], is_optional[at])
     is_alone = np.count_nonzero(~table.is_label & ~table.is_id) == 1
     for feature in table.where(table.is_label | table.has_role("text")):
         problem = EMPTY_LABEL if feature.is_label else EMPTY_INPUT if is_alone else EMPTY_TEXT
         yield _empty_strings(problem, feature)
 
 
-def _unusual(case: Case, feature: ScannedFeature, is_optional: bool) -> Iterator[Case]:
+def _unusual(scan: Scan, case: Case, feature: ScannedFeature, is_optional: bool) -> Iterator[Case]:
     """A split that lacks the feature wholly is told apart, and hides no gaps of the others."""
     gaps = case.hits
     unfilled = [split for split, profile in feature.splits.items() if not profile.value_count]
     if len(unfilled) == len(feature.splits):
-        yield Case(_never(feature), feature.name, gaps)
+        problem = _never(feature)
+        fix = without_feature(scan, feature) if problem.fix else None
+        yield Case(problem, feature.name, gaps, fix=fix)
         return
     bare = {s: gaps[s] for s in unfilled if not is_optional and _is_bare(feature, s, gaps)}
     is_unlabelled = feature.is_label and training_split(bare) is None

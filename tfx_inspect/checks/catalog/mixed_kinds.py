@@ -17,7 +17,9 @@ from functools import partial
 import numpy as np
 
 from tfx_inspect.accumulators.hits import combined
+from tfx_inspect.accumulators.numbers import FLOAT32_EXACT
 from tfx_inspect.checks.base import Case, Check, Problem
+from tfx_inspect.checks.fixes import Fix, Rewrite, Stage
 from tfx_inspect.first_look.shapes import FeatureKey
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
@@ -32,6 +34,7 @@ BETWEEN_SPLITS = Problem(
     "Each split has one kind, and they differ.",
     "{feature} is {others} in {split}, but {usual} elsewhere.",
     _ADVICE.format("Types were probably inferred for each split apart, as CsvExampleGen does."),
+    fix="store floats",
 )
 WITHIN_SPLIT = Problem(
     "within-split",
@@ -39,6 +42,7 @@ WITHIN_SPLIT = Problem(
     "The records of one split differ in kind.",
     "{feature} is {usual} in {usual_count:#record}, but {others} in {count}.",
     _ADVICE.format("The writer probably chose the kind from each value's Python type."),
+    fix="store floats",
 )
 
 
@@ -63,7 +67,18 @@ def _case(feature: ScannedFeature) -> Case:
             "usual_count": usual_count,
             "others": " or ".join(KIND_NAMES[kind] for kind in sorted(counts) if kind != usual),
         },
+        fix=_as_floats(feature) if counts.keys() == {"int", "float"} else None,
     )
+
+
+def _as_floats(feature: ScannedFeature) -> Fix | None:
+    """Not if float32 would round an integer."""
+    whole = (each.numbers["int"] for each in feature.splits.values() if "int" in each.numbers)
+    if feature.sequence or any(
+        max(-n.minimum, n.maximum) > FLOAT32_EXACT for n in whole if n.count
+    ):
+        return None
+    return Fix((Rewrite(Stage.KIND, "cast(", f" as double{'[]' * feature.is_list})"),))
 
 
 def _has_another_kind(key: FeatureKey, usual: str, batch: Batch) -> np.ndarray:

@@ -4,20 +4,21 @@ Why it hurts: A model takes each number as a category of its own, and learns not
 
 Example: Three cells of `weight` say `12kg`, so CsvExampleGen stored the whole column as text.
 
-Remedy: Empty or fix those cells, and write the data again. Dropping their records does not turn the
-others into numbers.
+Remedy: Store the numbers, and make the other cells gaps. Where those say something, as `12kg` does,
+`set` an expression of your own. Dropping their records does not turn the rest into numbers.
 """
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from tfx_inspect.checks.base import Case, Check, Problem, uncounted
 from tfx_inspect.checks.common.masks import holding
+from tfx_inspect.checks.fixes import Fix, Rewrite, Stage, gap_among, is_cell, sql_text
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records import kernels
@@ -32,6 +33,9 @@ _MIN_VALUES = 20
 _MOSTLY, _UNLISTED = 0.5, 0.01
 _LISTED = 5
 _CODE = re.compile(rb"(?=.*\d)[\dA-Za-z]+")
+# No numbers to us, though DuckDB would make one of each.
+_CASTS_ANYWAY = re.compile(rb"\s*[-+]?(nan|inf|infinity|0[xb][\da-f]+|[\d_.]*_[\d_.]*)\s*", re.I)
+_INT64_DIGITS = 18
 _CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "code", "insee", "sku"}
 
 _SAYS = "{feature} is text, though {share:%} of its values are numbers. The others {are} {others}."
@@ -40,8 +44,9 @@ STRAY_CELLS = Problem(
     "warning",
     f"At least half of {_MIN_VALUES} or more strings are numbers, and the others are of few sorts.",
     _SAYS,
-    "One such cell makes CsvExampleGen store a whole column as text. Empty or fix those cells, and "
-    "write the data again.",
+    "One such cell makes CsvExampleGen store a whole column as text. Store the numbers, "
+    "and gaps for the rest.",
+    fix="store the numbers",
 )
 ALL_NUMBERS = Problem(
     "all-numbers",
@@ -50,6 +55,7 @@ ALL_NUMBERS = Problem(
     "{feature} is text, though every value is a number.",
     "A model will take each as a category. Write them as floats.",
     "none",
+    fix="store the numbers",
 )
 CODES = Problem(
     "codes",
@@ -77,7 +83,8 @@ def _cases(feature: ScannedFeature) -> Iterator[Case]:
         return
     if numbers == count:
         if decimals > count / 2:
-            yield Case(ALL_NUMBERS, feature.name, feature.gather(lambda p: p.kinds.get("bytes")))
+            hits = feature.gather(lambda p: p.kinds.get("bytes"))
+            yield Case(ALL_NUMBERS, feature.name, hits, fix=_as_numbers(feature, ()))
         return
     others = _others(feature)
     listed = others.most_common(_LISTED)
@@ -100,7 +107,20 @@ def _cases(feature: ScannedFeature) -> Iterator[Case]:
         yield Case(CODES, feature.name, hits, None, figures, values)
     else:
         mask = holding(feature.name, ("bytes",), _is_no_number)
-        yield Case(STRAY_CELLS, feature.name, uncounted(feature.splits), mask, figures, values)
+        hits, fix = uncounted(feature.splits), _as_numbers(feature, others)
+        yield Case(STRAY_CELLS, feature.name, hits, mask, figures, values, fix=fix)
+
+
+def _as_numbers(feature: ScannedFeature, others: Collection[bytes]) -> Fix | None:
+    """The `others` become gaps, so a label that has any loses their records instead."""
+    if not is_cell(feature) or (others and feature.is_label):
+        return None
+    strings = feature.strings().values()
+    is_whole = not any(each.decimals or each.lengths.maximum > _INT64_DIGITS for each in strings)
+    cast = Rewrite(Stage.KIND, "try_cast(", f" as {'bigint' if is_whole else 'double'})")
+    castable = [sql_text(value) for value in others if _CASTS_ANYWAY.fullmatch(value)]
+    gaps = gap_among(feature, castable) if castable else None
+    return Fix((*(gaps.rewrites if gaps else ()), cast))
 
 
 def _others(feature: ScannedFeature) -> Counter[bytes]:

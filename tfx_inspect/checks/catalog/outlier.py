@@ -4,8 +4,8 @@ Why it hurts: They distort scaling and the loss, and are mostly mistakes.
 
 Example: `age` runs from 18 to 90, and is 9,000 in one record.
 
-Remedy: Correct or clip the values. Look at the records before you drop them, since a real extreme
-may be what the model must learn. Ids, classes and boxes are exempt.
+Remedy: Correct the values, or make them gaps. Look at the records first, since a real extreme may
+be what the model must learn. Ids, classes and boxes are exempt.
 """
 
 from __future__ import annotations
@@ -19,11 +19,12 @@ from tfx_inspect.accumulators.quantiles import Points
 from tfx_inspect.checks.base import Case, Check, Problem, uncounted
 from tfx_inspect.checks.common.markers import may_have_markers, numeric_markers
 from tfx_inspect.checks.common.masks import outside
+from tfx_inspect.checks.fixes import gap_where, sql_name
 from tfx_inspect.measures.classes import ClassCounts
 from tfx_inspect.measures.feature_table import FeatureTable
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
-from tfx_inspect.util.printing import number_text
+from tfx_inspect.util.printing import float_text, number_text
 
 _MIN_RECORDS = 30
 # Outliers are in up to this share of the records. Past a gap of _WIDE_GAP, any minority is.
@@ -46,7 +47,8 @@ FAR_OUT = Problem(
     "not explain. Or at most 1% are negative, where the rest stop at zero.",
     "{feature} is {what} in {some}: it reaches {ends}, and otherwise runs from {low} to {high}.",
     "Such values distort scaling and the loss. A wrong unit, a slip or a stand-in for a missing "
-    "value is the usual cause: correct, clip or drop them.",
+    "value is the usual cause: correct them, or make them gaps.",
+    fix="make those cells gaps",
 )
 
 
@@ -114,7 +116,25 @@ def _of_feature(feature: ScannedFeature, chance: float) -> Iterator[Case]:
         outside(feature.name, low, high, markers),
         {"what": "negative" if negative and not above else "far out"},
         {"ends": " and ".join(map(number_text, ends)), "low": rest[0], "high": rest[-1]},
+        fix=gap_where(feature, _outside(feature, low, high, rest, markers)),
     )
+
+
+def _outside(
+    feature: ScannedFeature, low: float, high: float, rest: np.ndarray, markers: list[float]
+) -> str:
+    """The mask in SQL, with bounds as round as the gaps allow."""
+    name, tests = sql_name(feature.name), []
+    for sign, bound, nearest in (("<", low, rest[0]), (">", high, rest[-1])):
+        if math.isfinite(bound):
+            texts = (f"{bound:.{digits}g}" for digits in range(1, 18))
+            text = next(t for t in texts if abs(float(t) - bound) <= abs(nearest - bound) / 2)
+            tests.append(f"{name} {sign} {text}")
+    spared = [f"{name} != {m if isinstance(m, int) else float_text(m)}" for m in markers]
+    if any(numbers.infinite for numbers in feature.numbers().values()):
+        spared.append(f"isfinite({name})")
+    far = " or ".join(tests)
+    return " and ".join([f"({far})", *spared]) if spared else far
 
 
 def _beyond_the_tail(

@@ -10,6 +10,7 @@ this code.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -18,13 +19,17 @@ import numpy as np
 
 from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
+from tfx_inspect.checks.fixes import Fix, gap_where
 from tfx_inspect.measures.needs import FirstLook, Start
 from tfx_inspect.measures.picked import Picked
 from tfx_inspect.measures.scan import Scan
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.options.rules import Rule
 from tfx_inspect.passes.selection import Filter
 from tfx_inspect.statistics.across import total
 from tfx_inspect.util.printing import clipped, counted, share_text
+
+_ABOUT_GAPS = re.compile(r"null|coalesce|distinct|\b(is|case|if|concat\w*)\b", re.IGNORECASE)
 
 _SAYS = "The rule {rule} is false for {some}{limit}."
 BROKEN = Problem(
@@ -33,6 +38,7 @@ BROKEN = Problem(
     "A rule is false for more records than it tolerates. It may have a severity of its own.",
     _SAYS,
     "Fix their source, or drop them.",
+    fix="make those cells gaps",
 )
 
 
@@ -62,16 +68,26 @@ def find(scan: Scan) -> Iterator[Case]:
         if total(hits) / scan.records > rule.tolerance:
             named = names & next(iter(measured.values())).features[at]
             limit = f", and tolerates {share_text(rule.tolerance, 1)}" if rule.tolerance else ""
+            name = named.pop() if len(named) == 1 else None
             yield Case(
                 BROKEN,
-                named.pop() if len(named) == 1 else None,
+                name,
                 hits,
                 figures={"rule": _title(scan, rule), "limit": limit},
                 severity=rule.severity,
                 pinned=rule.severity is not None,
                 lister=partial(_ids, measured, at),
                 cause=rule,
+                fix=_gaps(scan.features.named(name), rule),
             )
+
+
+def _gaps(feature: ScannedFeature | None, rule: Rule) -> Fix | None:
+    """Only if a gap would pass the rule, as it does unless the rule speaks of gaps."""
+    if not feature or _ABOUT_GAPS.search(rule.expression):
+        return None
+    end = "\n" if "--" in rule.expression else ""
+    return gap_where(feature, f"({rule.expression}{end}) is false")
 
 
 def scope(scan: Scan) -> Scope:

@@ -4,7 +4,7 @@ Why it hurts: The model is tested on what it has seen, so its metrics look bette
 
 Example: Rows were doubled before they were split, and 80 of the 1,000 in `eval` are in `train` too.
 
-Remedy: Drop them from the other split, which loses nothing, or split by the key that they share.
+Remedy: Drop copies from the other split, which loses nothing. For a key feature, split again by it.
 The count is that of the records outside training. With no split named for training, the largest
 counts as it.
 """
@@ -29,6 +29,7 @@ from tfx_inspect.checks.common.copies import (
 )
 from tfx_inspect.checks.common.equal_by_chance import overlap_is_chance, ties_are_chance
 from tfx_inspect.checks.common.scopes import combined_scope, with_splits
+from tfx_inspect.checks.fixes import resplit
 from tfx_inspect.measures.scan import Scan
 
 _ADVICE = "Metrics on {split} will look better than they are. "
@@ -46,6 +47,7 @@ SHARED_VALUE = Problem(
     "In {split}, {about}{count} of the {size} records {count:has|have} the same {feature} as a "
     "record in {training}.",
     _ADVICE + "Split by {feature}, as ExampleGen's partition_feature_name does.",
+    fix="split again by the key",
 )
 CHANCE = replace(
     COPIES,
@@ -123,6 +125,7 @@ def _case(scan: Scan, name: str, problem: Problem, identity: Identity, found: Ma
         lister=lambda _, gone: own.all_also_in(theirs, gone.get(training)),
         pairs=tuple(((training, twin), (name, id_)) for id_, twin in twins),
         urgent=problem != CHANCE and found.hits.count >= RUINED_SHARE * size,
+        fix=resplit(scan) if feature in scan.config.options.key_features else None,
     )
 
 

@@ -5,7 +5,7 @@ model forgets the others.
 
 Example: Each class's folder became one shard, so the label changes 3 times in 400 records.
 
-Remedy: Shuffle before writing, across all files.
+Remedy: Shuffle across all files, unless it is a time series whose order the model needs.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
 from tfx_inspect.checks.common.label_order import CLUMPED, LabelOrder
 from tfx_inspect.checks.common.scopes import combined_scope, unless_filtered, with_label
+from tfx_inspect.checks.fixes import Fix
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.measures.classes import FEW_CLASSES, ClassCounts
 from tfx_inspect.measures.scan import Scan
@@ -40,6 +41,7 @@ ORDERED = Problem(
     "A shuffle buffer mixes only nearby records, so batches will not be fair samples. Shuffle "
     "before writing, across all files.",
     "none",
+    fix="shuffle",
 )
 SHORT_CLUMPS = replace(
     ORDERED,
@@ -58,7 +60,8 @@ def find(scan: Scan) -> Iterator[Case]:
         subject = f"{quoted_list([split])} is" if len(scan.splits) > 1 else "The records are"
         hits = RecordHits(order.neighbours.count, order.neighbours.changes.ids)
         figures = {"subject": subject, "how": how, "evidence": evidence}
-        yield Case(problem, scan.config.label, {split: hits}, figures=figures)
+        fix = Fix(arguments={"shuffle": True})
+        yield Case(problem, scan.config.label, {split: hits}, figures=figures, fix=fix)
 
 
 def _amounts_in_order(scan: Scan, order: LabelOrder) -> tuple[Problem, str, str] | None:

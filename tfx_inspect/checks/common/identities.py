@@ -52,7 +52,7 @@ def choose_identities(look: FirstLook) -> Identities:
     pairs = config.class_features
     labels = [] if label is None else [label, *(n for pair in pairs if label in pair for n in pair)]
     chosen = Identity(options.identity) if options.identity else None
-    base = chosen or Identity(_row_ids(look.presample, config.roles, labels), inverted=True)
+    base = chosen or Identity(row_ids(look.presample, config.roles, labels), inverted=True)
     roles = config.roles.items()
     least = {n: k.identity_bytes for n, k in roles if k.identity_bytes and base.covers(n)}
     alone = dict.fromkeys(options.key_features, 1)
@@ -68,7 +68,7 @@ def choose_identities(look: FirstLook) -> Identities:
     )
 
 
-def _row_ids(
+def row_ids(
     presample: Presample, encoded: Collection[str], labels: Sequence[str]
 ) -> tuple[str, ...]:
     """The features that only tell the records of a split apart, such as a number or a time."""

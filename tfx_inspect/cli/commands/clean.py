@@ -1,4 +1,4 @@
-"""The command that drops bad records."""
+"""The command that mends records and drops bad ones."""
 
 from __future__ import annotations
 
@@ -14,13 +14,17 @@ from tfx_inspect.records.faults import DamagedDataError
 @click.command(
     epilog=flags.examples(
         "clean examples -o cleaned --drop duplicates,split-overlap",
-        "clean examples -o cleaned --drop non-finite:fare --rule 'age >= 0'",
+        "clean examples --fix missing-marker,category-variants --dry-run",
+        "clean examples -o mended --set 'fare=abs(fare)' --drop-features tip",
+        "clean examples -o mended --resplit train=0.8,eval=0.2 --stratify label --shuffle",
         "clean examples --config tfx-inspect.toml --dry-run",
     )
 )
 @flags.paths
 @flags.output("DIR", "A new folder for the kept records. The rest go beside it, in DIR-rejected.")
 @flags.cleaning
+@flags.option("stratify")
+@flags.option("seed")
 @flags.picking
 @click.option("--dry-run", is_flag=True, help="Only count, and write nothing.")
 @flags.redact
@@ -29,11 +33,14 @@ from tfx_inspect.records.faults import DamagedDataError
 @flags.overrides
 @flags.files
 def clean(output: str | None, dry_run: bool, as_json: bool, **given: Any) -> int:
-    """Copy the records, with the bad ones set apart.
+    """Write the records again, mended, and with the bad ones set apart.
 
-    It drops those that fail --where, break a --rule, or are behind a finding in --drop. The kept
-    ones stay byte for byte and in order, and the input is never changed. Parquet stays Parquet,
-    and all else becomes gzipped TFRecord files.
+    First it drops those that fail --where, break a --rule, or are behind a finding in --drop. It
+    then applies --set and --drop-features, and last --resplit, --shuffle and --shards. --fix stands
+    for any of those.
+
+    A record that nothing changes keeps its bytes, and the input is never changed. Parquet stays
+    Parquet, and all else becomes gzipped TFRecord files.
 
     Damage stops it with status 1, unless --drop names its code.
     """

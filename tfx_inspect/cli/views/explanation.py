@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from tfx_inspect.checks.base import Check
-from tfx_inspect.checks.explaining import problems_of, sections
+from tfx_inspect.checks.explaining import problems_of, remedy_of, sections
 from tfx_inspect.cli.views.terminal import TableColumn, paragraph, styled, table
-
-_CLEANING = {"drop": "", "keep": ", dropped only if named", "none": ", blames no records"}
 
 
 def checks_view(checks: Sequence[Check]) -> list[str]:
@@ -25,6 +23,6 @@ def explanation_view(check: Check) -> Iterator[str]:
     yield from ["", styled("Problems", "strong")]
     for problem in problems_of(check):
         name, severity = f"{check.code}/{problem.name}", problem.severity
-        cleaning = styled(_CLEANING[problem.remedy] if check.blames else "", "faint")
+        cleaning = styled(f"  remedy: {remedy_of(problem)}", "faint")
         yield f"  {styled(name, 'name')}  {styled(severity, severity)}{cleaning}"
         yield from paragraph(problem.when, indent=4)

@@ -11,7 +11,7 @@ from tfx_inspect.cli.views.terminal import Span, TableColumn, cut, paragraph, st
 from tfx_inspect.records.address import place_text
 from tfx_inspect.report.html.heading import heading_of
 from tfx_inspect.report.html.order import display_order
-from tfx_inspect.report.text import TO_DROP, all_clear, checked_text, finding_counts, left_out_text
+from tfx_inspect.report.text import all_clear, checked_text, finding_counts, left_out_text
 from tfx_inspect.results.finding import CheckResult
 from tfx_inspect.results.report import Contents
 from tfx_inspect.sources.source import DEFAULT_SPLIT
@@ -91,7 +91,7 @@ def findings_view(contents: Contents, verbose: bool = False) -> Iterator[str]:
             places = ", ".join(f"#{r.index}{place_text(r.offset, r.line)}" for r in group)
             yield from paragraph(f"{file}: {places}", indent=4, style="faint")
         if finding.clean:  # It is never wrapped, so that it can be copied.
-            yield f"  {styled(TO_DROP, 'faint')} {styled(finding.clean)}"
+            yield f"  {styled(f'To {finding.remedy}:', 'faint')} {styled(finding.clean)}"
         yield ""
     if verbose and contents.checks:
         yield from [*_checks_table(contents.checks), ""]

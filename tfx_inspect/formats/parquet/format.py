@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 from tfx_inspect.errors import InspectError
 from tfx_inspect.formats.base import Format, IndexFilter, Part, PartLog
+from tfx_inspect.formats.stored import Run
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.chunks import Chunk
 from tfx_inspect.records.faults import Fault
@@ -43,6 +44,11 @@ class Parquet(Format):
         from tfx_inspect.formats.parquet.writing import copied_rows
 
         return copied_rows(indices)
+
+    def runs(self, file: DataFile, part_number: int) -> Iterator[Run]:
+        from tfx_inspect.formats.parquet.editing import parquet_runs
+
+        return parquet_runs(file, part_number)
 
     def copy_rows(self, file: DataFile, output: BinaryIO, wanted: IndexFilter) -> None:
         from tfx_inspect.formats.parquet.writing import write_some_rows

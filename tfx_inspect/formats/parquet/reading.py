@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -22,7 +22,7 @@ from tfx_inspect.formats.parquet.text import (
 from tfx_inspect.formats.rows import batch_of_columns
 from tfx_inspect.records.address import NO_PLACE
 from tfx_inspect.records.batch import Batch, record_id
-from tfx_inspect.records.chunks import Chunk
+from tfx_inspect.records.chunks import Chunk, decode_chunk
 from tfx_inspect.records.columns import Column, Strings, offsets_of
 from tfx_inspect.records.example import ValueKind
 
@@ -35,14 +35,32 @@ def parquet_batches(stream: BinaryIO, log: PartLog, chunk_bytes: int) -> Iterato
             log.lose(item.indices, "row group", item.cause)
             continue
         for at in range(0, len(item.batch), size):
-            first, rows = item.first + at, item.batch.slice(at, size)
-            log.indices = first + len(rows)
-            if _holds_records(reader.schema) and not rows.column(0).null_count:
-                places = np.full(len(rows), NO_PLACE)
-                yield Chunk.of(rows.column(0).to_pylist(), record_id(part_number, first), places)
-            else:
-                columns = _features(rows, reader.declared, shared)
-                yield batch_of_columns(columns, len(rows), part_number, first, reader.row_bytes)
+            rows = Rows(item.first + at, item.batch.slice(at, size))
+            log.indices = rows.first + len(rows.batch)
+            yield _records_or_columns(reader, shared, part_number, rows)
+
+
+def batch_of_rows(
+    reader: RowReader,
+    shared: SharedColumns,
+    part_number: int,
+    rows: Rows,
+    wanted: Collection[str] | None,
+) -> Batch:
+    """The rows with at least the `wanted` features."""
+    found = _records_or_columns(reader, shared, part_number, rows)
+    return decode_chunk(found, wanted)[0] if isinstance(found, Chunk) else found
+
+
+def _records_or_columns(
+    reader: RowReader, shared: SharedColumns, part_number: int, rows: Rows
+) -> Batch | Chunk:
+    first, batch = rows
+    if len(batch) and holds_records(reader.schema) and not batch.column(0).null_count:
+        places = np.full(len(batch), NO_PLACE)
+        return Chunk.of(batch.column(0).to_pylist(), record_id(part_number, first), places)
+    columns = _features(batch, reader.declared, shared) if len(batch) else ()
+    return batch_of_columns(columns, len(batch), part_number, first, reader.row_bytes)
 
 
 def uint64_columns(stream: BinaryIO) -> dict[str, bool]:
@@ -69,7 +87,7 @@ def uint64_columns(stream: BinaryIO) -> dict[str, bool]:
     return found
 
 
-def _holds_records(schema: pa.Schema) -> bool:
+def holds_records(schema: pa.Schema) -> bool:
     """TFDS writes serialized Examples as the one column."""
     return schema.names == ["data"] and schema.types == [pa.binary()]
 

@@ -10,7 +10,6 @@ from typing import BinaryIO
 from tfx_inspect.formats.tfrecord.codecs import CODECS, open_codec
 from tfx_inspect.formats.tfrecord.streams import WINDOW_BITS, fast_zlib
 from tfx_inspect.records import kernels
-from tfx_inspect.records.chunks import Chunk
 
 
 def framed(payload: bytes) -> bytes:
@@ -22,19 +21,12 @@ def framed(payload: bytes) -> bytes:
 @contextlib.contextmanager
 def record_writer(stream: BinaryIO, compression: str | None) -> Iterator[Callable[[bytes], object]]:
     """Gives a function that writes one payload. An unknown `compression` means none."""
-    with _compressor(stream, compression) as write:
+    with compressor(stream, compression) as write:
         yield lambda payload: write(framed(payload))
 
 
 @contextlib.contextmanager
-def chunk_writer(stream: BinaryIO, compression: str | None) -> Iterator[Callable[[Chunk], object]]:
-    """As `record_writer`, for many payloads at once."""
-    with _compressor(stream, compression) as write:
-        yield lambda chunk: write(kernels.write_frames(chunk.data, chunk.starts, chunk.sizes))
-
-
-@contextlib.contextmanager
-def _compressor(stream: BinaryIO, compression: str | None) -> Iterator[Callable[[bytes], object]]:
+def compressor(stream: BinaryIO, compression: str | None) -> Iterator[Callable[[bytes], object]]:
     if compression in CODECS:
         with open_codec(stream, compression, "wb") as packed:
             yield packed.write

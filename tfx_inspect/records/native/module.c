@@ -42,18 +42,60 @@ static PyObject *py_find_header(PyObject *self, PyObject *args) {
     return PyLong_FromLongLong(found);
 }
 
-static PyObject *py_write_frames(PyObject *self, PyObject *args) {
-    Input data, starts, sizes;
-    size_t total = 0;
-    uint8_t *out = NULL;
-    if (!PyArg_ParseTuple(args, "y#y#y#", INPUT(data), INPUT(starts), INPUT(sizes))) return NULL;
+/* False, with an error, unless each payload lies within the data. */
+static bool payloads_fit(Input data, Input starts, Input sizes) {
     if (starts.size != sizes.size) return refuse("there must be a size for each start");
     for (Py_ssize_t i = 0; i < starts.size / 8; i++) {
         int64_t start = item(starts, i), size = item(sizes, i);
         if (start < 0 || size < 0 || start > data.size || size > data.size - start)
             return refuse("a payload is outside the data");
-        total += FRAME_HEADER + (size_t)size + FRAME_FOOTER;
     }
+    return true;
+}
+
+static PyObject *py_splice(PyObject *self, PyObject *args) {
+    Input data, starts, sizes, keys, key_offsets, added, added_offsets;
+    int in_lists;
+    if (!PyArg_ParseTuple(args, "y#y#y#y#y#y#y#p", INPUT(data), INPUT(starts), INPUT(sizes),
+                          INPUT(keys), INPUT(key_offsets), INPUT(added), INPUT(added_offsets),
+                          &in_lists))
+        return NULL;
+    if (!payloads_fit(data, starts, sizes)) return NULL;
+    Py_ssize_t key_count = count_runs(key_offsets, keys.size);
+    Py_ssize_t count = key_count < 0 ? -1 : count_runs(added_offsets, added.size);
+    if (count < 0) return NULL;
+    if (count != starts.size / 8) return refuse("there must be an addition for each payload");
+    Span *spans = malloc(((size_t)key_count + 1) * sizeof(Span));
+    if (!spans) return PyErr_NoMemory();
+    for (Py_ssize_t i = 0; i < key_count; i++) spans[i] = run_at(keys, key_offsets, i, 1);
+    Splice splice = {spans, (size_t)key_count, in_lists, {0}};
+    Vec out = {0}, ends = {0};
+    bool parses = true;
+    Py_BEGIN_ALLOW_THREADS
+    for (Py_ssize_t i = 0; i < count && parses; i++) {
+        const uint8_t *at = data.at + item(starts, i);
+        Span record = {at, at + item(sizes, i)};
+        parses = splice_record(record, run_at(added, added_offsets, i, 1), &splice, &out);
+        vec_push64(&ends, (int64_t)out.size);
+    }
+    Py_END_ALLOW_THREADS
+    out.failed |= splice.kept.failed;
+    free(spans);
+    free(splice.kept.data);
+    PyObject *result = Py_BuildValue("NN", release(&out, false), release(&ends, true));
+    if (parses || !result) return result;
+    Py_DECREF(result);
+    return refuse("a payload does not parse");
+}
+
+static PyObject *py_write_frames(PyObject *self, PyObject *args) {
+    Input data, starts, sizes;
+    size_t total = 0;
+    uint8_t *out = NULL;
+    if (!PyArg_ParseTuple(args, "y#y#y#", INPUT(data), INPUT(starts), INPUT(sizes))) return NULL;
+    if (!payloads_fit(data, starts, sizes)) return NULL;
+    for (Py_ssize_t i = 0; i < starts.size / 8; i++)
+        total += FRAME_HEADER + (size_t)item(sizes, i) + FRAME_FOOTER;
     PyObject *result = new_bytes(total, &out);
     if (!result) return NULL;
     Py_BEGIN_ALLOW_THREADS
@@ -294,9 +336,9 @@ static PyMethodDef methods[] = {
     METHOD(write_frames),   METHOD(decode),       METHOD(parse),        METHOD(hash_runs),
     METHOD(string_traits),  METHOD(take_strings), METHOD(texts),        METHOD(group_keys),
     METHOD(split_words),    METHOD(skim_csv),     METHOD(count_codes),  METHOD(shortest_doubles),
-    METHOD(find_notable), METHOD(look_up),      METHOD(summarise),    METHOD(summed_hashes),
+    METHOD(find_notable),   METHOD(look_up),      METHOD(summarise),    METHOD(summed_hashes),
     METHOD(find_records),   METHOD(join_points),  METHOD(read_points),  METHOD(describe_points),
-    METHOD(commonest),      METHOD(distances),    {NULL, NULL, 0, NULL},
+    METHOD(commonest),      METHOD(distances),    METHOD(splice),       {NULL, NULL, 0, NULL},
 };
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, methods};

@@ -100,6 +100,15 @@ int scan_frames(Span data, size_t *position, uint64_t max_size, Vec *starts, Vec
 int64_t find_header(Span data, size_t position);
 uint8_t *write_frame(uint8_t *out, Span payload);
 
+/* splice.c */
+typedef struct {
+    const Span *keys; /* Of the entries to remove. */
+    size_t key_count;
+    bool in_lists; /* Feature lists with those keys go too. */
+    Vec kept;      /* Room to work in. */
+} Splice;
+bool splice_record(Span in, Span added, Splice *splice, Vec *out);
+
 /* decode.c */
 enum { KIND_NONE, KIND_BYTES, KIND_FLOAT, KIND_INT, KIND_COUNT };
 

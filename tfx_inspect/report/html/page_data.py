@@ -98,6 +98,7 @@ def _finding(finding: Finding, index: Index) -> dict[str, Any]:
         "features": [at for name in finding.features for at in index.named.get(name, ())],
         "records": [place for place in places if place[0] is not None],
         "pairs": [[(index.file(place.file), place.index) for place in p] for p in finding.pairs],
+        "remedy": clipped(finding.remedy),
         "clean": finding.clean and clipped(finding.clean, _MESSAGE_CHARACTERS),
         "cases": len(finding.details),
         "details": [

@@ -20,9 +20,9 @@ function casesView(view, { details, cases }) {
   );
 }
 
-function cleanView(line) {
-  const button = copyButton(line, "Copy the line that drops them");
-  return h("p.clean", h("span.aside", "To drop them:"), h("code", h("bdi", line)), button);
+function cleanView({ clean: line, remedy }) {
+  const button = copyButton(line, "Copy the line");
+  return h("p.clean", h("span.aside", `To ${remedy}:`), h("code", h("bdi", line)), button);
 }
 
 function checkView(view, finding) {
@@ -47,7 +47,7 @@ function checkView(view, finding) {
       "div",
       h("h2", h("code", finding.code), h("span.aside", scope.filter(Boolean).join(" · "))),
       h("p", messageView(finding.message)),
-      finding.clean && cleanView(finding.clean),
+      finding.clean && cleanView(finding),
       finding.details.length > 0 && casesView(view, finding),
       finding.records.length > 0 &&
         h("details", h("summary", "Addresses"), h("ul.places", finding.records.map(place))),
