@@ -57,6 +57,7 @@ RACES = {
     "where": Race("tabular", "where", "verify_alone"),
     "clean": Race("tabular", "clean", "inspect_alone"),
     "clean-copies": Race("copies", "clean", "inspect_alone"),
+    "mend": Race("tabular", "mend", "beam_mend", _WORKERS),
     "sql": Race("tabular", "sql", "tf_group_by", _FILES_AT_ONCE),
     "batches": Race("tabular", "batches", "tf_batches", _FILES_AT_ONCE),
     "records": Race("tabular", "records", "tf_records"),
@@ -202,6 +203,11 @@ def _memory() -> None:
     with tempfile.TemporaryDirectory() as output:
         command = [*_COMMAND, "clean", str(folder_of("10-million")), "--drop=duplicates"]
         _peak("10-million, clean", [*command, "-o", f"{output}/cleaned"])
+    for flags in (["--shuffle"], ["--shuffle", "--stratify=int_feature_1"]):
+        with tempfile.TemporaryDirectory() as output:
+            command = [*_COMMAND, "clean", str(folder_of("10-million")), "-o", f"{output}/moved"]
+            flags = ["--resplit=train=0.8,eval=0.2", *flags]
+            _peak(f"10-million, clean {' '.join(flags)}", [*command, *flags])
 
 
 def _peak(name: str, command: list[str]) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import gc
 import json
+import shutil
 import sys
 import tempfile
 import time
@@ -63,6 +64,38 @@ def clean(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
         lambda: run(folder, Path(scratch.name, "cleaned"), drop=["duplicates"]),
         lambda result: {"kept": result.kept["train"], "copies": result.dropped["duplicates"]},
     )
+
+
+def mend(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
+    import tfx_inspect.query.setting  # noqa: F401
+
+    run, output = _import_all_of_ours().clean, tempfile.TemporaryDirectory()
+    arguments = {
+        "set": {"float_feature_0": "greatest(float_feature_0, 0)"},
+        "resplit": {"train": 0.8, "eval": 0.2},
+    }
+    return lambda: run(folder, output.name, **arguments), lambda _: _facts_of_mended(output)
+
+
+def beam_mend(folder: Path, setting: str) -> tuple[Work, Callable[[Any], Facts]]:
+    import apache_beam as beam
+
+    from benchmarks.plain_beam import mended_and_split
+
+    output = tempfile.TemporaryDirectory()
+
+    def work() -> None:
+        with beam.Pipeline(argv=_beam_arguments(setting)) as pipeline:
+            mended_and_split(pipeline, f"{folder}/*/*", output.name)
+
+    return work, lambda _: _facts_of_mended(output)
+
+
+def _facts_of_mended(output: tempfile.TemporaryDirectory[str]) -> Facts:
+    data = _import_all_of_ours().load(f"{output.name}/Split-*/*")
+    facts = data.sql("select count(*) as records, sum(float_feature_0) as total from records")
+    shutil.rmtree(f"{output.name}-rejected", ignore_errors=True)
+    return {name: float(facts[name][0]) for name in facts}
 
 
 def inspect_alone(folder: Path, _: str) -> tuple[Work, Callable[[Any], Facts]]:

@@ -1,4 +1,4 @@
-"""Drops the bad rows of a CSV, and lets Transform start only if what is left passes a gate.
+"""Mends a CSV's records, and lets Transform and Trainer start only if they then pass a gate.
 
 python pipelines/clean_and_gate.py data/dirty-trips.csv out/cleaned
 python pipelines/clean_and_gate.py data/dirty-trips.csv out/not-cleaned --no-cleaner
@@ -21,14 +21,22 @@ def components(csv: str, with_cleaner: bool) -> list:
         steps.append(tfx_inspect.ExampleCleaner(steps[0].outputs["examples"], config=CONFIG))
     examples = steps[-1].outputs["examples"]
     gate = tfx_inspect.ExampleInspector(examples=examples, config=CONFIG)
-    schema_gen = tfx.components.SchemaGen(statistics=gate.outputs["statistics"])
+    statistics_gen = tfx.components.StatisticsGen(examples=examples)
+    statistics_gen.add_upstream_node(gate)
+    schema_gen = tfx.components.SchemaGen(statistics=statistics_gen.outputs["statistics"])
     transform = tfx.components.Transform(
         examples=examples,
         schema=schema_gen.outputs["schema"],
         preprocessing_fn="preprocessing.preprocessing_fn",
         disable_statistics=True,
     )
-    return [*steps, gate, schema_gen, transform]
+    trainer = tfx.components.Trainer(
+        examples=transform.outputs["transformed_examples"],
+        transform_graph=transform.outputs["transform_graph"],
+        run_fn="training.run_fn",
+        train_args=tfx.proto.TrainArgs(num_steps=50),
+    )
+    return [*steps, gate, statistics_gen, schema_gen, transform, trainer]
 
 
 if __name__ == "__main__":

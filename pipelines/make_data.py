@@ -24,11 +24,12 @@ def write_trips(path: Path, seed: int, price: float) -> None:
 
 
 def write_dirty_trips(path: Path, source: Path) -> None:
-    """The same trips, and after them 40 repeats, 5 refunds and 3 trips of unknown length."""
+    """The same trips, then 40 repeats, 5 refunds, 3 of unknown length and 2 paid by "CASH"."""
     lines = source.read_text().splitlines()
     lines += lines[1:41]
     lines += [f"{miles}.5,-{miles}.25,card" for miles in range(1, 6)]
     lines += [f"nan,1{fare}.5,cash" for fare in range(3)]
+    lines += [f"{miles}.25,{2 * miles + 3}.5,CASH" for miles in (2, 3)]
     path.write_text("\n".join(lines) + "\n")
 
 

@@ -85,7 +85,7 @@ def test_labels_outside_the_class_ids(tmp_path, odd):
 def test_signs_and_counts_are_in_range(tmp_path, draw):
     rng = random.Random(0)
     found = findings(saved(tmp_path, [r | {"label": draw(rng)} for r in table()]))
-    assert "label-out-of-range" not in [finding.code for finding in found]
+    assert {f.problem for f in found if f.code == "label-out-of-range"} <= {"signed"}
 
 
 def test_an_evaluation_split_with_no_positives(tmp_path):

@@ -160,3 +160,33 @@ def test_with_redaction_an_error_quotes_no_value(data):
     with pytest.raises(InspectError, match="without redact") as raised:
         tfx_inspect.inspect(data, checks=named(lambda frame: frame["city"].map(int)), redact="city")
     assert raised.value.__cause__ is None and "Oslo" not in str(raised.value)
+
+
+def test_a_finding_keeps_to_the_version_of_its_check(tmp_path):
+    def finding(limit):
+        @tfx_inspect.check
+        def redefined(frame):
+            return frame["n"] < limit
+
+        return tfx_inspect.inspect(data, checks=[redefined]).findings[0]
+
+    data = tfx_inspect.load(write(tmp_path / "numbers", [{"n": n} for n in range(50)]))
+    assert [len(data.flagged(each)) for each in (finding(3), finding(7))] == [3, 7]
+
+
+@pytest.mark.parametrize(
+    ("end", "words"),
+    [
+        ("raise SystemExit(0)", "failed to load at line 4. It calls sys.exit"),
+        (
+            "@tfx_inspect.check\ndef ends(frame): raise SystemExit",
+            "ends failed at line 5 .*sys.exit",
+        ),
+        ("@tfx_inspect.check\ndef low(frame): return frame.n < 9", "defines low twice"),
+    ],
+)
+def test_a_file_of_checks_cannot_pass_by_mistake(tmp_path, end, words):
+    start = "import tfx_inspect\n@tfx_inspect.check\ndef low(frame): return frame.n < 3\n"
+    (tmp_path / "mine.py").write_text(start + end)
+    with pytest.raises(tfx_inspect.InspectError, match=words):
+        tfx_inspect.inspect(write(tmp_path / "numbers", [{"n": 1}]), checks=tmp_path / "mine.py")

@@ -188,7 +188,7 @@ def test_it_refuses_to_drop_too_much(tmp_path, out):
         ("in/clean", {"drop": "duplicates"}, "is inside"),
         ("old", {"drop": "duplicates"}, "old-rejected already exists"),
         ("gs://bucket/out", {"drop": "duplicates"}, "a path on this machine"),
-        ("out", {}, "Say what to drop"),
+        ("out", {}, "Say what to do"),
         ("out", {"drop": "unshuffled"}, "blames no records"),
         ("out", {"drop": "non-finite:amont"}, "Did you mean 'amount'"),
     ],

@@ -3,6 +3,7 @@
 import math
 import random
 import shlex
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -71,8 +72,8 @@ CASES = {
         {"dropped": {"rule-violation": 3}},
     ),
     "spellings": (
-        everywhere('the "old" town', lambda r, n: "O'NEIL " if n in SOME else "O'Neil" * (n % 2) or "x"),
-        "category-variants", {}, {"changed": {'the "old" town': 3}},
+        everywhere('a "b" c', lambda r, n: "O'NEIL " if n in SOME else "O'Neil" * (n % 2) or "x"),
+        "category-variants", {}, {"changed": {'a "b" c': 3}},
     ),
     "spellings in lists": (
         everywhere("item", lambda r, n: ["RED" if n in SOME else "red", r["city"]]),
@@ -129,7 +130,7 @@ def test_a_remedy(name, capsys):
 
     result = tfx_inspect.clean(data, "fixed", fix=code, **options)
     assert content("fixed") == content("cleaned")
-    assert result.dropped == wanted.get("dropped", {})
+    assert +Counter(result.dropped) == wanted.get("dropped", {})
     assert result.removed == wanted.get("removed", {})
     assert wanted.get("changed", {}) in (result.changed, None)
     left = tfx_inspect.inspect("fixed", **options).findings
@@ -164,6 +165,13 @@ def test_fixes_of_one_feature_go_together():
     tfx_inspect.clean(stored(records), "out", fix="numbers-as-text,missing-marker")
     wanted = pd.to_numeric(pd.DataFrame(records)["price"], errors="coerce").astype("float32")
     pd.testing.assert_series_equal(tfx_inspect.load("out").to_pandas()["price"], wanted)
+
+
+def test_a_rule_that_is_not_fixed_still_drops():
+    data = stored(with_value("age", 150, {1, 2}, with_value("amount", -5.0)))
+    rules = ["age < 120", "amount > 0"]
+    result = tfx_inspect.clean(data, rules=rules, fix="rule-violation:age", dry_run=True)
+    assert (result.changed, result.dropped) == ({"age": 2}, {"rule-violation": 3})
 
 
 def test_an_unlabelled_split_is_not_pooled():

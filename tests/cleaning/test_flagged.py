@@ -183,3 +183,9 @@ def test_a_finding_remembers_that_ids_were_no_tokens(tmp_path):
     path = write(tmp_path / "data", records)
     [finding] = tfx_inspect.inspect(path, tokens={"tokens": None}).findings
     assert places(tfx_inspect.load(path).flagged(finding)) == [("all", 9)]
+
+
+def test_records_past_a_limit_are_not_passed_over(tmp_path):
+    data = tfx_inspect.load(write(tmp_path / "a", [{"text": "long enough " * 9}] * 30))
+    with pytest.raises(tfx_inspect.DamagedDataError, match="over the limit"):
+        data.flagged("duplicates", max_record_bytes=50)

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -14,7 +15,6 @@ import tfx_inspect
 from tests.checks.blaming import one, saved, sentences, table
 from tests.checks.faults import BOX, FAULTS, pictures, planted
 from tests.writing import write
-from tfx_inspect.checks.registry import check_named
 from tfx_inspect.cli import main
 
 
@@ -55,13 +55,13 @@ def test_on_any_data(tmp_path_factory, data):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("out"))
         lined = [finding for finding in tfx_inspect.inspect(source).findings if finding.clean]
-        lined = [finding for finding in lined if check_named(finding.code).blames]
+        # The other remedies change a whole feature, or no record.
+        lined = [f for f in lined if re.search("drop them|gaps|spelling|mend", f.remedy)]
         assert lined
         for finding in lined:
             own = [record.address for record in tfx_inspect.load(source).flagged(finding)]
             touched = places([*dropped_by(finding.clean), *changes()])
-            if finding.remedy != "store the numbers":  # That changes every value's kind.
-                assert touched == {(a.split, a.index) for a in own}, finding
+            assert touched == {(a.split, a.index) for a in own}, finding
             assert len(own) == finding.count or len(finding.features) > 1 or finding.details
 
 

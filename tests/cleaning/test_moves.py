@@ -72,7 +72,10 @@ def test_every_record_is_in_one_output(tmp_path_factory, seed, way, shuffle, sha
 
 def test_a_record_keeps_its_split_as_data_grows(moved):
     records = table(4000)
-    few, all_ = (splits_by(moved(own, resplit=SHARES), lambda r: r.serialized) for own in (records[:500], records))  # fmt: skip
+    few, all_ = (
+        splits_by(moved(own, resplit=SHARES), lambda r: r.serialized)
+        for own in (records[:500], records)
+    )
     assert few.items() <= all_.items()
     counts = Counter(name for (name,) in all_.values())
     assert all(abs(counts[name] / 4000 - share) < 0.025 for name, share in SHARES.items())
@@ -95,14 +98,18 @@ def test_copies_under_new_ids_stay_together_unless_the_rest_is_coarse(moved):
 
 
 def test_records_that_edits_make_equal_stay_together(moved):
-    records = [{"town": town, "n": n // 2, "noise": n * 7 % 13} for n in range(400) for town in ("a", "A")]  # fmt: skip
+    records = [
+        {"town": town, "n": n // 2, "noise": n * 7 % 13} for n in range(400) for town in ("a", "A")
+    ]
     found = moved(records, resplit=SHARES, set={"town": "lower(town)"}, drop_features="noise")
     assert {len(names) for names in splits_by(found, lambda record: record["n"]).values()} == {1}
 
 
 def test_no_key_spans_splits(moved):
     rng = random.Random(0)
-    records = [r | {"user": rng.randrange(3000), "device": f"d{rng.randrange(3000)}"} for r in table()]  # fmt: skip
+    records = [
+        r | {"user": rng.randrange(3000), "device": f"d{rng.randrange(3000)}"} for r in table()
+    ]
     records += [record | {"user": None, "device": None} for record in table(300, 1)]
     found = moved(records, resplit=SHARES, key_features=["user", "device"])
     for key in ("user", "device"):
@@ -112,8 +119,10 @@ def test_no_key_spans_splits(moved):
 
 def test_a_key_can_be_made_and_can_be_dropped(moved):
     records = [{"user": n // 4, "amount": n * 1.5, "copy": n // 4} for n in range(400)]
-    for more in ({"key_features": "user", "drop_features": "user"},
-                 {"key_features": "made", "set": {"made": "user * 2"}}):  # fmt: skip
+    for more in (
+        {"key_features": "user", "drop_features": "user"},
+        {"key_features": "made", "set": {"made": "user * 2"}},
+    ):
         places = splits_by(moved(records, resplit=SHARES, **more), lambda record: record["copy"])
         assert {len(names) for names in places.values()} == {1}
 

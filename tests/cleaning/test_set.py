@@ -36,7 +36,7 @@ def mended(records, **arguments):
 
 
 def odd_record(rng, marker):
-    """It has unknown fields, a key twice, and its features in two runs, all of which protobuf takes."""
+    """It has unknown fields, a key twice, and its features in two runs, as protobuf allows."""
     values = {"n": marker if rng.random() < 0.3 else rng.randrange(-(2**40), 2**40)}
     values |= {"text": "é" * rng.choice((1, 200)), "v": [rng.random() for _ in range(3)], "z": None}
     entries = [entry(name, feature(value)) for name, value in values.items() if rng.random() < 0.9]

@@ -58,7 +58,10 @@ def test_each_findings_line_removes_it(cli, data, tmp_path):
         assert (finding["code"], finding["feature"]) not in [
             (f["code"], f["feature"]) for f in left
         ]
-        assert sum(cli("count", "cleaned-rejected", "--json").json.values()) == finding["count"]
+        logs = [path.read_text() for path in (tmp_path / "cleaned-rejected").glob("*.jsonl")]
+        counted = cli("count", "cleaned-rejected", "--json")
+        assert "".join(logs).count("\n") == finding["count"] and not counted.err
+        assert any(counted.json.values()) == (finding["remedy"] == "drop them")
         for name in ("cleaned", "cleaned-rejected"):
             os.rename(tmp_path / name, tmp_path / f"{name}-{number}")
 
@@ -193,10 +196,9 @@ def test_a_findings_line_runs_on_damaged_data(cli, tmp_path):
     findings = cli("check", "cut", "--rule", "amount != -1", "--json").json["findings"]
     lines = {finding["code"]: finding["clean"] for finding in findings}
     for code, count in (("duplicates", 20), ("rule-violation", 1)):
-        assert cli(*shlex.split(lines[code])[1:], "--dry-run", "--json").json["dropped"] == {
-            code: count,
-            "truncated-file": 1,
-        }
+        result = cli(*shlex.split(lines[code])[1:], "--dry-run", "--json").json
+        assert result["dropped"][code] + sum(result.get("changed", {}).values()) == count
+        assert result["dropped"]["truncated-file"] == 1
 
 
 def test_a_config_that_redacts_also_covers_filters_and_is_not_taken_for_cleaning(
@@ -207,3 +209,11 @@ def test_a_config_that_redacts_also_covers_filters_and_is_not_taken_for_cleaning
     assert (failed.status, "zqx" in failed.err) == (2, False)
     cleaned = cli("clean", data, "--config", "c.toml", "--drop", "duplicates", "-o", "out")
     assert "whole records" in cleaned.err
+
+
+def test_a_misspelt_name_is_never_passed_over(cli, data, tmp_path):
+    (tmp_path / "c.toml").write_text('redact = ["emial"]')
+    shown = cli("count", data, "--by", "email", "--config", "c.toml")
+    assert (shown.status, shown.out) == (2, "") and "Did you mean 'email'" in shown.err
+    spared = cli("clean", data, "--dry-run", "--drop", "outlier", "--ignore", "outlier:amont")
+    assert "matched nothing" in spared.err

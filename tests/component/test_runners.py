@@ -131,7 +131,7 @@ def test_a_check_of_the_users_stops_the_gate_and_is_cleaned(tmp_path):
     assert [record["fare"] for record in tfx_inspect.load(rejected)] == [18.5, 19, 19.5]
     checks.write_text(OWN_CHECK)
     with pytest.raises(
-        tfx_inspect.InspectError, match="too-dear failed on .*Split-train.*NameError"
+        tfx_inspect.InspectError, match="too-dear failed at line 6 on .*Split-train.*NameError"
     ):
         execute(data, tmp_path / "error", checks=checks)
     with pytest.raises(tfx_inspect.InspectError, match="takes its checks from a file"):

@@ -70,13 +70,16 @@ def test_the_gate_holds_schema_gen_back_until_the_images_are_whole(data, tmp_pat
 
 
 def test_the_gate_fails_without_the_cleaner_and_passes_with_it(data, tmp_path):
-    with pytest.raises(SystemExit, match=r"found 3 errors(?s:.*)ExampleCleaner\(examples, drop="):
+    with pytest.raises(SystemExit, match=r"found 4 errors(?s:.*)ExampleCleaner\(examples, fix="):
         run("clean_and_gate.py", data / "dirty-trips.csv", tmp_path, "--no-cleaner")
     assert not (tmp_path / "Transform").exists()
 
     run("clean_and_gate.py", data / "dirty-trips.csv", tmp_path)
-    counts = {"ExampleCleaner": 600, "ExampleCleaner.rejected": 48, "Transform": 600}
+    counts = {"ExampleCleaner": 605, "ExampleCleaner.rejected": 45, "Transform": 605}
     assert {name: len(tfx_inspect.load(tmp_path, component=name)) for name in counts} == counts
+    [model] = tmp_path.glob("Trainer/model/*/Format-Serving")
+    slope = pytest.importorskip("tensorflow").saved_model.load(str(model)).slope
+    assert 0.9 < float(slope) < 1.1  # Both are scaled, and the fare follows the miles.
 
 
 def test_the_baseline_is_the_inspectors_though_transform_writes_statistics_too(

@@ -160,7 +160,7 @@ class _Marks(Filter):
             if self.features is not None and isinstance(error, KeyError | AttributeError):
                 told += f" (Its frame has only its features: {quoted_list(self.features)}.)"
             raise InspectError(
-                f"The check {self.code} failed{_line_in(self._source.path, error)}, on records of "
+                f"The check {self.code} failed{_line_in(self._source.path, error)} on records of "
                 f"{' and '.join(batch.files()[0][:3])}. {told}"
             ) from (None if self._hidden else error)
         return _as_mask(self.code, marks, frame)

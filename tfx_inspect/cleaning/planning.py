@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -57,6 +57,18 @@ _RULES = Selector("rule-violation")
 _HIDE_NO_RECORDS = (*OF_ONE_RECORD, "trailing-bytes", "not-tfrecord")
 
 
+class _Look:
+    """The first records, which are read only if something asks about them."""
+
+    def __init__(self, selection: Selection, options: Options) -> None:
+        self.first = FirstRecords(selection.source, options)
+        self.whole = Selection(selection.source, max_record_bytes=options.max_record_bytes)
+
+    @cached_property
+    def known(self) -> KnownShapes:
+        return KnownShapes(self.whole, self.first.shapes, self.first.complete, self.first)
+
+
 def make_plan(selection: Selection, options: Options, runner: Runner) -> Plan:
     """Settles what is dropped, and what is done to the rest.
 
@@ -65,20 +77,22 @@ def make_plan(selection: Selection, options: Options, runner: Runner) -> Plan:
     is_filtered = bool(selection.filters or options.where)
     check_request(options, is_filtered)
     options = replace(options, features=None)
-    first = FirstRecords(selection.source, options)
-    whole = Selection(selection.source, max_record_bytes=options.max_record_bytes)
-    known = KnownShapes(whole, first.shapes, first.complete, first)
-    _check_names(options, known)
+    look = _Look(selection, options)
     plan = Plan(selection.source, options, [WHERE] if is_filtered else [])
-    plan.edits = Edits.of(options, known)
-    _plan_drops(plan, selection, known, runner)
+    validate_codes(options)
+    if options.resplit or not (options.drop or options.fix or options.rules):
+        _check_names(options, look.known)  # Otherwise the checks' scan does.
+    if options.set or options.drop_features:
+        plan.edits = Edits.of(options, look.known)
+    _plan_drops(plan, selection, look, runner)
     if plan.fixes:
         plan.options = options = with_arguments(options, plan.fixes)
         check_agreement(options)
-        plan.edits = Edits.of(options, known)
-    keys = ResplitKeys.of(options, first) if options.resplit else None
-    sizes = np.concatenate([[0], *(batch.sizes for batch in first.presample.batches)])
-    plan.record_bytes = float(sizes.mean())
+        plan.edits = Edits.of(options, look.known)
+    keys = ResplitKeys.of(options, look.first) if options.resplit else None
+    if options.shuffle or options.shards:
+        sizes = np.concatenate([[0], *(batch.sizes for batch in look.first.presample.batches)])
+        plan.record_bytes = float(sizes.mean())
     if keys or not plan.logs:
         survey(plan, keys, runner)
     if plan.edits and (log := next(_foreign_logs(plan), None)):
@@ -105,7 +119,6 @@ def survey(plan: Plan, keys: ResplitKeys | None, runner: Runner) -> None:
 
 
 def _check_names(options: Options, known: KnownShapes) -> None:
-    validate_codes(options)
     for name in filter(None, [*named_features(options), options.order_by]):
         if name not in options.set and known.shapes.names:
             known.check_name(name)
@@ -115,11 +128,10 @@ def _foreign_logs(plan: Plan) -> Iterator[PartLog]:
     return (log for own in plan.logs.values() for log in own if log.opaque)
 
 
-def _plan_drops(plan: Plan, selection: Selection, known: KnownShapes, runner: Runner) -> None:
+def _plan_drops(plan: Plan, selection: Selection, look: _Look, runner: Runner) -> None:
     """Drops what fails the filters, and what the checks blame among the rest. Notes the fixes."""
     options, fixing = plan.options, fixing_selectors(plan.options)
-    is_fixed = any(each.code == _RULES.code for each in fixing)
-    wanted = [_RULES] if options.rules and not is_fixed else []
+    wanted = [_RULES] if options.rules else []
     wanted += blaming_selectors(options, options.drop, damage=True)
     wanted += [each for each in fixing if each.code in DAMAGE]
     plan.reasons += dict.fromkeys(each.code for each in wanted)
@@ -133,7 +145,8 @@ def _plan_drops(plan: Plan, selection: Selection, known: KnownShapes, runner: Ru
     if wanted or fixing:
         # The files are read uncut, as they are when they are copied.
         uncut = replace(selection, filters=(RecordSet().others(), *selection.filters))
-        keys = (name for name in options.key_features if name in known.shapes.names)
+        made = {setting.name for setting in plan.edits.settings if setting.is_new}
+        keys = (name for name in options.key_features if name not in made)
         found = flagging(
             uncut, replace(options, key_features=tuple(keys)), wanted, runner, True, fixing
         )
@@ -144,8 +157,8 @@ def _plan_drops(plan: Plan, selection: Selection, known: KnownShapes, runner: Ru
         plan.fixes = arguments_of(found.fixed, found.unfixed) if fixing else None
         plan.reasons += {c.code: None for c, _ in found.unfixed if c.code not in plan.reasons}
     elif WHERE in plan.reasons:
-        filters = filters_for(options, selection.filters, known)
-        left_out = _failing(plan, known.whole, _Failing(filters), runner)
+        filters = filters_for(options, selection.filters, look.known)
+        left_out = _failing(plan, look.whole, _Failing(filters), runner)
     else:
         return
     plan.drop(WHERE, [(" and ".join(each.description for each in filters), left_out)])

@@ -15,7 +15,7 @@ from tfx.types.component_spec import ChannelParameter
 from tfx_inspect._version import __version__
 from tfx_inspect.checks.registry import validate_codes
 from tfx_inspect.errors import InspectError, quoted_list
-from tfx_inspect.findings.blaming import blaming_selectors
+from tfx_inspect.findings.blaming import blaming_selectors, fixing_selectors
 from tfx_inspect.options.config_file import FAIL_ON
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.results.finding import Severity
@@ -75,6 +75,7 @@ def checked_options(given: Mapping[str, Any]) -> Options:
         )
     validate_codes(options)
     blaming_selectors(options, options.drop, damage=True)
+    fixing_selectors(options)
     return options
 
 

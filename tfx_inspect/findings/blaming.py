@@ -20,6 +20,7 @@ from tfx_inspect.findings.wording import statement
 from tfx_inspect.measures.revisit import revisit
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.options.declarations import Options
+from tfx_inspect.options.rules import Rule
 from tfx_inspect.passes.driver import Runner, run_on_threads
 from tfx_inspect.passes.record_set import RecordSet
 from tfx_inspect.passes.selection import Filter, Selection
@@ -130,6 +131,7 @@ def flagging(
             if mended and case.fix:
                 _check_whole(check, case, mended)
                 result.fixed.append((check, case))
+                taken = [] if isinstance(case.cause, Rule) else taken  # A rule drops by default.
             elif mended and case.blames:
                 result.unfixed.append((check, case))
                 taken = [s for s in case.hits if s in taken or s in mended]

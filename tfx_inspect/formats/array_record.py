@@ -104,7 +104,7 @@ def _chunks(reader: Any, log: PartLog, chunk_bytes: int) -> Iterator[Chunk]:
 
 def _without_oversized(payloads: list[bytes], log: PartLog) -> Iterator[Chunk]:
     kind: FaultKind = "oversized-record"
-    message = "The record is over the size limit."
+    message = "The record is over the size limit. If it is real, raise max_record_bytes."
     for index, payload in enumerate(payloads, log.indices):
         if len(payload) > log.part.max_record_bytes:
             log.framing.add(Fault(log.part.file.path, index, None, kind, message))

@@ -41,7 +41,7 @@ _NEXT_STEPS = {
     "count-mismatch": "Copy or prepare the dataset again.",
     "not-tfrecord": "If it lies among records, move it away, or leave it out with a pattern.",
     "unreadable-file": "Copy or write the file again.",
-    "oversized-record": "If records are meant to be so large, raise max_record_bytes.",
+    "oversized-record": "If it is not, `tfx-inspect repair PATH -o DIR` saves the other records.",
 }
 
 

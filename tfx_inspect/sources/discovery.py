@@ -33,7 +33,7 @@ _COMPANION = re.compile(
     r"\..*|_SUCCESS|_metadata|__MACOSX|__pycache__|beam-temp-.*|.*_\$folder\$|Thumbs\.db"
     r"|(readme|licen[cs]e|citation|checksums)(\.\w+)?|.*(label|class|vocab)\w*\.txt|merges\.txt"
     r"|.*\.(json|pbtxt|toml|ya?ml|md|idx|index|tfindex|tfidx|crc|md5|sha256)|.*_index\.txt"
-    r"|.*\.html?|reasons\.jsonl|_common_metadata|_(started|committed)_\w+|_.*\.parquet",
+    r"|.*\.html?|(reasons|changes)\.jsonl|_common_metadata|_(started|committed)_\w+|_.*\.parquet",
     re.IGNORECASE,
 )
 # Where writers keep unfinished files, and tables their logs.

@@ -159,7 +159,7 @@ def _executions(metadata: Any) -> list[Execution]:
     if not isinstance(metadata, (str, os.PathLike)):
         raise InspectError(
             "Past runs are read from an ML Metadata SQLite file, a connection config or a "
-            f"pipeline root, not from a {type(metadata).__name__}."
+            f"pipeline root, not from {repr(metadata).splitlines()[0]:.60}."
         )
     path = files.plain_path(metadata)
     if files.is_folder(path):

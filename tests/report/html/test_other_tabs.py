@@ -176,12 +176,12 @@ def test_the_checks_tab_lists_every_check_and_every_case(show, tmp_path):
     expect(page.locator(".cases li").last).to_have_text("'f0' is NaN in 1 record (2%).")
 
 
-def test_the_line_that_drops_a_findings_records_can_be_copied(show, tmp_path):
+def test_the_line_that_mends_a_finding_can_be_copied(show, tmp_path):
     contents = inspected(tmp_path, [{"x": np.nan if n == 7 else n * 1.5} for n in range(50)])
     page = show(contents, "Checks")
-    page.get_by_role("button", name="Copy the line that drops them").click()
+    page.get_by_role("button", name="Copy the line").click()
     assert clipboard(page) == contents.findings[0].clean
-    assert contents.findings[0].clean.endswith("-o cleaned --drop non-finite")
+    assert contents.findings[0].clean.endswith("-o cleaned --fix non-finite")
 
 
 def test_every_tab_of_a_redacted_report_opens_and_shows_no_value(show, tmp_path):

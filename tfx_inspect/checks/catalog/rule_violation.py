@@ -4,7 +4,7 @@ Why it hurts: A rule says what must hold in your domain, which no other check ca
 
 Example: With `rules=["fare >= 0"]`, 5 refunds with a negative fare are found.
 
-Remedy: Fix their source, or drop them. `clean` drops what breaks its `rules`, with no need to name
+Remedy: Fix their source, or leave those values out. `clean` drops what breaks its `rules`, with no need to name
 this code.
 """
 
@@ -37,7 +37,7 @@ BROKEN = Problem(
     "error",
     "A rule is false for more records than it tolerates. It may have a severity of its own.",
     _SAYS,
-    "Fix their source, or drop them.",
+    "Fix their source, or leave those values out.",
     fix="make those cells gaps",
 )
 

@@ -201,7 +201,7 @@ class Framer:
     def _pass_oversized(self, size: int) -> None:
         message = (
             f"The record claims {size_text(size - HEADER - FOOTER)}, over the limit of "
-            f"{size_text(self._max_record_bytes)}."
+            f"{size_text(self._max_record_bytes)}. If it is real, raise max_record_bytes."
         )
         self._fault("oversized-record", self._window.offset, message)
         self._seek_header()
