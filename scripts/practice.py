@@ -20,13 +20,20 @@ from tests.writing import write
 Row = dict[str, Any]
 
 CONFIG = """\
-drop = ["non-finite", "duplicates", "split-overlap"]
-ignore = ["label-leak:tip"]
+label = "rating"
+key_features = ["maker"]
+drop = ["non-finite:rating", "duplicates"]
+drop_features = ["stars"]
+resplit = { train = 0.8, eval = 0.2 }
+shuffle = true
 fail_on = "warning"
 
-[rules]
-paid = "fare >= 0"
+[set]
+genre = "lower(trim(genre))"
+megabytes = "try_cast(megabytes as double)"
+reviews = "nullif(reviews, -999)"
 """
+GENRES = ("games", "music", "tools", "travel")
 SHAPES = ("ball", "box", "cone")
 
 
@@ -140,6 +147,25 @@ def reviews(chance: Random) -> list[Row]:
     return rows
 
 
+def apps(chance: Random) -> list[Row]:
+    """A scraped table of apps and their ratings, in order of the rating, with its usual faults."""
+    rows: list[Row] = []
+    for number in range(1500):
+        rating, genre = round(chance.triangular(1, 5, 4.3), 2), chance.choice(GENRES)
+        megabytes = f"{chance.lognormvariate(3, 0.6):.1f}"
+        rows.append(
+            {
+                "maker": f"maker-{chance.randrange(400)}",
+                "genre": f"{genre.title()} " if number % 47 == 0 else genre,
+                "megabytes": "varies" if number % 30 == 0 else megabytes,
+                "reviews": -999 if number % 40 == 0 else chance.randrange(900),
+                "stars": round(rating * 20, 1),
+                "rating": math.nan if number % 25 == 0 else rating,
+            }
+        )
+    return sorted(rows + chance.sample(rows, 45), key=lambda row: row["stars"])
+
+
 def write_csv(path: Path, rows: list[Row]) -> None:
     with open(path, "w", newline="") as file:
         writer = csv.DictWriter(file, rows[0], lineterminator="\n")
@@ -153,6 +179,7 @@ def write_all(folder: Path) -> None:
     write_people(folder / "people.tfrecord", Random(3))
     write_images(folder / "images.tfrecord", Random(4))
     write_csv(folder / "trips.csv", spoiled(trips(Random(5), 1940), Random(5)))
+    write_csv(folder / "apps.csv", apps(Random(7)))
     write_csv(folder / "reviews.csv", reviews(Random(6)))
     (folder / "checks.toml").write_text(CONFIG)
     write(folder / "tokens.tfrecord", [{"input_ids": [1, 2, 3, 0]}, {"input_ids": [1, 2, 0, 0]}])

@@ -180,7 +180,7 @@ def test_a_finding_keeps_to_the_version_of_its_check(tmp_path):
         ("raise SystemExit(0)", "failed to load at line 4. It calls sys.exit"),
         (
             "@tfx_inspect.check\ndef ends(frame): raise SystemExit",
-            "ends failed at line 5 .*sys.exit",
+            "line 5 .*sys.exit",
         ),
         ("@tfx_inspect.check\ndef low(frame): return frame.n < 9", "defines low twice"),
     ],

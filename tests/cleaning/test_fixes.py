@@ -81,6 +81,10 @@ CASES = {
     ),
     "numbers as text": (prices("ask"), "numbers-as-text", {}, {"changed": {"price": 1000}}),
     "inf as text": (prices("inf"), "numbers-as-text", {}, {"changed": {"price": 1000}}),
+    "a word among codes": (
+        everywhere("zone", lambda r, n: "?!" if n in SOME else f"{n % 400:05}"),
+        "numbers-as-text", {}, {"changed": {"zone": 3}},
+    ),
     "mixed kinds": (with_value("amount", 50), "mixed-kinds", {}, {"changed": {"amount": 3}}),
     "a leak": (
         everywhere("select", lambda r, n: r["label"] * 2), "label-leak", {},
@@ -165,6 +169,22 @@ def test_fixes_of_one_feature_go_together():
     tfx_inspect.clean(stored(records), "out", fix="numbers-as-text,missing-marker")
     wanted = pd.to_numeric(pd.DataFrame(records)["price"], errors="coerce").astype("float32")
     pd.testing.assert_series_equal(tfx_inspect.load("out").to_pandas()["price"], wanted)
+
+
+def test_cells_that_say_something_do_not_become_gaps():
+    def priced(form):
+        return stored(everywhere("price", lambda r, n: "0" if n % 12 else form.format(n % 7 + 0.5)))
+
+    tfx_inspect.clean(priced("${}"), "out", fix="numbers-as-text")
+    found = tfx_inspect.load("out").to_pandas()["price"]
+    assert found[::12].tolist() == pytest.approx([n % 7 + 0.5 for n in range(0, 1000, 12)])
+    finding = one(priced("1,00{:.0f}"), "numbers-as-text")
+    assert (finding.problem, finding.clean) == ("with-units", None)
+
+
+def test_numbers_that_float32_would_blur_stay_text():
+    data = stored(everywhere("at", lambda r, n: f"{1_700_000_000 + n % 700}.25"))
+    assert one(data, "numbers-as-text").clean is None
 
 
 def test_a_rule_that_is_not_fixed_still_drops():

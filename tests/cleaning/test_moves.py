@@ -127,6 +127,14 @@ def test_a_key_can_be_made_and_can_be_dropped(moved):
         assert {len(names) for names in places.values()} == {1}
 
 
+def test_a_key_that_is_made_and_dropped_leaves_no_trace(moved):
+    records = [{"name": f"{'aA'[n % 2]}{n // 2}"} for n in range(400)]
+    arguments = {"set": {"key": "lower(name)"}, "key_features": "key", "drop_features": "key"}
+    found = moved(records, resplit=SHARES, **arguments)
+    assert {len(names) for names in splits_by(found, lambda r: r["name"].lower()).values()} == {1}
+    assert splits_by(found, lambda r: r.serialized).keys() == set(map(example, records))
+
+
 @pytest.mark.parametrize("copies", [0, 60])
 def test_each_class_is_divided_to_within_one_record(moved, copies):
     sizes = {0: 601, 1: 233, 2: 37, 3: 10, 4: 3, 5: 1}
@@ -140,7 +148,9 @@ def test_each_class_is_divided_to_within_one_record(moved, copies):
     assert {record["label"] for record in found["train"]} == set(sizes)
 
 
-@pytest.mark.parametrize("time", [int, float, lambda n: f"2024-{n // 28 + 1}-{n % 28 + 1}"])
+@pytest.mark.parametrize(
+    "time", [float, lambda n: 2**60 + n, lambda n: f"2024-{n // 28 + 1}-{n % 28 + 1}"]
+)
 def test_later_records_go_to_later_splits(moved, time):
     days = random.Random(0).choices(range(300), k=1000)
     found = moved([{"day": n, "time": time(n)} for n in days], resplit=SHARES, order_by="time")

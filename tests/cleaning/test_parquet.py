@@ -108,6 +108,21 @@ def test_int96_times_outlive_the_columns_before_them(mended, tmp_path):
     assert pq.ParquetFile(path).schema.column(0).physical_type == "INT96"
 
 
+def test_a_cast_widens_its_column(mended):
+    table = pa.table({"f": pa.array([0.5], "float32"), "i": pa.array([9], "int8"), "day": [DAY]})
+    settings = {"f": "(f + 20000000.5)::double", "i": "(i * 100)::bigint", "day": "day::varchar"}
+    assert mended(table, set=settings) == pa.table(
+        {"f": [20000001.0], "i": [900], "day": [str(DAY)]}
+    )
+
+
+def test_the_order_of_the_columns_does_not_count(tmp_path):
+    pq.write_table(pa.table({"a": [1], "b": [2]}), tmp_path / "a.parquet")
+    pq.write_table(pa.table({"b": [4], "a": [3]}), tmp_path / "b.parquet")
+    tfx_inspect.clean(f"{tmp_path}/*.parquet", tmp_path / "out", shards=1)
+    assert read(tmp_path / "out").to_pydict() == {"a": [1, 3], "b": [2, 4]}
+
+
 def test_examples_in_a_column(mended):
     table = pa.table({"data": [example({"x": n, "y": 0}) for n in range(3)]})
     found = mended(table, set={"x": "x + 1"}, drop_features="y")
@@ -117,8 +132,11 @@ def test_examples_in_a_column(mended):
 def test_unlike_files_are_not_mixed(tmp_path):
     pq.write_table(pa.table({"x": [1]}), first := tmp_path / "a.parquet")
     pq.write_table(pa.table({"x": pa.array([1], pa.int8())}), second := tmp_path / "b.parquet")
-    with pytest.raises(InspectError, match="differ in format or in their columns' types"):
+    with pytest.raises(InspectError, match="a.parquet has 'x' as int64, and .*b.parquet does not"):
         tfx_inspect.clean([first, second], tmp_path / "out", shards=1)
+    with pytest.warns(tfx_inspect.InspectWarning, match="would be refused"):
+        tfx_inspect.clean([first, second], shards=1, dry_run=True)
+    tfx_inspect.clean([first, second], tmp_path / "cast", shards=1, set={"x": "x::bigint"})
     splits = {"a": first, "b": write(tmp_path / "b.tfrecord", [{"x": 1}])}
     with pytest.raises(InspectError, match="would mix Parquet files with others"):
         tfx_inspect.clean(splits, tmp_path / "out", resplit={"all": 1})

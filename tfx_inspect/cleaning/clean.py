@@ -7,6 +7,7 @@ from typing import Any
 
 from tfx_inspect.cleaning.edits import EditCounts
 from tfx_inspect.cleaning.fixing import without_values
+from tfx_inspect.cleaning.layout import layout_of
 from tfx_inspect.cleaning.plan import Plan
 from tfx_inspect.cleaning.planning import make_plan, survey
 from tfx_inspect.cleaning.result import Cleaning
@@ -69,9 +70,9 @@ def clean_selection(
     folders = None if output is None else _folders(output, selection.source)
     if dry_run or folders is None:
         plan = make_plan(selection, options, run_on_threads)
-        if refusal := plan.refusal():
+        if refusal := plan.refusal() or _refusal_of_layout(plan):
             warn(f"A real run would be refused. {refusal}")
-        elif plan.edits and plan.edited is None:
+        if plan.edits and plan.edited is None:
             survey(plan, None, run_on_threads)
         return _result(plan, plan.edited or EditCounts())
     _, result = clean_into(selection, options, *folders, run_on_threads)
@@ -95,6 +96,14 @@ def clean_into(
         raise InspectError(f"{refusal} Nothing was written.")
     counts = write_plan(plan, output, rejected, runner, shuffler)
     return plan, _result(plan, counts, output, rejected)
+
+
+def _refusal_of_layout(plan: Plan) -> str | None:
+    try:
+        layout_of(plan, "kept", "rejected")
+    except InspectError as error:
+        return str(error)
+    return None
 
 
 def _result(

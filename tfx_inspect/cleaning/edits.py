@@ -43,7 +43,8 @@ class Edits:
     def of(cls, options: Options, known: KnownShapes) -> Edits:
         """It refuses a wrong name or expression."""
         for name in options.drop_features:
-            known.check_name(name)
+            if name not in options.set:
+                known.check_name(name)
         if options.drop_features and not options.set and not _has_others(options, known):
             known.settle()
             if not _has_others(options, known):
@@ -54,6 +55,12 @@ class Edits:
 
         settings = (Setting(*item, known, bool(options.redact)) for item in options.set.items())
         return cls(tuple(settings), options.drop_features)
+
+    def lasting(self) -> Edits:
+        """Without the features that are set only for `resplit` to go by."""
+        made = {each.name for each in self.settings if each.is_new}
+        settings = tuple(each for each in self.settings if each.name not in self.removed)
+        return Edits(settings, tuple(name for name in self.removed if name not in made))
 
     def __bool__(self) -> bool:
         return bool(self.settings or self.removed)

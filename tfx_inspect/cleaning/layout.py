@@ -142,7 +142,7 @@ def _shards(folder: str, split: str, of: Format, start: int, size: int, wanted: 
 
 
 def _check_one_form(plan: Plan, giving: Sequence[_Input]) -> None:
-    forms: dict[str, str] = {}
+    forms: dict[frozenset[str], str] = {}
     for each in giving:
         part = each.log.part
         run = next(runs_of(part, each.format, no_progress, CHUNK_BYTES))
@@ -152,8 +152,11 @@ def _check_one_form(plan: Plan, giving: Sequence[_Input]) -> None:
             rows = plan.edits.stored(rows, batch, plan.edits.changes(batch, EditCounts()))
         forms.setdefault(rows.form, part.file.path)
     if len(forms) > 1:
-        first, second, *_ = forms.values()
+        (one, first), (other, second), *_ = forms.items()
+        odd, has, lacks = (
+            (one - other, first, second) if one - other else (other - one, second, first)
+        )
         raise InspectError(
-            f"shuffle and shards put records of {first} and {second} in one file, but they differ "
-            "in format or in their columns' types. Nothing was written."
+            f"shuffle and shards put several files' rows in one, but {has} has {min(odd)}, and "
+            f"{lacks} does not. Cast that column with set, or drop it."
         )

@@ -95,6 +95,7 @@ def make_plan(selection: Selection, options: Options, runner: Runner) -> Plan:
         plan.record_bytes = float(sizes.mean())
     if keys or not plan.logs:
         survey(plan, keys, runner)
+    plan.edits = plan.edits.lasting()
     if plan.edits and (log := next(_foreign_logs(plan), None)):
         raise InspectError(
             f"{log.part.file.path} holds {log.payload}, and only Examples and tables can be "

@@ -140,6 +140,7 @@ def _read(places: Iterable[Spilled]) -> Iterator[tuple[StoredRows, np.ndarray]]:
 
 def _sorted(parts: list[tuple[StoredRows, np.ndarray]]) -> tuple[StoredRows, np.ndarray]:
     """It empties the list, so that its records are not held twice."""
+    parts.sort(key=lambda part: part[1][0])  # Whatever order they came in.
     rows = parts[0][0].joined([each for each, _ in parts[1:]])
     positions = np.concatenate([each for _, each in parts])
     parts.clear()

@@ -26,7 +26,8 @@ def check_request(options: Options, is_filtered: bool = False) -> None:
 
 def check_agreement(options: Options) -> None:
     """The fixes' own arguments must pass this too."""
-    if both := options.set.keys() & set(options.drop_features):
+    keys = {*options.key_features, options.stratify, options.order_by} if options.resplit else set()
+    if both := options.set.keys() & set(options.drop_features) - keys:
         raise InspectError(f"{quoted_list(sorted(both))} cannot be both set and dropped.")
     ways = [name for name in ("key_features", "stratify", "order_by") if getattr(options, name)]
     if options.resplit and len(ways) > 1:

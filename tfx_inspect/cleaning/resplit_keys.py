@@ -19,6 +19,7 @@ from tfx_inspect.records.columns import Column
 # Row ids are left out of what makes a copy only if this share of the records differ without them.
 # Coarser data would otherwise be split in a few large lumps.
 _DISTINCT_WITHOUT_IDS = 0.5
+_NO_TIME = 1 - 2**63
 
 
 @dataclass(frozen=True)
@@ -84,14 +85,21 @@ def _content(options: Options, first: FirstRecords) -> Identity:
 
 
 def _times(batch: Batch, name: str) -> np.ndarray:
-    times = np.full(len(batch), np.nan)
-    for column in batch.columns_for((name, False)):
-        if column.kind is not None:
-            values = _seconds(column) if column.kind == "bytes" else column.values
-            is_single = column.lengths == 1
-            times[column.rows[is_single]] = values[column.offsets[:-1][is_single]]
-    if np.isnan(times).any():
-        at = batch.address(int(np.isnan(times).argmax()))
+    columns = [column for column in batch.columns_for((name, False)) if column.kind]
+    is_whole = all(column.kind != "float" for column in columns)
+    times, is_known = (
+        np.zeros(len(batch), np.int64 if is_whole else float),
+        np.zeros(len(batch), bool),
+    )
+    for column in columns:
+        values = _microseconds(column) if column.kind == "bytes" else column.values
+        rows, values = (
+            column.rows[column.lengths == 1],
+            values[column.offsets[:-1][column.lengths == 1]],
+        )
+        times[rows], is_known[rows] = values, (values == values) & (values != _NO_TIME)
+    if not is_known.all():
+        at = batch.address(int(is_known.argmin()))
         raise InspectError(
             f"order_by needs one number or one date such as 2024-01-31 in each record, and "
             f"{name!r} has none in {at.file}, record {at.index:,}. Drop such records, or make a "
@@ -100,8 +108,8 @@ def _times(batch: Batch, name: str) -> np.ndarray:
     return times
 
 
-def _seconds(column: Column) -> np.ndarray:
-    """Of dates in ISO's form, and NaN for other text, which would not sort as it reads."""
+def _microseconds(column: Column) -> np.ndarray:
+    """Of dates in ISO's form, and _NO_TIME for other text, which would not sort as it reads."""
     import pyarrow as pa
 
     from tfx_inspect.expressions.database import with_rows
@@ -109,7 +117,7 @@ def _seconds(column: Column) -> np.ndarray:
     texts = [text if isinstance(text, str) else None for text in column.values.texts()]
     query = (
         r"select coalesce(case when regexp_matches(text, '^\d{4}\D') then "
-        "epoch(try_cast(text as timestamptz)) end, 'nan') as seconds from texts"
+        f"epoch_us(try_cast(text as timestamptz)) end, {_NO_TIME}) as times from texts"
     )
     with with_rows("texts", pa.table({"text": pa.array(texts, pa.string())})) as database:
-        return database.execute(query).fetchnumpy()["seconds"]
+        return database.execute(query).fetchnumpy()["times"]

@@ -26,15 +26,15 @@ _PURE_TABLES = {
 }
 
 _ADVICE = (
-    "or it could pick other records on each read. Use sample(), or a condition such as "
-    "_index % 10 = 0, and write out any date."
+    "or its result could differ on each read. Use sample(), or an expression such as "
+    "_index % 10, and write out any date."
 )
 
 
 def check_repeatable(expression: Node, what: str) -> None:
-    """Refuses any function, table or clause that varies. `what` is "filter" or "rule"."""
+    """Refuses any function, table or clause that varies. `what` is a word such as "filter"."""
     for part in _unrepeatable(expression):
-        raise InspectError(f"A {what} cannot {part}, {_ADVICE}")
+        raise InspectError(f"The {what} cannot {part}, {_ADVICE}")
     own = {
         each["key"].lower()
         for n in nodes(expression)
@@ -51,7 +51,7 @@ def check_repeatable(expression: Node, what: str) -> None:
 def check_clock_words(expression: Node | None, features: Iterable[str], what: str) -> None:
     """Raises an error for a word such as current_date, unless a feature has that name."""
     for word in sorted(_clock_words(expression) - {name.lower() for name in features}):
-        raise InspectError(f"A {what} cannot use {word}, {_ADVICE}")
+        raise InspectError(f"The {what} cannot use {word}, {_ADVICE}")
 
 
 def _unrepeatable(tree: Any, within: frozenset[str] = frozenset()) -> Iterator[str]:

@@ -27,9 +27,9 @@ class StoredRows(ABC):
         """Their bytes in memory."""
 
     @property
-    def form(self) -> str:
-        """Rows can share a file if this is equal."""
-        return "TFRecords"
+    def form(self) -> frozenset[str]:
+        """Each column and its type, in words. Rows can share a file if these are equal."""
+        return frozenset()
 
     @abstractmethod
     def take(self, positions: np.ndarray) -> StoredRows: ...

@@ -21,7 +21,9 @@ _ASSIGNMENT = re.compile(r'\s*(?:"((?:[^"]|"")*)"\s*|([^=]+?)\s*)=(.*)', re.DOTA
 
 
 def checked_settings(argument: str, given: Any) -> dict[str, str]:
-    if not isinstance(given, Mapping | None) or not all(isinstance(n, str) for n in given or ()):
+    if not isinstance(given, Mapping | None) or not all(
+        n and isinstance(n, str) for n in given or ()
+    ):
         raise InspectError(
             f'{argument} must give an expression for each feature, as in {{"miles": "nullif(miles, '
             f'-999)"}}, not {given!r:.60}.'

@@ -46,7 +46,11 @@ class Setting(Where):
 
     def __init__(self, name: str, expression: str, known: KnownShapes, hidden: bool) -> None:
         self.name = name
-        super().__init__(expression, (), known, hidden)
+        try:
+            super().__init__(expression, (), known, hidden)
+        except InspectError as error:
+            told = str(error).replace("WHERE clause", "It sees one record at a time, and")
+            raise InspectError(f"Cannot set {name!r}. {told}") from None
         self.settle_if_ambiguous()
 
     @property
@@ -104,7 +108,7 @@ class Setting(Where):
         self._value = f"cast({value} as {cast}{'[]' * self._is_list}) from {quoted(TABLE)}"
         is_cast = (parsed_expression(self._text.text) or {}).get("class") == "CAST"
         # DuckDB parses true and false as casts.
-        self._is_cast = is_cast and of != "BOOLEAN" and self._shape.kinds != {self._given}
+        self._is_cast = is_cast and of != "BOOLEAN"
         self._kind = self._given if self._is_cast else _stored_kind(self._given, self._shape)
         self._gap = _gap(self._shape, self._shapes)
 
@@ -122,21 +126,28 @@ class Setting(Where):
             told = type(error).__name__ if self._hidden else clipped(str(error).splitlines()[0])
             raise Misfit(f"the expression fails ({told})") from None
         shape = self._shape
-        narrow = batch.serialized or (shape.kinds == {"float"} and not shape.doubles)
+        narrow = batch.serialized or (
+            shape.kinds == {"float"} and not (shape.doubles or self._is_cast)
+        )
         is_changed = _differs(new, _as_lists(self._target.array(batch)), narrow)
         for column in batch.columns_for((self.name, False)) if self._is_cast else ():
             is_changed[column.rows] |= column.kind not in (None, self._kind)
         rows = np.flatnonzero(is_changed)
         values = new.take(pa.array(rows))
         values = _with_items(values, self._fitted(values.flatten(), narrow, batch))
-        return Change(self.name, self._kind, rows, values, self._is_list, self._is_cast, self._gap)
+        whole = None
+        if (self._is_cast) and not batch.serialized:
+            whole = _with_items(new, self._fitted(new.flatten(), narrow, batch))
+        return Change(self.name, self._kind, rows, values, whole, self._is_list, self._gap)
 
     def _fitted(self, items: pa.Array, narrow: bool, batch: Batch) -> pa.Array:
         """The items as the stored kind, which must hold each of them."""
         if items.null_count:
             raise Misfit("the list holds a NULL, which a feature cannot")
         if len(items) and (self._given == "bytes") != (self._kind == "bytes"):
-            raise self._misfit(items, "text" if self._given == "bytes" else "a number")
+            raise self._misfit(
+                items, "text" if self._given == "bytes" else "a number", KIND_NAMES[self._kind]
+            )
         if self._kind == "bytes":
             self._check_no_escapes(items, batch)
             return items if self._given == "bytes" else pa.array([], pa.large_string())
@@ -148,18 +159,19 @@ class Setting(Where):
                 fits = (stored == numbers) & (np.abs(numbers) <= 2**53)
             elif self._given == "int":
                 fits = stored.astype(np.int64) == numbers
+            elif self._is_cast:  # What was stored whole must not lose its units.
+                fits = (np.abs(stored - numbers) < 0.5) | ~np.isfinite(numbers)
             else:
                 fits = np.isfinite(stored) == np.isfinite(numbers)
         if not fits.all():
-            raise self._misfit(items, "its value")
+            raise self._misfit(items, "its value", np.dtype(of).name)
         return pa.array(stored)
 
-    def _misfit(self, items: pa.Array, what: str) -> Misfit:
+    def _misfit(self, items: pa.Array, what: str, kind: str) -> Misfit:
         value = what if self._hidden else clipped(repr(items[0].as_py()), 60)
-        kind = "float32" if self._kind == "float" else KIND_NAMES[self._kind]
+        advice = ". To change the kind, make the whole expression a cast, as in cast(x as double)"
         return Misfit(
-            f"{value} does not fit the stored kind, {kind}. To change the kind, make the whole "
-            "expression a cast, as in cast(x as double)"
+            f"{value} does not fit the stored kind, {kind}{'' if self._is_cast else advice}"
         )
 
     def _check_no_escapes(self, items: pa.Array, batch: Batch) -> None:
@@ -222,6 +234,9 @@ def _differs(new: pa.Array, old: pa.Array, narrow: bool) -> np.ndarray:
     texts = [each.type in (pa.large_string(), pa.large_binary()) for each in (ours, theirs)]
     if any(texts) != all(texts):
         return lengths + list_lengths(old) > -2
+    is_blurred = np.zeros(len(ours), bool)  # A double does not tell large integers apart.
+    if theirs.type == pa.int64() != ours.type:
+        is_blurred = np.abs(theirs.fill_null(0).to_numpy().astype(np.float64)) > 2**53
     if all(texts) or ours.type != theirs.type or pa.types.is_floating(ours.type):
         is_float32 = narrow and pa.types.is_floating(theirs.type)
         of = pa.large_binary() if all(texts) else pa.float32() if is_float32 else pa.float64()
@@ -229,5 +244,5 @@ def _differs(new: pa.Array, old: pa.Array, narrow: bool) -> np.ndarray:
     is_same = pc.equal(ours, theirs).fill_null(False)
     lacks = [each.is_null(nan_is_null=True) for each in (ours, theirs)]
     is_same = pc.or_(is_same, pc.and_(*lacks)).to_numpy(zero_copy_only=False)
-    differs[np.repeat(rows, lengths[rows])[~is_same]] = True
+    differs[np.repeat(rows, lengths[rows])[~is_same | is_blurred]] = True
     return differs

@@ -33,15 +33,15 @@ class Misfit(Exception):
 class Change:
     """The records of a batch whose feature changes, with a list of `values` for each.
 
-    A null is a gap. `is_cast` says that the `kind` replaces the stored one.
+    A null is a gap. If a table's column is cast, `whole` has the lists of all the records.
     """
 
     name: str
     kind: ValueKind
     rows: np.ndarray
     values: pa.LargeListArray
+    whole: pa.LargeListArray | None
     is_list: bool
-    is_cast: bool
     gap: Gap
 
     def applied(self, batch: Batch) -> Batch:

@@ -4,8 +4,8 @@ Why it hurts: A rule says what must hold in your domain, which no other check ca
 
 Example: With `rules=["fare >= 0"]`, 5 refunds with a negative fare are found.
 
-Remedy: Fix their source, or leave those values out. `clean` drops what breaks its `rules`, with no need to name
-this code.
+Remedy: Fix their source. `clean` drops what breaks its `rules`, with no need to name this code.
+With `fix`, a rule on one feature other than the label costs only that cell.
 """
 
 from __future__ import annotations

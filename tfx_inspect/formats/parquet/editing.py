@@ -72,9 +72,11 @@ class TableRows(StoredRows):
         return self.table.get_total_buffer_size()
 
     @property
-    def form(self) -> str:
-        return (
-            f"Parquet with {self.table.schema.to_string(show_schema_metadata=False)} {self.times}"
+    def form(self) -> frozenset[str]:
+        return frozenset(
+            f"{field.name!r} as {field.type}{'' if field.nullable else ' with no nulls'}"
+            + " in INT96" * bool(self.times.get(field.name))
+            for field in self.table.schema
         )
 
     def take(self, positions: np.ndarray) -> TableRows:
@@ -82,18 +84,20 @@ class TableRows(StoredRows):
         return replace(self, table=pa.Table.from_arrays(columns, schema=self.table.schema))
 
     def joined(self, others: Sequence[TableRows]) -> TableRows:
-        return replace(self, table=pa.concat_tables([each.table for each in (self, *others)]))
+        tables = [each._in_order_of(self) for each in (self, *others)]
+        return replace(self, table=pa.concat_tables(tables))
 
     def changed(self, change: Change) -> TableRows:
         if holds_records(self.table.schema):
             return self._with_payloads(self._payloads().changed(change))
         table, name = self.table, change.name
-        values = change.values if change.is_list else _firsts(change.values)
         at = self._position(name)
-        if at is None or change.is_cast or pa.types.is_null(table.field(at).type):
+        if change.whole is not None:
+            change = replace(change, rows=np.arange(len(table)), values=change.whole)
+        values = change.values if change.is_list else _firsts(change.values)
+        if at is None or change.whole is not None or pa.types.is_null(table.field(at).type):
             field = pa.field(name, _plain_type(values.type))
-            old = pa.nulls(len(table), field.type) if at is None else _whole(table.column(at))
-            old = _cast(_blanked(old, change.rows), field.type)
+            old = pa.nulls(len(table), field.type)
             table, times = _undescribed(table, [name]), self.times | {name: ()}
         else:
             field, times = table.field(at).with_nullable(True), self.times
@@ -126,7 +130,11 @@ class TableRows(StoredRows):
             times += [start + at for at in self.times.get(field.name, ())]
             start += len(list(leaves(pa.nulls(0, field.type))))
         with copy_writer(stream, self.table.schema, times) as write:
-            yield lambda rows: write(rows.table)
+            yield lambda rows: write(rows._in_order_of(self))
+
+    def _in_order_of(self, other: TableRows) -> pa.Table:
+        names = other.table.column_names
+        return self.table if self.table.column_names == names else self.table.select(names)
 
     def _position(self, name: str) -> int | None:
         names = self.table.column_names
@@ -156,10 +164,6 @@ def _firsts(lists: pa.Array) -> pa.Array:
     """The one item of each list, or null."""
     is_filled = list_lengths(lists) > 0
     return lists.flatten().take(pa.array(np.cumsum(is_filled) - 1, mask=~is_filled))
-
-
-def _blanked(array: pa.Array, rows: np.ndarray) -> pa.Array:
-    return array.take(pa.array(np.arange(len(array)), mask=np.isin(np.arange(len(array)), rows)))
 
 
 def _plain_type(of: pa.DataType) -> pa.DataType:
