@@ -72,7 +72,7 @@ def test_a_rule_whose_feature_changes_late(tmp_path, short_first_look):
     [
         ("agee > 0", "Did you mean 'age'"),
         ("age >", "The rule `age >` cannot run"),
-        ("random() < 2", "A rule cannot call random"),
+        ("random() < 2", "The rule cannot call random"),
         ([3], "A rule must be text"),
         ({"x": {"expresion": "age > 0"}}, "Did you mean 'expression'"),
         ({"x": {"expression": "age > 0", "tolerance": 5}}, "a share from 0 to 1"),

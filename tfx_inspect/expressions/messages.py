@@ -60,7 +60,7 @@ def query_error(
         message = message.partition("\n")[0].rstrip("!") + (
             ". The one table is `records`."
             if what == "query"
-            else f". A {what} sees one record at a time. To compare it with others, use SQL."
+            else f". The {what} sees one record at a time. To compare it with others, use SQL."
         )
     subject = f"rule `{clipped(text.text, 80)}`" if what == "rule" else what
     return InspectError(f"The {subject} cannot run. {f'{message} {hint}'.strip()}{place}")

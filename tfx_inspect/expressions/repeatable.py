@@ -44,7 +44,7 @@ def check_repeatable(expression: Node, what: str) -> None:
         is_table = node.get("type") == "BASE_TABLE" and node["table_name"].lower() not in own
         if is_table or node.get("type") == "SHOW_REF":
             raise InspectError(
-                f"A {what} sees one record at a time. To compare it with others, use SQL."
+                f"The {what} sees one record at a time. To compare it with others, use SQL."
             )
 
 
