@@ -29,8 +29,10 @@ def _import_all_of_ours() -> Any:
     from PIL import Image, ImageDraw  # noqa: F401
 
     import tfx_inspect.api.inspection
+    from tfx_inspect.checks.registry import all_checks
 
     Image.init()
+    all_checks()
     return tfx_inspect
 
 

@@ -17,6 +17,8 @@ _WORD = _DIGIT | _table(bytes(range(ord("a"), ord("z") + 1)) + bytes(range(ord("
 _SYMBOL = _table(b"#$%&*+/<=>@\\^|~")
 # These count only beside certain others. The last four start a symbol in UTF-8.
 _DEPENDS = _table(b"-.,:!()\xc2\xc3\xe2\xf0")
+_STOP = _table(b".,:")
+_BLOCK_BYTES = 128 << 10  # It fits the processor's cache.
 _LATIN_SYMBOL = _table("¢£¤¥°±²³¹¼½¾¬".encode()[1::2])  # By its second byte.
 
 
@@ -32,8 +34,11 @@ def mark_hashes(texts: Strings) -> np.ndarray:
 def _marks(texts: Strings) -> np.ndarray:
     """Where each mark starts in the data."""
     data = np.frombuffer(texts.data, np.uint8)
-    places = np.flatnonzero(((data | 32) - np.uint8(ord("a")) >= 26) & (data != ord(" ")))
+    blocks = range(0, len(data) + 1, _BLOCK_BYTES)
+    places = np.concatenate([at + _non_letters(data[at : at + _BLOCK_BYTES]) for at in blocks])
     places = places[(_SYMBOL | _DEPENDS)[data[places]]]
+    # Most are the stops and commas of prose, which are passed over at once.
+    places = places[~_STOP[data[places]] | _DIGIT[data.take(places + 1, mode="clip")]]
     owners = np.searchsorted(texts.offsets, places, "right")
     before, own, after, third, fourth = (
         np.where(
@@ -57,10 +62,14 @@ def _marks(texts: Strings) -> np.ndarray:
         _SYMBOL[own]
         | is_minus
         | is_wide
-        | (_table(b".,:")[own] & _DIGIT[after] & (_DIGIT[before] | ~_WORD[before]))  # 1.5, .5
+        | (_STOP[own] & _DIGIT[after] & (_DIGIT[before] | ~_WORD[before]))  # 1.5, .5
         | ((own == ord("!")) & (after == ord("=")))
         | (_table(b"()")[own] & _table(b":;-")[before])  # A smile or a frown.
     ]
+
+
+def _non_letters(data: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(((data | 32) - np.uint8(ord("a")) >= 26) & (data != ord(" ")))
 
 
 def _hashes(texts: Strings) -> np.ndarray:
