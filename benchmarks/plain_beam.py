@@ -11,7 +11,7 @@ from tensorflow.core.example import example_pb2
 
 def mended_and_split(pipeline: Any, pattern: str, output: str) -> None:
     records = pipeline | beam.io.ReadFromTFRecord(pattern) | beam.Map(_mended)
-    splits = records | beam.Partition(lambda record, _: zlib.crc32(record) % 5 == 0, 2)
+    splits = records | beam.Partition(lambda record, _: int(zlib.crc32(record) % 5 == 0), 2)
     for name, split in zip(("train", "eval"), splits, strict=True):
         path = f"{output}/Split-{name}/data"
         _ = split | name >> beam.io.WriteToTFRecord(path, file_name_suffix=".gz")
