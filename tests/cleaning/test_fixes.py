@@ -162,6 +162,8 @@ def test_gaps_and_chance_repeats_have_no_remedy():
     ]
     result = tfx_inspect.clean(data, "out", fix=["duplicates", "missing-values"])
     assert result.fixes == {} and content("out") == content(data)
+    with pytest.warns(InspectWarning, match="no remedy"):
+        assert tfx_inspect.clean(data, fix="missing-values:a", dry_run=True).dropped == {}
 
 
 def test_fixes_of_one_feature_go_together():

@@ -85,7 +85,7 @@ class Case:
 
     @property
     def has_remedy(self) -> bool:
-        return bool(self.fix) or self.blames
+        return bool(self.fix) or (self.blames and self.problem.remedy == "drop")
 
     @property
     def is_uncounted(self) -> bool:

@@ -10,6 +10,8 @@ from tfx_inspect.checks.base import Check, Problem
 
 TITLES = ("Why it hurts", "Example", "Remedy")
 
+_REMEDIES = {"drop": "drop the records", "keep": "none; `drop` takes it by name", "none": "none"}
+
 
 def sections(check: Check) -> list[tuple[str, str]]:
     """The title and the text of each paragraph after the first line. With no title it is advice."""
@@ -57,8 +59,9 @@ def _row(problem: Problem) -> str:
 
 def remedy_of(problem: Problem) -> str:
     """What `fix` does about it."""
-    remedy = problem.fix or ("none" if problem.remedy == "none" else "drop the records")
-    return remedy + (", if named" if problem.remedy == "keep" else "")
+    if problem.fix:
+        return problem.fix + (", if named" if problem.remedy == "keep" else "")
+    return _REMEDIES[problem.remedy]
 
 
 def _markdown(check: Check) -> str:

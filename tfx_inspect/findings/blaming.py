@@ -132,7 +132,7 @@ def flagging(
                 _check_whole(check, case, mended)
                 result.fixed.append((check, case))
                 taken = [] if isinstance(case.cause, Rule) else taken  # A rule drops by default.
-            elif mended and case.blames:
+            elif mended and case.blames and case.problem.remedy == "drop":
                 result.unfixed.append((check, case))
                 taken = [s for s in case.hits if s in taken or s in mended]
             elif mended:
