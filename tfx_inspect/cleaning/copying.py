@@ -136,9 +136,8 @@ class Copying(Pass[Trace]):
             own.changed.setdefault(change.name, []).append(found)
         if run.is_narrowed:
             trace.rounded.update(rounded_features(whole.subset(~is_kept)))
-            trace.rounded |= {*rounded_features(with_changes(batch, changes))} - {
-                *self.edits.removed
-            }
+            rounded = set(rounded_features(with_changes(batch, changes)))
+            trace.rounded |= rounded.difference(self.edits.removed)
         return (self.edits.stored(kept, batch, changes) if self.edits else kept), rejected
 
 

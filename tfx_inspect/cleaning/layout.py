@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -46,49 +47,58 @@ class _Input(NamedTuple):
     kept: slice
     dropped: int
 
+    @property
+    def size(self) -> int:
+        return self.kept.stop - self.kept.start
+
 
 def layout_of(plan: Plan, output: str, rejected: str) -> Layout:
-    inputs, blanks = list(_inputs(plan)), list[str]()
-    names, options = list(plan.written()), plan.options
+    inputs, blanks, options = list(_inputs(plan)), list[str](), plan.options
     if options.resplit and len({each.format.tfx_payload_format for each in inputs}) > 1:
         raise InspectError("resplit would mix Parquet files with others, which no reader takes.")
-    by_input = [names.index(each.key[0]) if plan.codes is None else 0 for each in inputs]
-    sizes = [each.kept.stop - each.kept.start for each in inputs]
-    codes = np.repeat(np.array(by_input, np.uint16), sizes) if plan.codes is None else plan.codes
-    counts = [np.bincount(codes[each.kept], minlength=len(names)) for each in inputs]
     is_regrouped = bool(options.shuffle or options.shards)
-    positions = np.empty(len(codes), np.int64) if is_regrouped else None
-    shards, direct = list[Shard](), list[dict[FileKey, str]]()
-    for code, name in enumerate(names):
-        giving = [each for each, own in zip(inputs, counts, strict=True) if own[code]]
-        if positions is None or not giving:
+    positions = np.empty(sum(each.size for each in inputs) if is_regrouped else 0, np.int64)
+    written, shards = plan.written(), list[Shard]()
+    direct: list[dict[FileKey, str]] = []  # For each split, the paths of the files that give to it.
+    for name, giving, rows in _splits(plan, inputs):
+        if is_regrouped and giving:
+            _check_one_form(plan, giving)
+            start, size = shards[-1].stop if shards else 0, written[name]
+            positions[rows] = _order(start, size, options.shuffle, options.seed, name)
+            share = size / sum(each.size for each in giving)
+            wanted = options.shards or max(round(len(giving) * share), 1)
+            shards += _shards(output, name, giving[0].format, start, size, wanted)
+        else:
             direct.append(_paths(output, name, giving or _first_of(name, inputs), blanks))
-            continue
-        _check_one_form(plan, giving)
-        start, rows = shards[-1].stop if shards else 0, codes == code
-        order = _order(int(rows.sum()), options.shuffle, options.seed, name)
-        order += start
-        positions[rows] = order
-        pooled = sum(each.kept.stop - each.kept.start for each in giving)
-        wanted = options.shards or max(round(len(giving) * len(order) / pooled), 1)
-        shards += _shards(output, name, giving[0].format, start, len(order), wanted)
-        direct.append({})
     set_apart: dict[FileKey, str] = {}
     for name in plan.logs:
         losing = [each for each in inputs if each.key[0] == name and each.dropped]
         set_apart |= _paths(rejected, name, losing or _first_of(name, inputs), blanks)
     targets = {}
-    for each, size in zip(inputs, sizes, strict=True):
+    for each in inputs:
+        target = Target(each.format, each.size, set_apart.get(each.key))
         kept = tuple(paths.get(each.key) for paths in direct)
-        if size or any(kept) or each.key in set_apart:
-            target = Target(each.format, size, set_apart.get(each.key))
-            if positions is not None and size:
-                targets[each.key] = target._replace(positions=positions[each.kept])
-            elif plan.codes is None:
-                targets[each.key] = target._replace(kept=tuple(filter(None, kept)))
-            else:
-                targets[each.key] = target._replace(kept=kept, codes=codes[each.kept])
+        if is_regrouped and each.size:
+            targets[each.key] = target._replace(positions=positions[each.kept])
+        elif plan.codes is not None and each.size:
+            targets[each.key] = target._replace(kept=kept, codes=plan.codes[each.kept])
+        elif any(kept) or target.rejected:
+            targets[each.key] = target._replace(kept=tuple(filter(None, kept)))
     return Layout(targets, Blocks.of(shards, plan.record_bytes) if shards else None, blanks)
+
+
+def _splits(
+    plan: Plan, inputs: Sequence[_Input]
+) -> Iterator[tuple[str, list[_Input], np.ndarray | slice]]:
+    """Each split of the output, the files that give records to it, and which kept records."""
+    for code, name in enumerate(plan.written()):
+        if plan.codes is not None:
+            rows = plan.codes == code
+            yield name, [each for each in inputs if rows[each.kept].any()], rows
+        elif giving := [each for each in inputs if each.key[0] == name and each.size]:
+            yield name, giving, slice(giving[0].kept.start, giving[-1].kept.stop)
+        else:
+            yield name, [], slice(0)
 
 
 def _inputs(plan: Plan) -> Iterator[_Input]:
@@ -123,12 +133,13 @@ def _path(folder: str, split: str, pattern: str, number: int, count: int) -> str
     return files.join(files.join(folder, f"{SPLIT_PREFIX}{split}"), name)
 
 
-def _order(count: int, shuffle: bool, seed: int, split: str) -> np.ndarray:
+def _order(start: int, count: int, shuffle: bool, seed: int, split: str) -> np.ndarray:
     """NumPy promises that RandomState never changes what a seed gives."""
-    if not shuffle:
-        return np.arange(count)
-    words = [seed & 0xFFFFFFFF, seed >> 32 & 0xFFFFFFFF, zlib.crc32(split.encode(errors="replace"))]
-    return np.random.RandomState(words).permutation(count)
+    positions = np.arange(start, start + count)
+    if shuffle:
+        words = [seed & 0xFFFFFFFF, seed >> 32 & 0xFFFFFFFF, zlib.crc32(os.fsencode(split))]
+        np.random.RandomState(words).shuffle(positions)
+    return positions
 
 
 def _shards(folder: str, split: str, of: Format, start: int, size: int, wanted: int) -> list[Shard]:

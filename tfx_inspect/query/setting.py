@@ -136,7 +136,7 @@ class Setting(Where):
         values = new.take(pa.array(rows))
         values = _with_items(values, self._fitted(values.flatten(), narrow, batch))
         whole = None
-        if (self._is_cast) and not batch.serialized:
+        if self._is_cast and not batch.serialized:
             whole = _with_items(new, self._fitted(new.flatten(), narrow, batch))
         return Change(self.name, self._kind, rows, values, whole, self._is_list, self._gap)
 
