@@ -36,8 +36,8 @@ def test_values(corpus, listed):
         records = list(tfx_inspect.load(path))
         assert [record.serialized for record in records] == payloads
         if row["local_path"].startswith("non-example/"):
-            assert all("payload" in record.to_json() for record in records)
             is_opaque = not re.search("prediction|elwc", path.name, re.IGNORECASE)
+            assert {"payload" in record.to_json() for record in records} == {is_opaque}
             assert {list(record.to_json()) == ["payload"] for record in records} == {is_opaque}
             continue
         step = 1 + len(records) // 200  # TensorFlow's protos are slow to walk.
