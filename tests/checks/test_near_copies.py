@@ -108,3 +108,10 @@ def test_signs_and_symbols_are_content(tmp_path, variants, rest):
     assert blamed(saved(tmp_path, [{"text": text} for text in texts]), "near-duplicates") == {
         "train": [len(texts) - 1]
     }
+
+
+def test_an_edit_before_a_symbol_is_still_small(tmp_path):
+    texts = [f"{text}<br />Rated 7/10" for text in sentences(200)]
+    texts += [f"Another {texts[9].partition(' ')[2]}"]
+    folder = saved(tmp_path, [{"text": text} for text in texts])
+    assert blamed(folder, "near-duplicates") == {"train": [200]}

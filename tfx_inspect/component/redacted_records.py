@@ -55,8 +55,11 @@ def redacted_parquet(data: bytes, hides: Hides) -> bytes:
 def _read(data: bytes) -> tuple[pa.Table, bool]:
     """A file's rows, and whether it stores its times as INT96."""
     file = pq.ParquetFile(pa.BufferReader(data))
+    has_int96 = any(column.physical_type == "INT96" for column in file.schema)
+    if not file.num_row_groups:  # Some versions of pyarrow fail to read such a file.
+        return file.schema_arrow.empty_table(), has_int96
     table = file.read()
-    if all(column.physical_type != "INT96" for column in file.schema):
+    if not has_int96:
         return table, False
     # As nanoseconds, times outside the years 1677 to 2262 wrap around.
     micros = pq.ParquetFile(pa.BufferReader(data), coerce_int96_timestamp_unit="us").read()

@@ -38,7 +38,8 @@ class TokenHashes:
         self.tokens = kernels.look_up(hashes, counted.sequence)
         self.offsets = offsets_of(counted.per_string)[bounds]
         self.sizes = np.diff(column.values.offsets[bounds])
-        self.marks = mark_hashes(Strings(column.values.data, column.values.offsets[bounds]))
+        whole = Strings(column.values.data, column.values.offsets[bounds])
+        self.placed_marks, self.marks = mark_hashes(whole)
 
 
 class SameTokens(Likenesses):
@@ -48,7 +49,7 @@ class SameTokens(Likenesses):
 
     def add_texts(self, texts: TokenHashes) -> None:
         kept = (np.diff(texts.offsets) >= _MIN_TOKENS) & (texts.sizes >= MIN_BYTES)
-        keys = kernels.hash_runs(texts.tokens, texts.offsets) ^ texts.marks
+        keys = kernels.hash_runs(texts.tokens, texts.offsets) ^ texts.placed_marks
         self.add(texts.ids[kept], keys[kept], texts.tags[kept])
 
 

@@ -23,11 +23,15 @@ _LATIN_SYMBOL = _table("¢£¤¥°±²³¹¼½¾¬".encode()[1::2])  # By its se
 
 
 def mark_hashes(texts: Strings) -> np.ndarray:
-    """A hash of each text's meaningful marks and their places among its letters, or else 0."""
-    hashes = np.zeros(len(texts), np.uint64)
+    """Two hashes of each text's meaningful marks, or else 0, in two rows.
+
+    The first is of their places among its letters too. The second is of their order and the
+    digits beside them, which an edit of another word leaves as they were.
+    """
+    hashes = np.zeros((2, len(texts)), np.uint64)
     if len(places := _marks(texts)):
         owners = np.unique(np.searchsorted(texts.offsets, places, "right") - 1)
-        hashes[owners] = _hashes(texts.take(owners))
+        hashes[:, owners] = _hashes(texts.take(owners))
     return hashes
 
 
@@ -83,4 +87,9 @@ def _hashes(texts: Strings) -> np.ndarray:
     length = 1 + sum(data[places] >= lead for lead in (0xC0, 0xE0, 0xF0))
     for step in range(4):
         codes = codes << np.uint64(8) | data.take(places + step, mode="clip") * (step < length)
-    return kernels.hash_runs(codes, offsets_of(np.bincount(owners))) | np.uint64(1)
+    runs, unplaced = offsets_of(np.bincount(owners)), codes & np.uint64(0xFFFFFFFF)
+    for at in (places - 1, places + length):
+        beside = data.take(at, mode="clip")
+        is_own_digit = _DIGIT[beside] & (at >= starts) & (at < texts.offsets[owners + 1])
+        unplaced = unplaced << np.uint64(8) | beside * is_own_digit
+    return np.array([kernels.hash_runs(each, runs) for each in (codes, unplaced)]) | np.uint64(1)
