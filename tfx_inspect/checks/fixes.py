@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
+from tfx_inspect.util.names import sql_name
 
 _SHARE_DIGITS = 3
 
@@ -41,10 +42,6 @@ class Fix:
     @property
     def changes_records(self) -> bool:
         return bool(self.rewrites) or self.drops_feature
-
-
-def sql_name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def sql_text(value: bytes) -> str:

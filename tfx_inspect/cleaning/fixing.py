@@ -8,11 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 from tfx_inspect.checks.base import Case, Check
-from tfx_inspect.checks.fixes import Rewrite, sql_name
+from tfx_inspect.checks.fixes import Rewrite
 from tfx_inspect.checks.selectors import Selector
 from tfx_inspect.errors import InspectError
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.options.rules import Rule
+from tfx_inspect.util.names import sql_name
 
 Found = Sequence[tuple[Check, Case]]
 

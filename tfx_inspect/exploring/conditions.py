@@ -11,11 +11,11 @@ import pyarrow as pa
 
 from tfx_inspect.dataset.view import View
 from tfx_inspect.expressions.database import connection
-from tfx_inspect.expressions.text import quoted
 from tfx_inspect.query.columns import QueryColumn, query_columns
 from tfx_inspect.report.binning import is_of_strings, measuring_role
 from tfx_inspect.results.report import Chart, Contents, Feature
 from tfx_inspect.roles.text.tokens import TOKEN_CLASS
+from tfx_inspect.util.names import sql_name
 from tfx_inspect.util.values import values_printed_as
 
 MISSING = "missing"
@@ -33,7 +33,7 @@ class ColumnSql:
     @property
     def name(self) -> str:
         is_plain = re.fullmatch(r"[A-Za-z_]\w*", name := self.column.name, re.ASCII)
-        return name if is_plain and name.lower() not in _keywords() else quoted(name)
+        return name if is_plain and name.lower() not in _keywords() else sql_name(name)
 
     @property
     def depth(self) -> int:

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import duckdb
 
 from tfx_inspect.errors import InspectError, UnknownNameError, nearest, unknown_name
-from tfx_inspect.expressions.text import MARK, QueryText, quoted
+from tfx_inspect.expressions.text import MARK, QueryText
+from tfx_inspect.util.names import sql_name
 from tfx_inspect.util.printing import clipped
 
 _NO_COLUMN = re.compile(
@@ -32,11 +33,11 @@ def query_error(
     if "nan_to_null" in place:  # It points into the rewritten text, which the user never saw.
         place = ""
     if needs_quotes := _unquoted_name(text, names):
-        hint = f"Put this name in double quotes: {quoted(needs_quotes)}."
+        hint = f"Put this name in double quotes: {sql_name(needs_quotes)}."
     elif not names and re.search(r'at or near "\w', message):
         hint = "A name with spaces or signs in it needs double quotes."
     elif "[]" in message and lists:
-        name = lists[0] if _PLAIN_NAME.fullmatch(lists[0]) else quoted(lists[0])
+        name = lists[0] if _PLAIN_NAME.fullmatch(lists[0]) else sql_name(lists[0])
         hint = f"{lists[0]!r} is a list: try `5 in {name}`, `{name}[1]` or `len({name})`."
     elif "[]" in message and re.search(r"\(\s*\?\s*\)", text.text):
         hint = "For a list of values, write `in ?` with no brackets."
@@ -48,7 +49,7 @@ def query_error(
         hint = ""
     if missing := _NO_COLUMN.search(message):
         name = missing[1] or missing[2] or ""
-        if quoted(name) in text.text and nearest(name, names) is None:
+        if sql_name(name) in text.text and nearest(name, names) is None:
             hint = f"Text goes in single quotes, as in '{name}'."
         said = unknown_name("feature", name, names)
         return UnknownNameError(

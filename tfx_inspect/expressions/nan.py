@@ -24,7 +24,8 @@ from tfx_inspect.expressions.syntax import (
     parsed_expression,
     query_text,
 )
-from tfx_inspect.expressions.text import QUERY_STARTS, QueryText, Token, quoted
+from tfx_inspect.expressions.text import QUERY_STARTS, QueryText, Token
+from tfx_inspect.util.names import sql_name
 
 # `x in a_list` parses as the first of these. Each takes the list, and then the item.
 _MEMBERSHIP = {"contains", "list_contains", "list_has", "array_contains", "array_has"}
@@ -59,7 +60,7 @@ def _rewrite(tree: Any, values: Sequence[Any]) -> bool:
         _replace(node, _template(f"'{node['value']['value']!r}'::double"))
     for node in operands:
         macro = "nan_to_null" if node["class"] == "COLUMN_REF" else "nan_to_null_once"
-        call = _template(f"{macro}({quoted(_HOLE)})")
+        call = _template(f"{macro}({sql_name(_HOLE)})")
         _replace(arguments(call)[0], dict(node))
         _replace(node, call)
     for subquery in subqueries:
@@ -135,7 +136,7 @@ def _in_parts(query: str, values: Sequence[Any]) -> str:
     """
     parts = {}
     for start, end in reversed(list(_bracketed_queries(QueryText(query).tokens))):
-        name = quoted(f"(part {start})")
+        name = sql_name(f"(part {start})")
         parts[name] = f"({query_with_nan_unknown(query[start:end], values)}\n)"
         query = f"{query[:start]}from {name}{query[end:]}"
     query = query_with_nan_unknown(query, values) if parsed(query) else _pivot(query, values)

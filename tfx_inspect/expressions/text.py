@@ -12,6 +12,7 @@ import duckdb
 
 from tfx_inspect.errors import InspectError
 from tfx_inspect.expressions.database import connection
+from tfx_inspect.util.names import sql_name
 
 # DuckDB ignores case, so names that differ only in that get this invisible mark, once or more.
 MARK = "\u2063"
@@ -82,7 +83,7 @@ class QueryText:
         text = self.text
         for token in reversed(self.tokens):
             if token.word in aliases and self._is_name(token):
-                text = text[: token.start] + quoted(aliases[str(token.word)]) + text[token.end :]
+                text = text[: token.start] + sql_name(aliases[str(token.word)]) + text[token.end :]
         return text
 
     def _is_name(self, token: Token) -> bool:
@@ -101,7 +102,3 @@ def without_needless_quotes(expression: str) -> str:
         if _PLAIN_NAME.fullmatch(word) and duckdb.tokenize(word)[0][1].name == "identifier":
             expression = expression[: token.start] + word + expression[token.end :]
     return expression
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

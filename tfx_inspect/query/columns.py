@@ -59,14 +59,14 @@ class QueryColumn:
 class MeasureColumn(QueryColumn):
     """What a role measures of a feature, such as "image:width"."""
 
-    kind: Any = None
+    role: Any = None
 
     @property
     def features(self) -> set[str]:
-        return {*super().features, *self.kind.examined_features, *self.kind.shown_features}
+        return {*super().features, *self.role.examined_features, *self.role.shown_features}
 
     def array(self, batch: Batch) -> pa.Array:
-        rows, numbers = self.kind.measured(self.name.rpartition(":")[0], batch)
+        rows, numbers = self.role.measured(self.name.rpartition(":")[0], batch)
         ordered = as_printed(numbers[np.argsort(rows, kind="stable")]).astype(np.float64)
         offsets = offsets_of(np.bincount(rows, minlength=len(batch)))
         if pa.types.is_large_list(self.type):

@@ -14,7 +14,6 @@ from tfx_inspect.errors import InspectError
 from tfx_inspect.expressions.database import with_rows
 from tfx_inspect.expressions.nan import expression_with_nan_unknown
 from tfx_inspect.expressions.syntax import parsed_expression
-from tfx_inspect.expressions.text import quoted
 from tfx_inspect.first_look.shapes import Shape, Shapes
 from tfx_inspect.query.columns import check_names, query_columns
 from tfx_inspect.query.known import KnownShapes
@@ -26,6 +25,7 @@ from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.changes import Change, Gap, Misfit, first_misfit, list_lengths
 from tfx_inspect.records.columns import offsets_of
 from tfx_inspect.records.example import KIND_NAMES, ValueKind
+from tfx_inspect.util.names import sql_name
 from tfx_inspect.util.printing import clipped
 
 _WHOLE = ("BOOLEAN", "TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT")
@@ -92,7 +92,9 @@ class Setting(Where):
         self._shape = self._target.shape or Shape()
         value = f"(\n{expression_with_nan_unknown(self._aliased, [])}\n)"
         empty = [pa.array([], column.type) for column in self._columns]
-        stated = self._values_of(f"(select typeof(any_value({value})) from {quoted(TABLE)})", empty)
+        stated = self._values_of(
+            f"(select typeof(any_value({value})) from {sql_name(TABLE)})", empty
+        )
         stated = stated[0].as_py()
         self._is_list = stated.endswith("]")
         if (
@@ -105,7 +107,7 @@ class Setting(Where):
             )
         self._given, cast, item = _TYPES[of]
         self._type = pa.large_list(item) if self._is_list else item
-        self._value = f"cast({value} as {cast}{'[]' * self._is_list}) from {quoted(TABLE)}"
+        self._value = f"cast({value} as {cast}{'[]' * self._is_list}) from {sql_name(TABLE)}"
         is_cast = (parsed_expression(self._text.text) or {}).get("class") == "CAST"
         # DuckDB parses true and false as casts.
         self._is_cast = is_cast and of != "BOOLEAN"

@@ -16,7 +16,6 @@ from tfx_inspect.expressions.messages import query_error
 from tfx_inspect.expressions.nan import expression_with_nan_unknown
 from tfx_inspect.expressions.repeatable import check_clock_words
 from tfx_inspect.expressions.syntax import parsed_expression
-from tfx_inspect.expressions.text import quoted
 from tfx_inspect.expressions.validation import checked_expression
 from tfx_inspect.passes.selection import Filter
 from tfx_inspect.query.ambiguity import may_mean_lists
@@ -25,10 +24,11 @@ from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.query.parameters import frozen, parameters
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import counting_up
+from tfx_inspect.util.names import sql_name
 from tfx_inspect.util.printing import clipped
 
 ROW, TABLE = "(row of the batch)", "(batch)"
-_SELECT = f"select {quoted(ROW)} from {quoted(TABLE)} where"
+_SELECT = f"select {sql_name(ROW)} from {sql_name(TABLE)} where"
 
 
 class Where(Filter):
@@ -69,7 +69,7 @@ class Where(Filter):
     def settle_if_ambiguous(self) -> None:
         if self._is_sure:
             return
-        query, columns = f"select (\n{self._aliased}\n) from {quoted(TABLE)}", self._columns
+        query, columns = f"select (\n{self._aliased}\n) from {sql_name(TABLE)}", self._columns
         if self._known.complete or may_mean_lists(TABLE, query, self._parameters, columns, columns):
             self.settle()
         self._is_sure = True

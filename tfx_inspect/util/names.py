@@ -34,3 +34,8 @@ def named_like_a_time(name: str) -> bool:
 def named_like_a_file(name: str) -> bool:
     words = word_list(name)
     return bool(words) and (words[-1] in _FILE_WORDS or words[-2:] in _FILE_PHRASES)
+
+
+def sql_name(name: str) -> str:
+    """The name in double quotes, as an expression takes any."""
+    return '"' + name.replace('"', '""') + '"'

@@ -21,13 +21,14 @@ import numpy as np
 from tfx_inspect.accumulators.counter import ValueCounter
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, uncounted, with_features
 from tfx_inspect.checks.common.masks import among_strings
-from tfx_inspect.checks.fixes import Fix, Rewrite, Stage, is_cell, is_plain_text, sql_name, sql_text
+from tfx_inspect.checks.fixes import Fix, Rewrite, Stage, is_cell, is_plain_text, sql_text
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.measures.feature_table import FeatureTable
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Strings
+from tfx_inspect.util.names import sql_name
 from tfx_inspect.util.printing import quoted_value
 
 # A list with more values than this is made of words.

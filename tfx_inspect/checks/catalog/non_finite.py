@@ -18,11 +18,12 @@ import numpy as np
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.masks import holding
 from tfx_inspect.checks.common.traits import trait_case
-from tfx_inspect.checks.fixes import gap_where, sql_name, without_feature
+from tfx_inspect.checks.fixes import gap_where, without_feature
 from tfx_inspect.measures.config import Extra
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records.columns import Column
+from tfx_inspect.util.names import sql_name
 
 _ADVICE = (
     "One such value turns the loss into NaN. They usually come from missing cells or a division by "

@@ -20,22 +20,13 @@ import numpy as np
 
 from tfx_inspect.checks.base import Case, Check, Problem, uncounted
 from tfx_inspect.checks.common.masks import holding
-from tfx_inspect.checks.fixes import (
-    Fix,
-    Rewrite,
-    Stage,
-    gap_among,
-    gap_where,
-    is_cell,
-    sql_name,
-    sql_text,
-)
+from tfx_inspect.checks.fixes import Fix, Rewrite, Stage, gap_among, gap_where, is_cell, sql_text
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records import kernels
 from tfx_inspect.records.columns import Column, Strings
 from tfx_inspect.statistics.strings import bare_name
-from tfx_inspect.util.names import named_like_an_id
+from tfx_inspect.util.names import named_like_an_id, sql_name
 from tfx_inspect.util.printing import quoted_value
 
 _MIN_VALUES = 20

@@ -19,11 +19,12 @@ from tfx_inspect.accumulators.quantiles import Points
 from tfx_inspect.checks.base import Case, Check, Problem, uncounted
 from tfx_inspect.checks.common.markers import may_have_markers, numeric_markers
 from tfx_inspect.checks.common.masks import outside
-from tfx_inspect.checks.fixes import gap_where, sql_name
+from tfx_inspect.checks.fixes import gap_where
 from tfx_inspect.measures.classes import ClassCounts
 from tfx_inspect.measures.feature_table import FeatureTable
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
+from tfx_inspect.util.names import sql_name
 from tfx_inspect.util.printing import float_text, number_text
 
 _MIN_RECORDS = 30

@@ -17,7 +17,7 @@ from tfx_inspect.errors import InspectError
 from tfx_inspect.formats.parquet.reading import batch_of_rows, holds_records
 from tfx_inspect.formats.parquet.rows import RowReader, Rows
 from tfx_inspect.formats.parquet.shared import SharedColumns
-from tfx_inspect.formats.parquet.text import is_list, leaves
+from tfx_inspect.formats.parquet.text import is_list, leaf_count, leaves
 from tfx_inspect.formats.parquet.writing import copy_writer, taken, with_partitions
 from tfx_inspect.formats.stored import Run, StoredRows
 from tfx_inspect.formats.tfrecord.payloads import Payloads
@@ -37,7 +37,7 @@ def parquet_runs(file: DataFile, part_number: int) -> Iterator[Run]:
     """The first run is empty, so that even a file with no rows gives its schema."""
     with open_data(file) as stream:
         reader, shared = RowReader(stream), SharedColumns.of(file)
-        counts = [len(list(leaves(pa.nulls(0, field.type)))) for field in reader.schema]
+        counts = [leaf_count(field.type) for field in reader.schema]
         ends = [0, *accumulate(counts)]
         times = {
             name: tuple(at - start for at in reader.int96 if start <= at < stop)
@@ -128,7 +128,7 @@ class TableRows(StoredRows):
         start, times = 0, []
         for field in self.table.schema:
             times += [start + at for at in self.times.get(field.name, ())]
-            start += len(list(leaves(pa.nulls(0, field.type))))
+            start += leaf_count(field.type)
         with copy_writer(stream, self.table.schema, times) as write:
             yield lambda rows: write(rows._in_order_of(self))
 

@@ -16,6 +16,7 @@ from tfx_inspect.formats.parquet.text import (
     as_texts,
     children,
     is_list,
+    leaf_count,
     leaves,
     list_lengths,
 )
@@ -69,7 +70,7 @@ def uint64_columns(stream: BinaryIO) -> dict[str, bool]:
     metadata, every = reader.metadata, range(reader.metadata.num_columns)
     unsigned = [at for at in every if metadata.schema.column(at).converted_type == "UINT_64"]
     fields = reader.schema if unsigned else ()
-    names = [field.name for field in fields for _ in leaves(pa.nulls(0, field.type))]
+    names = [field.name for field in fields for _ in range(leaf_count(field.type))]
     found, unsure = {names[at]: False for at in unsigned}, set()
     for at in unsigned:
         for group in map(metadata.row_group, range(metadata.num_row_groups)):

@@ -54,6 +54,11 @@ def leaves(array: pa.Array) -> Iterator[pa.Array]:
         yield from leaves(child)
 
 
+def leaf_count(of: pa.DataType) -> int:
+    """How many of a file's stored columns a field of this type takes."""
+    return len(list(leaves(pa.nulls(0, of))))
+
+
 def list_lengths(array: pa.Array) -> pa.Array:
     return pc.list_value_length(_as_lists(array))
 
