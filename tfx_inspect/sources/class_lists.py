@@ -8,12 +8,26 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from tfx_inspect.errors import InspectError
+from tfx_inspect.records.messages import message_classes
 from tfx_inspect.sources.companions import companion_lines
 from tfx_inspect.storage.files import base_name
+from tfx_inspect.util.printing import clipped
 
 _NUMBERED = re.compile(r"\s*(\d{1,9})\s*[:,\t ]\s*(\S.*)")
-# A string, a comment, a bracket, or a word or number.
-_PBTXT_TOKEN = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|#.*|[{}]|[-\w]+""")
+_ITEM = re.compile(r"^\s*item\s*:?\s*\[?\s*[{<]", re.MULTILINE)
+# The Object Detection API's StringIntLabelMap. The id is in a oneof so that 0 differs from none.
+_label_map_class = message_classes(
+    {
+        "LabelMap": [(1, "repeated", "Item", "item")],
+        "Item": [
+            (2, "oneof", "int32", "id"),
+            (1, "optional", "string", "name"),
+            (3, "optional", "string", "display_name"),
+            (5, "repeated", "int32", "ancestor_ids"),
+            (6, "repeated", "int32", "descendant_ids"),
+        ],
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -57,7 +71,7 @@ class ClassList:
 def read_class_list(path: str) -> ClassList:
     """A label map, or a name on each line. If every line starts with its own id, that counts."""
     lines = companion_lines(path)
-    if re.search(r"^\s*item\s*:?\s*\{", text := "\n".join(lines), re.MULTILINE):
+    if _ITEM.search(text := "\n".join(lines)):
         return _label_map(path, text)
     if path.endswith(".pbtxt"):
         raise InspectError(f"{path} is no label map: it has no item.")
@@ -69,18 +83,18 @@ def read_class_list(path: str) -> ClassList:
 
 
 def _label_map(path: str, text: str) -> ClassList:
-    """The Object Detection API's text form. An item's keypoints have ids of their own."""
-    tokens = [token for token in _PBTXT_TOKEN.findall(text) if not token.startswith("#")]
-    items: list[dict[str, str]] = []
-    depth = 0
-    for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
-        depth += (token == "{") - (token == "}")
-        if token == "{" and depth == 1:
-            items.append({})
-        elif depth == 1 and items and token in ("id", "name", "display_name"):
-            quoted = following[:1] in ("'", '"')
-            items[-1][token] = re.sub(r"\\(.)", r"\1", following[1:-1]) if quoted else following
-    if depth or not all(re.fullmatch(r"\d{1,9}", item.get("id", "")) for item in items):
-        raise InspectError(f"{path} is no whole label map: an item is not closed, or has no id.")
-    names = {int(item["id"]): item.get("display_name") or item.get("name", "") for item in items}
-    return ClassList(base_name(path), names, {int(i["id"]): i.get("name", "") for i in items})
+    """A label map in protobuf's text format. Other fields, such as keypoints, are passed over."""
+    from google.protobuf import text_format
+
+    try:
+        items = text_format.Merge(
+            text, _label_map_class("LabelMap")(), allow_unknown_field=True
+        ).item
+    except (text_format.ParseError, RecursionError) as error:
+        raise InspectError(
+            f"{path} does not parse as a label map: {clipped(str(error), 200)}"
+        ) from None
+    if not all(item.HasField("id") for item in items):
+        raise InspectError(f"{path} is no whole label map: an item has no id.")
+    names = {item.id: item.display_name or item.name for item in items}
+    return ClassList(base_name(path), names, {item.id: item.name for item in items})

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Callable
-from functools import cached_property
-from typing import TypeVar
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 from tfx_inspect.errors import InspectError, StorageError
 from tfx_inspect.sources.source import Source
 from tfx_inspect.sources.split_names import split_of_folder
+from tfx_inspect.sources.supervised_keys import supervised_targets
 from tfx_inspect.storage import files
 from tfx_inspect.storage.reading import read_file
 
@@ -25,9 +27,12 @@ CLASS_LIST_NAME = re.compile(
     r".*label_?map.*\.(pbtxt|txt)|(\w+_)?(labels|classes|class_names)\.txt|\w+\.names",
     re.IGNORECASE,
 )
+TFDS_INFO_NAME = re.compile(r"dataset_info\.json")
+TFDS_LABELS_NAME = re.compile(r".*\.labels\.txt")
 
 _MAX_FOLDERS = 16
 _MAX_BYTES = 256 << 20
+_NO_KEYS = "does not give supervised keys as TFDS writes them"
 
 
 class Companions:
@@ -46,9 +51,16 @@ class Companions:
 
     def any_describes(self) -> bool:
         """Whether any may name classes or tokens."""
-        return any(
-            map(self.named, (VOCABULARY_NAME, CLASS_LIST_NAME, re.compile(r".*\.labels\.txt")))
-        )
+        return any(map(self.named, (VOCABULARY_NAME, CLASS_LIST_NAME, TFDS_LABELS_NAME)))
+
+    @cached_property
+    def supervised_label(self) -> str | None:
+        """The feature that TFDS names as the target, if it names just one."""
+        read = partial(companion_json, read=supervised_targets, fault=_NO_KEYS)
+        targets = {
+            key for path in self.named(TFDS_INFO_NAME) for key in self.parsed(path, read) or ()
+        }
+        return targets.pop() if len(targets) == 1 else None
 
     def parsed(self, path: str, parse: Callable[[str], T]) -> T | None:
         """None, with a note in `problems`, if it does not parse."""
@@ -95,6 +107,15 @@ def companion_bytes(path: str) -> bytes:
     if file.size > _MAX_BYTES:
         raise InspectError(f"{path} is over 256 MiB, which is too large for a companion file.")
     return read_file(path)
+
+
+def companion_json(path: str, read: Callable[[Any], T], fault: str) -> T:
+    """What `read` makes of a JSON file. If it has another form, `fault` follows its path."""
+    content = companion_bytes(path)
+    try:
+        return read(json.loads(content))
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise InspectError(f"{path} {fault}.") from None
 
 
 def companion_lines(path: str) -> list[str]:

@@ -15,7 +15,11 @@ _SPLIT_WORD = re.compile(_WORD, re.IGNORECASE)
 _SPLIT_FOLDER = re.compile(_WORD + r"([-_].*|\d+)?", re.IGNORECASE)
 _WORD_IN_FILE = re.compile(rf"({_WORD}|trainval|minival)(set|data)?")
 _TRAINING_WORD = re.compile(r"train(ing|val)?(set|data)?")
-_TFDS_FILE = re.compile(r"(\w+(?:-\w+)+)\.tfrecord-\d+-of-\d+")
+_TFDS_STEM = re.compile(r"\w+(?:-\w+)+")
+_ABBREVIATIONS = {"tr": "train", "te": "test", "va": "validation"}
+
+# A shard as TFDS names it: the dataset and split, the shard's number, and the count of shards.
+TFDS_SHARD = re.compile(r"(.+)\.(?:tfrecord|array_record|riegeli|parquet)-(\d+)-of-(\d+)")
 
 
 def training_split(names: Iterable[str]) -> str | None:
@@ -43,8 +47,12 @@ def tfds_splits(paths: Iterable[str]) -> dict[str, str]:
 
     The name is `dataset-split`, and either half may hold hyphens of its own.
     """
-    matches = {path: _TFDS_FILE.fullmatch(base_name(path)) for path in paths}
-    stems = {path: tuple(match[1].split("-")) for path, match in matches.items() if match}
+    matches = {path: TFDS_SHARD.fullmatch(base_name(path)) for path in paths}
+    stems = {
+        path: tuple(match[1].split("-"))
+        for path, match in matches.items()
+        if match and _TFDS_STEM.fullmatch(match[1])
+    }
     distinct = list(set(stems.values()))
     shared = len(os.path.commonprefix(distinct))
     any_known = any(split_of_folder(part) for stem in distinct for part in stem[1:])
@@ -62,7 +70,7 @@ def tfds_splits(paths: Iterable[str]) -> dict[str, str]:
 def splits_by_words(paths: Collection[str]) -> dict[str, str]:
     """The split of each file whose name has a word such as `train`, if they tell two or more."""
     words = {path: _split_words(base_name(path)) for path in paths}
-    words = {path: found for path, found in words.items() if found}
+    words = {path: found for path, found in words.items() if found} or _abbreviated(paths)
     # In `test_data_train` and `test_data_eval`, the first word tells nothing.
     while words and all(len(found) > 1 for found in words.values()):
         shared = set.intersection(*map(set, words.values()))
@@ -76,3 +84,26 @@ def splits_by_words(paths: Collection[str]) -> dict[str, str]:
 
 def _split_words(name: str) -> list[str]:
     return [match[1] for match in map(_WORD_IN_FILE.fullmatch, word_list(name)) if match]
+
+
+def _abbreviated(paths: Collection[str]) -> dict[str, list[str]]:
+    """The split that `tr`, `te` or `va` stands for in each name that has one.
+
+    They are also codes of languages, so none counts if another file has `en`, say, in its place.
+    """
+    names = {path: word_list(base_name(path)) for path in paths}
+    found = {
+        path: (_ABBREVIATIONS[word], (*words[:at], "", *words[at + 1 :]))
+        for path, words in names.items()
+        for at, word in enumerate(words)
+        if word in _ABBREVIATIONS
+    }
+    frames = {frame for _, frame in found.values()}
+    are_languages = any(
+        len(word) == 2 and word.isalpha() and (*words[:at], "", *words[at + 1 :]) in frames
+        for path, words in names.items()
+        if path not in found
+        for at, word in enumerate(words)
+    )
+    splits = {path: [split] for path, (split, _) in found.items()}
+    return splits if ["train"] in splits.values() and not are_languages else {}

@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tfx_inspect.errors import InspectError
 from tfx_inspect.formats.base import PartLog
 from tfx_inspect.records.faults import Fault
-from tfx_inspect.sources.companions import Companions, companion_bytes
+from tfx_inspect.sources.class_lists import ClassList
+from tfx_inspect.sources.companions import (
+    TFDS_INFO_NAME,
+    TFDS_LABELS_NAME,
+    Companions,
+    companion_json,
+    companion_lines,
+)
 from tfx_inspect.sources.source import Source
+from tfx_inspect.sources.split_names import TFDS_SHARD
 from tfx_inspect.storage import files
 from tfx_inspect.util.printing import counted
 
-_SHARD = re.compile(r"(.+)\.(?:tfrecord|array_record|parquet)-(\d+)-of-(\d+)")
-_INFO, _FEATURES = re.compile(r"dataset_info\.json"), re.compile(r"features\.json")
-_MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
+_FEATURES = re.compile(r"features\.json")
+_MAX_UNNAMED_CLASSES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -36,20 +41,50 @@ class Declared:
     rate: int | None = None
 
 
+@dataclass(frozen=True)
+class ListedSplit:
+    """The records of a split, and those of each shard. Old releases list only the first."""
+
+    records: int
+    shards: tuple[int, ...] = ()
+
+
 def declared_features(companions: Companions) -> dict[str, Declared]:
     """By their stored names. There are none unless the data has one features.json."""
     paths = companions.named(_FEATURES)
-    if len(paths) != 1 or not companions.named(_INFO):
+    if len(paths) != 1 or not companions.named(TFDS_INFO_NAME):
         return {}
     return companions.parsed(paths[0], _read_features) or {}
 
 
 def _read_features(path: str) -> dict[str, Declared]:
-    content = companion_bytes(path)
-    try:
-        return dict(_flattened("", json.loads(content)))
-    except _MALFORMED:
-        raise InspectError(f"{path} is not a list of features as TFDS writes it.") from None
+    fault = "is not a list of features as TFDS writes it"
+    return companion_json(path, lambda root: dict(_flattened("", root)), fault)
+
+
+def declared_classes(companions: Companions, names: Collection[str]) -> dict[str, ClassList]:
+    """The classes of each of these features that is a class label.
+
+    Their names are in a file of their own. features.json has only their number, and old releases
+    do not write it.
+    """
+    found = {
+        name: ClassList("features.json", dict.fromkeys(range(count), ""))
+        for name, declared in declared_features(companions).items()
+        if name in names and (count := min(declared.classes or 0, _MAX_UNNAMED_CLASSES))
+    }
+    paths = {_dashed(files.base_name(path)): path for path in companions.named(TFDS_LABELS_NAME)}
+    for name in names if paths else ():
+        path = paths.get(_dashed(f"{name}.labels.txt"))
+        if path and (lines := companions.parsed(path, companion_lines)):
+            listed = filter(None, map(str.strip, lines))
+            found[name] = ClassList(files.base_name(path), dict(enumerate(listed)))
+    return found
+
+
+def _dashed(name: str) -> str:
+    """In a file's name, TFDS writes `-` between nested keys, and `.` for a `/` inside a key."""
+    return re.sub(r"[/.]", "-", name)
 
 
 def _flattened(name: str, node: Mapping[str, Any]) -> Iterator[tuple[str, Declared]]:
@@ -85,26 +120,25 @@ def _kind_and_body(node: Mapping[str, Any]) -> tuple[str, Any]:
     return "", {}
 
 
-def has_shards(source: Source) -> bool:
-    return any(_SHARD.fullmatch(file.name) for file in source.files)
+def listed_splits(source: Source, companions: Companions) -> dict[str, dict[str, ListedSplit]]:
+    """The splits that each dataset_info.json lists, by its path and their names."""
+    has_shards = any(TFDS_SHARD.fullmatch(file.name) for file in source.files)
+    paths = companions.named(TFDS_INFO_NAME) if has_shards else []
+    return {path: found for path in paths if (found := companions.parsed(path, _read_splits))}
 
 
-def shard_lengths(source: Source, companions: Companions) -> dict[str, dict[str, list[int]]]:
-    """For each dataset_info.json, by its path, the records in each shard of each split."""
-    paths = companions.named(_INFO) if has_shards(source) else []
-    return {path: found for path in paths if (found := companions.parsed(path, _read_lengths))}
+def _read_splits(path: str) -> dict[str, ListedSplit]:
+    return companion_json(path, _splits_in, "does not list splits as TFDS writes them")
 
 
-def _read_lengths(path: str) -> dict[str, list[int]]:
-    content = companion_bytes(path)
-    try:
-        splits = json.loads(content)["splits"]
-        listed = {
-            str(each["name"]): list(map(int, each.get("shardLengths", ()))) for each in splits
-        }
-    except _MALFORMED:
-        raise InspectError(f"{path} does not list splits as TFDS writes them.") from None
-    return {name: lengths for name, lengths in listed.items() if lengths}
+def _splits_in(info: Mapping[str, Any]) -> dict[str, ListedSplit]:
+    listed = {}
+    for split in info["splits"]:
+        if shards := tuple(map(int, split.get("shardLengths", ()))):
+            listed[str(split["name"])] = ListedSplit(sum(shards), shards)
+        elif records := int(split.get("statistics", {}).get("numExamples", 0)):
+            listed[str(split["name"])] = ListedSplit(records)
+    return listed
 
 
 def count_faults(
@@ -115,18 +149,18 @@ def count_faults(
     A damaged shard or a missing one is a fault already, and is passed over.
     """
     faults: list[tuple[str | None, Fault]] = []
-    for path, listed in shard_lengths(source, companions).items():
+    for path, listed in listed_splits(source, companions).items():
         found: dict[str, list[tuple[str, PartLog]]] = defaultdict(list)
         for split, log in ((split, log) for split, own in logs.items() for log in own):
             if name := _split_of(log.part.file.path, os.path.dirname(path), listed):
                 found[name].append((split, log))
-        for name, lengths in listed.items():
+        for name, wanted in listed.items():
             if name in found:
                 own = [log for _, log in found[name]]
-                faults += [(found[name][0][0], f) for f in _mismatches(path, name, lengths, own)]
-            elif found and sum(lengths) and _is_whole_folder(source, path):
+                faults += [(found[name][0][0], f) for f in _mismatches(path, name, wanted, own)]
+            elif found and wanted.records and _is_whole_folder(source, path):
                 text = (
-                    f"It lists {counted(sum(lengths), 'record')} for {name!r}, which has no file."
+                    f"It lists {counted(wanted.records, 'record')} for {name!r}, which has no file."
                 )
                 faults.append((None, Fault(path, None, None, "count-mismatch", text)))
     return faults
@@ -138,25 +172,25 @@ def _is_whole_folder(source: Source, info: str) -> bool:
 
 
 def _split_of(path: str, folder: str, listed: Mapping[str, Any]) -> str | None:
-    shard = os.path.dirname(path) == folder and _SHARD.fullmatch(files.base_name(path))
-    fitting = (name for name in listed if shard and shard[1].endswith(f"-{name}"))
+    shard = os.path.dirname(path) == folder and TFDS_SHARD.fullmatch(files.base_name(path))
+    fitting = (name for name in listed if shard and f"-{shard[1]}".endswith(f"-{name}"))
     return max(fitting, key=len, default=None)
 
 
-def _mismatches(info: str, name: str, lengths: list[int], logs: list[PartLog]) -> Iterator[Fault]:
-    counts = Counter[str]()
+def _mismatches(info: str, name: str, listed: ListedSplit, logs: list[PartLog]) -> Iterator[Fault]:
+    counts, lengths = Counter[str](), listed.shards
     for log in logs:
         counts[log.part.file.path] += log.indices
     doubtful = {log.part.file.path for log in logs if log.framing.counts or not log.finished}
-    shards = {path: _SHARD.fullmatch(files.base_name(path)) for path in counts}
+    shards = {path: TFDS_SHARD.fullmatch(files.base_name(path)) for path in counts}
     places = {path: (int(shard[2]), int(shard[3])) for path, shard in shards.items() if shard}
     for path, (number, of) in places.items():
         if number < of == len(lengths) and path not in doubtful and counts[path] != lengths[number]:
             has, lists = counted(counts[path], "record"), f"{lengths[number]:,}"
             text = f"It has {has}, but dataset_info.json lists {lists}."
             yield Fault(path, None, None, "count-mismatch", text)
-    is_resharded = {of for _, of in places.values()} == {len(places)} != {len(lengths)}
-    if is_resharded and not doubtful and counts.total() != sum(lengths):
+    only_total_fits = {of for _, of in places.values()} == {len(places)} != {len(lengths)}
+    if only_total_fits and not doubtful and counts.total() != listed.records:
         has = counted(counts.total(), "record")
-        text = f"It lists {sum(lengths):,} for {name!r}, which has {has}."
+        text = f"It lists {listed.records:,} for {name!r}, which has {has}."
         yield Fault(info, None, None, "count-mismatch", text)

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
 from tfx_inspect.measures.scan import Scan
-from tfx_inspect.sources.tfds import count_faults, shard_lengths
+from tfx_inspect.sources.tfds import count_faults, listed_splits
 from tfx_inspect.storage.files import base_name
 
 WRONG_COUNT = Problem(
@@ -34,7 +34,7 @@ def find(scan: Scan) -> Iterator[Case]:
 
 
 def scope(scan: Scan) -> Scope:
-    is_listed = shard_lengths(scan.source, scan.companions)
+    is_listed = listed_splits(scan.source, scan.companions)
     return Scope() if is_listed else skipped("No dataset_info.json lists the shards.")
 
 

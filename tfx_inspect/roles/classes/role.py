@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -20,10 +19,9 @@ from tfx_inspect.roles.charts import Charted, class_chart
 from tfx_inspect.roles.examined import Examination, ExaminedRole
 from tfx_inspect.roles.plain import Category, Number
 from tfx_inspect.sources.class_lists import ClassList, read_class_list
-from tfx_inspect.sources.companions import CLASS_LIST_NAME, Companions, companion_lines
-from tfx_inspect.sources.tfds import declared_features
+from tfx_inspect.sources.companions import CLASS_LIST_NAME
+from tfx_inspect.sources.tfds import declared_classes
 from tfx_inspect.statistics.across import FeatureAcrossSplits
-from tfx_inspect.storage.files import base_name
 from tfx_inspect.util.printing import clipped, visible
 
 if TYPE_CHECKING:
@@ -161,22 +159,13 @@ def _lists(presample: Presample, options: Options) -> Iterator[tuple[str, ClassL
             )
             yield name or str(label), classes, True
     settled = {name or label for name in options.class_names}
-    for name, declared in declared_features(companions).items():
-        if declared.classes and name in names and name not in settled:
+    for name, classes in declared_classes(companions, names).items():
+        if name not in settled:
             settled.add(name)
-            yield name, _declared_list(name, declared.classes, companions), True
+            yield name, classes, True
     paths = companions.named(CLASS_LIST_NAME) if label or DETECTION_IDS in names else []
     for path in paths if len(paths) == 1 else sorted(p for p in paths if p.endswith(".pbtxt"))[:1]:
         is_map = path.endswith(".pbtxt") and DETECTION_IDS in names
         target = DETECTION_IDS if is_map else label or DETECTION_IDS
         if target not in settled and (found := companions.parsed(path, read_class_list)):
             yield target, found, False
-
-
-def _declared_list(name: str, count: int, companions: Companions) -> ClassList:
-    """TFDS keeps the names beside features.json, which has only their number."""
-    pattern = re.compile(re.escape(f"{name.replace('/', '-')}.labels.txt"))
-    for path in companions.named(pattern)[:1]:
-        if lines := companions.parsed(path, companion_lines):
-            return ClassList(base_name(path), dict(enumerate(lines)))
-    return ClassList("features.json", dict.fromkeys(range(min(count, 1 << 20)), ""))
