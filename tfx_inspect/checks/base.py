@@ -45,6 +45,7 @@ class Problem:
     remedy: Remedy = "drop"
     stops_reading: bool = False  # TensorFlow code that reads and decodes the records fails on it.
     fix: str = ""
+    joint: bool = False  # Its features are at fault together, and so make one finding.
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,7 @@ class Case:
     pairs: tuple[Pair, ...] = ()
     damaged: tuple[Location, ...] = ()  # Records that have no id, since they cannot be read.
     urgent: bool = False  # It comes before all else of its severity.
-    pinned: bool = False  # The user gave it its `severity`, which the option for its code leaves.
+    pinned: bool = False  # The option that sets its code's severity leaves its own.
     fix: Fix | None = None  # How to mend it. With none, its remedy is to drop its records.
 
     @property

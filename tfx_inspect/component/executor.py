@@ -24,7 +24,7 @@ from tfx_inspect.component.schema_statistics import (
     options_with_schema,
 )
 from tfx_inspect.component.statistics import statistics_of
-from tfx_inspect.component.validation import environments_by_split, validate
+from tfx_inspect.component.validation import environments_by_split, label_in, validate
 from tfx_inspect.errors import InspectError, quoted_list, unknown_name
 from tfx_inspect.findings.measuring import scan_source
 from tfx_inspect.measures.scan import Scan
@@ -72,7 +72,7 @@ class Executor(JobExecutor):
         environments = environments_by_split(wanted, source.splits, schema) if schema else {}
         source = _without(source, json.loads(exec_properties["exclude_splits"]))
         check_artifact_apart(source, sample.uri)
-        scan = scan_source(source, options, runner)
+        scan = scan_source(source, options, runner, schema_label=schema and label_in(schema))
 
         # TFX's readers drop the feature lists of records that are labelled as plain Examples.
         with_lists = _property(examples, "payload_format") != "FORMAT_TF_EXAMPLE"

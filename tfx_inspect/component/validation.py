@@ -36,6 +36,16 @@ def environments_by_split(
     return by_split
 
 
+def label_in(schema: Any) -> str | None:
+    """The only feature that the schema keeps out of serving, which is how TFDV marks a label."""
+    names = [
+        feature.name
+        for feature in schema.feature
+        if any(name.upper().startswith("SERV") for name in feature.not_in_environment)
+    ]
+    return names[0] if len(names) == 1 else None
+
+
 def validate(
     split: str,
     statistics: Any,

@@ -164,6 +164,15 @@ def is_code(column: ColumnSurvey, conversion: Conversion) -> bool:
     return conversion.kind == "int" and bool(column.first.keys() & {Form.ZEROS, Form.UNDERSCORE})
 
 
+def blanked_cells(column: ColumnSurvey, conversion: Conversion) -> tuple[int, str, int] | None:
+    """How many cells of a column of numbers say that they are missing, and the first with its line."""
+    forms = [form for form in (Form.MISSING, Form.SPACES) if form in column.first]
+    if not forms or conversion.decimal is None:
+        return None
+    first = min((column.first[form] for form in forms), key=lambda each: each.line)
+    return sum(column.counts[form] for form in forms), first.text or " ", first.line
+
+
 def losses_in_tfx(name: str, column: ColumnSurvey, conversion: Conversion) -> Iterator[Message]:
     """A warning for each way in which CsvExampleGen will change the column's values."""
     for form, lost in ((Form.ZEROS, "leading zeros"), (Form.UNDERSCORE, "underscores")):

@@ -80,7 +80,8 @@ def grouped(check: Check, cases: Iterable[Case]) -> Iterator[Group]:
         by_feature = alike[case.problem.name, severity, case.cause, split]
         by_feature.setdefault(case.feature, []).append(case)
     for by_feature in alike.values():
-        if len(by_feature) < check.merge_from:
+        is_joint = next(iter(by_feature.values()))[0].problem.joint
+        if len(by_feature) < check.merge_from and not is_joint:
             yield from (Group(check, own) for own in by_feature.values())
         else:
             worst = sorted(by_feature.values(), key=lambda own: -sum(case.count for case in own))
@@ -95,6 +96,7 @@ def finding_of(scan: Scan, group: Group, records: Mapping[RecordKey, StoredRecor
         counts[case.feature] += case.count
     places = [place for case in cases for place in case.damaged][:MAX_HIT_IDS]
     places += [records[key].address.location for key in group.shown() if key in records]
+    is_told = len(cases) <= _TOLD_CASES or group.problem.joint
     return Finding(
         check.code,
         group.severity,
@@ -105,7 +107,7 @@ def finding_of(scan: Scan, group: Group, records: Mapping[RecordKey, StoredRecor
         records=places,
         features=features,
         approximate=any(case.approximate for case in cases),
-        details=[_detail(scan, check, case) for case in cases] if len(cases) > _TOLD_CASES else [],
+        details=[] if is_told else [_detail(scan, check, case) for case in cases],
         pairs=[
             (records[first].address.location, records[twin].address.location)
             for first, twin in group.pairs()
@@ -122,6 +124,8 @@ def _detail(scan: Scan, check: Check, case: Case) -> Detail:
 
 def _told(scan: Scan, group: Group) -> str:
     """The first few cases in full, and the others by name or by number."""
+    if group.problem.joint:
+        return statement(scan, group.check, group.cases[0])
     told = group.cases[:_TOLD_CASES]
     sentences = []
     for case in told:

@@ -12,9 +12,9 @@ from tfx_inspect.checks.base import Check
 from tfx_inspect.checks.registry import all_checks, selectors, validate_codes
 from tfx_inspect.checks.selectors import Selector
 from tfx_inspect.first_look.label import obvious_label
+from tfx_inspect.first_look.label_guess import LabelChoice, guess_label
 from tfx_inspect.first_look.late import with_late_records
 from tfx_inspect.first_look.presample import Presample, take_presample
-from tfx_inspect.first_look.shapes import Shapes
 from tfx_inspect.measures.classes import ClassCounts
 from tfx_inspect.measures.config import Extra, ScanConfig, scan_config
 from tfx_inspect.measures.deciding import feature_table
@@ -40,6 +40,7 @@ from tfx_inspect.records.membership import ADDRESS_GROUPS
 from tfx_inspect.records.stored import StoredRecord
 from tfx_inspect.roles.base import FeatureRole
 from tfx_inspect.roles.registry import recognise
+from tfx_inspect.sources.csv_files import csv_tables
 from tfx_inspect.sources.source import Source
 from tfx_inspect.util.collector import no_full_collections
 
@@ -48,8 +49,8 @@ from tfx_inspect.util.collector import no_full_collections
 _SHOWN_RECORDS, _SHOWN_VALUES, _FEWEST_SHOWN = 1000, 40_000, 10
 _STEPS_A_CELL = 10
 
-FOR_STATISTICS: tuple[Need, ...] = (Extra.ROLES,)
-FOR_A_REPORT: tuple[Need, ...] = (Extra.ROLES, Extra.RECORDS, ClassCounts)
+FOR_STATISTICS: tuple[Need, ...] = (Extra.ROLES, ClassCounts)
+FOR_A_REPORT: tuple[Need, ...] = (*FOR_STATISTICS, Extra.RECORDS)
 
 
 @no_full_collections()
@@ -61,11 +62,13 @@ def scan_source(
     checks: Sequence[Check] | None = None,
     outputs: Collection[Need] = FOR_A_REPORT,
     exact: bool = False,
+    schema_label: str | None = None,
 ) -> Scan:
     """Measures what the `checks` and the `outputs` need, in the records that pass the `filters`.
 
     The option `where` is one more filter. The checks are by default all but the ignored.
     An `exact` scan keeps what it takes to find every record, whatever the memory.
+    `schema_label` stands in for the option `label`, if the data has that feature.
     """
     validate_codes(options)
     ignored = selectors(options, options.ignore)
@@ -73,6 +76,8 @@ def scan_source(
     checks = [check for check in checks if Selector(check.code) not in ignored]
     needs = frozenset({*outputs, *(need for check in checks for need in check.needs)})
     presample = take_presample(source, options.max_record_bytes)
+    if options.label is None and schema_label in presample.shapes.names:
+        options = replace(options, label=schema_label)
     if presample.complete:
         check_feature_names(options, presample.shapes.names)
     elif not presample.shapes.is_sparse:
@@ -83,7 +88,9 @@ def scan_source(
     selection = whole.filtered(*filters_for(options, filters, known))
     codes = frozenset(check.code for check in checks)
     read = partial(_read, selection, options, known, needs, codes, runner, exact)
-    selection, config, summaries = read(presample, roles, _label(options, presample.shapes, roles))
+    selection, config, summaries = read(
+        presample, roles, _label(source, options, presample, roles, exact)
+    )
     if later := _later_look(config, presample, [each.accumulator for each in summaries.values()]):
         del summaries
         selection, config, summaries = read(*later, is_last=True)
@@ -145,7 +152,7 @@ def _read(
     exact: bool,
     presample: Presample,
     roles: dict[str, FeatureRole],
-    label: str | None,
+    label: LabelChoice,
     is_last: bool = False,
 ) -> tuple[Selection, ScanConfig, dict[str, Summary[SplitProfile]]]:
     extras = frozenset(need for need in needs if isinstance(need, Extra))
@@ -166,13 +173,17 @@ def _read(
 
 def _later_look(
     config: ScanConfig, presample: Presample, splits: list[SplitProfile]
-) -> tuple[Presample, dict[str, FeatureRole], str | None] | None:
+) -> tuple[Presample, dict[str, FeatureRole], LabelChoice] | None:
     """What to read all again with, if a label or a role first appears past the presample."""
-    roles = config.roles
+    roles, label, first_names = config.roles, config.label_choice, set(presample.shapes.names)
     if extended := with_late_records(presample, [split.late for split in splits], roles):
         presample, roles = extended, recognise(extended, config.options)
-    label = _label(config.options, shapes_of(splits), roles)
-    return None if (roles, label) == (config.roles, config.label) else (presample, roles, label)
+    if config.options.label is None:
+        named = obvious_label(shapes_of(splits), tokens := _no_labels(roles))
+        if label.name in tokens or (named and named not in first_names):
+            label = LabelChoice(named, "strong" if named else None)
+    is_same = (roles, label) == (config.roles, config.label_choice)
+    return None if is_same else (presample, roles, label)
 
 
 def _for_any_split(make: Callable[[], A], split: str) -> A:
@@ -187,9 +198,23 @@ def _for_figures(selection: Selection, config: ScanConfig) -> Selection:
     return replace(selection, columns=tuple(named_features(config.options)))
 
 
-def _label(options: Options, shapes: Shapes, roles: Mapping[str, FeatureRole]) -> str | None:
-    tokens = {name for name, role in roles.items() if not role.can_be_label}
-    return obvious_label(shapes, tokens) if options.label is None else options.label
+def _label(
+    source: Source,
+    options: Options,
+    presample: Presample,
+    roles: Mapping[str, FeatureRole],
+    exact: bool,
+) -> LabelChoice:
+    """An `exact` scan picks records to act on, and so makes no weak guess."""
+    if options.label is not None:
+        return LabelChoice(options.label)
+    header = max(([*table.kinds] for table in csv_tables(source)), key=len, default=[])
+    guess = guess_label(presample, _no_labels(roles), header)
+    return guess.without_weak_guess() if exact else guess
+
+
+def _no_labels(roles: Mapping[str, FeatureRole]) -> set[str]:
+    return {name for name, role in roles.items() if not role.can_be_label}
 
 
 def _groups(

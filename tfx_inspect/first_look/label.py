@@ -13,9 +13,10 @@ from tfx_inspect.util.names import word_list, words_in
 # In order of preference.
 _LABELS = [
     re.compile(p, re.IGNORECASE)
-    for p in ("label", "target", "(.*/)?(class/)?label|image[_/](class|label)", "labels|class|y")
+    for p in ("label", "target", "(.*/)?(class/)?label|image[_/](class|label)", "labels")
 ]
-_ANY_LABEL = re.compile("|".join(each.pattern for each in _LABELS), re.IGNORECASE)
+_CLASS_OR_Y = re.compile("class|y", re.IGNORECASE)
+_ANY_LABEL = re.compile("|".join(each.pattern for each in (*_LABELS, _CLASS_OR_Y)), re.IGNORECASE)
 # These go by a name's words, and count only if just one feature has such a name.
 _CLASS_ID = re.compile(r"(.* )?(labels?|class) (ids?|idx|index)|(labels?|target|class) xf")
 _ENDS_IN_LABEL = re.compile(r".* labels?( xf)?")
@@ -44,17 +45,31 @@ class ClassFeatures(NamedTuple):
     names: str
 
 
+def conventional_label(shapes: Shapes, but_for: Collection[str] = ()) -> str | None:
+    """A feature whose name all but says that it is the label."""
+    return _first_named(_LABELS, _possible(shapes, but_for))
+
+
 def obvious_label(shapes: Shapes, but_for: Collection[str] = ()) -> str | None:
+    """As `conventional_label`, or else one that is named as labels often are."""
+    found = _possible(shapes, but_for)
+    # Beside an x, a y is a coordinate.
+    has_x = "x" in map(str.lower, found)
+    names = [name for name in found if not has_x or name.lower() != "y"]
+    return _first_named([*_LABELS, _CLASS_OR_Y], names) or _likely_label(found)
+
+
+def _possible(shapes: Shapes, but_for: Collection[str]) -> dict[str, Shape]:
     found = {n: s for (n, sequence), s in shapes.features.items() if not sequence and s.kinds}
-    found = {n: s for n, s in found.items() if n not in but_for and not n.startswith(OUTPUT_PREFIX)}
-    likely = [name for name in found if _ANY_LABEL.fullmatch(name.strip("\"' "))]
-    for pattern in _LABELS:
-        names = [name for name in likely if pattern.fullmatch(name.strip("\"' "))]
-        if pattern.pattern.endswith("|y"):  # Beside an x, it is a coordinate.
-            names = [n for n in names if n.lower() != "y" or "x" not in map(str.lower, found)]
-        if names:
-            return min(names, key=lambda name: (len(name), name))
-    return _likely_label(found)
+    return {n: s for n, s in found.items() if n not in but_for and not n.startswith(OUTPUT_PREFIX)}
+
+
+def _first_named(patterns: list[re.Pattern[str]], names: Collection[str]) -> str | None:
+    likely = [name for name in names if _ANY_LABEL.fullmatch(name.strip("\"' "))]
+    for pattern in patterns:
+        if fitting := [name for name in likely if pattern.fullmatch(name.strip("\"' "))]:
+            return min(fitting, key=lambda name: (len(name), name))
+    return None
 
 
 def _likely_label(shapes: dict[str, Shape]) -> str | None:

@@ -1,4 +1,4 @@
-"""One-hot labels, whose class is the place of their 1."""
+"""One-hot and multi-hot labels, whose classes are the places of their 1s."""
 
 from __future__ import annotations
 
@@ -23,6 +23,24 @@ def is_one_hot(presample: Presample, name: str) -> bool:
     hot = sum(len(hot_places(column).rows) for column in columns)
     zeros = sum(int(all_zeros(column).sum()) for column in columns)
     return hot >= zeros and hot + zeros >= (1 - _FEW) * len(lengths)
+
+
+def is_multi_hot(presample: Presample, name: str) -> bool:
+    """Whether all its lists are equally long, and of 0s and 1s, and some have several 1s."""
+    shape = presample.shapes.features.get((name, False))
+    if not shape or not shape.is_list or not shape.fixed_length or "bytes" in shape.kinds:
+        return False
+    columns = [c for batch in presample.batches for c in batch.columns_for((name, False)) if c.kind]
+    is_binary = all(np.isin(column.values, (0, 1)).all() for column in columns)
+    return is_binary and any((_non_zeros(column) > 1).any() for column in columns)
+
+
+def all_hot_places(column: Column) -> Column:
+    """The places of all the 1s in each list."""
+    ones = np.flatnonzero(column.values == 1)
+    ends = np.searchsorted(ones, column.offsets)
+    places = ones - column.offsets[:-1].repeat(np.diff(ends))
+    return Column(column.name, "int", False, column.rows, ends, places)
 
 
 def hot_places(column: Column) -> Column:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,14 @@ if TYPE_CHECKING:
 _BLOCK_BYTES = 1 << 20
 
 
+class BlankedCells(NamedTuple):
+    """Cells such as `?` among a column's numbers, which are read as gaps. TFX would read text."""
+
+    cells: int
+    first: str
+    line: int
+
+
 @dataclass(frozen=True)
 class CleanCsv:
     """A surveyed file. `path` has its sound rows in standard CSV, and may be a copy."""
@@ -40,6 +48,7 @@ class CleanCsv:
     places: RowPlaces | None = None
     damaged: tuple[DamagedRow, ...] = ()
     unreadable: str | None = None  # The cause, if the file is damaged as a whole.
+    blanked: Mapping[str, BlankedCells] = field(default_factory=dict)  # By column.
 
 
 class Csv(Format):

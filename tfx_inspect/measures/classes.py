@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from tfx_inspect.accumulators.hits import RecordHits
-from tfx_inspect.first_look.one_hot import hot_places
+from tfx_inspect.first_look.one_hot import all_hot_places, hot_places
 from tfx_inspect.measures.needs import FirstLook, Measure, Start
 from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records import kernels
@@ -28,21 +28,22 @@ ClassValue = int | bytes
 class ClassCounts(Measure):
     """How often the label has each value, with the first record. NaN and "" are gaps."""
 
-    def __init__(self, label: str, one_hot: bool) -> None:
-        self._label, self._one_hot = label, one_hot
+    def __init__(self, label: str, places: Callable[[Column], Column] | None) -> None:
+        self._label, self._places = label, places
         # By whether they are strings. None once they prove to be no classes.
         self._counts: dict[bool, dict[ClassValue, RecordHits] | None] = {False: {}, True: {}}
 
     @classmethod
     def planned(cls, look: FirstLook) -> Start | None:
         config = look.config
-        return None if config.label is None else partial(cls, config.label, config.one_hot)
+        places = hot_places if config.one_hot else all_hot_places if config.multi_hot else None
+        return None if config.label is None else partial(cls, config.label, places)
 
     def add(self, batch: Batch) -> None:
         for column in batch.columns_named(self._label):
             is_text = column.kind == "bytes"
             if column.kind and self._counts[is_text] is not None:
-                column = hot_places(column) if self._one_hot and not is_text else column
+                column = self._places(column) if self._places and not is_text else column
                 self._update(is_text, _counted(column, batch.ids))
 
     def merge(self, other: ClassCounts) -> None:
@@ -104,4 +105,5 @@ def classes_of(label: ScannedFeature, counts: Mapping[str, ClassCounts]) -> Clas
     else:
         numbered = sum(count for each, count in totals.items() if 0 <= int(each) < 2 * len(totals))
         are_classes = len(totals) <= FEW_CLASSES or numbered >= 0.9 * totals.total()
+        are_classes |= label.is_multi_hot
     return Classes(splits, totals) if totals and are_classes else None

@@ -7,7 +7,8 @@ from enum import Enum, auto
 from functools import cached_property
 
 from tfx_inspect.first_look.label import ClassFeatures, class_features
-from tfx_inspect.first_look.one_hot import is_one_hot
+from tfx_inspect.first_look.label_guess import LabelChoice
+from tfx_inspect.first_look.one_hot import is_multi_hot, is_one_hot
 from tfx_inspect.first_look.presample import Presample
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.roles.base import FeatureRole
@@ -41,7 +42,7 @@ class ScanConfig:
     """The settings of a scan. It is small, since every worker gets a copy."""
 
     options: Options
-    label: str | None
+    label_choice: LabelChoice
     roles: dict[str, FeatureRole]  # Those that were recognised, by the feature's name.
     capacity: int  # The distinct strings kept for each feature.
     wide: bool  # With so many features, the time goes on Python's work for each column.
@@ -52,7 +53,13 @@ class ScanConfig:
     extras: frozenset[Extra] = frozenset()
     exact: bool = False  # No sketch may leave a record out, whatever the memory.
     one_hot: bool = False  # The label is one-hot.
+    multi_hot: bool = False
     class_features: tuple[ClassFeatures, ...] = ()
+
+    @property
+    def label(self) -> str | None:
+        """The feature that the checks of labels judge, even if that is a weak guess."""
+        return self.label_choice.name
 
     @property
     def encoded(self) -> set[str]:
@@ -83,13 +90,13 @@ def scan_config(
     options: Options,
     presample: Presample,
     roles: dict[str, FeatureRole],
-    label: str | None,
+    choice: LabelChoice,
     extras: frozenset[Extra],
     exact: bool,
     splits: int,
 ) -> ScanConfig:
     """The config for data whose presample shows these roles."""
-    shapes = presample.shapes
+    shapes, label = presample.shapes, choice.name
     strings = sum("bytes" in shape.kinds for shape in shapes.features.values())
     media = {name for name, role in roles.items() if role.is_media}
     images = sum(
@@ -97,9 +104,11 @@ def scan_config(
         for (name, _), s in shapes.features.items()
         if name in media and roles[name].name == "image"
     )
+    one_hot = label is not None and label not in media and is_one_hot(presample, label)
+    is_plain = label is not None and label not in media and not one_hot
     return ScanConfig(
         options,
-        label,
+        choice,
         roles,
         min(MAX_DISTINCT, max(MIN_DISTINCT, _ALL_DISTINCT // max(strings, 1))),
         wide=len(shapes.features) >= _WIDE,
@@ -109,6 +118,7 @@ def scan_config(
         thorough=options.deep or (presample.complete and images <= _FEW_IMAGES),
         extras=extras,
         exact=exact,
-        one_hot=label is not None and label not in media and is_one_hot(presample, label),
-        class_features=class_features(shapes, label),
+        one_hot=one_hot,
+        multi_hot=is_plain and is_multi_hot(presample, str(label)),
+        class_features=class_features(shapes, choice.sure_name),
     )

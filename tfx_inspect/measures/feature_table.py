@@ -11,6 +11,7 @@ import numpy as np
 
 from tfx_inspect.accumulators.hit_arrays import merged_hits
 from tfx_inspect.accumulators.number_table import NumberColumns
+from tfx_inspect.accumulators.quantiles import Distributions
 from tfx_inspect.first_look.shapes import FeatureKey
 from tfx_inspect.measures.config import ScanConfig
 from tfx_inspect.measures.features import FeatureProfiles
@@ -115,7 +116,8 @@ class FeatureTable(Sequence[ScannedFeature]):
 
     @cached_property
     def is_label(self) -> np.ndarray:
-        return self.by_name(lambda name: name == self.config.label)
+        """As `ScannedFeature.is_label`."""
+        return self.by_name(lambda name: name == self.config.label_choice.sure_name)
 
     @cached_property
     def is_id(self) -> np.ndarray:
@@ -133,6 +135,18 @@ class FeatureTable(Sequence[ScannedFeature]):
     @cached_property
     def is_media(self) -> np.ndarray:
         return self.by_role(lambda role: role.is_media)
+
+    @cached_property
+    def is_quantity(self) -> np.ndarray:
+        """Whether it is one plain number in a record, and no id, named class or part of a role."""
+        judged = {name for role in self.config.roles.values() for name in role.judged_features}
+        is_other = self.is_list | self.sequence | self.is_id | self.is_recognised
+        return self.has_numbers.any(axis=1) & ~is_other & ~self.by_name(judged.__contains__)
+
+    @cached_property
+    def pooled(self) -> Distributions:
+        """The distribution of its numbers, in all splits together."""
+        return self.numbers.distributions.joined()
 
     @cached_property
     def kinds(self) -> np.ndarray:

@@ -99,9 +99,10 @@ class Scan:
 
     @cached_property
     def label(self) -> ScannedFeature | None:
-        """The label, if it has any values."""
+        """The label, even by a weak guess, if it has any values."""
         table = self.features
-        return next(iter(table.where(table.is_label & ~table.has_role("empty"))), None)
+        is_label = table.by_name(lambda name: name == self.config.label)
+        return next(iter(table.where(is_label & ~table.has_role("empty"))), None)
 
     @cached_property
     def classes(self) -> Classes | None:

@@ -13,7 +13,7 @@ from tfx_inspect.util.names import named_like_an_id, words_in
 from tfx_inspect.util.printing import clipped, quoted_value
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ScannedFeature(FeatureAcrossSplits):
     """A feature's statistics in every split, with its role, which is decided before any check."""
 
@@ -26,11 +26,16 @@ class ScannedFeature(FeatureAcrossSplits):
 
     @property
     def is_label(self) -> bool:
-        return self.name == self.config.label
+        """Not by a weak guess, which must not cost a record or raise a warning."""
+        return self.name == self.config.label_choice.sure_name
 
     @property
     def is_one_hot(self) -> bool:
         return self.is_label and self.config.one_hot
+
+    @property
+    def is_multi_hot(self) -> bool:
+        return self.is_label and self.config.multi_hot
 
     @cached_property
     def is_id(self) -> bool:
@@ -49,6 +54,7 @@ class ScannedFeature(FeatureAcrossSplits):
         """A class as it reads in a message, with its name if a list gives one."""
         if isinstance(value, bytes):
             return quoted_value(value)
-        if self.is_one_hot:
-            return f"class {value}"
+        if self.is_one_hot or self.is_multi_hot:
+            name = self.role.class_list and self.role.class_list.shown_name(value)
+            return f"class {value} ({clipped(name)})" if name else f"class {value}"
         return clipped(self.role.class_list.text(value)) if self.role.class_list else str(value)

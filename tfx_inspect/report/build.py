@@ -21,7 +21,7 @@ from tfx_inspect.measures.scan import RecordKey, Scan, ScannedGroups
 from tfx_inspect.report.cleaning_line import with_cleaning
 from tfx_inspect.report.code import parsing_code
 from tfx_inspect.report.evidence import Extras
-from tfx_inspect.report.features import describe_features
+from tfx_inspect.report.features import describe_features, with_class_figures
 from tfx_inspect.report.redaction import redaction_text
 from tfx_inspect.report.rows import build_rows
 from tfx_inspect.results.report import Contents, Groups, LeftOut, SplitSummary
@@ -44,7 +44,8 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = (), needs: Needs = "r
     source, config, with_rows = scan.source, scan.config, needs == "rows"
     checks = {check.code: check for check in (*all_checks(config.options), *supplied)}
     detailed = len(scan.features) <= _DETAILED_FEATURES
-    extras = Extras(scan, describe_features(scan.features, detailed), with_rows)
+    described = with_class_figures(describe_features(scan.features, detailed), scan)
+    extras = Extras(scan, described, with_rows)
     outcome = run_checks(scan, [] if needs == "figures" else [*checks.values()], extras.reasons)
     groups, records = outcome.groups, outcome.records
     named = [key for group in groups for key in chain(group.shown(), *group.pairs())]
@@ -73,6 +74,7 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = (), needs: Needs = "r
         findings=findings,
         faults=faults[:_KEPT_FAULTS],
         label=config.label,
+        label_guess=config.label_choice.guess or UNSET,
         # The code would read every record, and is known to fit only those that were scanned.
         code=None if scan.filters else parsing_code(scan, stopping),
         seed=options.seed,

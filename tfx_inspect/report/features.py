@@ -10,7 +10,10 @@ from typing import Any
 import numpy as np
 from msgspec import UNSET
 
+from tfx_inspect.accumulators.hits import RecordHits
+from tfx_inspect.measures.classes import ClassCounts
 from tfx_inspect.measures.feature_table import FeatureTable
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.records.example import KINDS, ValueKind
 from tfx_inspect.report.redaction import redacted_feature
@@ -19,6 +22,7 @@ from tfx_inspect.roles.base import FeatureRole
 from tfx_inspect.roles.charts import Charted, number_charts
 from tfx_inspect.roles.figures import number_frequencies, spreads_of, string_frequencies
 from tfx_inspect.roles.plain import Number
+from tfx_inspect.util.printing import share_text
 
 _QUANTILES = 100
 _NAMED_CLASSES = 100
@@ -108,6 +112,28 @@ def _class_names(feature: ScannedFeature) -> dict[str, str]:
     return {
         str(id_): name for id_ in sorted(commonest.tolist()) if (name := listed.shown_name(id_))
     }
+
+
+def with_class_figures(features: list[Feature], scan: Scan) -> list[Feature]:
+    """Gives a one-hot or multi-hot label the count and share of each class, as figures."""
+    label = scan.label
+    if not label or not (label.is_one_hot or label.is_multi_hot) or ClassCounts not in scan.needs:
+        return features
+    at = scan.features.positions[label.name, label.sequence]
+    if features[at].redacted or not scan.classes:
+        return features
+    places = range(
+        min(max(each.max_count for each in features[at].splits.values()), _NAMED_CLASSES)
+    )
+    splits = dict(features[at].splits)
+    for name, own in scan.classes.splits.items():
+        counts = {label.named(place): own.get(place, RecordHits()).count for place in places}
+        figures = {
+            title[0].upper() + title[1:]: f"{count:,} ({share_text(count, splits[name].present)})"
+            for title, count in counts.items()
+        }
+        splits[name] = replace(splits[name], figures=figures)
+    return [*features[:at], replace(features[at], splits=splits), *features[at + 1 :]]
 
 
 def stored_kind(kinds: Collection[ValueKind | None]) -> Any:

@@ -113,7 +113,9 @@ def _chosen(what: str, given: Sequence[str], known: list[str]) -> set[str]:
 
 def options_needing_a_scan(contents: Contents, options: Options, given: Iterable[str]) -> list[str]:
     """Those of the given options that the report does not meet, and cannot be made to."""
-    made_with = Options(label=contents.label, seed=contents.seed)
+    made_with = Options(
+        label=None if contents.label_guess == "weak" else contents.label, seed=contents.seed
+    )
     is_met = {name: getattr(options, name) == getattr(made_with, name) for name in OPTIONS}
     is_met["label"] |= options.label is None
     is_met["by"] |= bool(contents.groups and contents.groups.by == options.by)

@@ -45,7 +45,8 @@ def checked_text(contents: Contents) -> str:
     if not checks:
         return ""
     ran = sum(check.status != "skipped" for check in checks)
-    label = f", with {quoted_list([contents.label])} as the label" if contents.label else ""
+    taken = "guessed as" if contents.label_guess else "as"
+    label = f", with {quoted_list([contents.label])} {taken} the label" if contents.label else ""
     reasons = dict.fromkeys(check.reason for check in checks if check.notable)
     return " ".join([f"Ran {ran} of {len(checks)} checks{label}.", *reasons])
 

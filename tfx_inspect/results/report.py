@@ -247,6 +247,7 @@ class Contents:
     working_directory: str | UnsetType = UNSET  # Where relative paths start, if any are.
     origin: str | UnsetType = UNSET  # Which records a preview has, such as "the first 5".
     only_statistics: bool | UnsetType = UNSET  # It is of TFDV's statistics, and has no checks.
+    label_guess: Literal["strong", "weak"] | UnsetType = UNSET  # Only if the label was guessed.
 
     @property
     def records(self) -> int:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from tfx_inspect.csv_input.options import CsvOptions, CsvReading, option
 from tfx_inspect.errors import InspectError, warn
-from tfx_inspect.formats.csv import CleanCsv
+from tfx_inspect.formats.csv import BlankedCells, CleanCsv
 from tfx_inspect.sources.containers import UNSURVEYED, are_csv, marked_as_csv
 from tfx_inspect.sources.source import Source, SplitFiles
 from tfx_inspect.storage.files import DataFile
@@ -99,7 +99,7 @@ def _surveyed(split: SplitFiles, reading: CsvReading) -> SplitFiles:
 
 
 def _table(path: Path, plan: StagingPlan, options: CsvOptions) -> CleanCsv:
-    from tfx_inspect.csv_input.conversion import is_code
+    from tfx_inspect.csv_input.conversion import blanked_cells, is_code
 
     table = plan.table
     codes = [name for name, how in plan.conversions.items() if is_code(table.columns[name], how)]
@@ -112,6 +112,11 @@ def _table(path: Path, plan: StagingPlan, options: CsvOptions) -> CleanCsv:
         table.layout,
         table.places,
         tuple(table.damaged),
+        blanked={
+            name: BlankedCells(*found)
+            for name, how in plan.conversions.items()
+            if (found := blanked_cells(table.columns[name], how))
+        },
     )
 
 

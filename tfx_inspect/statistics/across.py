@@ -15,7 +15,7 @@ from tfx_inspect.statistics.feature import FeatureProfile
 from tfx_inspect.statistics.strings import StringProfile
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FeatureAcrossSplits:
     """One feature, with its profile in each split that has Examples, even one that lacks it."""
 

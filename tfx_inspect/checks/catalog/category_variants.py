@@ -6,7 +6,8 @@ learnt.
 Example: `city` is `Oslo` in 900 records, `OSLO` in 12, and `Oslo ` with a space in 3.
 
 Remedy: Give each value its commonest spelling, unless case has a meaning. The count is that of the
-records with a rarer one. They are otherwise sound, so dropping them is a loss.
+records with a rarer one. They are otherwise sound, so dropping them is a loss. Among hundreds of
+values, names such as `MacDonald` and `Macdonald` are exempt.
 """
 
 from __future__ import annotations
@@ -36,6 +37,8 @@ _VALUES_IN_LISTS = 100
 # Case has a meaning if this many single letters have variants, or if this share of all values mix
 # their cases as random codes do.
 _ALPHABET, _CODED_SHARE = 10, 0.2
+# Among so many values, `MacDonald` and `Macdonald` are two names.
+_OPEN_SET = 200
 _LISTED = 3
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])|\s+")
 _MIXED_CASE = re.compile(rb"[a-z]\d*[A-Z]")
@@ -63,7 +66,10 @@ BY_DESIGN = replace(
 def find(scan: Scan) -> Iterator[Case]:
     for at, counters in _compared(scan.features):
         values = Strings.joined([counter.values for counter in counters])
-        if groups := _variants(values, np.concatenate([counter.counts for counter in counters])):
+        groups = _variants(values, np.concatenate([counter.counts for counter in counters]))
+        if max(counter.distinct for counter in counters) >= _OPEN_SET:
+            groups = [group for group in groups if not _are_proper_names(group)]
+        if groups:
             yield _case(scan.features[at], groups, _is_by_design(groups, values))
 
 
@@ -99,6 +105,13 @@ def _variants(values: Strings, counts: np.ndarray) -> list[list[tuple[bytes, int
 
 def _plain(value: bytes) -> str:
     return _BETWEEN_WORDS.sub(" ", value.decode(errors="replace").casefold().strip())
+
+
+def _are_proper_names(group: list[tuple[bytes, int]]) -> bool:
+    """Whether they differ in case alone, and each is written with both cases."""
+    texts = [value.decode(errors="replace") for value, _ in group]
+    is_mixed = not any(text.isupper() or text.islower() for text in texts)
+    return is_mixed and len({text.casefold() for text in texts}) == 1
 
 
 def _is_by_design(groups: list[list[tuple[bytes, int]]], values: Strings) -> bool:

@@ -18,6 +18,7 @@ from tfx_inspect.accumulators.hits import MAX_HIT_IDS, RecordHits, combined
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
 from tfx_inspect.checks.common.scopes import (
     combined_scope,
+    resting_on_label,
     unless_filtered,
     with_classes,
     with_splits,
@@ -42,10 +43,13 @@ MISSING = Problem(
 
 
 @unless_filtered
+@resting_on_label
 def find(scan: Scan) -> Iterator[Case]:
     label, classes = scan.label, scan.classes
     assert label and classes
     sizes = {name: combined(own.values()).count for name, own in classes.splits.items()}
+    if label.is_multi_hot:  # Each class is then a question of its own to every record.
+        sizes = {name: label.splits[name].present.count for name in sizes}
     # The values of one record are no independent draws.
     per_record = sum(sizes.values()) / sum(label.splits[name].present.count for name in sizes)
     limit = math.log(_FALSE_ALARMS / len(classes.totals) / len(sizes))

@@ -17,6 +17,7 @@ from tfx_inspect.accumulators.fingerprints import Matches
 from tfx_inspect.accumulators.hashes import EVERYTHING, Identity
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.copies import BY_CHANCE, HARMLESS_SHARE, TOO_FEW, Copies, going_by
+from tfx_inspect.checks.common.distinct_records import DistinctRecords
 from tfx_inspect.checks.common.equal_by_chance import duplicates_are_chance, ties_are_chance
 from tfx_inspect.checks.common.scopes import always
 from tfx_inspect.measures.scan import Scan
@@ -36,7 +37,7 @@ CHANCE = replace(
     COPIES,
     name="by-chance",
     severity="info",
-    when="The features are so coarse that chance explains the equal records.",
+    when="Chance explains them: the features are coarse, or only common values are repeated.",
     advice=BY_CHANCE,
     remedy="keep",
 )
@@ -47,8 +48,7 @@ def find(scan: Scan) -> Iterator[Case]:
     identity, found = _fullest(scan, copies)
     problem = COPIES
     if identity == EVERYTHING and all(
-        duplicates_are_chance(scan.splits[name], copies[name].by[EVERYTHING], each.hits.count)
-        for name, each in found.items()
+        duplicates_are_chance(scan, name, identity, each.hits.count) for name, each in found.items()
     ):
         problem = CHANCE
     elif all(m.hits.count < HARMLESS_SHARE * scan.splits[n].records for n, m in found.items()):
@@ -83,11 +83,10 @@ def _fullest(scan: Scan, copies: Mapping[str, Copies]) -> tuple[Identity, dict[s
         for name, matches in found.items():
             split = scan.splits[name]
             more = matches.hits.count - (whole[name].hits.count if name in whole else 0)
-            if more > 0 and not ties_are_chance(split, identity, split.records**2 / 2, more):
+            if more > 0 and not ties_are_chance(scan, name, identity, split.records**2 / 2, more):
                 return identity, found
     return EVERYTHING, whole
 
 
-CHECK = Check(
-    "duplicates", __doc__, (COPIES, FEW, CHANCE), find, (Copies,), always, about_copies=True
-)
+_NEEDS = (Copies, DistinctRecords)
+CHECK = Check("duplicates", __doc__, (COPIES, FEW, CHANCE), find, _NEEDS, always, about_copies=True)

@@ -1,4 +1,4 @@
-"""A feature that gives the label away.
+"""A feature, or a formula of a few, that gives the label away.
 
 Why it hurts: A model will use it and learn nothing else, and then fail where the feature is
 unknown.
@@ -24,7 +24,8 @@ from tfx_inspect.accumulators.hits import MAX_HIT_IDS, RecordHits
 from tfx_inspect.accumulators.label_sample import LabelSample, SampleKey
 from tfx_inspect.accumulators.sample import mixed
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
-from tfx_inspect.checks.common.scopes import combined_scope, with_label
+from tfx_inspect.checks.common.formulas import find_formula
+from tfx_inspect.checks.common.scopes import combined_scope, resting_on_label, with_label
 from tfx_inspect.checks.common.tabulation import (
     MAX_PLACES,
     MAX_TABLED,
@@ -35,7 +36,7 @@ from tfx_inspect.checks.common.tabulation import (
     tabled_features,
     within_feature_limit,
 )
-from tfx_inspect.checks.fixes import without_feature
+from tfx_inspect.checks.fixes import Fix, without_feature
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.first_look.label import is_form_of
 from tfx_inspect.measures.classes import FEW_CLASSES, ClassCounts
@@ -72,6 +73,16 @@ LEAK = Problem(
     "was computed from the label, leave it out of the inputs.",
     "none",
     fix="drop the feature",
+)
+FORMULA = replace(
+    LEAK,
+    name="formula",
+    when="The label is an amount, and a weighted sum or a product of up to 8 features.",
+    says="The label {label} is {formula} in {share:%} of the {records} tried.",
+    advice="A model will learn that formula and nothing else. Leave those features out, unless "
+    "all are known at the time of a prediction. If they are, no model is needed.",
+    fix="drop the features",
+    joint=True,
 )
 EASY_TASK = replace(
     LEAK,
@@ -151,11 +162,15 @@ class Tried(NamedTuple):
     single: bool
 
 
+@resting_on_label
 def find(scan: Scan) -> Iterator[Case]:
     label, (split, measured) = scan.label, _labelled_split(scan)
     assert label
     sample, codes = measured.sample, _class_codes(measured.sample.labels, bool(scan.classes))
     is_amount, exempt = _may_be_an_amount(label, sample), _forms_of_the_label(scan, label)
+    if is_amount and (cases := _formula_cases(scan, split, sample, exempt)):
+        yield from cases
+        exempt |= {str(case.feature) for case in cases}
     scores = []
     promising = _promising(sample, codes, is_amount)
     for feature in scan.features.where(scan.features.by_name(promising.__contains__)):
@@ -178,6 +193,23 @@ def find(scan: Scan) -> Iterator[Case]:
         figures = {"subject": each.subject, "how_well": each.figures}
         fix = without_feature(scan, feature) if problem.fix else None
         yield Case(problem, feature.name, {split: hits}, figures=figures, fix=fix)
+
+
+def _formula_cases(scan: Scan, split: str, sample: LabelSample, exempt: set[str]) -> list[Case]:
+    table = scan.features
+    is_input = table.is_quantity & ~table.by_name(
+        lambda n: n in exempt or n.startswith(OUTPUT_PREFIX)
+    )
+    inputs = {quoted_list([n]): n for n in table.names[is_input] if (n, False) in sample.columns}
+    columns = {quoted: sample.columns[name, False] for quoted, name in inputs.items()}
+    if not (formula := find_formula(columns, sample.labels)):
+        return []
+    terms = [inputs[quoted] for quoted in formula.weights]
+    hits = RecordHits(len(sample.ids), sorted(sample.ids[formula.holds][:MAX_HIT_IDS].tolist()))
+    figures, values = {"share": len(formula.holds) / hits.count}, {"formula": str(formula)}
+    fix = Fix(drops_feature=True) if len(table) > len(terms) + 1 else None
+    quotes = (*terms, str(scan.config.label))
+    return [Case(FORMULA, n, {split: hits}, None, figures, values, quotes, fix=fix) for n in terms]
 
 
 def _promising(sample: LabelSample, codes: np.ndarray, is_amount: bool) -> set[str]:
@@ -325,7 +357,7 @@ def scope(scan: Scan) -> Scope:
         return labelled
     _, measured = _labelled_split(scan)
     if scan.label.is_list and not scan.label.is_one_hot:
-        return skipped("The label is a list, so leaks and imbalance were not looked for.", True)
+        return skipped("The label is a list, so leaks were not looked for.", True)
     if measured.labelled < _MIN_RECORDS:
         return skipped(f"It needs {_MIN_RECORDS} labelled records.")
     codes = _class_codes(measured.sample.labels, bool(scan.classes))
@@ -339,5 +371,5 @@ def scope(scan: Scan) -> Scope:
     return combined_scope(within_feature_limit(scan), Scope(True, reason))
 
 
-_PROBLEMS, _NEEDS = (LEAK, EASY_TASK, NO_INPUT), (LabelledSample, ClassCounts)
+_PROBLEMS, _NEEDS = (LEAK, FORMULA, EASY_TASK, NO_INPUT), (LabelledSample, ClassCounts)
 CHECK = Check("label-leak", __doc__, _PROBLEMS, find, _NEEDS, scope, adds_counts=False)

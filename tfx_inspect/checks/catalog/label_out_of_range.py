@@ -19,7 +19,7 @@ import numpy as np
 
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped, uncounted
 from tfx_inspect.checks.common.masks import among_numbers
-from tfx_inspect.checks.common.scopes import combined_scope, with_classes
+from tfx_inspect.checks.common.scopes import with_classes
 from tfx_inspect.checks.common.traits import measured_range, trait_case
 from tfx_inspect.checks.fixes import Fix, Rewrite, Stage, is_cell
 from tfx_inspect.first_look.one_hot import all_zeros
@@ -201,8 +201,13 @@ def _listed(scan: Scan) -> list[ScannedFeature]:
 
 
 def _with_class_ids(scan: Scan) -> Scope:
-    is_text = scan.label and scan.label.strings()
-    return combined_scope(with_classes(scan), skipped("The label is text.") if is_text else Scope())
+    if not (scope := with_classes(scan)).applies or not (label := scan.label):
+        return scope
+    if not label.is_label:
+        return skipped("The label is a weak guess.")
+    if label.is_multi_hot:
+        return skipped("The label is multi-hot.")
+    return skipped("The label is text.") if label.strings() else scope
 
 
 def scope(scan: Scan) -> Scope:

@@ -1,11 +1,12 @@
 """CSV values that TFX would change.
 
 Why it hurts: CsvExampleGen stores float32, and reads `007` as 7, so distinct values become one.
+And one `?` among numbers makes it store the whole column as text.
 
 Example: Amounts from 1234567.00 to 1234567.99 are stored in steps of 0.125.
 
-Remedy: Write such numbers as integers, such as cents, and put a letter before codes. The records
-are sound, so do not drop them.
+Remedy: Write such numbers as integers, such as cents, and put a letter before codes, and leave a
+cell with no value empty. The records are sound, so do not drop them.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem, uncounted
 from tfx_inspect.checks.common.masks import holding
 from tfx_inspect.checks.common.scopes import with_csv
@@ -51,10 +53,22 @@ CODES = Problem(
     "CsvExampleGen reads text too.",
     "keep",
 )
+WORDS = Problem(
+    "words-for-gaps",
+    "warning",
+    "A column of numbers has cells such as `?`, `NA` or a space.",
+    "{feature} holds numbers, but not in {some}: line {line} has {first}.",
+    "Such cells are read as gaps here, but stock CsvExampleGen would store the whole column as "
+    "text. Leave them empty, as `tfx-inspect run` does for CsvExampleGen.",
+    "none",
+)
 
 
 def find(scan: Scan) -> Iterator[Case]:
     tables = csv_tables(scan.source)
+    blanked = {name for table in tables for name in table.blanked}
+    for feature in scan.features.where(scan.features.by_name(blanked.__contains__)):
+        yield from _words(scan, feature)
     codes = {name for table in tables for name in table.codes}
     floats = {name for table in tables for name, kind in table.kinds.items() if kind == "float"}
     for feature in scan.features.where(scan.features.by_name((codes | floats).__contains__)):
@@ -63,6 +77,20 @@ def find(scan: Scan) -> Iterator[Case]:
             yield Case(CODES, feature.name, uncounted(feature.splits), mask)
         elif feature.name in floats:
             yield from _rounding(feature)
+
+
+def _words(scan: Scan, feature: ScannedFeature) -> Iterator[Case]:
+    """The records are known only where no cell is empty besides. A filter may leave none."""
+    hits, first = {}, None
+    for name, profile in feature.splits.items():
+        tables = (file.prepared for file in scan.source.splits[name].files)
+        own = [t.blanked[feature.name] for t in tables if feature.name in getattr(t, "blanked", ())]
+        if cells := min(sum(each.cells for each in own), profile.empty.count):
+            is_all = cells == profile.empty.count
+            hits[name], first = profile.empty if is_all else RecordHits(cells), first or own[0]
+    if first:
+        values = {"first": first.first.encode()}
+        yield Case(WORDS, feature.name, hits, None, {"line": first.line}, values)
 
 
 def _rounding(feature: ScannedFeature) -> Iterator[Case]:
@@ -97,5 +125,11 @@ def _is_code(column: Column) -> np.ndarray:
 
 
 CHECK = Check(
-    "lost-by-tfx", __doc__, (DIGITS, CODES), find, scope=with_csv, merge_from=2, adds_counts=False
+    "lost-by-tfx",
+    __doc__,
+    (DIGITS, WORDS, CODES),
+    find,
+    scope=with_csv,
+    merge_from=2,
+    adds_counts=False,
 )

@@ -5,26 +5,28 @@ Why it hurts: They distort scaling and the loss, and are mostly mistakes.
 Example: `age` runs from 18 to 90, and is 9,000 in one record.
 
 Remedy: Correct the values, or make them gaps. Look at the records first, since a real extreme may
-be what the model must learn. Ids, classes and boxes are exempt.
+be what the model must learn. Ids, codes, classes and boxes are exempt.
 """
 
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from tfx_inspect.accumulators.quantiles import Points
 from tfx_inspect.checks.base import Case, Check, Problem, uncounted
-from tfx_inspect.checks.common.markers import may_have_markers, numeric_markers
+from tfx_inspect.checks.common.markers import numeric_markers, without
 from tfx_inspect.checks.common.masks import outside
+from tfx_inspect.checks.common.spikes import unmeasured_zeros
 from tfx_inspect.checks.fixes import gap_where
 from tfx_inspect.measures.classes import ClassCounts
 from tfx_inspect.measures.feature_table import FeatureTable
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
-from tfx_inspect.util.names import sql_name
+from tfx_inspect.util.names import sql_name, words_in
 from tfx_inspect.util.printing import float_text, number_text
 
 _MIN_RECORDS = 30
@@ -39,6 +41,9 @@ _TIMES, _TIMES_FOR_CODES = 4, 10
 _FALSE_ALARMS = 0.005
 # Negative values are odd if this many more lie just as near on the other side of the edge.
 _AT_THE_EDGE = 20
+# Quantities that are mostly positive, and at times rightly negative.
+_SIGNED = re.compile(r"balance|change|delta|diff|growth|income|profit|return|wealth", re.IGNORECASE)
+_CODE_WORDS = frozenset({"code", "nr", "postcode", "zip", "zipcode"})
 _QUARTILE_AND_MEDIAN = np.array([0.25, 0.5])
 
 FAR_OUT = Problem(
@@ -59,8 +64,13 @@ def find(scan: Scan) -> Iterator[Case]:
     numeric = table.has_numbers.any(axis=1) & ~table.is_media & ~table.is_id
     numeric &= table.by_role(lambda role: role.can_be_label) & ~table.by_name(judged.__contains__)
     numeric &= ~(table.is_label & bool(scan.classes))
-    for feature in table.where(numeric & (_may_have_outliers(table) | may_have_markers(table))):
-        yield from _of_feature(feature, _FALSE_ALARMS / numeric.sum())
+    numeric &= ~table.by_name(lambda name: words_in(name) & _CODE_WORDS)
+    markers = numeric_markers(table)  # They have a finding of their own.
+    for feature, _ in list(unmeasured_zeros(table, markers)):
+        markers[feature] = [*markers.get(feature, ()), 0]
+    has_markers = table.by_name({feature.name for feature in markers}.__contains__)
+    for feature in table.where(numeric & (_may_have_outliers(table) | has_markers)):
+        yield from _of_feature(feature, markers.get(feature, []), _FALSE_ALARMS / numeric.sum())
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -68,7 +78,7 @@ def _may_have_outliers(table: FeatureTable) -> np.ndarray:
     """The first tests of `_beyond_the_tail` and `_odd_negatives`, a little more loosely."""
     records = (table.present - table.empty).sum(axis=1)
     picked = records >= _MIN_RECORDS
-    points = table.numbers.distributions[picked].joined()
+    points = table.pooled[picked]
     few, total = np.maximum(1, _FEW * records[picked]), np.maximum(points.total, 1)
     tail = (np.maximum(few, np.minimum(10 * few, _MOST * total)) + 0.01) / total
     # Distances from the median in ranks: the steps of a ladder, the start of the tail, the end.
@@ -87,22 +97,20 @@ def _may_have_outliers(table: FeatureTable) -> np.ndarray:
     return picked
 
 
-def _of_feature(feature: ScannedFeature, chance: float) -> Iterator[Case]:
+def _of_feature(feature: ScannedFeature, markers: list[float], chance: float) -> Iterator[Case]:
     records = sum(
         profile.present.count - profile.empty_records for profile in feature.splits.values()
     )
-    if records < _MIN_RECORDS or (points := feature.points) is None:
+    if records < _MIN_RECORDS or feature.points is None:
         return
-    values, weights = points.values.astype(np.float64), points.weights
-    markers = numeric_markers(feature)  # They have a finding of their own.
-    if markers:
-        values, weights = values[kept := ~np.isin(values, markers)], weights[kept]
+    points = without(feature.points, markers)
+    values, weights = points.values, points.weights
     few = max(1, _FEW * records)
     # A list's places may well be on different scales.
     wide_gap = math.inf if feature.is_list or feature.sequence else _WIDE_GAP
     above = _beyond_the_tail(values, weights, few, wide_gap, chance)
     below = _beyond_the_tail(-values[::-1], weights[::-1], few, wide_gap, chance)
-    negative = _odd_negatives(values, weights, few)
+    negative = 0 if _SIGNED.search(feature.name) else _odd_negatives(values, weights, few)
     below = max(below, negative)
     if not (above or below) or weights[below : len(values) - above].sum() <= weights.sum() / 2:
         return
@@ -154,7 +162,11 @@ def _beyond_the_tail(
     if len(far) < 2 or far[0] <= _TIMES * far[-1]:
         return 0
     times = far[:-1] / far[1:]
-    allowed = np.where(times > wide_gap, total, np.clip(few * times / 10, few, most))
+    # Next to the median any step is a large multiple, so a wide gap is measured from further off.
+    is_wide = (times > wide_gap) & (
+        values[:-1] - quartile > wide_gap / _TIMES * (values[1:] - quartile)
+    )
+    allowed = np.where(is_wide, total, np.clip(few * times / 10, few, most))
     gaps = ((times > _TIMES) & (running[: len(times)] <= allowed)).nonzero()[0]
     length = min(max(_TAIL_SHARE * total, _SHORTEST_TAIL), _LONGEST_TAIL)
     # Measured from the median, the short tail of a small set would look heavy.

@@ -79,7 +79,7 @@ def _of_feature(scan: Scan, feature: ScannedFeature, splits: Iterable[str]) -> I
             continue
         found = (
             _new_values(feature, train, name, known, classes)
-            or _class_share(feature, name, known, classes)
+            or _class_share(feature, train, name, known, classes)
             or drift_from(before, feature, name, DRIFT)
         )
         yield from filter(None, [found])
@@ -93,12 +93,15 @@ def _classes(scan: Scan, feature: ScannedFeature, split: str) -> _Classes:
 
 
 def _class_share(
-    feature: ScannedFeature, split: str, before: _Classes, after: _Classes
+    feature: ScannedFeature, train: FeatureProfile, split: str, before: _Classes, after: _Classes
 ) -> Case | None:
     """The label is held to more than other features, since every metric moves with its shares."""
-    if not before or not after or (feature.is_list and not feature.is_one_hot):
+    is_hot = feature.is_one_hot or feature.is_multi_hot
+    if not before or not after or (feature.is_list and not is_hot):
         return None
     sizes = combined(before.values()).count, combined(after.values()).count
+    if feature.is_multi_hot:
+        sizes = train.present.count, feature.splits[split].present.count
     counts = {
         each: (hits.count, after[each].count) for each, hits in before.items() if each in after
     }

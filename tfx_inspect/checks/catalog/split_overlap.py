@@ -27,6 +27,7 @@ from tfx_inspect.checks.common.copies import (
     going_by,
     with_all_content,
 )
+from tfx_inspect.checks.common.distinct_records import DistinctRecords
 from tfx_inspect.checks.common.equal_by_chance import overlap_is_chance, ties_are_chance
 from tfx_inspect.checks.common.scopes import combined_scope, with_splits
 from tfx_inspect.checks.fixes import resplit
@@ -53,7 +54,7 @@ CHANCE = replace(
     COPIES,
     name="by-chance",
     severity="info",
-    when="The features are so coarse that chance explains the equal records.",
+    when="Chance explains them: the features are coarse, or only common values are repeated.",
     advice=BY_CHANCE,
     remedy="keep",
 )
@@ -71,9 +72,7 @@ def _overlap(scan: Scan, name: str) -> Iterator[Case]:
     identity, whole = _fullest(scan, name, train, split)
     explained = whole.hits.count
     if whole.hits:
-        is_chance = identity == EVERYTHING and overlap_is_chance(
-            scan.splits[scan.main_split], train.by[EVERYTHING], scan.splits[name], explained
-        )
+        is_chance = identity == EVERYTHING and overlap_is_chance(scan, name, explained)
         explained = 0 if is_chance else explained
         yield _case(scan, name, CHANCE if is_chance else COPIES, identity, whole)
     for identity in train.identities.features:
@@ -98,7 +97,7 @@ def _fullest(scan: Scan, name: str, train: Copies, split: Copies) -> tuple[Ident
             found.hits.count - whole.hits.count,
             profile.records * scan.splits[name].records,
         )
-        if more > 0 and not ties_are_chance(profile, identity, pairs, more):
+        if more > 0 and not ties_are_chance(scan, scan.main_split, identity, pairs, more):
             return identity, found
     return EVERYTHING, whole
 
@@ -133,7 +132,7 @@ def scope(scan: Scan) -> Scope:
     return combined_scope(with_splits(scan), with_all_content(scan))
 
 
-_PROBLEMS = (COPIES, SHARED_VALUE, CHANCE)
+_PROBLEMS, _NEEDS = (COPIES, SHARED_VALUE, CHANCE), (Copies, DistinctRecords)
 CHECK = Check(
-    "split-overlap", __doc__, _PROBLEMS, find, (Copies,), scope, per_split=True, about_copies=True
+    "split-overlap", __doc__, _PROBLEMS, find, _NEEDS, scope, per_split=True, about_copies=True
 )

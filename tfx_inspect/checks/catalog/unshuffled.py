@@ -16,7 +16,12 @@ from dataclasses import replace
 from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
 from tfx_inspect.checks.common.label_order import CLUMPED, LabelOrder
-from tfx_inspect.checks.common.scopes import combined_scope, unless_filtered, with_label
+from tfx_inspect.checks.common.scopes import (
+    combined_scope,
+    resting_on_label,
+    unless_filtered,
+    with_label,
+)
 from tfx_inspect.checks.fixes import Fix
 from tfx_inspect.errors import quoted_list
 from tfx_inspect.measures.classes import FEW_CLASSES, ClassCounts
@@ -52,6 +57,7 @@ SHORT_CLUMPS = replace(
 
 
 @unless_filtered
+@resting_on_label
 def find(scan: Scan) -> Iterator[Case]:
     split = scan.main_split
     order = scan.measured(LabelOrder)[split]

@@ -24,7 +24,7 @@ RUINED_SHARE = 0.5
 REPETITIVE_SHARE = 0.3
 
 TOO_FEW = "So few will not move a metric."
-BY_CHANCE = "The features are few and coarse, so rows are bound to coincide. No action is needed."
+BY_CHANCE = "Records with such common values are bound to coincide. No action is needed."
 
 
 class Copies(Measure):

@@ -5,13 +5,22 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 
-from tfx_inspect.accumulators.fingerprints import Fingerprints
+import numpy as np
+
 from tfx_inspect.accumulators.hashes import EVERYTHING, Identity
+from tfx_inspect.checks.common.copies import Copies
+from tfx_inspect.checks.common.crowding import repeats_are_crowded
+from tfx_inspect.checks.common.distinct_records import DistinctRecords
+from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.split import SplitProfile
 from tfx_inspect.statistics.feature import FeatureProfile
 
-# Chance is worked out as if features were independent. Real ones go together, and so tie more.
+# Chance is first worked out as if features were independent. Real ones go together, and tie more.
 _MARGIN = 100
+# Their joint spread needs less of a margin, unless row ids say that the records are distinct.
+_JOINT_MARGIN, _JOINT_MARGIN_WITH_IDS = 10, 1000
+# Ties between splits may be this many times as common as those within training.
+_MORE_THAN_OWN = 3
 # A count has to be this many standard deviations from what chance gives.
 _DEVIATIONS = 4
 # And overlap has to pass it by this share of the split, since splits are seldom drawn quite alike.
@@ -23,32 +32,68 @@ _ENOUGH = 20
 _VARIED_COUNTS = 5
 
 
-def ties_are_chance(split: SplitProfile, identity: Identity, pairs: float, ties: float) -> bool:
-    """Whether so many of these pairs of records could be equal, going by the split's features.
+def ties_are_chance(
+    scan: Scan, name: str, identity: Identity, pairs: float, ties: float, margin: float = _MARGIN
+) -> bool:
+    """Whether so many of these pairs of records could be equal, going by the split `name`."""
+    split = scan.splits[name]
+    if spread_explains(split, identity, pairs * margin, ties):
+        return True
+    sample = scan.measured(DistinctRecords).get(name)
+    if not sample or not _is_table_of(sample, split, identity):
+        return False
+    if identity == sample.identity:
+        values, counts = sample.values, sample.counts
+    else:
+        lines = np.nan_to_num(sample.values[[*map(identity.covers, sample.names)]], nan=-1e301)
+        values, counts = np.unique(lines, axis=1, return_counts=True)
+    # The split's own repeats speak only for ties that are about as common.
+    own = float(counts @ (counts - 1)) / 2 / (sample.share * split.records**2 / 2)
+    is_alike = ties <= _MORE_THAN_OWN * own * pairs
+    margin = _JOINT_MARGIN if sample.identity == EVERYTHING else _JOINT_MARGIN_WITH_IDS
+    return is_alike and repeats_are_crowded(values, counts > 1, sample.share, margin)
+
+
+def spread_explains(split: SplitProfile, identity: Identity, pairs: float, ties: float) -> bool:
+    """Whether independent features, each spread as it is, would give so many ties.
 
     Features that were not asked for have no statistics, and might explain any ties of a part.
     """
     if split.other_names and identity != EVERYTHING:
         return True
-    return _chance(split, identity) * pairs * _MARGIN >= ties
+    return _chance(split, identity) * pairs >= ties
 
 
-def duplicates_are_chance(split: SplitProfile, whole: Fingerprints, copies: int) -> bool:
-    """`whole` has the fingerprints of the split's whole records."""
-    if not ties_are_chance(split, EVERYTHING, split.records**2 / 2, copies):
+def _is_table_of(sample: DistinctRecords, split: SplitProfile, identity: Identity) -> bool:
+    """Whether the sample holds all that the identity compares."""
+    compared = [each for each in split.features.values() if identity.covers(each.name)]
+    return (
+        bool(compared)
+        and not split.opaque
+        and all(
+            each.name in sample.names and not each.sequence and not each.shape.is_list
+            for each in compared
+        )
+    )
+
+
+def duplicates_are_chance(scan: Scan, name: str, identity: Identity, copies: int) -> bool:
+    records = scan.splits[name].records
+    if copies == records - 1 and records >= _ENOUGH:
         return False
-    if copies == split.records - 1 and split.records >= _ENOUGH:
+    if _times_written(scan.measured(Copies)[name].by[identity].multiplicities()) > 1:
         return False
-    return _times_written(whole.multiplicities()) == 1
+    return ties_are_chance(scan, name, identity, records**2 / 2, copies)
 
 
-def overlap_is_chance(
-    train: SplitProfile, whole: Fingerprints, split: SplitProfile, shared: int
-) -> bool:
+def overlap_is_chance(scan: Scan, name: str, shared: int) -> bool:
     """By Good and Turing, a fresh record is new as often as one of training's is the only one."""
-    if not ties_are_chance(train, EVERYTHING, train.records * split.records, shared):
+    train, split = scan.splits[scan.main_split], scan.splits[name]
+    if not ties_are_chance(
+        scan, scan.main_split, EVERYTHING, train.records * split.records, shared
+    ):
         return False
-    rows = whole.multiplicities()
+    rows = scan.measured(Copies)[scan.main_split].by[EVERYTHING].multiplicities()
     kept, times = sum(times * count for times, count in rows.items()), _times_written(rows)
     once, twice = rows.get(times, 0), rows.get(2 * times, 0)
     expected = 1 - once * times / max(kept, 1)

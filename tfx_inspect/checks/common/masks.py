@@ -7,7 +7,10 @@ from functools import partial
 
 import numpy as np
 
+from tfx_inspect.accumulators.hits import RecordHits
+from tfx_inspect.checks.base import uncounted
 from tfx_inspect.first_look.shapes import FeatureKey
+from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.passes.selection import Filter
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Strings
@@ -28,6 +31,19 @@ def outside(name: str, low: float, high: float, but_for: Sequence[float] = ()) -
 
 def among_numbers(name: str, values: Sequence[float]) -> Filter:
     return holding(name, ("int", "float"), partial(_is_one_of, values))
+
+
+def records_at(feature: ScannedFeature, value: float) -> dict[str, RecordHits]:
+    """The `hits` of a number. The statistics have those of the ends, and others are uncounted."""
+    assert feature.points
+    if value not in feature.points.values[[0, -1]].tolist():
+        return uncounted(feature.splits)
+    return {
+        split: extreme.records
+        for split, numbers in feature.numbers().items()
+        for extreme in (numbers.lowest, numbers.highest)
+        if extreme and extreme.value == value
+    }
 
 
 def among_strings(name: str, values: Sequence[bytes]) -> Filter:

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from tfx_inspect.checks.base import Case, Scope, skipped, with_features
+from tfx_inspect.errors import quoted_list
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.sources.csv_files import csv_tables
+
+_NAME_IT = "name it with label= or --label."
 
 
 def always(scan: Scan) -> Scope:
@@ -27,13 +31,18 @@ def with_label(scan: Scan) -> Scope:
     if not (scope := with_features(scan)).applies:
         return scope
     if scan.config.label is None:
-        reason = "No label found, so label checks were skipped; name it with label= or --label."
-        return skipped(reason, notable=True)
+        likely = " or ".join(quoted_list([name]) for name in scan.config.label_choice.candidates)
+        reason = f"No label found, so label checks were skipped; {_NAME_IT}"
+        return skipped(reason + (f" It may be {likely}." if likely else ""), notable=True)
     if scan.label is None:
         return skipped("The label has no values, or was left out.", notable=True)
     role = scan.label.role
     if scan.label.sequence or role.is_media or not role.can_be_label:
         return skipped("The label is no class or number, so label checks were skipped.", True)
+    if not scan.label.is_label:
+        return Scope(
+            True, f"The label is a weak guess, so findings about it are notes; {_NAME_IT}", True
+        )
     return Scope()
 
 
@@ -65,3 +74,18 @@ def unless_filtered(find: Callable[[Scan], Iterable[Case]]) -> Callable[[Scan], 
         return (case for case in find(scan) if case.feature not in named)
 
     return find_others
+
+
+def resting_on_label(find: Callable[[Scan], Iterable[Case]]) -> Callable[[Scan], Iterator[Case]]:
+    """Where the label is a weak guess, makes the cases notes, with no remedy."""
+
+    def find_notes(scan: Scan) -> Iterator[Case]:
+        for case in find(scan):
+            if scan.config.label_choice.guess == "weak":
+                advice = "That rests on a guess. If {label} is the label, " + _NAME_IT
+                problem = replace(case.problem, advice=advice, remedy="none")
+                case = replace(case, problem=problem, severity="info", pinned=True)
+                case = replace(case, mask=None, lister=None, fix=None)
+            yield case
+
+    return find_notes

@@ -118,7 +118,11 @@ def check(fail_on: Any, verbose: bool, as_json: bool, **given: Any) -> int:
     findings, fail_on = contents.findings, fail_on or request.config.get("fail_on", "error")
     if as_json:
         left_out = {"left_out": dataclasses.asdict(contents.left_out)} if contents.left_out else {}
-        checks = {"checks": list(map(dataclasses.asdict, contents.checks)), "label": contents.label}
+        checks: dict[str, Any] = {
+            "checks": list(map(dataclasses.asdict, contents.checks)),
+            "label": contents.label,
+        }
+        checks["label_guess"] = contents.label_guess or None
         print_json({"findings": [finding.to_dict() for finding in findings], **left_out, **checks})
     else:
         show(findings_view(contents, verbose))
