@@ -5,7 +5,7 @@ import os
 import pytest
 
 import tfx_inspect
-from tests.writing import write
+from tests.writing import field, write
 
 
 @pytest.fixture(params=["test_data", "runs [1] größe"])
@@ -31,9 +31,25 @@ def found(source):
         {n: [f"{n}/data_tfrecord-00000-of-00001.gz"] for n in ("training", "anything")},
         {n: [f"mnist/3.0.1/mnist-{n}.tfrecord-00000-of-00001"] for n in ("train", "extra")},
         {"train": ["train/cats/a.tfrecord", "train/dogs/a.tfrecord"], "test": ["test/a.tfrecord"]},
+        {
+            n: [f"set-{n}.array_record-00000-of-00001"]
+            for n in ("train", "test-easy", "unsupervised")
+        },
+        {"train": ["a.tr.tfrecords"], "test": ["a.te.tfrecords"], "validation": ["a.va.tfrecords"]},
+        {"all": ["wiki.en.tfrecords", "wiki.te.tfrecords", "wiki.tr.tfrecords"]},
         {"all": ["a.tfrecord", "b [2].tfrecord", "more/c.tfrecord"]},
     ],
-    ids=["tfx", "tfx deeper", "legacy", "tfds", "train and test", "none"],
+    ids=[
+        "tfx",
+        "tfx deeper",
+        "legacy",
+        "tfds",
+        "train and test",
+        "tfds names",
+        "short",
+        "languages",
+        "none",
+    ],
 )
 def test_folder_layouts(root, splits):
     lay_out(root, *(name for names in splits.values() for name in names))
@@ -104,3 +120,51 @@ def test_mistakes_name_their_cause(root):
     ):
         with pytest.raises(tfx_inspect.InspectError, match=message):
             tfx_inspect.load(source)
+
+
+def test_specs_and_indices_are_not_data_or_damage(root):
+    lay_out(root, "train/a.tfrecord", "test/b.tfrecord", "test/mel.spec")
+    # TF-Agents writes one StructuredValue, whose field 54 is a named tuple.
+    write(root / "train/a.tfrecord.spec", [field(54, field(1, b"Trajectory"))])
+    (root / "train_idx").mkdir()
+    for name in ("train_idx/a.tfrecord", "train/a.tfindex", "train/a.tfrecord_idx"):
+        (root / name).write_text("0 40\n40 40\n")
+    for name in ("train/a.tfrecord.meta", "train/a.tfrecord.index.npz"):
+        (root / name).write_text("{'records': 1}")
+    splits = {"train": ["train/a.tfrecord"], "test": ["test/b.tfrecord", "test/mel.spec"]}
+    assert found(root) == found(root / "t*/*") == splits
+    assert tfx_inspect.verify(root).ok
+
+
+def test_the_newest_tfds_version_is_read(tmp_path):
+    versions = "3.0.9", "3.0.10", "incomplete.A1B2C3_4.0.0"
+    names = [f"set/{version}/set-train.tfrecord-00000-of-00001" for version in versions]
+    lay_out(tmp_path, *names)
+    with pytest.warns(tfx_inspect.InspectWarning, match="'3.0.9', since 3.0.10 is a newer"):
+        assert found(tmp_path) == {"train": names[1:2]}
+        assert tfx_inspect.inspect(tmp_path).contents.left_out.files == ["3.0.9"]
+    assert found(tmp_path / "set/3.0.9") == {"train": names[:1]}
+
+
+@pytest.mark.parametrize(
+    ("form", "span"),
+    [
+        ("span-{}/train/a", "span-{}"),
+        ("train/span_{}/a", "train/span_{}"),
+        ("export-{}/Split-train/a", "export-{}"),
+        ("config{}/1.0.0/set-train.tfrecord-00000-of-00001", "config{}/1.0.0"),
+    ],
+)
+def test_pooled_spans_point_to_diff(tmp_path, monkeypatch, form, span):
+    monkeypatch.chdir(tmp_path)
+    lay_out(tmp_path / "in", *map(form.format, (8, 9, 10)))
+    command = f"tfx-inspect diff in/{span.format(9)} in/{span.format(10)}$"
+    with pytest.warns(tfx_inspect.InspectWarning, match=command):
+        report = tfx_inspect.inspect("in")
+    assert report.contents.records == 3
+    assert "any change between the pooled" in repr(report)
+
+
+def test_parts_and_partitions_are_not_spans(tmp_path):
+    lay_out(tmp_path, "year=1/train/a", "year=2/train/a", "test/cats/a", "test/dogs/a")
+    assert not tfx_inspect.inspect(tmp_path).contents.left_out

@@ -126,3 +126,34 @@ def test_the_code_says_so_if_the_report_knows_that_it_will_fail(tmp_path):
     assert "bad-image in 'image' (1)" in inspect(path).contents.code.partition("will fail")[2]
     with pytest.raises(tf.errors.InvalidArgumentError):
         run(path)
+
+
+def composite(number):
+    """A record as Transform writes it. Nearly all have three entries, and one has a far index."""
+    size = {7: 0, 8: 20}.get(number, 3)
+    columns = [number + 2 * at + 90_000 * (number == 9) for at in range(size)]
+    return {
+        "bag$sparse_indices_0": [0] * size or int,
+        "bag$sparse_indices_1": columns or int,
+        "bag$sparse_values": [1.0] * size or float,
+        "rows$row_lengths_1": [size - 1, 1] if size else int,
+        "rows$ragged_values": [column % 7 for column in columns] or int,
+    }
+
+
+def test_sparse_and_ragged_tensors_parse_as_one_each(tmp_path):
+    report = inspect(write(tmp_path / "data", map(composite, range(100))))
+    assert report.findings == []
+    assert report.contents.features[0].layout.startswith("'bag' is one sparse tensor")
+    records = run(tmp_path)
+    assert (len(records), sorted(records[1])) == (100, ["bag", "rows"])
+    assert records[1]["bag"].indices.numpy().tolist() == [[0, 1], [0, 3], [0, 5]]
+    assert records[1]["rows"].to_list() == [[1, 3], [5]]
+    assert tf.sparse.to_dense(records[9]["bag"]).shape == (1, 90_014)
+
+
+def test_parts_that_do_not_add_up_stay_apart(tmp_path):
+    records = list(map(composite, range(100)))
+    records[3] |= {"bag$sparse_values": [1.0], "rows$ragged_values": [1]}
+    assert inspect(write(tmp_path / "data", records)).findings
+    assert [sorted(record) for record in run(tmp_path)] == [sorted(records[0])] * 100

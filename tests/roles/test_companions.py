@@ -11,6 +11,8 @@ from tests.pictures import encoded, photo
 from tests.sounds import tone
 from tests.writing import write
 from tfx_inspect.cli import main
+from tfx_inspect.sources.companions import Companions
+from tfx_inspect.sources.resolve import resolve
 
 LABEL_MAP = """# Fruit.
 item { name: "/m/1" id: 1 display_name: "fig" keypoints { id: 7 label: "stem" } }
@@ -221,3 +223,63 @@ def test_a_split_with_no_labels_has_not_drifted(tmp_path):
     labelled(tmp_path)
     write(tmp_path / "test/data", [record | {"label": -1} for record in table(100, seed=1)])
     assert only(tmp_path, "label-out-of-range").severity == "info"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"""item { id: 0 name: "caf\303\251" } item { id: 1 name: 'b' "c" }
+            item { id: 0x2 name: "#" }""",
+        "item < id: 0, name: 'café' >\nitem: < id: 1; name: 'bc' >\nitem < name: '#' id: 2 >",
+        """item: [{id: 0 name: "café" frequency: RARE instance_count: 3 ancestor_ids: [1, 2]},
+            {id: 1 name: "x" display_name: "bc" keypoints < id: 2 label: "}" >},
+            {id: 2 name: "#"}]""",
+    ],
+)
+def test_a_label_map_is_in_protobufs_text_format(tmp_path, text):
+    labelled(tmp_path, text, "label_map.pbtxt")
+    assert names(tmp_path) == {"0": "café", "1": "bc", "2": "#"}
+
+
+def old_tfds(folder, feature="label", labels="label", train=5, **info):
+    write(folder / "set-train.tfrecord-00000-of-00001", [{feature: n % 2} for n in range(5)])
+    splits = [{"name": "train", "numShards": "10", "statistics": {"numExamples": str(train)}}]
+    (folder / "dataset_info.json").write_text(json.dumps({"splits": splits} | info))
+    (folder / f"{labels}.labels.txt").write_text("no\nyes\n")
+    (folder / "text.text.subwords").write_text("### SubwordTextEncoder\n'the_'\n")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("feature", "labels"),
+    [("label", "label"), ("image/class/label", "image.class.label"), ("a/b/c", "a-b.c")],
+)
+def test_an_old_tfds_folder_names_its_classes(tmp_path, feature, labels):
+    assert names(old_tfds(tmp_path, feature, labels)) == {"0": "no", "1": "yes"}
+    assert tfx_inspect.verify(tmp_path).ok
+
+
+def test_an_old_tfds_folder_lists_only_totals(tmp_path):
+    message = one(old_tfds(tmp_path, train=6), "count-mismatch").message
+    assert "lists 6 for 'train', which has 5" in message
+    assert [fault.kind for fault in tfx_inspect.verify(tmp_path).faults] == ["count-mismatch"]
+
+
+def pair(target):
+    return {"tuple": {"items": [{"featureKey": "image"}, target, {"featureKey": "weight"}]}}
+
+
+@pytest.mark.parametrize(
+    ("keys", "label"),
+    [
+        ({"input": "image", "output": "kind"}, "kind"),
+        (pair({"featureKey": "a/kind"}), "a/kind"),
+        (pair({"dict": {"dict": {"y": {"featureKey": "kind"}}}}), "kind"),
+        (pair({"tuple": {"items": [{"featureKey": "a"}, {"featureKey": "b"}]}}), None),
+        ({}, None),
+        (["image", "kind"], None),
+    ],
+)
+def test_the_supervised_label(tmp_path, keys, label):
+    source = resolve(old_tfds(tmp_path, supervisedKeys=keys))
+    assert Companions(source).supervised_label == label

@@ -95,7 +95,8 @@ class Request:
         if self.stored_report:
             return [self.stored_report]
         source = self._all_splits
-        return [file.path for file in source.files] + [fault.file for fault in source.strays]
+        others = [fault.file for fault in source.strays] + [each.path for each in source.unread]
+        return [file.path for file in source.files] + others
 
     def check_paths(self) -> None:
         """Raises now what a long scan of other data would otherwise put off."""

@@ -84,6 +84,16 @@ def survey_table(path: Path, options: CsvOptions) -> Table:
     return table
 
 
+def header_names(path: Path, options: CsvOptions) -> frozenset[str] | None:
+    """The names of the columns, from the first lines alone. None if those do not tell."""
+    try:
+        encoding = opening.text_encoding(path, options.encoding)
+        layout = find_layout(opening.read_lines(path, encoding), options)
+        return frozenset(filter(None, _column_names(layout, options, Remarks())))
+    except CsvProblem:
+        return None
+
+
 def _batches(rows: DataRows) -> Iterator[list[CsvRow]]:
     batch: list[CsvRow] = []
     size = 0

@@ -78,6 +78,8 @@ class PartLog:
     compression: str | None = None
     writer_options: str = ""  # What else its format needs, to write a file like it.
     payload: str | None = None  # What the records are, or the name of a format with columns.
+    # The Parquet columns that TFX's ExampleGen refuses, each with what it holds, such as "dates".
+    refused_columns: dict[str, str] = field(default_factory=dict)
     mode: Mode = "either"
     finished: bool = False  # Reading has reached the end of the part.
     cut_badly: bool = False  # A record runs over the end of the part.

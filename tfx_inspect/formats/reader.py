@@ -85,6 +85,12 @@ def foreign_fault(file: DataFile, any_format: bool = False) -> Fault | None:
     return next((fault for fault in log.faults if fault.index is None), None)
 
 
+def holds_examples(file: DataFile) -> bool:
+    """Whether it is a record file whose first records are Examples, or rows."""
+    log = PartLog.of(Part(0, file, any_format=True))
+    return next(read_part(log, chunk_bytes=HEAD_BYTES), None) is not None and not log.opaque
+
+
 def _up_to(items: Iterator[Any], last_index: int | None) -> Iterator[Any]:
     for item in items:
         yield item

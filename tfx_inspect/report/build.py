@@ -26,8 +26,9 @@ from tfx_inspect.report.redaction import redaction_text
 from tfx_inspect.report.rows import build_rows
 from tfx_inspect.results.report import Contents, Groups, LeftOut, SplitSummary
 from tfx_inspect.results.rows import Reason
+from tfx_inspect.sources.editions import short_names
 from tfx_inspect.sources.source import Source, SplitFiles
-from tfx_inspect.storage.files import is_uri
+from tfx_inspect.storage.files import base_name, is_uri
 from tfx_inspect.util.collector import no_full_collections
 from tfx_inspect.util.printing import counted, size_text
 
@@ -116,7 +117,10 @@ def _left_out(scan: Scan, ignored: list[str]) -> LeftOut:
     features = sorted({name for split in scan.splits.values() for name in split.other_names})
     source, filters = scan.source, [each.description for each in scan.filters]
     keys = list(scan.config.options.key_features) if len(scan.splits) < 2 else []
-    return LeftOut(list(source.left_out), features, ignored, list(source.pooled), filters, keys)
+    unread, spans = [base_name(each.path) for each in source.unread], short_names(source.spans)
+    return LeftOut(
+        list(source.left_out), features, ignored, list(source.pooled), filters, keys, unread, spans
+    )
 
 
 def _groups(groups: ScannedGroups) -> Groups:

@@ -13,6 +13,7 @@ from tfx_inspect.formats.base import Format, PartLog
 from tfx_inspect.formats.logs import EXAMPLE, SEQUENCE_EXAMPLE
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.split import shapes_of
+from tfx_inspect.report.composite_code import with_composites
 from tfx_inspect.report.decoding_code import HELPERS, decoding_lines, record_key
 from tfx_inspect.report.parsing import Parsed, parsed_features, why_left_out
 from tfx_inspect.results.finding import Finding
@@ -50,7 +51,8 @@ def parsing_code(scan: Scan, stopping: Sequence[Finding]) -> str | None:
             "record = {**context, **lists}",
         ]
     else:
-        lines += _spec("feature_spec", entries)
+        entries, tensors = with_composites(entries, shapes, scan.features)
+        lines += _spec("feature_spec", entries, tensors)
         body = ["record = tf.io.parse_single_example(serialized, feature_spec)"]
     recognised = scan.config.roles
     roles = {
@@ -95,8 +97,9 @@ def _is_read(log: PartLog) -> bool:
     return bool(has_reader) and log.payload in (EXAMPLE, SEQUENCE_EXAMPLE)
 
 
-def _spec(variable: str, entries: list[Parsed]) -> list[str]:
-    return [f"{variable} = {{", *(f"    {entry.name!r}: {entry.code()}," for entry in entries), "}"]
+def _spec(variable: str, entries: list[Parsed], more: Sequence[str] = ()) -> list[str]:
+    items = [*(f"{entry.name!r}: {entry.code()}," for entry in entries), *more]
+    return [f"{variable} = {{", *(textwrap.indent(item, "    ") for item in items), "}"]
 
 
 def _reader(logs: Sequence[PartLog]) -> str | None:

@@ -38,6 +38,8 @@ def narrowed(contents: Contents, options: Options, only_splits: Sequence[str] = 
         before.pooled,
         before.filters,
         before.keys,
+        before.files,
+        before.spans,
     )
     groups = contents.groups
     if groups:  # They are of all splits together.

@@ -60,6 +60,11 @@ def left_out_text(contents: Contents) -> str:
         for noun, names in named.items()
         if names
     ]
+    if left_out.files:
+        parts.append(quoted_list(left_out.files, _NAMES_LEFT_OUT))
+    if left_out.spans:
+        spans = quoted_list(left_out.spans, _NAMES_LEFT_OUT)
+        parts.append(f"any change between the pooled {spans}, which `tfx-inspect diff` shows")
     if left_out.pooled:
         parts.append(f"any comparison of {quoted_list(left_out.pooled, _NAMES_LEFT_OUT)}")
     if left_out.keys:

@@ -196,7 +196,7 @@ class SplitSummary:
 
 @dataclass(frozen=True)
 class LeftOut:
-    """What the user left out of a report. Its verdict then does not speak for all the data."""
+    """What was left out of a report. Its verdict then does not speak for all the data."""
 
     splits: list[str] = field(default_factory=list)
     features: list[str] = field(default_factory=list)
@@ -204,6 +204,8 @@ class LeftOut:
     pooled: list[str] = field(default_factory=list)  # Splits that were read as one.
     filters: list[str] = field(default_factory=list)  # Each as it follows "only the records".
     keys: list[str] = field(default_factory=list)  # Key features with no second split to look in.
+    files: list[str] = field(default_factory=list)  # Files and folders that were not read.
+    spans: list[str] = field(default_factory=list)  # Whole datasets that were read as one.
 
     def __bool__(self) -> bool:
         return any(vars(self).values())

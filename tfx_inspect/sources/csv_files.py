@@ -15,18 +15,22 @@ from typing import TYPE_CHECKING, Any
 from tfx_inspect.csv_input.options import CsvOptions, CsvReading, option
 from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.formats.csv import BlankedCells, CleanCsv
-from tfx_inspect.sources.containers import UNSURVEYED, are_csv, marked_as_csv
-from tfx_inspect.sources.source import Source, SplitFiles
+from tfx_inspect.sources.containers import IN_A_FOLDER, UNSURVEYED, are_csv, marked_as_csv
+from tfx_inspect.sources.csv_folders import without_side_tables
+from tfx_inspect.sources.source import Source, SplitFiles, warn_of_unread
 from tfx_inspect.storage.files import DataFile
 
 if TYPE_CHECKING:
     from tfx_inspect.csv_input.staging import StagingPlan
 
 _WIDENING = (None, "int", "float", "text")
+_MARKS = (UNSURVEYED, IN_A_FOLDER)
 
 
 def with_csv_surveyed(source: Source, reading: CsvReading) -> Source:
     """The source, ready to be read. A column gets the widest kind that it has in any file."""
+    told, source = len(source.unread), without_side_tables(source, reading.options)
+    warn_of_unread(source.unread[told:])
     splits = source.splits
     # Text that does not look like CSV is read as CSV if the user says how.
     files = source.files
@@ -69,7 +73,7 @@ def _refuse_unapplied(reading: CsvReading, tables: list[CleanCsv], description: 
         if not tables:
             raise InspectError(
                 f"{option(name)} applies to CSV files alone, and {description} is not read as CSV. "
-                "Name local CSV files directly, or by a glob such as 'folder/*.csv'."
+                "Name local CSV files, or a folder that holds them and no record files."
             )
         if any(getattr(table.options, name) != getattr(reading.options, name) for table in tables):
             raise InspectError(f"This dataset has been read already. Give {name}= to load.")
@@ -77,7 +81,7 @@ def _refuse_unapplied(reading: CsvReading, tables: list[CleanCsv], description: 
 
 def _surveyed(split: SplitFiles, reading: CsvReading) -> SplitFiles:
     """The split with each marked file surveyed, and without those that have no rows."""
-    marked = {Path(os.path.abspath(f.path)): f for f in split.files if f.prepared == UNSURVEYED}
+    marked = {Path(os.path.abspath(f.path)): f for f in split.files if f.prepared in _MARKS}
     if not marked:
         return split
     from tfx_inspect.csv_input.prepare import clean_files
@@ -95,7 +99,7 @@ def _surveyed(split: SplitFiles, reading: CsvReading) -> SplitFiles:
     files = (
         replace(file, prepared=tables[file]) if file in tables else file for file in split.files
     )
-    return replace(split, files=tuple(file for file in files if file.prepared != UNSURVEYED))
+    return replace(split, files=tuple(file for file in files if file.prepared not in _MARKS))
 
 
 def _table(path: Path, plan: StagingPlan, options: CsvOptions) -> CleanCsv:

@@ -11,18 +11,35 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tfx_inspect.errors import InspectError, StorageError, nearest, quoted_list
-from tfx_inspect.formats.reader import foreign_fault
-from tfx_inspect.records.faults import Fault, is_harmless
+from tfx_inspect.csv_input.sources import is_named_csv
+from tfx_inspect.errors import InspectError, StorageError, nearest, quoted_list, warn
+from tfx_inspect.formats.reader import foreign_fault, holds_examples
+from tfx_inspect.formats.tfrecord.signatures import INDEX_START
+from tfx_inspect.records.faults import Fault
 from tfx_inspect.sources.companions import CLASS_LIST_NAME, VOCABULARY_NAME
-from tfx_inspect.sources.containers import are_csv, lacks_tfrecords, marked_as_csv
+from tfx_inspect.sources.containers import (
+    are_csv,
+    is_meant_as_records,
+    lacks_tfrecords,
+    marked_as_csv,
+)
+from tfx_inspect.sources.csv_folders import as_csv_folder
+from tfx_inspect.sources.editions import older_versions, pooled_folders, pooling_text
 from tfx_inspect.sources.patterns import Pattern, folders_below, shared_folder, steps_to
 from tfx_inspect.sources.shards import missing_shards
-from tfx_inspect.sources.source import DEFAULT_SPLIT, Source, SplitFiles, joined
+from tfx_inspect.sources.source import (
+    DEFAULT_SPLIT,
+    LOOSE_SPLIT,
+    Source,
+    SplitFiles,
+    joined,
+    warn_of_unread,
+)
 from tfx_inspect.sources.split_names import (
     SPLIT_PREFIX,
     is_split_word,
     split_of_folder,
+    split_of_trail,
     splits_by_words,
     tfds_splits,
 )
@@ -33,17 +50,21 @@ _COMPANION = re.compile(
     r"\..*|_SUCCESS|_metadata|__MACOSX|__pycache__|beam-temp-.*|.*_\$folder\$|Thumbs\.db"
     r"|(readme|licen[cs]e|citation|checksums)(\.\w+)?|.*(label|class|vocab)\w*\.txt|merges\.txt"
     r"|.*\.(json|pbtxt|toml|ya?ml|md|idx|index|tfindex|tfidx|crc|md5|sha256)|.*_index\.txt"
-    r"|.*\.html?|(reasons|changes)\.jsonl|_common_metadata|_(started|committed)_\w+|_.*\.parquet",
+    r"|.*\.html?|(reasons|changes)\.jsonl|_common_metadata|_(started|committed)_\w+|_.*\.parquet"
+    r"|.*\.(idx|index)\.(np[yz]|txt)|.*\.text\.(subwords|tokens|bytes)",
     re.IGNORECASE,
 )
+# What describes one record file, such as TF-Agents' `.spec`, which is itself a TFRecord file.
+_SIDECAR = re.compile(r".*\.(spec|meta|metadata|info|schema|stats|count)", re.IGNORECASE)
+_INDEX_WORD = re.compile(r"idx|index|indices", re.IGNORECASE)
 # Where writers keep unfinished files, and tables their logs.
 _WORK_FOLDER = re.compile(
     r"_(temporary|delta_log|change_data|spark_metadata|symlink_format_manifest"
     r"|impala_insert_staging|tmp\..*)|beam-temp-.*"
+    r"|incomplete\.\w+_\d+\.\d+\.\d+|\d+\.\d+\.\d+\.incomplete\w*"
 )
 _TFX_FILE = re.compile(r"(data_tfrecord|data_parquet|transformed_examples)-\d+-of-\d+.*")
 _SHARD_COUNT = re.compile(r"(.*)@(\d+)([^/]*)", re.DOTALL)
-_LOOSE_SPLIT = "other"
 _PASSED_LOOKED_UP = 10  # Each costs a request to a store, and only a few are ever named.
 
 
@@ -70,13 +91,18 @@ def discover(paths: Sequence[str]) -> Source:
         records, companions = _parted(named)
         named, passed = (records, passed + companions) if records else (named, passed)
         faults += missing_shards((file.path for file in named), _exists, at_least=2)
+    has_folders = bool(sources)
     if named:
         sources.append(replace(_listed(named, faults), passed_over=tuple(passed)))
     description = paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1:,} more"
     if not sources:
         raise InspectError(f"There are no record files in {description}, only a writer's own.")
     together = joined(description, [replace(each, patterns=tuple(patterns)) for each in sources])
-    return replace(together, opened_as=list(paths))
+    together = as_csv_folder(together) if has_folders else together
+    warn_of_unread(together.unread)
+    if spans := pooled_folders(together):
+        warn(pooling_text(spans))
+    return replace(together, opened_as=list(paths), spans=spans)
 
 
 def is_companion(name: str) -> bool:
@@ -94,11 +120,17 @@ def _is_hidden(folders: Sequence[str]) -> bool:
 
 
 def is_companion_file(file: DataFile) -> bool:
-    """Records may be named like a vocabulary, so there the content decides."""
+    """Records may be named like a vocabulary, a sidecar or an index, so the content decides."""
     if is_companion(file.name):
         return True
+    if _SIDECAR.fullmatch(file.name):
+        return not holds_examples(file)
+    if _INDEX_WORD.search(f"{files.base_name(os.path.dirname(file.path))}/{file.name}"):
+        fault = foreign_fault(file)
+        if fault and fault.message.startswith(INDEX_START):
+            return True
     is_named = VOCABULARY_NAME.fullmatch(file.name) or CLASS_LIST_NAME.fullmatch(file.name)
-    return bool(is_named) and not _is_meant_as_records(file)
+    return bool(is_named) and not is_meant_as_records(file)
 
 
 def _parted(found: Sequence[DataFile]) -> tuple[list[DataFile], list[DataFile]]:
@@ -111,14 +143,9 @@ def _parted(found: Sequence[DataFile]) -> tuple[list[DataFile], list[DataFile]]:
 
 
 def holds_record_files(folder: str) -> bool:
-    """Whether any file below the folder has records, or is named as if it had."""
+    """Whether any file below the folder has records or is CSV, or is named so."""
     found = (file for _, inside in _walk(folder, (), set(), []) for file in inside)
-    return any(map(_is_meant_as_records, found))
-
-
-def _is_meant_as_records(file: DataFile) -> bool:
-    fault = foreign_fault(file, any_format=True)
-    return fault is None or not is_harmless(fault)
+    return any(is_named_csv(file.path) or is_meant_as_records(file) for file in found)
 
 
 def _exists(path: str) -> bool:
@@ -224,7 +251,7 @@ def _listed(named: list[DataFile], faults: list[Fault]) -> Source:
     by_word = {} if by_parent or in_artifact else by_word or _splits_by_words(named, faults)
     any_format = in_artifact or lacks_tfrecords(named)
     told = by_parent or tfds_splits(paths) or by_word
-    rest = _LOOSE_SPLIT if told is by_word and by_word else DEFAULT_SPLIT
+    rest = LOOSE_SPLIT if told is by_word and by_word else DEFAULT_SPLIT
     split_of = {path: told.get(path, rest) for path in paths}
     splits = {
         name: SplitFiles(
@@ -243,7 +270,7 @@ def _splits_by_words(found: Sequence[DataFile], missing: Sequence[Fault] = ()) -
     splits = splits_by_words([*by_path, *(fault.file for fault in missing)])
     real: set[str] = set()
     for path, split in splits.items():
-        if split not in real and (path not in by_path or _is_meant_as_records(by_path[path])):
+        if split not in real and (path not in by_path or is_meant_as_records(by_path[path])):
             real.add(split)
     return {path: split for path, split in splits.items() if split in real and len(real) > 1}
 
@@ -264,7 +291,8 @@ def _walk(
         found = [file for file in found if not file.name.endswith(".parquet")]
     records, companions = _parted(found)
     passed += companions if records else ()
-    yield trail, records
+    if records or not (trail and _INDEX_WORD.search(trail[-1])):  # `train_idx` is no empty split.
+        yield trail, records
     for inner in sorted(folders, key=os.path.islink):  # A folder is known by its own name first.
         if not is_companion(name := files.base_name(inner)) and not is_work([name]):
             yield from _walk(inner, (*trail, name), seen, passed)
@@ -278,10 +306,8 @@ def _is_above(real: str, folder: str, levels: int) -> bool:
 
 
 def _split_in(trail: tuple[str, ...], found: list[DataFile]) -> str | None:
-    marked = [name for name in trail if name.startswith(SPLIT_PREFIX)]
-    for name in marked or trail:
-        if split := split_of_folder(name):
-            return split
+    if split := split_of_trail(trail):
+        return split
     legacy = trail and any(_TFX_FILE.fullmatch(file.name) for file in found)
     return trail[-1] if legacy else None
 
@@ -293,6 +319,13 @@ def _folder(root: str) -> Source:
         names = [file.name for file in files.children(root)[0]]
         holds = f" It holds only {quoted_list(names)}." if names else ""
         raise InspectError(f"There are no record files in {root}.{holds}")
+    older = older_versions(file for _, found in walked for file in found)
+    stale = {each.path for each in older}
+    walked = [
+        (t, found)
+        for t, found in walked
+        if not found or os.path.dirname(found[0].path) not in stale
+    ]
     has_splits = any(_split_in(trail, found) for trail, found in walked)
     own_name = files.base_name(root)
     by_split: dict[str, list[DataFile]] = defaultdict(list)
@@ -302,14 +335,14 @@ def _folder(root: str) -> Source:
     every = [file for _, found in walked for file in found]
     by_name = tfds_splits(file.path for file in every)
     if not (by_name or has_splits or in_artifact) and (by_name := _splits_by_words(every)):
-        own_split = _LOOSE_SPLIT
+        own_split = LOOSE_SPLIT
     for trail, found in sorted(walked):
         in_artifact |= any(name.startswith(SPLIT_PREFIX) for name in trail)
         if split := _split_in(trail, found):
             by_split[split] += found  # Even with no files, so that an empty split is seen.
             continue
         for file in found:
-            beside = (trail[0] if trail else _LOOSE_SPLIT) if has_splits else None
+            beside = (trail[0] if trail else LOOSE_SPLIT) if has_splits else None
             name = by_name.get(file.path) or beside or own_split
             by_split[name or DEFAULT_SPLIT].append(file)
     named = {_split_in(trail, found) for trail, found in walked}
@@ -317,7 +350,7 @@ def _folder(root: str) -> Source:
     any_format = in_artifact or lacks_tfrecords(every)
     strays = _drop_foreign_splits(by_split, named, any_format) if len(by_split) > 1 else []
     splits = {name: split_files(found, any_format) for name, found in by_split.items()}
-    return Source(root, splits, tuple(strays), passed_over=tuple(passed))
+    return Source(root, splits, tuple(strays), passed_over=tuple(passed), unread=tuple(older))
 
 
 def _drop_foreign_splits(

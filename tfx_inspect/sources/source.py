@@ -6,14 +6,24 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from tfx_inspect.errors import unknown_name
+from tfx_inspect.errors import quoted_list, unknown_name, warn
 from tfx_inspect.records.faults import Fault
 from tfx_inspect.sources.parquet import with_shared_columns
 from tfx_inspect.sources.patterns import Pattern, shared_folder
 from tfx_inspect.sources.split_names import training_split
-from tfx_inspect.storage.files import DataFile
+from tfx_inspect.storage.files import DataFile, base_name
+from tfx_inspect.util.printing import visible
 
 DEFAULT_SPLIT = "all"
+LOOSE_SPLIT = "other"  # The files that lie beside named splits.
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A file or folder that was opened with the data and is left out. `reason` follows "since"."""
+
+    path: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,8 @@ class Source:
     sample: str = ""  # If it is only a sample of other data, the words that say so.
     passed_over: tuple[DataFile, ...] = ()  # Companions that the folders or patterns also took in.
     patterns: tuple[Pattern, ...] = ()  # What was opened. If none, `description` is a folder.
+    unread: tuple[Unread, ...] = ()
+    spans: tuple[str, ...] = ()  # Folders that each hold a whole dataset, and are read as one.
 
     @property
     def files(self) -> list[DataFile]:
@@ -104,9 +116,13 @@ def joined(description: str, sources: Iterable[Source]) -> Source:
     strays: list[Fault] = []
     passed: list[DataFile] = []
     patterns: list[Pattern] = []
+    unread: list[Unread] = []
+    spans: list[str] = []
     for source in sources:
         patterns += source.patterns or [Pattern.of_folder(source.description)]
         strays += source.strays
+        unread += source.unread
+        spans += source.spans
         passed += source.passed_over
         for name, split in source.splits.items():
             parts.setdefault(name, []).append(split)
@@ -115,7 +131,15 @@ def joined(description: str, sources: Iterable[Source]) -> Source:
     splits = {name: _joined_split(parts[name]) for name in order}
     opened = tuple(dict.fromkeys(patterns))
     splits = _with_shared_columns(splits, opened)
-    return Source(description, splits, tuple(strays), passed_over=tuple(passed), patterns=opened)
+    return Source(
+        description,
+        splits,
+        tuple(strays),
+        passed_over=tuple(passed),
+        patterns=opened,
+        unread=tuple(dict.fromkeys(unread)),
+        spans=tuple(dict.fromkeys(spans)),
+    )
 
 
 def _with_shared_columns(
@@ -147,3 +171,11 @@ def _distinct_files(found: Iterable[DataFile]) -> tuple[DataFile, ...]:
             is_direct = os.path.abspath(file.path) == file.location
             kept[file.location] = file if is_direct else kept[file.location]
     return tuple(kept.values())
+
+
+def warn_of_unread(unread: Iterable[Unread]) -> None:
+    by_reason: dict[str, list[str]] = {}
+    for each in unread:
+        by_reason.setdefault(each.reason, []).append(base_name(each.path))
+    for reason, names in by_reason.items():
+        warn(f"Left out {quoted_list(names)}, since {visible(reason)}.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from tfx_inspect.storage.files import SPLIT_PREFIX as SPLIT_PREFIX
 from tfx_inspect.storage.files import base_name
@@ -42,6 +42,12 @@ def split_of_folder(name: str) -> str | None:
     return name if _SPLIT_FOLDER.fullmatch(name) else None
 
 
+def split_of_trail(folders: Sequence[str]) -> str | None:
+    """The split that the first of some nested folders names. TFX's `Split-x` comes first."""
+    marked = [name for name in folders if name.startswith(SPLIT_PREFIX)]
+    return next(filter(None, map(split_of_folder, marked or folders)), None)
+
+
 def tfds_splits(paths: Iterable[str]) -> dict[str, str]:
     """The split of each file that is named as TFDS does it, by path.
 
@@ -67,8 +73,8 @@ def tfds_splits(paths: Iterable[str]) -> dict[str, str]:
     return splits
 
 
-def splits_by_words(paths: Collection[str]) -> dict[str, str]:
-    """The split of each file whose name has a word such as `train`, if they tell two or more."""
+def splits_by_words(paths: Collection[str], at_least: int = 2) -> dict[str, str]:
+    """The split of each file whose name has a word such as `train`, if they tell enough splits."""
     words = {path: _split_words(base_name(path)) for path in paths}
     words = {path: found for path, found in words.items() if found} or _abbreviated(paths)
     # In `test_data_train` and `test_data_eval`, the first word tells nothing.
@@ -79,7 +85,7 @@ def splits_by_words(paths: Collection[str]) -> dict[str, str]:
         for found in words.values():
             found.remove(min(shared))
     splits = {path: "_".join(dict.fromkeys(found)) for path, found in words.items()}
-    return splits if len(set(splits.values())) > 1 else {}
+    return splits if len(set(splits.values())) >= at_least else {}
 
 
 def _split_words(name: str) -> list[str]:

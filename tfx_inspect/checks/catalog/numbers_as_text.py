@@ -91,9 +91,16 @@ CODES = Problem(
 
 def find(scan: Scan) -> Iterator[Case]:
     table = scan.features
+    # Parquet's decimals are numbers in the file, and text only here, to keep their digits.
+    columns = (log.refused_columns.items() for logs in scan.logs.values() for log in logs)
+    decimals = {name for each in columns for name, what in each if what.endswith("decimals")}
     for at in np.flatnonzero(table.has_strings.any(axis=1) & ~table.is_media).tolist():
         has_numbers = any(each.integers or each.decimals for each in table.strings(at))
-        if has_numbers and not named_like_an_id(table.names[at]):
+        if (
+            has_numbers
+            and not named_like_an_id(table.names[at])
+            and table.names[at] not in decimals
+        ):
             yield from _cases(scan, table[at])
 
 

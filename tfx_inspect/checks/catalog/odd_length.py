@@ -19,6 +19,7 @@ import numpy as np
 
 from tfx_inspect.accumulators.hits import RecordHits, combined
 from tfx_inspect.checks.base import Case, Check, Problem
+from tfx_inspect.checks.common.composites import tensor_parts
 from tfx_inspect.checks.common.file_sums import COUNTS, LISTS, SQUARED_COUNTS, FileSums
 from tfx_inspect.checks.common.traits import trait_case
 from tfx_inspect.errors import quoted_list
@@ -75,8 +76,9 @@ ARRAY = Problem(
 
 
 def find(scan: Scan) -> Iterator[Case]:
+    ragged = tensor_parts(scan)
     for feature in scan.features.where(scan.features.is_list):
-        if not feature.words & PER_OBJECT_WORDS:
+        if not feature.words & PER_OBJECT_WORDS and feature.name not in ragged:
             yield from _odd_lists(scan, feature)
     for feature in scan.with_roles("tensor", "embedding"):
         yield from _odd_arrays(feature)

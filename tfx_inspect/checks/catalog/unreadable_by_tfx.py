@@ -1,16 +1,18 @@
-"""Artifacts that TFX's components cannot read.
+"""Data that TFX's components cannot read.
 
-Why it hurts: StatisticsGen, Transform or Trainer fails, or drops part of each record. They are
-stricter than tfx-inspect, which judges a file by its bytes.
+Why it hurts: ExampleGen, StatisticsGen, Transform or Trainer fails, or drops part of each record.
+They are stricter than tfx-inspect, which judges a file by its bytes.
 
 Example: An imported split has gzip files named `.tfrecord`, which Beam reads as plain.
 
 Remedy: Store every file as gzip, named `.gz`, with nothing else in the split's folder, and declare
-the payload format that the records have. The count is that of the files, or of the records.
+the payload format that the records have. For ExampleGen, store a Parquet column as numbers or text.
+The count is that of the files, or of the records.
 """
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -18,6 +20,7 @@ from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
 from tfx_inspect.formats.base import PartLog
 from tfx_inspect.formats.logs import SEQUENCE_EXAMPLE
+from tfx_inspect.formats.parquet.format import Parquet
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.split import SplitProfile
 from tfx_inspect.records.example import is_escaped
@@ -80,6 +83,16 @@ DATA_VIEW = Problem(
     "statistics.",
     "none",
 )
+COLUMN_TYPE = Problem(
+    "column-type",
+    "info",
+    "A Parquet column holds decimals, dates, times, nested values, bytes that are not UTF-8, "
+    "integers past int64, or lists with nulls or bytes.",
+    "The column {column:q} holds {what}.",
+    "TFX's Parquet ExampleGen will fail on such a column. It takes only integers, floats, booleans "
+    "and text, and lists of them with no nulls. To use it, cast such columns or leave them out.",
+    "none",
+)
 
 
 class _Obstacle(NamedTuple):
@@ -97,12 +110,28 @@ _FOLDER = _Obstacle(
 
 
 def find(scan: Scan) -> Iterator[Case]:
+    yield from _column_types(scan)
     for name, split in scan.source.splits.items():
         logs = {log.part.file.location: log for log in reversed(scan.logs[name])}
         yield from _files(name, split.artifacts, logs)
         for artifact in split.artifacts:
             own = [logs[file.location] for file in artifact.files if file.location in logs]
             yield from _payloads(name, artifact, scan.splits[name], own)
+
+
+def _column_types(scan: Scan) -> Iterator[Case]:
+    """An artifact is past ExampleGen already."""
+    counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for split, logs in scan.logs.items():
+        for log in () if scan.source.splits[split].artifacts else logs:
+            for refused in log.refused_columns.items():
+                counts[refused][split] += 1
+    for (column, what), files in counts.items():
+        # A struct with bytes is read as a feature for each field.
+        names = (name for name in scan.features.names if f"{name}/".startswith(f"{column}/"))
+        if (name := next(names, None)) is not None:
+            hits = {split: RecordHits(count) for split, count in files.items()}
+            yield Case(COLUMN_TYPE, name, hits, figures={"column": column, "what": what})
 
 
 def _files(
@@ -209,10 +238,15 @@ def _payloads(
 
 def scope(scan: Scan) -> Scope:
     is_artifact = any(split.artifacts for split in scan.source.splits.values())
-    return Scope() if is_artifact else skipped("The data was not given as a TFX artifact.")
+    is_parquet = any(log.payload == Parquet.name for logs in scan.logs.values() for log in logs)
+    return (
+        Scope()
+        if is_artifact or is_parquet
+        else skipped("The data is neither a TFX artifact nor Parquet.")
+    )
 
 
-_PROBLEMS = (FILES, NOT_EXAMPLES, BAD_NAME, FEATURE_LISTS, DATA_VIEW)
+_PROBLEMS = (FILES, NOT_EXAMPLES, BAD_NAME, FEATURE_LISTS, DATA_VIEW, COLUMN_TYPE)
 CHECK = Check(
     "unreadable-by-tfx", __doc__, _PROBLEMS, find, (), scope, merge_from=2, adds_counts=False
 )

@@ -7,9 +7,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tfx_inspect.formats.base import PartLog
+from tfx_inspect.formats.parquet.example_gen import is_past_int64, refused_columns
 from tfx_inspect.formats.parquet.rows import Lost, RowReader, Rows
 from tfx_inspect.formats.parquet.shared import SharedColumns
 from tfx_inspect.formats.parquet.text import (
@@ -35,6 +35,8 @@ def parquet_batches(stream: BinaryIO, log: PartLog, chunk_bytes: int) -> Iterato
         if isinstance(item, Lost):
             log.lose(item.indices, "row group", item.cause)
             continue
+        if not holds_records(reader.schema):
+            log.refused_columns |= refused_columns(item.batch, reader.declared)
         for at in range(0, len(item.batch), size):
             rows = Rows(item.first + at, item.batch.slice(at, size))
             log.indices = rows.first + len(rows.batch)
@@ -82,7 +84,7 @@ def uint64_columns(stream: BinaryIO) -> dict[str, bool]:
     for rows in reader.read() if unsure else ():
         if isinstance(rows, Rows):
             for name in unsure:
-                found[name] |= any(map(_is_past_int64, leaves(rows.batch[name])))
+                found[name] |= any(map(is_past_int64, leaves(rows.batch[name])))
         if all(found[name] for name in unsure):
             break
     return found
@@ -140,10 +142,6 @@ def _is_valid(array: pa.Array) -> np.ndarray:
     return array.is_valid().to_numpy(zero_copy_only=False)
 
 
-def _is_past_int64(array: pa.Array) -> bool:
-    return array.type == pa.uint64() and (pc.max(array).as_py() or 0) >= 1 << 63
-
-
 def _values(array: pa.Array, like: pa.Array, is_wide: bool) -> tuple[ValueKind, Any]:
     """A value for each item. That of a null is NaN among floats, and otherwise means nothing."""
     if pa.types.is_dictionary(array.type):
@@ -152,7 +150,7 @@ def _values(array: pa.Array, like: pa.Array, is_wide: bool) -> tuple[ValueKind, 
     if pa.types.is_floating(of):
         values = array.to_numpy(zero_copy_only=False)
         return "float", np.ascontiguousarray(values, "f4" if of == pa.float32() else "f8")
-    if of == pa.uint64() and (is_wide or _is_past_int64(array)):
+    if of == pa.uint64() and (is_wide or is_past_int64(array)):
         return "bytes", Strings.from_arrow(array.cast(pa.large_string()))
     if pa.types.is_integer(of) or pa.types.is_boolean(of):
         return "int", np.ascontiguousarray(array.cast(pa.int64()).fill_null(0).to_numpy())

@@ -46,9 +46,10 @@ _MAGICS = [
     (b"\x89PNG", "a PNG image", ""),
     (b"%PDF", "a PDF document", ""),
 ]
-_CSV = "a CSV file", "Local CSV files are read if they alone are named, as in folder/*.csv."
+_CSV = "a CSV file", "Local CSV files are read where no record file is among them."
 CSV_MESSAGE = f"It is {_CSV[0]}, not a TFRecord file. {_CSV[1]}"
 TEXT_MESSAGE = "It is a text file, not a TFRecord file."
+INDEX_START = "It is an index of record offsets"
 UNKNOWN_START = "It is not a TFRecord file:"
 
 
