@@ -79,16 +79,16 @@ def test_repair_keeps_every_intact_record_and_its_input(cli, tmp_path):
     assert (tmp_path / "a.tfrecord").read_bytes() == broken
 
 
-def test_a_csv_in_a_folder_is_to_be_named(cli, tmp_path):
+def test_a_folder_with_no_records_says_what_it_holds(cli, tmp_path):
     (tmp_path / "data").mkdir()
-    (tmp_path / "data/a.csv").write_text("a,b\n1,2\n")
+    (tmp_path / "data/a.jpg").write_bytes(b"\xff\xd8\xff" + bytes(range(50)))
     statuses = {"verify": 1, "check": 1, "report -o r.html": 0}
     statuses |= dict.fromkeys(["head", "sample", "count", "stats", "summary", "spec"], 2)
     statuses |= dict.fromkeys(["export -o x.jsonl", "repair -o x", "diff data"], 2)
     for command, status in statuses.items():
         result = cli(*command.split(), "data")
         assert result.status == status
-        assert "folder/*.csv" in " ".join((result.out + result.err).split())
+        assert "It is a JPEG image" in " ".join((result.out + result.err).split())
 
 
 def test_repair_owns_up_to_unknown_losses(cli, tmp_path):

@@ -64,6 +64,7 @@ def test_a_side_table_gets_a_warning(tmp_path):
     [
         ("part-3.csv", STORES, "have different columns"),
         ("late.csv", "id,x,y,z\n1,2,3,4\n", "Only 'late.csv' has 'z'"),
+        ("late.csv", "id,X,Y\n1,2,3\n", "Only 'late.csv' has 'X'"),
         ("late.csv", "3,4.5,1\n4,5.5,0\n", "looks like data"),
         ("late.csv", "a,b,c\nd,e,f\n", "have different columns"),
         ("late.csv", "version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
@@ -84,8 +85,9 @@ def test_a_damaged_part_is_damage(tmp_path, kept):
     assert (verified.records, [f.kind for f in verified.faults]) == (2, ["unreadable-file"])
 
 
-def test_unrelated_tables_are_refused_by_name(tmp_path):
-    lay_out(tmp_path, {"sales.csv": ROWS, "stores.csv": STORES})
+@pytest.mark.parametrize("inner", ["", "train"])
+def test_unrelated_tables_are_refused_by_name(tmp_path, inner):
+    lay_out(tmp_path / inner, {"sales.csv": ROWS, "stores.csv": STORES})
     with pytest.raises(tfx_inspect.InspectError, match="'sales.csv', 'stores.csv'. Name the files"):
         tfx_inspect.load(tmp_path)
 

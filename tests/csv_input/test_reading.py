@@ -222,8 +222,9 @@ def test_an_option_that_cannot_apply_is_refused(saved, tmp_path):
     with pytest.raises(InspectError, match="Give decimal= to load"):
         tfx_inspect.inspect(tfx_inspect.load(saved(RAGGED)), decimal=",")
     (tmp_path / "folder").mkdir()
-    with pytest.raises(InspectError, match="by a glob"):
-        tfx_inspect.load(saved(RAGGED, "folder/a.csv").parent, delimiter=",")
+    assert (
+        tfx_inspect.verify(saved("a^b\nx^y\n", "folder/a.csv").parent, delimiter="^").records == 1
+    )
     text = tfx_inspect.load(saved("a^b\nx^y\n", "a.txt"), delimiter="^")
     assert tfx_inspect.verify(text, delimiter="^").records == 1
     with pytest.raises(TypeError, match="Did you mean 'delimiter'"):

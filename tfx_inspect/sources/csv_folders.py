@@ -47,9 +47,8 @@ def as_csv_folder(source: Source) -> Source:
     if not (tables := csv_among(every)):
         return source
     root = shared_folder(source.patterns)
-    if partition := next(
-        (n for f in tables for n in folders_below(root, f.path) if "=" in n), None
-    ):
+    partitions = (name for file in tables for name in folders_below(root, file.path) if "=" in name)
+    if partition := next(partitions, None):
         warn(f"A folder such as {quoted_list([partition])} gives CSV files no feature.")
     split_of = _splits_of(tables, root)
     by_split: dict[str, list[DataFile]] = {n: [] for n, s in source.splits.items() if not s.files}
@@ -159,7 +158,8 @@ def _main_file(
     main, *others = ranked
     others = [other for other in others if not _is_akin(other[0], main[0], headers)]
     is_in_parts = len(main) > 1 and all(len(other) == 1 for other in others)
-    if split == DEFAULT_SPLIT and others and not (is_in_parts or any(map(_is_just_a_split, main))):
+    is_named = split != DEFAULT_SPLIT and splits_by_words([main[0].path], at_least=1)
+    if others and not (is_in_parts or is_named or any(map(_is_just_a_split, main))):
         raise InspectError(
             f"{folder} holds tables with different columns: "
             f"{quoted_list(table[0].name for table in ranked)}. Name the files to read, such as "
@@ -180,12 +180,12 @@ def _may_be_a_split(file: DataFile, first: DataFile, headers: Mapping[DataFile, 
 def _is_akin(file: DataFile, main: DataFile, headers: Mapping[DataFile, Header]) -> bool:
     """Whether a file may hold rows of the main one's table, though its header may differ.
 
-    It may if the names differ only in digits, if most columns are shared, or if there are as many
-    and none is, as when a part has no header.
+    It may if the names differ only in digits, if it has most of the columns or more, or if it has
+    as many and shares none, as when a part has no header.
     """
-    own, wanted = headers[file], headers[main]
-    if not own or not wanted:
+    own, wanted = ({name.casefold() for name in headers[each] or ()} for each in (file, main))
+    if not own or not wanted or re.sub(r"\d+", "0", file.name) == re.sub(r"\d+", "0", main.name):
         return True
-    shared = len(own & wanted)
-    is_numbered = len({re.sub(r"\d+", "0", f.name) for f in (file, main)}) == 1
-    return is_numbered or 2 * shared > len(own | wanted) or (not shared and len(own) == len(wanted))
+    if not (shared := own & wanted):
+        return len(own) == len(wanted)
+    return shared == wanted or 2 * len(shared) > len(own | wanted)
