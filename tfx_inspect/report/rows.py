@@ -168,7 +168,7 @@ def _cost(row: Row) -> tuple[float, float, float]:
                     cell.values,
                     cell.tokens,
                     cell.pictures,
-                    *filter(None, (cell.clips, cell.text, cell.names)),
+                    *filter(None, (cell.clips, cell.text, cell.names, cell.tags)),
                 )
             )
         )

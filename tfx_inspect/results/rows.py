@@ -72,6 +72,7 @@ class Cell:
     clips: list[Clip] | UnsetType = UNSET
     text: str | UnsetType = UNSET  # What the values mean, such as the text of token ids.
     names: list[str] | UnsetType = UNSET  # The class of each value.
+    tags: list[str] | UnsetType = UNSET  # The tag of each of the `tokens`, or "".
 
 
 @dataclass(frozen=True)

@@ -47,3 +47,13 @@ def test_a_bar_of_arrays_counts_values_and_not_records(show, tmp_path, others):
     page.locator("thead button[data-key=bin-0-0]").click()
     expect(page.get_by_role("status")).to_contain_text("Showing 3 of 4 records")
     expect(page.get_by_role("status")).to_contain_text(f"{(arrays == 0).sum():,} such values")
+
+
+def test_tags_stand_under_their_tokens(show, tmp_path):
+    (tmp_path / "vocab.txt").write_text("[PAD]\nin\nOs\n##lo\n")
+    records = [{"ids": [1, 2, 3, 0], "tags": [0, 1, -100, -100]}]
+    options = {"tokens": {"ids": tmp_path / "vocab.txt"}, "class_names": {"tags": ["O", "<b>"]}}
+    page = show(tfx_inspect.inspect(write(tmp_path / "data", records), **options).contents)
+    page.locator(".records tbody tr").click()
+    expect(page.locator(".record .tagged bdi")).to_have_text(["in", "Os", "##lo"])
+    expect(page.locator(".record .tagged span")).to_have_text(["0 (O)", "1 (<b>)", "–"])

@@ -76,7 +76,7 @@ def _cells(row: Row, index: Index) -> dict[int, Any]:
         for key in _CELL_EXTRAS:
             if (value := getattr(cell, key)) is not None:
                 entry[key] = value
-        entry |= {key: value for key in ("text", "names") if (value := getattr(cell, key))}
+        entry |= {key: value for key in ("text", "names", "tags") if (value := getattr(cell, key))}
         if cell.clips:
             entry["clips"] = [replace(clip, uri=embedded_sound(clip.uri)) for clip in cell.clips]
         if cell.pictures:

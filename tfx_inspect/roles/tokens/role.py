@@ -11,7 +11,7 @@ import numpy as np
 from tfx_inspect.errors import InspectError, quoted_list
 from tfx_inspect.first_look.presample import Presample
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.columns import Column, offsets_of
+from tfx_inspect.records.columns import Column
 from tfx_inspect.records.example import Example
 from tfx_inspect.results.rows import Cell
 from tfx_inspect.roles.base import CellContext
@@ -20,8 +20,10 @@ from tfx_inspect.roles.figures import range_text
 from tfx_inspect.roles.tokens.padding import IGNORE_INDEX, Padding, find_padding
 from tfx_inspect.roles.tokens.recognition import token_evidence
 from tfx_inspect.roles.tokens.sources import Pieces, found_vocabulary, knows, stored_pieces
+from tfx_inspect.roles.tokens.tags import Tags, find_tags, tag_text
 from tfx_inspect.roles.tokens.vocabularies import TokenTable, read_tokens
 from tfx_inspect.storage.files import base_name
+from tfx_inspect.util.names import words_in
 from tfx_inspect.util.printing import clipped, share_text, visible
 
 if TYPE_CHECKING:
@@ -46,6 +48,7 @@ class Tokens(ExaminedRole):
     unknown: int | None = None
     pieces: str | None = None  # A feature that has each token as a string.
     is_contradicted: bool = False  # By those strings.
+    tags: tuple[Tags, ...] = ()
 
     @classmethod
     def recognise(cls, presample: Presample, options: Options) -> dict[str, Tokens]:
@@ -75,15 +78,20 @@ class Tokens(ExaminedRole):
     ) -> Tokens:
         stored = pieces.feature if pieces else None
         if path is None:
-            return cls(evidence, find_padding(name, examples, None), pieces=stored)
-        table = read_tokens(path)
-        padding = find_padding(name, examples, table.id_of("[pad]", "<pad>"))
-        unknown, differ = table.id_of("[unk]", "<unk>"), bool(pieces and pieces.contradict(table))
-        return cls(evidence, padding, path, len(table.pieces), unknown, stored, differ)
+            padding = find_padding(name, examples, None)
+            role = cls(evidence, padding, pieces=stored)
+        else:
+            table = read_tokens(path)
+            padding = find_padding(name, examples, table.id_of("[pad]", "<pad>"))
+            is_unknown = padding.id is not None and padding.id == table.unknown
+            padding = replace(padding, is_token=is_unknown or table.is_word(padding.id))
+            differ = bool(pieces and pieces.contradict(table))
+            role = cls(evidence, padding, path, len(table.pieces), table.unknown, stored, differ)
+        return replace(role, tags=tuple(find_tags(name, examples, padding)))
 
     @property
     def examined_features(self) -> list[str]:
-        return [self.padding.mask] if self.padding.mask else []
+        return [*filter(None, [self.padding.mask]), *(each.feature for each in self.tags)]
 
     @property
     def judged_features(self) -> list[str]:
@@ -119,34 +127,46 @@ class Tokens(ExaminedRole):
         if not lengths.count:
             return {}
         about = "" if lengths.points().exact else "≈"
+        # With no mask, a token that has the padding's id and ends its list is taken for padding.
+        rough = "≈" if totals["lookalikes"] and self.padding.is_token else ""
         figures = {
             "Tokens": range_text(lengths, "{:,}".format),
             "Median tokens": f"{about}{lengths.quantiles(2)[1]:,}",
-            "Padding": share_text(totals["padding"], totals["ids"]),
+            "Padding": rough + share_text(totals["padding"], totals["ids"]),
         }
         if len(widths := profile.traits["width"].cases) == 1 and (width := next(iter(widths))):
             figures[f"Fill all {width:,}"] = share_text(totals["full"], lengths.count)
         if self.unknown is not None:
-            figures["Unknown tokens"] = share_text(
+            figures["Unknown tokens"] = rough + share_text(
                 totals["unknown"], totals["ids"] - totals["padding"]
             )
         return figures | {"Highest id": f"{profile.numbers['highest'].maximum:,}"}
 
     def summary(self, example: Example, name: str) -> str | None:
+        """The text, or each token with its tags, as in `Oslo/3`."""
+        if tagged := self._tagged(example, name, _SHOWN_TOKENS):
+            return " ".join(f"{token}/{tag}" if tag else token for token, tag in tagged)
         table, ids = self._readable(example, name)
         return (table.text(ids[:_SHOWN_TOKENS]) or "<all padding>") if table else None
 
     def cell(self, cell: Cell, context: CellContext) -> Cell:
         if cell.kind != "int":
             return cell
-        count = len(self.padding.stripped(context.items))
+        example, name = context.example, context.feature.name
+        count = len(self.padding.token_places(context.items))
         cell = replace(binned(cell, context.feature, [count]), token_count=count)
-        table, ids = self._readable(context.example, context.feature.name)
-        if table is None or not ids:
-            return cell
         room = context.characters * len(cell.values)
-        pieces = [clipped(table.piece(id_), 40) for id_ in ids[: min(_CELL_TOKENS, room // 8)]]
-        return replace(cell, text=clipped(table.text(ids[:_SHOWN_TOKENS]), room), tokens=pieces)
+        shown = min(_CELL_TOKENS, room // 8)
+        table, ids = self._readable(example, name)
+        if table and ids:
+            pieces = [clipped(table.piece(id_), 40) for id_ in ids[:shown]]
+            cell = replace(cell, text=clipped(table.text(ids[:_SHOWN_TOKENS]), room), tokens=pieces)
+        if tagged := self._tagged(example, name, shown):
+            pieces, tags = (
+                [clipped(text, 40) for text in own] for own in zip(*tagged, strict=True)
+            )
+            cell = replace(cell, tokens=pieces, tags=tags)
+        return cell
 
     def decoded(self, example: Example, name: str) -> str | None:
         table, ids = self._readable(example, name)
@@ -157,17 +177,34 @@ class Tokens(ExaminedRole):
         ids = example.items_of(name)
         if not ids or not isinstance(ids[0], int):
             return None, []
+        places = self.padding.token_places(ids)
         if self.vocabulary:
-            return read_tokens(self.vocabulary), self.padding.stripped(ids)
+            return read_tokens(self.vocabulary), [ids[at] for at in places]
         stored = example.items_of(self.pieces) if self.pieces else []
         if len(stored) != len(ids) or not isinstance(stored[0], bytes):
             return None, []
-        table = TokenTable([piece.decode(errors="replace") for piece in stored])
-        return table, [at for at, id_ in enumerate(ids) if id_ != self.padding.id]
+        return TokenTable([piece.decode(errors="replace") for piece in stored]), places
+
+    def _tagged(self, example: Example, name: str, limit: int) -> list[tuple[str, str]]:
+        """The first tokens, as text or else as ids, each with its tags. Empty if there are none."""
+        ids = example.items_of(name)
+        lists = [
+            own for each in self.tags if len(own := example.items_of(each.feature)) == len(ids)
+        ]
+        if not lists or not ids or not isinstance(ids[0], int):
+            return []
+        table, keys = self._readable(example, name)
+        return [
+            (
+                table.piece(keys[number]) if table else str(ids[at]),
+                "/".join(filter(None, (tag_text(own[at]) for own in lists))),
+            )
+            for number, at in enumerate(self.padding.token_places(ids)[:limit])
+        ]
 
     def _examine(self, column: Column, batch: Batch, found: Examination) -> None:
-        ids, padded = column.values, self.padding.counts(column)
-        ignored = np.diff(offsets_of(ids == IGNORE_INDEX)[column.offsets])
+        ids, padded = column.values, self._padded(column, batch, found)
+        ignored = _count_in_each(column, ids == IGNORE_INDEX)
         unused = ignored if self.padding.id == IGNORE_INDEX else padded + ignored
         lengths = column.lengths - unused
         found.numbers["tokens"].append(lengths)
@@ -177,21 +214,44 @@ class Tokens(ExaminedRole):
         widths = set(column.lengths[column.lengths > 0].tolist())
         found.mark(("width", widths.pop() if len(widths) == 1 else 0), column.rows[:1])
         found.mark(("empty", None), column.rows[(lengths == 0) & (unused > 0)])
-        if self.unknown not in (None, self.padding.id):
-            found.totals["unknown"] += int(np.count_nonzero(ids == self.unknown))
+        if self.unknown is not None:
+            as_padding = int(padded.sum()) if self.unknown == self.padding.id else 0
+            found.totals["unknown"] += int(np.count_nonzero(ids == self.unknown)) - as_padding
         if self.size is not None:
             beyond = (
                 ((ids >= self.size) | (ids < 0)) & (ids != IGNORE_INDEX) & (ids != self.padding.id)
             )
             found.numbers["beyond"].append(ids[beyond])
             found.mark(("beyond", None), column.rows_of(np.flatnonzero(beyond)))
-        for marks in (
-            batch.columns_for((str(self.padding.mask), False)) if self.padding.mask else ()
-        ):
+        for tags in self.tags:
+            for own in batch.columns_named(tags.feature):
+                if own.kind in ("int", "bytes"):
+                    for how, picked in tags.alignments(
+                        column, padded, self.padding, _whole_lists(own)
+                    ):
+                        found.mark(("tags", (tags.feature, how)), column.rows[picked])
+
+    def _padded(self, column: Column, batch: Batch, found: Examination) -> np.ndarray:
+        """The length of each list's padding. It notes the records in which tokens look like that."""
+        padding = self.padding
+        padded, is_mistaken = padding.counts(column), np.full(len(column.rows), not padding.mask)
+        for marks in batch.columns_for((padding.mask, False)) if padding.mask else ():
             if marks.kind in ("int", "float"):
-                hides, keeps = self.padding.disagreements(column, padded, marks)
+                padded, hides, keeps, alike = padding.masked(column, padded, marks)
                 found.mark(("mask", "hides tokens"), column.rows[hides])
                 found.mark(("mask", "keeps padding"), column.rows[keeps & ~hides])
+                is_mistaken |= alike
+        # A decoder's input starts with the padding's id by design.
+        if padding.is_token or (padding.id == 0 and "decoder" not in words_in(column.name)):
+            alike = (_count_in_each(column, column.values == padding.id) - padded) * is_mistaken
+            found.totals["lookalikes"] += int(alike.sum())
+            found.mark(("lookalikes", None), column.rows[alike > 0])
+        return padded
+
+
+def _count_in_each(column: Column, picked: np.ndarray) -> np.ndarray:
+    """How many of each list's values are picked."""
+    return np.diff(np.searchsorted(np.flatnonzero(picked), column.offsets))
 
 
 def _whole_lists(column: Column) -> Column:

@@ -15,6 +15,9 @@ from tfx_inspect.storage import files
 
 SAVED_SUFFIX = ".info.json"  # It lies beside a vocabulary that we saved, whose ids start at 2.
 _RESERVED = ["[PAD]", "[UNK]"]
+_UNKNOWN = ("[unk]", "<unk>", "_unk", "[oov]", "<oov>", "<unknown>", "@@unknown@@")
+_FIRST_IDS = 4  # Where the special tokens of a home-made vocabulary lie.
+_SPECIAL = re.compile(r"|<.+>|\[.+\]|@@.+@@|_*(?i:pad|padding|eos)_*")
 
 _NUMBER = r"(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?|-?inf)"
 # A count or a score may follow the token. Transform puts it first.
@@ -39,6 +42,17 @@ class TokenTable:
         count = len(self.pieces)
         ids = [*range(min(count, 128)), *range(max(count - 512, 0), count)]
         return next((id_ for id_ in ids if self.pieces[id_].lower() in spellings), None)
+
+    @property
+    def unknown(self) -> int | None:
+        """The id of the token for unknown words. A bare `unk` further on is a word piece."""
+        bare = (id_ for id_, piece in enumerate(self.pieces[:_FIRST_IDS]) if piece.lower() == "unk")
+        return next(bare, self.id_of(*_UNKNOWN))
+
+    def is_word(self, id_: int | None) -> bool:
+        """Whether the id is that of an ordinary token, and no special one such as `[SEP]`."""
+        is_known = id_ is not None and 0 <= id_ < len(self.pieces)
+        return is_known and not _SPECIAL.fullmatch(self.pieces[id_ or 0])
 
     def text(self, ids: list[int]) -> str:
         if self.decode and all(0 <= id_ < len(self.pieces) for id_ in ids):

@@ -148,11 +148,17 @@ function fullPicture(picture) {
   ];
 }
 
-function tokenViews({ tokens, token_count }) {
+/** A token, above its tag if the record has tags. */
+function tokenView(token, tag) {
+  if (tag === undefined) return h("bdi", token);
+  return h("span.tagged", h("bdi", token), h("span", { dir: "auto" }, tag || "–"));
+}
+
+function tokenViews({ tokens, token_count, tags }) {
   const rest = token_count == null ? "many" : token_count - tokens.length;
   return h(
     "div.tokens",
-    tokens.map((token) => h("bdi", token)),
+    tokens.map((token, position) => tokenView(token, tags?.[position])),
     rest && h("small", `and ${grouped(rest)} more`),
   );
 }
@@ -175,7 +181,7 @@ function fullCell(feature, cell, query) {
   const stepped = cell.steps?.some((size) => size !== 1);
   return [
     meaning,
-    meaning && tokenViews(cell),
+    (meaning || cell.tags) && tokenViews(cell),
     stepped ? stepViews(feature, cell, query) : listView(feature, cell, 0, Infinity, query, false),
     laterFaults(cell, Infinity),
     kindTag(feature, cell),
