@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import ClassVar
 
 import numpy as np
@@ -36,15 +36,17 @@ class Likenesses(KeyedRecords):
 
     def near_copies(self, table: Keyed) -> np.ndarray:
         """Pairs of an earlier and a later row of the table, whose tags must all differ."""
-        count = len(table.ids)
+        pairs = self.candidates(table)
+        return self.uncrowded(pairs, compared(self.similarity, table, pairs), len(table.ids))
+
+    def candidates(self, table: Keyed) -> np.ndarray:
+        """Pairs of an earlier and a later row that share a band."""
+        count = max(len(table.ids), 1)
         codes = np.unique(np.concatenate([_candidates(keys) for keys in self.bands(table)]))
-        pairs = np.c_[codes // max(count, 1), codes % max(count, 1)]
-        similarity = np.concatenate(
-            [
-                self.similarity(*table.signatures[some.T])
-                for some in np.split(pairs, range(_PAIRS_AT_ONCE, len(pairs), _PAIRS_AT_ONCE))
-            ]
-        )
+        return np.c_[codes // count, codes % count]
+
+    def uncrowded(self, pairs: np.ndarray, similarity: np.ndarray, count: int) -> np.ndarray:
+        """The pairs that are copies, and have few other look-alikes among the `count` rows."""
         is_copy = similarity >= self.copy_from
         relatives, copies = (
             np.bincount(pairs[picked].ravel(), minlength=count)
@@ -52,6 +54,14 @@ class Likenesses(KeyedRecords):
         )
         crowded = (relatives > _MAX_RELATIVES) | (copies > self.max_copies)
         return pairs[is_copy & ~crowded[pairs].any(axis=1)]
+
+
+def compared(
+    compare: Callable[[np.ndarray, np.ndarray], np.ndarray], table: Keyed, pairs: np.ndarray
+) -> np.ndarray:
+    """What `compare` makes of the two signatures of each pair, taken a bounded number at once."""
+    parts = np.split(pairs, range(_PAIRS_AT_ONCE, len(pairs), _PAIRS_AT_ONCE))
+    return np.concatenate([compare(*table.signatures[some.T]) for some in parts])
 
 
 def _candidates(keys: np.ndarray) -> np.ndarray:

@@ -61,8 +61,11 @@ def decoding_lines(
         elif step.rank is None or step.needs or (entry.sequence and entry.shape is None):
             yield f"# The count or size of {name!r} varies. To decode one value of it:"
             yield textwrap.indent(step.expression, "#   ")
+            continue
         else:
             yield f"{target} = {_stacked(step, dense(name), entry, shape)}"
+        if note := role.batching_note(name, target):
+            yield textwrap.indent(note, "# ")
 
 
 def _stacked(step: Decoding, values: str, entry: Parsed, shape: Shape) -> str:

@@ -14,7 +14,7 @@ from tfx_inspect.results.report import (
     Spread,
 )
 from tfx_inspect.sources.split_names import training_split
-from tfx_inspect.util.printing import between_text, clipped, share_text, size_text
+from tfx_inspect.util.printing import between_text, clipped, number_text, share_text, size_text
 from tfx_inspect.util.values import stored_text
 
 Figures = dict[str, str]
@@ -154,6 +154,10 @@ def _image_figures(images: ImageStats) -> Figures:
         figures["Size"] = between_text(
             size_text(images.size.minimum), size_text(images.size.maximum)
         )
+    if pixels := images.pixels:
+        ends = between_text(number_text(pixels.minimum), number_text(pixels.maximum))
+        figures["Pixel values"] = "≈" * pixels.approximate_range + ends
+        figures["Mean value"] = "≈" * pixels.approximate_mean + number_text(pixels.mean)
     figures["Decoded in full"] = f"{images.decoded:,} of {images.count:,}"
     figures["Bad images"] = _portion(images.bad, images.count)
     return {label: text for label, text in figures.items() if text}

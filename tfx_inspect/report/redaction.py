@@ -39,7 +39,7 @@ def _stats(stats: FeatureStats, has_chart: bool) -> FeatureStats:
         lengths=stats.lengths,
         frequencies=stats.frequencies and _counts(stats.frequencies),
         text=text,
-        images=stats.images,
+        images=stats.images and replace(stats.images, pixels=UNSET),
         measured=stats.measured if has_chart else UNSET,
     )
 

@@ -83,6 +83,17 @@ class TextStats:
 
 
 @dataclass(frozen=True)
+class PixelStats:
+    """The range and the mean of the values in images. Each may be an estimate."""
+
+    minimum: float
+    maximum: float
+    mean: float
+    approximate_range: bool
+    approximate_mean: bool
+
+
+@dataclass(frozen=True)
 class ImageStats:
     """Every image's header, and how many of the images were decoded in full."""
 
@@ -94,6 +105,7 @@ class ImageStats:
     size: Spread | None
     decoded: int
     bad: int
+    pixels: PixelStats | UnsetType = UNSET
 
 
 @dataclass(frozen=True)

@@ -186,3 +186,7 @@ class FeatureRole:
         the same length in every record.
         """
         return None
+
+    def batching_note(self, name: str, target: str) -> str:
+        """A comment for that code, if the decoded values in `target` do not stack into a batch."""
+        return ""

@@ -1,4 +1,4 @@
-"""Files split into bytes, and values stored as printed.
+"""Files split into bytes, values stored as printed, and ids that trainers refuse.
 
 Why it hurts: The value cannot be decoded, and part of it may be lost for good.
 
@@ -6,7 +6,7 @@ Example: `BytesList(value=data)` lacks its brackets, so a JPEG is stored as 30,0
 byte.
 
 Remedy: Fix the writer, and write the data again from its source. Dropping is safe, since no model
-can use these values.
+can use these values. A record whose id is refused is sound, and is kept.
 """
 
 from __future__ import annotations
@@ -27,6 +27,7 @@ from tfx_inspect.measures.scan import Scan
 from tfx_inspect.passes.selection import Filter
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
+from tfx_inspect.records.example import KIND_NAMES
 from tfx_inspect.results.finding import Severity
 from tfx_inspect.roles.examined import trait_hits
 from tfx_inspect.util.printing import as_text
@@ -96,9 +97,24 @@ BAD_ARRAY = Problem(
     "Decoding fails there. Write all alike, or give their form with arrays= or --array.",
     stops_reading=True,
 )
+REFUSED_ID = Problem(
+    "source-id",
+    "info",
+    "In detection data, `image/source_id` is not a number in a string.",
+    "{feature} is {what} in {some}.",
+    "EfficientDet and the TensorFlow Model Garden read it as a string and convert that to a "
+    "number, so they fail on it, with StringToNumberOp for text. The Object Detection API takes "
+    "any string. For those two, write a whole number as a string. Their option "
+    "regenerate_source_id also gets past text.",
+    "keep",
+)
+_SOURCE_ID, _BOXES = "image/source_id", "image/object/bbox/xmin"
+# What tf.strings.to_number takes. Both trainers replace an empty id.
+_NUMBER = re.compile(rb"|\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*")
+_TEXT = "text that is no number"
 UNKNOWN_BYTES = "binary value"
 
-# A problem, and for a split file what its bytes are.
+# A problem, and what the value is: the type of a split file, or the form of an id.
 Flaw = tuple[Problem, str]
 
 
@@ -110,7 +126,7 @@ class MalformedValues(Measure):
 
     def add(self, batch: Batch) -> None:
         found: dict[tuple[str, Flaw], set[int]] = {}
-        for column in batch.columns_where(~batch.table.scalar):
+        for column in batch.columns_where(~batch.table.scalar | batch.table.named([_SOURCE_ID])):
             for flaw, row in _malformed(column):
                 found.setdefault((column.name, flaw), set()).add(row)
         for key, rows in found.items():
@@ -128,7 +144,7 @@ def find(scan: Scan) -> Iterator[Case]:
             found[key][split] = own
     texts = {feature.name for feature in scan.with_roles("text")}
     for (name, (problem, what)), hits in found.items():
-        if scan.config.options.wants(name):
+        if scan.config.options.wants(name) and (problem != REFUSED_ID or _BOXES in scan.names):
             is_doubtful = what == UNKNOWN_BYTES or (problem == PRINTED and name in texts)
             mask = Filter(partial(_has_flaw, name, (problem, what)), features=[name])
             severity: Severity | None = "warning" if is_doubtful else None
@@ -147,12 +163,23 @@ def _has_flaw(name: str, flaw: Flaw, batch: Batch) -> np.ndarray:
 
 def _malformed(column: Column) -> Iterator[tuple[Flaw, int]]:
     """The flaw of each malformed value, with its record's row."""
+    if column.name == _SOURCE_ID and not column.sequence:
+        yield from _refused_ids(column)
     if column.kind == "bytes":
         yield from _printed_values(column)
     if column.single or column.kind not in ("bytes", "int"):
         return
     entries = np.flatnonzero(column.lengths >= _MIN_BYTES)
     yield from (_split_strings if column.kind == "bytes" else _split_integers)(column, entries)
+
+
+def _refused_ids(column: Column) -> Iterator[tuple[Flaw, int]]:
+    rows = np.repeat(column.rows, column.lengths).tolist()
+    if column.kind == "bytes":
+        texts = zip(rows, column.values, strict=True)
+        yield from (((REFUSED_ID, _TEXT), row) for row, id_ in texts if not _NUMBER.fullmatch(id_))
+    elif column.kind:
+        yield from (((REFUSED_ID, f"stored as {KIND_NAMES[column.kind]}"), row) for row in rows)
 
 
 def _split_strings(column: Column, entries: np.ndarray) -> Iterator[tuple[Flaw, int]]:
@@ -192,5 +219,5 @@ def _printed_values(column: Column) -> Iterator[tuple[Flaw, int]]:
             yield (REPR, ""), row
 
 
-_PROBLEMS = (SPLIT_INTO_STRINGS, SPLIT_INTO_INTEGERS, PRINTED, REPR, BAD_ARRAY)
+_PROBLEMS = (SPLIT_INTO_STRINGS, SPLIT_INTO_INTEGERS, PRINTED, REPR, BAD_ARRAY, REFUSED_ID)
 CHECK = Check("malformed-value", __doc__, _PROBLEMS, find, (Extra.ROLES, MalformedValues))

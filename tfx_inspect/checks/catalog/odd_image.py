@@ -1,29 +1,48 @@
-"""Images of another format, depth or size than the rest.
+"""Images of another format, size or range of values than the rest.
 
-Why it hurts: They do not stack into a batch, or are not pictures of the same sort.
+Why it hurts: They do not stack into a batch, or are not pictures of the same sort. Values on
+another scale swamp the loss, or look black to the model.
 
 Example: 58 images are RGB JPEGs, one is an RGBA PNG, and one is grey.
 
 Remedy: Convert or resize them, or decode with `channels=`. Most are sound pictures, so look before
-you drop them.
+you drop them. The values of other arrays, and of lists of 64 floats or more, are compared too.
 """
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from tfx_inspect.accumulators.hits import RecordHits, Tally, combined
-from tfx_inspect.checks.base import Case, Check, Problem
+from tfx_inspect.checks.base import Case, Check, Problem, Scope, uncounted
 from tfx_inspect.checks.common.images import Profiles, photos, with_images
+from tfx_inspect.checks.common.label_order import LabelOrder
+from tfx_inspect.checks.common.levels import (
+    ArrayLevels,
+    FeatureLevels,
+    Reader,
+    SplitLevels,
+    feature_levels,
+    levels_scope,
+)
+from tfx_inspect.checks.common.odd_files import files_with_odd_levels
+from tfx_inspect.checks.common.odd_levels import Apart, records_apart
+from tfx_inspect.checks.common.scopes import combined_scope
 from tfx_inspect.measures.config import Extra
 from tfx_inspect.measures.scan import Scan
+from tfx_inspect.passes.selection import Filter
+from tfx_inspect.records.batch import Batch
 from tfx_inspect.roles.image.headers import NEWER_FORMATS
+from tfx_inspect.roles.image.levels import LEAST, MEAN, MOST
 from tfx_inspect.roles.image.readings import FORMATS
 from tfx_inspect.roles.image.row_masks import with_form
 from tfx_inspect.roles.image.traits import TRAITS, Form, ImageTrait
-from tfx_inspect.util.printing import counted
+from tfx_inspect.util.printing import between_text, counted
 
 _MIN_RECORDS = 20
 _FORMS_TOLD = 3
@@ -74,6 +93,45 @@ SAME_DECODER = Problem(
     "TensorFlow decodes JPEG and PNG alike, though other readers may not.",
     "keep",
 )
+MANY_SIZES = Problem(
+    "many-sizes",
+    "info",
+    "The sizes vary, and none stands out.",
+    "{feature} has images of many sizes: {widths} wide, and {heights} high.",
+    "They cannot be batched as they are. Resize or pad them as they are read: `tfx-inspect spec` "
+    "shows where.",
+    "none",
+)
+_RANGES = "typically from {least} to {most}, against {usual_least} to {usual_most} in the rest."
+_LEVELS = {
+    "scaled": Problem(
+        "scaled",
+        "warning",
+        "Some have their values on a far other scale, such as 0 to 1 among 0 to 255.",
+        "{feature} has values on another scale in {some}: " + _RANGES,
+        "They were probably scaled once more or less than the rest. Write them as the rest are.",
+        "keep",
+    ),
+    "shifted": Problem(
+        "shifted",
+        "warning",
+        "Some have all their values far above or below the rest, and are no class of their own.",
+        "{feature} has shifted values in {some}: " + _RANGES,
+        "An offset may have been added or left out. Write them as the rest are.",
+        "keep",
+    ),
+    "inverted": Problem(
+        "inverted",
+        "warning",
+        "Some grey pictures are on white and the rest on black, or the reverse.",
+        "{feature} looks inverted in {some}: its mean is {mean} there, against {usual_mean} in the "
+        "rest.",
+        "Their background is at the other end of the range. Look at them, and invert those that "
+        "are negatives.",
+        "keep",
+    ),
+}
+_SAMPLED = "The values in {names} are compared only with deep=True or --deep."
 
 
 class _Odd(NamedTuple):
@@ -85,12 +143,70 @@ class _Odd(NamedTuple):
 
 
 def find(scan: Scan) -> Iterator[Case]:
+    told_of: dict[str, list[Mapping[str, RecordHits]]] = defaultdict(list)
     for name, profiles in photos(scan).items():
-        told = []
+        told = told_of[name]
         for case in (case for trait in TRAITS for case in _odd_in(name, profiles, trait)):
             if case.hits not in told:
                 told.append(case.hits)
                 yield case
+        yield from _many_sizes(name, profiles)
+    for feature in feature_levels(scan):
+        if not feature.is_sampled:
+            yield from (
+                c for c in _odd_values(scan, feature) if c.hits not in told_of[feature.name]
+            )
+
+
+def scope(scan: Scan) -> Scope:
+    found = Scope() if any(feature_levels(scan)) else with_images(scan)
+    return combined_scope(found, levels_scope(scan, _SAMPLED))
+
+
+def _many_sizes(name: str, profiles: Profiles) -> Iterator[Case]:
+    """Nothing if the images have one size, or if a few odd ones are told instead."""
+    filled = {split: images for split, images in profiles.items() if images.records}
+    sizes = {size for images in filled.values() for size in images.forms["size"].cases}
+    records = sum(images.records for images in filled.values())
+    if len(sizes) > 1 and records >= _MIN_RECORDS and not any(_odd_in(name, profiles, "size")):
+        figures = {}
+        for side in ("widths", "heights"):
+            own = [getattr(images, side) for images in filled.values()]
+            ends = min(each.minimum for each in own), max(each.maximum for each in own)
+            figures[side] = between_text(*(f"{end:,.0f}" for end in ends))
+        hits = {split: RecordHits(images.records) for split, images in filled.items()}
+        yield Case(MANY_SIZES, name, hits, figures=figures)
+
+
+def _odd_values(scan: Scan, feature: FeatureLevels) -> Iterator[Case]:
+    """A case for each group of records that stands apart, but for `shard-outlier`'s files."""
+    splits = feature.splits
+    _, levels, labels = map(np.concatenate, zip(*splits.values(), strict=True))
+    for rule in records_apart(levels, labels, feature.dtype):
+        ids = {split: own.ids[rule.picks(own.levels)] for split, own in splits.items()}
+        ids = {split: own for split, own in ids.items() if len(own)}
+        if all(_fill_odd_files(scan, split, splits[split], own) for split, own in ids.items()):
+            continue
+        picked, values = rule.picks(levels), {}
+        for key, column in (("least", LEAST), ("most", MOST), ("mean", MEAN)):
+            values[key] = float(np.median(levels[picked, column]))
+            values[f"usual_{key}"] = float(np.median(levels[~picked, column]))
+        hits = {split: RecordHits.of(own) for split, own in ids.items()}
+        mask = Filter(partial(_is_apart, feature.read, rule), features=None)
+        hits = uncounted(splits) if feature.halvings else hits
+        yield Case(_LEVELS[rule.change], feature.name, hits, mask, values=values)
+
+
+def _fill_odd_files(scan: Scan, split: str, levels: SplitLevels, ids: np.ndarray) -> bool:
+    files = [each.ids for each in files_with_odd_levels(scan, split, levels)]
+    return bool(files) and bool(np.isin(ids, np.concatenate(files)).all())
+
+
+def _is_apart(read: Reader, rule: Apart, batch: Batch) -> np.ndarray:
+    found, mask = read(batch), np.zeros(len(batch), bool)
+    # The scan kept the levels as float32.
+    mask[found.rows] = rule.picks(found.levels.astype(np.float32).astype(np.float64))
+    return mask
 
 
 def _odd_in(name: str, profiles: Profiles, trait: ImageTrait) -> Iterator[Case]:
@@ -158,6 +274,5 @@ def _form_text(trait: ImageTrait, form: Form) -> str:
     return counted(form[0], "frame") if trait == "frames" else f"{form[0]} x {form[1]}"
 
 
-CHECK = Check(
-    "odd-image", __doc__, (*_PROBLEMS.values(), SAME_DECODER), find, (Extra.ROLES,), with_images
-)
+_ALL = (*_PROBLEMS.values(), SAME_DECODER, MANY_SIZES, *_LEVELS.values())
+CHECK = Check("odd-image", __doc__, _ALL, find, (Extra.ROLES, ArrayLevels, LabelOrder), scope)

@@ -16,7 +16,8 @@ from tfx_inspect.roles.image.encoded import (
     open_file,
 )
 from tfx_inspect.roles.image.faults import ImageFault
-from tfx_inspect.roles.image.likeness import miniature
+from tfx_inspect.roles.image.levels import BatchLevels, file_levels
+from tfx_inspect.roles.image.likeness import signature
 from tfx_inspect.roles.image.mask_values import MaskReading, read_mask
 from tfx_inspect.roles.image.readings import FORMATS, Readings
 
@@ -28,6 +29,7 @@ _LEAST_SIDE = 64  # A JPEG need not be decoded any larger.
 class _Decoded(NamedTuple):
     frames: np.ndarray
     has_palette: bool = False
+    encoding: str = ""  # A file's format, channels and quality.
 
 
 class PixelContents:
@@ -41,7 +43,9 @@ class PixelContents:
         self._readings, self._thorough = readings, thorough
         self.skipped = 0
         self.frames = readings.lines.frames.copy()  # With those of animated files.
-        self.miniatures: dict[int, np.ndarray] = {}  # By row, as are the masks.
+        self.signatures: dict[int, np.ndarray] = {}  # By row, as are the masks.
+        self.levels: list[BatchLevels] = []  # Of image files, if all are decoded.
+        self.shrunk = False  # Some were decoded at a smaller size.
         self.masks: dict[int, list[MaskReading]] = {}
         self._blank: dict[bytes, ImageFault] = {}  # Blank files are often all the same file.
         lines = readings.lines
@@ -98,9 +102,13 @@ class PixelContents:
             fault = blankness(whole.frames) if whole else None
         if fault and is_file:
             self._blank[self._readings.value(line)] = fault
-        is_compared = self._thorough and is_shown and not fault
-        if is_compared and (small := miniature(frames[len(frames) // 2])) is not None:
-            self.miniatures[row] = small
+        if self._thorough and is_shown and is_file:
+            self.levels.append(file_levels(row, frames[0]))
+            self.shrunk |= bool(frames.shape[1] < self._readings.lines.height[line])
+        if self._thorough and is_shown and not fault:
+            size = int(self._readings.lines.height[line]), int(self._readings.lines.width[line])
+            if (found := signature(frames[len(frames) // 2], size, decoded.encoding)) is not None:
+                self.signatures[row] = found
         return fault
 
     def _decoded(self, line: int, least_side: int | None, as_ids: bool = False) -> _Decoded | None:
@@ -127,7 +135,8 @@ class PixelContents:
         )
         if self._thorough and header.format in ("GIF", "WebP"):
             self.frames[line] = _frame_count(image)
-        return _Decoded(pixels[None], has_palette)
+        encoding = f"{header.format} {header.channels} {getattr(image, 'quantization', '')}"
+        return _Decoded(pixels[None], has_palette, encoding)
 
 
 def _frame_count(image: object) -> int:

@@ -12,12 +12,15 @@ from tfx_inspect.accumulators.hashes import content_hashes
 from tfx_inspect.accumulators.hits import Tally
 from tfx_inspect.accumulators.likeness import Likenesses
 from tfx_inspect.accumulators.numbers import NumberProfile
+from tfx_inspect.accumulators.record_numbers import RecordNumbers
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Measured
 from tfx_inspect.records.example import Example
+from tfx_inspect.results.report import PixelStats
 from tfx_inspect.roles.examined import ExaminedProfile
 from tfx_inspect.roles.gathering import RoleAccumulator
 from tfx_inspect.roles.image.annotations import Annotations
+from tfx_inspect.roles.image.bare_pixels import bare_pictures
 from tfx_inspect.roles.image.box_faults import check_boxes
 from tfx_inspect.roles.image.box_sizes import BoxSizes
 from tfx_inspect.roles.image.contents import PixelContents
@@ -27,10 +30,12 @@ from tfx_inspect.roles.image.encoded import (
     NotDecodedError,
     OversizedError,
     checked_header,
+    file_pixels,
     open_file,
 )
 from tfx_inspect.roles.image.faults import FaultLog, ImageFault
 from tfx_inspect.roles.image.layout import Layout
+from tfx_inspect.roles.image.levels import BANDS, MAX_BANDS, BatchLevels, PixelLevels, file_levels
 from tfx_inspect.roles.image.likeness import SimilarPictures
 from tfx_inspect.roles.image.mask_values import MaskProfile
 from tfx_inspect.roles.image.readings import FORMATS, Readings
@@ -48,6 +53,24 @@ class ImageReader:
     layout: Layout
     annotations: Annotations
     thorough: bool
+
+    @property
+    def sees_all(self) -> bool:
+        """Whether every record's pixels are looked at. Bare ones need no decoding."""
+        return self.thorough or (self.layout.storage != "encoded" and not self.layout.wrapper)
+
+    @property
+    def bands(self) -> int:
+        """How many channels may need levels of their own."""
+        shape = self.layout.shape
+        is_grey = bool(shape) and shape[0 if self.layout.channels_first else -1] == 1
+        return 0 if self.layout.storage == "encoded" or is_grey else MAX_BANDS
+
+    def levels(self, readings: Readings, contents: PixelContents) -> BatchLevels:
+        """Those of each record's middle picture, as far as it is looked at. Masks have none."""
+        if self.layout.storage == "encoded" or self.annotations.is_mask or not self.sees_all:
+            return BatchLevels.joined(contents.levels, self.bands)
+        return BatchLevels.of(bare_pictures(readings), self.bands, self.thorough)
 
     def read(self, batch: Batch) -> tuple[Readings, PixelContents]:
         readings = Readings(batch, self.name, self.layout, self.annotations)
@@ -80,6 +103,7 @@ class ImageProfile(RoleAccumulator):
         self.widths, self.heights, self.sizes = NumberProfile(), NumberProfile(), NumberProfile()
         self.forms: dict[ImageTrait, Tally[Form]] = {trait: Tally() for trait in TRAITS}
         self.faults, self.masks, self.box_sizes = FaultLog(), MaskProfile(), BoxSizes()
+        self.levels, self._shrunk = PixelLevels(RecordNumbers(BANDS + reader.bands)), False
         is_compared = compared and not reader.annotations.is_mask
         self._similar = SimilarPictures() if is_compared else None
 
@@ -99,11 +123,13 @@ class ImageProfile(RoleAccumulator):
         if len(readings.lines.row):
             self._add_sizes(readings)
             self._add_forms(readings, contents, batch.ids)
+        self.levels.add(self.reader.levels(readings, contents), batch.ids)
+        self._shrunk |= contents.shrunk
         self.masks.add(contents.masks, batch.ids)
-        if self._similar and contents.miniatures:
-            rows, miniatures = list(contents.miniatures), np.stack([*contents.miniatures.values()])
+        if self._similar and contents.signatures:
+            rows, signatures = list(contents.signatures), np.stack([*contents.signatures.values()])
             tags = content_hashes(batch, self.reader.name)
-            self._similar.add_miniatures(batch.ids[rows], tags[rows], miniatures)
+            self._similar.add_pictures(batch.ids[rows], tags[rows], signatures)
         if (boxes := self.annotations.boxes) is not None:
             self.box_sizes.add(
                 batch, boxes, check_boxes(batch, boxes, readings.sides(), readings.faults)
@@ -123,6 +149,8 @@ class ImageProfile(RoleAccumulator):
         self.heights.merge(other.heights)
         self.sizes.merge(other.sizes)
         self.faults.merge(other.faults)
+        self.levels.merge(other.levels)
+        self._shrunk |= other._shrunk
         self.masks.merge(other.masks)
         self.box_sizes.merge(other.box_sizes)
         for trait, tally in self.forms.items():
@@ -134,6 +162,10 @@ class ImageProfile(RoleAccumulator):
         for numbers in (self.widths, self.heights, self.sizes, self.box_sizes):
             numbers.seal()
 
+    def pixel_statistics(self) -> PixelStats | None:
+        is_rough = self._shrunk or self.levels.count < self.count - self.bad
+        return self.levels.statistics(is_rough, is_rough or not self.reader.thorough)
+
     def likenesses(self) -> list[Likenesses]:
         return [self._similar] if self._similar else []
 
@@ -141,8 +173,8 @@ class ImageProfile(RoleAccumulator):
         """Decodes the image files of one record that `add` has seen. Call it once a record."""
         if self.reader.thorough or self.layout.storage != "encoded":
             return
-        errors, known_bad = [], False
-        for value in stored_values(example, self.reader.name):
+        errors, known_bad, values = [], False, stored_values(example, self.reader.name)
+        for place, value in enumerate(values):
             if not isinstance(value, bytes):
                 continue
             self.decoded += 1
@@ -153,11 +185,16 @@ class ImageProfile(RoleAccumulator):
                 known_bad |= bool(value) and not isinstance(error, OversizedError)
                 continue
             try:
-                open_file(content, least_side=1)
+                image, header = open_file(content, least_side=1)
             except NotDecodedError:
                 self.decoded -= 1
             except BadImageError as error:
                 errors.append(str(error))
+            else:
+                if place == len(values) // 2 and not self.annotations.is_mask:
+                    pixels = file_pixels(image, header, "uint16")
+                    self.levels.add(file_levels(0, pixels), np.array([record_id]))
+                    self._shrunk |= image.height < header.height
         self.bad += len(errors)
         if errors and not known_bad:
             self.faults.add(ImageFault.UNREADABLE, np.array([record_id]), errors[0])

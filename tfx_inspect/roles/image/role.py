@@ -49,6 +49,8 @@ class Images(Tensors):
     identity_bytes = 1
 
     annotations: Annotations
+    # If the sizes differ, the median height and width. Only a `settled` role knows.
+    middle_size: tuple[int, int] | None = None
 
     @classmethod
     def recognise(cls, presample: Presample, options: Options) -> dict[str, FeatureRole]:
@@ -96,11 +98,21 @@ class Images(Tensors):
     def settled(self, feature: FeatureAcrossSplits) -> Images:
         profiles = feature.accumulators.values()
         channels = sorted({count for images in profiles for count in images.channels})
+        role = replace(self, middle_size=_middle_size(list(profiles)))
         if self.layout.storage != "encoded" or not channels:
-            return self
+            return role
         formats = tuple(dict.fromkeys(name for images in profiles for name in images.formats))
         shape = (-1, -1, channels[0] if len(channels) == 1 else -1)
-        return replace(self, layout=replace(self.layout, shape=shape, formats=formats))
+        return replace(role, layout=replace(self.layout, shape=shape, formats=formats))
+
+    def batching_note(self, name: str, target: str) -> str:
+        if self.middle_size is None:
+            return ""
+        note = f"{name!r} varies in size, so dataset.batch() fails until it is resized or padded"
+        if self.layout.channels_first or len(self.layout.shape) < 3:
+            return f"{note}."
+        method = ", method='nearest'" if self.annotations.is_mask else ""
+        return f"{note}:\n{target} = tf.image.resize({target}, {list(self.middle_size)}{method})"
 
     def accumulator(self, name: str, effort: Effort) -> ImageProfile:  # type: ignore[override]
         reader = ImageReader(name, self.layout, self.annotations, effort.decodes_all)
@@ -129,6 +141,7 @@ class Images(Tensors):
             spread_of(images.sizes),
             images.decoded,
             images.bad,
+            images.pixel_statistics() or UNSET,
         )
         boxes = self.annotations.boxes and _box_statistics(images, self.annotations.boxes, feature)
         mask = images.masks.statistics()
@@ -171,6 +184,22 @@ class BoxCoordinates(Number):
     ) -> FeatureStats:
         boxes = _box_statistics(feature.accumulators[split], self.boxes, feature)
         return replace(super().statistics(stats, feature, split), boxes=boxes or UNSET)
+
+
+def _middle_size(profiles: list[ImageProfile]) -> tuple[int, int] | None:
+    filled = [images for images in profiles if images.widths.count]
+    ends = {
+        size
+        for each in filled
+        for size in (
+            (each.heights.minimum, each.widths.minimum),
+            (each.heights.maximum, each.widths.maximum),
+        )
+    }
+    if len(ends) < 2:
+        return None
+    fullest = max(filled, key=lambda images: images.count)
+    return int(fullest.heights.quantiles(2)[1]), int(fullest.widths.quantiles(2)[1])
 
 
 def _plain_array(name: str, layout: Layout) -> FeatureRole:

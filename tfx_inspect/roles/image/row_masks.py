@@ -14,6 +14,7 @@ from tfx_inspect.roles.image.box_faults import check_boxes
 from tfx_inspect.roles.image.boxes import Boxes
 from tfx_inspect.roles.image.contents import PixelContents
 from tfx_inspect.roles.image.faults import NEEDS_PIXELS, BatchFaults, ImageFault
+from tfx_inspect.roles.image.levels import BatchLevels
 from tfx_inspect.roles.image.mask_values import Highest, highest_of
 from tfx_inspect.roles.image.profile import ImageReader
 from tfx_inspect.roles.image.readings import Readings
@@ -39,6 +40,10 @@ def with_form(
 
 def with_highest(reader: ImageReader, wanted: Callable[[Highest], bool]) -> Filter:
     return _filter(partial(_by_highest, replace(reader, thorough=True), wanted))
+
+
+def image_levels(reader: ImageReader, batch: Batch) -> BatchLevels:
+    return reader.levels(*_read(reader, batch))
 
 
 def _filter(rows: Callable[[Batch], np.ndarray]) -> Filter:

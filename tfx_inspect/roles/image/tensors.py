@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,6 +31,13 @@ _SHOWN_NUMBERS = 12
 _QUANTILES = 20
 
 
+class Blocks(NamedTuple):
+    """One feature in one batch, decoded. Most batches make one block."""
+
+    arrays: list[tuple[np.ndarray, np.ndarray]]  # Rows, and an array with a first axis along them.
+    bad: dict[str, list[int]]  # The rows that do not decode, by the reason.
+
+
 @dataclass(frozen=True)
 class Tensors(ExaminedRole):
     """Arrays that are stored as bytes, or as a list of numbers."""
@@ -44,7 +51,7 @@ class Tensors(ExaminedRole):
     def measure(self) -> str | None:
         if self.name == "embedding":
             return "norm"
-        return "value" if self._has_numbers_in_bytes else None
+        return "value" if self.has_numbers_in_bytes else None
 
     @property
     def measures_several(self) -> bool:
@@ -64,7 +71,7 @@ class Tensors(ExaminedRole):
 
     @property
     def decoded_type(self) -> str | None:
-        if not self._has_numbers_in_bytes:
+        if not self.has_numbers_in_bytes:
             return None
         dtype = self.layout.dtype
         return "doubles" if dtype == "float64" else "floats" if "float" in dtype else "integers"
@@ -75,7 +82,9 @@ class Tensors(ExaminedRole):
     def examine(self, name: str, batch: Batch) -> Examination:
         found = Examination()
         if self.measure:
-            for rows, block in self._blocks(name, batch, found):
+            blocks = self.blocks(name, batch)
+            found.rows.update({("bad", how): rows for how, rows in blocks.bad.items()})
+            for rows, block in blocks.arrays:
                 self._examine(rows, block, found)
         return found
 
@@ -110,7 +119,7 @@ class Tensors(ExaminedRole):
         flat = np.concatenate([array.ravel() for array in found])
         measured = np.concatenate(list(map(_norms, found))) if self.measure == "norm" else flat
         cell = binned(cell, context.feature, measured)  # type: ignore[arg-type]
-        if not self._has_numbers_in_bytes:
+        if not self.has_numbers_in_bytes:
             return cell
         start, _ = list_parts([str(number) for number in flat[:_SHOWN_NUMBERS]], len(flat))
         return replace(cell, text=f"{self.summary(context.example, context.feature.name)} {start}]")
@@ -134,18 +143,20 @@ class Tensors(ExaminedRole):
         )
 
     @property
-    def _has_numbers_in_bytes(self) -> bool:
+    def has_numbers_in_bytes(self) -> bool:
         return self.layout.storage != "numbers" and not self.layout.dtype.startswith(
             ("string", "complex")
         )
 
-    def _blocks(
-        self, name: str, batch: Batch, found: Examination
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Rows, and an array with a first axis along them. Most batches make one block."""
+    def blocks(self, name: str, batch: Batch) -> Blocks:
+        """The feature's arrays. A batch is decoded once, whoever asks."""
+        return batch.shared(("arrays", name), lambda: self._blocks(name, batch))
+
+    def _blocks(self, name: str, batch: Batch) -> Blocks:
         layout = self.layout
         if block := _equal_lists(batch, name, layout):
-            return iter([block])
+            return Blocks([block], {})
+        bad: dict[str, list[int]] = {}
         values = list(values_in(batch, name))
         siblings = {
             other: batch.lists_of(other, with_steps=True) for other in layout.shape_features
@@ -162,18 +173,18 @@ class Tensors(ExaminedRole):
             try:
                 array = decode(value, layout, shape) if len(value) else None
             except BadImageError as error:
-                if self._has_numbers_in_bytes:
-                    found.rows["bad", str(error)].append(row)
+                if self.has_numbers_in_bytes:
+                    bad.setdefault(str(error), []).append(row)
                 continue
             if array is not None:
                 own_rows, own = alike.setdefault(array.shape, ([], []))
                 own_rows.append(row)
                 own.append(array)
-        return ((np.array(own_rows), np.stack(own)) for own_rows, own in alike.values())
+        return Blocks([(np.array(rows), np.stack(own)) for rows, own in alike.values()], bad)
 
     def _examine(self, rows: np.ndarray, block: np.ndarray, found: Examination) -> None:
         flat = block.reshape(len(rows), block[0].size)
-        if self._has_numbers_in_bytes:
+        if self.has_numbers_in_bytes:
             found.mark(("non-finite", None), rows[~np.isfinite(flat).all(axis=1)])
             if self.name != "image":
                 found.mark(("length", flat.shape[1]), rows)

@@ -232,7 +232,7 @@ class Tokens(ExaminedRole):
                         found.mark(("tags", (tags.feature, how)), column.rows[picked])
 
     def _padded(self, column: Column, batch: Batch, found: Examination) -> np.ndarray:
-        """The length of each list's padding. It notes the records in which tokens look like that."""
+        """The length of each list's padding. It notes the tokens that look like padding."""
         padding = self.padding
         padded, is_mistaken = padding.counts(column), np.full(len(column.rows), not padding.mask)
         for marks in batch.columns_for((padding.mask, False)) if padding.mask else ():
