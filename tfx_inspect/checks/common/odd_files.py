@@ -20,11 +20,16 @@ _ERRORS, _SCATTERS = 6, 8
 # A mean must also move by this share of a record's range, and by the deviation among records.
 _SHIFT_GAP = 0.15
 _SCALE_GAP = math.log(1.8)  # Under the 2 that lies between 0 to 1 and -1 to 1.
-# A shift moves both ends of the values, by these shares of it. One end may have been clipped.
-_ENDS_MOVE = (0.2, 0.5)
+# A shift moves the two ends of the values by these shares of it, or more if one was clipped.
+_ENDS_MOVE, _IF_CLIPPED = (0.2, 0.5), (0, 0.95)
+_STAYS = 0.2  # A band that moves by less than this share of another's shift has stayed.
 # Inverted levels lie this near the others' mirror image, as a share of how far the mean moved.
 _MIRROR = 0.25
-_ONE_CLASS = 0.9
+# Within the others' range, a mean must move by this share of a record's range.
+_WIDE_SHIFT = 0.25
+_NARROWER = math.log(4)  # A dull scene may have a range of half or a third of the others'.
+_CHANCE_ERRORS = 3
+_NEARLY_ALL = 0.9
 
 Change = Literal["shifted", "scaled", "inverted"]
 
@@ -73,7 +78,11 @@ def is_sorted_by_class(scan: Scan, split: str) -> bool:
 
 
 def files_with_odd_levels(scan: Scan, split: str, found: SplitLevels) -> Iterator[OddLevels]:
-    """The files in which a feature's values are shifted, scaled or inverted."""
+    """The files in which a feature's values are shifted, scaled or inverted.
+
+    Files of other scenes differ too. So the file must leave the range that the others keep to, or
+    those must agree as the shards of shuffled data do.
+    """
     members = _by_file(scan, split, found)
     if len(members) < MIN_FILES or is_sorted_by_class(scan, split):
         return
@@ -81,31 +90,51 @@ def files_with_odd_levels(scan: Scan, split: str, found: SplitLevels) -> Iterato
     levels = [found.levels[own] for own in rows]
     spans = [each[:, MOST] - each[:, LEAST] for each in levels]
     span, means = np.median(np.concatenate(spans)), np.array([each.mean(0) for each in levels])
-    scaled = odd_files(_mean_of([np.log(each) for each in spans], _SCALE_GAP))[0].tolist()
-    moved: set[int] = set()
+    figures = [_mean_of([np.log(each) for each in spans], _SCALE_GAP)]
     for column in (MEAN, *range(BANDS, means.shape[1])):
-        figure = _mean_of([each[:, column] for each in levels], _SHIFT_GAP * span)
         deviation = np.median([each[:, column].std() for each in levels])
-        figure = figure._replace(least_gap=max(figure.least_gap, deviation))
-        moved.update(odd_files(figure)[0].tolist())
-    odd = sorted({*scaled, *moved})
-    if not odd or len(odd) == len(paths):
+        gap = max(_SHIFT_GAP * span, deviation)
+        figures.append(_mean_of([each[:, column] for each in levels], gap))
+    scaled, *moved = (odd_files(figure)[0] for figure in figures)
+    odd = np.unique(np.concatenate([scaled, *moved]))
+    if not 0 < 2 * len(odd) < len(paths):
         return
     others = np.delete(np.arange(len(paths)), odd)
-    beside, labels = np.median(means[others], axis=0), [found.labels[own] for own in rows]
-    ends = (
-        min(levels[at][:, LEAST].min() for at in others),
-        max(levels[at][:, MOST].max() for at in others),
-    )
-    for at in odd:
-        if _is_one_class(labels[at], np.concatenate([labels[other] for other in others])):
+    ends = np.array([(each[:, LEAST].min(), each[:, MOST].max()) for each in levels])
+    beside, usual_ends = np.median(means[others], axis=0), np.median(ends[others], axis=0)
+    labels = np.concatenate([found.labels[rows[at]] for at in others])
+    are_shuffled = len(others) >= MIN_FILES and all(_agree(each, others) for each in figures[:2])
+    for at in odd.tolist():
+        band = _lone_band((means[at] - beside)[BANDS:], span)
+        change = "scaled" if at in scaled else _change(means[at], beside, usual_ends.sum())
+        change = change if band is None else "shifted"
+        if change is None or _is_one_class(found.labels[rows[at]], labels):
             continue
-        change = "scaled" if at in scaled else _change(means[at], beside, sum(ends))
-        band = None if change == "scaled" else _lone_band((means[at] - beside)[BANDS:], span)
-        change = "shifted" if band is not None and change != "inverted" else change
-        if change:
-            ids = found.ids[rows[at]]
-            yield OddLevels(paths[at], ids, change, means[at], beside, band)
+        shift = (means[at] - beside)[MEAN if band is None else BANDS + band]
+        if change == "scaled":
+            is_clear = are_shuffled or _is_rescaled(ends[at], ends[others])
+        else:
+            leaves_range = ((ends[at] - ends[others]) / shift).min() >= _ENDS_MOVE[1]
+            gap = _WIDE_SHIFT * (1 if are_shuffled else 2) * span
+            is_far = abs(shift) >= gap and (
+                are_shuffled or change == "inverted" or band is not None
+            )
+            is_clear = leaves_range or is_far
+        if is_clear:
+            yield OddLevels(paths[at], found.ids[rows[at]], change, means[at], beside, band)
+
+
+def _agree(figure: Figure, files: np.ndarray) -> bool:
+    """Whether the files differ in the figure by no more than chance, but for a rare one."""
+    figures, errors = figure.figures[files], figure.errors[files]
+    is_near = np.abs(figures - np.median(figures)) <= _CHANCE_ERRORS * np.median(errors)
+    return bool(is_near.mean() >= _NEARLY_ALL)
+
+
+def _is_rescaled(ends: np.ndarray, others: np.ndarray) -> bool:
+    """Whether a file's whole range is wider than every other file's, or far narrower."""
+    ratios = np.log(np.ptp(ends) / np.ptp(others, axis=1))
+    return bool(ratios.min() >= _SCALE_GAP or ratios.max() <= -_NARROWER)
 
 
 def _by_file(scan: Scan, split: str, found: SplitLevels) -> dict[str, np.ndarray]:
@@ -134,17 +163,19 @@ def _change(here: np.ndarray, beside: np.ndarray, mirror: float) -> Change | Non
     if np.abs(here[[LOW, MEAN, HIGH]] - mirrored).max() <= _MIRROR * abs(shift):
         return "inverted"
     moves = np.sort((here - beside)[[LOW, HIGH]] / shift)
-    return "shifted" if (moves >= _ENDS_MOVE).all() else None
+    return "shifted" if (moves >= _ENDS_MOVE).all() or (moves >= _IF_CLIPPED).all() else None
 
 
 def _lone_band(moves: np.ndarray, span: float) -> int | None:
-    """The band that moved furthest, if it moved far and another all but stayed."""
+    """The band that moved furthest, if it moved far and most others stayed."""
     gaps = np.abs(moves[np.isfinite(moves)])
-    is_lone = len(gaps) and gaps.max() >= max(_SHIFT_GAP * span, gaps.min() / _ENDS_MOVE[0])
+    is_lone = len(gaps) and gaps.max() >= max(
+        _SHIFT_GAP * span, np.sort(gaps)[(len(gaps) - 1) // 2] / _STAYS
+    )
     return int(gaps.argmax()) if is_lone else None
 
 
 def _is_one_class(labels: np.ndarray, others: np.ndarray) -> bool:
     """Whether a file holds one class, and the other files do not hold just that."""
     usual = np.sort(labels)[len(labels) // 2]
-    return bool((labels == usual).mean() >= _ONE_CLASS > (others == usual).mean())
+    return bool((labels == usual).mean() >= _NEARLY_ALL > (others == usual).mean())
