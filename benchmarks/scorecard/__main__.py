@@ -12,13 +12,11 @@ from pathlib import Path
 from benchmarks.scorecard import content_faults, label_faults, peers, value_faults  # noqa: F401
 from benchmarks.scorecard.judging import inspected, miss
 from benchmarks.scorecard.planting import FAULTS
+from benchmarks.scorecard.printing import Scores, print_table
 from benchmarks.scorecard.sets import SETS, Set, twin
 
 _US, _TWINS = "tfx-inspect", "Twins with a false warning"
 _CODES = {fault.code for fault in FAULTS.values()}
-
-# For each row of a table and each tool, how often it raised the alarm and how often not.
-Scores = dict[str, dict[str, Counter[bool]]]
 
 
 def main() -> None:
@@ -42,8 +40,8 @@ def main() -> None:
             )
             _score_faults(scores, name, source, 1000 * seed, options.faults, others)
     tools = [_US, *others]
-    _print("Planted fault", [*sorted(_CODES & set(scores)), "All", _TWINS], tools, scores)
-    _print("Set", options.sets, tools, scores)
+    print_table("Planted fault", [*sorted(_CODES & set(scores)), "All", _TWINS], tools, scores)
+    print_table("Set", options.sets, tools, scores)
 
 
 def _score_twins(
@@ -88,16 +86,6 @@ def _score_faults(
             for row in (fault.code, name, "All"):
                 for tool, is_found in found.items():
                     scores[row][tool][is_found] += 1
-
-
-def _print(title: str, rows: list[str], tools: list[str], scores: Scores) -> None:
-    def cell(counts: Counter[bool]) -> str:
-        total = counts.total()
-        return f"{counts[True]:,} of {total:,} ({counts[True] / total:.1%})" if total else ""
-
-    lines = [[title, *tools], ["---", *["---:"] * len(tools)]]
-    lines += [[row, *(cell(scores[row][tool]) for tool in tools)] for row in rows]
-    print("".join(f"| {' | '.join(line)} |\n" for line in lines))
 
 
 if __name__ == "__main__":

@@ -10,23 +10,23 @@ import pandas as pd
 from deepchecks.tabular import Dataset, suites
 
 
-def failed_conditions(train: list, held_out: list, label: str, has_classes: bool) -> set[str]:
-    frames = [pd.DataFrame(records) for records in (train, held_out)]
+def failed_conditions(
+    train: list | dict, held_out: list | None, label: str, has_classes: bool
+) -> dict[str, set[str]]:
+    """The checks that fail, each with the columns that it names."""
+    frames = [pd.DataFrame(records) for records in (train, held_out) if records]
     strings = [name for name in frames[0].select_dtypes(object) if frames[0][name].notna().any()]
     task = "multiclass" if has_classes else "regression"
     data = [Dataset(frame, label, cat_features=strings, label_type=task) for frame in frames]
-    results = (
-        suites.data_integrity().run(data[0], with_display=False),
-        suites.train_test_validation().run(*data, with_display=False),
-    )
-    failed = [check for result in results for check in result.get_not_passed_checks()]
-    return {check.get_header() for check in failed} | {
-        f"{check.get_header()}: {name}"
-        for check in failed
-        for condition in getattr(check, "conditions_results", ())
-        for name in frames[0]
-        if repr(name) in condition.details
-    }
+    results = [suites.data_integrity().run(data[0], with_display=False)]
+    if held_out:
+        results.append(suites.train_test_validation().run(*data, with_display=False))
+    found: dict[str, set[str]] = {}
+    for check in (check for result in results for check in result.get_not_passed_checks()):
+        details = " ".join(each.details for each in getattr(check, "conditions_results", ()))
+        named = {name for name in frames[0] if repr(name) in details}
+        found.setdefault(check.get_header(), set()).update(named)
+    return found
 
 
 if __name__ == "__main__":
