@@ -109,7 +109,7 @@ FINDING_CODES = """corrupt-record truncated-file missing-shard not-tfrecord not-
     label-out-of-range class-missing class-mismatch unshuffled shard-outlier near-duplicates
     near-overlap category-variants outlier lost-zeros odd-image blank-image bad-mask
     malformed-value rule-violation personal-data count-mismatch unused-companion bad-tokens
-    bad-audio odd-audio zero-vector uneven-shards repeated-time"""
+    bad-audio odd-audio zero-vector uneven-shards repeated-time capped bad-episode"""
 
 
 def test_names():
@@ -165,7 +165,7 @@ def test_json_keys(tmp_path, capsys):
     assert set(output("diff", path)) == {"records", "added", "removed", "retyped", "moved"}
     verified, checked = output("verify"), output("check")
     assert list(verified) == ["records", "faults"]
-    assert list(checked) == ["findings", "checks", "label"]
+    assert list(checked) == ["findings", "checks", "label", "label_guess"]
     assert list(checked["checks"][0]) == ["code", "status", "about", "reason", "notable"]
     assert list(verified["faults"][0]) == ["file", "index", "offset", "kind", "message", "line"]
     finding = checked["findings"][0]

@@ -6,7 +6,7 @@ from pathlib import Path
 def test_the_scorecard_runs(corpus):
     command = ["-m", "benchmarks.scorecard", corpus, "--sets", "penguin", "--seeds", "1"]
     printed = subprocess.run(
-        [sys.executable, *command, "--twins", "1", "--faults", "copied_label", "copies"],
+        [sys.executable, *command, "--twins", "1", "--faults", "copied_label", "leaked_copies"],
         cwd=Path(__file__).parents[1],
         capture_output=True,
         text=True,

@@ -66,7 +66,7 @@ def test_a_multi_hot_label_may_be_all_zeros_and_says_what_was_skipped(tmp_path):
     records = [r | {"label": [int(rng.random() < 0.2) for _ in range(5)]} for r in table()]
     report = tfx_inspect.inspect(saved(tmp_path, records))
     assert report.findings == []
-    assert any("leaks and imbalance" in check.reason and check.notable for check in report.checks)
+    assert any("leaks were not" in check.reason and check.notable for check in report.checks)
 
 
 def test_the_label_in_two_encodings_is_no_leak(tmp_path):

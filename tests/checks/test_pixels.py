@@ -50,7 +50,7 @@ def test_one_odd_image(tmp_path, any_size, odd, words):
 
 def test_photos_of_all_sizes_are_not_odd(tmp_path):
     records = [{"image": encoded(photo(40 + n % 9, 50 + n % 13, seed=n))} for n in range(60)]
-    assert findings(saved(tmp_path, records)) == []
+    assert only(saved(tmp_path, records), "odd-image").problem == "many-sizes"
 
 
 @pytest.mark.parametrize("pixels", [photo() * 0, photo() * 0 + 200, photo() // 24])

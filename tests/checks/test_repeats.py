@@ -96,7 +96,7 @@ def test_a_null_inside_a_parquet_list_changes_no_kind(tmp_path):
         pq.write_table(part, tmp_path / f"Split-train/{name}.parquet")
     report = inspect(tmp_path)
     assert [feature.kind for feature in report.contents.features] == ["int", "bytes"]
-    assert not report.findings
+    assert [finding.code for finding in report.findings] == ["unreadable-by-tfx"]
 
 
 def test_labels_that_differ_do_not_make_copies_of_one_file_a_coincidence(tmp_path):

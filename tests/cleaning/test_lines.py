@@ -92,7 +92,10 @@ def test_email_addresses_are_not_phone_numbers(here):
     texts = sentences(200)
     texts[3], texts[9] = f"{texts[3]} ann@example.org", f"{texts[9]} +44 20 7946 0958"
     data = tfx_inspect.load(write(here, [{"text": text} for text in texts]))
-    found = {f.problem: f for f in tfx_inspect.inspect(data).findings}
+    found = {
+        f.problem: f
+        for f in tfx_inspect.inspect(data, severity={"personal-data": "warning"}).findings
+    }
     for problem, index in (("email", 3), ("phone", 9)):
         assert [record.address.index for record in data.flagged(found[problem])] == [index]
         assert places(dropped_by(found[problem].clean)) == {("all", index)}

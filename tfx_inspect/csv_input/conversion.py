@@ -165,7 +165,7 @@ def is_code(column: ColumnSurvey, conversion: Conversion) -> bool:
 
 
 def blanked_cells(column: ColumnSurvey, conversion: Conversion) -> tuple[int, str, int] | None:
-    """How many cells of a column of numbers say that they are missing, and the first with its line."""
+    """How many cells among numbers say that they are missing, and the first with its line."""
     forms = [form for form in (Form.MISSING, Form.SPACES) if form in column.first]
     if not forms or conversion.decimal is None:
         return None

@@ -167,7 +167,7 @@ def _conflicts(
     blamed = np.sort(rows[np.isin(keys, keys[differing])])
     ids = {names[n]: table.ids[blamed[splits[blamed] == n]] for n in np.unique(splits[blamed])}
     # Pairs that span splits are shown first, and otherwise the earliest.
-    firsts, seconds = rows[differing], rows[ends if is_amount else differing + 1]
+    firsts, seconds = np.sort([rows[differing], rows[ends if is_amount else differing + 1]], axis=0)
     best = np.lexsort((firsts, splits[firsts] == splits[seconds]))[:_PAIRS_SHOWN]
     sides = (
         [(names[splits[r]], int(table.ids[r])) for r in side[best]] for side in (firsts, seconds)

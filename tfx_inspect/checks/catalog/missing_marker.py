@@ -63,12 +63,18 @@ ZERO = Problem(
 FILLED = Problem(
     "filled",
     "warning",
-    "The commonest value of a smooth quantity, by far, is the mean or the median of the others.",
+    "The commonest value of a smooth quantity, by far, is the mean of the others.",
     "{feature} is {marker}, the {figure} of its other values, in {some}.",
     "Gaps were probably filled with it, so a model cannot tell them from real values. Keep the "
     "gaps, and fill them in Transform, where serving gets the same and a flag can mark them.",
-    "keep",
     fix="make those cells gaps",
+)
+FILLED_ROUNDLY = replace(
+    FILLED,
+    name="filled-roundly",
+    when="It is their median or their rounded mean, which some of its records have by right.",
+    remedy="keep",
+    fix="",
 )
 
 
@@ -89,8 +95,7 @@ def find(scan: Scan) -> Iterator[Case]:
         yield replace(_number_case(ZERO, feature, 0), values={"nearest": nearest})
     for feature, (value, figure) in filled_gaps(table, markers):
         case = _number_case(FILLED, feature, value, figure=figure)
-        # Some of the records at a median have it by right.
-        yield case if figure == "mean" else replace(case, fix=None)
+        yield case if figure == "mean" else replace(case, problem=FILLED_ROUNDLY, fix=None)
 
 
 def _text_markers(feature: ScannedFeature) -> Iterator[Case]:
@@ -123,4 +128,5 @@ def _as_gaps(feature: ScannedFeature, marker: float) -> Fix | None:
     return gap_among(feature, [text] if is_exact else [text, f"{marker:.17e}"])
 
 
-CHECK = Check("missing-marker", __doc__, (TEXT, NUMBER, ZERO, FILLED), find, (ClassCounts,))
+_PROBLEMS = (TEXT, NUMBER, ZERO, FILLED, FILLED_ROUNDLY)
+CHECK = Check("missing-marker", __doc__, _PROBLEMS, find, (ClassCounts,))

@@ -42,7 +42,9 @@ _FALSE_ALARMS = 0.005
 # Negative values are odd if this many more lie just as near on the other side of the edge.
 _AT_THE_EDGE = 20
 # Quantities that are mostly positive, and at times rightly negative.
-_SIGNED = re.compile(r"balance|change|delta|diff|growth|income|profit|return|wealth", re.IGNORECASE)
+_SIGNED = re.compile(
+    "altitude|balance|change|delta|diff|elevation|growth|income|profit|return|wealth", re.IGNORECASE
+)
 _CODE_WORDS = frozenset({"code", "nr", "postcode", "zip", "zipcode"})
 _QUARTILE_AND_MEDIAN = np.array([0.25, 0.5])
 

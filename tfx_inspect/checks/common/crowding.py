@@ -19,6 +19,7 @@ _AS_LONELY = 0.4
 # So many repeats that are remote, and more so than most records, are copies among any others.
 _MIN_REMOTE = 5
 _FALSE_ALARMS = 0.005
+_UNIQUE = 0.98  # A feature that tells this share of the records apart does not tie by chance.
 
 
 def repeats_are_crowded(
@@ -31,7 +32,7 @@ def repeats_are_crowded(
     numbers = np.nan_to_num(values, nan=-1e301)
     codes = np.array([np.unique(line, return_inverse=True)[1] for line in numbers], np.int32)
     codes, repeated = codes[codes.any(axis=1)], np.flatnonzero(is_repeated)
-    if not len(codes) or not len(repeated):
+    if not len(codes) or not len(repeated) or codes.max() + 1 >= _UNIQUE * len(is_repeated):
         return False
     own = _expected_twins(codes, _spread(repeated)) / share
     usual = _expected_twins(codes, _spread(np.arange(len(is_repeated)))) / share

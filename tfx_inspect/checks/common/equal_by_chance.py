@@ -18,7 +18,7 @@ from tfx_inspect.statistics.feature import FeatureProfile
 # Chance is first worked out as if features were independent. Real ones go together, and tie more.
 _MARGIN = 100
 # Their joint spread needs less of a margin, unless row ids say that the records are distinct.
-_JOINT_MARGIN, _JOINT_MARGIN_WITH_IDS = 10, 1000
+_JOINT_MARGIN, _JOINT_MARGIN_WITH_IDS = 10, 100
 # Ties between splits may be this many times as common as those within training.
 _MORE_THAN_OWN = 3
 # A count has to be this many standard deviations from what chance gives.
@@ -71,7 +71,8 @@ def _is_table_of(sample: DistinctRecords, split: SplitProfile, identity: Identit
         bool(compared)
         and not split.opaque
         and all(
-            each.name in sample.names and not each.sequence and not each.shape.is_list
+            each.name in sample.names
+            and not (each.sequence or each.shape.is_list or _is_blob(each))
             for each in compared
         )
     )

@@ -43,6 +43,7 @@ _MIN_FILLED = 5
 _TIMES_AT_MEDIAN, _TIMES_AT_MEAN = 5, 2
 # How near the mean it lies, in standard deviations, and the median, in shares of the values.
 _NEAR_MEAN, _AT_MEAN, _NEAR_MEDIAN = 0.02, 0.001, 0.01
+_HEAPS = 4  # If so many of the commonest values are multiples of 5, people chose round figures.
 _SCALED = 0.02  # A standard deviation this near to 1 shows a z-score.
 
 
@@ -125,6 +126,11 @@ def _fill(points: Points) -> Fill | None:
     # The true values that equal the median are gone from the rest, and were as many as the next.
     near = _NEAR_MEDIAN + rest.weights[at - 1 : at + 1].max() / rest.total / 2
     is_median = abs(rest.weights[:at].sum() / rest.total - 0.5) <= near
-    if is_usual or not (is_median or abs(value - mean) <= min(1, deviation / 10) > value % 1):
+    is_heaped = not (points.values[points.weights.argsort()[-_HEAPS:]] % 5).any()
+    if (
+        is_usual
+        or is_heaped
+        or not (is_median or abs(value - mean) <= min(1, deviation / 10) > value % 1)
+    ):
         return None
     return Fill(value, "median" if is_median else "rounded mean")

@@ -43,12 +43,12 @@ class Places(NamedTuple):
         starts = column.offsets[entry], other.offsets[lists][entry]
         return cls(lengths, entry, place, starts[0] + place, starts[1] + place)
 
-    def count(self, picked: np.ndarray) -> np.ndarray:
+    def how_many(self, picked: np.ndarray) -> np.ndarray:
         """How many of each list's pairs are picked."""
         return np.bincount(self.entry[picked], minlength=len(self.lengths))
 
     def any(self, picked: np.ndarray) -> np.ndarray:
-        return self.count(picked) > 0
+        return self.how_many(picked) > 0
 
 
 class Masked(NamedTuple):
@@ -91,7 +91,7 @@ class Padding:
         is_kept = (marks.values[places.theirs] != 0) != self.marks_padding
         from_end = places.place if self.on_left else places.lengths[places.entry] - 1 - places.place
         is_padding = from_end < padded[places.entry]
-        kept, hidden = places.count(is_kept & is_padding), ~is_kept & ~is_padding
+        kept, hidden = places.how_many(is_kept & is_padding), ~is_kept & ~is_padding
         is_wrong = kept > (_MOST_TRAILING if self.is_token else 1)
         if self.is_token:
             padded = np.where(is_wrong, padded, padded - kept)

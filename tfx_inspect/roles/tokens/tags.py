@@ -63,7 +63,7 @@ class Tags:
         on_padding &= self.filler is not None and not (padding.is_token and padding.mask is None)
         opens, closes = int(self.opening is not None), int(self.closing is not None)
         is_word = (place >= opens) & (to_end >= closes)
-        words, tagged = places.count(is_word), places.count(is_word & is_tagged)
+        words, tagged = places.how_many(is_word), places.how_many(is_word & is_tagged)
         # In a pair of texts, only one may have tags.
         is_plain = (words > 1) & ~on_padding & ~places.any(is_word & (tokens == self.closing))
         is_ordinary = is_tagged.copy()
@@ -137,7 +137,7 @@ def _conventions(name: str, records: Sequence[_Tagged]) -> Tags | None:
     every = {tag for each in records for tag in (*each.tags, *each.rest)}
     negatives = {tag for tag in every if isinstance(tag, int) and tag < 0}
     filler = next((tag for tag, _ in on_padding.most_common(1)), None)
-    blanks = negatives or {filler}
+    blanks: set[Any] = negatives or {filler}
     inner = slice(int(opening is not None), None if closing is None else -1)
     on_words = Counter(tag for each in records for tag in each.tags[inner] if tag not in blanks)
     if not on_words or len(every) > _MAX_TAGS or _are_tokens(records, blanks):
