@@ -15,7 +15,8 @@ def failed_conditions(
 ) -> dict[str, set[str]]:
     """The checks that fail, each with the columns that it names."""
     frames = [pd.DataFrame(records) for records in (train, held_out) if records]
-    strings = [name for name in frames[0].select_dtypes(object) if frames[0][name].notna().any()]
+    inputs = frames[0].drop(columns=label).select_dtypes(object)
+    strings = [name for name in inputs if inputs[name].notna().any()]
     task = "multiclass" if has_classes else "regression"
     data = [Dataset(frame, label, cat_features=strings, label_type=task) for frame in frames]
     results = [suites.data_integrity().run(data[0], with_display=False)]

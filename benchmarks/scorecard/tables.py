@@ -1,4 +1,4 @@
-"""Scores the warnings on real tables with known faults. Each miss and false alarm goes to stderr."""
+"""Scores the warnings on real tables. Each miss and false alarm goes to stderr."""
 
 from __future__ import annotations
 
