@@ -11,6 +11,7 @@ from tfx_inspect._version import __version__ as __version__
 if TYPE_CHECKING:
     from tfx_inspect.api.display import show as show
     from tfx_inspect.api.inspection import inspect as inspect
+    from tfx_inspect.api.tracing import trace as trace
     from tfx_inspect.checks.own import check as check
     from tfx_inspect.cleaning.clean import clean as clean
     from tfx_inspect.cleaning.result import Cleaning as Cleaning
@@ -62,6 +63,7 @@ _HOMES = {
     "inspect": "api.inspection",
     "load": "dataset.loading",
     "show": "api.display",
+    "trace": "api.tracing",
     "verify": "dataset.loading",
     "vocabulary": "vocab.counting",
 }

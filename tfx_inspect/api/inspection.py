@@ -13,22 +13,33 @@ from tfx_inspect.errors import InspectError
 from tfx_inspect.findings.measuring import scan_source
 from tfx_inspect.options.declarations import FOR_CSV, FOR_INSPECTING, OPTIONS, OVERRIDES, Options
 from tfx_inspect.options.keywords import csv_keywords, keyword_values, takes_options
+from tfx_inspect.passes.selection import Filter
 from tfx_inspect.report.build import build_contents
 from tfx_inspect.report.narrowing import narrowed, options_needing_a_scan
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import read_stored, stored_report_path
 from tfx_inspect.sources.artifacts import component_of
 from tfx_inspect.sources.metadata import REPORT_OR_RECORDS, latest_artifacts
+from tfx_inspect.sources.resolve import transformed_by
 
 
 @takes_options(FOR_INSPECTING + FOR_CSV)
-def inspect(source: Any, *, component: str | None = None, **options: Any) -> Report:
+def inspect(
+    source: Any,
+    *,
+    component: str | None = None,
+    raw_examples: Any = None,
+    transform_graph: Any = None,
+    **options: Any,
+) -> Report:
     """Scans every record once, and returns the report that ExampleInspector would write.
 
     Args:
         source: Anything that `load` takes or returns, filtered or sampled too. A stored report, or
             an ExampleInspector that has run, is opened with no scan, unless an option needs one.
         component: As for `load`. For an ExampleInspector, its latest stored report is opened.
+        raw_examples: What Transform made the source from. For a Transform component, it is known.
+        transform_graph: That Transform's graph, as a channel or a folder. It is code, and is run.
     """
     keywords, source = options, component_of(source)
     options = keyword_values("inspect", keywords, FOR_INSPECTING + FOR_CSV)
@@ -36,6 +47,9 @@ def inspect(source: Any, *, component: str | None = None, **options: Any) -> Rep
     if component is not None and not isinstance(source, (list, tuple, Mapping)):
         found = latest_artifacts(source, component, REPORT_OR_RECORDS)
         source, component = found if len(found) > 1 else found[0], None
+    has_lineage = raw_examples is not None or transform_graph is not None
+    if has_lineage and (isinstance(source, Report) or stored_report_path(source)):
+        raise InspectError("raw_examples and transform_graph go with records, not with a report.")
     if isinstance(source, Report):
         return _reopened(source, source, options) if options else source
     if path := stored_report_path(source):
@@ -44,15 +58,13 @@ def inspect(source: Any, *, component: str | None = None, **options: Any) -> Rep
     # Those that the dataset was loaded with stay, unless others are given.
     options = {k: v for k, v in options.items() if k not in OVERRIDES or OPTIONS[k].check(k, v)}
     checked = base.updated(**options)
-    if not isinstance(source, Dataset):
-        return Report(build_contents(scan_source(source_of(source, component, csv), checked)))
-    view = view_of(source)
-    chosen = view.selection if view.held is None else selection_of(view.held, view.selection)
-    return Report(
-        build_contents(
-            scan_source(source_of(chosen.source, csv=csv), checked, filters=chosen.filters)
-        )
-    )
+    filters: tuple[Filter, ...] = ()
+    if isinstance(source, Dataset):
+        view = view_of(source)
+        chosen = view.selection if view.held is None else selection_of(view.held, view.selection)
+        source, component, filters = chosen.source, None, chosen.filters
+    data = transformed_by(source_of(source, component, csv), raw_examples, transform_graph)
+    return Report(build_contents(scan_source(data, checked, filters=filters)))
 
 
 def _reopened(source: Any, report: Report, given: dict[str, Any]) -> Report:

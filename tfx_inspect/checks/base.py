@@ -72,6 +72,8 @@ class Case:
     shown: tuple[RecordKey, ...] = ()  # Records of any split, to show in place of the hits.
     pairs: tuple[Pair, ...] = ()
     damaged: tuple[Location, ...] = ()  # Records that have no id, since they cannot be read.
+    raw: tuple[RecordKey, ...] = ()  # Records from before Transform, to show in place of the hits.
+    explains: Collection[str] = ()  # Codes whose cases of the same feature it stands in for.
     urgent: bool = False  # It comes before all else of its severity.
     pinned: bool = False  # The option that sets its code's severity leaves its own.
     fix: Fix | None = None  # How to mend it. With none, its remedy is to drop its records.

@@ -48,6 +48,27 @@ component = click.option(
     help="Read this component's latest Examples. The path is then an ML Metadata file or a "
     "pipeline root.",
 )
+lineage = together(
+    click.option(
+        "--raw-examples",
+        metavar="PATH",
+        help="What Transform made the data from. With --component, it is known.",
+    ),
+    click.option(
+        "--transform-graph",
+        metavar="DIR",
+        help="That Transform's transform_graph folder. It is code, so name only one that you "
+        "trust.",
+    ),
+)
+how_many = click.option(
+    "-n",
+    "size",
+    type=click.IntRange(0, 1 << 62),
+    default=5,
+    metavar="N",
+    help="How many records. Default: 5.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print strict JSON.")
 force = click.option("--force", is_flag=True, help="Replace an existing output.")
 

@@ -30,7 +30,7 @@ _SECTIONS = {
         integrity.verify,
     ],
     "Use the data": [clean.clean, records.spec, outputs.export, outputs.vocab, integrity.repair],
-    "Pipelines": [pipelines.run, pipelines.ls],
+    "Pipelines": [pipelines.run, pipelines.ls, pipelines.trace],
 }
 
 

@@ -27,7 +27,7 @@ from tfx_inspect.options.declarations import (
 )
 from tfx_inspect.passes.selection import Selection
 from tfx_inspect.sources.metadata import REPORT_OR_RECORDS, REPORT_TYPE, latest_artifacts
-from tfx_inspect.sources.resolve import resolve
+from tfx_inspect.sources.resolve import resolve, transformed_by
 from tfx_inspect.sources.source import Source
 from tfx_inspect.storage.files import is_uri, join
 from tfx_inspect.util.arguments import names_from
@@ -52,10 +52,13 @@ class Request:
         config: str | None = None,
         flagged: Sequence[str] = (),
         redact_all: bool | None = None,
+        raw_examples: str | None = None,
+        transform_graph: str | None = None,
         **flags: Any,
     ) -> None:
         self.config, self.flagged, self._redacts_all = read_config(config), flagged, redact_all
         self.paths, self.splits, self.component = paths, splits, component
+        self._lineage = raw_examples, transform_graph
         self.damage = damage or Damage()
         self.given = {name: value for name, value in flags.items() if value not in (None, ())}
 
@@ -206,7 +209,7 @@ class Request:
                 f"themselves. The report was made from {self._read_stored().source}."
             )
         paths = self.paths[0] if len(self.paths) == 1 else self.paths
-        return resolve(paths, self.component, self.csv)
+        return transformed_by(resolve(paths, self.component, self.csv), *self._lineage)
 
     def _narrowed(self, contents: Contents) -> Contents:
         from tfx_inspect.report.narrowing import narrowed, options_needing_a_scan
@@ -216,6 +219,7 @@ class Request:
             n: OPTIONS[n].flag for n in options_needing_a_scan(contents, options, self.values())
         }
         names = [f.name if f and n not in self.config else n for n, f in flags.items()]
+        names += ["--transform-graph"] if any(self._lineage) else []
         for name in [*names, *(["--flagged"] if self.flagged else [])]:
             raise InspectError(
                 f"{name} needs the records, and {self.paths[0]} is a stored "

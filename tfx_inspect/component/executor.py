@@ -37,7 +37,7 @@ from tfx_inspect.results.finding import Severity
 from tfx_inspect.sources.artifacts import MADE_BY, artifacts_of, not_run_error
 from tfx_inspect.sources.outputs import check_artifact_apart
 from tfx_inspect.sources.resolve import resolve
-from tfx_inspect.sources.source import Source
+from tfx_inspect.sources.source import Source, TransformInputs
 from tfx_inspect.sources.split_names import SPLIT_PREFIX
 from tfx_inspect.sources.statistics import STATISTICS_NAME, read_statistics
 from tfx_inspect.storage import files
@@ -68,6 +68,9 @@ class Executor(JobExecutor):
         schema = read_schema(held["schema"].uri) if "schema" in held else None
         baseline = read_statistics(held["baseline"].uri, "baseline") if "baseline" in held else None
         source = resolve(examples)
+        if {"raw_examples", "transform_graph"} <= held.keys():
+            raw = tuple(each for one in input_dict["raw_examples"] for each in artifacts_of(one))
+            source = replace(source, transform=TransformInputs(held["transform_graph"].uri, raw))
         wanted = json.loads(exec_properties.get("environment") or "null")
         environments = environments_by_split(wanted, source.splits, schema) if schema else {}
         source = _without(source, json.loads(exec_properties["exclude_splits"]))

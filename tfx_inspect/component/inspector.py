@@ -27,6 +27,8 @@ from tfx_inspect.options.config_file import read_config, with_config
 from tfx_inspect.options.declarations import FOR_INSPECTING
 from tfx_inspect.options.keywords import check_keywords, takes_options
 from tfx_inspect.results.migrations import format_version
+from tfx_inspect.sources.artifacts import GRAPH
+from tfx_inspect.sources.resolve import BOTH_OR_NEITHER
 from tfx_inspect.util.arguments import names_in
 
 
@@ -50,6 +52,8 @@ class ExampleInspectorSpec(types.ComponentSpec):
         "examples": RecordsParameter(),
         "schema": ChannelParameter(type=standard_artifacts.Schema, optional=True),
         "baseline": ChannelParameter(type=standard_artifacts.ExampleStatistics, optional=True),
+        "raw_examples": ChannelParameter(type=standard_artifacts.Examples, optional=True),
+        "transform_graph": ChannelParameter(type=standard_artifacts.TransformGraph, optional=True),
     }
     OUTPUTS = {
         "sample": ChannelParameter(type=standard_artifacts.Examples),
@@ -85,6 +89,9 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
         environment: One of the schema's environments, or a dict with one for each of some splits.
         baseline: A channel with an earlier run's statistics, to look for drift from. The schema's
             drift comparators use it too.
+        raw_examples: If `examples` is Transform's output, the channel that it read.
+        transform_graph: That Transform's `transform_graph`. With both, the report shows and checks
+            what it did.
         fail_on: A severity. A finding that bad fails the run, once the report is written.
     """
 
@@ -102,6 +109,8 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
         schema: types.BaseChannel | None = None,
         environment: str | Mapping[str, str] | None = None,
         baseline: types.BaseChannel | None = None,
+        raw_examples: types.BaseChannel | None = None,
+        transform_graph: types.BaseChannel | None = None,
         fail_on: str | RuntimeParameter | None = None,
         **options: Any,
     ) -> None:
@@ -112,6 +121,15 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
         if baseline is not None:
             check_channel(
                 "baseline", baseline, "ExampleStatistics", "inspector.outputs['statistics']"
+            )
+        if (raw_examples is None) != (transform_graph is None):
+            raise InspectError(BOTH_OR_NEITHER)
+        if raw_examples is not None:
+            check_channel(
+                "raw_examples", raw_examples, "Examples", "example_gen.outputs['examples']"
+            )
+            check_channel(
+                "transform_graph", transform_graph, GRAPH, "transform.outputs['transform_graph']"
             )
         config = read_config(options.pop("config", None))
         sampling = {"sample_size": sample_size, "seed": seed}
@@ -125,6 +143,8 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
                 examples=examples,
                 schema=schema,
                 baseline=baseline,
+                raw_examples=raw_examples,
+                transform_graph=transform_graph,
                 exclude_splits=json.dumps(sorted(names_in("exclude_splits", exclude_splits))),
                 stats_options_json=None if stats_options is None else _as_json(stats_options),
                 environment=None if environment is None else _checked(environment, schema),

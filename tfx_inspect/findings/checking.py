@@ -27,13 +27,15 @@ Cases = dict[Check, list[Case]]
 class Outcome:
     """What the checks found, worst first, and how each went.
 
-    `cases` has the ignored ones too, and `records` those that the groups show.
+    `cases` has the ignored ones too, and `records` those that the groups show. `raw_records` has
+    those that they show from before Transform.
     """
 
     groups: list[Group]
     results: list[CheckResult]
     cases: Cases
     records: dict[RecordKey, StoredRecord]
+    raw_records: dict[RecordKey, StoredRecord]
 
 
 def run_checks(scan: Scan, checks: Sequence[Check], wanted: Iterable[RecordKey] = ()) -> Outcome:
@@ -48,7 +50,9 @@ def run_checks(scan: Scan, checks: Sequence[Check], wanted: Iterable[RecordKey] 
     groups = _groups(scan, cases)
     codes = {group.check.code for group in groups}
     results = [result_of(check, scope, check.code in codes) for check, scope in scopes.items()]
-    return Outcome(groups, results, cases, again.records)
+    raw = {key for group in groups for key in group.raw()}
+    raw_records = scan.lineage.records(raw) if scan.lineage else {}
+    return Outcome(groups, results, cases, again.records, raw_records)
 
 
 def found_cases(scan: Scan, checks: Sequence[Check]) -> tuple[dict[Check, Scope], Cases]:
@@ -70,7 +74,12 @@ def found_cases(scan: Scan, checks: Sequence[Check]) -> tuple[dict[Check, Scope]
         for check, scope in scopes.items()
         if scope.applies
     }
-    return scopes, cases
+    return scopes, _unexplained(cases) if scan.lineage else cases
+
+
+def _unexplained(cases: Cases) -> Cases:
+    explained = {(code, k.feature) for own in cases.values() for k in own for code in k.explains}
+    return {c: [k for k in own if (c.code, k.feature) not in explained] for c, own in cases.items()}
 
 
 def with_hits(case: Case, picked: Mapping[str, Picked], position: int) -> Case | None:

@@ -19,6 +19,8 @@ from tfx_inspect.util.printing import counted
 _TOLD_CASES = 2
 _NAMED_FEATURES = 12
 
+Records = Mapping[RecordKey, StoredRecord]
+
 
 @dataclass(frozen=True)
 class Group:
@@ -68,6 +70,9 @@ class Group:
         turns = dict.fromkeys(chain.from_iterable(zip_longest(*lists)))
         return list(islice(filter(None, turns), MAX_HIT_IDS))
 
+    def raw(self) -> list[RecordKey]:
+        return list(dict.fromkeys(key for case in self.cases for key in case.raw))[:MAX_HIT_IDS]
+
     def pairs(self) -> list[Pair]:
         shown = self.shown()
         return [pair for case in self.cases for pair in case.pairs if pair[1] in shown]
@@ -88,7 +93,7 @@ def grouped(check: Check, cases: Iterable[Case]) -> Iterator[Group]:
             yield Group(check, list(chain.from_iterable(worst)))
 
 
-def finding_of(scan: Scan, group: Group, records: Mapping[RecordKey, StoredRecord]) -> Finding:
+def finding_of(scan: Scan, group: Group, records: Records, raw_records: Records) -> Finding:
     """The group in words, with the addresses of those of its records that are at hand."""
     check, cases, features, splits = group.check, group.cases, group.features, group.splits
     counts = Counter[str | None]()
@@ -96,6 +101,7 @@ def finding_of(scan: Scan, group: Group, records: Mapping[RecordKey, StoredRecor
         counts[case.feature] += case.count
     places = [place for case in cases for place in case.damaged][:MAX_HIT_IDS]
     places += [records[key].address.location for key in group.shown() if key in records]
+    places += [raw_records[key].address.location for key in group.raw() if key in raw_records]
     is_told = len(cases) <= _TOLD_CASES or group.problem.joint
     return Finding(
         check.code,

@@ -11,6 +11,7 @@ from tfx_inspect.accumulators.group_counts import commonest, group_names
 from tfx_inspect.checks.base import Check
 from tfx_inspect.checks.registry import all_checks, selectors, validate_codes
 from tfx_inspect.checks.selectors import Selector
+from tfx_inspect.findings.tracing import first_lineage, in_transformed_names, transformed_label
 from tfx_inspect.first_look.label import obvious_label
 from tfx_inspect.first_look.label_guess import LabelChoice, guess_label
 from tfx_inspect.first_look.late import with_late_records
@@ -50,7 +51,7 @@ _SHOWN_RECORDS, _SHOWN_VALUES, _FEWEST_SHOWN = 1000, 40_000, 10
 _STEPS_A_CELL = 10
 
 FOR_STATISTICS: tuple[Need, ...] = (Extra.ROLES, ClassCounts)
-FOR_A_REPORT: tuple[Need, ...] = (*FOR_STATISTICS, Extra.RECORDS)
+FOR_A_REPORT: tuple[Need, ...] = (*FOR_STATISTICS, Extra.RECORDS, Extra.LINEAGE)
 
 
 @no_full_collections()
@@ -76,6 +77,9 @@ def scan_source(
     checks = [check for check in checks if Selector(check.code) not in ignored]
     needs = frozenset({*outputs, *(need for check in checks for need in check.needs)})
     presample = take_presample(source, options.max_record_bytes)
+    is_traced = Extra.LINEAGE in needs and not exact
+    lineage, problem = first_lineage(source, presample, options) if is_traced else (None, "")
+    options = in_transformed_names(options, presample)
     if options.label is None and schema_label in presample.shapes.names:
         options = replace(options, label=schema_label)
     if presample.complete:
@@ -88,9 +92,10 @@ def scan_source(
     selection = whole.filtered(*filters_for(options, filters, known))
     codes = frozenset(check.code for check in checks)
     read = partial(_read, selection, options, known, needs, codes, runner, exact)
-    selection, config, summaries = read(
-        presample, roles, _label(source, options, presample, roles, exact)
-    )
+    label = _label(source, options, presample, roles, exact)
+    if lineage and options.label is None:
+        label = transformed_label(label, lineage, presample)
+    selection, config, summaries = read(presample, roles, label)
     if later := _later_look(config, presample, [each.accumulator for each in summaries.values()]):
         del summaries
         selection, config, summaries = read(*later, is_last=True)
@@ -113,7 +118,7 @@ def scan_source(
             if record.example is not None:
                 accumulator.add_sampled(identifier, record.example)
     is_uncut = sum(map(len, logs.values())) == len(source.files)
-    return Scan(
+    scan = Scan(
         selection,
         config,
         splits,
@@ -127,7 +132,24 @@ def scan_source(
         presample.shapes,
         needs,
         presample.batches if presample.complete and is_uncut else None,
+        lineage,
+        problem,
     )
+    return _with_suspects_read(scan, checks)
+
+
+def _with_suspects_read(scan: Scan, checks: Sequence[Check]) -> Scan:
+    """Reads all raw records, if the first ones hint at a fault. Only its features are decoded."""
+    if not (lineage := scan.lineage) or lineage.first.complete:
+        return scan
+    of_transform = (check for check in checks if Extra.LINEAGE in check.needs)
+    cases = (case for each in of_transform if each.scope(scan).applies for case in each.find(scan))
+    if not (names := {name for case in cases for name in case.quotes} & {*lineage.raw.names}):
+        return scan
+    options = replace(lineage.raw.config.options, features=tuple(sorted(names)), sample_size=0)
+    whole = scan_source(lineage.source, options, scan.runner, checks=(), outputs=())
+    locators = {split: Locator(split, logs) for split, logs in whole.logs.items()}
+    return replace(scan, lineage=replace(lineage, whole=whole.features, locators=locators))
 
 
 def filters_for(

@@ -35,6 +35,7 @@ class Extra(Enum):
     RECORDS = auto()  # The records of extremes and thin bars, which a report shows.
     LIKENESSES = auto()  # The roles' sketches of near-copies.
     PIXELS = auto()  # Every image decoded, in a scan that is `exact`.
+    LINEAGE = auto()  # If Transform made the data: its graph, and figures of the raw records.
 
 
 @dataclass(frozen=True)

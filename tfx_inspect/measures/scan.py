@@ -14,6 +14,7 @@ from tfx_inspect.formats.reader import CHUNK_BYTES
 from tfx_inspect.measures.classes import ClassCounts, Classes, classes_of
 from tfx_inspect.measures.config import ScanConfig
 from tfx_inspect.measures.feature_table import FeatureTable
+from tfx_inspect.measures.lineage import Lineage
 from tfx_inspect.measures.needs import Measure
 from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.measures.split import SplitProfile
@@ -70,6 +71,8 @@ class Scan:
     first_shapes: Shapes = field(default_factory=Shapes)  # Those of the presample.
     needs: frozenset[object] = frozenset()  # All that was declared.
     held: list[Batch] | None = None  # Every record, if the presample had room for them.
+    lineage: Lineage | None = None  # If Transform made the data, and that can be traced.
+    lineage_problem: str = ""  # Why it cannot.
 
     @property
     def source(self) -> Source:

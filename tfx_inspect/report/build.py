@@ -24,6 +24,7 @@ from tfx_inspect.report.evidence import Extras
 from tfx_inspect.report.features import describe_features, with_class_figures
 from tfx_inspect.report.redaction import redaction_text
 from tfx_inspect.report.rows import build_rows
+from tfx_inspect.report.transformation import transformation, with_traced_rows
 from tfx_inspect.results.report import Contents, Groups, LeftOut, SplitSummary
 from tfx_inspect.results.rows import Reason
 from tfx_inspect.sources.editions import short_names
@@ -36,13 +37,13 @@ _KEPT_FAULTS = 200
 _DETAILED_FEATURES = 300
 
 # How much of a report a command shows. Each includes those before it, and takes longer.
-Needs = Literal["figures", "findings", "rows"]
+Needs = Literal["figures", "findings", "rows", "traces"]
 
 
 @no_full_collections()
-def build_contents(scan: Scan, supplied: Iterable[Check] = (), needs: Needs = "rows") -> Contents:
+def build_contents(scan: Scan, supplied: Iterable[Check] = (), needs: Needs = "traces") -> Contents:
     """`supplied` are checks that need more than the scan. Each replaces the one with its code."""
-    source, config, with_rows = scan.source, scan.config, needs == "rows"
+    source, config, with_rows = scan.source, scan.config, needs in ("rows", "traces")
     checks = {check.code: check for check in (*all_checks(config.options), *supplied)}
     detailed = len(scan.features) <= _DETAILED_FEATURES
     described = with_class_figures(describe_features(scan.features, detailed), scan)
@@ -53,7 +54,8 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = (), needs: Needs = "r
     reasons: dict[RecordKey, Reason] = dict.fromkeys(scan.shown, "sample")
     others = extras.reasons | dict.fromkeys(named, "finding")
     reasons |= {key: reason for key, reason in others.items() if key not in scan.shown}  # type: ignore[misc]
-    findings = [with_cleaning(finding_of(scan, g, records), scan, g, outcome) for g in groups]
+    raw = outcome.raw_records
+    findings = [with_cleaning(finding_of(scan, g, records, raw), scan, g, outcome) for g in groups]
     ignored, unmatched = matched_ignores(config.options, scan.names, [*scan.splits])
     features = extras.with_extremes(records)
     chosen = [(records[key], reason) for key, reason in reasons.items() if key in records]
@@ -62,6 +64,12 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = (), needs: Needs = "r
     rows, notes = build_rows(chosen if with_rows else [], features, config.roles, findings, hidden)
     faults = [fault for faults in scan.faults().values() for fault in faults]
     stopping = [f for f, group in zip(findings, groups, strict=True) if group.stops_reading]
+    transform = transformation(scan, features) if with_rows else None
+    if transform and needs == "traces":
+        kept = {row.address for row in rows}
+        shown = [record for record, _ in chosen if record.address in kept]
+        transform = with_traced_rows(transform, scan, features, shown, [*raw.values()])
+    notes += filter(None, [scan.lineage_problem, transform.note if transform else ""])
     return Contents(
         source=source.description,
         splits=[
@@ -87,6 +95,7 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = (), needs: Needs = "r
         checks=outcome.results,
         working_directory=UNSET if options.redact else working_directory(source),
         redacted=UNSET if hidden is None else sorted(hidden),
+        transform=transform or UNSET,
     )
 
 

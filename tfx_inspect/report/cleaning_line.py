@@ -85,6 +85,8 @@ def _is_cleanable(scan: Scan, group: Group) -> bool:
     source = scan.source
     if scan.filters or source.pooled or group.problem.remedy == "keep":
         return False
+    if source.transform and any(case.fix and case.fix.changes_records for case in group.cases):
+        return False  # Serving would not get the change.
     if group.severity == "info" and any(case.blames and not case.fix for case in group.cases):
         return False  # A note is no reason to lose a record.
     if source.left_out and any(split.artifacts for split in source.splits.values()):

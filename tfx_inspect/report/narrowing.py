@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from msgspec import UNSET
 
@@ -13,9 +14,12 @@ from tfx_inspect.errors import unknown_name
 from tfx_inspect.findings.checking import IGNORED, matched_ignores
 from tfx_inspect.options.declarations import OPTIONS, Options
 from tfx_inspect.results.finding import SEVERITIES, CheckResult, Finding
-from tfx_inspect.results.report import Contents, LeftOut
+from tfx_inspect.results.report import Contents, Feature, LeftOut, Transformation
+from tfx_inspect.results.rows import Row
 from tfx_inspect.sources.source import DEFAULT_SPLIT
 from tfx_inspect.util.arguments import names_from
+
+T = TypeVar("T")
 
 
 def narrowed(contents: Contents, options: Options, only_splits: Sequence[str] = ()) -> Contents:
@@ -65,27 +69,44 @@ def narrowed(contents: Contents, options: Options, only_splits: Sequence[str] = 
     return replace(
         contents,
         splits=[split for split in contents.splits if split.name in splits],
-        features=[
-            replace(f, splits={name: stats for name, stats in f.splits.items() if name in splits})
-            for f in contents.features
-            if f.name in features
-        ],
-        rows=[
-            replace(
-                row,
-                cells={name: cell for name, cell in row.cells.items() if name in features},
-                namesakes={name: cell for name, cell in row.namesakes.items() if name in features},
-            )
-            for row in contents.rows
-            if row.address.split in splits
-        ],
+        features=_features_within(contents.features, splits, features),
+        rows=[_row_within(row, features) for row in contents.rows if row.address.split in splits],
         findings=findings,
         checks=[_narrowed_check(check, findings, ignores) for check in contents.checks],
         notes=[*contents.notes, *unmatched],
         label=contents.label if contents.label in features else None,
         left_out=left_out or UNSET,
         groups=groups,
+        transform=contents.transform and _narrowed_transform(contents.transform, splits, features),
     )
+
+
+def _narrowed_transform(whole: Transformation, splits: set[str], names: set[str]) -> Transformation:
+    derivations = [each for each in whole.derivations if each.name in names]
+    raw = {name for each in derivations for name in each.sources}
+    return replace(
+        whole,
+        derivations=derivations,
+        raw_features=_features_within(whole.raw_features, splits, raw),
+        raw_records={name: count for name, count in whole.raw_records.items() if name in splits},
+        rows=[
+            replace(each, raw=_row_within(each.raw, raw), cells=_within(each.cells, names))
+            for each in whole.rows
+            if each.raw.address.split in splits
+        ],
+    )
+
+
+def _features_within(features: list[Feature], splits: set[str], names: set[str]) -> list[Feature]:
+    return [replace(f, splits=_within(f.splits, splits)) for f in features if f.name in names]
+
+
+def _row_within(row: Row, names: set[str]) -> Row:
+    return replace(row, cells=_within(row.cells, names), namesakes=_within(row.namesakes, names))
+
+
+def _within(by_name: dict[str, T], names: set[str]) -> dict[str, T]:
+    return {name: each for name, each in by_name.items() if name in names}
 
 
 def _narrowed_check(

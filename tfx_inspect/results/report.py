@@ -13,7 +13,7 @@ from tfx_inspect.records.address import Location
 from tfx_inspect.records.faults import Fault
 from tfx_inspect.results import migrations
 from tfx_inspect.results.finding import CheckResult, Finding
-from tfx_inspect.results.rows import Row
+from tfx_inspect.results.rows import Cell, Row
 
 
 @dataclass(frozen=True, slots=True)
@@ -237,6 +237,42 @@ class Groups:
 
 
 @dataclass(frozen=True)
+class Derivation:
+    """A transformed feature, the raw features that it is made from, and what was applied."""
+
+    name: str
+    sources: list[str]
+    steps: list[str]
+
+
+@dataclass(frozen=True)
+class TracedRow:
+    """A raw record, and the `cells` that the graph makes of it.
+
+    `result` is the report's row that has just those values, if there is one.
+    """
+
+    raw: Row
+    cells: dict[str, Cell]
+    result: Location | None = None
+
+
+@dataclass(frozen=True)
+class Transformation:
+    """What Transform did. `raw_features` are of the `raw_records` that were read in each split."""
+
+    raw_source: str
+    graph: str
+    derivations: list[Derivation]
+    raw_features: list[Feature]
+    raw_records: dict[str, int]
+    all_read: bool
+    unused: list[str]  # Raw features that nothing is made from.
+    rows: list[TracedRow] = field(default_factory=list)
+    note: str = ""  # Why there are no rows.
+
+
+@dataclass(frozen=True)
 class Contents:
     """A whole report. A `preview` holds first records only: no statistics and no findings."""
 
@@ -262,6 +298,7 @@ class Contents:
     origin: str | UnsetType = UNSET  # Which records a preview has, such as "the first 5".
     only_statistics: bool | UnsetType = UNSET  # It is of TFDV's statistics, and has no checks.
     label_guess: Literal["strong", "weak"] | UnsetType = UNSET  # Only if the label was guessed.
+    transform: Transformation | UnsetType = UNSET
 
     @property
     def records(self) -> int:

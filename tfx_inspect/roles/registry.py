@@ -8,6 +8,7 @@ from tfx_inspect.first_look.presample import Presample
 from tfx_inspect.roles.audio.role import Audio
 from tfx_inspect.roles.base import FeatureRole
 from tfx_inspect.roles.classes.role import ClassIds
+from tfx_inspect.roles.classes.transform_ids import TransformIds
 from tfx_inspect.roles.composite import TensorAxis
 from tfx_inspect.roles.image.role import Images
 from tfx_inspect.roles.image.tensor_recognition import Arrays
@@ -19,7 +20,16 @@ if TYPE_CHECKING:
     from tfx_inspect.options.declarations import Options
 
 # The first that recognises a feature has it.
-ROLES: list[type[FeatureRole]] = [TensorAxis, Audio, Tokens, Images, Arrays, ClassIds, Text]
+ROLES: list[type[FeatureRole]] = [
+    TransformIds,
+    TensorAxis,
+    Audio,
+    Tokens,
+    Images,
+    Arrays,
+    ClassIds,
+    Text,
+]
 
 
 def recognise(presample: Presample, options: Options) -> dict[str, FeatureRole]:

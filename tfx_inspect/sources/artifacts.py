@@ -11,7 +11,7 @@ from typing import Any
 
 from tfx_inspect.errors import InspectError
 from tfx_inspect.sources.discovery import discover, is_companion, split_files
-from tfx_inspect.sources.source import ArtifactSplit, Source, joined
+from tfx_inspect.sources.source import ArtifactSplit, Source, TransformInputs, joined
 from tfx_inspect.sources.split_names import SPLIT_PREFIX
 from tfx_inspect.storage import files
 from tfx_inspect.storage.files import DataFile
@@ -20,6 +20,7 @@ EXAMPLES, PREDICTIONS = "Examples", "InferenceResult"
 REJECTED = "tfx_inspect.RejectedExamples"
 RECORD_TYPES = EXAMPLES, PREDICTIONS, REJECTED  # A component stands for the first that it has.
 MAIN_OUTPUT = "examples"  # Of several outputs of one type, this one stands for the component.
+GRAPH = "TransformGraph"
 SAMPLE = "tfx_inspect_sample"  # A custom property of the `sample` output, which says what it is.
 MADE_BY = "tfx_inspect_release"  # One of `statistics`, which tells it from StatisticsGen's.
 
@@ -41,6 +42,7 @@ class StoredArtifact:
     type_name: str
     uri: str
     properties: Mapping[str, Any]
+    transform: TransformInputs | None = None  # If Transform made it.
 
 
 def is_tfx_object(value: object) -> bool:
@@ -81,13 +83,37 @@ def artifacts_of(value: Any, type_name: str = EXAMPLES) -> list[StoredArtifact]:
         return artifacts_of(_output_of(value, type_name))
     if hasattr(value, "channels"):  # A union.
         return [artifact for channel in value.channels for artifact in artifacts_of(channel)]
-    held = list(value.get()) if hasattr(value, "get") else []
+    held = _held_by(value)
     if not held:
         raise not_run_error(getattr(value, "producer_component_id", None))
     found = [stored for artifact in held for stored in artifacts_of(artifact)]
     for stored in found:
         check_finished(stored, getattr(value, "producer_component_id", None))
-    return found
+    producer: Any = getattr(value, "producer_component", None)
+    if value.type_name != EXAMPLES or not hasattr(producer, "inputs"):
+        return found
+    inputs, outputs = (
+        [artifacts_of(each)[0] for channel in side.values() for each in _held_by(channel)]
+        for side in (producer.inputs, producer.outputs)
+    )
+    return with_transform(found, inputs, outputs)
+
+
+def with_transform(
+    examples: list[StoredArtifact], inputs: list[StoredArtifact], outputs: list[StoredArtifact]
+) -> list[StoredArtifact]:
+    """The Examples of a run, with their lineage if that run also made a Transform graph."""
+    raw = tuple(each for each in inputs if each.type_name == EXAMPLES)
+    graph = next((each.uri for each in outputs if each.type_name == GRAPH), None)
+    if not (graph and raw):
+        return examples
+    return [replace(each, transform=TransformInputs(graph, raw)) for each in examples]
+
+
+def _held_by(channel: Any) -> list[Any]:
+    if hasattr(channel, "channels"):
+        return [artifact for each in channel.channels for artifact in _held_by(each)]
+    return list(channel.get()) if hasattr(channel, "get") else []
 
 
 def component_of(value: Any) -> Any:
@@ -154,7 +180,8 @@ def artifact_source(artifact: StoredArtifact) -> Source:
             split_files(data, any_format=True, opaque=payload == "FORMAT_PROTO"),
             artifacts=() if artifact.type_name == PREDICTIONS else (declared,),
         )
-    return replace(joined(uri, [Source(uri, splits)]), sample=artifact.properties.get(SAMPLE, ""))
+    source = joined(uri, [Source(uri, splits, transform=artifact.transform)])
+    return replace(source, sample=artifact.properties.get(SAMPLE, ""))
 
 
 def _output_of(component: Any, type_name: str) -> Any:

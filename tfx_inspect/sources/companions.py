@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tfx_inspect.errors import InspectError, StorageError
 from tfx_inspect.sources.source import Source
@@ -15,6 +15,9 @@ from tfx_inspect.sources.split_names import split_of_folder
 from tfx_inspect.sources.supervised_keys import supervised_targets
 from tfx_inspect.storage import files
 from tfx_inspect.storage.reading import read_file
+
+if TYPE_CHECKING:
+    from tfx_inspect.lineage.graph import TransformGraph
 
 T = TypeVar("T")
 
@@ -44,6 +47,7 @@ class Companions:
     def __init__(self, source: Source | None = None) -> None:
         self._source = source
         self.problems: dict[str, str] = {}
+        self.graph_problem = ""
 
     def named(self, pattern: re.Pattern[str]) -> list[str]:
         """The paths of those whose name matches."""
@@ -51,7 +55,21 @@ class Companions:
 
     def any_describes(self) -> bool:
         """Whether any may name classes or tokens."""
-        return any(map(self.named, (VOCABULARY_NAME, CLASS_LIST_NAME, TFDS_LABELS_NAME)))
+        patterns = VOCABULARY_NAME, CLASS_LIST_NAME, TFDS_LABELS_NAME
+        return bool(self._source and self._source.transform) or any(map(self.named, patterns))
+
+    @cached_property
+    def transform_graph(self) -> TransformGraph | None:
+        """None if Transform did not make the data, or if there is a `graph_problem`."""
+        if self._source is None or self._source.transform is None:
+            return None
+        from tfx_inspect.lineage.graph import UnreadableGraph, read_graph
+
+        try:
+            return read_graph(self._source.transform.graph)
+        except UnreadableGraph as error:
+            self.graph_problem = str(error)
+            return None
 
     @cached_property
     def supervised_label(self) -> str | None:

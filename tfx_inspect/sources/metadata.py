@@ -14,8 +14,16 @@ from urllib.parse import unquote, urlsplit
 from tfx_inspect.errors import InspectError, quoted_list, unknown_name, warn
 from tfx_inspect.sources import mlmd
 from tfx_inspect.sources import pipeline_folders as folders
-from tfx_inspect.sources.artifacts import EXAMPLES, MAIN_OUTPUT, RECORD_TYPES, StoredArtifact
-from tfx_inspect.sources.mlmd import Execution
+from tfx_inspect.sources.artifacts import (
+    EXAMPLES,
+    GRAPH,
+    MAIN_OUTPUT,
+    RECORD_TYPES,
+    SAMPLE,
+    StoredArtifact,
+    with_transform,
+)
+from tfx_inspect.sources.mlmd import Execution, Output
 from tfx_inspect.storage import files
 
 REPORT_TYPE = "tfx_inspect.InspectionReport"
@@ -34,6 +42,15 @@ class ListedArtifact:
     splits: tuple[str, ...]
     time: datetime
     uri: str
+
+
+@dataclass(frozen=True)
+class RunStep:
+    """A component's Examples, and the step whose Examples it read. One that failed has none."""
+
+    component: str
+    artifacts: list[StoredArtifact]
+    before: str | None
 
 
 def list_artifacts(metadata: Any) -> list[ListedArtifact]:
@@ -89,7 +106,58 @@ def latest_artifacts(
             )
     if good is not runs[-1]:
         warn(f"The last run of {name} failed or has not finished, so this is from an earlier one.")
-    return [output.artifact for output in outputs]
+    return _with_lineage(outputs, good, executions)
+
+
+def latest_run(metadata: Any) -> list[RunStep]:
+    """The components of the latest run that made Examples or failed, in order.
+
+    A notebook has no runs of a whole pipeline, so there each component's latest counts.
+    """
+    executions = _executions(metadata)
+    last = executions[-1] if executions else None
+    own = (e for e in executions if last and (e.pipeline, e.run) == (last.pipeline, last.run))
+    steps, makers = [], dict[int, str]()
+    for execution in sorted({e.component: e for e in own}.values(), key=lambda e: e.id):
+        made = [o for o in execution.outputs if o.artifact.type_name == EXAMPLES]
+        made = [o for o in made if SAMPLE not in o.artifact.properties and execution.succeeded]
+        before = next(filter(None, map(makers.get, execution.inputs)), None)
+        for key in (keys := dict.fromkeys(output.key for output in made)):
+            name = execution.component + (f".{key}" if len(keys) > 1 else "")
+            outputs = [output for output in made if output.key == key]
+            makers |= {output.artifact_id: name for output in outputs}
+            steps.append(RunStep(name, _with_lineage(outputs, execution, executions), before))
+        steps += [] if execution.succeeded else [RunStep(execution.component, [], before)]
+    return steps
+
+
+def transform_component(value: Any) -> str | None:
+    """The id of the only Transform, if `value` is ML Metadata or a pipeline root."""
+    try:
+        refuse_metadata(value)
+    except NeedsComponent:
+        made = (e for e in _executions(value) for o in e.outputs if o.artifact.type_name == GRAPH)
+        if len(names := {each.component: None for each in made}) != 1:
+            raise InspectError(
+                f"Name one of {quoted_list(names)} with component= or --component."
+                if names
+                else "No Transform has run in this pipeline, so there is nothing to trace."
+            ) from None
+        return next(iter(names))
+    return None
+
+
+def _with_lineage(
+    outputs: list[Output], execution: Execution, executions: Sequence[Execution]
+) -> list[StoredArtifact]:
+    known = {output.artifact_id: output.artifact for each in executions for output in each.outputs}
+    inputs = [known[number] for number in execution.inputs if number in known]
+    made, wanted = ([each.artifact for each in side] for side in (execution.outputs, outputs))
+    return with_transform(wanted, inputs, made)
+
+
+class NeedsComponent(InspectError):
+    """The source is ML Metadata or a pipeline root, and no component was named."""
 
 
 def refuse_metadata(value: Any) -> None:
@@ -114,7 +182,7 @@ def refuse_metadata(value: Any) -> None:
 
 
 def _needs_component(what: str, executions: Sequence[Execution]) -> InspectError:
-    return InspectError(
+    return NeedsComponent(
         f"{what}, so name a component: load(..., component=ID), or --component ID. "
         + _choices(executions)
     )

@@ -20,6 +20,7 @@ from tfx_inspect.storage.reading import open_binary
 # Numbers of the enums in ML Metadata's metadata_store.proto.
 _COMPLETE, _CACHED = 3, 5
 _OUTPUT_EVENTS = (1, 4, 6)  # Declared, plain, and a Resolver's.
+_INPUT_EVENTS = (2, 3)
 _GONE = (3, 4, 5)  # Marked for deletion, deleted, abandoned.
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
@@ -41,13 +42,19 @@ class Output:
 
 @dataclass(frozen=True)
 class Execution:
-    """One run of one component. A cached run has the outputs of the run that it stands for."""
+    """One run of one component. A cached run has the outputs of the run that it stands for.
+
+    `inputs` has the ids of the artifacts that it read. `run` names the run of the whole pipeline,
+    and is empty for one of a notebook.
+    """
 
     id: int
     pipeline: str
     component: str
     succeeded: bool
     outputs: tuple[Output, ...]
+    inputs: tuple[int, ...] = ()
+    run: str = ""
 
 
 class NotMetadataError(InspectError):
@@ -93,7 +100,7 @@ def read_store(config: Any) -> list[Execution]:
         }
         contexts = [
             (execution.id, kind, context.name)
-            for kind in ("pipeline", "node")
+            for kind in ("pipeline", "node", "pipeline_run")
             for context in store.get_contexts_by_type(kind)
             for execution in store.get_executions_by_context(context.id)
         ]
@@ -103,9 +110,8 @@ def read_store(config: Any) -> list[Execution]:
         [(e.id, e.last_known_state, plain_properties(e)) for e in executions],
         contexts,
         [
-            (e.execution_id, e.artifact_id, key, e.milliseconds_since_epoch)
+            (e.execution_id, e.artifact_id, e.type, key, e.milliseconds_since_epoch)
             for e in events
-            if e.type in _OUTPUT_EVENTS
             for key in [e.path.steps[0].key if e.path.steps else ""]
         ],
         artifacts,
@@ -163,9 +169,8 @@ def _query(path: str, mode: str, shown: str | None = None) -> list[Execution]:
                 "JOIN Context ON Context.id = context_id JOIN Type ON Type.id = Context.type_id"
             ),
             rows(
-                "SELECT execution_id, artifact_id, MIN(step_key), milliseconds_since_epoch "
-                "FROM Event LEFT JOIN EventPath ON event_id = Event.id "
-                f"WHERE type IN {_OUTPUT_EVENTS} GROUP BY Event.id"
+                "SELECT execution_id, artifact_id, type, MIN(step_key), milliseconds_since_epoch "
+                "FROM Event LEFT JOIN EventPath ON event_id = Event.id GROUP BY Event.id"
             ),
             {
                 row["id"]: StoredArtifact(types[row["type_id"]], uri, of_artifact[row["id"]])
@@ -198,14 +203,17 @@ def _unpacked(stored: Any) -> Any:
 def _assembled(
     executions: Iterable[tuple[int, int | None, Properties]],
     contexts: Iterable[tuple[int, str, str]],
-    events: Iterable[tuple[int, int, str | None, int | None]],
+    events: Iterable[tuple[int, int, int, str | None, int | None]],
     artifacts: Mapping[int, StoredArtifact],
 ) -> list[Execution]:
     """Executions, oldest first."""
     names = {(execution, kind): name for execution, kind, name in contexts}
     outputs: dict[int, list[Output]] = defaultdict(list)
-    for execution, artifact, key, time in sorted(events, key=lambda event: event[1]):
-        if artifact in artifacts:
+    inputs: dict[int, list[int]] = defaultdict(list)
+    for execution, artifact, event, key, time in sorted(events, key=lambda event: event[1]):
+        if event in _INPUT_EVENTS:
+            inputs[execution].append(artifact)
+        elif event in _OUTPUT_EVENTS and artifact in artifacts:
             outputs[execution].append(Output(artifact, key or "", artifacts[artifact], time or 0))
     found = []
     for number, state, properties in sorted(executions, key=lambda execution: execution[0]):
@@ -218,5 +226,7 @@ def _assembled(
             else properties.get("state") in ("complete", "cached")
         )
         if component := node or properties.get("component_id"):
-            found.append(Execution(number, pipeline, component, succeeded, tuple(outputs[number])))
+            run = names.get((number, "pipeline_run"), "") if node else ""
+            made, read = tuple(outputs[number]), tuple(inputs[number])
+            found.append(Execution(number, pipeline, component, succeeded, made, read, run))
     return found

@@ -9,11 +9,14 @@ from typing import Any
 
 from tfx_inspect.csv_input.options import CsvReading
 from tfx_inspect.errors import InspectError
-from tfx_inspect.sources.artifacts import artifact_source, artifacts_of, is_tfx_object
+from tfx_inspect.sources.artifacts import GRAPH, artifact_source, artifacts_of, is_tfx_object
 from tfx_inspect.sources.csv_files import with_csv_surveyed
 from tfx_inspect.sources.discovery import discover
 from tfx_inspect.sources.metadata import latest_artifacts, refuse_metadata
-from tfx_inspect.sources.source import Source, joined
+from tfx_inspect.sources.source import Source, TransformInputs, joined
+from tfx_inspect.storage.files import is_folder, plain_path
+
+BOTH_OR_NEITHER = "raw_examples and transform_graph go together. Give both, or neither."
 
 
 def resolve(value: Any, component: str | None = None, csv: CsvReading | None = None) -> Source:
@@ -22,6 +25,27 @@ def resolve(value: Any, component: str | None = None, csv: CsvReading | None = N
     With `component`, `value` is ML Metadata, and the data is that component's latest.
     """
     return with_csv_surveyed(_found(value, component), csv or CsvReading())
+
+
+def transformed_by(source: Source, raw_examples: Any, transform_graph: Any) -> Source:
+    """The source with the lineage that the user names, in place of any that it has."""
+    if raw_examples is None and transform_graph is None:
+        return source
+    if source.transform is None and None in (raw_examples, transform_graph):
+        raise InspectError(BOTH_OR_NEITHER)
+    known = source.transform or TransformInputs("", ())
+    if is_tfx_object(transform_graph):
+        transform_graph = artifacts_of(transform_graph, GRAPH)[-1].uri
+    if transform_graph is not None:
+        if not _is_path(transform_graph) or not is_folder(plain_path(transform_graph)):
+            raise InspectError(
+                f"transform_graph must be Transform's output of that name, or its folder, and "
+                f"{transform_graph!s:.200} is neither."
+            )
+        known = replace(known, graph=plain_path(transform_graph))
+    known = known if raw_examples is None else replace(known, raw=(resolve(raw_examples),))
+    whole = source.part_of and replace(source.part_of, transform=known)
+    return replace(source, transform=known, part_of=whole)
 
 
 def _found(value: Any, component: str | None) -> Source:

@@ -52,6 +52,17 @@ class SplitFiles:
 
 
 @dataclass(frozen=True)
+class TransformInputs:
+    """What Transform made some data from: the path of its `graph`, and the `raw` examples.
+
+    Those are anything that `resolve` takes, and are opened only by what needs them.
+    """
+
+    graph: str
+    raw: tuple[object, ...]
+
+
+@dataclass(frozen=True)
 class Source:
     """The files of a dataset, by split.
 
@@ -72,6 +83,7 @@ class Source:
     patterns: tuple[Pattern, ...] = ()  # What was opened. If none, `description` is a folder.
     unread: tuple[Unread, ...] = ()
     spans: tuple[str, ...] = ()  # Folders that each hold a whole dataset, and are read as one.
+    transform: TransformInputs | None = None
 
     @property
     def files(self) -> list[DataFile]:
@@ -118,7 +130,9 @@ def joined(description: str, sources: Iterable[Source]) -> Source:
     patterns: list[Pattern] = []
     unread: list[Unread] = []
     spans: list[str] = []
+    transforms: list[TransformInputs | None] = []
     for source in sources:
+        transforms.append(source.transform)
         patterns += source.patterns or [Pattern.of_folder(source.description)]
         strays += source.strays
         unread += source.unread
@@ -139,6 +153,7 @@ def joined(description: str, sources: Iterable[Source]) -> Source:
         patterns=opened,
         unread=tuple(dict.fromkeys(unread)),
         spans=tuple(dict.fromkeys(spans)),
+        transform=transforms[0] if all(each == transforms[0] for each in transforms) else None,
     )
 
 

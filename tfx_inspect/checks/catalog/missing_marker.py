@@ -22,7 +22,9 @@ from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.markers import TYPE_LIMITS, marker_text, numeric_markers
 from tfx_inspect.checks.common.masks import among_numbers, among_strings, records_at
 from tfx_inspect.checks.common.spikes import filled_gaps, unmeasured_zeros
+from tfx_inspect.checks.common.traced import traced
 from tfx_inspect.checks.fixes import Fix, gap_among, sql_text
+from tfx_inspect.lineage.steps import Fill
 from tfx_inspect.measures.classes import ClassCounts
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
@@ -79,6 +81,12 @@ FILLED_ROUNDLY = replace(
 
 
 def find(scan: Scan) -> Iterator[Case]:
+    """What Transform fills gaps with is meant, and `transform-gaps` judges it."""
+    filled = {feature.name for feature, step in traced(scan) if step.every(Fill)}
+    return (case for case in _cases(scan) if case.feature not in filled)
+
+
+def _cases(scan: Scan) -> Iterator[Case]:
     table = scan.features
     for at in np.flatnonzero(table.has_strings.any(axis=1) & ~table.is_media).tolist():
         if any(each.markers.cases for each in table.strings(at)):

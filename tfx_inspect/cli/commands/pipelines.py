@@ -81,3 +81,58 @@ def ls(metadata: str, as_json: bool) -> None:
         show(artifacts_view(artifacts))
     else:
         print_notice("No run has produced Examples or a report.", "note")
+
+
+@click.command(
+    epilog=flags.examples(
+        "trace pipeline_root/",
+        "trace pipeline_root/ --features depot_xf --where \"depot = 'depot_07'\"",
+        "trace transformed/ --raw-examples examples/ --transform-graph transform_graph/",
+    )
+)
+@click.argument("path")
+@flags.how_many
+@flags.option("where")
+@flags.config
+@flags.as_json
+@flags.lineage
+@flags.records
+def trace(path: str, size: int, as_json: bool, **given: Any) -> int:
+    """Show raw values beside what Transform makes of them.
+
+    PATH is a pipeline root or ML Metadata. --features and --where take the names of either side.
+    It runs Transform's saved graph, and so needs TensorFlow.
+    """
+    from dataclasses import replace
+    from itertools import islice
+
+    from tfx_inspect.cli.request import Request
+    from tfx_inspect.cli.views.records import records_view
+    from tfx_inspect.cli.views.terminal import show
+    from tfx_inspect.dataset.record import record_of
+    from tfx_inspect.dataset.traced import Trace
+    from tfx_inspect.dataset.view import View
+    from tfx_inspect.errors import InspectError, quoted_list
+    from tfx_inspect.sources.metadata import transform_component
+    from tfx_inspect.util.arguments import names_from
+
+    request = Request(
+        [path], component=given.pop("component") or transform_component(path), **given
+    )
+    options = request.options()
+    whole = replace(options, features=None, where=None)
+    traced = Trace.of(View.of(request.source, whole, request.damage, quick=True), request.damage)
+    wanted = traced.columns(options.features and names_from(options.features, traced.shapes.names))
+    if not (names := traced.without_redacted(wanted)):
+        raise InspectError("The config file redacts all of that, so there is nothing to show.")
+    if hidden := [name for name in wanted if name not in names]:
+        print_notice(f"Left out what the config file redacts: {quoted_list(hidden)}.", "note")
+    batches, schema = traced.batches(options.where), traced.schema(names)
+    records = list(islice((b.record(row) for b in batches for row in range(len(b))), size))
+    for record in records if as_json else ():
+        print_json(record_of(record, schema).to_json())
+    if records and not as_json:
+        show(records_view(records, schema, traced.raw.source))
+    elif size and not records:
+        print_notice("No record matches." if options.where else "There are no records.", "note")
+    return request.damage.status("Only readable records are shown.", needs_every_shard=False)

@@ -19,15 +19,6 @@ if TYPE_CHECKING:
 # The usual look ahead would double the time that a few records take.
 _FEW = 100
 
-_how_many = click.option(
-    "-n",
-    "size",
-    type=click.IntRange(0, 1 << 62),
-    default=5,
-    metavar="N",
-    help="How many records. Default: 5.",
-)
-
 
 @click.command(
     epilog=flags.examples(
@@ -39,7 +30,7 @@ _how_many = click.option(
     )
 )
 @click.argument("paths", nargs=-1, metavar="PATH...")
-@_how_many
+@flags.how_many
 @flags.where
 @click.option(
     "--at",
@@ -86,7 +77,7 @@ def head(
     )
 )
 @flags.paths
-@_how_many
+@flags.how_many
 @flags.option("seed")
 @flags.option("stratify")
 @flags.where

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tfx_inspect.cli import flags
 from tfx_inspect.cli.streams import FAULTS_FOUND, FINE, print_json
+
+if TYPE_CHECKING:
+    from tfx_inspect.cli.request import Request
 
 _CARDS = 4
 _COVERAGE = "The figures cover the readable records."
@@ -20,17 +23,37 @@ _COVERAGE = "The figures cover the readable records."
 @flags.redact
 @flags.records
 def summary(**given: Any) -> int:
-    """Sum up the data on one screen. A bare PATH does the same."""
+    """Sum up the data on one screen. A bare PATH does the same.
+
+    For a pipeline root or ML Metadata, it sums up each step of the latest run.
+    """
     from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views import terminal
     from tfx_inspect.cli.views.summary import summary_view
+    from tfx_inspect.sources.metadata import NeedsComponent
 
     request = Request(**given)
-    contents = request.contents("rows", records_required=True)
+    try:
+        contents = request.contents("rows", records_required=True)
+    except NeedsComponent:
+        return _sum_up_run(request)
     terminal.show(summary_view(contents, terminal.size().lines - 1))
     if contents.findings:
         terminal.show([terminal.styled("`tfx-inspect check` explains each finding.", "faint")])
     request.damage.meet(contents.faults, quietly=True)  # They are among the findings.
+    return request.damage.status(_COVERAGE)
+
+
+def _sum_up_run(request: Request) -> int:
+    from tfx_inspect.cli.views.run import run_view
+    from tfx_inspect.cli.views.terminal import show
+    from tfx_inspect.report.run import inspected_run
+
+    if request.splits or request.flagged or request.given.keys() & {"where", "features"}:
+        raise click.UsageError("To pick records or features, name one step with --component.")
+    steps = inspected_run(request.paths[0], request.options())
+    show(run_view(request.paths[0], steps))
+    request.damage.meet([f for s in steps if s.contents for f in s.contents.faults], quietly=True)
     return request.damage.status(_COVERAGE)
 
 
@@ -106,6 +129,7 @@ def stats(as_json: bool, **given: Any) -> int:
 @flags.redact
 @flags.as_json
 @flags.checks
+@flags.lineage
 @flags.records
 def check(fail_on: Any, verbose: bool, as_json: bool, **given: Any) -> int:
     """List what will hurt training, and the records behind it."""
@@ -145,6 +169,7 @@ def check(fail_on: Any, verbose: bool, as_json: bool, **given: Any) -> int:
 @flags.redact
 @flags.sampling
 @flags.checks
+@flags.lineage
 @flags.records
 def report(output: str, force: bool, **given: Any) -> None:
     """Write the full report, as one HTML page or as JSON.
@@ -158,7 +183,7 @@ def report(output: str, force: bool, **given: Any) -> None:
 
     request = Request(**given)
     check_report_path(output, request.inputs, force)
-    contents = request.contents("rows")
+    contents = request.contents("traces")
     Report(contents).save(output, overwrite=force)
     show([*findings_brief(contents), f"Report: {styled(output, 'strong')}"])
 

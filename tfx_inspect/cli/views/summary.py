@@ -50,30 +50,35 @@ def summary_view(contents: Contents, height: int, title: str | None = None) -> l
     return top + middle + bottom
 
 
-def _verdict(contents: Contents) -> list[str]:
+def _verdict(contents: Contents, indent: int = 0) -> list[str]:
     findings = contents.findings
     style = findings[0].severity if findings else "info" if contents.left_out else "good"
-    outcome = styled(finding_counts(findings) or all_clear(contents), style)
-    lines = [outcome, *paragraph(left_out_text(contents))] if contents.left_out else [outcome]
-    return [*lines, *paragraph(checked_text(contents), style="faint")] if contents.checks else lines
+    lines = [" " * indent + styled(finding_counts(findings) or all_clear(contents), style)]
+    lines += paragraph(left_out_text(contents), indent=indent) if contents.left_out else []
+    return lines + (
+        paragraph(checked_text(contents), indent=indent, style="faint") if contents.checks else []
+    )
 
 
-def findings_brief(contents: Contents) -> list[str]:
+def findings_brief(contents: Contents, indent: int = 0) -> list[str]:
     """The verdict, the first errors in full, and a line for each of the next few findings."""
     findings = contents.findings
     shown = findings[:_FINDINGS]
     errors = [finding for finding in shown if finding.severity == "error"][:_ERRORS_IN_FULL]
-    lines = []
+    lines, margin = [], " " * (indent + 2)
     for error in errors:
-        lines += [f"  {styled(error.code, 'error')}", *paragraph(error.message, indent=4)]
+        lines += [
+            margin + styled(error.code, "error"),
+            *paragraph(error.message, indent=indent + 4),
+        ]
     rest = shown[len(errors) :]
     codes = TableColumn("", [Span(finding.code, finding.severity) for finding in rest])
     lines += table(
-        [codes, TableColumn("", [finding.message for finding in rest], least=20)], indent=2
+        [codes, TableColumn("", [finding.message for finding in rest], least=20)], indent=indent + 2
     )
     if len(findings) > len(shown):
-        lines.append(styled(f"  … and {len(findings) - len(shown)} more", "faint"))
-    return [*_verdict(contents), *lines]
+        lines.append(styled(f"{margin}… and {len(findings) - len(shown)} more", "faint"))
+    return [*_verdict(contents, indent), *lines]
 
 
 def findings_view(contents: Contents, verbose: bool = False) -> Iterator[str]:

@@ -13,6 +13,7 @@ from tfx_inspect.report.html.budget import script_json
 # Later styles override earlier ones.
 _STYLES = (
     *("tokens", "base", "controls", "summary", "table", "charts", "cards", "groups"),
+    "transform",
     *("pictures", "sounds", "record"),
 )
 # The scripts are joined into one function scope. Each uses only names from those before it.
@@ -20,7 +21,7 @@ _SCRIPTS = (
     *("dom", "view", "format", "keyboard", "controls", "tooltip", "theme"),
     *("pictures", "sounds", "cells", "selection", "charts", "coverage", "live", "filters"),
     *("summary", "checks"),
-    *("table", "records", "record", "features", "groups", "images", "text", "code"),
+    *("table", "records", "record", "features", "groups", "transform", "images", "text", "code"),
     *("tabs", "element"),
 )
 

@@ -20,6 +20,7 @@ from tfx_inspect.report.html.group_data import group_data
 from tfx_inspect.report.html.heading import Heading
 from tfx_inspect.report.html.order import display_order
 from tfx_inspect.report.html.row_data import Index, row_data
+from tfx_inspect.report.html.transform_data import transform_data
 from tfx_inspect.results.finding import SEVERITIES, CheckResult, Finding
 from tfx_inspect.results.report import Contents, SplitSummary
 from tfx_inspect.results.rows import Row
@@ -72,6 +73,8 @@ def page_data(contents: Contents, heading: Heading, size: int) -> dict[str, Any]
         if contents.groups
         else None
     )
+    if contents.transform:
+        data["transform"] = transform_data(contents, contents.transform, index, budget, notes)
     data["code"] = _code(contents.code, budget, notes)
 
     rows = _rows(display_order(contents), findings, index, budget)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ import msgspec
 
 from tfx_inspect.report.html.budget import Budget, embedded_image, embedded_sound
 from tfx_inspect.report.html.heading import short_path
-from tfx_inspect.results.report import Contents
+from tfx_inspect.results.report import Contents, Feature
 from tfx_inspect.results.rows import Picture, Row
 from tfx_inspect.storage.files import base_name, is_uri
 from tfx_inspect.util.printing import visible
@@ -24,14 +25,23 @@ class Index:
     def __init__(self, contents: Contents, splits: int, features: int, budget: Budget) -> None:
         """The page has so many of the report's first splits and features."""
         self.splits = {split.name: at for at, split in enumerate(contents.splits[:splits])}
-        self.features = contents.features[:features]
-        self.named: dict[str, list[int]] = {}
-        for position, feature in enumerate(self.features):
-            self.named.setdefault(feature.name, []).append(position)
+        self._set_features(contents.features[:features])
         self.files: list[dict[str, str]] = []
         self._file_positions: dict[str, int] = {}
         self._budget, self._folder = budget, contents.working_directory or ""
         self._damaged = {fault.file for fault in contents.faults}
+
+    def with_features(self, features: list[Feature]) -> Index:
+        """An index of other features, which shares the list of files."""
+        other = copy(self)
+        other._set_features(features)
+        return other
+
+    def _set_features(self, features: list[Feature]) -> None:
+        self.features = features
+        self.named: dict[str, list[int]] = {}
+        for position, feature in enumerate(features):
+            self.named.setdefault(feature.name, []).append(position)
 
     def file(self, path: str) -> int | None:
         """None if there is no room for its name."""

@@ -177,7 +177,8 @@ function categoryAxis(feature, series) {
 function overlayChart(view, feature, splits) {
   const allSeries = overlaidSeries(view, feature, splits);
   if (!allSeries.length) return null;
-  const onpick = (bin) => view.hasRecords && view.showRecords({ bins: new Map([[feature, bin]]) });
+  const onpick = (bin) =>
+    view.hasRecords && !feature.isRaw && view.showRecords({ bins: new Map([[feature, bin]]) });
   if (feature.chart.categories)
     return roving(rankChart(view, feature, allSeries, onpick, true), "button");
   const columns = roving(columnChart(view, feature, allSeries, onpick), "button");

@@ -97,7 +97,7 @@ function emptyNotice(text, action, onclick) {
 function figuresTable(view, figures, splits, feature) {
   const figure = (label, text, split) => {
     const holds = ([id, end]) => id === feature?.id && end === label;
-    const isEnd = label === "Minimum" || label === "Maximum";
+    const isEnd = !feature?.isRaw && (label === "Minimum" || label === "Maximum");
     const row = isEnd && view.data.rows.find((r) => r.split === split && r.extremes?.some(holds));
     const onclick = () => view.set({ open: { row, rows: [row], feature } });
     const attributes = { onclick, title: `Open the record with the ${label.toLowerCase()}` };

@@ -15,7 +15,9 @@ function featureCard(view, feature) {
       finding.code,
     );
   const showBadge = (finding) =>
-    view.hasRecordsOf(finding) ? view.showFinding(finding) : view.set({ tab: "checks" });
+    view.hasRecordsOf(finding) || view.isTraced(finding)
+      ? view.showFinding(finding)
+      : view.set({ tab: "checks" });
   return h(
     "article.card",
     { tabindex: -1 },

@@ -2,6 +2,19 @@
 
 const FIELDS_AT_ONCE = 200;
 
+function rawValueView(source, { cells }) {
+  const value = h("div", fullCell(source, cells[source.id], null));
+  return h("dd.from", h("div", "from ", h("bdi", source.name || '""')), value);
+}
+
+/** Where a record of Transform's output came from, or why that is not known. */
+function rawPlace({ data }, row) {
+  if (!data.transform || (!row.raw && !data.transform.rows.length)) return null;
+  if (row.isRaw) return h("p.place", "A raw record, with what Transform's graph makes of it.");
+  if (!row.raw) return h("p.place", "Its raw record is not known. The Transform tab has others.");
+  return h("p.place", `Made from record ${row.raw.index} of `, h("bdi", data.files[row.raw.file].name));
+}
+
 function fieldView(view, row, feature, chosen) {
   const cell = row.cells[feature.id];
   const query = markPattern(view, feature);
@@ -15,6 +28,7 @@ function fieldView(view, row, feature, chosen) {
     { "data-level": findingAt(view, row, feature)?.severity, "data-chosen": chosen },
     h("dt", name, h("span.type", feature.type)),
     h("dd", fullCell(feature, cell, query)),
+    row.raw && feature.sources?.map((source) => rawValueView(source, row.raw)),
     chosen &&
       h(
         "dd.actions",
@@ -43,6 +57,7 @@ function recordBody(view, { row, feature }) {
     { tabindex: 0 },
     h("p.place", h("bdi", file.name), h("br"), place),
     h("div.snippet", h("code", code), copyButton(code, "Copy the Python that fetches this record")),
+    rawPlace(view, row),
     findingsOf(view, row).map(findingNote),
     row.outline != null && h("pre.outline", row.outline),
     fields,

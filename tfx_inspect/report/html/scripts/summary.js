@@ -3,6 +3,7 @@
 const TOP_FINDINGS = 3;
 
 function findingAction(view, finding) {
+  if (view.isTraced(finding)) return "Show the step";
   if (view.state.live && finding.records.length) return "Show records";
   if (finding.originals.size) return "Show twins";
   if (finding.rows.length) return `Show ${counted(finding.rows.length, "record")}`;

@@ -15,6 +15,7 @@ function availableTabs({ data, hasRecords }) {
         build: featuresPanel,
         count: data.features.length,
       },
+    data.transform && { id: "transform", name: "Transform", build: transformPanel },
     data.groups?.names.length && {
       id: "groups",
       name: "Groups",

@@ -18,6 +18,20 @@ const FILTER_KEYS = ["split", ...Object.keys(NO_FILTERS)];
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
+const isOfTransform = ({ code }) => code.startsWith("transform-");
+
+/** Gives features their `sources` and `steps`, and rows their `raw` record. */
+function linkTransform({ transform, features }, rowAt) {
+  transform.features.forEach((feature, id) => Object.assign(feature, { id, isRaw: true }));
+  transform.derivations.forEach(({ sources, steps }, id) =>
+    Object.assign(features[id], { steps, sources: sources.map((at) => transform.features[at]) }),
+  );
+  transform.rows = transform.rows.map(({ raw, cells, result }) => {
+    if (result && rowAt(result)) rowAt(result).raw = raw;
+    return { ...raw, reason: "sample", cells, raw, isRaw: true };
+  });
+}
+
 class View {
   constructor(data, root) {
     this.data = data;
@@ -29,14 +43,17 @@ class View {
     data.features.forEach((feature, id) => Object.assign(feature, { id, findings: [] }));
     this.heldAt = new Map(data.rows.map((row) => [`${row.file}:${row.index}`, row]));
     const rowAt = ([file, index]) => this.heldAt.get(`${file}:${index}`);
+    if (data.transform) linkTransform(data, rowAt);
     for (const finding of data.findings) {
+      const isNamed = (row) => finding.records.some(([f, at]) => f === row.file && at === row.index);
+      finding.traced = data.transform?.rows.filter(isNamed) ?? [];
       const pairs = finding.pairs.map((pair) => pair.map(rowAt)).filter(([a, b]) => a && b);
       const originals = [...new Set(pairs.map(([original]) => original))];
       const families = originals.map((row) => pairs.filter(([original]) => original === row));
       finding.originals = new Set(originals);
       finding.rows = [...new Set([...families.flat(2), ...finding.records.map(rowAt)])];
       finding.rows = finding.rows.filter(Boolean);
-      for (const row of finding.rows) (row.findings ??= []).push(finding);
+      for (const row of [...finding.rows, ...finding.traced]) (row.findings ??= []).push(finding);
       for (const id of finding.features) data.features[id].findings.push(finding);
     }
   }
@@ -120,17 +137,23 @@ class View {
     this.set({ ...NO_FILTERS, ...filters, open: null, tab: "records" });
   }
 
+  isTraced(finding) {
+    return isOfTransform(finding) && Boolean(this.data.features[finding.features[0]]?.steps);
+  }
+
   hasRecordsOf(finding) {
+    if (this.isTraced(finding)) return false;
     return finding.rows.length > 0 || (this.state.live && finding.records.length > 0);
   }
 
   showFinding(finding) {
+    const feature = this.data.features[finding.features[0]];
     if (this.hasRecordsOf(finding)) this.showRecords({ finding, split: null });
-    else if (finding.features.length) this.showFeature(this.data.features[finding.features[0]]);
+    else if (feature) this.showFeature(feature, this.isTraced(finding) ? "transform" : "features");
     else this.set({ tab: "checks", open: null });
   }
 
-  showFeature(feature) {
-    this.set({ feature, open: null, tab: "features" });
+  showFeature(feature, tab = "features") {
+    this.set({ feature, open: null, tab });
   }
 }

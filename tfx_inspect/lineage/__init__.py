@@ -1,0 +1,1 @@
+"""Reads the graph that Transform saved, and applies it to records."""
