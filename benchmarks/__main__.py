@@ -49,6 +49,7 @@ RACES = {
     "one-file": Race("one-file", "inspect", "tfdv", _WORKERS[:1]),  # It cannot be split.
     "component": Race("tabular", "example_inspector", "statistics_gen", _WORKERS),
     "beam": Race("tabular", "example_inspector", "example_inspector_on_threads"),
+    "lineage": Race("transformed", "inspect_traced", "inspect_untraced"),
     "wide": Race("wide", "inspect", "tfdv", _WORKERS),
     "text": Race("text", "inspect", "tfdv", _WORKERS),
     "jpeg": Race("jpeg", "inspect", "tfdv", _WORKERS),

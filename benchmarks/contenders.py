@@ -41,6 +41,20 @@ def inspect(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
     return lambda: ours.inspect(folder), _facts_of_report
 
 
+def inspect_traced(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
+    import tensorflow  # noqa: F401
+
+    ours = _import_all_of_ours()
+    return lambda: ours.inspect(folder, component="Transform"), _facts_of_report
+
+
+def inspect_untraced(folder: Path, _: str) -> tuple[Work, Callable[[Any], Facts]]:
+    """The same files, opened by their path, and so with no lineage."""
+    import tensorflow  # noqa: F401
+
+    return inspect(next(folder.glob("out/Transform/transformed_examples/*")))
+
+
 def inspect_shape(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
     return inspect(folder)[0], lambda report: {"records": sum(report.splits.values())}
 

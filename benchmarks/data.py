@@ -211,6 +211,13 @@ def _shards(make: Callable[[int], Payloads], count: int) -> list[Callable[[], Pa
     return [lambda seed=seed: make(seed) for seed in range(count)]
 
 
+def _transformed(folder: Path) -> None:
+    from benchmarks.transformed import run_transform
+
+    folder.rmdir()  # This one is a pipeline's folder, and has no split.
+    run_transform(folder_of("tabular"), folder.parent)
+
+
 DATASETS: dict[str, Callable[[Path], None]] = {
     "tabular": lambda folder: _write(folder, _shards(_tabular, 4)),
     "one-file": lambda folder: _write(folder, [lambda: (r for n in range(4) for r in _tabular(n))]),
@@ -225,6 +232,7 @@ DATASETS: dict[str, Callable[[Path], None]] = {
         folder, [lambda: [example({"blob": random.Random(0).randbytes(100_000_000)})]], None
     ),
     "csv": _csv,
+    "transformed": _transformed,
 }
 SHAPES: dict[str, Callable[[Path], None]] = {
     "sequences": lambda folder: _write(folder, _shards(_sequences, 4), fast_zlib),

@@ -26,7 +26,11 @@ def components(csv: str) -> list:
         disable_statistics=True,  # The second inspector computes them.
     )
     transform.add_upstream_node(validator)
-    second = tfx_inspect.ExampleInspector(examples=transform.outputs["transformed_examples"])
+    second = tfx_inspect.ExampleInspector(
+        examples=transform.outputs["transformed_examples"],
+        raw_examples=examples,
+        transform_graph=transform.outputs["transform_graph"],
+    )
     second.with_id("TransformInspector")
     return [example_gen, inspector, schema_gen, validator, transform, second]
 

@@ -40,7 +40,9 @@ class Example(NamedTuple):
     @property
     def needs_a_kernel(self):
         """Outside one, an InteractiveContext does nothing."""
-        return self.language == "python" and "context." in self.source
+        return self.language == "python" and bool(
+            re.search(r"context\.|\(transform\b", self.source)
+        )
 
     @property
     def is_ours(self):

@@ -14,9 +14,10 @@ PAGES = [
     *(str(path.relative_to(ROOT)) for path in sorted((ROOT / "docs").rglob("*.md"))),
 ]
 # These run with the example pipelines, and with the tests of the seams.
-RUN_ELSEWHERE = ("docs/past-runs.md", "docs/architecture.md")
+RUN_ELSEWHERE = ("docs/past-runs.md", "docs/transform.md", "docs/architecture.md")
 # The first makes the `context` and the `example_gen` that the others use.
-IN_A_KERNEL = sorted(PAGES, key=lambda page: page != "docs/guides/see-examples.md")
+FIRST_GUIDES = ["docs/guides/see-examples.md", "docs/guides/transform.md"]
+IN_A_KERNEL = list(dict.fromkeys([*FIRST_GUIDES, *PAGES]))
 
 
 def runs_here(page):

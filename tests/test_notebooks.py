@@ -65,7 +65,15 @@ def check_text(notebook):
     assert 0.3 < float(output_of(notebook, "train_on_batch").split()[-1]) < 1.5
 
 
+def check_transform(notebook):
+    page = output_of(notebook, "context.show")
+    assert all(words in page for words in ("are filled with 0", "are out of it", "derivations"))
+    assert "firm_word" in output_of(notebook, "tfx_inspect.trace(")
+    assert "transform-" not in output_of(notebook, "mended = ")
+
+
 CHECKS = {
+    "transform": check_transform,
     "quickstart": check_quick_start,
     "predictions": check_predictions,
     "images": check_images,

@@ -16,7 +16,7 @@ from tfx_inspect.options.declarations import OPTIONS
 
 NAMES = """Address DamagedDataError Dataset Fault Finding InspectError InspectWarning Record Report
     Verification Vocabulary csv_example_gen inspect load show verify vocabulary Cleaning clean
-    Explorer explore check"""
+    Explorer explore check trace"""
 TFX_NAMES = "ExampleCleaner ExampleInspector InspectionReport RejectedExamples"
 
 # Positional arguments come in order, and those after the star are keywords.
@@ -26,7 +26,8 @@ ARGUMENTS = {
     "verify": "source * component max_record_bytes",
     "inspect": """source * component sample_size seed label key_features spec ignore images deep
         max_record_bytes where by stratify identity rules severity redact config tokens waveforms
-        arrays class_names checks""",
+        arrays class_names checks raw_examples transform_graph""",
+    "trace": "source * component features where split limit raw_examples transform_graph",
     "clean": """source output * dry_run component drop max_share where rules config label identity
         key_features spec ignore images deep redact max_record_bytes fix set drop_features resplit
         stratify order_by shuffle shards seed""",
@@ -41,7 +42,7 @@ ARGUMENTS = {
         staging_dir input_config""",
     "ExampleInspector": """examples sample_size seed exclude_splits stats_options * schema baseline
         fail_on label key_features spec ignore images deep max_record_bytes where by stratify
-        identity rules severity redact config environment""",
+        identity rules severity redact config environment raw_examples transform_graph""",
     "Dataset.head": "self n *",
     "Dataset.sample": "self n seed stratify *",
     "Dataset.where": "self expression *",
@@ -109,7 +110,9 @@ FINDING_CODES = """corrupt-record truncated-file missing-shard not-tfrecord not-
     label-out-of-range class-missing class-mismatch unshuffled shard-outlier near-duplicates
     near-overlap category-variants outlier lost-zeros odd-image blank-image bad-mask
     malformed-value rule-violation personal-data count-mismatch unused-companion bad-tokens
-    bad-audio odd-audio zero-vector uneven-shards repeated-time capped bad-episode"""
+    bad-audio odd-audio zero-vector uneven-shards repeated-time capped bad-episode
+    transform-batch transform-buckets transform-collapse transform-gaps transform-label
+    transform-leak transform-nan transform-vocabulary"""
 
 
 def test_names():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import tfx_inspect
@@ -40,10 +40,10 @@ def miss(case: Case, code: str, planted: Planted) -> str | None:
             return "not found"
         if not planted.blamed:
             return None
-        try:
-            addresses = [record.address for finding in own for record in data.flagged(finding)]
-        except BlamesNoRecords:
-            addresses = []
+        addresses = []
+        for finding in own:
+            with suppress(BlamesNoRecords):
+                addresses += [record.address for record in data.flagged(finding)]
     blamed, originals = set(map(id, planted.blamed)), set(map(id, planted.originals))
     shown = {record_at(place.file, place.index) for finding in own for place in finding.records}
     picked = {record_at(address.file, address.index) for address in addresses}

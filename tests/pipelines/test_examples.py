@@ -54,6 +54,7 @@ def test_csv_to_transform(data, tmp_path, capsys, monkeypatch):
     assert reports == ["ExampleInspector", "TransformInspector"]
     assert "600 records" in capsys.readouterr().out
     assert len(run_page("docs/past-runs.md")["data"]) == 600
+    assert set(run_page("docs/transform.md")["frame"].payment_transformed_word) == {"card", "cash"}
 
 
 def test_the_gate_holds_schema_gen_back_until_the_images_are_whole(data, tmp_path):

@@ -126,7 +126,7 @@ class Request:
         view = self._whole(quick)
         check_loadable(view)
         options = self.options(partial(_features_named, view))
-        for name in () if isinstance(options.redact, bool) else options.redact:
+        for name in () if isinstance(hidden := view.options.redact, bool) else hidden:
             view.known.check_name(name)
         view = self._with_flagged(view)
         view = view if options.where is None else view.where(options.where)
@@ -144,7 +144,7 @@ class Request:
         return view.select(tuple(dict.fromkeys(name for name in names if name not in hidden)))
 
     def check_shown(self, feature: str) -> None:
-        if self.options().hides(feature):
+        if self._whole(quick=True).options.hides(feature):
             raise InspectError(f"This would show values of {feature!r}, which the config redacts.")
 
     def contents(self, needs: Needs, *, records_required: bool = False) -> Contents:
@@ -184,7 +184,13 @@ class Request:
 
     def _whole(self, quick: bool = False) -> View:
         options = replace(self.options(), features=None, where=None)
-        return View.of(self.source, options, self.damage, quick)
+        view = View.of(self.source, options, self.damage, quick)
+        if not (self.source.transform and options.redact):
+            return view
+        from tfx_inspect.findings.tracing import in_transformed_names
+
+        redact = in_transformed_names(options, view.first.presample).redact
+        return View.of(self.source, replace(options, redact=redact), self.damage, quick)
 
     def _with_flagged(self, view: View) -> View:
         """Records are flagged as `check` does it with no --where and no --features."""

@@ -22,6 +22,7 @@ from tfx_inspect.first_look.shapes import Shapes
 from tfx_inspect.lineage.applying import LoadedGraph
 from tfx_inspect.lineage.graph import TransformGraph
 from tfx_inspect.lineage.steps import Raw
+from tfx_inspect.passes.selection import Selection
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.example import Example
@@ -116,7 +117,8 @@ class Trace:
         if where is not None:
             from tfx_inspect.query.where import Where
 
-            known = KnownShapes(raw.selection, self.shapes, True, SimpleNamespace(roles={}))
+            alone = Selection(replace(raw.source, part_of=None))
+            known = KnownShapes(alone, self.shapes, True, SimpleNamespace(roles={}))
             later = Where(where, (), known, bool(raw.options.redact))
             made = {title.lower() for title in self.titles.values()}
             if made.isdisjoint(name.lower() for name in later.features or ()):

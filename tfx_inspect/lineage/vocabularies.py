@@ -42,7 +42,7 @@ class Vocabulary:
         lines = _lines(self.file)
         if self.has_counts or (self.has_counts is None and _are_counted(lines)):
             lines = [line.partition(b" ")[2] for line in lines]
-        return {at: b"" if word == _PLACEHOLDER else word for at, word in enumerate(lines)}
+        return dict(enumerate([b""] if lines == [_PLACEHOLDER] else lines))
 
 
 def vocabulary_of(

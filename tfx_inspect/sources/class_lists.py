@@ -13,6 +13,7 @@ from tfx_inspect.sources.companions import companion_lines
 from tfx_inspect.storage.files import base_name
 from tfx_inspect.util.printing import clipped
 
+_ID = re.compile("0|-?[1-9][0-9]{0,18}")
 _NUMBERED = re.compile(r"\s*(\d{1,9})\s*[:,\t ]\s*(\S.*)")
 _ITEM = re.compile(r"^\s*item\s*:?\s*\[?\s*[{<]", re.MULTILINE)
 # The Object Detection API's StringIntLabelMap. The id is in a oneof so that 0 differs from none.
@@ -48,17 +49,13 @@ class ClassList:
 
     def text(self, value: object) -> str:
         """Such as `3 (cat)`, for an id or its printed form. Any other value stays as it is."""
-        name = self._by_text.get(str(value))
+        name = self.shown_name(int(text)) if _ID.fullmatch(text := str(value)) else ""
         return f"{value} ({name})" if name else str(value)
 
     def has_name(self, name: bytes, id_: int | None = None) -> bool:
         """Whether the list has the name, whatever its case, and with `id_` whether for that id."""
         ids = self._ids.get(name.decode(errors="replace").strip().casefold(), ())
         return bool(ids) if id_ is None else id_ in ids
-
-    @cached_property
-    def _by_text(self) -> dict[str, str]:
-        return {str(id_): self.shown_name(id_) for id_ in self.names}
 
     @cached_property
     def _ids(self) -> dict[str, set[int]]:

@@ -21,7 +21,9 @@ from tfx_inspect.checks.base import Case, Check, Problem, uncounted
 from tfx_inspect.checks.common.markers import numeric_markers, without
 from tfx_inspect.checks.common.masks import outside
 from tfx_inspect.checks.common.spikes import unmeasured_zeros
+from tfx_inspect.checks.common.traced import traced
 from tfx_inspect.checks.fixes import gap_where
+from tfx_inspect.lineage.steps import Fill
 from tfx_inspect.measures.classes import ClassCounts
 from tfx_inspect.measures.feature_table import FeatureTable
 from tfx_inspect.measures.scan import Scan
@@ -70,6 +72,9 @@ def find(scan: Scan) -> Iterator[Case]:
     markers = numeric_markers(table)  # They have a finding of their own.
     for feature, _ in list(unmeasured_zeros(table, markers)):
         markers[feature] = [*markers.get(feature, ()), 0]
+    for feature, step in traced(scan):  # What Transform fills gaps with is meant.
+        if isinstance(step, Fill) and isinstance(step.value, (int, float)):
+            markers[feature] = [*markers.get(feature, ()), step.value]
     has_markers = table.by_name({feature.name for feature in markers}.__contains__)
     for feature in table.where(numeric & (_may_have_outliers(table) | has_markers)):
         yield from _of_feature(feature, markers.get(feature, []), _FALSE_ALARMS / numeric.sum())

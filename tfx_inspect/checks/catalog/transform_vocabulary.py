@@ -88,9 +88,10 @@ def _shares_of_ids(feature: ScannedFeature, step: Lookup, added: int | None) -> 
         and not step.buckets
     ):
         return {}
+    ids = np.fromiter(words, np.int64, len(words)) + added
     points = {split: each.points() for split, each in feature.numbers().items() if each.count}
     return {
-        split: float(own.weights[~np.isin(own.values - added, list(words))].sum() / own.total)
+        split: float(own.weights[~np.isin(own.values, ids)].sum() / own.total)
         for split, own in points.items()
     }
 

@@ -15,7 +15,7 @@ from tfx_inspect.roles.base import FeatureRole
 from tfx_inspect.roles.classes.role import ClassIds
 from tfx_inspect.roles.examined import Examination
 from tfx_inspect.sources.class_lists import ClassList
-from tfx_inspect.util.printing import counted, visible
+from tfx_inspect.util.printing import counted
 
 if TYPE_CHECKING:
     from tfx_inspect.options.declarations import Options
@@ -34,12 +34,14 @@ class TransformIds(ClassIds):
 
     @classmethod
     def recognise(cls, presample: Presample, options: Options) -> dict[str, FeatureRole]:
-        if (graph := presample.companions.transform_graph) is None:
+        graph = presample.companions.transform_graph
+        if graph is None or None in map(graph.output_of, presample.shapes.names):
             return {}
         roles: dict[str, FeatureRole] = {}
         for name in set(presample.shapes.names) - set(options.described_features()):
             if (step := graph.step_of(name)) and (found := _meanings(step)):
-                classes = ClassList("Transform's graph", found[0], redacted=options.hides(name))
+                is_hidden = any(map(options.hides, (name, *step.sources)))
+                classes = ClassList("Transform's graph", found[0], redacted=is_hidden)
                 roles[name] = cls(classes, feature=name, about=found[1])
         return roles
 
@@ -69,5 +71,5 @@ def _words(lookup: Lookup, added: int) -> dict[int, str]:
     words = lookup.vocabulary.words
     others = range(len(words), len(words) + min(lookup.buckets, MAX_NAMED)) or [lookup.default]
     first = islice(words.items(), MAX_NAMED)
-    names = {id_ + added: visible(word.decode(errors="replace")) for id_, word in first}
+    names = {id_ + added: word.decode(errors="replace") for id_, word in first}
     return dict.fromkeys((id_ + added for id_ in others), _OTHER) | names
