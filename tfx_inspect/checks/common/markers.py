@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -34,6 +35,8 @@ _SPIKE = 2  # A marker that adjoins the other values is this many times as commo
 _MIN_PRICES = 3
 _MAX_PRICE_STEP = 25  # How many times dearer than the next the top price may be.
 
+_FOUND = WeakKeyDictionary[FeatureTable, dict[ScannedFeature, list[float]]]()
+
 
 @dataclass(frozen=True)
 class _End:
@@ -53,7 +56,13 @@ class _End:
 
 
 def numeric_markers(table: FeatureTable) -> dict[ScannedFeature, list[float]]:
-    """The features that have markers other than 0, with those."""
+    """The features that have markers other than 0, with those. Several checks ask."""
+    if table not in _FOUND:
+        _FOUND[table] = _numeric_markers(table)
+    return dict(_FOUND[table])
+
+
+def _numeric_markers(table: FeatureTable) -> dict[ScannedFeature, list[float]]:
     piled = table.where(table.is_quantity & _may_have_piles(table))
     found = {feature: _lone_markers(feature) for feature in table.where(_may_have_nines(table))}
     for feature in piled:
@@ -144,9 +153,16 @@ def _ends(feature: ScannedFeature, markers: list[float], most: int) -> Iterator[
 
 
 def _is_marker(end: _End, shared: Collection[float]) -> bool:
+    is_top = end.codes[0] > end.rest[0]
+    return _looks_like_one(end, shared) and not (
+        is_top and _is_top_price(end.codes[0], end.rest[::-1])
+    )
+
+
+def _looks_like_one(end: _End, shared: Collection[float]) -> bool:
     first, is_varied = end.codes[0], len(end.rest) >= _FEW_LEVELS
     is_below = first < end.rest[0]
-    if 0 in end.codes or end.gap < 1 or (not is_below and _is_top_price(first, end.rest[::-1])):
+    if 0 in end.codes or end.gap < 1:
         return False
     # The only negative values of a quantity that has none otherwise.
     is_impossible = is_varied and end.codes[-1] < 0 <= end.rest[0]
