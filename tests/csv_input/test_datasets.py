@@ -52,6 +52,14 @@ def test_the_dataset_is_read_and_all_else_is_named(tmp_path, splits, left_out):
     assert sorted(told.files if told else ()) == sorted(name.split("/")[0] for name in left_out)
 
 
+def test_an_empty_file_never_gives_an_all_clear(tmp_path):
+    with pytest.raises(tfx_inspect.InspectError, match="train.csv is empty"):
+        tfx_inspect.inspect(lay_out(tmp_path / "a", {"train.csv": "", "stores.csv": STORES}))
+    with pytest.warns(tfx_inspect.InspectWarning, match="no rows"):
+        report = tfx_inspect.inspect(lay_out(tmp_path / "b", {"1.csv": ROWS, "2.csv": ""}))
+    assert report.contents.left_out.files == ["2.csv"]
+
+
 def test_a_side_table_gets_a_warning(tmp_path):
     lay_out(tmp_path, {"train.csv": ROWS, "test.csv": UNLABELLED, "stores.csv": STORES})
     with pytest.warns(tfx_inspect.InspectWarning, match="Left out 'stores.csv', since the columns"):

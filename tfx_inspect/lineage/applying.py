@@ -14,7 +14,7 @@ import numpy as np
 
 from tfx_inspect.errors import INSTALL_TFX, InspectError, quoted_list
 from tfx_inspect.lineage.graph import TransformGraph
-from tfx_inspect.lineage.saved_model import Tensor
+from tfx_inspect.lineage.saved_model import FUNCTION, Tensor
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column, Strings, offsets_of
 from tfx_inspect.records.example import KIND_NAMES, Example, ValueKind, Values
@@ -40,15 +40,10 @@ class LoadedGraph:
         self._used = {name for step in graph.steps.values() for name in step.sources}
         if importlib.util.find_spec("tensorflow_text"):  # It registers its ops, as for Transform.
             importlib.import_module("tensorflow_text")
-        self._feeds, self._fetches = (
-            [name for each in side.values() for name in each.names]
-            for side in (graph.inputs, graph.outputs)
-        )
-        if not self._fetches:
-            raise CannotApply("The graph has no signature to run.")
         try:
-            self._session = _session(tf, graph)
-        except (tf.errors.OpError, RuntimeError, OSError, ValueError, KeyError) as error:
+            self._model = tf.saved_model.load(graph.folder)
+            self._function = _function_of(tf, self._model, graph)
+        except (tf.errors.OpError, RuntimeError, OSError, ValueError) as error:
             raise CannotApply(f"TensorFlow cannot load the graph: {_cause(error)}") from error
 
     def results(self, raw: Batch) -> Batch:
@@ -56,11 +51,10 @@ class LoadedGraph:
         inputs = self._graph.inputs.items()
         parts = [p for n, each in inputs for p in _parts(raw, n, each, n in self._used)]
         try:
-            arrays = iter(
-                self._session.run(self._fetches, dict(zip(self._feeds, parts, strict=True)))
-            )
+            flat = self._function(*map(self._tf.constant, parts))
         except (self._tf.errors.OpError, TypeError, ValueError) as error:
             raise CannotApply(f"The graph fails on the raw records: {_cause(error)}") from error
+        arrays = (each.numpy() for each in self._tf.nest.flatten(flat, expand_composites=True))
         columns = [
             column
             for name, each in self._graph.outputs.items()
@@ -70,21 +64,20 @@ class LoadedGraph:
         return replace(raw, columns=columns, steps={}, example=example, converted=False)
 
 
-def _session(tf: Any, graph: TransformGraph) -> Any:
-    """It loads a graph of either TensorFlow, in half the time that `tf.saved_model.load` takes."""
-    v1, logger = tf.compat.v1, tf.get_logger()
-    config = v1.ConfigProto(device_count={"GPU": 0})
-    # Optimising takes longer than running does, and may change a result's last bit.
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
-    config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
-    session = v1.Session(graph=tf.Graph(), config=config)
-    level = logger.level
-    logger.setLevel("ERROR")
-    try:
-        v1.saved_model.load(session, graph.tags, graph.folder)
-    finally:
-        logger.setLevel(level)
-    return session
+def _function_of(tf: Any, model: Any, graph: TransformGraph) -> Any:
+    """It takes the parts of all inputs in order, and gives those of the outputs."""
+    feeds, fetches = (
+        [name for each in side.values() for name in each.names]
+        for side in (graph.inputs, graph.outputs)
+    )
+    if feeds:
+        return model.prune(feeds, fetches)
+    function = getattr(model, FUNCTION)
+    function = getattr(function, "concrete_functions", [function])[0]
+    [structure], _ = function.structured_input_signature
+    return lambda *parts: function(
+        tf.nest.pack_sequence_as(structure, parts, expand_composites=True)
+    )
 
 
 def _cause(error: Exception) -> str:

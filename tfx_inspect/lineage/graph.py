@@ -28,7 +28,6 @@ class TransformGraph:
     """`folder` holds the SavedModel, and `steps` has the last step of each output."""
 
     folder: str
-    tags: list[str]
     inputs: dict[str, Tensor]
     outputs: dict[str, Tensor]
     steps: dict[str, Step]
@@ -69,4 +68,4 @@ def read_graph(path: str) -> TransformGraph:
     except (InspectError, DecodeError, LookupError, ValueError, RecursionError) as error:
         why = "it is damaged" if isinstance(error, (DecodeError, LookupError)) else error
         raise UnreadableGraph(f"The Transform graph at {path} cannot be read: {why}.") from error
-    return TransformGraph(folder, saved.tags, saved.inputs, saved.outputs, steps)
+    return TransformGraph(folder, saved.inputs, saved.outputs, steps)

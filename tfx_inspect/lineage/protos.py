@@ -16,13 +16,11 @@ _message_class = message_classes(
     {
         "SavedModel": [(2, "repeated", "MetaGraph", "meta_graphs")],
         "MetaGraph": [
-            (1, "optional", "MetaInfo", "info"),
             (2, "optional", "Graph", "graph"),
             (5, "repeated", "SignatureEntry", "signatures"),
             (6, "repeated", "AssetFile", "asset_files"),
             (7, "optional", "ObjectGraph", "objects"),
         ],
-        "MetaInfo": [(4, "repeated", "string", "tags")],
         "AssetFile": [(2, "optional", "string", "filename")],
         "Graph": [(1, "repeated", "Node", "nodes"), (2, "optional", "Library", "library")],
         "Library": [(1, "repeated", "Function", "functions")],

@@ -12,7 +12,6 @@ from tfx_inspect.lineage.nodes import Edge, Inliner, Node, origin
 from tfx_inspect.lineage.protos import DTYPES, as_dict, parsed_model, sizes_of
 
 FUNCTION, _SIGNATURE = "transform_fn", "transform_signature"
-_SERVING = "serving_default"
 INPUT, ASSET = "(input)", "(asset)"  # The ops of nodes that stand for those.
 
 _SPARSE = 1  # Among TensorFlow's classes of composite tensors.
@@ -23,7 +22,7 @@ class Tensor:
     """An input or an output. Its `parts` are in TensorFlow's order.
 
     Those of a sparse one are its indices, values and shape, and those of a ragged one its values
-    and then its row splits. A session knows them by their `names`.
+    and then its row splits. A graph of TensorFlow 1 also has their `names`.
     """
 
     form: Literal["dense", "sparse", "ragged"]
@@ -45,7 +44,6 @@ class SavedGraph:
     inputs: dict[str, Tensor]
     outputs: dict[str, Tensor]
     initializers: dict[Node, Node]
-    tags: list[str]
 
 
 def saved_graph(content: bytes) -> SavedGraph:
@@ -59,9 +57,7 @@ def saved_graph(content: bytes) -> SavedGraph:
     fillers = (
         n for n in inliner.nodes if n.op.startswith(("InitializeTable", "LookupTableImport"))
     )
-    return SavedGraph(
-        inputs, outputs, {node.inputs[0]: node for node in fillers}, list(meta.info.tags)
-    )
+    return SavedGraph(inputs, outputs, {node.inputs[0]: node for node in fillers})
 
 
 def _of_signature(meta: Any, signature: Any, inliner: Inliner) -> Iterator[dict[str, Tensor]]:
@@ -118,22 +114,8 @@ def _of_function(meta: Any, inliner: Inliner) -> tuple[dict[str, Tensor], dict[s
     results = map(
         origin, call(name, [(part, 0) for each in inputs.values() for part in each.parts])
     )
-    made = _tensors(traces[name].outputs)
-    outputs = {key: replace(t, parts=tuple(islice(results, t.size))) for key, t in made}
-    serving = as_dict(meta.signatures).get(_SERVING)
-    return _named(inputs, outputs, serving) if serving else (inputs, outputs)
-
-
-def _named(
-    inputs: dict[str, Tensor], outputs: dict[str, Tensor], signature: Any
-) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
-    """The signature numbers the parts of the inputs, as `inputs`, `inputs_1` and so on."""
-    numbered = sorted(signature.inputs, key=lambda entry: (len(entry.key), entry.key))
-    feeds, fetches = (entry.value.name for entry in numbered), as_dict(signature.outputs)
-    return (
-        {key: replace(each, names=tuple(islice(feeds, each.size))) for key, each in inputs.items()},
-        {key: replace(each, names=_of_info(fetches[key]).names) for key, each in outputs.items()},
-    )
+    outputs = _tensors(traces[name].outputs)
+    return inputs, {key: replace(t, parts=tuple(islice(results, t.size))) for key, t in outputs}
 
 
 def _tensors(structure: Any) -> Iterator[tuple[str, Tensor]]:

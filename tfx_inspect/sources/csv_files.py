@@ -17,7 +17,7 @@ from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.formats.csv import BlankedCells, CleanCsv
 from tfx_inspect.sources.containers import IN_A_FOLDER, UNSURVEYED, are_csv, marked_as_csv
 from tfx_inspect.sources.csv_folders import without_side_tables
-from tfx_inspect.sources.source import Source, SplitFiles, warn_of_unread
+from tfx_inspect.sources.source import Source, SplitFiles, Unread, warn_of_unread
 from tfx_inspect.storage.files import DataFile
 
 if TYPE_CHECKING:
@@ -51,7 +51,9 @@ def with_csv_surveyed(source: Source, reading: CsvReading) -> Source:
         return replace(file, prepared=replace(table, kinds={c: kinds[c] for c in table.kinds}))
 
     splits = {name: replace(s, files=tuple(map(widened, s.files))) for name, s in splits.items()}
-    return replace(source, splits=splits)
+    kept = {file.path for split in splits.values() for file in split.files}
+    empty = [Unread(file.path, "it has no rows") for file in source.files if file.path not in kept]
+    return replace(source, splits=splits, unread=(*source.unread, *empty))
 
 
 def csv_tables(source: Source) -> list[CleanCsv]:

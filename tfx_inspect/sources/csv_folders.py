@@ -156,6 +156,9 @@ def _main_file(
     if not ranked:
         return None
     main, *others = ranked
+    for file in found if split == DEFAULT_SPLIT and not any(map(_is_just_a_split, main)) else ():
+        if _is_just_a_split(file) and not file.size:
+            raise InspectError(f"{file.path} is empty. To read the other files, name them.")
     others = [other for other in others if not _is_akin(other[0], main[0], headers)]
     is_in_parts = len(main) > 1 and all(len(other) == 1 for other in others)
     is_named = split != DEFAULT_SPLIT and splits_by_words([main[0].path], at_least=1)
