@@ -28,6 +28,9 @@ def mistakes(inputs):
         "i": inputs["km"] * late,
         "j": inputs["km"] - tf.reduce_mean(inputs["km"]),
         "k": tf.math.log(tf.cast(inputs["stops"], tf.float32)),
+        "l": tft.bucketize(inputs["ratio"], 4),
+        "m": tf.one_hot(inputs["stops"][:, 0], 7),
+        "n": tft.scale_to_z_score(dense(inputs["age"])),
         "late": tft.scale_to_z_score(late),
         "mode": inputs["mode"],
     }
@@ -60,9 +63,14 @@ def sound(inputs):
         "km_bucket": tft.bucketize(inputs["km"], 4),
         "km_by_mode": tft.scale_to_z_score_per_key(inputs["km"][:, 0], inputs["mode"][:, 0]),
         "is_far": tf.cast(inputs["km"] > 80, tf.int64),
+        "padded": (tft.compute_and_apply_vocabulary(words(inputs)) + 1).to_tensor(
+            0, shape=[None, 20]
+        ),
+        "bias": tf.ones_like(inputs["km"]),
+        "w": tf.where(inputs["late"] == 1, 1.6, 1.0),
         "square": square,
         "stops": stops + tf.zeros_like(inputs["late"]),
-        "late": inputs["late"],
+        "y": tf.cast(inputs["late"], tf.float32),
     }
 
 

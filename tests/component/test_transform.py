@@ -35,6 +35,7 @@ def parcels(count, seed):
             "note": [" ".join(rng.choice(list("abcdefghABCxyz"), 1 + n % 4)) for n in range(count)],
             "mode": rng.choice(["van", "bike", "foot"], count),
             "late": rng.integers(0, 2, count),
+            "age": np.where(rng.random(count) < 0.2, np.nan, rng.gamma(2, 15, count).round(1)),
             "sender": [f"secret-{n}" for n in range(count)],
         }
     )
@@ -134,6 +135,9 @@ def test_each_mistake_is_explained_once(report):
         ("i", "transform-leak/from-label"): "warning",
         ("j", "transform-batch/over-batch"): "warning",
         ("k", "transform-nan/made"): "warning",
+        ("l", "transform-nan/in-top-bucket"): "warning",
+        ("m", "transform-collapse/past-one-hot"): "warning",
+        ("n", "transform-gaps/filled-before-scaling"): "warning",
         ("late", "transform-label/scaled"): "warning",
     }
     for finding in report.findings:
@@ -196,20 +200,33 @@ def test_the_component_gives_the_same_report(run, report):
         tfx_inspect.ExampleInspector(channel(), raw_examples=channel())
 
 
+def test_nan_is_in_the_top_bucket(run):
+    traced = tfx_inspect.trace(run.root, component="Mistakes", features="l", where="isnan(ratio)")
+    assert traced.l.tolist() == [3, 3]
+
+
+def test_records_that_only_transform_makes_equal_are_a_note(run):
+    found = tfx_inspect.inspect(run.root, component="Old").findings
+    assert {f.severity for f in found if f.code in ("duplicates", "split-overlap")} == {"info"}
+
+
 def test_a_label_that_is_still_a_string(run):
     found = by_feature(tfx_inspect.inspect(run.root, component="Mistakes", label="mode"))
     assert found["mode", "transform-label/string"].severity == "info"
 
 
 def test_a_sound_function_gets_no_warning(sound):
+    assert sound.contents.label == "y"
     assert [each.message for each in sound.findings if each.at_least("warning")] == []
 
 
 def test_sources_and_analyzers(sound):
     made = derivations(sound)
     assert {name: each.sources for name, each in made.items()} == {
-        **{name: ["km"] for name in ("km_bucket", "is_far", "square")},
-        **{name: [name] for name in ("weight", "stops", "late")},
+        **{name: ["km"] for name in ("km_bucket", "is_far", "square", "bias")},
+        **{name: ["late"] for name in ("w", "y")},
+        "padded": ["note"],
+        **{name: [name] for name in ("weight", "stops")},
         "ratio_01": ["ratio"],
         "depot_id": ["depot"],
         "tokens": ["note"],
@@ -221,7 +238,7 @@ def test_sources_and_analyzers(sound):
     assert made["weight"].steps == [scaling, "fill gaps with 0"]
     ends = f"minimum {TRAIN.ratio.min():.4g}, maximum {TRAIN.ratio.max():.4g}"
     assert made["ratio_01"].steps == ["fill NaN with 0.5", f"min-max ({ends})"]
-    assert sound.contents.transform.unused == ["floor", "sender"]
+    assert sound.contents.transform.unused == ["age", "floor", "sender"]
     assert "secret-" not in sound.to_json()
 
 
@@ -307,6 +324,13 @@ def test_a_config_file_redacts_what_is_made_from_a_raw_feature(run, tmp_path, ca
     assert main([command, str(run.root), "--component", "Old", "--config", str(config)]) == 0
     printed = capsys.readouterr()
     assert "depot_" not in printed.out.lower() and "'d'" in printed.err
+    config.write_text('redact = ["dpeot"]')
+    assert main([command, str(run.root), "--component", "Old", "--config", str(config)]) == 2
+
+
+def test_redaction_covers_what_shares_a_raw_feature(run):
+    report = tfx_inspect.inspect(run.root, component="Sound", redact=["km_by_mode"])
+    assert "bike" not in report.to_json() and "mode_id" in report.contents.redacted
 
 
 def with_graph(run, tmp_path, change):

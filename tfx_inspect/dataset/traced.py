@@ -101,6 +101,8 @@ class Trace:
     def without_redacted(self, names: Sequence[str]) -> list[str]:
         first = self.transformed.first
         options = in_transformed_names(first.options, first.presample)
+        for name in () if isinstance(options.redact, bool) else options.redact:
+            self.transformed.known.check_name(name)
         raw = replace(options, redact=hidden_raw_features(first.options, self.graph, self.titles))
         made = {title: name for name, title in self.titles.items()}
         return [n for n in names if not (options.hides(made[n]) if n in made else raw.hides(n))]

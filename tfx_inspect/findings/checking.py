@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from tfx_inspect.checks.base import Case, Check, Scope, skipped
+from tfx_inspect.checks.common.traced import unless_tied_by_transform
 from tfx_inspect.checks.registry import selectors
 from tfx_inspect.checks.selectors import Selector, in_splits
 from tfx_inspect.errors import suggestion, warn
@@ -74,12 +75,20 @@ def found_cases(scan: Scan, checks: Sequence[Check]) -> tuple[dict[Check, Scope]
         for check, scope in scopes.items()
         if scope.applies
     }
-    return scopes, _unexplained(cases) if scan.lineage else cases
+    return scopes, _after_transform(scan, cases) if scan.lineage else cases
 
 
-def _unexplained(cases: Cases) -> Cases:
+def _after_transform(scan: Scan, cases: Cases) -> Cases:
+    """Without those that a case of Transform explains, and with its own ties as notes."""
     explained = {(code, k.feature) for own in cases.values() for k in own for code in k.explains}
-    return {c: [k for k in own if (c.code, k.feature) not in explained] for c, own in cases.items()}
+    return {
+        check: [
+            unless_tied_by_transform(scan, k)
+            for k in own
+            if (check.code, k.feature) not in explained
+        ]
+        for check, own in cases.items()
+    }
 
 
 def with_hits(case: Case, picked: Mapping[str, Picked], position: int) -> Case | None:

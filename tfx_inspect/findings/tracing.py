@@ -9,6 +9,8 @@ from tfx_inspect.errors import InspectError, StorageError, quoted_list
 from tfx_inspect.first_look.label_guess import LabelChoice, guess_label
 from tfx_inspect.first_look.presample import PRESAMPLE_BYTES, Presample, take_presample
 from tfx_inspect.lineage.graph import TransformGraph
+from tfx_inspect.lineage.recognition import TRUNCATE
+from tfx_inspect.lineage.steps import Step
 from tfx_inspect.measures.config import Extra, scan_config
 from tfx_inspect.measures.deciding import feature_table
 from tfx_inspect.measures.feature_table import FeatureTable
@@ -80,7 +82,7 @@ def raw_source(source: Source) -> Source:
 
 
 def in_transformed_names(options: Options, presample: Presample) -> Options:
-    """A raw feature in `redact` stands for all that is made from it, and in `label` for one."""
+    """A raw `label` stands for one feature. `redact` takes in all that share a hidden source."""
     graph, names = presample.companions.transform_graph, presample.shapes.names
     if graph is None:
         return options
@@ -89,7 +91,8 @@ def in_transformed_names(options: Options, presample: Presample) -> Options:
         options = replace(options, label=label or options.label)
     if isinstance(options.redact, bool):
         return options
-    made = [name for name in names if not set(options.redact).isdisjoint(graph.sources_of(name))]
+    raw = set(_hidden_sources(options.redact, graph, names))
+    made = [name for name in names if not raw.isdisjoint(graph.sources_of(name))]
     given = [name for name in options.redact if name in names or name not in graph.inputs]
     return replace(options, redact=tuple(dict.fromkeys([*given, *made])))
 
@@ -98,10 +101,15 @@ def hidden_raw_features(
     options: Options, graph: TransformGraph, names: Collection[str]
 ) -> bool | tuple[str, ...]:
     """Those that are redacted, or that a redacted feature is made from."""
-    if isinstance(options.redact, bool):
-        return options.redact
-    sources = {raw for name in filter(options.hides, names) for raw in graph.sources_of(name)}
-    return tuple(sorted(sources | graph.inputs.keys() & set(options.redact)))
+    redact = options.redact
+    return redact if isinstance(redact, bool) else _hidden_sources(redact, graph, names)
+
+
+def _hidden_sources(
+    redact: Collection[str], graph: TransformGraph, names: Collection[str]
+) -> tuple[str, ...]:
+    sources = {raw for name in redact if name in names for raw in graph.sources_of(name)}
+    return tuple(sorted(sources | graph.inputs.keys() & set(redact)))
 
 
 def transformed_label(guess: LabelChoice, lineage: Lineage, presample: Presample) -> LabelChoice:
@@ -114,12 +122,28 @@ def transformed_label(guess: LabelChoice, lineage: Lineage, presample: Presample
 
 
 def _made_from(raw: str, graph: TransformGraph, presample: Presample) -> str | None:
-    """The feature that stands for a raw label. Of several, it is the one that is named after it."""
+    """The feature that stands for a raw label. Of several, it is the one that is most like it."""
     made = [n for n in presample.shapes.names if raw in graph.sources_of(n) and graph.step_of(n)]
 
-    def rank(name: str) -> tuple[bool, int, bool, int]:
-        is_text = "bytes" in presample.shapes.features[name, False].kinds
-        return not words_in(raw) <= words_in(name), len(graph.sources_of(name)), is_text, len(name)
+    def rank(name: str) -> tuple[object, ...]:
+        shape, chain = (
+            presample.shapes.features[name, False],
+            graph.steps[str(graph.output_of(name))].chain,
+        )
+        is_weight, is_other = (
+            "weight" in name.lower() and "weight" not in raw.lower(),
+            not words_in(raw) <= words_in(name),
+        )
+        computed = sum(type(step) is Step and step.name != TRUNCATE for step in chain)
+        return (
+            is_weight,
+            is_other,
+            len(graph.sources_of(name)),
+            shape.is_list,
+            computed,
+            "bytes" in shape.kinds,
+            len(name),
+        )
 
     return min(made, key=rank, default=None)
 

@@ -17,6 +17,7 @@ from tfx_inspect.lineage.vocabularies import vocabulary_of
 from tfx_inspect.storage.files import DataFile
 
 GAPS, NAN, TRUNCATE = "fill gaps", "fill NaN", "cast to integer"
+_PAD = "pad"
 
 # Their results tell nothing of the values that went in.
 _OF_SHAPES = {"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"}
@@ -109,7 +110,9 @@ class _Recogniser:
     def _filled(self, node: Node) -> Step | None:
         values, filler = (node.inputs[at] for at in _FILLING[node.op])
         if (step := self._steps.get(values)) and filler not in self._steps:
-            return Fill(GAPS, (step,), self._scalar(filler))
+            return Fill(
+                _PAD if node.op == "RaggedTensorToTensor" else GAPS, (step,), self._scalar(filler)
+            )
         return None
 
     def _configured(self, node: Node) -> Step | None:
@@ -171,7 +174,9 @@ class _Recogniser:
     def _reduced(self, node: Node) -> Step | None:
         step, axes = self._steps.get(node.inputs[0]), self._values.get(node.inputs[1])
         is_float = str(node.attribute("T")).startswith("float")
-        if step and is_float and axes is not None and (axes == 0).any():
+        # Other integers may be the lengths or indices that give a batch its shape.
+        is_plain = isinstance(step, Raw) and self._graph.inputs[step.name].form == "dense"
+        if step and (is_float or is_plain) and axes is not None and (axes == 0).any():
             return OverBatch(f"reduce_{node.op.lower()}", (step,))
         return None
 

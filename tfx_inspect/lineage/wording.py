@@ -63,5 +63,5 @@ def _scale_text(step: Scale) -> str:
 
 
 def _numbers(values: np.ndarray, text: Callable[[float], str] = number_text) -> str:
-    shown = ", ".join(text(float(each)).replace("nan", "NaN") for each in values[:_MAX_NUMBERS])
-    return shown + ", …" * (len(values) > _MAX_NUMBERS)
+    shown = " | ".join(text(float(each)).replace("nan", "NaN") for each in values[:_MAX_NUMBERS])
+    return shown + " | …" * (len(values) > _MAX_NUMBERS)

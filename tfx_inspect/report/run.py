@@ -34,7 +34,7 @@ def inspected_run(metadata: Any, options: Options) -> list[InspectedStep]:
     """A step that cannot be inspected does not stop the others."""
     steps: dict[str, InspectedStep] = {}
     for each in latest_run(metadata):
-        step = InspectedStep(each.component, None, "It failed, or has not finished.", each.before)
+        step = InspectedStep(each.component, None, each.problem, each.before)
         try:
             if each.artifacts:
                 scan = scan_source(resolve(each.artifacts), options)

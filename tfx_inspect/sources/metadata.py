@@ -46,11 +46,12 @@ class ListedArtifact:
 
 @dataclass(frozen=True)
 class RunStep:
-    """A component's Examples, and the step whose Examples it read. One that failed has none."""
+    """A component's Examples, and the step whose Examples it read. Or a `problem`."""
 
     component: str
     artifacts: list[StoredArtifact]
     before: str | None
+    problem: str = ""
 
 
 def list_artifacts(metadata: Any) -> list[ListedArtifact]:
@@ -127,7 +128,13 @@ def latest_run(metadata: Any) -> list[RunStep]:
             outputs = [output for output in made if output.key == key]
             makers |= {output.artifact_id: name for output in outputs}
             steps.append(RunStep(name, _with_lineage(outputs, execution, executions), before))
-        steps += [] if execution.succeeded else [RunStep(execution.component, [], before)]
+        if not execution.succeeded:
+            steps.append(
+                RunStep(execution.component, [], before, "It failed, or has not finished.")
+            )
+        elif not made and any(each.artifact.type_name == GRAPH for each in execution.outputs):
+            why = "It stored no Examples. To inspect them, run it with materialize=True."
+            steps.append(RunStep(execution.component, [], before, why))
     return steps
 
 
@@ -141,7 +148,7 @@ def transform_component(value: Any) -> str | None:
             raise InspectError(
                 f"Name one of {quoted_list(names)} with component= or --component."
                 if names
-                else "No Transform has run in this pipeline, so there is nothing to trace."
+                else "No Transform has succeeded in this pipeline, so nothing can be traced."
             ) from None
         return next(iter(names))
     return None

@@ -20,7 +20,7 @@ from tfx_inspect.measures.scan import Scan
 OVER_BATCH = Problem(
     "over-batch",
     "warning",
-    "A mean, sum, minimum or maximum of floats is taken across records.",
+    "A mean, sum, minimum or maximum is taken across records.",
     "{feature} is made with tf.{reduction} of {raw:q}, which goes over one batch of records.",
     "A record's value then depends on its batch, and is another when it is served alone. In "
     "preprocessing_fn, use tft.{analyzer}, which goes over all records, or give the reduction an "

@@ -14,16 +14,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Problem
+from tfx_inspect.checks.common.masks import records_at
 from tfx_inspect.checks.common.traced import (
     OF_VALUES,
     gaps_of,
+    raw_behind,
     traced,
     traced_case,
     transform_check,
 )
 from tfx_inspect.lineage.recognition import TRUNCATE
-from tfx_inspect.lineage.steps import Step
+from tfx_inspect.lineage.steps import Configured, Step
 from tfx_inspect.lineage.wording import step_texts
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
@@ -66,6 +69,15 @@ EMPTIED = replace(
     advice="In preprocessing_fn, look for a mask, a split or a pattern that does not fit the raw "
     "values.",
 )
+ALL_ZEROS = Problem(
+    "past-one-hot",
+    "warning",
+    "A raw value has no place in `tf.one_hot`.",
+    "{feature} is one-hot with {depth:#place}, and {raw:q} reaches {highest}. So it is all zeros "
+    "for {about}{count:#value}.",
+    "The places count from 0. In preprocessing_fn, subtract the lowest value, or add places.",
+    "none",
+)
 
 
 class _Spread(NamedTuple):
@@ -82,8 +94,31 @@ class _Spread(NamedTuple):
 
 def find(scan: Scan) -> Iterator[Case]:
     for feature, step in traced(scan):
-        if feature.records >= _MIN_RECORDS:
+        # A constant is meant if only a shape goes into it, and so is a flag of NaN that stays off.
+        if feature.records >= _MIN_RECORDS and not step.name.startswith(("constant", "is_")):
             yield from _cases(scan, feature, step)
+        for each in step.every(Configured):
+            if each.name == "one_hot" and isinstance(depth := each.settings[0], int):
+                yield from _past_one_hot(scan, feature, each, depth)
+
+
+def _past_one_hot(scan: Scan, feature: ScannedFeature, step: Step, depth: int) -> Iterator[Case]:
+    raw = raw_behind(scan, step.inputs[0])
+    if raw and raw.points and (highest := raw.points.values.item(-1)) >= depth:
+        past = {s: n.points() for s, n in raw.numbers().items() if n.count}
+        hits = {s: RecordHits(round(p.weights[p.values >= depth].sum())) for s, p in past.items()}
+        yield traced_case(
+            scan,
+            ALL_ZEROS,
+            feature,
+            step,
+            records_at(raw, highest),
+            hits={split: each for split, each in hits.items() if each},
+            figures={"depth": depth},
+            values={"highest": highest},
+            approximate=not raw.points.exact,
+            explains=("zero-vector",),
+        )
 
 
 def _cases(scan: Scan, feature: ScannedFeature, step: Step) -> Iterator[Case]:
@@ -138,4 +173,4 @@ def _spread(feature: ScannedFeature) -> _Spread | None:
     return _Spread(distinct, share, top.value, len(counters) == 1 and counters[0].exact)
 
 
-CHECK = transform_check("transform-collapse", __doc__, (CONSTANT, NEARLY, EMPTIED), find)
+CHECK = transform_check("transform-collapse", __doc__, (CONSTANT, NEARLY, EMPTIED, ALL_ZEROS), find)

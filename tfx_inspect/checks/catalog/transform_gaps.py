@@ -34,6 +34,8 @@ from tfx_inspect.statistics.across import total
 
 # A filler is far from the real values at so many of their deviations from the nearest, or the mean.
 _FROM_NEAREST, _FROM_MEAN = 0.5, 3
+# Or it moves the mean by so many, and is not what this share of the real values is.
+_MOVED, _REAL = 0.1, 0.05
 # It does harm if it widens the scale this many times, or fills this share.
 _WIDER, _MANY = 1.05, 0.01
 _FEW_GAPS = 0.05
@@ -41,7 +43,8 @@ _FEW_GAPS = 0.05
 FILLED = Problem(
     "filled-before-scaling",
     "warning",
-    "What fills the gaps lies far from the real values, and is scaled with them.",
+    "What fills the gaps lies far from the real values or moves their mean, and is scaled with "
+    "them.",
     "{feature} is scaled after the gaps in {raw:q} are filled with {filler}, in {some}. They now "
     "lie at {at}, and the real values from {low} to {high}. They moved the mean from {real_mean} "
     "to {mean}, and made the {spread} {wider:.1f} times as wide.",
@@ -85,13 +88,15 @@ def _filled(scan: Scan, feature: ScannedFeature, step: Scale) -> Iterator[Case]:
         return
     ends = float(real.minimum), float(real.maximum)
     beyond = max(ends[0] - fill.value, fill.value - ends[1])
+    filled = gaps.get(scan.main_split, RecordHits()).count
+    mean = (real.mean * real.count + fill.value * filled) / (real.count + filled)
+    is_real = raw.points.weights[raw.points.values == fill.value].sum() > _REAL * raw.points.total
+    has_moved = abs(mean - real.mean) > _MOVED * real.deviation and not is_real
     is_far = beyond > _FROM_NEAREST * real.deviation
-    if not (is_far or abs(fill.value - real.mean) > _FROM_MEAN * real.deviation):
+    if not (is_far or has_moved or abs(fill.value - real.mean) > _FROM_MEAN * real.deviation):
         return
     if not gaps and not (scan.lineage and scan.lineage.is_preliminary):
         return
-    filled = gaps.get(scan.main_split, RecordHits()).count
-    mean = (real.mean * real.count + fill.value * filled) / (real.count + filled)
     if "variance" in step.learnt:
         spread, wider = "deviation", math.sqrt(step.learnt["variance"].item()) / real.deviation
         mean = step.learnt["mean"].item()

@@ -5,8 +5,7 @@ is no label.
 
 Example: `cost_per_km` is `price / km`, and `price` is the label.
 
-Remedy: Make no input from the label. Weights, and other forms of the label that are named after it,
-are exempt.
+Remedy: Make no input from the label. Weights and other forms of the label get only a note.
 """
 
 from __future__ import annotations
@@ -20,7 +19,8 @@ from tfx_inspect.errors import quoted_list
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.util.names import words_in
 
-_WEIGHTS = {"weight", "weights"}
+_FORM_WORDS = {"weight", "weights", "label", "target"}
+_FORM_STEPS = {"one_hot", "where", "gather"}
 
 LEAK = Problem(
     "from-label",
@@ -32,18 +32,33 @@ LEAK = Problem(
     "none",
 )
 
+FORM = Problem(
+    "label-form",
+    "info",
+    "An output is made from the label alone, and is named or made as a weight or a one-hot form "
+    "is.",
+    "{feature} is made from the label {source:q} alone.",
+    "That is right for a weight or another form of the label. As an input of the model it is a "
+    "leak: then leave it out in preprocessing_fn.",
+    "none",
+)
+
 
 @resting_on_label
 def find(scan: Scan) -> Iterator[Case]:
     source = _raw_label(scan)
-    assert source
+    assert source and scan.label
     for feature, step in traced(scan):
-        is_form = step.sources == [source] and (
-            words_in(source) <= feature.words or feature.words & (_WEIGHTS | {"label", "target"})
-        )
-        if source in step.sources and feature.name != scan.config.label and not is_form:
-            figures = {"source": source}
-            yield traced_case(scan, LEAK, feature, step, figures=figures, explains=("label-leak",))
+        if source in step.sources and feature.name != scan.label.name:
+            is_named = any(words_in(each) <= feature.words for each in (source, scan.label.name))
+            is_form = is_named or feature.words & _FORM_WORDS or step.name in _FORM_STEPS
+            problem, figures = (
+                FORM if is_form and step.sources == [source] else LEAK,
+                {"source": source},
+            )
+            yield traced_case(
+                scan, problem, feature, step, figures=figures, explains=("label-leak",)
+            )
 
 
 def _raw_label(scan: Scan) -> str | None:
@@ -67,4 +82,4 @@ def scope(scan: Scan) -> Scope:
     )
 
 
-CHECK = transform_check("transform-leak", __doc__, (LEAK,), find, scope)
+CHECK = transform_check("transform-leak", __doc__, (LEAK, FORM), find, scope)

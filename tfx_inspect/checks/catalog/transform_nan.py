@@ -15,14 +15,17 @@ from collections.abc import Iterator
 
 from tfx_inspect.accumulators.hits import RecordHits, combined
 from tfx_inspect.checks.base import Case, Problem
+from tfx_inspect.checks.common.masks import records_at
 from tfx_inspect.checks.common.traced import (
     OF_VALUES,
+    raw_behind,
     traced,
     traced_case,
     transform_check,
 )
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.lineage.steps import Scale, Step
+from tfx_inspect.lineage.recognition import NAN
+from tfx_inspect.lineage.steps import Buckets, Fill, Scale, Step
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
 from tfx_inspect.statistics.across import total
@@ -56,9 +59,17 @@ MADE = Problem(
     "made",
     "warning",
     "The raw values are finite, and a logarithm, a division or the like is not.",
-    "{feature} is {what}, though {raw:q} is always finite{through}.",
+    "{feature} is {what}, though the values of {raw:q} are finite{through}{zeros}.",
     "One such value turns the loss into NaN. In preprocessing_fn, keep the argument in range, or "
     "use tf.math.log1p or tf.math.divide_no_nan.",
+    "none",
+)
+IN_TOP_BUCKET = Problem(
+    "in-top-bucket",
+    "warning",
+    "NaN goes into buckets.",
+    "{feature} is the highest bucket in {some}, where {raw:q} is NaN or infinite.",
+    "A model takes those for the largest values. " + _REPLACE,
     "none",
 )
 
@@ -68,6 +79,11 @@ def find(scan: Scan) -> Iterator[Case]:
         hits, is_spoiled = _non_finite(feature), any(each.is_spoiled for each in step.every(Scale))
         if hits or is_spoiled:
             yield _case(scan, feature, step, hits, is_spoiled)
+        for each in step.every(Buckets):
+            raw = raw_behind(scan, each.inputs[0])
+            is_filled = any(fill.name == NAN for fill in each.every(Fill))
+            if raw and not is_filled and any(own.nan for own in raw.numbers().values()):
+                yield traced_case(scan, IN_TOP_BUCKET, feature, each, _non_finite(raw))
 
 
 def _case(
@@ -83,27 +99,28 @@ def _case(
         each.is_spoiled and each.name == "min-max" for each in step.every(Scale)
     )
     what = f"NaN or infinite in {counted(count, 'record')} ({share_text(count, records)})"
+    what = what if count else "scaled by a figure that is not finite"
     risky = dict.fromkeys(each.name for each in step.chain if each.name in _RISKY)
+    outside, source = ({}, "") if cause else _outside_log(scan, step)
     figures = {
-        "what": _SIGMOID
-        if is_sigmoid
-        else what
-        if count
-        else "scaled by a figure that is not finite",
+        "what": _SIGMOID if is_sigmoid else what,
         "cause": total(cause),
         "where": f" of {quoted_list(cause)}" if len(scan.splits) > 1 else "",
         "through": f": it goes through {' and '.join(risky)}" if risky else "",
+        "zeros": f", and {quoted_list([source])} is 0 or less in some raw records" * bool(outside),
     }
     is_spread = is_spoiled or (bool(cause) and count > _SPREAD * total(cause))
     # Where raw records are the cause, those are shown.
-    counts = {split: RecordHits(own.count) for split, own in hits.items()} if cause else hits
+    counts = (
+        {split: RecordHits(own.count) for split, own in hits.items()} if cause or outside else hits
+    )
     everywhere = {split: RecordHits(scan.splits[split].records) for split in feature.splits}
     return traced_case(
         scan,
         MADE if not cause else SPOILED if is_spread else PASSED_ON,
         feature,
         step,
-        cause,
+        cause or outside,
         hits=everywhere if is_spoiled else counts,
         figures=figures,
         severity="error" if feature.is_label or is_spread else None,
@@ -111,8 +128,17 @@ def _case(
     )
 
 
+def _outside_log(scan: Scan, last: Step) -> tuple[dict[str, RecordHits], str]:
+    """The raw records with the lowest value, if that has no logarithm, and their feature."""
+    for step in (each for each in last.chain if each.name == "log"):
+        raw = raw_behind(scan, step.inputs[0])
+        if raw and raw.points and (lowest := raw.points.values.item(0)) <= 0:
+            return records_at(raw, lowest), raw.name
+    return {}, ""
+
+
 def _non_finite(feature: ScannedFeature) -> dict[str, RecordHits]:
     return {split: each.non_finite for split, each in feature.numbers().items() if each.non_finite}
 
 
-CHECK = transform_check("transform-nan", __doc__, (SPOILED, PASSED_ON, MADE), find)
+CHECK = transform_check("transform-nan", __doc__, (SPOILED, PASSED_ON, MADE, IN_TOP_BUCKET), find)

@@ -25,7 +25,7 @@ from tfx_inspect.errors import quoted_list
 from tfx_inspect.lineage.steps import Fill, Lookup, Step, lookup_behind
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.measures.scanned_feature import ScannedFeature
-from tfx_inspect.util.printing import share_text
+from tfx_inspect.util.printing import quoted_value, share_text
 
 _MANY, _SOME = 0.1, 0.05
 _COVERED = (0.95, 0.99)
@@ -37,7 +37,7 @@ TOO_SMALL = Problem(
     f"{_MANY:.0%} of the values in training are out of vocabulary.",
     "{feature} has a vocabulary of {size:#word} for {raw:q}, and {about}{shares} are out of it."
     "{sizes}",
-    "A model cannot tell those apart. In preprocessing_fn, raise top_k or lower "
+    "A model cannot tell such values apart. In preprocessing_fn, raise top_k or lower "
     "frequency_threshold.",
     "none",
 )
@@ -48,6 +48,15 @@ OTHER_WORDS = replace(
     when="So many are, though the vocabulary is large enough to hold them.",
     advice="So it was made from other values. In preprocessing_fn, give tft.vocabulary and "
     "tft.apply_vocabulary the same tensor.",
+)
+UNLISTED = replace(
+    TOO_SMALL,
+    name="unlisted",
+    when="So many are, in a table that `preprocessing_fn` lists itself.",
+    says="{feature} is looked up in a table of {size:#key}, such as {key}, and {about}{shares} of "
+    "{raw:q} are not in it{missing}.",
+    advice="In preprocessing_fn, add those values to the table, or spell its keys as the data "
+    "does.",
 )
 UNSEEN = replace(
     TOO_SMALL,
@@ -63,7 +72,7 @@ MINUS_ONE = Problem(
     "Some record has the negative id that stands for all other values.",
     "{feature} is {id} in {some}, where {raw:q} is out of vocabulary.",
     "An embedding fails on that id, or on a GPU gives zeros. In preprocessing_fn, set "
-    "num_oov_buckets=1.",
+    "num_oov_buckets=1, or give a table of your own another default.",
     "none",
 )
 
@@ -72,21 +81,19 @@ def find(scan: Scan) -> Iterator[Case]:
     for feature, last in traced(scan):
         behind = lookup_behind(last)
         for step in last.every(Lookup):
-            added = behind[1] if behind and behind[0] is step else None
+            # What fills gaps or pads a list may look like a word that is out of vocabulary.
+            added = behind[1] if behind and behind[0] is step and not last.every(Fill) else None
             yield from _coverage(scan, feature, step, _shares_of_ids(feature, step, added))
-        if behind and not behind[0].buckets and (id_ := behind[0].default + behind[1]) < 0:
+        if not behind or behind[0].buckets or (id_ := behind[0].default + behind[1]) >= 0:
+            continue
+        if id_ not in (each.value for each in last.every(Fill)):  # Or it is also the padding.
             yield from _negative(scan, feature, last, id_)
 
 
 def _shares_of_ids(feature: ScannedFeature, step: Lookup, added: int | None) -> dict[str, float]:
     """The share that is out of vocabulary in each split, if the feature's own values show it."""
     words = step.vocabulary.words
-    if (
-        added is None
-        or any(each.every(Fill) for each in step.inputs)
-        or step.default in words
-        and not step.buckets
-    ):
+    if added is None or (step.default in words and not step.buckets):
         return {}
     ids = np.fromiter(words, np.int64, len(words)) + added
     points = {split: each.points() for split, each in feature.numbers().items() if each.count}
@@ -116,6 +123,8 @@ def _coverage(
     problem = TOO_SMALL if training >= _MANY else RATHER_SMALL if training >= _SOME else UNSEEN
     if problem == TOO_SMALL and words and (words.size_for(_COVERED[0]) or np.inf) <= len(known):
         problem = OTHER_WORDS
+    problem = UNLISTED if step.vocabulary.file is None and training >= _MANY else problem
+    missing = [word for word, _ in words.counts.most_common() if word not in known] if words else []
     parts = [
         f"{share_text(share, 1)} of the values in {quoted_list([s])}" for s, share in shares.items()
     ]
@@ -135,6 +144,10 @@ def _coverage(
             if share
         },
         figures=figures,
+        values={
+            "key": min(known, default=b""),
+            "missing": f", such as {quoted_value(missing[0])}" if missing else "",
+        },
         approximate=not all(each.is_exact for each in counted.values()),
         explains=("constant", "transform-collapse"),
     )
@@ -159,5 +172,5 @@ def _negative(scan: Scan, feature: ScannedFeature, step: Step, id_: int) -> Iter
         )
 
 
-_PROBLEMS = (TOO_SMALL, OTHER_WORDS, MINUS_ONE, RATHER_SMALL, UNSEEN)
+_PROBLEMS = (TOO_SMALL, OTHER_WORDS, UNLISTED, MINUS_ONE, RATHER_SMALL, UNSEEN)
 CHECK = transform_check("transform-vocabulary", __doc__, _PROBLEMS, find)

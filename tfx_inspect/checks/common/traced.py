@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from tfx_inspect.accumulators.hashes import BatchHashes, Identity
 from tfx_inspect.accumulators.hits import MAX_HIT_IDS, RecordHits, combined
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped, with_features
+from tfx_inspect.checks.common.identities import row_ids
 from tfx_inspect.lineage.steps import Fill, Raw, Step
 from tfx_inspect.measures.config import Extra
 from tfx_inspect.measures.scan import Scan
@@ -14,6 +19,8 @@ from tfx_inspect.measures.scanned_feature import ScannedFeature
 
 # The checks that would otherwise tell of a ruined feature, and blame its records.
 OF_VALUES = ("constant", "non-finite", "outlier", "capped", "missing-marker", "missing-values")
+
+_TIED = "Their raw records differ, so it is Transform that makes them equal. No action is needed."
 
 
 def transform_check(
@@ -76,3 +83,20 @@ def traced_case(
     return Case(
         problem, feature.name, hits, quotes=step.sources, raw=tuple(raw[:MAX_HIT_IDS]), **more
     )
+
+
+def unless_tied_by_transform(scan: Scan, case: Case) -> Case:
+    """Makes equal records a note, if all raw records are held and far fewer of those are equal."""
+    assert scan.lineage
+    first = scan.lineage.first
+    if not case.pairs or case.feature is not None or not first.complete:
+        return case
+    ids = row_ids(first, (), ())
+    found = (
+        BatchHashes.of(batch, ids).for_identity(Identity(ids, True))[1] for batch in first.batches
+    )
+    hashes = np.concatenate(list(found))
+    if 2 * (len(hashes) - len(np.unique(hashes))) >= case.count:
+        return case
+    problem = replace(case.problem, advice=_TIED, remedy="keep")
+    return replace(case, problem=problem, severity="info", urgent=False)

@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
 from tfx_inspect.first_look.presample import Presample
-from tfx_inspect.lineage.steps import Buckets, Lookup, Step, lookup_behind
+from tfx_inspect.lineage.steps import Buckets, Fill, Lookup, Step, lookup_behind
 from tfx_inspect.lineage.wording import boundary_text
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.roles.base import FeatureRole
@@ -63,13 +63,16 @@ def _meanings(step: Step) -> tuple[dict[int, str], str] | None:
         return dict(enumerate(ranges)), f"Ids of {counted(len(ranges), 'bucket')}."
     if found := lookup_behind(step):
         size = counted(len(found[0].vocabulary.words), "word")
-        return _words(*found), f"Ids in a vocabulary of {size}."
+        return _words(
+            *found, padded=found[0] is not step and bool(step.every(Fill))
+        ), f"Ids in a vocabulary of {size}."
     return None
 
 
-def _words(lookup: Lookup, added: int) -> dict[int, str]:
+def _words(lookup: Lookup, added: int, padded: bool) -> dict[int, str]:
     words = lookup.vocabulary.words
     others = range(len(words), len(words) + min(lookup.buckets, MAX_NAMED)) or [lookup.default]
     first = islice(words.items(), MAX_NAMED)
     names = {id_ + added: word.decode(errors="replace") for id_, word in first}
-    return dict.fromkeys((id_ + added for id_ in others), _OTHER) | names
+    other = "padding or unknown" if padded and not lookup.buckets else _OTHER
+    return dict.fromkeys((id_ + added for id_ in others), other) | names

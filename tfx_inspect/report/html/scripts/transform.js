@@ -21,12 +21,13 @@ function stepsView({ steps }) {
   return h("ol.applied", { "aria-label": "What was applied" }, items);
 }
 
-/** Those of the feature's findings come first. */
+/** Those of the feature's findings come first, but leave room for two ordinary ones. */
 function tracedRowsOf(view, feature) {
   const own = new Set(feature.findings.flatMap((finding) => finding.traced));
   const all = view.data.transform.rows.filter((row) => view.splits.includes(row.split));
   const others = all.filter((row) => !own.has(row) && row.raw.reason !== "finding");
-  return [...all.filter((row) => own.has(row)), ...others];
+  const named = all.filter((row) => own.has(row));
+  return [...named.splice(0, TRACED_ROWS - 2), ...others.splice(0, 2), ...named, ...others];
 }
 
 function tracedTable(view, feature) {
