@@ -80,6 +80,7 @@ PICK = (
     "--where --flagged --config --label --key-features --identity --ignore --deep --rule --checks"
 )
 REDACT = "--redact --redact-all"
+LINEAGE = "--raw-examples --transform-graph"
 FLAGS = {
     "summary": f"{DATA} {REDACT} {PICK}",
     "head": f"{DATA} -n --json {PICK} --at",
@@ -87,8 +88,9 @@ FLAGS = {
     "count": f"{FILES} --json {PICK} --by",
     "sql": f"{FILES} --config -o --output --force --json",
     "stats": f"{DATA} {REDACT} --json {PICK} --by",
-    "check": f"{DATA} {REDACT} --fail-on --json {PICK} -v --verbose",
-    "report": f"{DATA} {REDACT} -o --output --force --sample-size --seed {PICK} --by --stratify",
+    "check": f"{DATA} {REDACT} --fail-on --json {PICK} -v --verbose {LINEAGE}",
+    "report": f"{DATA} {REDACT} -o --output --force --sample-size --seed {PICK} --by --stratify "
+    f"{LINEAGE}",
     "clean": f"{FILES} {PICK} {REDACT} {ROLES} -o --output --drop --max-share --dry-run --json "
     "--fix --set --drop-features --resplit --stratify --order-by --shuffle --shards --seed",
     "diff": f"{DATA} --json --config",
@@ -99,6 +101,7 @@ FLAGS = {
     "vocab": f"{FILES} --size --min-count --keep-case -o --output --force --json {PICK}",
     "run": f"-o --output --label --config {CSV}",
     "ls": "--json",
+    "trace": f"{DATA} -n --where --config --json {LINEAGE}",
     "explain": "--checks",
 }
 FINDING_CODES = """corrupt-record truncated-file missing-shard not-tfrecord not-example empty-split
