@@ -12,10 +12,10 @@ import tensorflow as tf
 from PIL import Image, ImageDraw
 
 
-def write_trips(path: Path, seed: int, price: float) -> None:
+def write_trips(path: Path, seed: int, price: float, count: int = 600) -> None:
     chance = random.Random(seed)
     lines = ["miles,fare,payment"]
-    for _ in range(600):
+    for _ in range(count):
         miles = chance.uniform(1, 10)
         fare = price * miles + chance.uniform(2, 4)
         lines.append(f"{miles:.3f},{fare:.2f},{chance.choice(['cash', 'card'])}")
@@ -59,7 +59,8 @@ if __name__ == "__main__":
     folder = Path(sys.argv[1])
     write_trips(folder / "trips.csv", seed=0, price=2)
     write_dirty_trips(folder / "dirty-trips.csv", folder / "trips.csv")
-    write_trips(folder / "spans/span-1/trips.csv", seed=1, price=2)
-    write_trips(folder / "spans/span-2/trips.csv", seed=2, price=4)
+    for span in range(1, 8):  # Span 5 is cut short, and in span 7 the fares double.
+        price, count = 4 if span == 7 else 2, 250 if span == 5 else 600 + 5 * span
+        write_trips(folder / f"spans/span-{span}/trips.csv", span, price, count)
     write_shapes(folder / "images/shapes.tfrecord", damaged=range(0))
     write_shapes(folder / "damaged-images/shapes.tfrecord", damaged=range(10, 13))

@@ -173,9 +173,20 @@ def write_csv(path: Path, rows: list[Row]) -> None:
         writer.writerows(rows)
 
 
+def write_spans(folder: Path, chance: Random) -> None:
+    """Two weeks and a day, with quiet weekends. On the last day a tenth of the fares are cents."""
+    for day in range(15):
+        rows = trips(chance, round((260 if day % 7 > 4 else 400) * chance.uniform(0.96, 1.04)))
+        rows = [{name: row[name] for name in ("miles", "fare", "payment")} for row in rows]
+        for row in rows[::10] if day == 14 else ():
+            row["fare"] = round(row["fare"] * 100, 1)
+        write(folder / f"span-{day + 1}" / "trips.tfrecord", rows)
+
+
 def write_all(folder: Path) -> None:
     write_examples(folder / "examples", Random(1))
     write_shards(folder / "shards", Random(2))
+    write_spans(folder / "spans", Random(8))
     write_people(folder / "people.tfrecord", Random(3))
     write_images(folder / "images.tfrecord", Random(4))
     write_csv(folder / "trips.csv", spoiled(trips(Random(5), 1940), Random(5)))

@@ -16,7 +16,7 @@ from tfx_inspect.options.declarations import OPTIONS
 
 NAMES = """Address DamagedDataError Dataset Fault Finding InspectError InspectWarning Record Report
     Verification Vocabulary csv_example_gen inspect load show verify vocabulary Cleaning clean
-    Explorer explore check trace"""
+    Explorer explore check trace history History"""
 TFX_NAMES = "ExampleCleaner ExampleInspector InspectionReport RejectedExamples"
 
 # Positional arguments come in order, and those after the star are keywords.
@@ -26,7 +26,8 @@ ARGUMENTS = {
     "verify": "source * component max_record_bytes",
     "inspect": """source * component sample_size seed label key_features spec ignore images deep
         max_record_bytes where by stratify identity rules severity redact config tokens waveforms
-        arrays class_names checks raw_examples transform_graph""",
+        arrays class_names checks raw_examples transform_graph baseline known""",
+    "history": "source * component label ignore known redact config",
     "trace": "source * component features where split limit raw_examples transform_graph",
     "clean": """source output * dry_run component drop max_share where rules config label identity
         key_features spec ignore images deep redact max_record_bytes fix set drop_features resplit
@@ -42,7 +43,7 @@ ARGUMENTS = {
         staging_dir input_config""",
     "ExampleInspector": """examples sample_size seed exclude_splits stats_options * schema baseline
         fail_on label key_features spec ignore images deep max_record_bytes where by stratify
-        identity rules severity redact config environment raw_examples transform_graph""",
+        identity rules severity redact config environment raw_examples transform_graph known""",
     "Dataset.head": "self n *",
     "Dataset.sample": "self n seed stratify *",
     "Dataset.where": "self expression *",
@@ -64,10 +65,12 @@ MEMBERS = {
     "Fault": "file index offset line kind message to_dict",
     "Explorer": "selection report",
     "Finding": """code severity split feature features count message records approximate details
-        pairs clean remedy problem options to_dict""",
+        pairs clean remedy problem options counts known since_known to_dict fails""",
+    "History": "timeline to_pandas to_html save",
     "Record": """address serialized lists feature_lists image array text to_json keys items values
         get""",
-    "Report": "contents findings checks splits groups save to_html to_json",
+    "Report": """contents findings checks splits groups save to_html to_json findings_to_pandas
+        statistics_to_pandas""",
     "Verification": "records faults splits unlisted notes ok to_dict",
     "Vocabulary": "encode decode apply save load",
 }
@@ -88,9 +91,12 @@ FLAGS = {
     "count": f"{FILES} --json {PICK} --by",
     "sql": f"{FILES} --config -o --output --force --json",
     "stats": f"{DATA} {REDACT} --json {PICK} --by",
-    "check": f"{DATA} {REDACT} --fail-on --json {PICK} -v --verbose {LINEAGE}",
+    "check": f"{DATA} {REDACT} --fail-on --json {PICK} -v --verbose {LINEAGE} "
+    "--baseline --known --update-known --format",
     "report": f"{DATA} {REDACT} -o --output --force --sample-size --seed {PICK} --by --stratify "
-    f"{LINEAGE}",
+    f"{LINEAGE} --baseline --known",
+    "history": f"{CSV} {REDACT} -o --output --force --component --json --where --known --config "
+    "--label --key-features --identity --ignore --deep --rule --checks",
     "clean": f"{FILES} {PICK} {REDACT} {ROLES} -o --output --drop --max-share --dry-run --json "
     "--fix --set --drop-features --resplit --stratify --order-by --shuffle --shards --seed",
     "diff": f"{DATA} --json --config",
@@ -175,7 +181,7 @@ def test_json_keys(tmp_path, capsys):
     assert list(checked["checks"][0]) == ["code", "status", "about", "reason", "notable"]
     assert list(verified["faults"][0]) == ["file", "index", "offset", "kind", "message", "line"]
     finding = checked["findings"][0]
-    assert set(finding) == set(MEMBERS["Finding"].split()) - {"to_dict"}
+    assert set(finding) == set(MEMBERS["Finding"].split()) - {"to_dict", "fails"}
     assert list(finding["records"][0]) == ["file", "index", "offset", "line"]
 
 

@@ -10,6 +10,7 @@ from tfx_inspect._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from tfx_inspect.api.display import show as show
+    from tfx_inspect.api.history import history as history
     from tfx_inspect.api.inspection import inspect as inspect
     from tfx_inspect.api.tracing import trace as trace
     from tfx_inspect.checks.own import check as check
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from tfx_inspect.records.faults import Fault as Fault
     from tfx_inspect.report.report import Report as Report
     from tfx_inspect.results.finding import Finding as Finding
+    from tfx_inspect.spans.history import History as History
     from tfx_inspect.vocab.counting import vocabulary as vocabulary
     from tfx_inspect.vocab.vocabulary import Vocabulary as Vocabulary
 
@@ -48,6 +50,7 @@ _HOMES = {
     "Explorer": "exploring.explorer",
     "Fault": "records.faults",
     "Finding": "results.finding",
+    "History": "spans.history",
     "InspectError": "errors",
     "InspectWarning": "errors",
     "InspectionReport": "component.artifact",
@@ -60,6 +63,7 @@ _HOMES = {
     "clean": "cleaning.clean",
     "csv_example_gen": "component.csv_gen",
     "explore": "exploring.explorer",
+    "history": "api.history",
     "inspect": "api.inspection",
     "load": "dataset.loading",
     "show": "api.display",

@@ -3,6 +3,7 @@
 import csv
 import re
 import runpy
+import shlex
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 
 import tfx_inspect
 from tests.manual import run_page
+from tfx_inspect.cli import main
 from tfx_inspect.sources.metadata import list_artifacts
 
 pytest.importorskip("tfx.v1")
@@ -90,7 +92,7 @@ def test_the_baseline_is_the_inspectors_though_transform_writes_statistics_too(
 
     monkeypatch.syspath_prepend(PIPELINES)
     monkeypatch.setattr(sys, "argv", ["test"])
-    script = runpy.run_path(str(PIPELINES / "two_spans.py"))
+    script = runpy.run_path(str(PIPELINES / "daily_spans.py"))
     first = script["components"](str(data / "spans"), 1)
     schema_gen = tfx.components.SchemaGen(first[-1].outputs["statistics"])
     transform = tfx.components.Transform(
@@ -98,20 +100,29 @@ def test_the_baseline_is_the_inspectors_though_transform_writes_statistics_too(
         schema_gen.outputs["schema"],
         preprocessing_fn="tests.component.test_pipeline.preprocessing_fn",
     )
-    for steps in ([*first, schema_gen, transform], script["components"](str(data / "spans"), 2)):
-        script["local_runner"].run("two-spans", steps, tmp_path)
-    report = tfx_inspect.inspect(tmp_path, component="ExampleInspector")
-    assert ("baseline-drift", "fare") in codes(report)
+    script["local_runner"].run("spans", [*first, schema_gen, transform], tmp_path)
+    with pytest.raises(tfx_inspect.InspectError, match="1 warning.*\n.*'fare' has mean"):
+        script["local_runner"].run("spans", script["components"](str(data / "spans"), 7), tmp_path)
 
 
-def test_the_second_span_is_compared_with_the_first(data, tmp_path):
-    run("two_spans.py", data / "spans", tmp_path)
+def test_the_gate_over_daily_spans(data, tmp_path, capsys, monkeypatch):
+    run("daily_spans.py", data / "spans", tmp_path)
+    printed = capsys.readouterr().out
+    assert re.findall(r"Span (\d) was stopped", printed) == ["5", "7"]
+    latest = tfx_inspect.inspect(
+        [a.uri for a in list_artifacts(tmp_path) if "Report" in a.type_name][-1]
+    )
+    assert latest.contents.baselines.spans[:-1] == ["span 1", "span 2", "span 3", "span 4"]
+    for component in (None, "CsvExampleGen"):
+        spans = tfx_inspect.history(tmp_path, component=component).timeline.spans
+        assert [span.name for span in spans if span.level != "ok"] == ["span 5", "span 7"]
 
-    reports = [a.uri for a in list_artifacts(tmp_path) if a.type_name != "Examples"]
-    drift = [
-        {feature for code, feature in codes(tfx_inspect.inspect(uri)) if code == "baseline-drift"}
-        for uri in reports
-    ]
-    assert drift == [set(), {"fare"}]
-    latest = tfx_inspect.inspect(tmp_path, component="ExampleInspector")
-    assert latest.to_json() == tfx_inspect.inspect(reports[1]).to_json()
+    monkeypatch.chdir(tmp_path)
+    assert main(shlex.split(re.findall("after: tfx-inspect (.*)", printed)[-1])) == 0
+    monkeypatch.syspath_prepend(PIPELINES)
+    script = runpy.run_path(str(PIPELINES / "daily_spans.py"))
+    steps = script["components"](str(data / "spans"), 7, "known.json")
+    script["local_runner"].run("daily-spans", steps, tmp_path)
+    [finding] = tfx_inspect.inspect(tmp_path, component="ExampleInspector").findings
+    assert (finding.code, finding.known) == ("baseline-drift", True)
+    assert len(tfx_inspect.history(tmp_path).timeline.spans) == 7

@@ -1,6 +1,8 @@
 """Which files a source stands for, and in which splits."""
 
 import os
+import re
+import shlex
 
 import pytest
 
@@ -155,12 +157,15 @@ def test_the_newest_tfds_version_is_read(tmp_path):
         ("config{}/1.0.0/set-train.tfrecord-00000-of-00001", "config{}/1.0.0"),
     ],
 )
-def test_pooled_spans_point_to_diff(tmp_path, monkeypatch, form, span):
+def test_pooled_spans_point_to_history(tmp_path, monkeypatch, form, span):
     monkeypatch.chdir(tmp_path)
     lay_out(tmp_path / "in", *map(form.format, (8, 9, 10)))
-    command = f"tfx-inspect diff in/{span.format(9)} in/{span.format(10)}$"
-    with pytest.warns(tfx_inspect.InspectWarning, match=command):
+    with pytest.warns(tfx_inspect.InspectWarning, match="tfx-inspect history") as caught:
         report = tfx_inspect.inspect("in")
+    pattern = shlex.split(str(caught[0].message).partition("To compare: ")[2])[2]
+    assert pattern == "in/" + span.format("*")
+    names = [each.name for each in tfx_inspect.history(pattern).timeline.spans]
+    assert [re.search(r"\d+", name)[0] for name in names] == ["8", "9", "10"]
     assert report.contents.records == 3
     assert "any change between the pooled" in repr(report)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from tfx_inspect.dataset.dataset import Dataset, view_of
@@ -21,6 +22,8 @@ from tfx_inspect.report.storage import read_stored, stored_report_path
 from tfx_inspect.sources.artifacts import component_of
 from tfx_inspect.sources.metadata import REPORT_OR_RECORDS, latest_artifacts
 from tfx_inspect.sources.resolve import transformed_by
+from tfx_inspect.spans.check import compared_contents
+from tfx_inspect.spans.reading import SpanReader, baseline_spans
 
 
 @takes_options(FOR_INSPECTING + FOR_CSV)
@@ -28,6 +31,7 @@ def inspect(
     source: Any,
     *,
     component: str | None = None,
+    baseline: Any = None,
     raw_examples: Any = None,
     transform_graph: Any = None,
     **options: Any,
@@ -38,6 +42,7 @@ def inspect(
         source: Anything that `load` takes or returns, filtered or sampled too. A stored report, or
             an ExampleInspector that has run, is opened with no scan, unless an option needs one.
         component: As for `load`. For an ExampleInspector, its latest stored report is opened.
+        baseline: Earlier spans to compare with, as `history` takes them, or a single one.
         raw_examples: What Transform made the source from. For a Transform component, it is known.
         transform_graph: That Transform's graph, as a channel or a folder. It is code, and is run.
     """
@@ -48,8 +53,13 @@ def inspect(
         found = latest_artifacts(source, component, REPORT_OR_RECORDS)
         source, component = found if len(found) > 1 else found[0], None
     has_lineage = raw_examples is not None or transform_graph is not None
-    if has_lineage and (isinstance(source, Report) or stored_report_path(source)):
-        raise InspectError("raw_examples and transform_graph go with records, not with a report.")
+    if isinstance(source, Report) or stored_report_path(source):
+        if has_lineage:
+            raise InspectError(
+                "raw_examples and transform_graph go with records, not with a report."
+            )
+        if baseline is not None:
+            raise InspectError("baseline goes with records. `history` compares stored reports.")
     if isinstance(source, Report):
         return _reopened(source, source, options) if options else source
     if path := stored_report_path(source):
@@ -64,14 +74,19 @@ def inspect(
         chosen = view.selection if view.held is None else selection_of(view.held, view.selection)
         source, component, filters = chosen.source, None, chosen.filters
     data = transformed_by(source_of(source, component, csv), raw_examples, transform_graph)
-    return Report(build_contents(scan_source(data, checked, filters=filters)))
+    earlier, number = baseline_spans(
+        baseline, data, SpanReader(checked, partial(source_of, csv=csv))
+    )
+    return Report(compared_contents(scan_source(data, checked, filters=filters), earlier, number))
 
 
 def _reopened(source: Any, report: Report, given: dict[str, Any]) -> Report:
     contents, options = report.contents, Options().updated(**given)
     unmet = options_needing_a_scan(contents, options, given)
     if not unmet:
-        narrows = options.ignore or options.severity or options.features
+        narrows = (
+            options.ignore or options.severity or options.features or options.known is not None
+        )
         return Report(narrowed(contents, options)) if narrows else report
     inputs = getattr(source, "inputs", {})
     # Only the component can compare with a schema or a baseline.

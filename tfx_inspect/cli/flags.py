@@ -61,6 +61,17 @@ lineage = together(
         "trust.",
     ),
 )
+watching = together(
+    click.option(
+        "--baseline",
+        "baselines",
+        multiple=True,
+        metavar="PATH",
+        help="An earlier span to compare with: data, statistics or a stored report. Or a folder of "
+        "them, or a pipeline root. Repeatable.",
+    ),
+    lambda command: option("known")(command),
+)
 how_many = click.option(
     "-n",
     "size",

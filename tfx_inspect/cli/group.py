@@ -11,6 +11,7 @@ from tfx_inspect.cli import flags
 from tfx_inspect.cli.commands import (
     clean,
     explain,
+    history,
     integrity,
     outputs,
     pipelines,
@@ -27,6 +28,7 @@ _SECTIONS = {
         explain.explain,
         reports.report,
         reports.diff,
+        history.history,
         integrity.verify,
     ],
     "Use the data": [clean.clean, records.spec, outputs.export, outputs.vocab, integrity.repair],

@@ -54,11 +54,12 @@ class Request:
         redact_all: bool | None = None,
         raw_examples: str | None = None,
         transform_graph: str | None = None,
+        baselines: Sequence[str] = (),
         **flags: Any,
     ) -> None:
         self.config, self.flagged, self._redacts_all = read_config(config), flagged, redact_all
         self.paths, self.splits, self.component = paths, splits, component
-        self._lineage = raw_examples, transform_graph
+        self._lineage, self._baselines = (raw_examples, transform_graph), baselines
         self.damage = damage or Damage()
         self.given = {name: value for name, value in flags.items() if value not in (None, ())}
 
@@ -165,9 +166,16 @@ class Request:
             scan = scan_source(
                 self.source, options, filters=filters, checks=(), outputs=FOR_STATISTICS
             )
-        else:
-            scan = scan_source(self.source, options, filters=filters)
-        return build_contents(scan, needs=needs)
+            return build_contents(scan, needs=needs)
+        if not self._baselines:
+            return build_contents(scan_source(self.source, options, filters=filters), needs=needs)
+        from tfx_inspect.spans.check import compared_contents
+        from tfx_inspect.spans.reading import SpanReader, baseline_spans
+
+        reader = SpanReader(options, partial(resolve, csv=self.csv))
+        earlier, number = baseline_spans(self._baselines, self.source, reader)
+        scan = scan_source(self.source, options, filters=filters)
+        return compared_contents(scan, earlier, number, needs=needs)
 
     def cleaning(self) -> tuple[Selection, Options]:
         """What `clean` is to read, and its options."""
@@ -226,6 +234,7 @@ class Request:
         }
         names = [f.name if f and n not in self.config else n for n, f in flags.items()]
         names += ["--transform-graph"] if any(self._lineage) else []
+        names += ["--baseline"] if self._baselines else []
         for name in [*names, *(["--flagged"] if self.flagged else [])]:
             raise InspectError(
                 f"{name} needs the records, and {self.paths[0]} is a stored "

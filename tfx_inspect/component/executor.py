@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 import logging
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from tfx.types import Artifact
 
-from tfx_inspect.component.baseline import baseline_check
 from tfx_inspect.component.job_executor import Artifacts, JobExecutor
 from tfx_inspect.component.parameters import resolved_parameters
 from tfx_inspect.component.redacted_statistics import redacted_options, redacted_statistics
@@ -29,17 +29,18 @@ from tfx_inspect.errors import InspectError, quoted_list, unknown_name
 from tfx_inspect.findings.measuring import scan_source
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.records.faults import with_next_step
-from tfx_inspect.report.build import build_contents
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import HTML_NAME, JSON_NAME
 from tfx_inspect.report.text import finding_counts, finding_text, verdict
 from tfx_inspect.results.finding import Severity
-from tfx_inspect.sources.artifacts import MADE_BY, artifacts_of, not_run_error
+from tfx_inspect.sources.artifacts import FAILED, MADE_BY, REPORT_AT, artifacts_of, not_run_error
 from tfx_inspect.sources.outputs import check_artifact_apart
 from tfx_inspect.sources.resolve import resolve
 from tfx_inspect.sources.source import Source, TransformInputs
 from tfx_inspect.sources.split_names import SPLIT_PREFIX
-from tfx_inspect.sources.statistics import STATISTICS_NAME, read_statistics
+from tfx_inspect.sources.statistics import STATISTICS_NAME, STATISTICS_TYPE, read_statistics
+from tfx_inspect.spans.check import compared_contents
+from tfx_inspect.spans.reading import SpanReader, baseline_spans
 from tfx_inspect.storage import files
 from tfx_inspect.storage.output import write_folder
 from tfx_inspect.util.printing import visible
@@ -66,7 +67,6 @@ class Executor(JobExecutor):
         runner = self.runner(beside=report.uri)
         held = {key: max(each, key=lambda a: a.id) for key, each in input_dict.items() if each}
         schema = read_schema(held["schema"].uri) if "schema" in held else None
-        baseline = read_statistics(held["baseline"].uri, "baseline") if "baseline" in held else None
         source = resolve(examples)
         if {"raw_examples", "transform_graph"} <= held.keys():
             raw = tuple(each for one in input_dict["raw_examples"] for each in artifacts_of(one))
@@ -75,6 +75,8 @@ class Executor(JobExecutor):
         environments = environments_by_split(wanted, source.splits, schema) if schema else {}
         source = _without(source, json.loads(exec_properties["exclude_splits"]))
         check_artifact_apart(source, sample.uri)
+        baselines = sorted(input_dict.get("baseline", ()), key=lambda each: each.id)
+        earlier, number = baseline_spans(baselines, source, SpanReader(options, resolve))
         scan = scan_source(source, options, runner, schema_label=schema and label_in(schema))
 
         # TFX's readers drop the feature lists of records that are labelled as plain Examples.
@@ -86,14 +88,15 @@ class Executor(JobExecutor):
             notes.append(
                 f"The {key} channel holds no artifact yet, so nothing was compared with it."
             )
-        checks = [baseline_check(baseline)] if baseline else []
+        checks = []
         if schema:
+            baseline = _latest_statistics(baselines)
             validations = {
                 name: validate(name, each, schema, environments.get(name), baseline)
                 for name, each in whole.items()
             }
             checks.append(schema_check(validations))
-        contents = build_contents(scan, checks)
+        contents = compared_contents(scan, earlier, number, checks)
         result = Report(replace(contents, notes=[*contents.notes, *notes]))
         first_faults = {fault.file: fault for fault in reversed(contents.faults)}
         for message in (*map(with_next_step, reversed(first_faults.values())), *notes):
@@ -102,7 +105,10 @@ class Executor(JobExecutor):
         statistics.split_names = json.dumps(list(scan.splits))
         write_sample(sample, examples, scan)
         statistics.set_string_custom_property(MADE_BY, contents.produced_by)
+        statistics.set_string_custom_property(REPORT_AT, report.uri)
         statistics.span = sample.span
+        for output in (statistics, report):  # SpanRangeStrategy looks for it among the custom ones.
+            output.set_int_custom_property("span", sample.span)
         write_folder(
             statistics.uri,
             {
@@ -121,6 +127,13 @@ def _without(source: Source, excluded: Sequence[str]) -> Source:
     if not splits:
         raise InspectError("exclude_splits leaves no split to inspect. Remove a name from it.")
     return source.only(splits) if excluded else source
+
+
+def _latest_statistics(baselines: Sequence[Artifact]) -> BySplit | None:
+    """What a schema's drift comparators compare with."""
+    own = [each for each in baselines if each.type_name == STATISTICS_TYPE]
+    latest = max(own, key=lambda each: (each.span, each.id), default=None)
+    return read_statistics(latest.uri, "baseline") if latest else None
 
 
 def _property(artifacts: Sequence[Artifact], name: str) -> Any:
@@ -178,16 +191,21 @@ def _write_report(report: Report, uri: str, fail_on: Severity | None) -> None:
     contents = {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
     write_folder(uri, contents)
     _LOG.info("%s\nThe report is at %s", verdict(report.contents), files.join(uri, HTML_NAME))
-    blocking = [finding for finding in report.findings if fail_on and finding.at_least(fail_on)]
+    blocking = [finding for finding in report.findings if finding.fails(fail_on)]
     if not blocking:
         return
     # The DAG runners delete the outputs of a failed run.
-    kept = uri.rstrip("/") + "-failed"
+    kept = uri.rstrip("/") + FAILED
     write_folder(kept, contents)
     lines = [f"ExampleInspector found {finding_counts(blocking)}, and fail_on is {fail_on!r}."]
     lines += map(finding_text, blocking[:_LISTED])
     if len(blocking) > _LISTED:
         lines.append(f"and {len(blocking) - _LISTED} more.")
-    lines.append("Fix the data, or accept a finding with ignore=['code'] or ['code:feature'].")
+    accepting = shlex.join(
+        ["tfx-inspect", "check", kept, "--known", "known.json", "--update-known"]
+    )
+    lines.append(
+        f"Fix the data, or accept these findings with known='known.json', after: {accepting}"
+    )
     lines.append(f"The report is at {files.join(kept, HTML_NAME)}")
     raise InspectError("\n".join(lines))

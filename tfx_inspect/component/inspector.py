@@ -17,6 +17,7 @@ from tfx_inspect.component.artifact import InspectionReport
 from tfx_inspect.component.executor import Executor
 from tfx_inspect.component.parameters import (
     RUNTIME_TYPES,
+    BaselineParameter,
     RecordsParameter,
     cache_key,
     check_channel,
@@ -51,7 +52,7 @@ class ExampleInspectorSpec(types.ComponentSpec):
     INPUTS = {
         "examples": RecordsParameter(),
         "schema": ChannelParameter(type=standard_artifacts.Schema, optional=True),
-        "baseline": ChannelParameter(type=standard_artifacts.ExampleStatistics, optional=True),
+        "baseline": BaselineParameter(),
         "raw_examples": ChannelParameter(type=standard_artifacts.Examples, optional=True),
         "transform_graph": ChannelParameter(type=standard_artifacts.TransformGraph, optional=True),
     }
@@ -87,8 +88,8 @@ class ExampleInspector(base_beam_component.BaseBeamComponent):
         stats_options: A `tfdv.StatsOptions`. TFDV then computes `statistics`, in a second pass.
         schema: A channel with a Schema. Its anomalies become findings.
         environment: One of the schema's environments, or a dict with one for each of some splits.
-        baseline: A channel with an earlier run's statistics, to look for drift from. The schema's
-            drift comparators use it too.
+        baseline: A channel with earlier runs' statistics or reports, from which it learns what is
+            usual. The schema's drift comparators use the latest statistics.
         raw_examples: If `examples` is Transform's output, the channel that it read.
         transform_graph: That Transform's `transform_graph`. With both, the report shows and checks
             what it did.

@@ -20,6 +20,8 @@ from tfx_inspect.options.config_file import FAIL_ON
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.results.finding import Severity
 from tfx_inspect.sources.artifacts import EXAMPLES, REJECTED
+from tfx_inspect.sources.metadata import REPORT_TYPE
+from tfx_inspect.sources.statistics import STATISTICS_TYPE
 from tfx_inspect.storage.reading import read_file
 
 # Each of these is a parameter of its own, since a runner fills in only whole parameters.
@@ -44,9 +46,20 @@ class RecordsParameter(ChannelParameter):
             super().type_check(arg_name, value)
 
 
+class BaselineParameter(ChannelParameter):
+    """An input of statistics, which also takes ExampleInspector's reports."""
+
+    def __init__(self) -> None:
+        super().__init__(type=standard_artifacts.ExampleStatistics, optional=True)
+
+    def type_check(self, arg_name: str, value: types.BaseChannel) -> None:
+        if value.type_name != REPORT_TYPE:
+            super().type_check(arg_name, value)
+
+
 def check_channel(argument: str, value: Any, type_name: str, example: str) -> None:
     is_channel = isinstance(value, types.BaseChannel)
-    accepted = (EXAMPLES, REJECTED) if type_name == EXAMPLES else (type_name,)
+    accepted = type_name, {EXAMPLES: REJECTED, STATISTICS_TYPE: REPORT_TYPE}.get(type_name)
     if is_channel and value.type_name in accepted:
         return
     found = f"a channel of {value.type_name}" if is_channel else f"a {type(value).__name__}"

@@ -8,9 +8,8 @@ from typing import Any
 
 import tensorflow_data_validation as tfdv
 
-from tfx_inspect.component.baseline import counterpart
 from tfx_inspect.errors import InspectError, quoted_list, unknown_name
-from tfx_inspect.sources.statistics import features_by_path, is_redacted
+from tfx_inspect.sources.statistics import counterpart, features_by_path, is_redacted
 
 
 @dataclass(frozen=True)

@@ -120,6 +120,7 @@ def finding_of(scan: Scan, group: Group, records: Records, raw_records: Records)
             if first in records and twin in records
         ],
         problem=group.problem.name,
+        counts={name: counts[name] for name in features if len(features) > 1},
     )
 
 

@@ -53,6 +53,8 @@ def _check(key: str, value: Any) -> None:
         raise InspectError("A config file never names code to run. Pass it as checks= or --checks.")
     if key not in _KEYS:
         raise unknown_name("option", key, _KEYS)
+    if key == "known" and isinstance(value, str):
+        return  # The file is read by the work that takes it, and may not be written yet.
     if key == "fail_on":
         one_of(key, value, FAIL_ON)
         return

@@ -15,6 +15,7 @@ from tfx_inspect.csv_input.options import CsvOptions, flag_of
 from tfx_inspect.errors import InspectError
 from tfx_inspect.options import mending, overrides
 from tfx_inspect.options.codes import checked_codes, checked_severities
+from tfx_inspect.options.known import KnownFinding, checked_known
 from tfx_inspect.options.own_checks import CheckSource, checked_sources
 from tfx_inspect.options.rules import Rule, Severity, checked_rules
 from tfx_inspect.options.spec import Expected, expectations
@@ -219,6 +220,14 @@ class Options:
         {},
         checked_severities,
         'Your own severity for some codes, as in {"duplicates": "error"}.',
+        changes_scan=False,
+        about="report",
+    )
+    known: tuple[KnownFinding, ...] | None = _option(
+        None,
+        checked_known,
+        "A file of known findings. They are shown, and pass the gate until they grow.",
+        Flag("--known", "own", "FILE", "Known findings, which pass until they grow clearly worse."),
         changes_scan=False,
         about="report",
     )

@@ -22,10 +22,11 @@ from tfx_inspect.report.cleaning_line import with_cleaning
 from tfx_inspect.report.code import parsing_code
 from tfx_inspect.report.evidence import Extras
 from tfx_inspect.report.features import describe_features, with_class_figures
+from tfx_inspect.report.known import with_known
 from tfx_inspect.report.redaction import redaction_text
 from tfx_inspect.report.rows import build_rows
 from tfx_inspect.report.transformation import transformation, with_traced_rows
-from tfx_inspect.results.report import Contents, Groups, LeftOut, SplitSummary
+from tfx_inspect.results.report import Contents, Feature, Groups, LeftOut, SplitSummary
 from tfx_inspect.results.rows import Reason
 from tfx_inspect.sources.editions import short_names
 from tfx_inspect.sources.source import Source, SplitFiles
@@ -45,9 +46,7 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = (), needs: Needs = "t
     """`supplied` are checks that need more than the scan. Each replaces the one with its code."""
     source, config, with_rows = scan.source, scan.config, needs in ("rows", "traces")
     checks = {check.code: check for check in (*all_checks(config.options), *supplied)}
-    detailed = len(scan.features) <= _DETAILED_FEATURES
-    described = with_class_figures(describe_features(scan.features, detailed), scan)
-    extras = Extras(scan, described, with_rows)
+    extras = Extras(scan, described_features(scan), with_rows)
     outcome = run_checks(scan, [] if needs == "figures" else [*checks.values()], extras.reasons)
     groups, records = outcome.groups, outcome.records
     named = [key for group in groups for key in chain(group.shown(), *group.pairs())]
@@ -70,14 +69,9 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = (), needs: Needs = "t
         shown = [record for record, _ in chosen if record.address in kept]
         transform = with_traced_rows(transform, scan, features, shown, [*raw.values()])
     notes += filter(None, [scan.lineage_problem, transform.note if transform else ""])
-    return Contents(
+    contents = Contents(
         source=source.description,
-        splits=[
-            split_summary(
-                name, source.splits[name], scan.logs[name], split.records, len(split.sample.items)
-            )
-            for name, split in scan.splits.items()
-        ],
+        splits=split_summaries(scan),
         features=features,
         rows=rows,
         findings=findings,
@@ -96,7 +90,23 @@ def build_contents(scan: Scan, supplied: Iterable[Check] = (), needs: Needs = "t
         working_directory=UNSET if options.redact else working_directory(source),
         redacted=UNSET if hidden is None else sorted(hidden),
         transform=transform or UNSET,
+        span=source.span_number or UNSET,
     )
+    return with_known(contents, options.known)
+
+
+def described_features(scan: Scan) -> list[Feature]:
+    detailed = len(scan.features) <= _DETAILED_FEATURES
+    return with_class_figures(describe_features(scan.features, detailed), scan)
+
+
+def split_summaries(scan: Scan) -> list[SplitSummary]:
+    return [
+        split_summary(
+            name, scan.source.splits[name], scan.logs[name], split.records, len(split.sample.items)
+        )
+        for name, split in scan.splits.items()
+    ]
 
 
 def working_directory(source: Source) -> str | UnsetType:

@@ -28,7 +28,7 @@ from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.sources.statistics import SEQUENCE, is_redacted, read_statistics
 from tfx_inspect.util.printing import float_text
 
-_KINDS = {0: "int", 1: "float", 2: "bytes", 3: "bytes"}  # By FeatureNameStatistics.Type.
+KINDS = {0: "int", 1: "float", 2: "bytes", 3: "bytes"}  # By FeatureNameStatistics.Type.
 _BUCKETS = 10
 _NOTE = "Medians and the bars of numbers are estimates, since this format keeps only a few buckets."
 _LISTS_NOTE = "It does not say how many lists are empty, so those of {} are not counted as missing."
@@ -44,7 +44,7 @@ def statistics_contents(uri: str) -> Contents:
     by_path: dict[tuple[str, ...], dict[str, Any]] = {}
     for split in records:
         for proto in datasets[split].features:
-            if proto.type in _KINDS:
+            if proto.type in KINDS:
                 by_path.setdefault(tuple(proto.path.step) or (proto.name,), {})[split] = proto
     features = [_feature(path, by_path[path], records) for path in sorted(by_path)]
     uncounted = [f.name for f in features if any(map(has_uncounted_empties, f.splits.values()))]
@@ -64,7 +64,7 @@ def _feature(
     splits = {name: _stats(protos.get(name), count) for name, count in records.items()}
     numbers = {name: protos[name].num_stats for name, stats in splits.items() if stats.numbers}
     chart, bars = _number_chart(numbers) if numbers else _category_chart(splits, protos)
-    kinds: Any = {_KINDS[protos[name].type] for name, stats in splits.items() if stats.values}
+    kinds: Any = {KINDS[protos[name].type] for name, stats in splits.items() if stats.values}
     sequence, redacted = path[0] == SEQUENCE, any(map(is_redacted, protos.values()))
     is_category = bool(chart and chart.categories) or (redacted and kinds == {"bytes"})
     return Feature(
@@ -101,7 +101,7 @@ def _stats(proto: Any, records: int) -> FeatureStats:
     if not finite or not all(map(math.isfinite, (own.min, own.max, own.mean, own.std_dev))):
         return stats
     low, median, high = (
-        round(n) if _KINDS[proto.type] == "int" else float(float_text(n))
+        round(n) if KINDS[proto.type] == "int" else float(float_text(n))
         for n in (own.min, own.median, own.max)
     )
     return replace(

@@ -8,14 +8,17 @@ from typing import TypeVar
 
 from msgspec import UNSET
 
+from tfx_inspect.checks.catalog.baseline_drift import CHECK as DRIFT
 from tfx_inspect.checks.registry import selectors, validate_codes
 from tfx_inspect.checks.selectors import Selector
 from tfx_inspect.errors import unknown_name
 from tfx_inspect.findings.checking import IGNORED, matched_ignores
 from tfx_inspect.options.declarations import OPTIONS, Options
+from tfx_inspect.report.known import with_known
 from tfx_inspect.results.finding import SEVERITIES, CheckResult, Finding
 from tfx_inspect.results.report import Contents, Feature, LeftOut, Transformation
 from tfx_inspect.results.rows import Row
+from tfx_inspect.results.trend import Baselines
 from tfx_inspect.sources.source import DEFAULT_SPLIT
 from tfx_inspect.util.arguments import names_from
 
@@ -66,7 +69,7 @@ def narrowed(contents: Contents, options: Options, only_splits: Sequence[str] = 
         for finding in filter(is_wanted, contents.findings)
     ]
     findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
-    return replace(
+    within = replace(
         contents,
         splits=[split for split in contents.splits if split.name in splits],
         features=_features_within(contents.features, splits, features),
@@ -78,7 +81,16 @@ def narrowed(contents: Contents, options: Options, only_splits: Sequence[str] = 
         left_out=left_out or UNSET,
         groups=groups,
         transform=contents.transform and _narrowed_transform(contents.transform, splits, features),
+        baselines=contents.baselines and _narrowed_baselines(contents.baselines, findings),
     )
+    return with_known(within, options.known)
+
+
+def _narrowed_baselines(whole: Baselines, findings: list[Finding]) -> Baselines:
+    names = {
+        n for each in findings if each.code == DRIFT.code for n in (each.feature, *each.features)
+    }
+    return replace(whole, trends=[trend for trend in whole.trends if trend.feature in names])
 
 
 def _narrowed_transform(whole: Transformation, splits: set[str], names: set[str]) -> Transformation:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tfx_inspect.errors import InspectError
+from tfx_inspect.report.frames import findings_frame, statistics_frame
 from tfx_inspect.report.html import render_fragment, render_page
 from tfx_inspect.report.storage import JSON_MARK, PAGE_MARK, to_json
 from tfx_inspect.report.text import plain_text
@@ -19,6 +20,9 @@ from tfx_inspect.storage.output import (
     write_file,
 )
 from tfx_inspect.storage.reading import open_binary
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Report:
@@ -52,6 +56,14 @@ class Report:
         """The count of records in each group, if `by` was given. `contents.groups` has the rest."""
         return dict(self.contents.groups.records) if self.contents.groups else {}
 
+    def findings_to_pandas(self) -> pd.DataFrame:
+        """A row for each finding."""
+        return findings_frame(self.contents)
+
+    def statistics_to_pandas(self) -> pd.DataFrame:
+        """A row for each feature in each split, with its counts and main figures."""
+        return statistics_frame(self.contents)
+
     def to_html(self) -> str:
         """A whole page that uses no network."""
         return render_page(self.contents)
@@ -77,6 +89,13 @@ class Report:
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         return {"text/html": self._repr_html_(), "text/plain": repr(self)}
+
+
+def check_page_path(path: str, overwrite: bool = False) -> None:
+    """As `check_report_path`, for what has no form as JSON."""
+    if not path.lower().endswith((".html", ".htm")):
+        raise InspectError(f"A history's path must be a file that ends in .html, not {path}.")
+    check_report_path(path, overwrite=overwrite)
 
 
 def check_report_path(path: str, inputs: Any = (), overwrite: bool = False) -> None:

@@ -23,15 +23,17 @@ _PREVIEW_ROWS = 10
 _CELL_CHARACTERS = 40
 _FEATURES = 30
 _LISTED_FEATURES = 100
-_NAMES_LEFT_OUT = 4
+_NAMES_LEFT_OUT, _GONE = 4, 10
 _FILTER_CHARACTERS = 500
 
 
 def finding_counts(findings: Sequence[Finding]) -> str:
-    """Such as `1 error, 2 notes`."""
-    counts = Counter(finding.severity for finding in findings)
+    """Such as `1 error, 2 notes, 3 known`."""
+    counts = Counter(finding.severity for finding in findings if not finding.known)
+    known = len(findings) - counts.total()
     nouns = {"error": "error", "warning": "warning", "info": "note"}
-    return ", ".join(counted(counts[level], nouns[level]) for level in SEVERITIES if counts[level])
+    parts = [counted(counts[level], nouns[level]) for level in SEVERITIES if counts[level]]
+    return ", ".join([*parts, *([f"{known:,} known"] if known else [])])
 
 
 def all_clear(contents: Contents) -> str:
@@ -48,7 +50,9 @@ def checked_text(contents: Contents) -> str:
     taken = "guessed as" if contents.label_guess else "as"
     label = f", with {quoted_list([contents.label])} {taken} the label" if contents.label else ""
     reasons = dict.fromkeys(check.reason for check in checks if check.notable)
-    return " ".join([f"Ran {ran} of {len(checks)} checks{label}.", *reasons])
+    gone = quoted_list(contents.known_gone or (), _GONE)
+    gone = gone and f"No longer found, and so to be removed from the known findings: {gone}."
+    return " ".join([f"Ran {ran} of {len(checks)} checks{label}.", *reasons, gone]).rstrip()
 
 
 def left_out_text(contents: Contents) -> str:
@@ -64,7 +68,7 @@ def left_out_text(contents: Contents) -> str:
         parts.append(quoted_list(left_out.files, _NAMES_LEFT_OUT))
     if left_out.spans:
         spans = quoted_list(left_out.spans, _NAMES_LEFT_OUT)
-        parts.append(f"any change between the pooled {spans}, which `tfx-inspect diff` shows")
+        parts.append(f"any change between the pooled {spans}, which `tfx-inspect history` shows")
     if left_out.pooled:
         parts.append(f"any comparison of {quoted_list(left_out.pooled, _NAMES_LEFT_OUT)}")
     if left_out.keys:
@@ -93,11 +97,17 @@ def verdict(contents: Contents) -> str:
         return ONLY_STATISTICS
     outcome = finding_counts(contents.findings) or all_clear(contents)
     outcome = f"{outcome}. {left_out_text(contents)}" if contents.left_out else outcome
-    return f"{outcome}\n{textwrap.fill(checked_text(contents), _WIDTH)}".rstrip()
+    checked = textwrap.fill(checked_text(contents), _WIDTH, break_on_hyphens=False)
+    return f"{outcome}\n{checked}".rstrip()
+
+
+def full_message(finding: Finding) -> str:
+    return f"{finding.message} {finding.since_known}".rstrip()
 
 
 def finding_text(finding: Finding) -> str:
-    text = f"{finding.severity} [{finding.code}] {visible(finding.message)}"
+    known = "known " if finding.known else ""
+    text = f"{known}{finding.severity} [{finding.code}] {visible(full_message(finding))}"
     text = textwrap.fill(
         text, _WIDTH, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
     )

@@ -31,6 +31,7 @@ class Finding:
     `details` has every case's own figures, if there are more than the message tells. `clean` is the
     line that mends it, `remedy` what that does, and `options` those that it was found with.
     For copies, each of `pairs` is a record and then a later twin of it.
+    `known` says that the known findings accept it, and `since_known` why they no longer do.
     """
 
     code: str
@@ -48,9 +49,16 @@ class Finding:
     pairs: list[tuple[Location, Location]] = field(default_factory=list, repr=False)
     problem: str = ""  # Which of its check's problems it is. Early reports do not say.
     remedy: str = "drop them"
+    counts: dict[str, int] = field(default_factory=dict, repr=False)  # If it has several features.
+    known: bool = False
+    since_known: str = ""
 
     def at_least(self, severity: Severity) -> bool:
         return SEVERITIES.index(self.severity) <= SEVERITIES.index(severity)
+
+    def fails(self, fail_on: Severity | None) -> bool:
+        """Whether it stops a gate that is set to this severity. A known finding never does."""
+        return fail_on is not None and self.at_least(fail_on) and not self.known
 
     def to_dict(self) -> dict[str, Any]:
         return msgspec.to_builtins(self)

@@ -14,6 +14,7 @@ from tfx_inspect.records.faults import Fault
 from tfx_inspect.results import migrations
 from tfx_inspect.results.finding import CheckResult, Finding
 from tfx_inspect.results.rows import Cell, Row
+from tfx_inspect.results.trend import Baselines
 
 
 @dataclass(frozen=True, slots=True)
@@ -299,6 +300,9 @@ class Contents:
     only_statistics: bool | UnsetType = UNSET  # It is of TFDV's statistics, and has no checks.
     label_guess: Literal["strong", "weak"] | UnsetType = UNSET  # Only if the label was guessed.
     transform: Transformation | UnsetType = UNSET
+    span: int | UnsetType = UNSET  # TFX's number for the data, if it is not 0.
+    baselines: Baselines | UnsetType = UNSET
+    known_gone: list[str] | UnsetType = UNSET  # The known findings that were not found, if any.
 
     @property
     def records(self) -> int:

@@ -23,6 +23,8 @@ MAIN_OUTPUT = "examples"  # Of several outputs of one type, this one stands for 
 GRAPH = "TransformGraph"
 SAMPLE = "tfx_inspect_sample"  # A custom property of the `sample` output, which says what it is.
 MADE_BY = "tfx_inspect_release"  # One of `statistics`, which tells it from StatisticsGen's.
+REPORT_AT = "tfx_inspect_report"  # Another, with the URI of the same run's report.
+FAILED = "-failed"  # It ends the name of the folder that keeps the report of a stopped run.
 
 _PAYLOAD_NAMES: dict[Any, str] = {
     6: "FORMAT_TF_EXAMPLE",
@@ -181,7 +183,16 @@ def artifact_source(artifact: StoredArtifact) -> Source:
             artifacts=() if artifact.type_name == PREDICTIONS else (declared,),
         )
     source = joined(uri, [Source(uri, splits, transform=artifact.transform)])
-    return replace(source, sample=artifact.properties.get(SAMPLE, ""))
+    sample = artifact.properties.get(SAMPLE, "")
+    return replace(source, sample=sample, span_number=span_number(artifact))
+
+
+def span_number(artifact: StoredArtifact) -> int:
+    """0 if it has none. Kubeflow's entry point passes a number as a double or as text."""
+    try:
+        return int(artifact.properties.get("span") or 0)
+    except (TypeError, ValueError):
+        return 0
 
 
 def _output_of(component: Any, type_name: str) -> Any:

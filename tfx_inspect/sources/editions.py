@@ -23,7 +23,7 @@ def older_versions(found: Iterable[DataFile]) -> list[Unread]:
     """The version folders of a TFDS set that have a newer one beside them."""
     folders = {os.path.dirname(file.path) for file in found if TFDS_SHARD.fullmatch(file.name)}
     by_set = defaultdict(list)
-    for folder in sorted(folders, key=_natural_order):
+    for folder in sorted(folders, key=natural_order):
         if _VERSION.fullmatch(base_name(folder)):
             by_set[os.path.dirname(folder)].append(folder)
     return [
@@ -44,14 +44,21 @@ def pooled_folders(source: Source) -> tuple[str, ...]:
             _dataset_folder(file, folders_below(root, file.path)) for file in one_each.values()
         }
         if len(folders := folders - {""}) > 1:
-            return tuple(sorted(folders, key=_natural_order))
+            return tuple(sorted(folders, key=natural_order))
     return ()
 
 
 def pooling_text(folders: tuple[str, ...]) -> str:
     names = quoted_list(short_names(folders), 4)
-    command = visible(shlex.join(["tfx-inspect", "diff", *folders[-2:]]))
+    command = visible(shlex.join(["tfx-inspect", "history", _pattern_of(folders)]))
     return f"Pooled {names}, so a change between them does not show. To compare: {command}"
+
+
+def _pattern_of(folders: tuple[str, ...]) -> str:
+    """A glob that takes in all the folders."""
+    start = os.path.commonprefix(folders).rstrip("0123456789")
+    end = os.path.commonprefix([folder[len(start) :][::-1] for folder in folders])[::-1]
+    return f"{start}*{end[end.find('/') :] if '/' in end else ''}"
 
 
 def short_names(folders: tuple[str, ...]) -> list[str]:
@@ -74,6 +81,6 @@ def _dataset_folder(file: DataFile, trail: list[str]) -> str:
     return file.path.rsplit("/", len(trail) - depth + 1)[0]
 
 
-def _natural_order(path: str) -> list[str]:
+def natural_order(path: str) -> list[str]:
     """A key by which `span-10` follows `span-9`."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path)]

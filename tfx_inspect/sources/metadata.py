@@ -57,7 +57,7 @@ class RunStep:
 def list_artifacts(metadata: Any) -> list[ListedArtifact]:
     """The records and reports of runs that succeeded, each once, oldest first."""
     listed: dict[int, ListedArtifact] = {}
-    for execution in _executions(metadata):
+    for execution in executions_of(metadata):
         for output in execution.outputs if execution.succeeded else ():
             artifact, number = output.artifact, output.artifact_id
             if artifact.type_name in REPORT_OR_RECORDS and number not in listed:
@@ -78,7 +78,7 @@ def latest_artifacts(
     """
     if not isinstance(component, str):
         raise InspectError(f"component must be a component's id, as text, not {component!r:.60}.")
-    executions = _executions(metadata)
+    executions = executions_of(metadata)
     names = list(dict.fromkeys(execution.component for execution in executions))
     name, _, key = (component, "", "") if component in names else component.rpartition(".")
     if name not in names:
@@ -115,7 +115,7 @@ def latest_run(metadata: Any) -> list[RunStep]:
 
     A notebook has no runs of a whole pipeline, so there each component's latest counts.
     """
-    executions = _executions(metadata)
+    executions = executions_of(metadata)
     last = executions[-1] if executions else None
     own = (e for e in executions if last and (e.pipeline, e.run) == (last.pipeline, last.run))
     steps, makers = [], dict[int, str]()
@@ -140,18 +140,25 @@ def latest_run(metadata: Any) -> list[RunStep]:
 
 def transform_component(value: Any) -> str | None:
     """The id of the only Transform, if `value` is ML Metadata or a pipeline root."""
+    if not is_metadata(value):
+        return None
+    made = (e for e in executions_of(value) for o in e.outputs if o.artifact.type_name == GRAPH)
+    if len(names := {each.component: None for each in made}) != 1:
+        raise InspectError(
+            f"Name one of {quoted_list(names)} with component= or --component."
+            if names
+            else "No Transform has succeeded in this pipeline, so nothing can be traced."
+        )
+    return next(iter(names))
+
+
+def is_metadata(value: Any) -> bool:
+    """Whether `value` is ML Metadata or a pipeline root."""
     try:
         refuse_metadata(value)
     except NeedsComponent:
-        made = (e for e in _executions(value) for o in e.outputs if o.artifact.type_name == GRAPH)
-        if len(names := {each.component: None for each in made}) != 1:
-            raise InspectError(
-                f"Name one of {quoted_list(names)} with component= or --component."
-                if names
-                else "No Transform has succeeded in this pipeline, so nothing can be traced."
-            ) from None
-        return next(iter(names))
-    return None
+        return True
+    return False
 
 
 def _with_lineage(
@@ -170,15 +177,15 @@ class NeedsComponent(InspectError):
 def refuse_metadata(value: Any) -> None:
     """Raises an error that names the components, if `value` is ML Metadata or a pipeline root."""
     if _config_of(value) is not None:
-        raise _needs_component("This is ML Metadata", _executions(value))
+        raise _needs_component("This is ML Metadata", executions_of(value))
     if not isinstance(value, (str, os.PathLike)) or files.is_uri(path := files.plain_path(value)):
         return
     if os.path.isfile(path) and mlmd.is_sqlite(path):
-        raise _needs_component(f"{path} is ML Metadata", _executions(path))
+        raise _needs_component(f"{path} is ML Metadata", executions_of(path))
     if not os.path.isdir(path):
         return
     if folders.component_folders(path):
-        raise _needs_component(f"{path} is a pipeline root", _executions(path))
+        raise _needs_component(f"{path} is a pipeline root", executions_of(path))
     for database in (databases := folders.databases_in(path)):
         # A database may just lie beside record files, which are then what is meant.
         executions = _read_if_possible(database)
@@ -222,7 +229,7 @@ def _config_of(value: Any) -> Any:
     return value if getattr(descriptor, "full_name", None) in _CONFIGS else None
 
 
-def _executions(metadata: Any) -> list[Execution]:
+def executions_of(metadata: Any) -> list[Execution]:
     if (config := _config_of(metadata)) is not None:
         if not (hasattr(config, "sqlite") and config.HasField("sqlite")):
             return mlmd.read_store(config)

@@ -84,6 +84,7 @@ class Source:
     unread: tuple[Unread, ...] = ()
     spans: tuple[str, ...] = ()  # Folders that each hold a whole dataset, and are read as one.
     transform: TransformInputs | None = None
+    span_number: int = 0  # TFX's, or the highest of them.
 
     @property
     def files(self) -> list[DataFile]:
@@ -131,7 +132,9 @@ def joined(description: str, sources: Iterable[Source]) -> Source:
     unread: list[Unread] = []
     spans: list[str] = []
     transforms: list[TransformInputs | None] = []
+    number = 0
     for source in sources:
+        number = max(number, source.span_number)
         transforms.append(source.transform)
         patterns += source.patterns or [Pattern.of_folder(source.description)]
         strays += source.strays
@@ -154,6 +157,7 @@ def joined(description: str, sources: Iterable[Source]) -> Source:
         unread=tuple(dict.fromkeys(unread)),
         spans=tuple(dict.fromkeys(spans)),
         transform=transforms[0] if all(each == transforms[0] for each in transforms) else None,
+        span_number=number,
     )
 
 

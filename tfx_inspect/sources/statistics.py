@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from tfx_inspect.errors import INSTALL_TFX, InspectError
-from tfx_inspect.sources.split_names import SPLIT_PREFIX
+from tfx_inspect.sources.split_names import SPLIT_PREFIX, training_split
 from tfx_inspect.storage import files
 from tfx_inspect.storage.reading import read_file
 
@@ -23,6 +24,17 @@ def is_redacted(feature: Any) -> bool:
 def features_by_path(dataset: Any) -> dict[tuple[str, ...], Any]:
     """The features of a DatasetFeatureStatistics. Early releases of TFDV gave names, not paths."""
     return {tuple(each.path.step) or (each.name,): each for each in dataset.features}
+
+
+def holds_statistics(path: str) -> bool:
+    folders = files.children(path)[1] if files.is_folder(path) else ()
+    return any(files.file_at(files.join(folder, STATISTICS_NAME)) for folder in folders)
+
+
+def counterpart(baseline: Mapping[str, Any], split: str) -> Any:
+    """The statistics of the baseline's split of the same name, or else of its training split."""
+    name = split if split in baseline else training_split(baseline) or next(iter(baseline))
+    return baseline[name]
 
 
 def read_statistics(uri: str, what: str = "artifact") -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The one comparison of two distributions, for splits, baselines and `diff` alike."""
+"""The one comparison of two distributions, for splits and `diff` alike."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _VARIATION_A_CATEGORY, _VARIATION_MARGIN = 0.4, 1.6
 _CLASS_DISTANCE, _CLASS_ODDS = 0.1, 2
 _G_LIMIT = 12  # Chance passes it once in 2,000 times.
 
-_PLACEHOLDERS = {NOT_UTF8.decode(), TOO_LONG.decode()}
+PLACEHOLDERS = {NOT_UTF8.decode(), TOO_LONG.decode()}
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def _number_shift(measure: str, before: Numbers, after: Numbers, scale: float) -
 
 def _category_shift(before: Categories, after: Categories, scale: float) -> Iterator[Shift]:
     common = [*before.commonest(), *after.commonest()]
-    values = sorted({value for value, count in common if count >= MIN_COUNT} - _PLACEHOLDERS)
+    values = sorted({value for value, count in common if count >= MIN_COUNT} - PLACEHOLDERS)
     if not values:
         return
     one, other = {}, {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -96,11 +97,13 @@ class ListedCategories:
         pooled = sum((counts for counts, _ in self.lists), Counter[str]())
         return list(pooled.most_common(COMMON_VALUES))
 
-    def shares_of(self, values: list[str]) -> list[tuple[float, float]]:
+    def shares_of(self, values: Sequence[str | None]) -> list[tuple[float, float]]:
+        """None stands for a value that no list has."""
         bounds = np.zeros((len(values), 2))
         for counts, is_whole in self.lists:
             unlisted = 0 if is_whole else min(counts.values())
-            bounds += [(counts[value], counts[value] or unlisted) for value in values]
+            known = (0 if value is None else counts[value] for value in values)
+            bounds += [(count, count or unlisted) for count in known]
         return list(map(tuple, (bounds / max(self.total, 1)).tolist()))
 
 
@@ -149,10 +152,3 @@ def distribution_of(feature: ScannedFeature, split: str) -> Distribution:
 def number_label(number: float | str, is_float: bool) -> str:
     """A number as a category, the same however it was printed before."""
     return float_text(float(np.float32(number))) if is_float else str(number)
-
-
-def number_categories(points: Points) -> ListedCategories:
-    """Numbers as categories, to compare with statistics whose schema called them so."""
-    labels = (number_label(value, isinstance(value, float)) for value in points.values.tolist())
-    counts = Counter(dict(zip(labels, map(round, points.weights.tolist()), strict=True)))
-    return ListedCategories([(counts, points.exact)], counts.total())

@@ -1,4 +1,4 @@
-"""Cases of a feature whose distribution has moved, from training's or from an earlier run's."""
+"""Cases of a feature whose distribution has moved, from training's."""
 
 from __future__ import annotations
 
@@ -17,7 +17,6 @@ from tfx_inspect.checks.common.distributions import (
     Distribution,
     Numbers,
     distribution_of,
-    number_categories,
 )
 from tfx_inspect.measures.feature_table import FeatureTable
 from tfx_inspect.measures.scanned_feature import ScannedFeature
@@ -62,13 +61,11 @@ def drift_from(
 ) -> Case | None:
     """How a split differs from another distribution, in the first measure that has drifted."""
     profile, after = feature.splits[split], distribution_of(feature, split)
-    if before.categories and (numbers := profile.main_numbers) and numbers.count:
-        after = replace(after, categories=number_categories(numbers.points()))
     shift = next((each for each in shifts(before, after, feature.is_id) if each.is_drift), None)
     if shift is None:
         return None
     if shift.measure == "missing":
-        return gaps_case(problems.gaps, feature, split, before, after)
+        return _gaps_case(problems.gaps, feature, split, before, after)
     if shift.measure == "NaN":
         more = profile.main_numbers if shift.after > shift.before else None
         hits = more.non_finite if more else profile.present
@@ -81,7 +78,7 @@ def drift_from(
     return replace(case, severity="info") if named_like_a_time(feature.name) else case
 
 
-def gaps_case(
+def _gaps_case(
     problem: Problem,
     feature: ScannedFeature,
     split: str,

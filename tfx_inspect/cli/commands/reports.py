@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tfx_inspect.cli import flags
-from tfx_inspect.cli.streams import FAULTS_FOUND, FINE, print_json
+from tfx_inspect.cli.streams import FAULTS_FOUND, FINE, print_json, print_notice
 
 if TYPE_CHECKING:
     from tfx_inspect.cli.request import Request
+    from tfx_inspect.results.report import Contents
 
 _CARDS = 4
 _COVERAGE = "The figures cover the readable records."
@@ -111,6 +112,7 @@ def stats(as_json: bool, **given: Any) -> int:
         "check data/ --label tips --key-features customer_id --fail-on warning",
         "check data/ --rule 'age >= 0' --config tfx-inspect.toml",
         "check data/ --ignore duplicates --ignore constant:version --json",
+        "check spans/span-8 --baseline spans --known known.json --format junit",
     )
 )
 @flags.paths
@@ -125,33 +127,88 @@ def stats(as_json: bool, **given: Any) -> int:
     is_flag=True,
     help="Also list every feature of a grouped finding, and how each check went.",
 )
+@flags.watching
+@click.option(
+    "--update-known",
+    is_flag=True,
+    help="Accept all findings: write them to the file that --known names.",
+)
 @flags.picking
 @flags.redact
 @flags.as_json
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "markdown", "junit"]),
+    help="markdown is a summary for a pull request, and junit has one test for each check.",
+)
 @flags.checks
 @flags.lineage
 @flags.records
-def check(fail_on: Any, verbose: bool, as_json: bool, **given: Any) -> int:
+def check(
+    fail_on: Any, verbose: bool, as_json: bool, form: str | None, update_known: bool, **given: Any
+) -> int:
     """List what will hurt training, and the records behind it."""
     from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views.summary import findings_view
     from tfx_inspect.cli.views.terminal import show
+    from tfx_inspect.report import ci
 
+    if as_json and form not in (None, "json"):
+        raise click.UsageError(f"Give either --json or --format {form}.")
     request = Request(**given)
-    contents = request.contents("findings")
-    findings, fail_on = contents.findings, fail_on or request.config.get("fail_on", "error")
-    if as_json:
-        left_out = {"left_out": dataclasses.asdict(contents.left_out)} if contents.left_out else {}
-        checks: dict[str, Any] = {
-            "checks": list(map(dataclasses.asdict, contents.checks)),
-            "label": contents.label,
-        }
-        checks["label_guess"] = contents.label_guess or None
-        print_json({"findings": [finding.to_dict() for finding in findings], **left_out, **checks})
+    contents = _with_all_accepted(request) if update_known else request.contents("findings")
+    fail_on = fail_on or request.config.get("fail_on", "error")
+    fail_on = None if fail_on == "never" else fail_on
+    if as_json or form == "json":
+        print_json(_verdict_data(contents))
+    elif form in ("markdown", "junit"):
+        print((ci.markdown if form == "markdown" else ci.junit)(contents, fail_on))
     else:
         show(findings_view(contents, verbose))
-    fails = fail_on != "never" and any(finding.at_least(fail_on) for finding in findings)
-    return FAULTS_FOUND if fails else FINE
+    return FAULTS_FOUND if any(finding.fails(fail_on) for finding in contents.findings) else FINE
+
+
+def _verdict_data(contents: Contents) -> dict[str, Any]:
+    extras = {
+        "left_out": contents.left_out and dataclasses.asdict(contents.left_out),
+        "known_gone": contents.known_gone,
+    }
+    return {
+        "findings": [finding.to_dict() for finding in contents.findings],
+        **{name: value for name, value in extras.items() if value},
+        "checks": list(map(dataclasses.asdict, contents.checks)),
+        "label": contents.label,
+        "label_guess": contents.label_guess or None,
+    }
+
+
+def _with_all_accepted(request: Request) -> Contents:
+    """The report, once its findings are written to the file of known ones."""
+    from tfx_inspect.options.known import checked_known, known_text
+    from tfx_inspect.report.known import updated_known, with_known
+    from tfx_inspect.storage.files import file_at, plain_path
+    from tfx_inspect.storage.output import check_outside_splits, write_file
+    from tfx_inspect.util.printing import counted
+
+    in_config = request.config.pop("known", None)
+    if not (path := request.given.pop("known", in_config)):
+        raise click.UsageError("--update-known needs a file to write. Name one with --known.")
+    check_outside_splits(path := plain_path(path))
+    before = (file_at(path) and checked_known("--known", path)) or ()
+    contents = request.contents("findings")
+    known = updated_known(contents, before)
+    write_file(path, known_text(known).encode())
+    added, removed = (
+        len({*known} - {*before}),
+        len({e.key for e in before} - {e.key for e in known}),
+    )
+    print_notice(
+        f"{path} has {counted(len(known), 'known finding')}: {added:,} added or changed, and "
+        f"{removed:,} removed.",
+        "note",
+    )
+    return with_known(contents, known)
 
 
 @click.command(
@@ -164,6 +221,7 @@ def check(fail_on: Any, verbose: bool, as_json: bool, **given: Any) -> int:
 @flags.paths
 @flags.output("FILE", "An .html page, or a .json file that other commands open.", required=True)
 @flags.force
+@flags.watching
 @flags.picking
 @flags.option("by")
 @flags.redact

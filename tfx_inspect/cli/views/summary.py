@@ -11,7 +11,13 @@ from tfx_inspect.cli.views.terminal import Span, TableColumn, cut, paragraph, st
 from tfx_inspect.records.address import place_text
 from tfx_inspect.report.html.heading import heading_of
 from tfx_inspect.report.html.order import display_order
-from tfx_inspect.report.text import all_clear, checked_text, finding_counts, left_out_text
+from tfx_inspect.report.text import (
+    all_clear,
+    checked_text,
+    finding_counts,
+    full_message,
+    left_out_text,
+)
 from tfx_inspect.results.finding import CheckResult
 from tfx_inspect.results.report import Contents
 from tfx_inspect.sources.source import DEFAULT_SPLIT
@@ -52,7 +58,8 @@ def summary_view(contents: Contents, height: int, title: str | None = None) -> l
 
 def _verdict(contents: Contents, indent: int = 0) -> list[str]:
     findings = contents.findings
-    style = findings[0].severity if findings else "info" if contents.left_out else "good"
+    style = "info" if findings or contents.left_out else "good"
+    style = next((finding.severity for finding in findings if not finding.known), style)
     lines = [" " * indent + styled(finding_counts(findings) or all_clear(contents), style)]
     lines += paragraph(left_out_text(contents), indent=indent) if contents.left_out else []
     return lines + (
@@ -64,7 +71,7 @@ def findings_brief(contents: Contents, indent: int = 0) -> list[str]:
     """The verdict, the first errors in full, and a line for each of the next few findings."""
     findings = contents.findings
     shown = findings[:_FINDINGS]
-    errors = [finding for finding in shown if finding.severity == "error"][:_ERRORS_IN_FULL]
+    errors = [finding for finding in shown if finding.fails("error")][:_ERRORS_IN_FULL]
     lines, margin = [], " " * (indent + 2)
     for error in errors:
         lines += [
@@ -72,7 +79,7 @@ def findings_brief(contents: Contents, indent: int = 0) -> list[str]:
             *paragraph(error.message, indent=indent + 4),
         ]
     rest = shown[len(errors) :]
-    codes = TableColumn("", [Span(finding.code, finding.severity) for finding in rest])
+    codes = TableColumn("", [Span(f.code, "faint" if f.known else f.severity) for f in rest])
     lines += table(
         [codes, TableColumn("", [finding.message for finding in rest], least=20)], indent=indent + 2
     )
@@ -87,8 +94,11 @@ def findings_view(contents: Contents, verbose: bool = False) -> Iterator[str]:
         split = None if finding.split == DEFAULT_SPLIT else finding.split
         where = " · ".join(name for name in (split, finding.feature) if name is not None)
         title = f"{styled(finding.severity, finding.severity)} {styled(finding.code, 'strong')}"
+        title = (
+            styled(f"known {finding.severity} {finding.code}", "faint") if finding.known else title
+        )
         yield f"{title}  {styled(where, 'name')}".rstrip()
-        yield from paragraph(finding.message, indent=2)
+        yield from paragraph(full_message(finding), indent=2)
         for detail in finding.details if verbose else ():
             yield from paragraph(detail.message, indent=4)
         records = sorted(set(finding.records), key=lambda record: (record.file, record.index))

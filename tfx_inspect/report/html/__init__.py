@@ -13,10 +13,12 @@ from tfx_inspect.report.html.assets import assets, template_text
 from tfx_inspect.report.html.budget import script_json
 from tfx_inspect.report.html.fallback import plain_view
 from tfx_inspect.report.html.heading import heading_of
+from tfx_inspect.report.html.history_data import history_data
 from tfx_inspect.report.html.page_data import page_data
 from tfx_inspect.results.report import Contents
+from tfx_inspect.results.trend import Timeline
 
-__all__ = ["render_fragment", "render_page"]
+__all__ = ["render_fragment", "render_history", "render_page"]
 
 # With the assets and the plain table, a page stays under 5 MB.
 _DATA_BYTES = 4_300_000
@@ -35,15 +37,28 @@ def render_fragment(contents: Contents, channel: str | None = None) -> str:
 def _render(template: str, contents: Contents, standalone: bool, channel: str | None = None) -> str:
     heading = heading_of(contents)
     data = page_data(contents, heading, _DATA_BYTES) | {"channel": channel}
+    return _filled(
+        template, data, heading.title, standalone, heading=heading, plain=plain_view(contents)
+    )
+
+
+def render_history(timeline: Timeline, standalone: bool) -> str:
+    """A whole HTML file, or HTML to put in another page."""
+    data = history_data(timeline, _DATA_BYTES)
+    template = "page.html" if standalone else "fragment.html"
+    return _filled(template, data, data["title"], standalone, history=data)
+
+
+def _filled(template: str, data: Any, title: str, standalone: bool, **fallback: Any) -> str:
     return (
         _environment()
         .get_template(template)
         .render(
             **assets()._asdict(),
             standalone=standalone,
-            heading=heading,
-            plain=plain_view(contents),
+            title=title,
             data=script_json(data).decode(),
+            **fallback,
         )
     )
 

@@ -13,14 +13,14 @@ from tfx_inspect.report.html.budget import script_json
 # Later styles override earlier ones.
 _STYLES = (
     *("tokens", "base", "controls", "summary", "table", "charts", "cards", "groups"),
-    "transform",
+    *("transform", "trends"),
     *("pictures", "sounds", "record"),
 )
 # The scripts are joined into one function scope. Each uses only names from those before it.
 _SCRIPTS = (
     *("dom", "view", "format", "keyboard", "controls", "tooltip", "theme"),
     *("pictures", "sounds", "cells", "selection", "charts", "coverage", "live", "filters"),
-    *("summary", "checks"),
+    *("summary", "trends", "checks", "history"),
     *("table", "records", "record", "features", "groups", "transform", "images", "text", "code"),
     *("tabs", "element"),
 )

@@ -55,10 +55,13 @@ def short_path(path: str) -> str:
 
 
 def _verdict(contents: Contents) -> Verdict:
-    counts = Counter(finding.severity for finding in contents.findings)
+    counts = Counter(finding.severity for finding in contents.findings if not finding.known)
+    known = sum(finding.known and finding.at_least("warning") for finding in contents.findings)
     problems = [counted(counts[level], level) for level in ("error", "warning") if counts[level]]
     if problems:
         return Verdict("error" if counts["error"] else "warning", ", ".join(problems))
+    if known:
+        return Verdict("info", f"{counted(known, 'known problem')}, and no new one")
     if contents.faults:
         return Verdict("error", f"{counted(len(contents.faults), 'fault')} in the files")
     if contents.only_statistics:

@@ -12,18 +12,22 @@ from typing import Any
 
 import msgspec
 
+from tfx_inspect.checks.catalog.baseline_drift import CHECK as DRIFT
 from tfx_inspect.records.address import Location
 from tfx_inspect.records.faults import Fault
 from tfx_inspect.report.html.budget import Budget
 from tfx_inspect.report.html.feature_data import feature_data
 from tfx_inspect.report.html.group_data import group_data
 from tfx_inspect.report.html.heading import Heading
+from tfx_inspect.report.html.history_data import trend_data
 from tfx_inspect.report.html.order import display_order
 from tfx_inspect.report.html.row_data import Index, row_data
 from tfx_inspect.report.html.transform_data import transform_data
-from tfx_inspect.results.finding import SEVERITIES, CheckResult, Finding
+from tfx_inspect.report.text import full_message
+from tfx_inspect.results.finding import CheckResult, Finding
 from tfx_inspect.results.report import Contents, SplitSummary
 from tfx_inspect.results.rows import Row
+from tfx_inspect.results.trend import Baselines
 from tfx_inspect.util.printing import clipped, counted, size_text, visible_lines
 
 _SPLIT_BYTES = 30_000
@@ -61,8 +65,9 @@ def page_data(contents: Contents, heading: Heading, size: int) -> dict[str, Any]
     data["features"] = feature_data(contents, split_names, budget, notes)
     index = Index(contents, len(splits), len(data["features"]), budget)
 
-    findings = sorted(contents.findings, key=lambda finding: SEVERITIES.index(finding.severity))
-    entries = budget.leading((_finding(finding, index) for finding in findings), _FINDING_BYTES)
+    findings, baselines = contents.findings, contents.baselines or Baselines([], [])
+    data["spans"] = [clipped(name, 60) for name in baselines.spans]
+    entries = budget.leading((_finding(f, index, baselines) for f in findings), _FINDING_BYTES)
     data["findings"] = note_cut(entries, len(findings), "findings")
     data["checks"] = budget.leading(map(_check, contents.checks), _CHECK_BYTES)
     faults = budget.leading((_fault(fault, index) for fault in contents.faults), _FAULT_BYTES)
@@ -89,7 +94,9 @@ def _split(split: SplitSummary) -> dict[str, Any]:
     return {"name": clipped(split.name, 60), "records": split.records, "detail": detail}
 
 
-def _finding(finding: Finding, index: Index) -> dict[str, Any]:
+def _finding(finding: Finding, index: Index, baselines: Baselines) -> dict[str, Any]:
+    names: list[str | None] = [*finding.features] or [None]
+    trends = [t for t in baselines.trends if finding.code == DRIFT.code and t.feature in names]
     places = [(index.file(at.file), at.index, at.offset, at.line) for at in finding.records]
     return {
         "code": clipped(finding.code),
@@ -97,7 +104,9 @@ def _finding(finding: Finding, index: Index) -> dict[str, Any]:
         "split": finding.split and clipped(finding.split),
         "count": finding.count,
         "approximate": finding.approximate,
-        "message": clipped(finding.message, _MESSAGE_CHARACTERS),
+        "message": clipped(full_message(finding), _MESSAGE_CHARACTERS),
+        "known": finding.known,
+        "trends": list(map(trend_data, trends)),
         "features": [at for name in finding.features for at in index.named.get(name, ())],
         "records": [place for place in places if place[0] is not None],
         "pairs": [[(index.file(place.file), place.index) for place in p] for p in finding.pairs],

@@ -34,6 +34,7 @@ function checkView(view, finding) {
       ` · index ${index}${placeText(offset, line)}`,
     );
   const scope = [
+    finding.known && "known",
     view.data.splits.length > 1 && finding.split && `in ${finding.split}`,
     `count ${about(finding.approximate)}${grouped(finding.count)}`,
   ];
@@ -47,6 +48,7 @@ function checkView(view, finding) {
       "div",
       h("h2", h("code", finding.code), h("span.aside", scope.filter(Boolean).join(" · "))),
       h("p", messageView(finding.message)),
+      finding.trends.length > 0 && trendsView(finding.trends, view.data.spans, true),
       finding.clean && cleanView(finding),
       finding.details.length > 0 && casesView(view, finding),
       finding.records.length > 0 &&

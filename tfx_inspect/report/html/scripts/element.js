@@ -14,10 +14,11 @@ class ReportElement extends HTMLElement {
   }
 
   build(data) {
-    const view = new View(data, this.attachShadow({ mode: "open" }));
+    const root = this.attachShadow({ mode: "open" });
+    const view = data.volume ? null : new View(data, root);
     this.listen = data.channel ? kernelLink(view) : null;
-    this.frame = reportFrame(view);
-    view.root.append(h("style", STYLES), this.frame);
+    this.frame = view ? reportFrame(view) : historyFrame(data);
+    root.append(h("style", STYLES), this.frame);
     // The script with the data stays, since a notebook may be part way through a list that has it.
     this.querySelector("script[type='application/json']").textContent = "";
     this.firstElementChild.remove();

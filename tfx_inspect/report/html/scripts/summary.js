@@ -18,13 +18,25 @@ function actionLabel(view, finding) {
 }
 
 function findingButton(view, finding) {
-  const onclick = () => view.showFinding(finding);
+  const isCharted = finding.trends.length > 0;
+  const showChart = () => {
+    view.set({ tab: "checks", open: null });
+    const entry = view.root.querySelectorAll("li.check")[view.data.findings.indexOf(finding)];
+    entry.scrollIntoView({ block: "nearest" });
+  };
+  const onclick = isCharted ? showChart : () => view.showFinding(finding);
   return h(
     "button.finding",
     { onclick, "data-level": finding.severity },
     severityIcon(finding.severity),
-    h("span.message", h("code.tone", finding.code), " ", messageView(finding.message)),
-    actionLabel(view, finding),
+    h(
+      "span.message",
+      h("code.tone", finding.code),
+      finding.known && h("span.aside", "known ·"),
+      " ",
+      messageView(finding.message),
+    ),
+    isCharted ? h("span.action", "Show the chart") : actionLabel(view, finding),
   );
 }
 
