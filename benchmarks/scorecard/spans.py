@@ -21,6 +21,7 @@ from tfx_inspect.sources.resolve import resolve
 from tfx_inspect.spans.comparing import compare
 from tfx_inspect.spans.reading import Located, SpanReader
 from tfx_inspect.spans.span import Span
+from tfx_inspect.util.names import named_like_a_date
 
 _ORDINARY, _ALL = "Ordinary spans that fail", "All incidents"
 _HISTORY, _DAYS = 28, 56
@@ -120,6 +121,8 @@ def _tfdv_distances(
     from tensorflow_data_validation.statistics.stats_impl import generate_statistics_in_memory
 
     def statistics(span: pd.DataFrame) -> Any:
+        days = [name for name in span if named_like_a_date(name) and span[name].nunique() == 1]
+        span = span.astype(dict.fromkeys(span.select_dtypes(bool), int)).drop(columns=days)
         table = pa.Table.from_pandas(
             span.drop(columns=[*CALENDAR], errors="ignore"), preserve_index=False
         )

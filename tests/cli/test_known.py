@@ -38,7 +38,7 @@ def check(cli, tmp_path):
         ({"a": 50}, 0, "1 known"),
         ({"a": 70}, 0, "known warning non-finite"),
         ({"a": 200, "size": 4000}, 0, "1 known"),
-        ({"a": 100}, 1, "grown from 50 (5%) to 100 (10%)"),
+        ({"a": 100}, 1, "grown from 5% (50) to 10% (100)"),
         ({"a": 50, "b": 1}, 1, "1 warning, 1 known"),
         ({"a": 50, "b": 1, "c": 1}, 1, "known, but not for 'b', 'c'"),
         ({}, 0, "removed from the known findings: 'non-finite/"),
@@ -118,11 +118,13 @@ def test_junit_has_a_test_for_each_check(cli, tmp_path):
     checks = tfx_inspect.inspect(data).checks
     assert [case.get("name") for case in suite.iter("testcase")] == [c.code for c in checks]
     assert sorted(case.get("name") for case in suite.findall("*[failure]")) == [
+        "duplicates",
         "non-finite",
-        "suspect-name",
     ]
     assert suite.get("skipped") == str(sum(check.status == "skipped" for check in checks))
-    assert result.status == 1 and "<b>x</b>" in suite.find("*/failure").get("message")
+    assert result.status == 1 and "<b>x</b>" in suite.find("*[@name='non-finite']/failure").get(
+        "message"
+    )
     assert "<failure" not in cli("check", data, "--format", "junit", "--fail-on", "never").out
 
 

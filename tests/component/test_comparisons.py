@@ -112,7 +112,7 @@ def test_a_new_draw_from_the_same_source_has_not_drifted(baselines, tmp_path):
     ("feature", "make", "words"),
     [
         ("fare", lambda random: float(random.lognormal(0.8)), "has mean"),
-        ("tipped", lambda random: int(random.random() < 0.6), "is above 0 in"),
+        ("tipped", lambda random: int(random.random() < 0.6), "has mean"),
         ("city", lambda random: str(random.choice(["Oslo", "Lima", "Kobe"])), "is 'Kobe' in"),
         ("stars", lambda random: 1.0, "holds float values, against int"),
         ("stars", lambda random: None, "is in 0% of the records"),

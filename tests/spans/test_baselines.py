@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -32,15 +33,15 @@ def changed(name, share, value):
 @pytest.mark.parametrize(
     ("change", "feature", "problem", "words", "is_to_blame"),
     [
-        (lambda f: f[::2], None, "volume", "records, where", None),
-        (lambda f: pd.concat([f, f]), None, "volume", "records, where", None),
+        (lambda f: f[::2], None, "fewer", "records, where", None),
+        (lambda f: pd.concat([f, f]), None, "more", "records, where", None),
         (lambda f: day(17)[::-1].assign(stamp="x"), None, "repeat", "as 'span-17'", None),
-        (changed("fare", 0.1, lambda c: c * 100), "fare", "values", "is above", lambda v: v > 100),
-        (changed("miles", 0.1, lambda c: c / 1000), "miles", "values", "at most", lambda v: v < 1),
+        (changed("fare", 0.1, lambda c: c * 100), "fare", "higher", "is above", lambda v: v > 100),
+        (changed("miles", 0.1, lambda c: c / 1000), "miles", "lower", "at most", lambda v: v < 1),
         (changed("city", 0.1, None), "city", "gaps", "missing from 10", pd.isna),
         (changed("miles", 0.2, 0.0), "miles", "values", "is 0 in 20", lambda v: v == 0),
         (changed("miles", 0.2, 33.5), "miles", "values", "is 33.5 in 20", lambda v: v == 33.5),
-        (changed("label", 0.2, 1), "label", "values", "has mean 0.3", lambda v: v == 1),
+        (changed("label", 0.2, 1), "label", "higher", "has mean 0.3", lambda v: v == 1),
         (lambda f: f.replace("Pune", "Poona"), "city", "values", "'Pune' in 0%", "Poona".__eq__),
         (lambda f: f.drop(columns="city"), "city", "gone", "against 100%", None),
         (lambda f: f.astype({"label": float}), "label", "kind", "against int64", None),
@@ -86,6 +87,13 @@ def test_rhythm_growth_dates_and_counters_pass_from_the_second_week(month):
     assert not re.search("'tick'|'weekday'|'stamp'", told)
 
 
+@pytest.mark.parametrize("number", [7, 9, 12, 13])
+def test_one_week_is_enough_to_judge_the_volume(month, tmp_path, number):
+    week = [month / f"reports/span-{n}.json" for n in range(number - 7, number)]
+    for frame, problem in ((day(number)[::2], "fewer"), (day(number, 2400), "more")):
+        assert changes(saved(frame, tmp_path / "a.parquet"), week)[None].problem == problem
+
+
 def test_a_lost_day_keeps_the_rhythm_and_a_weekend_on_a_monday_is_found(month, tmp_path):
     reports = [month / f"reports/span-{n}.json" for n in range(21) if n not in (3, 16)]
     assert not changes(saved(day(26), tmp_path / "span-26.parquet"), reports)
@@ -113,7 +121,8 @@ def test_with_few_baselines_it_is_cautious_and_says_so(month, tmp_path):
     three = [month / f"reports/span-{n}.json" for n in (0, 1, 2)]
     slightly = saved(changed("label", 0.2, 1)(day(3)), tmp_path / "a.parquet")
     assert not changes(slightly, three)
-    assert "With 3 baselines, only large" in repr(tfx_inspect.inspect(slightly, baseline=three))
+    words = repr(tfx_inspect.inspect(slightly, baseline=three)).split()
+    assert "With 3 baselines, only large" in " ".join(words)
     half = saved(day(3)[::2], tmp_path / "b.parquet")
     assert changes(half, three)[None].severity == "warning"
     assert changes(half, three[0])[None].severity == "info"
@@ -155,13 +164,79 @@ def test_the_parts_of_one_dataset_are_one_baseline(tmp_path, names):
     assert len(report.contents.baselines.spans) == 2
 
 
+DAYS = [(1, 30), (1, 31), (2, 1), (2, 2), (2, 10)]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        ["2024/{:02}/{:02}/a"],
+        ["year=2024/month={}/day={}/a"],
+        ["date=2024-{:02}-{:02}/train/a", "date=2024-{:02}-{:02}/eval/a"],
+        ["part-2024{:02}{:02}-0", "part-2024{:02}{:02}-1"],
+    ],
+)
+def test_dated_layouts(tmp_path, layout):
+    for name, (size, date) in product(layout, enumerate(DAYS, 1)):
+        write(tmp_path / name.format(*date), [{"x": 1}] * size)
+    spans = tfx_inspect.history(tmp_path).timeline.spans
+    assert [span.name for span in spans] == [f"2024-{m:02}-{d:02}" for m, d in DAYS]
+    assert [span.records for span in spans] == [len(layout) * size for size in range(1, 6)]
+    report = tfx_inspect.inspect([tmp_path / n.format(2, 1) for n in layout], baseline=tmp_path)
+    assert report.contents.baselines.spans == ["2024-01-30", "2024-01-31", "this span"]
+
+
+def test_a_broken_day_or_a_stray_copy_does_not_stop_the_gate(tmp_path):
+    for name in ("span-1", "span-2", "span-2.bak", "span-4"):
+        write(tmp_path / name / "a", [{"x": 1}] * 9)
+    (tmp_path / "span-3").mkdir()
+    with pytest.warns(tfx_inspect.InspectWarning) as caught:
+        report = tfx_inspect.inspect(tmp_path / "span-4", baseline=tmp_path)
+        spans = tfx_inspect.history(tmp_path).timeline.spans
+    assert "'span-2.bak'" in str(caught[0].message) and "'span-3'" in str(caught[1].message)
+    assert report.contents.baselines.spans == ["span-1", "span-2", "this span"]
+    assert [span.level for span in spans] == ["ok", "ok", "error", "ok"]
+    assert "no earlier" in repr(
+        tfx_inspect.inspect(tmp_path / "span-1", baseline=tmp_path / "span-3")
+    )
+
+
+def test_a_baseline_that_would_pool_this_span_with_others_is_refused(tmp_path):
+    for name in ("02-03-2024", "02-04-2024"):
+        write(tmp_path / name / "a", [{"x": 1}] * 9)
+    with pytest.raises(InspectError, match="holds this span too"):
+        tfx_inspect.inspect(tmp_path / "02-04-2024", baseline=tmp_path)
+
+
+def test_texts_of_very_uneven_length_raise_no_alarm(tmp_path):
+    random = np.random.default_rng(0)
+    for number in range(12):
+        lengths = random.lognormal(3, 0.8, 100).astype(int) + 2
+        texts = [" ".join(f"w{n}" for n in random.integers(5000, size=each)) for each in lengths]
+        write(tmp_path / f"span-{number}", [{"text": text} for text in texts])
+    assert not any(span.has_changed for span in tfx_inspect.history(tmp_path).timeline.spans)
+
+
+def test_a_known_change_does_not_accept_its_opposite(cli, month, tmp_path):
+    gate = "--baseline", month / "reports", "--known", "k.json", "--fail-on", "warning"
+    frame = day(21, 2400)
+    cli(
+        "check",
+        saved(frame.assign(fare=frame.fare * 9), tmp_path / "a.parquet"),
+        *gate,
+        "--update-known",
+    )
+    for other in (frame.assign(fare=frame.fare / 9), day(21, 700)):
+        assert cli("check", saved(other, tmp_path / "b.parquet"), *gate).status == 1
+
+
 def test_data_that_never_changes_is_no_repeat(month):
     report = tfx_inspect.inspect(month / "reports/span-1.json")
     assert not changes(month / "spans/span-1", [report] * 8)
 
 
 def test_an_empty_span_fails(month, tmp_path):
-    assert changes(write(tmp_path / "empty", []), month / "reports")[None].problem == "volume"
+    assert changes(write(tmp_path / "empty", []), month / "reports")[None].problem == "fewer"
 
 
 def test_redacted_values_stay_out(month, tmp_path):

@@ -68,7 +68,9 @@ def _points(stats: FeatureStats, spread: Spread) -> Points:
     else:
         values, exact = np.array(spread.quantiles, np.float64), False
         count = stats.present if spread is stats.measured else stats.values - stats.nan
-        weights = np.full(len(values), max(count, 1) / len(values))
+        weights = np.ones(len(values))
+        weights[[0, -1]] = 0.5  # The minimum and the maximum each stand for half a step.
+        weights *= max(count, 1) / weights.sum()
     order = np.argsort(values)
     return Points(values[order], weights[order], exact)
 

@@ -121,8 +121,10 @@ def _worse(now: KnownFinding, then: KnownFinding) -> str:
     variance = max(expected, 1) * (1 + scale) * max(1 - then.count / max(then.records, 1), 0.1)
     if not is_large or now.count - expected <= _DEVIATIONS * math.sqrt(variance):
         return ""
-    before, after = (f"{e.count:,} ({share_text(e.count, e.records)})" for e in (then, now))
-    return f"{subject} is known, but its count has grown from {before} to {after}."
+    if then.count > then.records or now.count > now.records:  # Such as records that are lacking.
+        return f"{subject} is known, but has grown worse."
+    before, after = (f"{share_text(e.count, e.records)} ({e.count:,})" for e in (then, now))
+    return f"{subject} is known, but has grown from {before} to {after}."
 
 
 def _was_looked_for(known: KnownFinding, contents: Contents) -> bool:

@@ -24,6 +24,7 @@ _MIN_WEEKLY_STEPS, _STEADY_SHARE = (
     0.8,
 )  # A trend needs so many steps, this share of them one way.
 _RHYTHM_GAIN = 0.6  # A weekly rhythm must leave less than this of the spread.
+_CLOSE, _REGULAR_REACH = math.log(1.15), math.log(1.6)  # Factors of volume.
 _BEYOND_SEEN = 1.5  # A band reaches so far past what recurs in the history.
 
 
@@ -79,7 +80,24 @@ def usual_bands(observed: Observed, times: np.ndarray) -> Bands:
         near = np.abs(values[-1] - twin) <= margin[-1]
         low[-1] = np.where(near, np.minimum(low[-1], twin - margin[-1]), low[-1])
         high[-1] = np.where(near, np.maximum(high[-1], twin + margin[-1]), high[-1])
+    if len(same_day) == 1 and (usual := _volume_of_its_kind(values[:-1, 0], same_day[0])):
+        reach = min(margin[-1, 0], max(_REGULAR_REACH, limit[0] * observed.noise[-1, 0] * 2**0.5))
+        expected[-1, 0], low[-1, 0], high[-1, 0] = usual, usual - reach, usual + reach
     return Bands(expected, low, high)
+
+
+def _volume_of_its_kind(volumes: np.ndarray, twin: int) -> float | None:
+    """That of days like the `twin`, if all days but one are close to one of two levels.
+
+    So a single week tells half a weekday from a weekend.
+    """
+    is_main = np.abs(volumes - np.median(volumes)) <= _CLOSE
+    others = volumes[~is_main]
+    is_second = ~is_main & (np.abs(volumes - np.median(others if others.size else 0)) <= _CLOSE)
+    is_second &= is_second.sum() > 1
+    kind = is_main if is_main[twin] else is_second
+    is_regular = len(volumes) >= WEEK and (~is_main & ~is_second).sum() <= 1 and kind[twin]
+    return float(np.median(volumes[kind])) if is_regular else None
 
 
 def quantile(values: np.ndarray, share: float) -> np.ndarray:

@@ -23,7 +23,7 @@ from tfx_inspect.spans.bands import WEEK
 from tfx_inspect.spans.comparing import Change, Comparison, compare
 from tfx_inspect.spans.figures import Figure
 from tfx_inspect.spans.span import Span, span_of_features
-from tfx_inspect.spans.wording import title
+from tfx_inspect.spans.trends import trend_of
 from tfx_inspect.statistics.feature import FeatureProfile
 from tfx_inspect.util.printing import counted
 
@@ -65,17 +65,13 @@ def compared_contents(
     return replace(contents, baselines=Baselines([s.name for s in comparison.spans], trends))
 
 
-def plain_numbers(numbers: Iterable[float]) -> list[float | None]:
-    """Short numbers for JSON, which has no NaN."""
-    return [float(f"{each:.10g}") if np.isfinite(each) else None for each in numbers]
-
-
 def _trend(comparison: Comparison, figure: Figure) -> Trend:
     measured = comparison.measured
-    series = measured.values, measured.bands.low, measured.bands.high
-    values, low, high = (plain_numbers(each[:, measured.figures[figure]]) for each in series)
-    name, shown = figure.feature[0] if figure.feature else None, measured.cuts.get(figure)
-    return Trend(name, title(figure, shown), figure.unit, values, low, high, [len(values) - 1])
+    series = np.array([measured.values, measured.bands.low, measured.bands.high])
+    last = len(comparison.spans) - 1
+    return trend_of(
+        figure, series[..., measured.figures[figure]], [last], measured.cuts.get(figure)
+    )
 
 
 def _scope(scan: Scan, comparison: Comparison) -> Scope:

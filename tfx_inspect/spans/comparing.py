@@ -29,6 +29,7 @@ _RECURRING = 0.25  # Strings are renewed with each span if less than this share 
 _DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d")
 _FAR = 100  # A span that lies so many of the history's ranges away from it has another unit.
 _SWAP_CANDIDATES = 8
+_OF_VALUES = problems.VALUES, problems.HIGHER, problems.LOWER
 
 
 @dataclass(frozen=True)
@@ -102,11 +103,18 @@ def _times(spans: Sequence[Span]) -> np.ndarray:
 def _moves(key: Key, spans: Sequence[Span]) -> bool:
     """Whether the feature's values differ by nature, as those of an id, a counter or a date do."""
     own = [span.features[key] for span in spans if key in span.features]
-    if named_like_an_id(key[0]) and own[-1].size >= own[-1].values:
+    if named_like_an_id(key[0]) and all(map(_is_like_ids, own[:-1] or own)):
         return True
     if named_like_a_date(key[0]) and all(map(_is_of_one_day, own[:-1] or own)):
         return True
     return _is_renewed(own) or _counts_up(own, named_like_a_time(key[0]))
+
+
+def _is_like_ids(summary: Summary) -> bool:
+    """A `store_id` with a few common values is a category, and `input_ids` are content."""
+    listing = summary.listing
+    common = sum(listing.shares[value][0] for value in listing.common) if listing else 0
+    return summary.size >= summary.values and common < 0.5
 
 
 def _is_renewed(own: Sequence[Summary]) -> bool:
@@ -152,7 +160,8 @@ def _volume(spans: Sequence[Span], measured: Measured) -> Change:
     expected = measured.bands.expected[-1, 0]
     severity: Severity = "warning" if len(spans) > ENOUGH_SPANS else "info"
     sentence = wording.volume(measured, len(spans) - 1)
-    return Change(problems.VOLUME, severity, None, sentence, round(abs(records - expected)), figure)
+    problem = problems.MORE if records > expected else problems.FEWER
+    return Change(problem, severity, None, sentence, round(abs(records - expected)), figure)
 
 
 def _repeat(spans: Sequence[Span], moving: set[Key]) -> Change | None:
@@ -204,7 +213,7 @@ def _change(
         return _range(key, before, now)
     change = _of_figures(key, now, span.records, measured, unusual, len(earlier))
     is_time = named_like_a_time(key[0]) or named_like_a_date(key[0])
-    if change.problem is problems.VALUES and is_time and len(earlier) < ENOUGH_SPANS:
+    if change.problem in _OF_VALUES and is_time and len(earlier) < ENOUGH_SPANS:
         return replace(change, severity="info")
     return change
 
@@ -237,6 +246,7 @@ def _of_figures(
 
     if figure := first("gaps") or first("nan"):
         problem = problems.GAPS if figure.what == "gaps" else problems.NAN
+        problem = problem if moved[figure] > 0 else problems.FILLED
         sentence = wording.shares(measured, [figure], now, spans)
         count = round(abs(moved[figure]) * records)
         return Change(problem, "warning", key, sentence, count, figure, moved[figure] > 0)
@@ -249,13 +259,17 @@ def _of_figures(
         fell = (f for f in unusual if f.what == "value" and moved[f] < -moved[piled] / 2)
         told = [piled, *list(fell)[:1]]
     else:
-        told = list(filter(None, (first("mean"), first("up-to")))) or unusual[:1]
+        cuts = (figure for figure in unusual if figure.what == "up-to")
+        widest = max(cuts, key=lambda figure: abs(moved[figure]), default=None)
+        told = list(filter(None, (first("mean"), widest))) or unusual[:1]
     rose = moved[told[0]] < 0 if told[0].what == "up-to" else moved[told[0]] > 0
     cut = next(
         (measured.cuts[f] for f in told if f in measured.cuts and (moved[f] < 0) == rose), None
     )
     sentence, count = wording.shares(measured, told, now, spans), round(distance * now.size)
-    return Change(problems.VALUES, "warning", key, sentence, count or now.size, told[0], rose, cut)
+    problem = problems.HIGHER if rose else problems.LOWER
+    problem = problem if told[0].what in ("mean", "up-to") else problems.VALUES
+    return Change(problem, "warning", key, sentence, count or now.size, told[0], rose, cut)
 
 
 def _is_flag(summary: Summary) -> bool:
@@ -282,7 +296,7 @@ def _range(key: Key, before: Sequence[Summary], now: Summary) -> Change | None:
 def _with_swaps(comparison: Comparison) -> Iterator[Change]:
     """Two features have changed places if each would be usual under the other's name."""
     *earlier, span = comparison.spans
-    suspects = (problems.VALUES, problems.KIND, problems.GAPS)
+    suspects = (*_OF_VALUES, problems.KIND, problems.GAPS, problems.FILLED)
     keys = [c.feature for c in comparison.changes if c.feature and c.problem in suspects]
     partners: dict[Key | None, Key] = {}
     for one, other in combinations(keys, 2) if len(keys) <= _SWAP_CANDIDATES else ():

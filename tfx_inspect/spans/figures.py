@@ -34,7 +34,7 @@ def floors_for(spans: int) -> Floors:
     """Less than a week of spans does not show what is usual, so only large changes count."""
     if spans >= WEEK:
         return Floors(1.25, 0.02, 0.15, 0.2)
-    return Floors(1.7, 0.05, 0.42, 0.5) if spans > 2 else Floors(1.7, 0.15, 0.3, 0.4)
+    return Floors(1.7, 0.05, 0.42, 0.5) if spans > 2 else Floors(1.7, 0.15, 0.3, 0.35)
 
 
 class Figure(NamedTuple):
@@ -112,6 +112,7 @@ def _judged(blocks: list[Block], raw: np.ndarray, times: np.ndarray) -> tuple[Ba
     values, slack = np.where(is_mean, raw, (least + most) / 2), (most - least) / 2
     noise, floor = np.where(np.isnan(raw), np.nan, sizes**-0.5), np.full(len(family), floors.effect)
     values[:, 0], floor[0] = np.log(raw[:, 0].clip(min=1)), math.log(floors.volume)
+    noise[:, 0] = np.median(noise[:-1, 0])  # The usual count does not depend on today's.
     own_noise = np.zeros(len(family))
     for at in np.flatnonzero(is_mean):
         deviations = blocks[family[at]].deviations
@@ -188,7 +189,7 @@ def _amount_blocks(
 ) -> Iterator[Block]:
     moments = np.array([(e.mean, e.deviation) if e else (math.nan,) * 2 for e in amounts])
     yield Block([Figure(key, "mean", name)], moments[:, :1], sizes, deviations=moments[:, 1])
-    earlier = [each.percentiles for each in amounts[:-1] if each]
+    earlier = [each.percentiles for each in amounts[:-1] if each and each.percentiles.size]
     if not earlier:
         return
     cuts, first = np.unique(np.sort(earlier, axis=0)[len(earlier) // 2], return_index=True)

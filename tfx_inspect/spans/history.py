@@ -20,11 +20,10 @@ from tfx_inspect.report.report import check_page_path
 from tfx_inspect.report.text import finding_counts
 from tfx_inspect.results.finding import SEVERITIES, Finding
 from tfx_inspect.results.trend import FeatureHistory, SpanVerdict, Timeline, Trend
-from tfx_inspect.spans.check import plain_numbers
 from tfx_inspect.spans.comparing import Change, Comparison, compare
 from tfx_inspect.spans.figures import Figure
 from tfx_inspect.spans.span import Key, Span
-from tfx_inspect.spans.wording import title
+from tfx_inspect.spans.trends import trend_of
 from tfx_inspect.storage import files
 from tfx_inspect.storage.output import write_file
 from tfx_inspect.util.printing import counted, visible
@@ -193,6 +192,4 @@ def _trend(
             points[at, 0] = 1
         elif figure.what == "value" and summary and summary.listing:
             points[at, 0] = summary.listing.shares.get(figure.of, (0, 0))[0]
-    values, low, high = map(plain_numbers, points.T)
-    name = figure.feature[0] if figure.feature else None
-    return Trend(name, title(figure), figure.unit, values, low, high, changed)
+    return trend_of(figure, points.T, changed)

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import glob
 import os
-import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import date
 from typing import Any
 
 import msgspec
 
-from tfx_inspect.errors import InspectError, warn
+from tfx_inspect.errors import InspectError, quoted_list, warn
 from tfx_inspect.findings.measuring import FOR_STATISTICS, scan_source
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.report.build import build_contents
@@ -31,21 +28,17 @@ from tfx_inspect.sources.artifacts import (
     span_number,
     type_names_of,
 )
-from tfx_inspect.sources.editions import natural_order, short_names
+from tfx_inspect.sources.editions import natural_order
 from tfx_inspect.sources.metadata import REPORT_TYPE, is_metadata
 from tfx_inspect.sources.series import artifacts_over_time
 from tfx_inspect.sources.source import Source
-from tfx_inspect.sources.split_names import split_of_folder
+from tfx_inspect.sources.span_paths import span_numbers, span_titles, spans_in
 from tfx_inspect.sources.statistics import STATISTICS_TYPE, holds_statistics
 from tfx_inspect.spans.comparing import WINDOW
 from tfx_inspect.spans.span import Span, span_of_features
 from tfx_inspect.spans.statistics import span_of_statistics
 from tfx_inspect.storage import files
 from tfx_inspect.storage.reading import read_file
-
-_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/_]?(\d\d)[-/_]?(\d\d)(?!\d)")
-_DIGITS = re.compile(r"\d{1,18}")
-_NUMBERED = re.compile(r"(?<![a-z])(?:span|day|week|run)[-_= ]?(\d{1,18})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -55,6 +48,7 @@ class Located:
     place: Any
     name: str
     number: int | None = None
+    is_listed: bool = False  # It was found among others, and the user did not name it.
 
 
 @dataclass(frozen=True)
@@ -67,7 +61,16 @@ class SpanReader:
     checked: bool = False
 
     def read(self, located: Located) -> Span:
-        span = self._span(located.place).redacted(self.options.hides)
+        try:
+            span = self._span(located.place).redacted(self.options.hides)
+        except InspectError as error:
+            if not located.is_listed:
+                raise
+            # One broken day must not stop the gate on all the days after it.
+            warn(f"{quoted_list([located.name])} counts as empty, since it cannot be read. {error}")
+            span = Span(
+                "", "", {}, {}, findings=[Finding("empty-split", "error", None, None, 0, "")]
+            )
         number = span.number if located.number is None else located.number
         return replace(span, name=located.name, number=number)
 
@@ -142,17 +145,22 @@ def baseline_spans(
 
     The baseline may hold `source` itself, or later spans. Only those before it count then.
     """
-    found = list(_places(baseline, None))
-    if not found:
+    if baseline is None or (isinstance(baseline, (list, tuple)) and not baseline):
         return None, None
-    own = next((each for each in found if len(found) > 1 and _is_source(each.place, source)), None)
+    found = list(_places(baseline, None))
+    own = next((each for each in found if _is_within(source, each.place)), None)
+    if own and len(found) == 1 and len(reader.resolve(own.place).files) > len(source.whole.files):
+        raise InspectError(
+            f"The baseline {own.name} holds this span too, and its spans cannot be told apart. "
+            "Name them like span-7 or 2024-01-31, or give each earlier one as a baseline."
+        )
     if own is None:
         found.append(own := Located(source, source.description, source.span_number or None))
     ordered = _in_order(found)
     at = next((at for at, each in enumerate(ordered) if each.place is own.place), len(ordered) - 1)
     number, reader = ordered[at].number, replace(reader, without=source.left_out)
     earlier = [each for each in ordered[:at] if number is None or each.number != number]
-    if not earlier and own.place is source:
+    if not earlier and own.place is source:  # Nothing is older, so the baseline is meant as it is.
         earlier = [each for each in ordered if each.place is not source]
     spans = [reader.read(each) for each in earlier[-WINDOW:]]
     # An artifact that is inspected again is no repeat of itself.
@@ -164,7 +172,12 @@ def baseline_spans(
 
 def all_spans(source: Any, component: str | None) -> list[Located]:
     """Every span that `source` holds, the oldest first."""
-    return _in_order(list(_places(source, component)))
+    found = list(_places(source, component))
+    if len(found) == 1 and isinstance(source, str) and not os.path.exists(source):
+        found = [
+            Located(each, each) for each in sorted(glob.glob(source), key=natural_order)
+        ] or found
+    return _in_order(found) if found else []
 
 
 def _places(source: Any, component: str | None) -> Iterator[Located]:
@@ -180,7 +193,10 @@ def _places(source: Any, component: str | None) -> Iterator[Located]:
         yield from map(_of_artifact, artifacts_of(source, next(wanted, RECORD_TYPES[0])))
     elif isinstance(source, (str, os.PathLike)):
         path = files.plain_path(source)
-        yield from (Located(each, each) for each in _spans_in(path) or [path])
+        if (spans := spans_in(path, stored_report_path)) is None:
+            yield Located(path, path)
+        for own in spans or ():
+            yield Located(own if len(own) > 1 else own[0], own[0], is_listed=True)
     elif source is not None:
         yield Located(source, "")
 
@@ -190,91 +206,27 @@ def _of_artifact(artifact: StoredArtifact) -> Located:
     return Located(artifact, f"span {number}" if number else artifact.uri, number or None)
 
 
-def _spans_in(path: str) -> list[str]:
-    """The reports or the spans that a folder or a glob holds. Nothing if it is one dataset."""
-    if is_folder := files.is_folder(path):
-        if stored_report_path(path):
-            return []
-        inside, folders = files.children(path)
-        found = [*(file.path for file in inside), *folders]
-    else:
-        found = [] if files.is_uri(path) or os.path.exists(path) else glob.glob(path)
-        folders = [each for each in found if os.path.isdir(each)]
-    found = [p for p in found if files.base_name(p)[0] not in "._" and not p.endswith(".html")]
-    found.sort(key=natural_order)
-    reports = [each for each in found if stored_report_path(each)]
-    data = [each for each in found if not each.endswith(".json") and each not in reports]
-    names = dict(zip(data, short_names(tuple(data)), strict=True))
-    # A folder may be any dataset's, so what it holds must be named like spans. A glob says more.
-    spans = [
-        each
-        for each, name in names.items()
-        if _number_of(name) is not None
-        or (each in folders and (name.isdigit() or not (is_folder or split_of_folder(name))))
-    ]
-    numbers = {_number_of(names[each]) or each for each in spans}
-    if (
-        len(numbers) > 1
-        and len(numbers) == len(spans) > len(reports)
-        and len(spans) > len(data) / 2
-    ):
-        return spans
-    return reports if len(reports) >= len(data) else []
-
-
-def _is_source(place: Any, source: Source) -> bool:
-    path = place.uri if isinstance(place, StoredArtifact) else place
-    if not isinstance(path, str):
-        return False
-    start = os.path.join(os.path.realpath(path), "")
-    paths = (os.path.join(os.path.realpath(file.path), "") for file in source.files)
-    return bool(source.files) and all(each.startswith(start) for each in paths)
+def _is_within(source: Source, place: Any) -> bool:
+    paths = place if isinstance(place, list) else [getattr(place, "uri", place)]
+    starts = tuple(os.path.join(os.path.realpath(p), "") for p in paths if isinstance(p, str))
+    own = [os.path.join(os.path.realpath(file.path), "") for file in source.files]
+    return bool(own) and all(each.startswith(starts) for each in own)
 
 
 def _in_order(found: list[Located]) -> list[Located]:
     """By their numbers, or those in their paths, if all have one. A span's last run counts."""
-    names = short_names(tuple(each.name or f"span {at + 1}" for at, each in enumerate(found)))
-    numbers = [each.number for each in found]
-    if numbers.count(None) == 1 and 1 in numbers and not isinstance(found[-1].place, Source):
+    paths = [each.name or f"#{at + 1}" for at, each in enumerate(found)]
+    numbers, ends_in_source = [each.number for each in found], isinstance(found[-1].place, Source)
+    if numbers.count(None) == 1 and 1 in numbers and not ends_in_source:
         numbers = [number or 0 for number in numbers]  # TFX's first span may be 0.
-    numbers = _numbers_in(names) if None in numbers else numbers
-    if len(found) > 2 and None in numbers and isinstance(found[-1].place, Source):
+    are_stated = None not in numbers
+    numbers = numbers if are_stated else span_numbers(paths)
+    if None in numbers and ends_in_source and len(found) > 2:
         return [*_in_order(found[:-1]), found[-1]]
-    named = list(map(Located, (each.place for each in found), _titles(names), numbers))
-    if None in numbers:
-        return named
-    if all(each.number is None for each in found):  # Two paths are two spans, whatever their names.
-        return sorted(named, key=lambda each: each.number or 0)
-    latest = {(each.number or 0, isinstance(each.place, Source)): each for each in named}
-    return [latest[key] for key in sorted(latest)]
-
-
-def _titles(names: Sequence[str]) -> list[str]:
-    """Of each path, only the part that names its span, if that tells them apart."""
-    parts = ([part for part in name.split("/") if _number_of(part) is not None] for name in names)
-    short = [
-        os.path.splitext(own[-1])[0] if own else name
-        for own, name in zip(parts, names, strict=True)
+    named = [
+        replace(each, name=name, number=number)
+        for each, name, number in zip(found, span_titles(paths), numbers, strict=True)
     ]
-    titles = short if len(set(short)) >= len(names) - 1 else names
-    return [title.removesuffix(".json") for title in titles]
-
-
-def _numbers_in(names: Sequence[str]) -> list[int | None]:
-    """Those that the names give as spans or dates, or else the one number in which they differ."""
-    numbers = [_number_of(name) for name in names]
-    if None not in numbers and len(set(numbers)) >= len(names) - 1:
-        return numbers
-    if len({_DIGITS.sub("0", name) for name in names}) == 1:
-        columns = zip(*(map(int, _DIGITS.findall(name)) for name in names), strict=True)
-        if len(varying := [column for column in columns if len(set(column)) > 1]) == 1:
-            return [*varying[0]]
-    return [None] * len(names)
-
-
-def _number_of(name: str) -> int | None:
-    """The day of a date such as `2024-01-31`, or the number in a name such as `span-7`."""
-    for match in _DATE.finditer(name):
-        with contextlib.suppress(ValueError):
-            return date(*map(int, match.groups())).toordinal()
-    return int(numbered[-1]) if (numbered := _NUMBERED.findall(name)) else None
+    if are_stated:
+        named = [*{(each.number, isinstance(each.place, Source)): each for each in named}.values()]
+    return named if None in numbers else sorted(named, key=lambda each: each.number or 0)

@@ -24,6 +24,7 @@ from tfx_inspect.results.report import Feature, SplitSummary
 # The percentiles at which a feature's numbers are cut, to compare the shares on each side.
 PERCENTILES = (1, 5, 10, 25, 50, 75, 90, 95, 99)
 _COMMON_SHARE = 0.01
+_COARSEST = 0.05  # With wider steps between its quantiles, a measure is compared only by its mean.
 
 # A feature's name, and whether it is a feature list.
 Key = tuple[str, bool]
@@ -149,6 +150,7 @@ def _amounts(numbers: Numbers) -> Amounts:
     if isinstance(numbers.known, Points):
         slack[[0, -1]] = 0  # The minimum and the maximum are exact.
     places = np.searchsorted(shares[1:], np.array(PERCENTILES) / 100).clip(max=len(edges) - 1)
+    places = places if numbers.coarseness <= _COARSEST else places[:0]
     mean, deviation = float(numbers.mean), float(numbers.deviation)
     return Amounts(mean, deviation, edges, shares, slack, edges[places])
 

@@ -20,21 +20,6 @@ def figure_text(value: float, unit: Unit) -> str:
     return f"{value:,.0f}" if unit == "count" else number_text(value)
 
 
-def title(figure: Figure, cut: float | None = None) -> str:
-    """What a chart of the figure shows."""
-    measure = _measure(figure)
-    limit = f"its usual percentile {figure.percentile}" if cut is None else number_text(cut)
-    return {
-        "records": "records",
-        "gaps": "share with no value",
-        "nan": "share of NaN",
-        "zeros": "share of 0",
-        "value": f"share of {quoted_list([figure.of])}",
-        "mean": f"mean {measure}".strip(),
-        "up-to": f"share {measure and f'with {measure}'}up to {limit}",
-    }[figure.what]
-
-
 def volume(measured: Measured, spans: int) -> str:
     records = round(measured.values[-1, 0])
     return f"This span has {counted(records, 'record')}, {_against(measured, 0, 'count', spans)}."
@@ -87,13 +72,13 @@ def _predicate(measured: Measured, figure: Figure, now: Summary, spans: int) -> 
     today = figure_text(1 - value if is_above else value, figure.unit)
     against = _against(measured, at, figure.unit, spans, is_above)
     if figure.what == "mean":
-        return f"has mean {_measure(figure)}{today}, {against}"
+        return f"has mean {measure_text(figure)}{today}, {against}"
     if figure.what == "gaps":
         state = "empty in" if (now.empty or 0) > now.absent else "missing from"
         return f"is {state} {today} of the records, {against}"
     if figure.what == "up-to":
         side = f"{'above' if is_above else 'at most'} {number_text(measured.cuts[figure])}"
-        state = f"has a {_measure(figure)}of {side}" if _measure(figure) else f"is {side}"
+        state = f"has a {measure_text(figure)}of {side}" if measure_text(figure) else f"is {side}"
         return f"{state.replace('of above', 'above')} in {today} of its values, {against}"
     text = _quoted(figure.of) if now.kind == "bytes" else visible(figure.of)
     shown = {"nan": "NaN", "zeros": "0", "value": text}[figure.what]
@@ -109,7 +94,8 @@ def _against(measured: Measured, at: int, unit: Unit, spans: int, rest: bool = F
     return f"where {between_text(*texts)} is usual"
 
 
-def _measure(figure: Figure) -> str:
+def measure_text(figure: Figure) -> str:
+    """Such as "width ", or nothing for the feature's own numbers."""
     return _MEASURES.get(figure.of, f"{figure.of} ")
 
 

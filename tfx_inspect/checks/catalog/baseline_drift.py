@@ -7,6 +7,7 @@ now in cents.
 
 Remedy: Find out what changed upstream, or retrain. If the change is meant, accept it as a known
 finding. The check runs only with a `baseline`, and learns what is usual from a week of spans.
+With one or two, a shift in a feature that is named like a time is a note.
 """
 
 from __future__ import annotations
@@ -23,11 +24,17 @@ def _problem(name: str, severity: Severity, when: str, advice: str = _RETRAIN) -
     return Problem(name, severity, when, "{change}", advice, "none")
 
 
-VOLUME = _problem(
-    "volume",
+FEWER = _problem(
+    "fewer",
     "warning",
-    "The count of records is unusual. With one or two baselines, that is a note.",
-    "Look for a source that is late or cut short, or was written twice.",
+    "The span has unusually few records. With one or two baselines, that is a note.",
+    "Look for a source that is late or cut short.",
+)
+MORE = _problem(
+    "more",
+    "warning",
+    "The span has unusually many records. With one or two baselines, that is a note.",
+    "Look for a source that was written twice.",
 )
 REPEAT = _problem(
     "repeat",
@@ -38,15 +45,13 @@ REPEAT = _problem(
 GAPS = _problem(
     "gaps",
     "warning",
-    "The share of gaps is unusual. Against a single baseline of 100 records with none, any counts.",
+    "The share of gaps is high. Against a single baseline of 100 records with none, any counts.",
 )
-NAN = _problem("nan", "warning", "The share of NaN is unusual.")
-VALUES = _problem(
-    "values",
-    "warning",
-    "The mean, a percentile, or the share of a value is unusual. For a feature named like a time, "
-    "with one or two baselines, that is a note.",
-)
+NAN = _problem("nan", "warning", "The share of NaN is high.")
+FILLED = _problem("filled", "warning", "The share of gaps or of NaN is low.")
+VALUES = _problem("values", "warning", "The share of a category, or of one number, is unusual.")
+HIGHER = _problem("higher", "warning", "The mean or a percentile of numbers or sizes has risen.")
+LOWER = _problem("lower", "warning", "The mean or a percentile of numbers or sizes has fallen.")
 RANGE = _problem(
     "range",
     "info",
@@ -61,9 +66,10 @@ NEW = _problem("new", "info", "A feature is new.")
 CHECK = Check(
     "baseline-drift",
     __doc__,
-    (VOLUME, REPEAT, GAPS, NAN, VALUES, RANGE, KIND, GONE, NEW),
+    (FEWER, MORE, REPEAT, GAPS, NAN, FILLED, VALUES, HIGHER, LOWER, RANGE, KIND, GONE, NEW),
     lambda scan: (),
     (Extra.ROLES,),
     lambda scan: skipped("No baseline was given."),
+    merge_from=6,
     adds_counts=False,
 )

@@ -3,7 +3,7 @@
 const FEATURES_AT_ONCE = 30;
 const HISTORY_KEY =
   "Each bar is a span, in the colour of its verdict, and tall if it is unusual. " +
-  "A chart's band is what the spans before made usual.";
+  "A band is the usual range.";
 
 function spanDetails({ name, records, level, text, changes, codes }) {
   const note = ([severity, message]) => findingNote({ severity, message });
