@@ -145,7 +145,8 @@ def test_comparators_with_nothing_to_compare_say_so(earlier, tmp_path):
     first = execute(source, tmp_path / "first", schema=schema, redact="pay", exclude_splits="extra")
     assert "'pay', 'fare' were not applied: there is no baseline" in repr(first.report)
     second = execute(source, tmp_path, schema=schema, baseline=first.statistics)
-    assert not anomalous(second) and not second.findings("baseline-drift")
+    [more] = second.findings("baseline-drift").values()  # It has the extra split's records.
+    assert not anomalous(second) and (more.problem, more.severity) == ("more", "info")
     assert "on 'pay' were not" in reason(second) and "size of 'extra'" in reason(second)
     assert "'pay' were not compared" in reason(second, "baseline-drift")
 

@@ -15,6 +15,7 @@ from tfx_inspect.options.keywords import csv_keywords, keyword_values, takes_opt
 from tfx_inspect.report.storage import stored_report_path
 from tfx_inspect.spans.history import History, timeline_of
 from tfx_inspect.spans.reading import SpanReader, all_spans
+from tfx_inspect.util.collector import no_full_collections
 
 
 @takes_options(FOR_INSPECTING + FOR_CSV)
@@ -30,6 +31,7 @@ def history(source: Any, *, component: str | None = None, **options: Any) -> His
     return history_of(source, component, Options().updated(**values), csv_keywords(options))
 
 
+@no_full_collections()
 def history_of(source: Any, component: str | None, options: Options, csv: CsvReading) -> History:
     validate_codes(options)
     reader = SpanReader(options, partial(source_of, csv=csv), checked=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -137,6 +138,7 @@ def _counts_up(own: Sequence[Summary], is_time: bool) -> bool:
     return len(ends) == 2 and 0 < ends[1][0] - ends[0][1] <= ends[0][1] - ends[0][0]
 
 
+@functools.lru_cache(maxsize=2048)  # A history asks again for each of the next 28 spans.
 def _recurring_share(before: Summary, after: Summary) -> float:
     """Of the strings that are common in a span, the share that the span before may have had."""
     if after.kind != "bytes" or not (before.listing and after.listing and after.listing.common):

@@ -55,7 +55,7 @@ class Listing:
     common: list[str]  # The commonest first.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Summary:
     """One feature in one span. `amounts` are by measure, as a `Distribution` has its numbers."""
 

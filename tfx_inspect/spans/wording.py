@@ -76,7 +76,8 @@ def _predicate(measured: Measured, figure: Figure, now: Summary, spans: int) -> 
     if figure.what == "gaps":
         state = "empty in" if (now.empty or 0) > now.absent else "missing from"
         return f"is {state} {today} of the records, {against}"
-    if figure.what == "up-to":
+    if figure.what == "up-to":  # It is read from quantiles, and so is good to about a point.
+        today = f"about {1 - value if is_above else value:.0%}"
         side = f"{'above' if is_above else 'at most'} {number_text(measured.cuts[figure])}"
         state = f"has a {measure_text(figure)}of {side}" if measure_text(figure) else f"is {side}"
         return f"{state.replace('of above', 'above')} in {today} of its values, {against}"
