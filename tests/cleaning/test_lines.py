@@ -40,6 +40,7 @@ def places(reasons):
 
 @settings(max_examples=12)
 @given(st.data())
+@pytest.mark.slow
 def test_on_any_data(tmp_path_factory, data):
     make = data.draw(st.sampled_from(list(FAULTS)))
     faults = data.draw(st.lists(st.sampled_from(FAULTS[make]), min_size=2, max_size=5))

@@ -51,6 +51,7 @@ def read(folder):
     st.sets(st.sampled_from(list(COLUMNS)), min_size=1),
     st.sampled_from([{}, {"shuffle": True}, {"resplit": {"a": 0.5, "b": 0.5}, "shards": 2}]),
 )
+@pytest.mark.slow
 def test_types_and_other_values_stay(tmp_path_factory, seed, names, moves):
     rng, folder = random.Random(seed), tmp_path_factory.mktemp("data")
     for start in (0, 30):

@@ -74,6 +74,7 @@ def without_noise(text):
 
 @settings(max_examples=16)
 @given(st.sampled_from([table_data, detection_data, token_data, csv_data]), st.randoms(), st.data())
+@pytest.mark.slow
 def test_no_output_has_a_planted_value(tmp_path_factory, make, rng, data):
     folder = tmp_path_factory.mktemp("zqx-home") / "data"
     folder.mkdir()

@@ -138,6 +138,7 @@ ADVERSARIES = {
 
 
 @pytest.mark.parametrize("name", ADVERSARIES)
+@pytest.mark.slow
 def test_the_work_of_searching_grows_with_the_size_and_no_faster(tmp_path, monkeypatch, name):
     work = []
 

@@ -11,7 +11,7 @@ def day(number, size=1200):
     size = round(size * (0.6 if is_weekend else 1) * 1.005**number * random.uniform(0.97, 1.03))
     return pd.DataFrame(
         {
-            "stamp": str(np.datetime64("2024-01-01") + number),
+            "stamp": str(np.datetime64("2024-01-01") + np.timedelta64(number, "D")),
             "weekday": number % 7,
             "tick": number * 1500 + np.arange(size),
             "fare": random.lognormal(2.6 if is_weekend else 2, 0.5, size).round(2),
