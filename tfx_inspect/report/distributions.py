@@ -8,7 +8,12 @@ from collections.abc import Callable
 import numpy as np
 
 from tfx_inspect.accumulators.quantiles import Points
-from tfx_inspect.checks.common.distributions import Distribution, ListedCategories, Numbers
+from tfx_inspect.checks.common.distributions import (
+    Distribution,
+    ListedCategories,
+    Numbers,
+    pooled_moments,
+)
 from tfx_inspect.results.report import Feature, FeatureStats, Frequencies, Spread
 
 SpreadOf = Callable[[FeatureStats], Spread | None]
@@ -50,13 +55,10 @@ def _numbers(splits: list[FeatureStats], spread_of: SpreadOf) -> Numbers | None:
         return None
     spreads, points = [spread for _, spread in known], [_points(*pair) for pair in known]
     weights = [each.total for each in points]
-    means, deviations = np.array([(spread.mean, spread.deviation) for spread in spreads]).T
-    with np.errstate(over="ignore", invalid="ignore"):
-        mean = np.average(means, weights=weights)
-        variance = np.average(deviations**2 + (means - mean) ** 2, weights=weights)
+    moments = pooled_moments([(spread.mean, spread.deviation) for spread in spreads], weights)
     steps = (len(s.quantiles) for s, p in zip(spreads, points, strict=True) if not p.exact)
     pooled = Points.joined(*points)
-    return Numbers(pooled, mean, variance**0.5, coarseness=1 / min(steps, default=np.inf))
+    return Numbers(pooled, *moments, coarseness=1 / min(steps, default=np.inf))
 
 
 def _points(stats: FeatureStats, spread: Spread) -> Points:

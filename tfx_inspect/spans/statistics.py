@@ -14,6 +14,7 @@ from tfx_inspect.checks.common.distributions import (
     ListedCategories,
     Numbers,
     number_label,
+    pooled_moments,
 )
 from tfx_inspect.report.features import stored_kind
 from tfx_inspect.report.from_statistics import KINDS
@@ -90,13 +91,10 @@ def _pooled_numbers(protos: Sequence[Any]) -> Numbers | None:
     weights = [max(count, 1) for _, count in splits]
     edges = np.unique(np.concatenate([each.known.values for each, _ in splits]))
     least, most = np.average([each.shares_up_to(edges) for each, _ in splits], 0, weights)
-    means, deviations = np.array([(each.mean, each.deviation) for each, _ in splits]).T
-    with np.errstate(over="ignore", invalid="ignore"):
-        mean = np.average(means, weights=weights)
-        variance = np.average(deviations**2 + (means - mean) ** 2, weights=weights)
+    moments = pooled_moments([(each.mean, each.deviation) for each, _ in splits], weights)
     # The most that lies up to one edge is what may lie just below the next.
     shares = np.concatenate((least, [0], most[:-1]))
-    return Numbers(KnownShares(np.concatenate((edges, edges)), shares), mean, variance**0.5)
+    return Numbers(KnownShares(np.concatenate((edges, edges)), shares), *moments)
 
 
 def _known_shares(histograms: Iterable[Any]) -> KnownShares | None:

@@ -149,6 +149,17 @@ def distribution_of(feature: ScannedFeature, split: str) -> Distribution:
     )
 
 
+def pooled_moments(
+    parts: Sequence[tuple[float, float]], weights: Sequence[float]
+) -> tuple[float, float]:
+    """The mean and the deviation of several parts together, from each one's own."""
+    means, deviations = np.array(parts).T
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean = np.average(means, weights=weights)
+        variance = np.average(deviations**2 + (means - mean) ** 2, weights=weights)
+    return mean, variance**0.5
+
+
 def number_label(number: float | str, is_float: bool) -> str:
     """A number as a category, the same however it was printed before."""
     return float_text(float(np.float32(number))) if is_float else str(number)
