@@ -76,6 +76,12 @@ def run_command(page, name, **arguments):
     )
 
 
+def save_notebook(page):
+    """The command is ignored while an earlier one is at work, and a late reply dirties the page."""
+    page.get_by_text("| Idle").wait_for()
+    page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+
+
 def run_notebook(page, address, folder, sources):
     """Runs new cells, and gives their outputs."""
     import nbformat

@@ -7,7 +7,7 @@ import pytest
 
 import tfx_inspect
 from tests.report.html.data import column, photos, trips, write_splits
-from tests.report.html.jupyterlab import KERNEL, run_command, run_notebook, serving
+from tests.report.html.jupyterlab import KERNEL, run_command, run_notebook, save_notebook, serving
 from tests.writing import write
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -165,7 +165,7 @@ def test_explore_answers_from_all_records_and_is_static_once_saved(lab, page, tm
     expect(page.locator(".jp-Cell").nth(1)).to_have_class(re.compile("jp-mod-active"))
 
     # Reopened with the kernel it is live again. With a new kernel it is the plain report.
-    run_command(page, "docmanager:save")
+    save_notebook(page)
     page.reload()
     expect(status).to_have_text("Showing 1–100 of 3,000 records", timeout=60_000)
     page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
