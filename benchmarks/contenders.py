@@ -179,9 +179,9 @@ def example_inspector(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
 def example_inspector_on_threads(folder: Path, _: str) -> tuple[Work, Callable[[Any], Facts]]:
     """The same executor with no Beam job, which shows what the job costs."""
     from tfx_inspect.component.runner import BeamRunner
-    from tfx_inspect.passes.driver import run_on_threads
+    from tfx_inspect.passes.driver import Runner
 
-    BeamRunner.__call__ = staticmethod(run_on_threads)
+    BeamRunner.__call__ = Runner.__call__
     return example_inspector(folder)
 
 

@@ -14,9 +14,10 @@ from benchmarks.data import _tabular
 from tests.writing import write
 from tfx_inspect.findings.measuring import scan_source
 from tfx_inspect.options.declarations import Options
-from tfx_inspect.passes.driver import Pass, merge_tree, run_on_threads, tree_depth
+from tfx_inspect.passes.driver import Pass, Runner, merge_tree, tree_depth
 from tfx_inspect.passes.units import units_of
 from tfx_inspect.sources.resolve import resolve
+from tfx_inspect.util.pickling import pickled
 
 _RECORDS_EACH = 10_000
 _DIFFERENT = 16  # Scanning 10,000 units would take far longer than merging them, so these repeat.
@@ -28,13 +29,14 @@ def _summary(seed: int, records: int) -> bytes:
         source, options = resolve(path), Options()
         passes: list[Pass[Any]] = []
 
-        def noting(work: Pass[Any], *rest: Any) -> Any:
-            passes.append(work)
-            return run_on_threads(work, *rest)
+        class Noting(Runner):
+            def __call__(self, work: Pass[Any], *rest: Any) -> Any:
+                passes.append(work)
+                return super().__call__(work, *rest)
 
-        scan_source(source, options, noting)
+        scan_source(source, options, Noting())
         [unit] = units_of(source, options.max_record_bytes, cut_files=False)
-        return pickle.dumps(passes[0].summarise(unit), pickle.HIGHEST_PROTOCOL)
+        return pickled(passes[0].summarise(unit))
 
 
 def main() -> None:

@@ -9,7 +9,6 @@ import pytest
 from tests.checks.blaming import one, saved
 from tests.writing import example, write
 from tfx_inspect import inspect
-from tfx_inspect.accumulators.fingerprints import Fingerprints
 
 
 def coarse(count, seed):
@@ -55,30 +54,6 @@ def test_three_equal_blobs(tmp_path):
     blob = np.random.default_rng(0).bytes(1500)
     finding = repeats(tmp_path, all=pd.DataFrame({"value": [blob] * 3}))["duplicates"]
     assert (finding.severity, finding.count) == ("warning", 2)
-
-
-def fingerprints(hashes, limit=20_000):
-    """In parts that are merged, as workers do it, and with a limit that makes them thin out."""
-    total = Fingerprints(limit)
-    for ids in np.array_split(np.arange(len(hashes)), 5):
-        part = Fingerprints(limit)
-        for batch in np.array_split(ids, 8):
-            part.add(hashes[batch], batch)
-        total.merge(part)
-    return total
-
-
-@pytest.mark.parametrize("heavy", [1, 2**64 - 1])  # A hash that thinning keeps, and one it drops.
-@pytest.mark.parametrize("share", [1.0, 0.6, 0.05])
-def test_a_heavy_row_past_the_exact_limit(heavy, share):
-    random = np.random.default_rng(0)
-    hashes, others = random.integers(2**64, size=(2, 300_000), dtype=np.uint64)
-    hashes[random.random(len(hashes)) < share] = others[0] = heavy
-    expected = pd.Series(hashes).duplicated().sum()
-    assert fingerprints(hashes).duplicates().hits.count == pytest.approx(expected, rel=0.05)
-    if heavy == 1 or share == 1:
-        shared = fingerprints(hashes).also_in(fingerprints(others[:5000])).hits.count
-        assert shared == pytest.approx(expected + 1, rel=0.05)
 
 
 def test_the_order_of_steps_with_no_kind_counts(tmp_path):

@@ -10,7 +10,7 @@ import pytest
 import tfx_inspect
 from tests.checks.blaming import blamed, one, saved, sentences, table
 from tests.writing import write
-from tfx_inspect.accumulators import fingerprints, keyed
+from tfx_inspect.accumulators import keyed
 from tfx_inspect.passes import units
 
 PLANTED = list(range(7, 2000, 250))
@@ -42,14 +42,13 @@ def test_copies_are_those_that_pandas_finds(leaky):
         assert len(data.flagged(finding)) == len(data.flagged(finding.code)) == finding.count
 
 
-def test_it_is_exact_where_the_report_only_estimates(tmp_path, monkeypatch):
-    monkeypatch.setattr(fingerprints, "EXACT_RECORDS", 100)
+def test_it_is_exact_past_what_a_scan_holds(tmp_path, monkeypatch):
+    monkeypatch.setattr("tfx_inspect.measures.repeats.MAX_HELD", 100)
     monkeypatch.setattr(keyed, "MAX_BYTES", 2400)
     train = [r | {"text": text} for r, text in zip(table(), sentences(2000), strict=True)]
     train[900] = train[4] | {"label": 1 - train[4]["label"]}
     train[950]["text"] = train[5]["text"].upper()
     folder = saved(tmp_path, [*train, *train[10:700]], [*table(50, seed=1), train[1500]])
-    assert one(folder, "duplicates").approximate
     assert blamed(folder, "duplicates") == {"train": list(range(2000, 2690))}
     assert blamed(folder, "split-overlap") == {"eval": [50]}
     assert blamed(folder, "label-conflict") == {"train": [4, 900]}

@@ -56,7 +56,7 @@ def test_every_record_is_in_one_output(tmp_path_factory, seed, way, shuffle, sha
         {} if way is None else {"resplit": SHARES} | way
     )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("tfx_inspect.cleaning.regrouping.BLOCK_BYTES", 2000)
+        patch.setattr("tfx_inspect.passes.shuffle.GROUP_BYTES", 2000)
         result = tfx_inspect.clean(folder / "in", folder / "out", where="amount < 65", **moves)
     kept, rejected = (list(tfx_inspect.load(folder / name)) for name in ("out", "out-rejected"))
     assert Counter(r.serialized for r in kept + rejected) == Counter(map(example, records))
@@ -160,7 +160,7 @@ def test_later_records_go_to_later_splits(moved, time):
 
 
 def test_a_shuffle_is_uniform_over_the_whole_split(tmp_path, monkeypatch):
-    monkeypatch.setattr("tfx_inspect.cleaning.regrouping.BLOCK_BYTES", 3000)
+    monkeypatch.setattr("tfx_inspect.passes.shuffle.GROUP_BYTES", 3000)
     for part in range(4):
         write(tmp_path / f"in/{part}", [{"n": part * 1000 + n} for n in range(1000)])
 

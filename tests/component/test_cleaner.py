@@ -26,7 +26,7 @@ from tests.component.running import (
     tfx,
 )
 from tests.writing import example, write
-from tfx_inspect.component import job, shuffle_job
+from tfx_inspect.component import worker
 from tfx_inspect.passes import units
 from tfx_inspect.sources.metadata import list_artifacts
 
@@ -144,7 +144,7 @@ def test_in_this_process(source, tmp_path, workers, more):
 
 @pytest.mark.slow
 def test_multi_processing_with_a_plan_that_is_too_large_for_the_job(source, tmp_path, monkeypatch):
-    monkeypatch.setattr(job, "MAX_SHUFFLED_BYTES", 100)
+    monkeypatch.setattr(worker, "MAX_SHUFFLED_BYTES", 100)
     beam = [*LOCAL, "--direct_running_mode=multi_processing", "--direct_num_workers=1"]
     kept, _ = clean(source, tmp_path, beam, where="age != 50")
     assert len(tfx_inspect.load(kept)) == len(tfx_inspect.load(source).where("age != 50"))
@@ -161,10 +161,7 @@ def test_dask(source, tmp_path, monkeypatch):
             f"--dask_client_address={cluster.scheduler_address}",
         ]
         assert_same_as_the_library(source, tmp_path, beam)
-        jobs, run = [], shuffle_job.run_shuffle_job
-        monkeypatch.setattr(shuffle_job, "run_shuffle_job", lambda *a: jobs.append(a) or run(*a))
         assert_same_as_the_library(source, tmp_path / "moved", beam, **MOVING)
-        assert len(jobs) == 1
 
 
 def test_outputs_at_a_uri(source, tmp_path):

@@ -150,14 +150,14 @@ def test_with_no_arguments_it_is_a_beam_job_that_shuffles_only_small_summaries(
 ):
     from apache_beam.runners.portability.fn_api_runner import fn_runner
 
-    from tfx_inspect.component import job
+    from tfx_inspect.component import job, worker
 
     pipelines, shuffled = [], []
     run, passed_on = fn_runner.FnApiRunner.run_pipeline, job.passed_on
     monkeypatch.setattr(
         fn_runner.FnApiRunner, "run_pipeline", lambda *a: pipelines.append(a[1]) or run(*a)
     )
-    monkeypatch.setattr(job, "MAX_SHUFFLED_BYTES", 20_000)
+    monkeypatch.setattr(worker, "MAX_SHUFFLED_BYTES", 20_000)
     monkeypatch.setattr(job, "passed_on", lambda *a: shuffled.append(c := passed_on(*a)) or c)
 
     report = execute(source, tmp_path).report
@@ -171,10 +171,10 @@ def test_with_no_arguments_it_is_a_beam_job_that_shuffles_only_small_summaries(
 
 
 def test_scratch_files_never_lie_in_an_artifact(source, tmp_path, monkeypatch):
-    from tfx_inspect.component import job
+    from tfx_inspect.component import job, worker
 
     at_the_end, read_results = {}, job.read_results
-    monkeypatch.setattr(job, "MAX_SHUFFLED_BYTES", 0)
+    monkeypatch.setattr(worker, "MAX_SHUFFLED_BYTES", 0)
     monkeypatch.setattr(
         job, "read_results", lambda *a: at_the_end.update(files_in(tmp_path)) or read_results(*a)
     )

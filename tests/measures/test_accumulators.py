@@ -1,7 +1,6 @@
 """Accumulators against NumPy and Counter, fed in pieces and merged."""
 
 import pickle
-import random
 from collections import Counter
 
 import numpy as np
@@ -10,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tfx_inspect.accumulators.counter import ValueCounter
-from tfx_inspect.accumulators.fingerprints import Fingerprints
 from tfx_inspect.accumulators.numbers import NumberProfile
 from tfx_inspect.records.columns import Strings
 from tfx_inspect.roles.text.tokens import count_tokens, tokenize
@@ -96,26 +94,6 @@ def test_past_its_capacity_the_counter_is_a_marked_and_bounded_sketch():
     assert len(counter.counts) <= 1 << 14
     assert counter.distinct == pytest.approx(len(truth), rel=0.03)
     assert [(row.value, row.times) for row in counter.top(20)] == truth.most_common(20)
-
-
-@pytest.mark.parametrize(("limit", "tolerance"), [(N, 0), (N // 10, 0.06)])
-def test_fingerprints_are_exact_up_to_the_limit_and_then_estimates(limit, tolerance):
-    pool = np.frombuffer(random.Random(0).randbytes(8 * N), np.uint64)
-    train, other = RNG.choice(pool, N), RNG.choice(pool, N // 2)
-
-    def prints(hashes):
-        pieces = np.array_split(np.arange(len(hashes)), 7)
-        return merged(lambda: Fingerprints(limit), pieces, lambda f, ids: f.add(hashes[ids], ids))
-
-    copies, shared = prints(train).duplicates(), prints(other).also_in(prints(train))
-    assert copies.hits.count == pytest.approx(N - len(np.unique(train)), rel=tolerance)
-    assert shared.hits.count == pytest.approx(np.isin(other, train).sum(), rel=tolerance)
-    assert copies.approximate == shared.approximate == (tolerance > 0)
-    first, second = copies.hits.ids[:2]
-    assert first != second
-    assert train[first] == train[second]
-    assert np.isin(other[shared.hits.ids], train).all()
-    assert len(pickle.dumps(prints(train))) < 17 * limit
 
 
 @given(st.lists(st.text("aB z_9-.’éÉİहिं中\n\x00"), max_size=8))

@@ -82,19 +82,14 @@ def clean_selection(
 
 
 def clean_into(
-    selection: Selection,
-    options: Options,
-    output: str,
-    rejected: str,
-    runner: Runner,
-    shuffler: Runner | None = None,
+    selection: Selection, options: Options, output: str, rejected: str, runner: Runner
 ) -> tuple[Plan, Cleaning]:
     """Plans and writes, on threads or on Beam."""
     check_split_names(selection.source)
     plan = make_plan(selection, options, runner)
     if refusal := plan.refusal():
         raise InspectError(f"{refusal} Nothing was written.")
-    counts = write_plan(plan, output, rejected, runner, shuffler)
+    counts = write_plan(plan, output, rejected, runner)
     return plan, _result(plan, counts, output, rejected)
 
 

@@ -11,22 +11,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfx_inspect.cleaning.edits import EditCounts, Edits, with_changes
-from tfx_inspect.cleaning.regrouping import Blocks, Piece, Spilled, spill
+from tfx_inspect.cleaning.regrouping import Blocks, Piece
 from tfx_inspect.errors import InspectError
 from tfx_inspect.formats.base import Format, Part, PartLog
 from tfx_inspect.formats.reader import read_part
 from tfx_inspect.formats.stored import Run, StoredRows
 from tfx_inspect.formats.tfrecord.payloads import Payloads
-from tfx_inspect.passes.driver import Accumulator, Pass, Summary
+from tfx_inspect.passes.driver import Summary
 from tfx_inspect.passes.record_set import FileKey, RecordSet
+from tfx_inspect.passes.shuffle import Dealing, Dealt
 from tfx_inspect.passes.units import Unit
 from tfx_inspect.records.batch import INDEX_MASK, Batch, Origin
 from tfx_inspect.records.chunks import Chunk, decode_chunk
 from tfx_inspect.records.columns import Strings
 from tfx_inspect.records.rounding import rounded_features
-from tfx_inspect.storage import files
 from tfx_inspect.storage.output import new_file
-from tfx_inspect.util.progress import Progress, no_progress
+from tfx_inspect.util.progress import Progress
 from tfx_inspect.util.threads import prefetch
 
 
@@ -54,48 +54,43 @@ class FileTrace:
     counts: EditCounts = field(default_factory=EditCounts)
 
 
-class Trace(Accumulator):
+class Trace(Dealt):
     """What was done to each file, the features that were rounded, and where pieces wait."""
 
     def __init__(self, split: str) -> None:
+        super().__init__()
         self.by_file: dict[FileKey, FileTrace] = {}
         self.rounded: set[str] = set()
-        self.spilled: list[dict[int, list[Spilled]]] = []
 
     def merge(self, other: Trace) -> None:
+        super().merge(other)
         self.by_file |= other.by_file
         self.rounded |= other.rounded
-        self.spilled += other.spilled
 
 
 @dataclass(frozen=True)
-class Copying(Pass[Trace]):
-    """The files must be uncut. With `blocks`, the pieces of those wait in the folder `scratch`."""
+class Copying(Dealing[Trace]):
+    """The files must be uncut. With `blocks`, it deals the kept records out to those."""
 
     targets: Mapping[FileKey, Target] = field(default_factory=dict)
     dropped: RecordSet = field(default_factory=RecordSet)
     edits: Edits = Edits()
     blocks: Blocks | None = None
-    scratch: str = ""
 
-    def summarise(self, unit: Unit, progress: Progress = no_progress) -> Summary[Trace]:
-        trace = self.start(unit.split)
-        if self.blocks is None:
-            list(self._placed(unit, trace, progress))
-        else:
-            path = files.join(self.scratch, f"{unit.split.encode().hex()[:200]}-{unit.position}")
-            with new_file(path) as stream:
-                trace.spilled.append(spill(self.pieces(unit, trace, progress), stream, path))
-        return Summary(trace, [])
+    def deal(
+        self, unit: Unit, summary: Summary[Trace], progress: Progress
+    ) -> Iterator[tuple[int, Piece]]:
+        placed = self._placed(unit, summary.accumulator, progress)
+        return (self.blocks or Blocks.of((), 0)).dealt(placed)
 
-    def pieces(self, unit: Unit, trace: Trace, progress: Progress) -> Iterator[Piece]:
-        """Writes the unit's rejected records, and gives the others as pieces of blocks."""
-        assert self.blocks
-        return self.blocks.dealt(self._placed(unit, trace, progress))
+    def counts(self, summary: Summary[Trace]) -> dict[str, int]:
+        traces = summary.accumulator.by_file
+        return {
+            "records_kept": sum(self.targets[key].records for key in traces),
+            "records_rejected": sum(len(at) for each in traces.values() for at in each.dropped),
+        }
 
-    def _placed(
-        self, unit: Unit, trace: Trace, progress: Progress
-    ) -> Iterator[tuple[StoredRows, np.ndarray]]:
+    def _placed(self, unit: Unit, trace: Trace, progress: Progress) -> Iterator[Piece]:
         """Writes the records that have a file of their own, and gives those with positions."""
         for part in unit.parts:
             if not (target := self.targets.get(key := (unit.split, part.file.path))):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -11,7 +10,7 @@ from tfx_inspect.cleaning.copying import Copying, Trace
 from tfx_inspect.cleaning.edits import EditCounts
 from tfx_inspect.cleaning.layout import layout_of
 from tfx_inspect.cleaning.plan import Plan
-from tfx_inspect.cleaning.regrouping import Gathering, Spilled
+from tfx_inspect.cleaning.regrouping import Gathering
 from tfx_inspect.errors import InspectError
 from tfx_inspect.formats.tfrecord.writer import record_writer
 from tfx_inspect.passes.driver import Runner, run_pass
@@ -32,14 +31,8 @@ def check_split_names(source: Source) -> None:
             raise InspectError(f"The split {name!r} cannot be a folder's name. Give it another.")
 
 
-def write_plan(
-    plan: Plan, output: str, rejected: str, runner: Runner, shuffler: Runner | None = None
-) -> EditCounts:
-    """On a local disk, each folder appears whole or not at all, and `output` last.
-
-    A `shuffler` runs a `Copying` that has blocks, and writes their shards too. With none, their
-    pieces wait in files beside the output.
-    """
+def write_plan(plan: Plan, output: str, rejected: str, runner: Runner) -> EditCounts:
+    """On a local disk, each folder appears whole or not at all, and `output` last."""
     with (
         new_folder(output) as kept_folder,
         new_folder(rejected) as rejected_folder,
@@ -66,15 +59,12 @@ def write_plan(
             scratch=scratch,
         )
         trace = Trace("")
-        for summary in run_pass(work, (layout.blocks and shuffler) or runner).values():
+        for summary in run_pass(work, runner).values():
             trace.merge(summary.accumulator)
-        if layout.blocks and not shuffler:
-            places = defaultdict[int, list[Spilled]](list)
-            for shard, own in (item for each in trace.spilled for item in each.items()):
-                places[shard] += own
-            shards = layout.blocks.shards
-            gathering = Gathering("Writing", selection, Trace, shards=shards, places=dict(places))
-            runner(gathering, [Unit("", at, ()) for at in range(len(shards))], no_progress)
+        if blocks := layout.blocks:
+            places = work.places(trace)
+            gathering = Gathering("Writing shards", selection, Trace, blocks=blocks, places=places)
+            runner(gathering, [Unit("", at, ()) for at in range(len(blocks.shards))], no_progress)
         _write(rejected_folder, logs.REASONS_NAME, logs.reasons(plan, trace.by_file))
         if plan.edits:
             _write(rejected_folder, logs.CHANGES_NAME, logs.changes(trace.by_file))

@@ -57,9 +57,7 @@ class CleanerExecutor(JobExecutor):
         kept, rejected = (output_dict[key][0] for key in ("examples", "rejected"))
         options, runner = Options.from_json(exec_properties["options"]), self.runner(kept.uri)
         selection = Selection(resolve(examples))
-        plan, result = clean_into(
-            selection, options, kept.uri, rejected.uri, runner, runner.shuffler
-        )
+        plan, result = clean_into(selection, options, kept.uri, rejected.uri, runner)
         for artifact, splits in ((kept, result.kept), (rejected, plan.logs)):
             describe_examples(artifact, examples, plan.logs, splits)
             artifact.set_string_custom_property("cleaning", json.dumps(result.to_dict()))

@@ -7,59 +7,40 @@ small, and may need TFDV.
 
 from __future__ import annotations
 
-import contextlib
-import functools
 import pickle
-import signal
-import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import apache_beam as beam
+from apache_beam.metrics import Metrics
 
-from tfx_inspect.component import beam_files  # noqa: F401
-from tfx_inspect.component.storage_flags import apply_storage_flags
+from tfx_inspect.component.waiting import read_results, run_to_the_end
+from tfx_inspect.component.worker import (
+    Job,
+    Stored,
+    passed_on,
+    received,
+    received_once,
+    worker_step,
+)
 from tfx_inspect.errors import InspectError
 from tfx_inspect.passes.driver import FAN_IN, Pass, Summary, merge_group, tree_depth
+from tfx_inspect.passes.shuffle import Dealing, group_path
 from tfx_inspect.passes.units import Unit
-from tfx_inspect.storage import files
 from tfx_inspect.storage.output import write_file
-from tfx_inspect.storage.reading import read_file
-from tfx_inspect.util.progress import Progress, no_progress
-from tfx_inspect.util.threads import CancelledError
+from tfx_inspect.util.pickling import pickled
+from tfx_inspect.util.progress import Progress
 
-# A larger summary goes from step to step in a scratch file, since shuffles have limits.
-MAX_SHUFFLED_BYTES = 256 << 10
+# The numbers of a split and of a node in its tree. Or else `_GROUP`, and the number of a group.
+Key = tuple[int, int]
+# A number that gives the order of a key's values, and a summary or part of a piece.
+Value = tuple[int, Stored]
 
-# The numbers of a split and of a node in its tree.
-Node = tuple[int, int]
-# A pickle, or the path of the file that has it.
-Stored = bytes | str
-# A child's position, and its summary.
-Child = tuple[int, Stored]
-
-
-@dataclass(frozen=True)
-class Job:
-    """What every step of a job is told: its scratch folder, and the user's Beam arguments."""
-
-    scratch: str
-    arguments: tuple[str, ...] = ()
-
-
-@dataclass
-class _LocalJob:
-    """What workers share with the executor, if they run in its process."""
-
-    progress: Progress = no_progress
-    stopped: bool = False
-    has_workers: bool = False
-
-
-# The jobs that this process is running, by their scratch folders.
-_local_jobs: dict[str, _LocalJob] = {}
+_GROUP = -1
+_FRAGMENT_BYTES = 1 << 20  # Flink fails on a value that outgrows its buffer for sorting.
+_FRAGMENT_BITS = 32
 
 
 def run_job(
@@ -67,157 +48,74 @@ def run_job(
 ) -> dict[str, Summary[Any]]:
     """Gives what `run_on_threads` does, bit for bit."""
     counts = Counter(unit.split for unit in units)
-    names = list(counts)
-    depths = [tree_depth(count) for count in counts.values()]
-    # Local runners deal units out in turn, which is fairest from the largest down.
+    names, sizes = list(counts), list(counts.values())
+    stored = passed_on(work.for_workers(), job, "work")
+    # Runners deal the units out in turn, which is fairest from the largest down.
     nodes = (
         pipeline
-        | "Units" >> beam.Create(sorted(units, key=lambda unit: -unit.size))
-        | "Scan" >> beam.FlatMap(_summarise, passed_on(work.for_workers(), job, "work"), names, job)
+        | "Units" >> beam.Create(sorted(units, key=lambda unit: -unit.size), reshuffle=False)
+        | "Count" >> beam.Map(_counted)
+        | "Spread" >> beam.Reshuffle()
+        | "Scan" >> beam.FlatMap(_summarise, stored, names, job)
     )
-    for level in range(1, max(depths) + 1):
+    for level in range(1, tree_depth(max(sizes)) + 1):
         nodes = (
             nodes
             | f"Group{level}" >> beam.GroupByKey()
-            | f"Merge{level}" >> beam.FlatMap(_merge, level, depths, job)
+            | f"Merge{level}" >> beam.FlatMap(_merge, level, sizes, stored, job)
         )
     run_to_the_end(pipeline, job, progress)
     return dict(zip(names, map(pickle.loads, read_results(job, len(names))), strict=True))
 
 
-def run_to_the_end(pipeline: Any, job: Job, progress: Progress) -> None:
-    """Runs a pipeline and waits for it. Raises the error, if a `worker_step` has left one."""
-    local = _local_jobs[job.scratch] = _LocalJob(progress)
-    try:
-        with _plain_interrupt(local):
-            _wait_for(pipeline.run())
-    finally:
-        del _local_jobs[job.scratch]
-        pass_in.cache_clear()
-    if files.file_at(path := files.join(job.scratch, "error")):
-        raise pickle.loads(read_file(path))
+def _counted(unit: Unit) -> Unit:
+    _add_to_metrics(units_in_all=1, bytes_in_all=unit.size)
+    return unit
 
 
-def _wait_for(result: Any) -> None:
-    try:
-        result.wait_until_finish()
-    finally:
-        # DaskRunner leaves its client open, to call the scheduler for as long as the process lives.
-        if type(result).__name__ == "DaskRunnerResult":
-            result.client.close()
-
-
-@contextlib.contextmanager
-def _plain_interrupt(job: _LocalJob) -> Iterator[None]:
-    """Stops the job's workers at Ctrl-C, and raises KeyboardInterrupt whatever Beam makes of it."""
-    before = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(before):
-        yield
-        return
-    interrupted = False
-
-    def interrupt(number: int, frame: Any) -> None:
-        nonlocal interrupted
-        # Workers in this process end by themselves. Beam, if torn down first, logs tracebacks.
-        can_wait = job.has_workers and not interrupted
-        interrupted = job.stopped = True
-        if not can_wait:
-            before(number, frame)
-
-    signal.signal(signal.SIGINT, interrupt)
-    try:
-        yield
-    except BaseException:
-        if not interrupted:
-            raise
-    finally:
-        signal.signal(signal.SIGINT, before)
-    if interrupted:
-        raise KeyboardInterrupt from None
-
-
-def read_results(job: Job, count: int) -> Iterator[bytes]:
-    """The files 0, 1 and so on, which a finished job has left in its scratch folder."""
-    for number in range(count):
-        path = files.join(job.scratch, str(number))
-        if not files.file_at(path):
-            raise InspectError(
-                f"The Beam job ended, but its result is not at {path}. Check the job's log, and "
-                "put the pipeline root on storage that the workers share with this machine."
-            )
-        yield read_file(path)
+def _add_to_metrics(**counts: int) -> None:
+    for name, number in counts.items():
+        Metrics.counter("tfx_inspect", name).inc(number)
 
 
 def _summarise(
-    unit: Unit, work: Stored, names: list[str], job: Job
-) -> Iterator[tuple[Node, Child]]:
+    unit: Unit, stored: Stored, names: list[str], job: Job
+) -> Iterator[tuple[Key, Value]]:
     split = names.index(unit.split)
     with worker_step(job) as progress:
         progress(0)
-        summary = pass_in(work).summarise(unit, progress)
+        work = received_once(stored)
+        if job.on_cluster and isinstance(work, Dealing):
+            summary = Summary(work.start(unit.split), [])
+            places = count((unit.position * len(names) + split) << _FRAGMENT_BITS)
+            for group, data in work.pieces(unit, summary, progress):
+                for at in range(0, len(data), _FRAGMENT_BYTES):
+                    yield (_GROUP, group), (next(places), data[at : at + _FRAGMENT_BYTES])
+        else:
+            summary = work.summarise(unit, progress)
         child = passed_on(summary, job, f"{split}-0-{unit.position}")
+        _add_to_metrics(units_done=1, bytes_done=unit.size, **work.counts(summary))
         yield (split, unit.position // FAN_IN), (unit.position, child)
 
 
 def _merge(
-    group: tuple[Node, Iterable[Child]], level: int, depths: list[int], job: Job
-) -> Iterator[tuple[Node, Child]]:
-    (split, position), children = group
+    group: tuple[Key, Iterable[Value]], level: int, sizes: list[int], stored: Stored, job: Job
+) -> Iterator[tuple[Key, Value]]:
+    (split, position), values = group
     with worker_step(job) as progress:
-        stored = (child for _, child in sorted(dict(children).items()))
-        merged = merge_group(_received(child, progress) for child in stored)
-        if level == depths[split]:
-            write_file(files.join(job.scratch, str(split)), _pickled(merged))
+        progress(0)
+        # In one order and once each, so that every try of this step writes the same bytes.
+        children: dict[int, Any] = dict(sorted(dict(values).items()))
+        if split == _GROUP:
+            path = group_path(received_once(stored).scratch, position)
+            write_file(path, b"".join(children.values()))
+            return
+        nodes = range(-(-sizes[split] // FAN_IN ** (level - 1)))
+        if list(children) != list(nodes[position * FAN_IN :][:FAN_IN]):
+            raise InspectError("The Beam runner lost part of the job's work. Run it again.")
+        merged = merge_group(received(child, progress) for child in children.values())
+        if level == tree_depth(sizes[split]):
+            write_file(job.result_path(split), pickled(merged))
             return
         child = passed_on(merged, job, f"{split}-{level}-{position}")
         yield (split, position // FAN_IN), (position, child)
-
-
-@contextlib.contextmanager
-def worker_step(job: Job) -> Iterator[Progress]:
-    """Wraps a worker's step: gives its progress function, and ends it if the job has stopped.
-
-    Our own errors go to the executor by file. Beam would bury them in its tracebacks.
-    """
-    if job.scratch not in _local_jobs:
-        apply_storage_flags(job.arguments)
-    local = _local_jobs.get(job.scratch) or _LocalJob()
-    local.has_workers = True
-
-    def progress(size: int) -> None:
-        if local.stopped:
-            raise CancelledError
-        local.progress(size)
-
-    try:
-        yield progress
-    except (CancelledError, KeyboardInterrupt):
-        if not local.stopped:
-            raise
-    except InspectError as error:
-        # Once Dask is imported, an error's causes are pickled with it, and some cannot be.
-        error.__cause__ = error.__context__ = error.__traceback__ = None
-        write_file(files.join(job.scratch, "error"), _pickled(error))
-        local.stopped = True
-
-
-def passed_on(value: Summary[Any] | Pass[Any], job: Job, name: str) -> Stored:
-    data = _pickled(value)
-    if len(data) <= MAX_SHUFFLED_BYTES:
-        return data
-    # A runner may repeat a step, so files stay until the job ends, and each is written whole.
-    write_file(path := files.join(job.scratch, name), data)
-    return path
-
-
-def _received(stored: Stored, progress: Progress = no_progress) -> Any:
-    progress(0)
-    return pickle.loads(read_file(stored) if isinstance(stored, str) else stored)
-
-
-# A pass that lists records to drop can be large, so a worker reads it once for all its units.
-pass_in = functools.lru_cache(maxsize=1)(_received)
-
-
-def _pickled(value: Any) -> bytes:
-    return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)

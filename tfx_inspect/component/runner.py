@@ -5,15 +5,16 @@ from __future__ import annotations
 import contextlib
 import logging
 import re
+import uuid
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
 
 from tfx_inspect.component import LOCAL_RUNNER
-from tfx_inspect.component.job import Job, run_job
+from tfx_inspect.component.job import run_job
+from tfx_inspect.component.worker import Job
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.passes.driver import Pass, Runner, Summary
 from tfx_inspect.passes.units import Unit
@@ -25,7 +26,7 @@ from tfx_inspect.util.threads import worker_count
 _MAX_DASK_PARTITIONS = 512
 
 
-class BeamRunner:
+class BeamRunner(Runner):
     """Runs passes as Beam jobs. Their scratch folders lie `beside` a folder that workers reach."""
 
     def __init__(
@@ -39,32 +40,24 @@ class BeamRunner:
     def __call__(
         self, work: Pass[Any], units: list[Unit], progress: Progress
     ) -> dict[str, Summary[Any]]:
-        """A `Runner`, for `run_pass`."""
-        return self._run(run_job, work, units, progress)
-
-    @property
-    def shuffler(self) -> Runner | None:
-        """The runner's own shuffle. Beam's local runner has none but in memory."""
-        if not re.search("direct|fnapi|^$", self._name.lower()):
-            from tfx_inspect.component.shuffle_job import run_shuffle_job
-
-            return partial(self._run, run_shuffle_job)
-        return None
-
-    def _run(
-        self, run: Callable[..., Any], work: Pass[Any], units: list[Unit], progress: Progress
-    ) -> dict[str, Summary[Any]]:
         extra = []
         if self._is_dask and not self._has("--dask_npartitions", "--dask_partition_size"):
             # By default Dask gives the first 128 units to one worker.
             extra = [f"--dask_npartitions={min(len(units), _MAX_DASK_PARTITIONS)}"]
+        if self._is_cluster and not self._has("--job_name"):
+            # It is for the engine's page. Dataflow refuses a name that is in use.
+            action = work.action.lower().replace(" ", "-")
+            extra += [f"--job_name=tfx-inspect-{action}-{uuid.uuid4().hex[:8]}"]
         if not self._name and not self._has("--direct_"):
             work = work.on_this_machine(units)
             workers = min(worker_count(work.max_workers), len(units))
             # In-memory workers are threads too. Unlike `multi_threading`, they open no port.
             extra = [f"--direct_num_workers={workers}"]
         with _without_advice_on_workers(), self._job() as job:
-            return run(self._pipeline(extra), work, units, progress, job)
+            return run_job(self._pipeline(extra), work, units, progress, job)
+
+    def scratch(self) -> contextlib.AbstractContextManager[str]:
+        return scratch_folder(self._beside)
 
     def tfdv_statistics(self, scan: Scan, options_json: str, with_lists: bool) -> dict[str, Any]:
         from tfx_inspect.component.tfdv_job import run_tfdv_job
@@ -79,8 +72,13 @@ class BeamRunner:
 
     @contextlib.contextmanager
     def _job(self) -> Iterator[Job]:
-        with scratch_folder(self._beside) as scratch:
-            yield Job(scratch, tuple(self._arguments))
+        with self.scratch() as scratch:
+            yield Job(scratch, tuple(self._arguments), self._is_cluster)
+
+    @property
+    def _is_cluster(self) -> bool:
+        """Beam's local runners and Prism shuffle in memory, and try nothing twice."""
+        return not re.search("direct|fnapi|prism|^$", self._name.lower())
 
     @property
     def _is_dask(self) -> bool:

@@ -12,15 +12,14 @@ import tensorflow_data_validation as tfdv
 from tensorflow_metadata.proto.v0 import statistics_pb2
 from tfx_bsl.coders import example_coder, sequence_example_coder
 
-from tfx_inspect.component import beam_files  # noqa: F401
-from tfx_inspect.component.job import Job, read_results, run_to_the_end, worker_step
+from tfx_inspect.component.waiting import read_results, run_to_the_end
+from tfx_inspect.component.worker import Job, worker_step
 from tfx_inspect.formats.base import Part, PartLog
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.passes.selection import Selection
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.sources.source import Source
 from tfx_inspect.sources.statistics import SEQUENCE
-from tfx_inspect.storage import files
 from tfx_inspect.storage.output import write_file
 from tfx_inspect.util.progress import progress_bar
 
@@ -119,4 +118,4 @@ def _with_values(array: pa.Array, values: pa.Array) -> pa.Array:
 
 def _write(statistics: Any, job: Job, number: int) -> None:
     with worker_step(job):
-        write_file(files.join(job.scratch, str(number)), statistics.SerializeToString())
+        write_file(job.result_path(number), statistics.SerializeToString())

@@ -22,6 +22,7 @@ from tfx_inspect.measures.deciding import feature_table
 from tfx_inspect.measures.feature_table import FeatureTable
 from tfx_inspect.measures.groups import MAX_GROUPS, GroupProfiles
 from tfx_inspect.measures.needs import FirstLook, Need
+from tfx_inspect.measures.repeats import find_repeats
 from tfx_inspect.measures.scan import Scan, ScannedGroups, scan_pass
 from tfx_inspect.measures.split import SplitProfile, shapes_of
 from tfx_inspect.options.declarations import Options
@@ -135,6 +136,7 @@ def scan_source(
         lineage,
         problem,
     )
+    find_repeats(scan)
     return _with_suspects_read(scan, checks)
 
 

@@ -83,6 +83,11 @@ class Pass(Generic[A]):
         accumulator.seal()
         return Summary(accumulator, logs)
 
+    def counts(self, summary: Summary[A]) -> dict[str, int]:
+        """Figures of one unit, for a cluster's page."""
+        faults = sum(log.fault_counts.total() for log in summary.logs)
+        return {"records_read": sum(log.records for log in summary.logs), "faults_met": faults}
+
     def on_this_machine(self, units: list[Unit]) -> Pass[A]:
         """The pass with no more threads than help. Remote files need them all, to hide waiting."""
         parts = [part for unit in units for part in unit.parts]
@@ -101,17 +106,27 @@ class Pass(Generic[A]):
         return replace(self, selection=replace(self.selection, source=source))
 
 
-# Summarises each unit, merges them as `merge_tree` does, and gives a summary for each split.
-Runner = Callable[[Pass[Any], list[Unit], Progress], dict[str, Summary[Any]]]
+class Runner:
+    """What runs passes. This one uses threads, and the components have one that uses Beam."""
+
+    def __call__(
+        self, work: Pass[A], units: list[Unit], progress: Progress
+    ) -> dict[str, Summary[A]]:
+        """Summarises each unit, and merges those of each split as `merge_tree` does."""
+        counts = Counter(unit.split for unit in units)
+        work = work.on_this_machine(units)
+        summaries = ordered_map(work.summarise, units, progress, work.max_workers)
+        with contextlib.closing(summaries):
+            return {name: merge_tree(islice(summaries, n), n) for name, n in counts.items()}
+
+    def scratch(self) -> contextlib.AbstractContextManager[str]:
+        """A temporary folder that the workers reach."""
+        import tempfile
+
+        return tempfile.TemporaryDirectory(prefix="tfx-inspect-")
 
 
-def run_on_threads(work: Pass[A], units: list[Unit], progress: Progress) -> dict[str, Summary[A]]:
-    """The `Runner` of the library and the command."""
-    counts = Counter(unit.split for unit in units)
-    work = work.on_this_machine(units)
-    summaries = ordered_map(work.summarise, units, progress, work.max_workers)
-    with contextlib.closing(summaries):
-        return {name: merge_tree(islice(summaries, n), n) for name, n in counts.items()}
+run_on_threads = Runner()
 
 
 def run_pass(work: Pass[A], runner: Runner = run_on_threads) -> dict[str, Summary[A]]:

@@ -75,7 +75,7 @@ def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
         finally:
             _discard(draft)
     except OSError as error:
-        raise InspectError(f"Cannot write {path}: {error.strerror or error}.") from error
+        raise StorageError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 def _drafts_for(target: Path) -> Path:

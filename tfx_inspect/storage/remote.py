@@ -6,6 +6,7 @@ them is used.
 
 from __future__ import annotations
 
+import errno
 import fnmatch
 import glob
 import time
@@ -21,6 +22,7 @@ RETRY_SECONDS = (0.5, 1.0, 2.0)
 
 _EXTRAS = {"gs": "gcs", "gcs": "gcs", "s3": "s3", "s3a": "s3"}
 _TRY_AGAIN = (408, 429)
+_WRONG_PLACE = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EROFS, errno.ENAMETOOLONG)
 
 # Each is given a scheme that fsspec has no driver for, and may register one.
 driver_fallbacks: list[Callable[[str], None]] = []
@@ -203,6 +205,11 @@ def _says_missing(error: BaseException) -> bool:
         return False
     cause = error.__cause__
     return cause is None or _http_status(error) == 404 or _says_missing(cause)
+
+
+def is_outage(cause: BaseException | None) -> bool:
+    """Whether the cause of a StorageError, at a URI or on a disk, may be gone at the next try."""
+    return bool(cause) and getattr(cause, "errno", None) not in _WRONG_PLACE and _may_pass(cause)
 
 
 def _may_pass(error: BaseException | None) -> bool:

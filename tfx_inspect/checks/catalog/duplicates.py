@@ -13,8 +13,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from tfx_inspect.accumulators.fingerprints import Matches
 from tfx_inspect.accumulators.hashes import EVERYTHING, Identity
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem
 from tfx_inspect.checks.common.copies import BY_CHANCE, HARMLESS_SHARE, TOO_FEW, Copies, going_by
 from tfx_inspect.checks.common.distinct_records import DistinctRecords
@@ -26,7 +26,7 @@ COPIES = Problem(
     "copies",
     "warning",
     "Records of one split have equal content, whatever their bytes and row ids.",
-    "{about}{some} {count:is a copy of another|are copies of others}{going_by}.",
+    "{some} {count:is a copy of another|are copies of others}{going_by}.",
     "Copies weigh more in training and in metrics. Data may have been appended twice, or "
     "multiplied by a join; unless the repeats are real, remove them.",
 )
@@ -48,31 +48,30 @@ def find(scan: Scan) -> Iterator[Case]:
     identity, found = _fullest(scan, copies)
     problem = COPIES
     if identity == EVERYTHING and all(
-        duplicates_are_chance(scan, name, identity, each.hits.count) for name, each in found.items()
+        duplicates_are_chance(scan, name, identity, each.count) for name, each in found.items()
     ):
         problem = CHANCE
-    elif all(m.hits.count < HARMLESS_SHARE * scan.splits[n].records for n, m in found.items()):
+    elif all(m.count < HARMLESS_SHARE * scan.splits[n].records for n, m in found.items()):
         problem = FEW
     # The ids are those of a record and then its copy.
-    shown = tuple((name, id_) for name, each in found.items() for id_ in each.hits.ids)
+    shown = tuple((name, id_) for name, each in found.items() for id_ in each.ids)
     yield Case(
         problem,
         None,
-        {name: each.hits for name, each in found.items()},
+        found,
         figures={"going_by": going_by(identity)},
-        approximate=any(each.approximate for each in found.values()),
-        lister=lambda split, gone: copies[split].by[identity].all_duplicates(gone.get(split)),
+        lister=lambda split, gone: copies[split].by[identity].all_copies(gone.get(split)),
         shown=shown,
         pairs=tuple(zip(shown[::2], shown[1::2], strict=False)),
     )
 
 
-def _fullest(scan: Scan, copies: Mapping[str, Copies]) -> tuple[Identity, dict[str, Matches]]:
+def _fullest(scan: Scan, copies: Mapping[str, Copies]) -> tuple[Identity, dict[str, RecordHits]]:
     """By the user's identity; or without row ids, if that shows more than chance; or else whole."""
 
-    def by(identity: Identity) -> dict[str, Matches]:
-        found = {name: each.by[identity].duplicates() for name, each in copies.items()}
-        return {name: matches for name, matches in found.items() if matches.hits}
+    def by(identity: Identity) -> dict[str, RecordHits]:
+        found = {name: each.by[identity].copies for name, each in copies.items()}
+        return {name: matches for name, matches in found.items() if matches}
 
     identity = next((each.identities.records for each in copies.values()), None)
     if identity and scan.config.options.identity:
@@ -82,7 +81,7 @@ def _fullest(scan: Scan, copies: Mapping[str, Copies]) -> tuple[Identity, dict[s
         found = by(identity)
         for name, matches in found.items():
             split = scan.splits[name]
-            more = matches.hits.count - (whole[name].hits.count if name in whole else 0)
+            more = matches.count - (whole[name].count if name in whole else 0)
             if more > 0 and not ties_are_chance(scan, name, identity, split.records**2 / 2, more):
                 return identity, found
     return EVERYTHING, whole

@@ -11,18 +11,17 @@ is that of the others. Times that are not evenly spaced are those of events, and
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
-from tfx_inspect.accumulators import fingerprints
-from tfx_inspect.accumulators.fingerprints import Fingerprints
 from tfx_inspect.accumulators.hashes import EVERYTHING, content_hashes
+from tfx_inspect.accumulators.repeats import Listing
 from tfx_inspect.checks.base import Case, Check, Problem, Scope, skipped
 from tfx_inspect.checks.common.copies import Copies
-from tfx_inspect.measures.needs import FirstLook, Measure, Start
+from tfx_inspect.measures.needs import FirstLook, Start
+from tfx_inspect.measures.repeats import Fingerprints
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import Column
@@ -38,18 +37,18 @@ REPEATED = Problem(
     "repeated",
     "warning",
     "The records are evenly spaced in time, and some times recur with other values.",
-    "{feature} steps evenly, but repeats an earlier time in {about}{some}.",
+    "{feature} steps evenly, but repeats an earlier time in {some}.",
     "A change of the clocks, or two readings at once, is the usual cause. Keep one of each, or "
     "their mean.",
 )
 
 
-class SeriesTimes(Measure):
+class SeriesTimes(Fingerprints):
     """The fingerprints of the feature that makes the records a time series."""
 
     def __init__(self, name: str, exact: bool) -> None:
+        super().__init__({name: Listing(copies=exact)})
         self.name = name
-        self.times = Fingerprints(sys.maxsize if exact else fingerprints.EXACT_RECORDS)
 
     @classmethod
     def planned(cls, look: FirstLook) -> Start | None:
@@ -61,12 +60,9 @@ class SeriesTimes(Measure):
                     return partial(cls, column.name, look.config.exact)
         return None
 
-    def add(self, batch: Batch) -> None:
+    def hashes(self, batch: Batch) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
         hashes = content_hashes(batch, self.name)
-        self.times.add(hashes[hashes != 0], batch.ids[hashes != 0])
-
-    def merge(self, other: SeriesTimes) -> None:
-        self.times.merge(other.times)
+        yield self.name, hashes[hashes != 0], batch.ids[hashes != 0]
 
 
 def _steps_evenly(column: Column) -> bool:
@@ -86,19 +82,16 @@ def _steps_evenly(column: Column) -> bool:
 
 def find(scan: Scan) -> Iterator[Case]:
     measured, copies = scan.measured(SeriesTimes), scan.measured(Copies)
-    repeats = {split: each.times.duplicates() for split, each in measured.items()}
+    name = next(iter(measured.values())).name
+    times = {split: each.by[name] for split, each in measured.items()}
     found = {
-        split: own
-        for split, own in repeats.items()
-        if own.hits.count <= (1 - _DISTINCT) * measured[split].times.total
-        if own.hits.count > copies[split].by[EVERYTHING].duplicates().hits.count
+        split: own.copies
+        for split, own in times.items()
+        if copies[split].by[EVERYTHING].copies.count < own.copies.count
+        if own.copies.count <= (1 - _DISTINCT) * own.total
     }
     yield Case(
-        REPEATED,
-        next(iter(measured.values())).name,
-        {split: own.hits for split, own in found.items()},
-        approximate=any(own.approximate for own in found.values()),
-        lister=lambda split, gone: measured[split].times.all_duplicates(gone.get(split)),
+        REPEATED, name, found, lister=lambda split, gone: times[split].all_copies(gone.get(split))
     )
 
 

@@ -14,8 +14,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tfx_inspect.accumulators.fingerprints import Matches
 from tfx_inspect.accumulators.hashes import EVERYTHING, Identity
+from tfx_inspect.accumulators.hits import RecordHits
 from tfx_inspect.checks.base import Case, Check, Problem, Scope
 from tfx_inspect.checks.common.copies import (
     BY_CHANCE,
@@ -38,14 +38,14 @@ COPIES = Problem(
     "copies",
     "warning",
     "Records of another split are also in training. Under 0.1% of the split is a note.",
-    "In {split}, {about}{count} of the {size} records {count:is|are} also in {training}{going_by}.",
+    "In {split}, {count} of the {size} records {count:is|are} also in {training}{going_by}.",
     _ADVICE + "Remove those records from one of the splits.",
 )
 SHARED_VALUE = Problem(
     "shared-value",
     "warning",
     "They share a key feature, an image, or a text of 20 bytes or more with a training record.",
-    "In {split}, {about}{count} of the {size} records {count:has|have} the same {feature} as a "
+    "In {split}, {count} of the {size} records {count:has|have} the same {feature} as a "
     "record in {training}.",
     _ADVICE + "Split by {feature}, as ExampleGen's partition_feature_name does.",
     fix="split again by the key",
@@ -70,33 +70,30 @@ def _overlap(scan: Scan, name: str) -> Iterator[Case]:
     copies = scan.measured(Copies)
     train, split = copies[scan.main_split], copies[name]
     identity, whole = _fullest(scan, name, train, split)
-    explained = whole.hits.count
-    if whole.hits:
+    explained = whole.count
+    if whole:
         is_chance = identity == EVERYTHING and overlap_is_chance(scan, name, explained)
         explained = 0 if is_chance else explained
         yield _case(scan, name, CHANCE if is_chance else COPIES, identity, whole)
     for identity in train.identities.features:
-        matches = split.by[identity].also_in(train.by[identity])
+        matches = split.by[identity].shared
         is_key = identity.names[0] in scan.config.options.key_features
-        if is_key and matches.hits:
+        if is_key and matches:
             yield _case(scan, name, SHARED_VALUE, identity, matches)
-        elif matches.hits.count > explained and not _is_template(train, identity):
-            explained = matches.hits.count
+        elif matches.count > explained and not _is_template(train, identity):
+            explained = matches.count
             yield _case(scan, name, SHARED_VALUE, identity, matches)
 
 
-def _fullest(scan: Scan, name: str, train: Copies, split: Copies) -> tuple[Identity, Matches]:
+def _fullest(scan: Scan, name: str, train: Copies, split: Copies) -> tuple[Identity, RecordHits]:
     """By the user's identity; or without row ids, if that shows more than chance; or else whole."""
     identity, profile = train.identities.records, scan.splits[scan.main_split]
     if identity and scan.config.options.identity:
-        return identity, split.by[identity].also_in(train.by[identity])
-    whole = split.by[EVERYTHING].also_in(train.by[EVERYTHING])
+        return identity, split.by[identity].shared
+    whole = split.by[EVERYTHING].shared
     if identity:
-        found = split.by[identity].also_in(train.by[identity])
-        more, pairs = (
-            found.hits.count - whole.hits.count,
-            profile.records * scan.splits[name].records,
-        )
+        found = split.by[identity].shared
+        more, pairs = found.count - whole.count, profile.records * scan.splits[name].records
         if more > 0 and not ties_are_chance(scan, scan.main_split, identity, pairs, more):
             return identity, found
     return EVERYTHING, whole
@@ -104,26 +101,24 @@ def _fullest(scan: Scan, name: str, train: Copies, split: Copies) -> tuple[Ident
 
 def _is_template(train: Copies, identity: Identity) -> bool:
     """Whether the feature's values recur in training by nature, and not as copies of records."""
-    copies = train.by[train.identities.records or EVERYTHING].duplicates().hits.count
-    repeats, values = train.by[identity].duplicates().hits.count, train.by[identity].total
+    copies = train.by[train.identities.records or EVERYTHING].copies.count
+    repeats, values = train.by[identity].copies.count, train.by[identity].total
     return repeats - copies > REPETITIVE_SHARE * max(values - copies, 0)
 
 
-def _case(scan: Scan, name: str, problem: Problem, identity: Identity, found: Matches) -> Case:
+def _case(scan: Scan, name: str, problem: Problem, identity: Identity, found: RecordHits) -> Case:
     copies, training, size = scan.measured(Copies), scan.main_split, scan.splits[name].records
     own, theirs = copies[name].by[identity], copies[training].by[identity]
     feature = identity.names[0] if problem == SHARED_VALUE else None
-    twins = own.twins(found.hits.ids, theirs).items()
-    is_few = problem != CHANCE and found.hits.count < HARMLESS_SHARE * size
+    is_few = problem != CHANCE and found.count < HARMLESS_SHARE * size
     return Case(
         replace(problem, severity="info", advice=TOO_FEW) if is_few else problem,
         feature,
-        {name: found.hits},
+        {name: found},
         figures={"size": size, "going_by": going_by(identity)},
-        approximate=found.approximate,
-        lister=lambda _, gone: own.all_also_in(theirs, gone.get(training)),
-        pairs=tuple(((training, twin), (name, id_)) for id_, twin in twins),
-        urgent=problem != CHANCE and found.hits.count >= RUINED_SHARE * size,
+        lister=lambda _, gone: own.all_shared(theirs, gone.get(training)),
+        pairs=tuple(((training, twin), (name, id_)) for id_, twin in own.twins.items()),
+        urgent=problem != CHANCE and found.count >= RUINED_SHARE * size,
         fix=resplit(scan) if feature in scan.config.options.key_features else None,
     )
 

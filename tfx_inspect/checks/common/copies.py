@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-import sys
+from collections.abc import Iterator
 from functools import partial
 
-from tfx_inspect.accumulators import fingerprints
-from tfx_inspect.accumulators.fingerprints import Fingerprints, payload_hashes
+import numpy as np
+
+from tfx_inspect.accumulators.fingerprints import payload_hashes
 from tfx_inspect.accumulators.hashes import EVERYTHING, Identity
+from tfx_inspect.accumulators.repeats import Listing
 from tfx_inspect.checks.base import Scope
 from tfx_inspect.checks.common.identities import Identities, choose_identities
 from tfx_inspect.errors import quoted_list
-from tfx_inspect.measures.needs import FirstLook, Measure, Start
+from tfx_inspect.measures.needs import FirstLook, Start
+from tfx_inspect.measures.repeats import Fingerprints
 from tfx_inspect.measures.scan import Scan
 from tfx_inspect.records.batch import Batch
 
@@ -27,32 +30,28 @@ TOO_FEW = "So few will not move a metric."
 BY_CHANCE = "Records with such common values are bound to coincide. No action is needed."
 
 
-class Copies(Measure):
+class Copies(Fingerprints):
     """The fingerprints of a split's records, by each identity."""
 
     sees_any_payload = True
 
     def __init__(self, identities: Identities, exact: bool) -> None:
+        whole = [EVERYTHING, *filter(None, [identities.records])]
+        listings = dict.fromkeys(identities.features, Listing(shared=exact))
+        super().__init__(listings | dict.fromkeys(whole, Listing(exact, exact)))
         self.identities = identities
-        compared = [EVERYTHING, *filter(None, [identities.records]), *identities.features]
-        limit = sys.maxsize if exact else fingerprints.EXACT_RECORDS
-        self.by = {identity: Fingerprints(limit) for identity in compared}
 
     @classmethod
     def planned(cls, look: FirstLook) -> Start:
         return partial(cls, look.shared(choose_identities), look.config.exact)
 
-    def add(self, batch: Batch) -> None:
+    def hashes(self, batch: Batch) -> Iterator[tuple[Identity, np.ndarray, np.ndarray]]:
         if batch.opaque:
-            self.by[EVERYTHING].add(payload_hashes(batch), batch.ids)
+            yield EVERYTHING, payload_hashes(batch), batch.ids
             return
-        for identity, kept in self.by.items():
+        for identity in self.listings:
             rows, hashes = self.identities.hashes(batch).for_identity(identity)
-            kept.add(hashes, batch.ids if len(rows) == len(batch) else batch.ids[rows])
-
-    def merge(self, other: Copies) -> None:
-        for identity, kept in self.by.items():
-            kept.merge(other.by[identity])
+            yield identity, hashes, batch.ids if len(rows) == len(batch) else batch.ids[rows]
 
 
 def going_by(identity: Identity) -> str:

@@ -82,7 +82,7 @@ def duplicates_are_chance(scan: Scan, name: str, identity: Identity, copies: int
     records = scan.splits[name].records
     if copies == records - 1 and records >= _ENOUGH:
         return False
-    if _times_written(scan.measured(Copies)[name].by[identity].multiplicities()) > 1:
+    if _times_written(scan.measured(Copies)[name].by[identity].multiplicities) > 1:
         return False
     return ties_are_chance(scan, name, identity, records**2 / 2, copies)
 
@@ -94,7 +94,7 @@ def overlap_is_chance(scan: Scan, name: str, shared: int) -> bool:
         scan, scan.main_split, EVERYTHING, train.records * split.records, shared
     ):
         return False
-    rows = scan.measured(Copies)[scan.main_split].by[EVERYTHING].multiplicities()
+    rows = scan.measured(Copies)[scan.main_split].by[EVERYTHING].multiplicities
     kept, times = sum(times * count for times, count in rows.items()), _times_written(rows)
     once, twice = rows.get(times, 0), rows.get(2 * times, 0)
     expected = 1 - once * times / max(kept, 1)
