@@ -10,7 +10,8 @@ ARGS =
 PYTHON = "$(VENV)/bin/python"
 PYTEST = $(PYTHON) -m pytest -q -rs -n $(WORKERS) --dist loadfile --no-loadscope-reorder
 
-.PHONY: help demo lab test test-base test-slow test-packaging test-tfx-extra lint docs bench fuzz pins setup python
+.PHONY: help demo lab test test-base test-slow test-runners test-packaging test-tfx-extra
+.PHONY: lint docs bench fuzz pins setup python
 .SILENT:
 # The tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -43,8 +44,12 @@ test: setup ## Run the tests, with TFX
 test-base: ## Run the tests on Python 3.13, without TensorFlow
 	$(MAKE) test VENV=.venv-base STACK=base
 
-test-slow: setup ## Run the notebooks, whole pipelines, and Beam's other runners
+test-slow: setup ## Run the notebooks, whole pipelines, Dask and worker processes
 	$(PYTEST) --dist worksteal -m slow $(ARGS)
+
+test-runners: setup ## Run the components on Flink, Spark and Prism (needs Java, Maven and Go)
+	$(PYTHON) -m scripts.clusters.install
+	$(PYTEST) -n 0 -m runners tests/runners $(ARGS)
 
 test-packaging: setup ## Install the package in each way, into new environments
 	$(PYTEST) --dist load -m "packaging and not tfx_extra" tests/packaging $(ARGS)

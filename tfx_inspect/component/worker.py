@@ -115,5 +115,7 @@ def received(stored: Stored, progress: Progress = no_progress) -> Any:
     return pickle.loads(read_file(stored) if isinstance(stored, str) else stored)
 
 
-# A pass that lists records to drop can be large, so a worker reads it once for all its units.
-received_once = functools.lru_cache(maxsize=1)(received)
+@functools.lru_cache(maxsize=1)
+def received_once(stored: Stored) -> Any:
+    """A pass that lists records to drop can be large, so a worker reads it once for all units."""
+    return received(stored)
