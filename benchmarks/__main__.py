@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
-import json
-import math
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
-# A race has at least three pairs, and more while they are quick.
-_FEWEST_PAIRS, _MOST_PAIRS, _QUICK_SECONDS = 3, 7, 15
+from benchmarks.racing import (
+    QUIET,
+    RACE_COLUMNS,
+    Run,
+    contend,
+    folder_of,
+    header,
+    median_time,
+    pairs_of,
+    print_race,
+    row,
+    spread,
+)
+
 _COMMAND = [sys.executable, "-m", "tfx_inspect"]
-# Without cached bytecode, both sides would be timed compiling their source.
-_QUIET = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3", "PYTHONDONTWRITEBYTECODE": ""}
 _WORKERS = ("1 worker", "2 workers")
 _FILES_AT_ONCE = ("1", "2", "4")
 _TENSORFLOW_HEAD = """
@@ -36,12 +42,6 @@ class Race(NamedTuple):
     ours: str
     peer: str
     settings: tuple[str, ...] = ("-",)
-
-
-class Run(NamedTuple):
-    seconds: float
-    cpu: float
-    facts: dict[str, float]
 
 
 RACES = {
@@ -81,13 +81,13 @@ def main(names: list[str]) -> None:
         sys.exit(f"There is no benchmark {', '.join(unknown)}. Choose from {', '.join(known)}.")
     names = names or known
     if set(names) & {*RACES, "head"}:
-        _header("Benchmark", "Ours", "Cores busy", "Peer", "Peer's setting", "Ratio", "Range")
+        header(*RACE_COLUMNS)
     for name in filter(RACES.__contains__, names):
         _race(name, RACES[name])
     if "head" in names:
         _head()
     if set(names) & set(SHAPES):
-        _header("Shape", "inspect", "verify", "Ratio", "Range", "Ten times the data", "Peak memory")
+        header("Shape", "inspect", "verify", "Ratio", "Range", "Ten times the data", "Peak memory")
     for name in filter(SHAPES.__contains__, names):
         _shape(name)
     if "memory" in names:
@@ -96,83 +96,28 @@ def main(names: list[str]) -> None:
 
 def _race(name: str, race: Race) -> None:
     folder = str(folder_of(race.data))
-    peers = {setting: partial(_contend, race.peer, folder, setting) for setting in race.settings}
-    _print_race(name, *_pairs(partial(_contend, race.ours, folder), peers))
-
-
-def _pairs(
-    ours: Callable[[], Run], peers: dict[str, Callable[[], Run]]
-) -> tuple[list[tuple[Run, Run]], str]:
-    """Runs of ours and the peer in turn, so that a slow spell hits both. Also the best setting."""
-    first, trials = ours(), {setting: peer() for setting, peer in peers.items()}
-    best = min(trials, key=lambda setting: trials[setting].seconds)
-    pairs = [(first, trials[best])]
-    while len(pairs) < _FEWEST_PAIRS or (
-        len(pairs) < _MOST_PAIRS and sum(a.seconds + b.seconds for a, b in pairs) < _QUICK_SECONDS
-    ):
-        pairs.append((ours(), peers[best]()))
-    for mine, theirs in pairs:
-        _check_agreement(mine.facts, theirs.facts)
-    return pairs, best
-
-
-def _print_race(name: str, pairs: list[tuple[Run, Run]], setting: str) -> None:
-    ours, peers = zip(*pairs, strict=True)
-    cores = statistics.median(run.cpu / run.seconds for run in ours)
-    ratios = [peer.seconds / mine.seconds for mine, peer in pairs]
-    _row(name, _median_time(ours), f"{cores:.1f}", _median_time(peers), setting, *_spread(ratios))
+    peers = {setting: partial(contend, race.peer, folder, setting) for setting in race.settings}
+    print_race(name, *pairs_of(partial(contend, race.ours, folder), peers))
 
 
 def _shape(name: str) -> None:
     folder = str(folder_of(name))
-    verify = partial(_contend, "verify", folder)
-    pairs, _ = _pairs(partial(_contend, "inspect_shape", folder), {"-": verify})
+    verify = partial(contend, "verify", folder)
+    pairs, _ = pairs_of(partial(contend, "inspect_shape", folder), {"-": verify})
     ours, peers = zip(*pairs, strict=True)
-    larger = _contend("inspect_shape", str(folder_of(f"{name}-x10")))
+    larger = contend("inspect_shape", str(folder_of(f"{name}-x10")))
     growth = larger.seconds / statistics.median(run.seconds for run in ours)
     script = "import sys, tfx_inspect; tfx_inspect.inspect(sys.argv[1])"
     _, megabytes = _whole_process([sys.executable, "-c", script, folder])
-    ratios = _spread([mine.seconds / peer.seconds for mine, peer in pairs])
-    _row(name, *map(_median_time, (ours, peers)), *ratios, f"{growth:.1f}x", f"{megabytes:.0f} MB")
-
-
-def _median_time(runs: tuple[Run, ...]) -> str:
-    return f"{statistics.median(run.seconds for run in runs):.3g} s"
-
-
-def _spread(ratios: list[float]) -> tuple[str, str]:
-    return f"{statistics.median(ratios):.3g}x", f"{min(ratios):.3g} to {max(ratios):.3g}"
-
-
-def folder_of(name: str) -> Path:
-    # A child inherits its parent's peak memory, so the data is made in another process.
-    command = [sys.executable, "-m", "benchmarks.data", name]
-    return Path(subprocess.check_output(command, text=True).strip())
-
-
-def _contend(*arguments: str) -> Run:
-    command = [sys.executable, "-m", "benchmarks.contenders", *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, env=_QUIET)
-    if done.returncode:
-        sys.exit(f"{' '.join(arguments)} failed:\n{done.stderr[-3000:]}")
-    return Run(**json.loads(done.stdout.splitlines()[-1]))
-
-
-def _check_agreement(ours: dict[str, float], theirs: dict[str, float]) -> None:
-    for fact in sorted({*ours, *theirs}):
-        if not math.isclose(
-            ours.get(fact, math.nan), theirs.get(fact, math.nan), rel_tol=1e-6, abs_tol=1e-9
-        ):
-            sys.exit(
-                f"We and the peer disagree on {fact}: {ours.get(fact)} and {theirs.get(fact)}."
-            )
+    ratios = spread([mine.seconds / peer.seconds for mine, peer in pairs])
+    row(name, *map(median_time, (ours, peers)), *ratios, f"{growth:.1f}x", f"{megabytes:.0f} MB")
 
 
 def _whole_process(command: list[str]) -> tuple[Run, float]:
     """Its run, and its peak memory in MB."""
     start = time.perf_counter()
     process = subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=_QUIET
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=QUIET
     )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -187,13 +132,13 @@ def _head() -> None:
         [*_COMMAND, "head", "-n", "3", file],
         [sys.executable, "-c", _TENSORFLOW_HEAD, file],
     )
-    _print_race(
-        "head", *_pairs(lambda: _whole_process(ours)[0], {"-": lambda: _whole_process(peer)[0]})
+    print_race(
+        "head", *pairs_of(lambda: _whole_process(ours)[0], {"-": lambda: _whole_process(peer)[0]})
     )
 
 
 def _memory() -> None:
-    _header("Data", "Time", "Peak memory")
+    header("Data", "Time", "Peak memory")
     for name in MEMORY:
         with tempfile.TemporaryDirectory() as output:
             _peak(name, [*_COMMAND, "report", str(folder_of(name)), "-o", f"{output}/report.html"])
@@ -213,17 +158,7 @@ def _memory() -> None:
 
 def _peak(name: str, command: list[str]) -> None:
     run, megabytes = _whole_process(command)
-    _row(name, f"{run.seconds:.1f} s", f"{megabytes:.0f} MB")
-
-
-def _header(*cells: str) -> None:
-    print()
-    _row(*cells)
-    _row(*["---"] * len(cells))
-
-
-def _row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
+    row(name, f"{run.seconds:.1f} s", f"{megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

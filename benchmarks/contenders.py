@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import gc
 import json
+import shlex
 import shutil
 import sys
 import tempfile
@@ -168,11 +169,12 @@ def statistics_gen(folder: Path, setting: str) -> tuple[Work, Callable[[Any], Fa
     )
 
 
-def example_inspector(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
+def example_inspector(folder: Path, arguments: str = "") -> tuple[Work, Callable[[Any], Facts]]:
     context, examples = _context_with(folder)
     component = _import_all_of_ours().ExampleInspector(examples)
-    return lambda: context.run(component), lambda _: _facts_of_channel(
-        component.outputs["statistics"]
+    return (
+        lambda: context.run(component, beam_pipeline_args=shlex.split(arguments)),
+        lambda _: _facts_of_channel(component.outputs["statistics"]),
     )
 
 
@@ -186,11 +188,12 @@ def example_inspector_on_threads(folder: Path, _: str) -> tuple[Work, Callable[[
 
 
 def _beam_arguments(setting: str) -> list[str]:
+    """A setting is a count of workers, or a cluster's arguments."""
     # The image is never used. Naming one stops TFX from building itself as a package.
-    arguments = [
-        "--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner",
-        "--sdk_container_image=unused",
-    ]
+    arguments = ["--sdk_container_image=unused"]
+    if setting.startswith("--"):
+        return [*arguments, *shlex.split(setting)]
+    arguments += ["--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner"]
     if "2" in setting:
         arguments += ["--direct_running_mode=multi_processing", "--direct_num_workers=2"]
     return arguments

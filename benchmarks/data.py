@@ -16,13 +16,12 @@ import pandas as pd
 from PIL import Image
 
 from tests.writing import entry, example, feature, field
+from tfx_inspect.formats.tfrecord.payloads import Payloads
 from tfx_inspect.formats.tfrecord.streams import fast_zlib
 from tfx_inspect.formats.tfrecord.writer import framed
 from tfx_inspect.storage.output import atomic_output
 
 ROOT = Path("build/benchmark-data")
-
-Payloads = Iterable[bytes]
 
 
 def folder_of(name: str) -> Path:
@@ -35,7 +34,9 @@ def folder_of(name: str) -> Path:
     return folder.resolve()
 
 
-def _write(folder: Path, shards: list[Callable[[], Payloads]], deflate: object = zlib) -> None:
+def _write(
+    folder: Path, shards: list[Callable[[], Iterable[bytes]]], deflate: object = zlib
+) -> None:
     for number, payloads in enumerate(shards):
         suffix = ".gz" if deflate else ""
         with open(folder / f"data-{number:05}-of-{len(shards):05}{suffix}", "wb") as file:
@@ -199,6 +200,23 @@ def _csv(folder: Path, count: int = 200_000) -> None:
     pd.DataFrame(columns).to_csv(folder / "data.csv", index=False)
 
 
+def _narrow(folder: Path, files: int = 100, count: int = 1_000_000) -> None:
+    """Records of one large integer, of which 1% are copies of those in another file."""
+    record = np.frombuffer(example({"key": 1 << 62}), np.uint8)
+    for number in range(files):
+        keys, earlier = (
+            np.random.default_rng(seed % files).integers(128, 256, (count, 8), np.uint8)
+            for seed in (number, number + 1)
+        )
+        keys[::100] = earlier[1::100]
+        records = np.tile(record, (count, 1))
+        records[:, -9:-1] = keys
+        sizes = np.full(count, len(record))
+        rows = Payloads(records.tobytes(), np.arange(count) * len(record), sizes)
+        with open(folder / f"data-{number:05}.gz", "wb") as file, rows.writer(file) as write:
+            write(rows)
+
+
 def _ten_times(name: str, folder: Path) -> None:
     """Each file ten times over, as links. So most records are copies, which costs a little more."""
     for file in folder_of(name).glob("*/*"):
@@ -207,7 +225,9 @@ def _ten_times(name: str, folder: Path) -> None:
             os.link(file, split / f"{copy}-{file.name}")
 
 
-def _shards(make: Callable[[int], Payloads], count: int) -> list[Callable[[], Payloads]]:
+def _shards(
+    make: Callable[[int], Iterable[bytes]], count: int
+) -> list[Callable[[], Iterable[bytes]]]:
     return [lambda seed=seed: make(seed) for seed in range(count)]
 
 
@@ -231,6 +251,7 @@ DATASETS: dict[str, Callable[[Path], None]] = {
     "one-value": lambda folder: _write(
         folder, [lambda: [example({"blob": random.Random(0).randbytes(100_000_000)})]], None
     ),
+    "100-million": _narrow,
     "csv": _csv,
     "transformed": _transformed,
 }

@@ -14,6 +14,8 @@ from scripts.clusters.install import java_home_of, prism_program
 from scripts.clusters.processes import HOST, Processes, fetch_json, free_ports, processes_in
 
 WORKERS = 2
+# Otherwise each stage of a job starts Python anew, and a stock component imports TensorFlow again.
+_KEEP_WORKERS = "--environment_cache_millis=10000"
 
 _OPENED = ("lang", "lang.invoke", "io", "net", "nio", "util", "util.concurrent")
 _JAVA_FLAGS = (
@@ -72,6 +74,9 @@ def _flink(processes: Processes, job_port: int, page_port: int) -> list[str]:
         "web.refresh-interval": 200,
         "metrics.fetcher.update-interval": 200,
         "heartbeat.interval": 1000,
+        # By default a batch job is never tried again.
+        "restart-strategy.type": "fixed-delay",
+        "restart-strategy.fixed-delay.attempts": 4,
         # Flink's start scripts would work these out.
         "taskmanager.numberOfTaskSlots": 1,
         "taskmanager.cpu.cores": 1,
@@ -80,8 +85,8 @@ def _flink(processes: Processes, job_port: int, page_port: int) -> list[str]:
         "taskmanager.memory.framework.heap.size": "128m",
         "taskmanager.memory.framework.off-heap.size": "128m",
         "taskmanager.memory.managed.size": "256m",
-        "taskmanager.memory.network.min": "64m",
-        "taskmanager.memory.network.max": "64m",
+        "taskmanager.memory.network.min": "256m",
+        "taskmanager.memory.network.max": "256m",
         "taskmanager.memory.jvm-metaspace.size": "256m",
         "taskmanager.memory.jvm-overhead.min": "192m",
         "taskmanager.memory.jvm-overhead.max": "192m",
@@ -98,7 +103,7 @@ def _flink(processes: Processes, job_port: int, page_port: int) -> list[str]:
     processes.start("job-server", *java, server, where, *_job_server(folder, job_port))
     overview = f"http://{HOST}:{page_port}/overview"
     processes.wait_until(lambda: fetch_json(overview)["taskmanagers"] == WORKERS)
-    return [f"--parallelism={WORKERS}"]
+    return [f"--parallelism={WORKERS}", _KEEP_WORKERS]
 
 
 def _spark(processes: Processes, job_port: int, page_port: int) -> list[str]:
@@ -132,7 +137,7 @@ def _spark(processes: Processes, job_port: int, page_port: int) -> list[str]:
     processes.start("job-server", *java, *server, *_job_server(folder, job_port), env=env)
     overview = f"http://{HOST}:{master_page}/json/"
     processes.wait_until(lambda: fetch_json(overview)["aliveworkers"] == WORKERS)
-    return [_nothing_to_stage(folder)]
+    return [_nothing_to_stage(folder), _KEEP_WORKERS]
 
 
 def _prism(processes: Processes, job_port: int, page_port: int) -> list[str]:

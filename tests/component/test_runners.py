@@ -1,5 +1,6 @@
 """Every runner gives the same bytes, and its workers need no TensorFlow."""
 
+import functools
 import os
 import socket
 
@@ -188,3 +189,36 @@ def test_an_error_of_ours_in_a_worker_stays_plain(tmp_path, monkeypatch):
     write(tmp_path / "in/Split-train/data", [{"a": 1, "b": 2, "c": 3}])
     with pytest.raises(tfx_inspect.InspectError, match=r"^The data has more than .* keys\.$"):
         execute(examples_at(tmp_path / "in", ["train"]), tmp_path / "out")
+
+
+def test_work_that_a_runner_loses_fails_the_run(source, tmp_path, monkeypatch):
+    from tfx_inspect.component import job
+
+    summarise = job._summarise
+
+    @functools.wraps(summarise)
+    def losing(unit, *rest):
+        return () if unit.position == 3 else summarise(unit, *rest)
+
+    monkeypatch.setattr(job, "_summarise", losing)
+    with pytest.raises(tfx_inspect.InspectError, match="lost part of the job's work"):
+        execute(source, tmp_path)
+    assert files_in(tmp_path) == {}
+
+
+def test_the_runners_own_shuffle_finds_the_same_copies_and_shards(source, tmp_path, monkeypatch):
+    from tfx_inspect.component import job, runner
+
+    def run(root):
+        execute(source, root, identity="word", ignore="outlier")
+        clean(
+            source, root, identity="word", drop="duplicates", max_share=1.0, shuffle=True, shards=2
+        )
+        return files_in(root)
+
+    expected = run(tmp_path / "held")
+    monkeypatch.setattr("tfx_inspect.measures.repeats.MAX_HELD", 1000)
+    monkeypatch.setattr("tfx_inspect.passes.shuffle.GROUP_BYTES", 20_000)
+    monkeypatch.setattr(runner.BeamRunner, "_is_cluster", True)
+    monkeypatch.setattr(job, "_FRAGMENT_BYTES", 500)
+    assert run(tmp_path / "shuffled") == expected

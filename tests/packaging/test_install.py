@@ -40,6 +40,24 @@ for inspector in inspectors:
     print(sum(tfdv.load_stats_binary(path).datasets[0].num_examples for path in paths))
 """
 
+# What the components do with their options and their passes, and each other use of a dependency.
+USES = """
+import pickle
+import tfx_inspect
+from tfx_inspect.options.declarations import Options
+from tfx_inspect.util.pickling import pickled
+
+options = Options().updated(set={"fare": "fare + 1"}, resplit={"train": 0.5, "eval": 0.5})
+assert Options.from_json(options.to_json()).to_json() == options.to_json()
+data = tfx_inspect.load("trips.tfrecord")
+assert len(data.where("fare < 1")) == data.sql("select count(*) n from records limit 1").n[0] - 317
+assert pickle.loads(pickled(next(iter(data.batches(4)))))["fare"].tolist() == [0, 0.25, 0.5, 0.75]
+cleaned = tfx_inspect.clean(data, "out", set=options.set, resplit=options.resplit, shuffle=True)
+assert sum(cleaned.kept.values()) == 321
+report = tfx_inspect.inspect("out", config="options.toml", baseline=tfx_inspect.inspect(data))
+assert sum(report.splits.values()) == 321
+"""
+
 
 def check_report(environment, *, native):
     records = [{"fare": index / 4, "company": f"company {index % 3}"} for index in range(321)]
@@ -95,6 +113,9 @@ def test_oldest_dependencies_that_are_declared(new_environment, wheel, repositor
     uv("pip", "install", "-p", environment.python, *oldest, "-r", repository / "pyproject.toml")
     environment.install(wheel)
     check_report(environment, native=True)
+    (environment.folder / "options.toml").write_text('label = "company"\nrules = ["fare >= 0"]\n')
+    (environment.folder / "uses.py").write_text(USES)
+    environment.run("python", "uses.py")
 
 
 def test_joining_a_tfx_environment_changes_no_version(new_environment, wheel):

@@ -48,7 +48,7 @@ def _spark(cluster, name):
     for task in scan["tasks"].values():
         units[task["executorId"]] += task["taskMetrics"]["shuffleReadMetrics"]["recordsRead"]
     [accumulator] = last["accumulatorUpdates"]
-    found = re.findall(r"NAME=(\w+), NAMESPACE=tfx_inspect[^}]*}: (\d+)", accumulator["value"])
+    found = re.findall(r"user:sum_int64:v1 {[^}]*NAME=(\w+)[^}]*}: (\d+)", accumulator["value"])
     return Figures(units, {metric: int(value) for metric, value in found})
 
 

@@ -37,8 +37,6 @@ pytestmark = pytest.mark.runners
 
 FILES, RECORDS = 12, 300
 MOVING = {"resplit": {"train": 0.8, "eval": 0.2}, "shuffle": True, "shards": 3}
-# Spark tries a task four times by itself, and Prism never tries twice.
-RETRIES = {"flink": ["--number_of_execution_retries=4", "--execution_retry_delay=500"]}
 
 
 @pytest.fixture(scope="module", params=ENGINES)
@@ -187,9 +185,10 @@ def test_the_work_spreads_and_shows_in_the_engines_page(engine, beam, source, fa
 def test_outputs_stay_the_same_through_faults(engine, beam, source, faults, tmp_path):
     """Every step runs twice at once. A read fails, a worker dies, and so do the engine's own."""
     expected, _ = clean(source, tmp_path / "calm", **MOVING)
-    met = () if engine.engine == "prism" else ("outage", "kill", "hang")
+    met = () if engine.engine == "prism" else ("outage", "kill", "hang")  # It retries nothing.
     faults.add("twins", *met)
-    beam = [*beam, *RETRIES.get(engine.engine, ())]
+    if engine.engine == "spark":  # It would keep the dead worker, and spend every try on it.
+        beam = [*beam, "--environment_cache_millis=0"]
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(clean, source, tmp_path / "out", beam, **MOVING)
         while met and not faults.happened("hang") and not running.done():
@@ -204,8 +203,8 @@ def test_outputs_stay_the_same_through_faults(engine, beam, source, faults, tmp_
 
 
 def test_a_killed_worker_with_no_retry_publishes_nothing(engine, beam, source, faults, tmp_path):
-    if engine.engine == "spark":
-        pytest.skip("Spark always tries again")
+    if engine.engine != "prism":
+        pytest.skip("this engine tries again")
     faults.add("kill")
     with pytest.raises(RuntimeError, match="FAILED"):
         clean(source, tmp_path, beam, shards=2)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import struct
+import zlib
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
@@ -32,7 +33,18 @@ def compressor(stream: BinaryIO, compression: str | None) -> Iterator[Callable[[
             yield packed.write
     elif compression in WINDOW_BITS:
         deflater = fast_zlib.compressobj(wbits=WINDOW_BITS[compression])
-        yield lambda data: stream.write(deflater.compress(data))
+        has_started = False
+
+        def write(data: bytes) -> None:
+            nonlocal has_started
+            # As a stream starts, ISA-L hashes a memory address, and that changes about one file in
+            # ten thousand. It does not if the first byte goes alone.
+            if data and not has_started:
+                stream.write(deflater.compress(data[:1]) + deflater.flush(zlib.Z_SYNC_FLUSH))
+                data, has_started = data[1:], True
+            stream.write(deflater.compress(data))
+
+        yield write
         stream.write(deflater.flush())
     else:
         yield stream.write
