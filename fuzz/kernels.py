@@ -46,6 +46,9 @@ def check(data):
         ("group_keys", np.frombuffer(data, np.uint8).astype(np.uint64) << np.uint64(start % 57)),
     ):
         assert getattr(native, name)(*arguments) == getattr(kernels_python, name)(*arguments), name
+    runs = tuple(np.split(codes.astype(np.uint64) << np.uint64(start % 57), cuts))
+    ours = np.sort(np.frombuffer(native.repeated_hashes(runs), np.uint64))
+    assert ours.tobytes() == kernels_python.repeated_hashes(runs)
     floats = np.frombuffer(data, np.float32, len(data) // 4)
     floats = floats[~np.isnan(floats)]
     ours, twins = (
@@ -106,6 +109,7 @@ def _misuse(native, data, random):
         ("shortest_doubles", np.frombuffer(data, np.uint8)[1:]),
         ("take_strings", data, array(), array()),
         ("group_keys", np.frombuffer(data, np.uint8)[1:]),
+        ("repeated_hashes", (np.frombuffer(data, np.uint8)[1:], data)),
     ):
         with contextlib.suppress(ValueError, OverflowError):
             getattr(native, name)(*arguments)

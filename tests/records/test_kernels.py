@@ -7,6 +7,7 @@ import sys
 from random import Random
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from fuzz import kernels as fuzzed
@@ -57,6 +58,14 @@ def test_many_keys_are_grouped_whichever_bits_they_differ_in(shift):
     codes, firsts = kernels.group_keys(keys)
     assert np.array_equal(keys[firsts][codes], keys)
     assert np.array_equal(firsts, np.sort(np.unique(keys, return_index=True)[1]))
+
+
+@pytest.mark.parametrize("shift", [0, 32, 46])
+def test_repeated_hashes_are_found_whichever_bits_they_differ_in(shift):
+    keys = np.random.default_rng(0).integers(0, 2**18, 400_000, np.uint64) << np.uint64(shift)
+    expected = np.sort(keys[pd.Series(keys).duplicated()])
+    assert np.array_equal(kernels.repeated_hashes(*np.split(keys, [0, 7, 300_000])), expected)
+    assert len(kernels.repeated_hashes()) == 0
 
 
 def test_equal_runs_and_no_others_share_a_hash():

@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from tfx_inspect.accumulators.keyed import Keyed, KeyedRecords
+from tfx_inspect.records import kernels
 
 # With more relatives than this, a record is one of a kind that all look alike, such as the digit 1.
 _MAX_RELATIVES = 2
@@ -66,8 +67,8 @@ def compared(
 
 def _candidates(keys: np.ndarray) -> np.ndarray:
     """Pairs each row with the first and the previous that have its key, each pair as one number."""
-    ordered = np.sort(keys)
-    rows = np.flatnonzero(np.isin(keys, ordered[1:][ordered[1:] == ordered[:-1]]))
+    codes, _ = kernels.group_keys(keys.astype(np.uint64, copy=False))
+    rows = np.flatnonzero(np.bincount(codes)[codes] > 1)
     rows = rows[np.argsort(keys[rows], kind="stable")]
     later = np.flatnonzero(keys[rows[1:]] == keys[rows[:-1]]) + 1
     firsts = rows[np.searchsorted(keys[rows], keys[rows[later]])]

@@ -103,21 +103,24 @@ class Repeats:
 def repeats_in(
     splits: Mapping[str, Sequence[HashRun]], training: str, listing: Listing
 ) -> dict[str, Repeats]:
-    """It sorts the hashes alone, and looks for the records only of those that recur."""
-    theirs, found = _sorted(splits[training]), {}
-    lent = [theirs[:0]]  # The hashes of training that other splits have too.
+    """It takes the hashes alone, and looks for the records only of those that recur."""
+    none, found = np.empty(0, np.uint64), {}
+    theirs = _sorted(splits[training]) if len(splits) > 1 else none
+    lent = [none]  # The hashes of training that other splits have too.
     for name in sorted(splits, key=training.__eq__):
         runs = splits[name]
-        ordered = theirs if name == training else _sorted(runs)
-        repeated, multiplicities = _multiplicities(runs, ordered)
-        own = found[name] = Repeats(multiplicities, _first_pairs(runs, repeated))
         if name == training:
-            shared = np.concatenate(lent)
-        elif len(shared := ordered[_among(ordered, theirs)]):
-            own.shared, own.twins = _shared(runs, shared, splits[training])
+            theirs, shared = none, np.concatenate(lent)
+        else:
+            shared = _sorted(runs)
+            shared = shared[_among(shared, theirs)]
             lent += [shared] if listing.shared else []
+        repeated, multiplicities = _multiplicities(runs)
+        own = found[name] = Repeats(multiplicities, _first_pairs(runs, repeated))
+        if name != training and len(shared):
+            own.shared, own.twins = _shared(runs, shared, splits[training])
         listed = [each for each, wanted in zip((repeated, shared), listing, strict=True) if wanted]
-        own.listed = list(_having(runs, np.unique(np.concatenate([theirs[:0], *listed]))))
+        own.listed = list(_having(runs, np.unique(np.concatenate([none, *listed]))))
     return {name: found[name] for name in splits}
 
 
@@ -127,18 +130,16 @@ def joined(runs: Sequence[HashRun]) -> tuple[np.ndarray, np.ndarray]:
     return _hashes(runs), np.concatenate([np.empty(0, np.int64), *ids])
 
 
-def _multiplicities(
-    runs: Sequence[HashRun], ordered: np.ndarray
-) -> tuple[np.ndarray, Counter[int]]:
+def _multiplicities(runs: Sequence[HashRun]) -> tuple[np.ndarray, Counter[int]]:
     """The hashes that recur, in order, and how many hashes occur once, twice and so on."""
-    extra = ordered[1:][ordered[1:] == ordered[:-1]]
+    extra = kernels.repeated_hashes(*(run.hashes for run in runs))
     repeated, copies = np.unique(extra, return_counts=True)
     for run in runs:
         if run.others is not None:
             rows = np.flatnonzero(run.others)
             np.add.at(copies, np.searchsorted(repeated, run.hashes[rows]), run.others[rows])
     times, hashes = np.unique(copies + 1, return_counts=True)
-    once = Counter({1: len(ordered) - len(extra) - len(repeated)})
+    once = Counter({1: sum(len(run.hashes) for run in runs) - len(extra) - len(repeated)})
     return repeated, once + Counter(dict(zip(times.tolist(), hashes.tolist(), strict=True)))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from tfx_inspect.passes.driver import Accumulator
 from tfx_inspect.passes.fetch import Locator
 from tfx_inspect.records.batch import Batch
-from tfx_inspect.records.example import Example
+from tfx_inspect.records.example import Example, serialize_example
 from tfx_inspect.records.stored import StoredRecord
 
 SAMPLE_BYTES = 32_000_000
@@ -35,7 +35,8 @@ class Sampled(NamedTuple):
 
 def sampled(batch: Batch, row: int, key: int) -> Sampled:
     example = None if batch.serialized else batch.example(row)
-    return Sampled(key, int(batch.ids[row]), int(batch.offsets[row]), batch.payload(row), example)
+    payload = batch.payload(row) if example is None else serialize_example(example)
+    return Sampled(key, int(batch.ids[row]), int(batch.offsets[row]), payload, example)
 
 
 @dataclass

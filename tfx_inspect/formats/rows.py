@@ -23,9 +23,10 @@ def batch_of_columns(
     def example(row: int) -> Example:
         features = {}
         for column in columns:
-            entry = int(np.searchsorted(column.rows, row))
-            if entry < len(column.rows) and column.rows[entry] == row:
-                start, end = column.offsets[entry : entry + 2]
+            is_dense = len(column.rows) == count
+            entry = row if is_dense else int(column.rows.searchsorted(row))
+            if is_dense or (entry < len(column.rows) and column.rows[entry] == row):
+                start, end = column.offsets[entry : entry + 2].tolist()
                 if column.kind == "bytes":
                     items = [column.values[index] for index in range(start, end)]
                 else:

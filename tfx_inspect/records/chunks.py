@@ -12,7 +12,7 @@ from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.column_table import NO_KIND
 from tfx_inspect.records.columns import Strings
-from tfx_inspect.records.decode import Decoded, decode_native, decode_only
+from tfx_inspect.records.decode import Decoded, are_examples, decode_native, decode_only
 from tfx_inspect.records.decode_python import decode_python
 from tfx_inspect.records.example import Example, is_escaped
 from tfx_inspect.records.payloads import CONVERTERS, Mode, converted, foreign_mode, parse_as
@@ -56,7 +56,7 @@ class Chunk:
 
     def first_payload(self) -> bytes:
         """The first that is not empty."""
-        return self.payload(int(np.argmax(self.sizes > 0)))
+        return self.payload(0 if self.sizes[0] else int(np.argmax(self.sizes > 0)))
 
     def example(self, row: int) -> Example | None:
         uncopied = np.frombuffer(self.data, np.uint8, self.sizes[row], self.starts[row])
@@ -114,10 +114,8 @@ def probe(chunk: Chunk, is_foreign: bool = False) -> Mode:
 
 
 def _example_mode(chunk: Chunk) -> Mode:
-    first = chunk.take(slice(max(1, min(_PROBED, int(np.sum(np.cumsum(chunk.sizes) < 1 << 20))))))
-    if len(first) < 4:
-        first = chunk.take(slice(4))
-    if decode_only((), first.data, first.starts, first.sizes, True) is not None:
+    first = chunk.take(slice(max(4, chunk.sizes[:_PROBED].cumsum().searchsorted(1 << 20))))
+    if are_examples(first.data, first.starts, first.sizes):
         return "either"
     batch, rejected = decode_chunk(replace(first, mode="either"))
     if not len(rejected):

@@ -57,11 +57,23 @@ def decode_only(
     return None if decoded.invalid or kindless else decoded
 
 
-def _decoded(*arguments: Any) -> tuple[Decoded, int]:
+def are_examples(data: bytes, starts: np.ndarray, sizes: np.ndarray) -> bool:
+    """As `decode_only` with no names, at a fraction of its cost for a small file."""
+    if not kernels.is_native():
+        return False
+    invalid, *_, kindless = _decode(data, starts, sizes, True, MAX_FEATURES, b"", bytes(8))
+    return not (invalid or kindless)
+
+
+def _decode(*arguments: Any) -> tuple[Any, ...]:
     try:
-        invalid, lists, figures, steps, kindless = kernels.backend().decode(*arguments)
+        return kernels.backend().decode(*arguments)
     except OverflowError:
         raise too_many_features() from None
+
+
+def _decoded(*arguments: Any) -> tuple[Decoded, int]:
+    invalid, lists, figures, steps, kindless = _decode(*arguments)
     decoded = Decoded(
         np.frombuffer(invalid, np.int64).tolist(),
         Columns(_table(lists, figures)),

@@ -118,6 +118,12 @@ def group_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.frombuffer(codes, np.int32), _int64(firsts)
 
 
+def repeated_hashes(*runs: np.ndarray) -> np.ndarray:
+    """A hash for each extra copy among all of these, in order. Sorting them all would be slower."""
+    arrays = tuple(np.ascontiguousarray(each, np.uint64) for each in runs)
+    return np.sort(np.frombuffer(backend().repeated_hashes(arrays), np.uint64))
+
+
 def count_codes(codes: np.ndarray, size: int) -> np.ndarray:
     """`np.bincount` for int32 codes, which NumPy would first copy, and with the GIL held."""
     return _int64(backend().count_codes(np.ascontiguousarray(codes, np.int32), size))

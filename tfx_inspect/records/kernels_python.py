@@ -92,6 +92,11 @@ def summed_hashes(buffers: list[Any], letters: bytes, seeds: np.ndarray, records
     return total.tobytes()
 
 
+def repeated_hashes(runs: tuple[np.ndarray, ...]) -> bytes:
+    ordered = np.sort(np.concatenate([np.empty(0, np.uint64), *runs]))
+    return ordered[1:][ordered[1:] == ordered[:-1]].tobytes()
+
+
 def count_codes(codes: np.ndarray, size: int) -> bytes:
     return _packed(np.bincount(codes, minlength=size))
 

@@ -48,7 +48,7 @@ class Clip:
     error: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass  # Frozen, it would take three times as long to make, and wide data has 60,000.
 class Cell:
     """A feature in one record: its first values as printable text, out of `count`.
 

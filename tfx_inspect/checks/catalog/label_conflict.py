@@ -32,6 +32,7 @@ from tfx_inspect.errors import quoted_list
 from tfx_inspect.measures.classes import FEW_CLASSES, ClassCounts
 from tfx_inspect.measures.needs import FirstLook, Measure, Start
 from tfx_inspect.measures.scan import Scan
+from tfx_inspect.records import kernels
 from tfx_inspect.records.batch import Batch
 
 # Features tie more than independent ones would, but mostly within a class.
@@ -150,8 +151,7 @@ def _conflicts(
     scan: Scan, measured: Mapping[str, LabelledInputs], identity: Identity
 ) -> _Conflicts:
     table, splits, halvings = pooled([each.by[identity] for each in measured.values()])
-    ordered, names = np.sort(table.keys), list(measured)
-    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    repeated, names = kernels.repeated_hashes(table.keys), list(measured)
     rows = np.flatnonzero(np.isin(table.keys, repeated) if len(repeated) else ())
     is_number = all(each.is_number for each in measured.values())
     numbers = table.tags.view(np.float64) if is_number else np.zeros(len(table.tags))
@@ -174,9 +174,9 @@ def _conflicts(
     )
     pairs, copies = tuple(zip(*sides, strict=True)), len(rows) - len(np.unique(keys ^ mixed(tags)))
     is_rare = len(np.unique(keys[differing])) <= _RARE * len(np.unique(keys))
-    inputs = len(ordered) - len(repeated)
+    inputs = len(table.keys) - len(repeated)
     return _Conflicts(
-        identity, ids, pairs, halvings, len(ordered), inputs, copies, is_amount, is_rare
+        identity, ids, pairs, halvings, len(table.keys), inputs, copies, is_amount, is_rare
     )
 
 

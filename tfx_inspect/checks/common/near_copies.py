@@ -16,6 +16,7 @@ from tfx_inspect.checks.common.copies import HARMLESS_SHARE, RUINED_SHARE, with_
 from tfx_inspect.checks.common.scopes import combined_scope
 from tfx_inspect.measures.config import Extra
 from tfx_inspect.measures.scan import Scan
+from tfx_inspect.records import kernels
 
 NEEDS = (Extra.ROLES, Extra.LIKENESSES)
 
@@ -35,6 +36,8 @@ class _Matches(NamedTuple):
 
     def ids(self, split: str, gone: Mapping[str, np.ndarray]) -> np.ndarray:
         """The split's records that are a near-copy of one that is not `gone`."""
+        if not len(self.later):
+            return self.table.ids[:0]
         table, stays = self.table, np.ones(len(self.splits), bool)
         for number, name in enumerate(self.names):
             stays &= (self.splits != number) | ~np.isin(table.ids, gone.get(name, ()))
@@ -92,7 +95,7 @@ def _sketches(scan: Scan, name: str) -> dict[str, list[Likenesses]]:
 def _matched(names: list[str], sketches: tuple[Likenesses, ...]) -> _Matches:
     """Exact copies count as one content, which belongs to the first split that has it."""
     table, splits, halvings = pooled(sketches)
-    contents = np.sort(np.unique(table.tags, return_index=True)[1])
+    contents = kernels.group_keys(table.tags)[1]
     earlier, later = contents[sketches[0].near_copies(table.take(contents))].T
     return _Matches(table, splits, names, earlier, later, sketches[0].how, halvings)
 

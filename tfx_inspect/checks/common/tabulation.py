@@ -90,13 +90,21 @@ def table_of(
     batch: Batch, rows: np.ndarray, names: Collection[str] | None, hashed: Callable[[str], bool]
 ) -> Table:
     """Takes ascending rows. A string stands as a hash if `hashed` says so, else as its length."""
-    chosen = (batch.table.kinds != NO_KIND) & ~batch.table.sequence
-    columns = batch.columns_where(chosen if names is None else chosen & batch.table.named(names))
-    keys = [*((c.name, False) for c in columns), *((name, True) for name in batch.steps)]
+    table = batch.table
+    chosen = (table.kinds != NO_KIND) & ~table.sequence
+    chosen = chosen if names is None else chosen & table.named(names)
+    keys = [*((n, False) for n in table.names[chosen].tolist()), *((n, True) for n in batch.steps)]
     keys = [key for key in dict.fromkeys(keys) if names is None or key[0] in names][:MAX_TABLED]
     lines = {key: at for at, key in enumerate(keys)}
     values, counts = np.full((len(keys), len(rows)), np.nan), np.zeros((len(keys), len(rows)))
-    for column in columns:
+    # Most columns have one number in each record, and those of one type are taken together.
+    is_plain = table.scalar & (table.entries == len(batch)) & (len(keys) < MAX_TABLED)
+    for letter in set(table.letters[chosen & is_plain].tolist()):
+        own = chosen & is_plain & (table.letters == letter)
+        at = [lines[name, False] for name in table.names[own].tolist()]
+        block = np.frombuffer(b"".join(table.values[own].tolist()), letter).reshape(len(at), -1)
+        values[at], counts[at] = block.take(rows, axis=1), 1
+    for column in batch.columns_where(chosen & ~is_plain):
         if (line := lines.get((column.name, False))) is None:
             continue
         if column.single and len(column.rows) == len(batch):
@@ -137,6 +145,6 @@ def _numbers(column: Column, positions: np.ndarray, hashed: bool) -> np.ndarray:
         return column.values[positions]
     if not hashed:
         return column.values.lengths[positions]
-    strings = column.values.take(positions)
+    strings = column.values  # Their hashes are worked out once, for all that ask.
     # A double holds 53 bits. An empty string is 0 either way.
-    return (strings.hashes() >> np.uint64(11)) * (strings.lengths > 0)
+    return (strings.hashes()[positions] >> np.uint64(11)) * (strings.lengths[positions] > 0)

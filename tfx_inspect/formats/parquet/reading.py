@@ -24,7 +24,7 @@ from tfx_inspect.formats.rows import batch_of_columns
 from tfx_inspect.records.address import NO_PLACE
 from tfx_inspect.records.batch import Batch, record_id
 from tfx_inspect.records.chunks import Chunk, decode_chunk
-from tfx_inspect.records.columns import Column, Strings, offsets_of
+from tfx_inspect.records.columns import Column, Strings, counting_up, offsets_of
 from tfx_inspect.records.example import ValueKind
 
 
@@ -120,6 +120,9 @@ def _columns(name: str, array: pa.Array, like: pa.Array, is_wide: bool) -> Itera
 
 
 def _column(name: str, array: pa.Array, like: pa.Array, is_wide: bool) -> Column:
+    if not (array.null_count or is_list(array.type)):
+        (kind, values), offsets = _values(array, like, is_wide), counting_up(len(array) + 1)
+        return Column(name, kind, False, offsets[:-1], offsets, values, True)
     rows, nulls = np.flatnonzero(_is_valid(array)), None
     lengths = np.ones(len(rows), np.int64)
     if is_list(array.type):

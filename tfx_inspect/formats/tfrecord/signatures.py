@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import zlib
 from typing import Literal
@@ -53,6 +54,7 @@ INDEX_START = "It is an index of record offsets"
 UNKNOWN_START = "It is not a TFRecord file:"
 
 
+@functools.lru_cache(maxsize=2)  # Each file's head is asked about more than once.
 def holds_records(head: bytes) -> bool:
     """A first length can spell any magic number, so this is asked before any other question."""
     return starts_with_record(head) or (nearly_a_header(head) and not inflated_start(head))

@@ -63,6 +63,32 @@ bool group_keys(const uint64_t *keys, size_t count, int32_t *codes, Vec *firsts)
     return !groups.failed;
 }
 
+/* Appends each hash that an earlier one equals. It first deals them into parts by their top bits,
+ * so that the table of each part fits the processor's cache. */
+void repeated_hashes(const Span *runs, size_t run_count, Vec *repeated) {
+    enum { BITS = 9, PARTS = 1 << BITS };
+    size_t ends[PARTS] = {0}, total = 0;
+    for (const Span *run = runs; run < runs + run_count; run++)
+        for (size_t i = 0; i < span_size(*run) / 8; i++) ends[load64(run->at + i * 8) >> (64 - BITS)]++;
+    for (size_t part = 0; part < PARTS; part++) total += ends[part], ends[part] = total - ends[part];
+    uint64_t *dealt = malloc(total * 8 + 1);
+    if ((repeated->failed = !dealt)) return;
+    for (const Span *run = runs; run < runs + run_count; run++)
+        for (size_t i = 0; i < span_size(*run) / 8; i++) {
+            uint64_t hash = load64(run->at + i * 8);
+            dealt[ends[hash >> (64 - BITS)]++] = hash;
+        }
+    Groups groups = {0};
+    bool is_new;
+    for (size_t part = 0, i = 0; part < PARTS; part++) {
+        if (groups.count) memset(groups.slots, 0, (groups.mask + 1) * sizeof *groups.slots);
+        for (groups.count = 0; i < ends[part]; i++)
+            if (group_of(&groups, dealt[i], &is_new), !is_new) vec_append(repeated, &dealt[i], 8);
+    }
+    repeated->failed |= groups.failed;
+    groups_free(&groups), free(dealt);
+}
+
 /* The byte in lower case, or 0 if it ends a word. Python looks into non-ASCII runs later. */
 static inline uint8_t word_byte(uint8_t byte) {
     bool upper = (uint8_t)(byte - 'A') < 26;

@@ -255,6 +255,24 @@ static PyObject *py_group_keys(PyObject *self, PyObject *args) {
     return Py_BuildValue("NN", result, release(&firsts, false));
 }
 
+static PyObject *py_repeated_hashes(PyObject *self, PyObject *args) {
+    PyObject *arrays;
+    Vec runs = {0}, repeated = {0};
+    if (!PyArg_ParseTuple(args, "O!", &PyTuple_Type, &arrays)) return NULL;
+    for (Py_ssize_t i = 0; i < PyTuple_Size(arrays); i++) {
+        Input hashes;
+        if (!PyArg_Parse(PyTuple_GetItem(arrays, i), "y#", INPUT(hashes))) return free(runs.data), NULL;
+        Span run = span_of(hashes);
+        vec_append(&runs, &run, sizeof run);
+    }
+    Py_BEGIN_ALLOW_THREADS
+    if (runs.size) repeated_hashes((const Span *)runs.data, runs.size / sizeof(Span), &repeated);
+    Py_END_ALLOW_THREADS
+    repeated.failed |= runs.failed;
+    free(runs.data);
+    return release(&repeated, false);
+}
+
 static PyObject *py_split_words(PyObject *self, PyObject *args) {
     Input data, offsets;
     int64_t *counts = NULL;
@@ -338,7 +356,8 @@ static PyMethodDef methods[] = {
     METHOD(split_words),    METHOD(skim_csv),     METHOD(count_codes),  METHOD(shortest_doubles),
     METHOD(find_notable),   METHOD(look_up),      METHOD(summarise),    METHOD(summed_hashes),
     METHOD(find_records),   METHOD(join_points),  METHOD(read_points),  METHOD(describe_points),
-    METHOD(commonest),      METHOD(distances),    METHOD(splice),       {NULL, NULL, 0, NULL},
+    METHOD(commonest),      METHOD(distances),    METHOD(splice),       METHOD(repeated_hashes),
+    {NULL, NULL, 0, NULL},
 };
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, methods};

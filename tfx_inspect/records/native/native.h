@@ -174,6 +174,7 @@ typedef struct {
 
 void groups_free(Groups *groups);
 bool group_keys(const uint64_t *keys, size_t count, int32_t *codes, Vec *firsts);
+void repeated_hashes(const Span *runs, size_t run_count, Vec *repeated);
 int64_t split_words(Words *words, Span text);
 double shortest_double(uint32_t bits);
 

@@ -15,16 +15,19 @@ static HOT_INLINE size_t cell_of(char type, Numbers in, size_t i, double start, 
 static HOT_INLINE int sight(char type, Numbers in, double start, double scale, Sightings *found) {
     size_t low = in.count, high = in.count;
     double least = INFINITY, most = -INFINITY;
+    int64_t least_whole = 0, most_whole = 0;
     for (size_t i = 0; i < in.count; i++) {
         double value = double_at(type, in.at, i);
         if (!isfinite(value)) {
             found->non_finite++;
             continue;
         }
-        if (value <= least || value >= most) { /* Large integers may be equal only as doubles. */
-            if (low == in.count || is_less(type, in.at, i, in.at, low)) low = i, least = value;
-            if (high == in.count || is_less(type, in.at, high, in.at, i)) high = i, most = value;
-        }
+        /* Large integers may be equal only as doubles. */
+        int64_t whole = type == 'q' ? integer_at(in.at, i) : 0;
+        if (low == in.count || (type == 'q' ? whole < least_whole : value < least))
+            low = i, least = value, least_whole = whole;
+        if (high == in.count || (type == 'q' ? whole > most_whole : value > most))
+            high = i, most = value, most_whole = whole;
         size_t cell = cell_of(type, in, i, start, scale);
         if (found->seen[cell] || found->count == GRID_CELLS) continue;
         found->seen[cell] = true;

@@ -40,9 +40,36 @@ static HOT_INLINE uint64_t bits_of(char type, uint64_t key) {
     return type == 'f' ? key >> 32 : key;
 }
 
+enum { MOST_BITS = 11, FEW_KEYS = 40 };
+
+/* A radix sort of keys that lie within 32 bits above `low`. They move as halves, within `spare`,
+ * and one read counts the digits for all passes. The result is in `keys`. */
+static void sort_narrow_keys(uint64_t *keys, uint32_t *spare, size_t count, uint64_t low, int width) {
+    int passes = count < 1 << MOST_BITS ? (width + 7) / 8 : (width + MOST_BITS - 1) / MOST_BITS;
+    int bits = (width + passes - 1) / passes;
+    uint32_t mask = (1u << bits) - 1, next[3 << MOST_BITS], *from = spare, *to = spare + count;
+    memset(next, 0, ((size_t)passes << bits) * sizeof *next);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t key = from[i] = (uint32_t)(keys[i] - low);
+        for (int pass = 0; pass < passes; pass++) next[pass << bits | (key >> pass * bits & mask)]++;
+    }
+    if (passes == 1) { /* Each digit is a whole key, so its count says all. */
+        for (uint32_t digit = 0; digit <= mask; digit++)
+            for (uint32_t left = next[digit]; left; left--) *keys++ = low + digit;
+        return;
+    }
+    for (int pass = 0; pass < passes; pass++) {
+        uint32_t *own = next + (pass << bits), *filled = to;
+        for (uint32_t digit = 0, position = 0; digit <= mask; digit++)
+            position += own[digit], own[digit] = position - own[digit];
+        for (size_t i = 0; i < count; i++) to[own[from[i] >> pass * bits & mask]++] = from[i];
+        to = from, from = filled;
+    }
+    for (size_t i = 0; i < count; i++) keys[i] = low + from[i];
+}
+
 /* A radix sort, over the bits in which the keys differ. It returns `keys` or `spare`. */
 static uint64_t *sorted_keys(uint64_t *keys, uint64_t *spare, size_t count) {
-    enum { MOST_BITS = 11, FEW_KEYS = 40 };
     uint64_t low = UINT64_MAX, high = 0;
     if (count <= FEW_KEYS) {
         for (size_t i = 0, at; i < count; spare[at] = keys[i++])
@@ -53,9 +80,12 @@ static uint64_t *sorted_keys(uint64_t *keys, uint64_t *spare, size_t count) {
         low = keys[i] < low ? keys[i] : low;
         high = keys[i] > high ? keys[i] : high;
     }
-    int bits = count < 1 << MOST_BITS ? 8 : MOST_BITS;
+    int width = 0, bits = count < 1 << MOST_BITS ? 8 : MOST_BITS;
+    while (width < 64 && (high - low) >> width) width++;
+    if (width && width <= 32 && count <= UINT32_MAX)
+        return sort_narrow_keys(keys, (uint32_t *)spare, count, low, width), keys;
     size_t mask = ((size_t)1 << bits) - 1, next[1 << MOST_BITS];
-    for (int shift = 0; shift < 64 && (high - low) >> shift; shift += bits) {
+    for (int shift = 0; shift < width; shift += bits) {
         memset(next, 0, (mask + 1) * sizeof *next);
         for (size_t i = 0; i < count; i++) next[(keys[i] - low) >> shift & mask]++;
         for (size_t digit = 0, position = 0; digit <= mask; digit++)
