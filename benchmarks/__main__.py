@@ -53,6 +53,12 @@ RACES = {
     "wide": Race("wide", "inspect", "tfdv", _WORKERS),
     "text": Race("text", "inspect", "tfdv", _WORKERS),
     "jpeg": Race("jpeg", "inspect", "tfdv", _WORKERS),
+    "parquet": Race("table-parquet", "inspect_table", "duckdb_summarize"),
+    "table-csv": Race("table-csv", "inspect_table", "duckdb_summarize"),
+    **{
+        f"floor-{data}": Race(data, "inspect_time", "floor")
+        for data in ("tabular", "wide", "text", "jpeg")
+    },
     "verify": Race("tabular", "verify", "tf_data", ("2", "4")),
     "csv": Race("csv", "prepare_csv", "read_csv"),
     "where": Race("tabular", "where", "verify_alone"),

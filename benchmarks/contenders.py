@@ -8,12 +8,14 @@ from __future__ import annotations
 
 import gc
 import json
+import os
 import shlex
 import shutil
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -126,6 +128,59 @@ def inspect_alone(folder: Path, _: str) -> tuple[Work, Callable[[Any], Facts]]:
 def verify(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
     ours = _import_all_of_ours()
     return lambda: ours.verify(folder), lambda result: {"records": result.records}
+
+
+def floor(folder: Path, _: str) -> tuple[Work, Callable[[Any], Facts]]:
+    """Only reading and inflating the files, on every core, into memory that is used again."""
+    from isal import igzip_lib
+
+    def read(path: Path) -> None:
+        inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP)
+        with open(path, "rb") as file:
+            while data := file.read(1 << 18):
+                while path.suffix == ".gz" and (data or not (inflater.needs_input or inflater.eof)):
+                    inflater.decompress(data, 1 << 18)
+                    data = b""
+
+    def work() -> None:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(read, folder.glob("*/*")))
+
+    return work, lambda _: {}
+
+
+def inspect_time(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
+    return inspect(folder)[0], lambda _: {}
+
+
+def inspect_table(folder: Path) -> tuple[Work, Callable[[Any], Facts]]:
+    import pandas  # noqa: F401
+    from pyarrow import compute, csv, parquet  # noqa: F401
+
+    def facts(report: Any) -> Facts:
+        found = _facts_of_report(report)
+        return {fact: value for fact, value in found.items() if fact.endswith(("records", "mean"))}
+
+    return inspect(folder)[0], facts
+
+
+def duckdb_summarize(folder: Path, _: str) -> tuple[Work, Callable[[Any], Facts]]:
+    import duckdb
+    import pandas  # noqa: F401
+
+    files = f"{folder}/*/*{next(folder.glob('*/*')).suffix}"
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+
+    def facts(rows: list[dict[str, Any]]) -> Facts:
+        means = {
+            f"{row['column_name']} mean": float(row["avg"])
+            for row in rows
+            if row["column_type"] != "VARCHAR"
+        }
+        return {"records": rows[0]["count"], **means}
+
+    summary = f"summarize select * from '{files}'"
+    return lambda: connection.sql(summary).df(), lambda frame: facts(frame.to_dict("records"))
 
 
 def tf_data(folder: Path, setting: str) -> tuple[Work, Callable[[Any], Facts]]:

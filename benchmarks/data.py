@@ -200,6 +200,16 @@ def _csv(folder: Path, count: int = 200_000) -> None:
     pd.DataFrame(columns).to_csv(folder / "data.csv", index=False)
 
 
+def _table_as(suffix: str, folder: Path) -> None:
+    """The table, with each of its files as Parquet or as CSV."""
+    import tfx_inspect
+
+    for file in folder_of("tabular").glob("*/*"):
+        frame = tfx_inspect.load(file).sql("select columns('feature') from records")
+        path = folder / file.with_suffix(suffix).name
+        (frame.to_csv if suffix == ".csv" else frame.to_parquet)(path, index=False)
+
+
 def _narrow(folder: Path, files: int = 100, count: int = 1_000_000) -> None:
     """Records of one large integer, of which 1% are copies of those in another file."""
     record = np.frombuffer(example({"key": 1 << 62}), np.uint8)
@@ -252,6 +262,8 @@ DATASETS: dict[str, Callable[[Path], None]] = {
         folder, [lambda: [example({"blob": random.Random(0).randbytes(100_000_000)})]], None
     ),
     "100-million": _narrow,
+    "table-parquet": partial(_table_as, ".parquet"),
+    "table-csv": partial(_table_as, ".csv"),
     "csv": _csv,
     "transformed": _transformed,
 }

@@ -48,6 +48,8 @@ class BeamRunner(Runner):
             # It is for the engine's page. Dataflow refuses a name that is in use.
             action = work.action.lower().replace(" ", "-")
             extra += [f"--job_name=tfx-inspect-{action}-{uuid.uuid4().hex[:8]}"]
+        if self._is_cluster:  # Beam would spend a second on listing packages, only to log them.
+            extra += ["--experiments=disable_logging_submission_environment"]
         if not self._name and not self._has("--direct_"):
             work = work.on_this_machine(units)
             workers = min(worker_count(work.max_workers), len(units))

@@ -14,7 +14,7 @@ from tfx_inspect.csv_input.conversion import Conversion
 from tfx_inspect.csv_input.rows import row_text
 from tfx_inspect.csv_input.sources import has_pattern_syntax
 from tfx_inspect.csv_input.table import Table
-from tfx_inspect.errors import InspectError
+from tfx_inspect.errors import InspectError, StorageError
 from tfx_inspect.storage.output import atomic_output
 
 
@@ -61,9 +61,7 @@ def stage(
             _refuse_changed(states)
             if not _is_complete(folder, plans):  # Part of it may have been deleted.
                 shutil.rmtree(folder, ignore_errors=True)
-    except InspectError as error:
-        if type(error) is not InspectError or not isinstance(error.__cause__, OSError):
-            raise
+    except StorageError as error:
         if not _is_complete(folder, plans):  # Otherwise another process was quicker.
             raise InspectError(f"{error} Pass another staging_dir.") from error
     return folder
