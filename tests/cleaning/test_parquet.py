@@ -124,6 +124,17 @@ def test_the_order_of_the_columns_does_not_count(tmp_path):
     assert read(tmp_path / "out").to_pydict() == {"a": [1, 3], "b": [2, 4]}
 
 
+def test_all_shards_have_the_first_files_order_of_columns(tmp_path):
+    table = pa.table({"a": range(50), "b": range(50, 100), "gone": range(50)})
+    pq.write_table(table, tmp_path / "a.parquet")
+    pq.write_table(table.select(["gone", "b", "a"]), tmp_path / "b.parquet")
+    edits = {"set": {"c": "a + b"}, "drop_features": "gone"}
+    tfx_inspect.clean(f"{tmp_path}/*.parquet", tmp_path / "out", shards=4, **edits)
+    shards = pa.concat_tables(map(pq.read_table, sorted(tmp_path.glob("out/*/*"))))
+    assert shards.column_names == ["a", "b", "c"]
+    assert shards["c"].to_pylist() == [*range(50, 150, 2)] * 2
+
+
 def test_examples_in_a_column(mended):
     table = pa.table({"data": [example({"x": n, "y": 0}) for n in range(3)]})
     found = mended(table, set={"x": "x + 1"}, drop_features="y")

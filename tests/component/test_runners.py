@@ -222,3 +222,13 @@ def test_the_runners_own_shuffle_finds_the_same_copies_and_shards(source, tmp_pa
     monkeypatch.setattr(runner.BeamRunner, "_is_cluster", True)
     monkeypatch.setattr(job, "_FRAGMENT_BYTES", 500)
     assert run(tmp_path / "shuffled") == expected
+
+
+def test_a_job_server_that_does_not_answer_is_named(source, tmp_path):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        endpoint = "{}:{}".format(*unused.getsockname())
+        beam = ["--runner=PortableRunner", f"--job_endpoint={endpoint}", "--job_server_timeout=1"]
+        beam += ["--environment_type=EXTERNAL", f"--environment_config={endpoint}"]
+        with pytest.raises(tfx_inspect.InspectError, match=f"No job server answered at {endpoint}"):
+            execute(source, tmp_path, beam)

@@ -105,3 +105,16 @@ def test_a_file_that_is_cut_inside_a_record_gives_the_same_copies(tmp_path, outg
     assert copy["n"] == pytest.approx(650**0.5)
     [finding] = [f for f in tfx_inspect.inspect(path).findings if f.code == "duplicates"]
     assert [each.index for each in finding.records] == [650, 700]
+
+
+@pytest.mark.parametrize("start", ["long" * 30, os.fsdecode(b"tr\xe9in")], ids=["long", "latin"])
+def test_splits_with_awkward_names_keep_their_own_records(tmp_path, outgrown, start):
+    random = np.random.default_rng(0)
+    splits = {start + end: random.normal(size=600).astype("f4").tolist() for end in "ab"}
+    for name, values in splits.items():
+        write(tmp_path / f"in/Split-{name}/data", [{"x": x} for x in values + values[:9]])
+    outgrown()
+    tfx_inspect.clean(tmp_path / "in", tmp_path / "out", drop="duplicates", shuffle=True)
+    for name, values in splits.items():
+        kept = tfx_inspect.load(tmp_path / f"out/Split-{name}")
+        assert sorted(record["x"] for record in kept) == pytest.approx(sorted(values))

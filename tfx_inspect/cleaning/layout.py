@@ -62,12 +62,13 @@ def layout_of(plan: Plan, output: str, rejected: str) -> Layout:
     direct: list[dict[FileKey, str]] = []  # For each split, the paths of the files that give to it.
     for name, giving, rows in _splits(plan, inputs):
         if is_regrouped and giving:
-            _check_one_form(plan, giving)
+            columns = _shared_columns(plan, giving)
             start, size = shards[-1].stop if shards else 0, written[name]
             positions[rows] = _order(start, size, options.shuffle, options.seed, name)
             share = size / sum(each.size for each in giving)
             wanted = options.shards or max(round(len(giving) * share), 1)
-            shards += _shards(output, name, giving[0].format, start, size, wanted)
+            own = _shards(output, name, giving[0].format, start, size, wanted)
+            shards += [shard._replace(columns=columns) for shard in own]
         else:
             direct.append(_paths(output, name, giving or _first_of(name, inputs), blanks))
     set_apart: dict[FileKey, str] = {}
@@ -152,8 +153,10 @@ def _shards(folder: str, split: str, of: Format, start: int, size: int, wanted: 
     ]
 
 
-def _check_one_form(plan: Plan, giving: Sequence[_Input]) -> None:
+def _shared_columns(plan: Plan, giving: Sequence[_Input]) -> tuple[str, ...]:
+    """The first file's columns, once edited. The other files must have the same, in any order."""
     forms: dict[frozenset[str], str] = {}
+    columns: tuple[str, ...] = ()
     for each in giving:
         part = each.log.part
         run = next(runs_of(part, each.format, no_progress, CHUNK_BYTES))
@@ -162,6 +165,7 @@ def _check_one_form(plan: Plan, giving: Sequence[_Input]) -> None:
             batch = replace(run.decode(()), origin=Origin(each.key[0], {}))
             rows = plan.edits.stored(rows, batch, plan.edits.changes(batch, EditCounts()))
         forms.setdefault(rows.form, part.file.path)
+        columns = columns or rows.columns
     if len(forms) > 1:
         (one, first), (other, second), *_ = forms.items()
         odd, has, lacks = (
@@ -171,3 +175,4 @@ def _check_one_form(plan: Plan, giving: Sequence[_Input]) -> None:
             f"shuffle and shards put several files' rows in one, but {has} has {min(odd)}, and "
             f"{lacks} does not. Cast that column with set, or drop it."
         )
+    return columns

@@ -32,6 +32,7 @@ class Shard(NamedTuple):
     path: str
     start: int
     stop: int
+    columns: tuple[str, ...] = ()  # All shards of a split have them in one order.
 
 
 # Some records of one block, and their positions.
@@ -93,7 +94,7 @@ class Gathering(Pass[Accumulator]):
                 if not np.array_equal(positions, np.arange(written, written + len(rows))):
                     break
                 write = write or stack.enter_context(
-                    rows.writer(stack.enter_context(new_file(shard.path)))
+                    rows.in_order(shard.columns).writer(stack.enter_context(new_file(shard.path)))
                 )
                 write(rows)
                 written += len(rows)

@@ -44,19 +44,13 @@ class BeamRunner(Runner):
         if self._is_dask and not self._has("--dask_npartitions", "--dask_partition_size"):
             # By default Dask gives the first 128 units to one worker.
             extra = [f"--dask_npartitions={min(len(units), _MAX_DASK_PARTITIONS)}"]
-        if self._is_cluster and not self._has("--job_name"):
-            # It is for the engine's page. Dataflow refuses a name that is in use.
-            action = work.action.lower().replace(" ", "-")
-            extra += [f"--job_name=tfx-inspect-{action}-{uuid.uuid4().hex[:8]}"]
-        if self._is_cluster:  # Beam would spend a second on listing packages, only to log them.
-            extra += ["--experiments=disable_logging_submission_environment"]
         if not self._name and not self._has("--direct_"):
             work = work.on_this_machine(units)
             workers = min(worker_count(work.max_workers), len(units))
             # In-memory workers are threads too. Unlike `multi_threading`, they open no port.
             extra = [f"--direct_num_workers={workers}"]
         with _without_advice_on_workers(), self._job() as job:
-            return run_job(self._pipeline(extra), work, units, progress, job)
+            return run_job(self._pipeline(work.action, extra), work, units, progress, job)
 
     def scratch(self) -> contextlib.AbstractContextManager[str]:
         return scratch_folder(self._beside)
@@ -68,7 +62,9 @@ class BeamRunner(Runner):
             logging.getLogger("tfx_inspect").warning(
                 "DaskRunner cannot run TFDV, so its pass runs in this process."
             )
-        pipeline = beam.Pipeline(argv=[LOCAL_RUNNER]) if self._is_dask else self._pipeline([])
+            pipeline = beam.Pipeline(argv=[LOCAL_RUNNER])
+        else:
+            pipeline = self._pipeline("TFDV", [])
         with self._job() as job:
             return run_tfdv_job(pipeline, scan, options_json, with_lists, job)
 
@@ -89,9 +85,15 @@ class BeamRunner(Runner):
     def _has(self, *flags: str) -> bool:
         return any(argument.startswith(flags) for argument in self._arguments)
 
-    def _pipeline(self, extra: list[str]) -> Any:
+    def _pipeline(self, action: str, extra: list[str]) -> Any:
         if self._make_pipeline:
             return self._make_pipeline()
+        if self._is_cluster:  # Beam would spend a second on listing packages, only to log them.
+            extra = [*extra, "--experiments=disable_logging_submission_environment"]
+        if self._is_cluster and not self._has("--job_name"):
+            # It is for the engine's page. Dataflow refuses a name that is in use.
+            name = f"tfx-inspect-{action.lower().replace(' ', '-')}-{uuid.uuid4().hex[:8]}"
+            extra = [*extra, f"--job_name={name}"]
         return beam.Pipeline(
             argv=[*self._arguments, *extra, *([] if self._name else [LOCAL_RUNNER])]
         )

@@ -10,6 +10,9 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
+import grpc
+from apache_beam.options.pipeline_options import PortableOptions
+
 from tfx_inspect.component.worker import Job, LocalJob, local_jobs, received_once
 from tfx_inspect.errors import InspectError, StorageError
 from tfx_inspect.storage import files
@@ -26,6 +29,12 @@ def run_to_the_end(pipeline: Any, job: Job, progress: Progress) -> None:
     try:
         with _plain_interrupt(local):
             _wait_for(pipeline.run())
+    except grpc.FutureTimeoutError:
+        options = pipeline.options.view_as(PortableOptions)
+        raise InspectError(
+            f"No job server answered at {options.job_endpoint} within {options.job_server_timeout} "
+            "seconds. Check --job_endpoint, and that the server is running."
+        ) from None
     except Exception as error:
         if outage := _OUTAGE.search(f"{type(error).__name__}: {error}"):
             raise StorageError(outage[1]) from None

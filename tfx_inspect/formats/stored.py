@@ -31,6 +31,15 @@ class StoredRows(ABC):
         """Each column and its type, in words. Rows can share a file if these are equal."""
         return frozenset()
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Their names in order, in a format that has any."""
+        return ()
+
+    def in_order(self, columns: Sequence[str]) -> StoredRows:
+        """With the columns in the order of other rows of this `form`."""
+        return self
+
     @abstractmethod
     def take(self, positions: np.ndarray) -> StoredRows: ...
 

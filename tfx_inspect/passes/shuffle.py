@@ -7,7 +7,9 @@ On a cluster the runner's shuffle brings a group together, in one file.
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import io
+import os
 import pickle
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -73,7 +75,8 @@ class Dealing(Pass[D]):
 
     def summarise(self, unit: Unit, progress: Progress = no_progress) -> Summary[D]:
         summary, stream, offset = Summary(self.start(unit.split), []), None, 0
-        path = files.join(self.scratch, f"{unit.split.encode().hex()[:200]}-{unit.position}")
+        name = hashlib.sha256(os.fsencode(unit.split)).hexdigest()
+        path = files.join(self.scratch, f"{name}-{unit.position}")
         with contextlib.ExitStack() as stack:
             for group, data in self.pieces(unit, summary, progress):
                 stream = stream or stack.enter_context(new_file(path))

@@ -79,12 +79,19 @@ class TableRows(StoredRows):
             for field in self.table.schema
         )
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.table.column_names)
+
+    def in_order(self, columns: Sequence[str]) -> TableRows:
+        return self if self.columns == columns else replace(self, table=self.table.select(columns))
+
     def take(self, positions: np.ndarray) -> TableRows:
         columns = [taken(column, positions) for column in self.table.columns]
         return replace(self, table=pa.Table.from_arrays(columns, schema=self.table.schema))
 
     def joined(self, others: Sequence[TableRows]) -> TableRows:
-        tables = [each._in_order_of(self) for each in (self, *others)]
+        tables = [each.in_order(self.columns).table for each in (self, *others)]
         return replace(self, table=pa.concat_tables(tables))
 
     def changed(self, change: Change) -> TableRows:
@@ -130,11 +137,7 @@ class TableRows(StoredRows):
             times += [start + at for at in self.times.get(field.name, ())]
             start += leaf_count(field.type)
         with copy_writer(stream, self.table.schema, times) as write:
-            yield lambda rows: write(rows._in_order_of(self))
-
-    def _in_order_of(self, other: TableRows) -> pa.Table:
-        names = other.table.column_names
-        return self.table if self.table.column_names == names else self.table.select(names)
+            yield lambda rows: write(rows.in_order(self.columns).table)
 
     def _position(self, name: str) -> int | None:
         names = self.table.column_names

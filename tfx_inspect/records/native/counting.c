@@ -69,8 +69,10 @@ void repeated_hashes(const Span *runs, size_t run_count, Vec *repeated) {
     enum { BITS = 9, PARTS = 1 << BITS };
     size_t ends[PARTS] = {0}, total = 0;
     for (const Span *run = runs; run < runs + run_count; run++)
-        for (size_t i = 0; i < span_size(*run) / 8; i++) ends[load64(run->at + i * 8) >> (64 - BITS)]++;
-    for (size_t part = 0; part < PARTS; part++) total += ends[part], ends[part] = total - ends[part];
+        for (size_t i = 0; i < span_size(*run) / 8; i++)
+            ends[load64(run->at + i * 8) >> (64 - BITS)]++;
+    for (size_t part = 0; part < PARTS; part++)
+        total += ends[part], ends[part] = total - ends[part];
     uint64_t *dealt = malloc(total * 8 + 1);
     if ((repeated->failed = !dealt)) return;
     for (const Span *run = runs; run < runs + run_count; run++)

@@ -261,7 +261,8 @@ static PyObject *py_repeated_hashes(PyObject *self, PyObject *args) {
     if (!PyArg_ParseTuple(args, "O!", &PyTuple_Type, &arrays)) return NULL;
     for (Py_ssize_t i = 0; i < PyTuple_Size(arrays); i++) {
         Input hashes;
-        if (!PyArg_Parse(PyTuple_GetItem(arrays, i), "y#", INPUT(hashes))) return free(runs.data), NULL;
+        if (!PyArg_Parse(PyTuple_GetItem(arrays, i), "y#", INPUT(hashes)))
+            return free(runs.data), NULL;
         Span run = span_of(hashes);
         vec_append(&runs, &run, sizeof run);
     }

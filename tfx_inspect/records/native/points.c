@@ -44,14 +44,16 @@ enum { MOST_BITS = 11, FEW_KEYS = 40 };
 
 /* A radix sort of keys that lie within 32 bits above `low`. They move as halves, within `spare`,
  * and one read counts the digits for all passes. The result is in `keys`. */
-static void sort_narrow_keys(uint64_t *keys, uint32_t *spare, size_t count, uint64_t low, int width) {
+static void sort_narrow_keys(uint64_t *keys, uint32_t *spare, size_t count, uint64_t low,
+                             int width) {
     int passes = count < 1 << MOST_BITS ? (width + 7) / 8 : (width + MOST_BITS - 1) / MOST_BITS;
     int bits = (width + passes - 1) / passes;
     uint32_t mask = (1u << bits) - 1, next[3 << MOST_BITS], *from = spare, *to = spare + count;
     memset(next, 0, ((size_t)passes << bits) * sizeof *next);
     for (size_t i = 0; i < count; i++) {
         uint32_t key = from[i] = (uint32_t)(keys[i] - low);
-        for (int pass = 0; pass < passes; pass++) next[pass << bits | (key >> pass * bits & mask)]++;
+        for (int pass = 0; pass < passes; pass++)
+            next[pass << bits | (key >> pass * bits & mask)]++;
     }
     if (passes == 1) { /* Each digit is a whole key, so its count says all. */
         for (uint32_t digit = 0; digit <= mask; digit++)
