@@ -76,7 +76,7 @@ def _flink(processes: Processes, job_port: int, page_port: int) -> list[str]:
         "heartbeat.interval": 1000,
         # By default a batch job is never tried again.
         "restart-strategy.type": "fixed-delay",
-        "restart-strategy.fixed-delay.attempts": 4,
+        "restart-strategy.fixed-delay.attempts": 6,
         # Flink's start scripts would work these out.
         "taskmanager.numberOfTaskSlots": 1,
         "taskmanager.cpu.cores": 1,

@@ -219,7 +219,7 @@ def test_a_lasting_fault_stops_the_job_early(beam, source, faults, tmp_path, fau
     faults.add(fault, "slow")
     with pytest.raises(tfx_inspect.InspectError, match=rf"^Cannot read \S+gz: {words}\.$"):
         execute(source, tmp_path, beam)
-    assert len(faults.events("read")) < FILES
+    assert len(set(faults.events("opened"))) <= FILES // 2
     assert files_in(tmp_path) == {}
 
 

@@ -34,6 +34,7 @@ def log(event):
 def opening(path, mode):
     if "Split-" in path:
         log(f"read {os.getpid()}-{threading.get_ident()}")
+        log(f"opened {path}")
         if (FOLDER / "slow").exists():
             time.sleep(0.3)
         if takes("outage") or (FOLDER / "lasting-outage").exists():
