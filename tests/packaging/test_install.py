@@ -47,12 +47,13 @@ import tfx_inspect
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.util.pickling import pickled
 
-options = Options().updated(set={"fare": "fare + 1"}, resplit={"train": 0.5, "eval": 0.5})
+mending = {"set": {"fare": "fare + 1"}, "resplit": {"train": 0.5, "eval": 0.5}, "shuffle": True}
+options = Options().updated(**mending)
 assert Options.from_json(options.to_json()).to_json() == options.to_json()
 data = tfx_inspect.load("trips.tfrecord")
 assert len(data.where("fare < 1")) == data.sql("select count(*) n from records limit 1").n[0] - 317
 assert pickle.loads(pickled(next(iter(data.batches(4)))))["fare"].tolist() == [0, 0.25, 0.5, 0.75]
-cleaned = tfx_inspect.clean(data, "out", set=options.set, resplit=options.resplit, shuffle=True)
+cleaned = tfx_inspect.clean(data, "out", **mending)
 assert sum(cleaned.kept.values()) == 321
 report = tfx_inspect.inspect("out", config="options.toml", baseline=tfx_inspect.inspect(data))
 assert sum(report.splits.values()) == 321
