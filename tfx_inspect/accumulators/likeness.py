@@ -67,8 +67,8 @@ def compared(
 
 def _candidates(keys: np.ndarray) -> np.ndarray:
     """Pairs each row with the first and the previous that have its key, each pair as one number."""
-    codes, _ = kernels.group_keys(keys.astype(np.uint64, copy=False))
-    rows = np.flatnonzero(np.bincount(codes)[codes] > 1)
+    codes, distinct = kernels.group_keys(keys.astype(np.uint64, copy=False))
+    rows = np.flatnonzero(kernels.count_codes(codes, len(distinct))[codes] > 1)
     rows = rows[np.argsort(keys[rows], kind="stable")]
     later = np.flatnonzero(keys[rows[1:]] == keys[rows[:-1]]) + 1
     firsts = rows[np.searchsorted(keys[rows], keys[rows[later]])]

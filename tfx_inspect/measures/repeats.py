@@ -16,7 +16,6 @@ import numpy as np
 
 from tfx_inspect.accumulators.repeats import HashRun, Listing, Repeats, joined, repeats_in
 from tfx_inspect.errors import InspectError
-from tfx_inspect.formats.base import PartLog
 from tfx_inspect.measures.needs import Measure
 from tfx_inspect.measures.scan import Scan, scan_pass
 from tfx_inspect.passes import shuffle
@@ -139,12 +138,9 @@ class _Hashing(Dealing[Dealt]):
     def deal(
         self, unit: Unit, summary: Summary[Dealt], progress: Progress
     ) -> Iterator[tuple[int, tuple[str, HashRun]]]:
-        summary.logs = [PartLog.of(part, self.listed_faults) for part in unit.parts]
         waiting: dict[Kind, list[HashRun]] = {each.kind: [] for each in self.groups}
         count = 0
-        for batch in self.selection.read(
-            unit.split, summary.logs, progress, self.chunk_bytes, self.pipelined
-        ):
+        for batch in self.read(unit, summary, progress):
             for number in {number for number, _ in waiting}:
                 for key, run in self.measures[number].runs(batch):
                     waiting.get((number, key), []).append(run)

@@ -74,14 +74,16 @@ class Pass(Generic[A]):
 
     def summarise(self, unit: Unit, progress: Progress = no_progress) -> Summary[A]:
         """Reads one unit."""
-        logs = [PartLog.of(part, self.listed_faults) for part in unit.parts]
-        accumulator = self.start(unit.split)
-        for batch in self.selection.read(
-            unit.split, logs, progress, self.chunk_bytes, self.pipelined
-        ):
-            accumulator.add(batch)
-        accumulator.seal()
-        return Summary(accumulator, logs)
+        summary = Summary(self.start(unit.split), [])
+        for batch in self.read(unit, summary, progress):
+            summary.accumulator.add(batch)
+        summary.accumulator.seal()
+        return summary
+
+    def read(self, unit: Unit, summary: Summary[A], progress: Progress) -> Iterator[Batch]:
+        """The unit's batches. What reading meets goes to the summary's logs."""
+        logs = summary.logs = [PartLog.of(part, self.listed_faults) for part in unit.parts]
+        return self.selection.read(unit.split, logs, progress, self.chunk_bytes, self.pipelined)
 
     def counts(self, summary: Summary[A]) -> dict[str, int]:
         """Figures of one unit, for a cluster's page."""

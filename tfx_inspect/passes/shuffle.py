@@ -14,6 +14,7 @@ import pickle
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
 from tfx_inspect.errors import InspectError
@@ -100,11 +101,12 @@ def group_path(scratch: str, group: int) -> str:
 
 def values_at(places: Iterable[Place]) -> Iterator[Any]:
     """The values that were dealt to a group."""
-    for place in places:
-        with open_binary(place.path) as stream:
-            stream.seek(place.offset)
-            pickles = io.BytesIO(data := stream.read(place.size))
-        if len(data) < place.size:
-            raise InspectError(f"Part of {place.path} was lost on the way. Run it again.")
-        while pickles.tell() < place.size:
-            yield pickle.load(pickles)
+    for path, own in groupby(places, lambda place: place.path):
+        with open_binary(path) as stream:
+            for place in own:
+                stream.seek(place.offset)
+                pickles = io.BytesIO(data := stream.read(place.size))
+                if len(data) < place.size:
+                    raise InspectError(f"Part of {path} was lost on the way. Run it again.")
+                while pickles.tell() < place.size:
+                    yield pickle.load(pickles)
