@@ -71,7 +71,7 @@ def find_sources(
 
 
 def is_named_csv(path: str) -> bool:
-    return _suffix(Path(path)) in _CSV_SUFFIXES
+    return _suffix(path) in _CSV_SUFFIXES
 
 
 def has_pattern_syntax(text: str) -> bool:
@@ -189,8 +189,8 @@ def _select(folder: Path, pattern: str, remarks: Remarks) -> list[Path]:
     return chosen
 
 
-def _suffix(path: Path) -> str:
-    return Path(COMPRESSED_NAME.sub("", path.name)).suffix.lower()
+def _suffix(path: str | Path) -> str:
+    return os.path.splitext(COMPRESSED_NAME.sub("", os.path.basename(path)))[1].lower()
 
 
 def _is_document(path: Path) -> bool:

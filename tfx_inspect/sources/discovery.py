@@ -121,15 +121,15 @@ def _is_hidden(folders: Sequence[str]) -> bool:
 
 def is_companion_file(file: DataFile) -> bool:
     """Records may be named like a vocabulary, a sidecar or an index, so the content decides."""
-    if is_companion(file.name):
+    if is_companion(name := file.name):
         return True
-    if _SIDECAR.fullmatch(file.name):
+    if _SIDECAR.fullmatch(name):
         return not holds_examples(file)
-    if _INDEX_WORD.search(f"{files.base_name(os.path.dirname(file.path))}/{file.name}"):
+    if _INDEX_WORD.search(f"{files.base_name(os.path.dirname(file.path))}/{name}"):
         fault = foreign_fault(file)
         if fault and fault.message.startswith(INDEX_START):
             return True
-    is_named = VOCABULARY_NAME.fullmatch(file.name) or CLASS_LIST_NAME.fullmatch(file.name)
+    is_named = VOCABULARY_NAME.fullmatch(name) or CLASS_LIST_NAME.fullmatch(name)
     return bool(is_named) and not is_meant_as_records(file)
 
 

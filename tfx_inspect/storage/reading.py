@@ -38,20 +38,18 @@ def read_file(path: str) -> bytes:
 
 
 def _opened(file: DataFile) -> BinaryIO:
-    with _as_storage_error(file):
+    try:
         if not files.is_uri(file.path):
             stream: Any = open(file.location, "rb")  # noqa: SIM115
         else:
             stream = _downloaded(file) if file.is_streamed else _RemoteStream(file)
+    except OSError as error:
+        raise _cannot_read(file, error) from error
     return cast(BinaryIO, _Reader(file, stream))
 
 
-@contextlib.contextmanager
-def _as_storage_error(file: DataFile) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise StorageError(f"Cannot read {file.path}: {error.strerror or error}.") from error
+def _cannot_read(file: DataFile, error: OSError) -> StorageError:
+    return StorageError(f"Cannot read {file.path}: {error.strerror or error}.")
 
 
 class _Reader(io.RawIOBase):
@@ -67,8 +65,10 @@ class _Reader(io.RawIOBase):
         return True
 
     def read(self, size: int = -1) -> bytes:
-        with _as_storage_error(self._file):
+        try:
             return self._stream.read(size)
+        except OSError as error:
+            raise _cannot_read(self._file, error) from error
 
     def readinto(self, buffer: Any) -> int:
         data = self.read(len(buffer))

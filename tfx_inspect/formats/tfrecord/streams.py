@@ -27,6 +27,7 @@ WINDOW_BITS = {"gzip": 31, "zlib": 15}
 _FIRST_READ = 1 << 12  # Reads double from here, which keeps many tiny gzip members cheap.
 _LAST_READ = 1 << 20
 _PIECE = 4 << 20
+_USUAL_RATIO = 16  # A piece is allocated whole, which for a small file costs more than inflating.
 _SALVAGE_READ = 1 << 12
 _RESERVED_FLAGS = b"\x20"  # isal ignores these bits of a gzip header, and TensorFlow does not.
 
@@ -109,9 +110,10 @@ def _inflate_member(
     file.seek(position)
     while data := file.read(size):
         position, size, read = position + len(data), min(size * 2, _LAST_READ), len(data)
+        limit = min(_PIECE, _USUAL_RATIO * max(read, _FIRST_READ))
         while True:
             try:
-                piece = inflater.decompress(data, _PIECE)
+                piece = inflater.decompress(data, limit)
             except fast_zlib.error:  # type: ignore[misc]
                 return None, produced
             produced += len(piece)
@@ -120,7 +122,7 @@ def _inflate_member(
                 progress(read - len(inflater.unused_data))
                 return position - len(inflater.unused_data), produced
             data = getattr(inflater, "unconsumed_tail", b"")  # isal holds on to it itself.
-            if not data and len(piece) < _PIECE:
+            if not data and len(piece) < limit:
                 break
         progress(read)
     return None, produced
