@@ -57,12 +57,18 @@ test-packaging: setup ## Install the package in each way, into new environments
 test-tfx-extra: setup ## Have plain pip install the tfx extra, and run a pipeline (slow)
 	$(PYTEST) -n 0 -m tfx_extra tests/packaging $(ARGS)
 
-lint: setup ## Check style, types and the import contract
+lint: setup node_modules/.installed ## Check style, types and the import contract (needs Node)
 	status=0; \
 	for check in "ruff check" "ruff format --check" mypy "lint-imports --no-logo"; do \
 		"$(VENV)/bin/"$$check || status=1; \
 	done; \
+	npm run --silent lint || status=1; \
 	exit $$status
+
+# The versions in package.json are exact, and a lock file would name the registry.
+node_modules/.installed: package.json
+	npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
+	touch $@
 
 docs: setup ## Rewrite docs/checks.md from the checks' own text
 	$(PYTHON) -m scripts.checks_page

@@ -10,6 +10,10 @@ settings.load_profile("seeded")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--browser", choices=("chromium", "firefox"), default="chromium")
+
+
 @pytest.fixture(scope="session")
 def corpus():
     folder = os.environ.get("TFX_INSPECT_CORPUS")

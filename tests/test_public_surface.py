@@ -65,7 +65,7 @@ MEMBERS = {
     "Fault": "file index offset line kind message to_dict",
     "Explorer": "selection report",
     "Finding": """code severity split feature features count message records approximate details
-        pairs clean remedy problem options counts known since_known to_dict fails""",
+        pairs clean remedy problem options counts known since_known blamed python to_dict fails""",
     "History": "timeline to_pandas to_html save",
     "Record": """address serialized lists feature_lists image array text to_json keys items values
         get""",

@@ -11,29 +11,38 @@ import warnings
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
-_REGISTRY = "tfx.orchestration.experimental.interactive.visualizations"
+_INTERACTIVE = "tfx.orchestration.experimental.interactive"
+# The module of ours that follows each of TFX's.
+_FOLLOWERS = {
+    f"{_INTERACTIVE}.visualizations": "tfx_inspect.component.views",
+    f"{_INTERACTIVE}.interactive_context": "tfx_inspect.component.empty_channels",
+}
 
 
 def register_views_with_tfx(has_tfx: bool) -> None:
-    """Registers the views now if TFX's registry is loaded, and otherwise as soon as it is."""
-    if _REGISTRY in sys.modules:
-        _register()
-    elif has_tfx:
-        sys.meta_path.insert(0, _RegistryFinder())
+    """Registers the views now if TFX's notebook code is loaded, and otherwise as soon as it is."""
+    for name in _FOLLOWERS:
+        if name in sys.modules:
+            _register(name)
+        elif has_tfx:
+            sys.meta_path.insert(0, _Finder(name))
 
 
-def _register() -> None:
+def _register(name: str) -> None:
     try:
-        importlib.import_module("tfx_inspect.component.views")
+        importlib.import_module(_FOLLOWERS[name])
     except Exception as error:  # A missing view must not stop TFX from loading.
         warnings.warn(f"context.show() will not show records: {error!r}", stacklevel=2)
 
 
-class _RegistryFinder:
-    """An import hook for that one module. It is removed once the module has loaded."""
+class _Finder:
+    """An import hook for one module. It is removed once the module has loaded."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path, target) if name == _REGISTRY else None
+        spec = PathFinder.find_spec(name, path, target) if name == self.name else None
         if spec is not None:
             spec.loader = _ThenRegister(spec.loader)  # type: ignore[assignment]
         return spec
@@ -51,5 +60,8 @@ class _ThenRegister:
     def exec_module(self, module: Any) -> None:
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
-        sys.meta_path[:] = [each for each in sys.meta_path if not isinstance(each, _RegistryFinder)]
-        _register()
+        name = module.__name__
+        sys.meta_path[:] = [
+            f for f in sys.meta_path if not isinstance(f, _Finder) or f.name != name
+        ]
+        _register(name)

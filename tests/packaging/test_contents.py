@@ -20,7 +20,7 @@ def test_one_wheel_serves_every_python(wheel):
 
 def test_wheel_holds_the_whole_package_and_nothing_else(wheel, repository, run):
     sources = run("git", "ls-files", "tfx_inspect", cwd=repository).stdout.splitlines()
-    expected = {name for name in sources if not name.endswith((".c", ".h", ".md"))}
+    expected = {name for name in sources if not name.endswith((".c", ".h", ".md", ".d.ts"))}
     assert "tfx_inspect/py.typed" in expected
     assert {"html", "css", "js"} <= {name.rpartition(".")[2] for name in expected}
 

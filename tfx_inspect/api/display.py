@@ -10,7 +10,13 @@ from tfx_inspect.dataset.record import Record
 from tfx_inspect.report.from_statistics import statistics_contents
 from tfx_inspect.report.report import Report
 from tfx_inspect.report.storage import read_stored, stored_report_path
-from tfx_inspect.sources.artifacts import artifacts_of, is_tfx_object, type_names_of
+from tfx_inspect.sources.artifacts import (
+    CLEANING,
+    REJECTED,
+    artifacts_of,
+    is_tfx_object,
+    type_names_of,
+)
 from tfx_inspect.sources.metadata import REPORT_OR_RECORDS, latest_artifacts
 from tfx_inspect.sources.statistics import STATISTICS_TYPE
 from tfx_inspect.util.progress import in_notebook
@@ -44,6 +50,10 @@ def _displayable(source: Any) -> Any:
         types = type_names_of(source)
         if STATISTICS_TYPE in types and types.isdisjoint(REPORT_OR_RECORDS):
             return Report(statistics_contents(artifacts_of(source, STATISTICS_TYPE)[-1].uri))
+        if types == {REJECTED} and CLEANING in (last := artifacts_of(source)[-1]).properties:
+            from tfx_inspect.cleaning.previewing import cleaning_preview
+
+            return cleaning_preview(last)
     elif type(source).__module__.startswith("tfx_inspect."):
         return source
     path = stored_report_path(source)

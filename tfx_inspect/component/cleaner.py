@@ -27,7 +27,7 @@ from tfx_inspect.component.sample import describe_examples
 from tfx_inspect.options.declarations import FOR_CLEANING, Options
 from tfx_inspect.options.keywords import keyword_values, takes_options
 from tfx_inspect.passes.selection import Selection
-from tfx_inspect.sources.artifacts import not_run_error
+from tfx_inspect.sources.artifacts import CLEANING, SETTINGS, not_run_error
 from tfx_inspect.sources.resolve import resolve
 
 
@@ -60,7 +60,9 @@ class CleanerExecutor(JobExecutor):
         plan, result = clean_into(selection, options, kept.uri, rejected.uri, runner)
         for artifact, splits in ((kept, result.kept), (rejected, plan.logs)):
             describe_examples(artifact, examples, plan.logs, splits)
-            artifact.set_string_custom_property("cleaning", json.dumps(result.to_dict()))
+            artifact.set_string_custom_property(CLEANING, json.dumps(result.to_dict()))
+        if plan.options.set and not options.redact:  # A fix's expression may quote the data.
+            rejected.set_string_custom_property(SETTINGS, json.dumps(plan.options.set))
         logging.getLogger("tfx_inspect").info("%s", result)
 
 

@@ -27,7 +27,7 @@ class ExamplesView(_View):
 
 
 class RejectedView(_View):
-    """What `context.show` displays for the records that ExampleCleaner dropped."""
+    """What `context.show` displays for what ExampleCleaner dropped and mended."""
 
     ARTIFACT_TYPE = RejectedExamples
 

@@ -19,6 +19,7 @@ from tfx_inspect.passes.stream import Run, Stream
 from tfx_inspect.report.preview import preview_contents
 from tfx_inspect.report.report import Report
 from tfx_inspect.results.report import LeftOut
+from tfx_inspect.util.progress import Progress, progress_bar
 
 _RECORDS_A_SPLIT = 10
 _CHUNK_BYTES = 1 << 18
@@ -28,8 +29,9 @@ _HELD_RECORDS = 200
 def preview(view: View) -> Report:
     logs: dict[str, list[PartLog]] = {}
 
-    def read(selection: Selection) -> Iterator[Run]:
-        stream = Stream(selection, chunk_bytes=_CHUNK_BYTES * (8 if selection.filters else 1))
+    def read(selection: Selection, progress: Progress) -> Iterator[Run]:
+        chunk_bytes = _CHUNK_BYTES * (8 if selection.filters else 1)
+        stream = Stream(selection, progress=progress, chunk_bytes=chunk_bytes)
         logs.update(stream.logs)
         return stream.runs()
 
@@ -37,11 +39,13 @@ def preview(view: View) -> Report:
     # Of held records, the files are read only to say how they are stored.
     whole = view.selection if view.held is None else replace(view.selection, filters=())
     whole.settle_if_ambiguous()
-    for split in view.source.splits:
-        selection = whole.only([split])
-        runs = replayed(selection, partial(read, selection))
-        first = list(islice(chain.from_iterable(run.records() for run in runs), _RECORDS_A_SPLIT))
-        shown += first if view.held is None else []
+    with progress_bar("Looking for records", whole.size) as progress:
+        for split in view.source.splits:
+            selection = whole.only([split])
+            runs = replayed(selection, partial(read, selection, progress))
+            records = chain.from_iterable(run.records() for run in runs)
+            first = list(islice(records, _RECORDS_A_SPLIT))
+            shown += first if view.held is None else []
     shapes = view.first.shapes
     if view.schema.is_sparse:
         keys = keys_in(record.example for record in shown)

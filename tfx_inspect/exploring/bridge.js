@@ -4,7 +4,7 @@ export default {
   initialize({ model }) {
     const channel = model.get("channel");
     const tell = (detail) => window.dispatchEvent(new CustomEvent(`${channel}:answer`, { detail }));
-    const ask = ({ detail }) => model.send(detail);
+    const ask = (event) => model.send(event.detail);
     const leave = () => {
       window.removeEventListener(`${channel}:ask`, ask);
       tell(JSON.stringify({ goodbye: true }));

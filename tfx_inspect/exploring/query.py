@@ -123,10 +123,11 @@ def _one_or_list(items: Sequence[str]) -> str:
 
 
 def _picture_faults(contents: Contents, position: int) -> tuple[list[str], dict[str, object]]:
-    """The errors and warnings about a feature, as items for `flagged`, with their options."""
-    name = contents.features[position].name
-    own = [
-        f for f in contents.findings if name in f.features and f.at_least("warning") and _blames(f)
-    ]
+    """The errors and warnings about pictures and what is drawn on them, as `flagged` takes them."""
+    feature = contents.features[position]
+    names = {feature.name, *(feature.drawn or ())}
+    serious = (f for f in contents.findings if f.at_least("warning") and _blames(f))
+    own = [finding for finding in serious if not names.isdisjoint(finding.features)]
     options = {key: value for finding in own for key, value in finding.options.items()}
-    return list(dict.fromkeys(f"{finding.code}:{name}" for finding in own)), options
+    items = (f"{f.code}:{name}" for f in own for name in f.features if name in names)
+    return list(dict.fromkeys(items)), options

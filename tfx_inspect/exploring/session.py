@@ -37,6 +37,7 @@ class PageMessage:
     """A message from the page. It says `hello` to learn whether there is a kernel."""
 
     hello: bool = False
+    stop: bool = False
     id: str = ""
     query: Query = Query()
     page: int = 0
@@ -69,6 +70,9 @@ class Session:
             self.send({"hello": True, "request": msgspec.to_builtins(self._latest)})
             return
         self._cancelled.set()
+        if request.stop:
+            self.send({"id": self._latest.id, "stopped": True})
+            return
         self._latest, self._cancelled = request, threading.Event()
         # Any other page that shows this explorer follows the request.
         echo = msgspec.to_builtins(request)

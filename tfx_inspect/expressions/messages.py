@@ -8,15 +8,17 @@ from collections.abc import Sequence
 import duckdb
 
 from tfx_inspect.errors import InspectError, UnknownNameError, nearest, unknown_name
+from tfx_inspect.expressions.meant import meant_sql
 from tfx_inspect.expressions.text import MARK, QueryText
 from tfx_inspect.util.names import sql_name
-from tfx_inspect.util.printing import clipped
+from tfx_inspect.util.printing import clipped, visible_lines
 
 _NO_COLUMN = re.compile(
     r'Referenced (?:column|table) "(.*)" (?:was )?not found|does not have a column named "(.*)"'
 )
 _PLACE = re.compile(r"\n+(LINE (\d+): )(.*)\n( *\^+)\s*$")
 _KIND = re.compile(r"^[A-Za-z ]+ Error: ")
+_SIGNATURES = re.compile(r"\s*Candidate (?:functions|macros):.*", re.DOTALL)
 _PLAIN_NAME = re.compile(r"[^\W\d]\w*")
 
 
@@ -32,7 +34,12 @@ def query_error(
     message, place = _parted(str(error).replace(MARK, ""), first_line)
     if "nan_to_null" in place:  # It points into the rewritten text, which the user never saw.
         place = ""
-    if needs_quotes := _unquoted_name(text, names):
+    missing = _NO_COLUMN.search(message)
+    needs_quotes = _unquoted_name(text, names)
+    if not needs_quotes and (meant := meant_sql(text.text, names, is_query=what == "query")):
+        kind = UnknownNameError if missing else InspectError
+        return kind(f"The {what} is not SQL. Did you mean this?\n  {visible_lines(meant)}")
+    if needs_quotes:
         hint = f"Put this name in double quotes: {sql_name(needs_quotes)}."
     elif not names and re.search(r'at or near "\w', message):
         hint = "A name with spaces or signs in it needs double quotes."
@@ -47,7 +54,7 @@ def query_error(
         )
     else:
         hint = ""
-    if missing := _NO_COLUMN.search(message):
+    if missing:
         name = missing[1] or missing[2] or ""
         if sql_name(name) in text.text and nearest(name, names) is None:
             hint = f"Text goes in single quotes, as in '{name}'."
@@ -74,7 +81,7 @@ def _parted(message: str, first_line: int) -> tuple[str, str]:
         message = message[: found.start()]
         if int(found[2]) >= first_line:
             place = f"\n  {found[3]}\n  {found[4][len(found[1]) :]}"
-    message = _KIND.sub("", message).strip()
+    message = _SIGNATURES.sub("", _KIND.sub("", message)).strip()
     return message[:1].upper() + message[1:] + (
         "" if message.endswith(tuple(".!?")) else "."
     ), place

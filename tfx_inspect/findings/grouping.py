@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
+import numpy as np
+
 from tfx_inspect.accumulators.hits import MAX_HIT_IDS
 from tfx_inspect.checks.base import Case, Check, Pair, Problem
 from tfx_inspect.errors import quoted_list
@@ -121,7 +123,27 @@ def finding_of(scan: Scan, group: Group, records: Records, raw_records: Records)
         ],
         problem=group.problem.name,
         counts={name: counts[name] for name in features if len(features) > 1},
+        blamed=_blamed(scan, [case for case in cases if case.blames]),
     )
+
+
+def _blamed(scan: Scan, cases: list[Case]) -> tuple[int, int] | None:
+    """The least and the most records that the cases blame. Several may blame the same one.
+
+    Only another pass could tell that for certain, so it is made only of data that is in memory.
+    """
+    least = most = 0
+    for split, summary in scan.splits.items():
+        own = [case for case in cases if split in case.hits]
+        counts = [case.hits[split].count for case in own]
+        low, high = max(counts, default=0), min(sum(counts), summary.records)
+        masks = [case.mask for case in own if case.mask and not case.approximate]
+        if low < high and scan.held is not None and len(masks) == len(own):
+            batches = (scan.selection.narrowed(b) for b in scan.held if b.origin.split == split)
+            marks = (np.any([mask.keep(b) for mask in masks], axis=0) for b in batches if len(b))
+            low = high = sum(map(np.count_nonzero, marks))
+        least, most = least + low, most + high
+    return (least, most) if most else None
 
 
 def _detail(scan: Scan, check: Check, case: Case) -> Detail:

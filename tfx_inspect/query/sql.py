@@ -21,6 +21,7 @@ from tfx_inspect.query.columns import QueryColumn, check_names, list_names, name
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.query.parameters import frozen, parameters
 from tfx_inspect.query.results import plain_batch, plain_schema
+from tfx_inspect.query.split_names import check_split_names
 from tfx_inspect.records.batch import Batch
 
 T = TypeVar("T")
@@ -51,6 +52,7 @@ def run_query(
     text, known = QueryText.of("The query", query, "select count(*) from records"), records.known
     if _checked_needs_every_name(text, known.shapes.names) and records.selected is None:
         known.settle()
+    check_split_names(text, known, "query")
     if not known.complete and _is_ambiguous(records, text, frozen(values)):
         known.settle()
     while True:

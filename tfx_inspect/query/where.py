@@ -22,6 +22,7 @@ from tfx_inspect.query.ambiguity import may_mean_lists
 from tfx_inspect.query.columns import QueryColumn, check_names, list_names, named_by, query_columns
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.query.parameters import frozen, parameters
+from tfx_inspect.query.split_names import check_split_names
 from tfx_inspect.records.batch import Batch
 from tfx_inspect.records.columns import counting_up
 from tfx_inspect.util.names import sql_name
@@ -52,6 +53,7 @@ class Where(Filter):
             if self._known.complete:
                 raise
             self.settle()
+        check_split_names(self._text, known, self._WHAT)
         if self._known is not known:  # Some splits will not be read.
             self.settle_if_ambiguous()
 

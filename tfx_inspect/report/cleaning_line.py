@@ -25,6 +25,7 @@ from tfx_inspect.options.own_checks import CheckSource
 from tfx_inspect.options.rules import Rule
 from tfx_inspect.results.finding import Finding
 from tfx_inspect.sources.csv_files import csv_arguments
+from tfx_inspect.storage import files
 
 _OUTPUT = "cleaned"
 _MOST_NAMES = 30  # A line that would have to name more selectors or paths is left out.
@@ -38,11 +39,15 @@ def with_cleaning(finding: Finding, scan: Scan, group: Group, outcome: Outcome) 
     if scan.config.options.redact and (masked := _masked(options)) != options:
         return replace(finding, options=masked)
     arguments = _arguments(scan, group, outcome, options) if _is_cleanable(scan, group) else {}
-    line = _line(scan, arguments | csv_arguments(scan.source)) if arguments else None
+    arguments |= csv_arguments(scan.source) if arguments else {}
     if group.has_fix:
         is_whole = all(case.fix for case in group.cases)
         finding = replace(finding, remedy=group.problem.fix if is_whole else "mend them")
-    return replace(finding, clean=line, options=options)
+    if arguments:
+        call = _call(scan, arguments)
+        python = call and f"import tfx_inspect; {call}"
+        finding = replace(finding, clean=_line(scan, arguments) or call, python=python)
+    return replace(finding, options=options)
 
 
 def _options_for(group: Group, options: Options) -> dict[str, Any]:
@@ -160,25 +165,37 @@ def _is_damage(group: Group) -> bool:
 
 
 def _line(scan: Scan, arguments: dict[str, Any]) -> str | None:
-    """For an artifact it is the component, for paths the command, and otherwise the library."""
+    """For an artifact it is the component, and for paths the command, if that has the flags."""
     source = scan.source
-    keywords = ", ".join(f"{name}={_python(value)}" for name, value in arguments.items())
     if any(split.artifacts for split in source.splits.values()):
-        return f"tfx_inspect.ExampleCleaner(examples, {keywords})"
+        return f"tfx_inspect.ExampleCleaner(examples, {_keywords(arguments)})"
     paths = source.opened_as if isinstance(source.opened_as, list) else []
     splits = [word for name in scan.splits if source.left_out for word in ("--split", name)]
-    if 0 < len(paths) <= _MOST_NAMES and (flags := _flags(arguments)) is not None:
-        safe = [f"./{path}" if path.startswith("-") else path for path in paths]
-        words = ["tfx-inspect", "clean", *safe, "-o", _OUTPUT, *splits, *flags]
-        if all(map(str.isprintable, words)):
-            return shlex.join(words)
+    if not 0 < len(paths) <= _MOST_NAMES or (flags := _flags(arguments)) is None:
+        return None
+    safe = [f"./{path}" if path.startswith("-") else path for path in paths]
+    words = ["tfx-inspect", "clean", *safe, "-o", _OUTPUT, *splits, *flags]
+    return shlex.join(words) if all(map(str.isprintable, words)) else None
+
+
+def _call(scan: Scan, arguments: dict[str, Any]) -> str | None:
+    """The library's `clean`, on the paths of the data."""
+    source = scan.source
     data: Any = source.opened_as
     if not data or source.left_out:
         data = {name: [file.path for file in split.files] for name, split in source.splits.items()}
+        folders = {name: files.join(source.description, files.SPLIT_PREFIX + name) for name in data}
+        is_inside = (path.startswith(f"{folders[name]}/") for name in data for path in data[name])
+        if not source.left_out and all(is_inside):  # As in an artifact.
+            data = [source.description]
     if (sum(map(len, data.values())) if isinstance(data, dict) else len(data)) > _MOST_NAMES:
         return None
     data = data[0] if isinstance(data, list) and len(data) == 1 else data
-    return f"tfx_inspect.clean({data!r}, {_OUTPUT!r}, {keywords})"
+    return f"tfx_inspect.clean({data!r}, {_OUTPUT!r}, {_keywords(arguments)})"
+
+
+def _keywords(arguments: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={_python(value)}" for name, value in arguments.items())
 
 
 def _python(value: Any) -> str:

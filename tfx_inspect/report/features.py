@@ -101,6 +101,7 @@ def _in_its_role(described: Feature, feature: ScannedFeature) -> Feature:
         layout=role.describe(),
         class_names=_class_names(feature) or UNSET,
         caption=role.caption_feature or UNSET,
+        drawn=list(role.drawn_features) or UNSET,
     )
 
 

@@ -17,6 +17,8 @@ from tfx_inspect.sources.split_names import training_split
 from tfx_inspect.util.printing import between_text, clipped, number_text, share_text, size_text
 from tfx_inspect.util.values import stored_text
 
+DEVIATION = "Population SD"  # It divides by n, as TFDV and NumPy do, and pandas does not.
+
 Figures = dict[str, str]
 
 # These lines are left out where no split has any.
@@ -135,7 +137,7 @@ def _headline(feature: Feature, stats: FeatureStats) -> Figures:
 def _number_figures(spread: Spread) -> Figures:
     return {
         "Mean": _rounded(spread.mean, spread),
-        "Deviation": _rounded(spread.deviation, spread),
+        DEVIATION: _rounded(spread.deviation, spread),
         "Minimum": stored_text(spread.minimum),
         "Median": _median(spread),
         "Maximum": stored_text(spread.maximum),

@@ -24,8 +24,10 @@ def preview_contents(
     shapes: Shapes,
     roles: Mapping[str, FeatureRole],
     selected: Collection[str] | None,
+    described_by: Sequence[StoredRecord] = (),
 ) -> Contents:
-    keys = shapes.features.keys() | keys_in(record.example for record in records)
+    """The features are those of `shapes`, of the records, and of any that it is `described_by`."""
+    keys = shapes.features.keys() | keys_in(each.example for each in (*records, *described_by))
     wanted = [
         key for key in sorted(keys, key=feature_order) if selected is None or key[0] in selected
     ]

@@ -130,6 +130,7 @@ def plain_text(contents: Contents) -> str:
         if len(contents.findings) > _FINDINGS:
             lines.append(f"and {len(contents.findings) - _FINDINGS} more; see .findings")
     else:
+        lines += [visible(step.message) for step in contents.findings]
         lines += filter(None, (filter_text(contents), origin_text(contents)))
     if groups := contents.groups:
         sizes = ", ".join(f"{clipped(name, 40)} {n:,}" for name, n in groups.records.items())

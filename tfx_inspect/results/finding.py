@@ -24,14 +24,33 @@ class Detail:
 
 @dataclass(frozen=True)
 class Finding:
-    """One problem, with its likely cause, its fix and a few records that show it.
+    """A problem in the data, with its likely cause, its remedy and a few records that show it.
 
-    `split` is None when several splits are affected. `feature` is None when no feature or
-    several are; `features` always names them all. `approximate` marks `count` as an estimate.
-    `details` has every case's own figures, if there are more than the message tells. `clean` is the
-    line that mends it, `remedy` what that does, and `options` those that it was found with.
-    For copies, each of `pairs` is a record and then a later twin of it.
-    `known` says that the known findings accept it, and `since_known` why they no longer do.
+    Attributes:
+        code: The check that found it. A code never changes or goes away.
+        severity: "error" if reading or training will fail, or data is lost; "warning" for a
+            probable mistake; "info" for a note.
+        split: The affected split, or None if there are several.
+        feature: The affected feature, if there is just one.
+        count: The affected records, added up over the features, unless the check says otherwise.
+        message: What was seen, its likely cause and what to do.
+        records: Up to five addresses, each with `file`, `index`, and an `offset` or a `line`.
+        features: All affected features.
+        approximate: Whether `count` is an estimate.
+        details: The `feature`, `split`, `count` and `message` of each case, if there are more than
+            the message tells.
+        clean: A line that mends this finding and nothing else, in the form that suits the source:
+            a command, a component or a call.
+        options: The options that decided which records are blamed.
+        pairs: For copies and conflicts, addresses of a few records, each with a later twin.
+        problem: Which of the check's problems it is, such as "inverted" for `bad-box`.
+        remedy: What the `clean` line does, in a few words.
+        counts: The count for each feature, if there are several.
+        known: Whether the file of known findings accepts it.
+        since_known: How it has grown, if that file no longer accepts it.
+        blamed: The least and the most records that are at fault, each counted once. They differ
+            only for several features in large data. It is None if no record is to blame.
+        python: The `clean` line as Python, which runs in any notebook.
     """
 
     code: str
@@ -47,11 +66,13 @@ class Finding:
     clean: str | None = None
     options: dict[str, Any] = field(default_factory=dict, repr=False)
     pairs: list[tuple[Location, Location]] = field(default_factory=list, repr=False)
-    problem: str = ""  # Which of its check's problems it is. Early reports do not say.
+    problem: str = ""  # Early reports do not say.
     remedy: str = "drop them"
-    counts: dict[str, int] = field(default_factory=dict, repr=False)  # If it has several features.
+    counts: dict[str, int] = field(default_factory=dict, repr=False)
     known: bool = False
     since_known: str = ""
+    blamed: tuple[int, int] | None = field(default=None, repr=False)
+    python: str | None = field(default=None, repr=False)
 
     def at_least(self, severity: Severity) -> bool:
         return SEVERITIES.index(self.severity) <= SEVERITIES.index(severity)

@@ -192,6 +192,7 @@ class Feature:
     redacted: bool = False
     class_names: dict[str, str] | UnsetType = UNSET  # For the commonest ids, as they are printed.
     caption: str | UnsetType = UNSET  # The feature that labels its pictures, or their boxes.
+    drawn: list[str] | UnsetType = UNSET  # The features that its pictures show: boxes, a mask.
 
 
 @dataclass(frozen=True)
@@ -275,7 +276,7 @@ class Transformation:
 
 @dataclass(frozen=True)
 class Contents:
-    """A whole report. A `preview` holds first records only: no statistics and no findings."""
+    """A whole report. A `preview` holds some records only, and was not checked."""
 
     source: str
     splits: list[SplitSummary]
@@ -303,6 +304,7 @@ class Contents:
     span: int | UnsetType = UNSET  # TFX's number for the data, if it is not 0.
     baselines: Baselines | UnsetType = UNSET
     known_gone: list[str] | UnsetType = UNSET  # The known findings that were not found, if any.
+    cleaning: str | UnsetType = UNSET  # What a cleaning did. The findings are then its steps.
 
     @property
     def records(self) -> int:

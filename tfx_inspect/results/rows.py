@@ -33,6 +33,8 @@ class Picture:
     error: str | None = None
     bad_boxes: list[int] | UnsetType = UNSET  # The positions of those that `bad-box` blames.
     box_fault: str | UnsetType = UNSET  # The worst, which may be of a box that cannot be drawn.
+    undrawn_labels: list[str] | UnsetType = UNSET  # Those of the boxes that are not in `boxes`.
+    legend: list[tuple[str, str]] | UnsetType = UNSET  # Each class of a mask, and its colour.
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,9 @@ class Row:
     cells: dict[str, Cell] = field(default_factory=dict)
     outline: str | None = None
     namesakes: dict[str, Cell] = field(default_factory=dict)
+    # Only in the preview of a cleaning: why it went or changed, and the cells that were set.
+    remark: str | UnsetType = UNSET
+    after: dict[str, Cell | None] | UnsetType = UNSET
 
     def cell(self, name: str, sequence: bool) -> Cell | None:
         cell = (sequence and self.namesakes.get(name)) or self.cells.get(name)

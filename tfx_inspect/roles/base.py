@@ -118,6 +118,11 @@ class FeatureRole:
         return None
 
     @property
+    def drawn_features(self) -> Sequence[str]:
+        """Other features that are drawn on this one's pictures."""
+        return ()
+
+    @property
     def helper_code(self) -> str:
         """The definition of a function that the code of `decoding` calls."""
         return ""

@@ -24,6 +24,8 @@ GRAPH = "TransformGraph"
 SAMPLE = "tfx_inspect_sample"  # A custom property of the `sample` output, which says what it is.
 MADE_BY = "tfx_inspect_release"  # One of `statistics`, which tells it from StatisticsGen's.
 REPORT_AT = "tfx_inspect_report"  # Another, with the URI of the same run's report.
+CLEANING = "cleaning"  # One of ExampleCleaner's outputs, with its counts as JSON.
+SETTINGS = "tfx_inspect_set"  # One of `rejected`, with the expressions that set values, as JSON.
 FAILED = "-failed"  # It ends the name of the folder that keeps the report of a stopped run.
 
 _PAYLOAD_NAMES: dict[Any, str] = {

@@ -3,29 +3,40 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from tests.report.html.jupyterlab import serving
 from tfx_inspect.report.html import render_page
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-domain-reliability",
-    "--disable-sync",
-    "--no-pings",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
+PROGRAMS = {
+    "chromium": ("chromium", "chromium-browser", "google-chrome"),
+    "firefox": ("firefox-esr", "firefox"),
+}
+OFFLINE = {
+    "chromium": {
+        "args": [
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-domain-reliability",
+            "--disable-sync",
+            "--no-pings",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        ]
+    },
+    # This channel drives a stock Firefox, by WebDriver BiDi.
+    "firefox": {"channel": "moz-firefox", "firefox_user_prefs": {"network.dns.disabled": True}},
+}
 
 
 # Not for the session: Playwright holds the thread's event loop, which other tests need.
 @pytest.fixture(scope="module")
-def browser():
+def browser(request):
     api = pytest.importorskip("playwright.sync_api", reason="browser tests need playwright")
-    path = next(filter(None, map(shutil.which, BROWSERS)), None)
+    name = request.config.getoption("--browser")
+    path = next(filter(None, map(shutil.which, PROGRAMS[name])), None)
     if path is None:
-        pytest.skip("browser tests need Chromium on the PATH: apt-get install chromium")
+        pytest.skip(f"browser tests need it on the PATH: apt-get install {PROGRAMS[name][0]}")
     api.expect.set_options(timeout=20_000)
     with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
+        yield getattr(playwright, name).launch(executable_path=path, **OFFLINE[name])
 
 
 @pytest.fixture
@@ -64,3 +75,9 @@ def show(page, tmp_path):
         return page
 
     return open_contents
+
+
+@pytest.fixture
+def lab(browser, tmp_path):
+    with serving(tmp_path) as address:
+        yield address

@@ -17,6 +17,22 @@ SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "notebook-extension/tracker": {"windowingMode": "none"},
 }
+TFX_SET_UP = """
+import logging, tfx_inspect
+from tfx import v1 as tfx
+from tfx.orchestration.experimental.interactive.interactive_context import InteractiveContext
+from tfx_inspect.component import LOCAL_RUNNER
+from apache_beam.runners.interactive.interactive_environment import InteractiveEnvironment
+# Any Beam pipeline in a notebook has the browser fetch jQuery.
+InteractiveEnvironment.load_jquery_with_datatable = lambda self: None
+logging.disable(logging.WARNING)
+context = InteractiveContext(pipeline_root="root", beam_pipeline_args=[LOCAL_RUNNER])
+properties = {"split_names": '["train", "eval"]'}
+source = tfx.dsl.Importer("trips", tfx.types.standard_artifacts.Examples, properties=properties)
+context.run(source)
+inspector = tfx_inspect.ExampleInspector(source.outputs["result"], sample_size=20)
+failing = tfx_inspect.ExampleInspector(source.outputs["result"], label="tipp").with_id("Failing")
+"""
 
 
 def wait_for_server(process, runtime, log):
@@ -74,6 +90,11 @@ def run_command(page, name, **arguments):
         "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }",
         [name, arguments],
     )
+
+
+def run_cell(page, position):
+    page.locator(".jp-Cell").nth(position).locator(".cm-content").click()
+    page.keyboard.press("Control+Enter")
 
 
 def save_notebook(page):

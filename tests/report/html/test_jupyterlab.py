@@ -7,18 +7,19 @@ import pytest
 
 import tfx_inspect
 from tests.report.html.data import column, photos, trips, write_splits
-from tests.report.html.jupyterlab import KERNEL, run_command, run_notebook, save_notebook, serving
+from tests.report.html.jupyterlab import (
+    KERNEL,
+    TFX_SET_UP,
+    run_cell,
+    run_command,
+    run_notebook,
+    save_notebook,
+)
 from tests.writing import write
 
 expect = pytest.importorskip("playwright.sync_api").expect
 nbformat = pytest.importorskip("nbformat")
 pytest.importorskip("jupyterlab")
-
-
-@pytest.fixture
-def lab(browser, tmp_path):
-    with serving(tmp_path) as address:
-        yield address
 
 
 def write_notebook(path, sources):
@@ -87,11 +88,6 @@ def test_two_reports_in_a_notebook(lab, page, tmp_path):
 
     page.set_viewport_size({"width": 760, "height": 900})
     assert first.evaluate("(output) => output.scrollWidth <= output.clientWidth")
-
-
-def run_cell(page, position):
-    page.locator(".jp-Cell").nth(position).locator(".cm-content").click()
-    page.keyboard.press("Control+Enter")
 
 
 @pytest.mark.slow
@@ -220,24 +216,6 @@ def test_a_filter_is_never_shown_over_other_records(lab, page, tmp_path):
     for output in (first, second):
         expect(output.get_by_role("status")).to_contain_text("in this report")
         expect(output.get_by_role("searchbox", name="Where")).to_be_hidden()
-
-
-TFX_SET_UP = """
-import logging, tfx_inspect
-from tfx import v1 as tfx
-from tfx.orchestration.experimental.interactive.interactive_context import InteractiveContext
-from tfx_inspect.component import LOCAL_RUNNER
-from apache_beam.runners.interactive.interactive_environment import InteractiveEnvironment
-# Any Beam pipeline in a notebook has the browser fetch jQuery.
-InteractiveEnvironment.load_jquery_with_datatable = lambda self: None
-logging.disable(logging.WARNING)
-context = InteractiveContext(pipeline_root="root", beam_pipeline_args=[LOCAL_RUNNER])
-properties = {"split_names": '["train", "eval"]'}
-source = tfx.dsl.Importer("trips", tfx.types.standard_artifacts.Examples, properties=properties)
-context.run(source)
-inspector = tfx_inspect.ExampleInspector(source.outputs["result"], sample_size=20)
-failing = tfx_inspect.ExampleInspector(source.outputs["result"], label="tipp").with_id("Failing")
-"""
 
 
 @pytest.mark.slow

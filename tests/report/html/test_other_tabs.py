@@ -179,7 +179,7 @@ def test_the_checks_tab_lists_every_check_and_every_case(show, tmp_path):
 def test_the_line_that_mends_a_finding_can_be_copied(show, tmp_path):
     contents = inspected(tmp_path, [{"x": np.nan if n == 7 else n * 1.5} for n in range(50)])
     page = show(contents, "Checks")
-    page.get_by_role("button", name="Copy the line").click()
+    page.get_by_role("button", name="Copy the line to run in a terminal").click()
     assert clipboard(page) == contents.findings[0].clean
     assert contents.findings[0].clean.endswith("-o cleaned --fix non-finite")
 

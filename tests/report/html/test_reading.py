@@ -47,7 +47,7 @@ def test_labels_leave_a_busy_picture_clear(show, tmp_path):
 
     expect(page.locator(".tile .box bdi:visible")).to_have_count(3)
     page.locator(".tile").first.click()
-    expect(page.locator(".record .legend")).to_have_text("dog ×6")
+    expect(page.locator(".record .legend > span").first).to_have_text("dog ×6")
 
 
 def test_class_chips_count_the_data(show, tmp_path):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from tfx_inspect.cli.views import terminal
 from tfx_inspect.cli.views.charts import sparkline, summed_bars
 from tfx_inspect.cli.views.terminal import Span, TableColumn, paragraph, styled, table
-from tfx_inspect.report.figures import feature_figures
+from tfx_inspect.report.figures import DEVIATION, feature_figures
 from tfx_inspect.report.labels import type_text
 from tfx_inspect.report.redaction import REDACTED
 from tfx_inspect.results.report import Contents, Feature, FeatureStats, Spread
@@ -73,11 +73,14 @@ def _split_tables(features: list[Feature], split: str) -> Iterator[str]:
         for feature, known in zip(numbers, figures, strict=True):
             spread = feature.splits[split].numbers
             if spread and abs(spread.mean) >= 1e9:  # Ids and times would crowd out the names.
-                known |= {"Mean": f"{spread.mean:.4g}", "Deviation": f"{spread.deviation:.4g}"}
-        titles = {"Mean": 0, "Deviation": 3, "Minimum": 0, "Median": 2, "Maximum": 0}
+                known |= {"Mean": f"{spread.mean:.4g}", DEVIATION: f"{spread.deviation:.4g}"}
+        titles = {"Mean": 0, DEVIATION: 3, "Minimum": 0, "Median": 2, "Maximum": 0}
         columns = [
             TableColumn(
-                title.lower(), [f.get(title, "") for f in figures], right=True, optional=rank
+                title[0].lower() + title[1:],
+                [f.get(title, "") for f in figures],
+                right=True,
+                optional=rank,
             )
             for title, rank in titles.items()
         ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import re
+from graphlib import TopologicalSorter
 from importlib import resources
 from typing import NamedTuple
 
@@ -16,14 +17,10 @@ _STYLES = (
     *("transform", "trends"),
     *("pictures", "sounds", "record"),
 )
-# The scripts are joined into one function scope. Each uses only names from those before it.
-_SCRIPTS = (
-    *("dom", "view", "format", "keyboard", "controls", "tooltip", "theme"),
-    *("pictures", "sounds", "cells", "selection", "charts", "coverage", "live", "filters"),
-    *("summary", "trends", "checks", "history"),
-    *("table", "records", "record", "features", "groups", "transform", "images", "text", "code"),
-    *("tabs", "element"),
-)
+_MAIN_SCRIPT = "element"
+_IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";', re.MULTILINE)
+_EXPORT = re.compile(r"^export ((?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
+_COMMENT = re.compile(r"^(//[^\n]*|/\*\*(?:(?!\*/).)*\*/)\n", re.MULTILINE | re.DOTALL)
 
 # Every notebook output carries the assets, and none of them has a string that spans lines.
 _INDENT = re.compile(r"^ +", re.MULTILINE)
@@ -41,11 +38,31 @@ class Assets(NamedTuple):
 @functools.cache
 def assets() -> Assets:
     styles = "".join(_read("styles", f"{name}.css") for name in _STYLES)
-    scripts = "\n".join(_read("scripts", f"{name}.js") for name in _SCRIPTS)
+    scripts = _bundled_scripts()
     # A page defines an element only once, and a notebook may hold reports of several releases.
     version = hashlib.sha256((styles + scripts).encode()).hexdigest()[:8]
     page_styles = _read("styles", "page.css")
     return Assets(f"tfx-inspect-{version}", script_json(styles).decode(), scripts, page_styles)
+
+
+def _bundled_scripts() -> str:
+    """The ES modules as one script, in which each keeps its own scope.
+
+    A page that is one file cannot import, and a real bundler would make installing need Node.
+    """
+    texts, waiting = {}, [_MAIN_SCRIPT]
+    imports: dict[str, list[str]] = {}
+    for name in waiting:
+        texts[name] = _COMMENT.sub("", _read("scripts", f"{name}.js"))
+        imports[name] = [other for _, other in _IMPORT.findall(texts[name])]
+        waiting += [other for other in imports[name] if other not in waiting]
+
+    def scoped(name: str) -> str:
+        exported = ", ".join(each for _, each in _EXPORT.findall(texts[name]))
+        body = _EXPORT.sub(r"\1", _IMPORT.sub(r"const \1 = $\2;", texts[name]))
+        return f"const ${name} = (() => {{{body}return {{ {exported} }};\n}})();\n"
+
+    return "".join(map(scoped, TopologicalSorter(imports).static_order()))
 
 
 def template_text(name: str) -> str:

@@ -55,6 +55,8 @@ def short_path(path: str) -> str:
 
 
 def _verdict(contents: Contents) -> Verdict:
+    if contents.cleaning:
+        return Verdict("info", contents.cleaning)
     counts = Counter(finding.severity for finding in contents.findings if not finding.known)
     known = sum(finding.known and finding.at_least("warning") for finding in contents.findings)
     problems = [counted(counts[level], level) for level in ("error", "warning") if counts[level]]

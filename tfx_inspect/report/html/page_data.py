@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 from tfx_inspect.checks.catalog.baseline_drift import CHECK as DRIFT
+from tfx_inspect.checks.common.damage import DAMAGE
 from tfx_inspect.records.address import Location
 from tfx_inspect.records.faults import Fault
 from tfx_inspect.report.html.budget import Budget
@@ -49,6 +50,7 @@ def page_data(contents: Contents, heading: Heading, size: int) -> dict[str, Any]
         "seed": str(contents.seed),
         "preview": contents.preview,
         "origin": clipped(contents.origin or "", 1000),
+        "folder": clipped(contents.working_directory or "", 1000),
         "produced_by": clipped(contents.produced_by),
         "notes": notes,
     }
@@ -64,6 +66,8 @@ def page_data(contents: Contents, heading: Heading, size: int) -> dict[str, Any]
     split_names = [split.name for split in contents.splits[: len(splits)]]
     data["features"] = feature_data(contents, split_names, budget, notes)
     index = Index(contents, len(splits), len(data["features"]), budget)
+    for entry, feature in zip(data["features"], index.features, strict=True):
+        entry |= {"drawn": index.positions(feature.drawn)} if feature.drawn else {}
 
     findings, baselines = contents.findings, contents.baselines or Baselines([], [])
     data["spans"] = [clipped(name, 60) for name in baselines.spans]
@@ -102,16 +106,18 @@ def _finding(finding: Finding, index: Index, baselines: Baselines) -> dict[str, 
         "code": clipped(finding.code),
         "severity": finding.severity,
         "split": finding.split and clipped(finding.split),
-        "count": finding.count,
+        "blamed": finding.blamed,
+        "is_damage": finding.code in DAMAGE,
         "approximate": finding.approximate,
         "message": clipped(full_message(finding), _MESSAGE_CHARACTERS),
         "known": finding.known,
         "trends": list(map(trend_data, trends)),
-        "features": [at for name in finding.features for at in index.named.get(name, ())],
+        "features": index.positions(finding.features),
         "records": [place for place in places if place[0] is not None],
         "pairs": [[(index.file(place.file), place.index) for place in p] for p in finding.pairs],
         "remedy": clipped(finding.remedy),
         "clean": finding.clean and clipped(finding.clean, _MESSAGE_CHARACTERS),
+        "python": finding.python and clipped(finding.python, _MESSAGE_CHARACTERS),
         "cases": len(finding.details),
         "details": [
             (detail.split and clipped(detail.split, 60), clipped(detail.message, 300))

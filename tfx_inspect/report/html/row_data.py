@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -43,6 +44,10 @@ class Index:
         for position, feature in enumerate(features):
             self.named.setdefault(feature.name, []).append(position)
 
+    def positions(self, names: Iterable[str]) -> list[int]:
+        """The positions of the features with these names."""
+        return [at for name in names for at in self.named.get(name, ())]
+
     def file(self, path: str) -> int | None:
         """None if there is no room for its name."""
         if path not in self._file_positions:
@@ -58,7 +63,7 @@ class Index:
 
 
 def row_data(row: Row, index: Index) -> dict[str, Any]:
-    return {
+    entry: dict[str, Any] = {
         "split": index.splits[row.address.split],
         "file": index.file(row.address.file),
         "index": row.address.index,
@@ -69,12 +74,19 @@ def row_data(row: Row, index: Index) -> dict[str, Any]:
         "outline": row.outline,
         "cells": _cells(row, index),
     }
+    if row.remark:
+        entry["remark"] = row.remark
+    if row.after:
+        kept = {name: cell for name, cell in row.after.items() if cell}
+        cells = _cells(replace(row, cells=kept), index)
+        entry["after"] = {at: cells.get(at) for at in index.positions(row.after)}
+    return entry
 
 
 def _cells(row: Row, index: Index) -> dict[int, Any]:
     """A cell has only what differs from the usual: the feature's kind, and all values shown."""
     entries = {}
-    for position in (at for name in row.cells for at in index.named.get(name, ())):
+    for position in index.positions(row.cells):
         feature = index.features[position]
         if (cell := row.cell(feature.name, feature.sequence)) is None:
             continue

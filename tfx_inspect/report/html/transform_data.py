@@ -27,7 +27,7 @@ def transform_data(
     derivations = budget.leading(
         (
             {
-                "sources": [at for name in each.sources for at in raw.named.get(name, ())],
+                "sources": raw.positions(each.sources),
                 "steps": [clipped(step, 300) for step in each.steps],
             }
             for each in made.derivations[: len(index.features)]

@@ -100,4 +100,6 @@ def _picture(thumbnail: Thumbnail) -> Picture:
         error=shown(thumbnail.error),
         bad_boxes=[at for at, box in enumerate(thumbnail.boxes) if box.is_faulty] or UNSET,
         box_fault=thumbnail.box_fault or UNSET,
+        undrawn_labels=list(map(visible, thumbnail.undrawn_labels)) or UNSET,
+        legend=thumbnail.legend or UNSET,
     )

@@ -86,6 +86,12 @@ class Images(Tensors):
         return boxes.labels[0] if boxes and boxes.labels else self.annotations.label
 
     @property
+    def drawn_features(self) -> list[str]:
+        own = self.annotations
+        boxes = (*own.boxes.features, *own.boxes.labels, *own.boxes.masks) if own.boxes else ()
+        return list(dict.fromkeys(filter(None, (own.label, own.mask, *boxes))))
+
+    @property
     def judged_features(self) -> tuple[str, ...]:
         return self.annotations.boxes.features if self.annotations.boxes else ()
 

@@ -19,7 +19,14 @@ from tfx_inspect.roles.image.decoding import content_of, decode, frames_of
 from tfx_inspect.roles.image.encoded import BadImageError, file_pixels, open_file
 from tfx_inspect.roles.image.layout import Layout
 from tfx_inspect.roles.image.values import shape_in, stored_values
-from tfx_inspect.roles.image.viewing import channel_planes, class_colours, to_bytes, to_picture
+from tfx_inspect.roles.image.viewing import (
+    Legend,
+    channel_planes,
+    class_colours,
+    class_legend,
+    to_bytes,
+    to_picture,
+)
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -68,6 +75,8 @@ class Thumbnail:
     note: str | None = None
     error: str | None = None
     box_fault: str | None = None
+    undrawn_labels: list[str] = field(default_factory=list)
+    legend: Legend = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -130,13 +139,15 @@ def _thumbnail(
 ) -> Thumbnail:
     from PIL import Image
 
+    boxes, fault, undrawn = _boxes(example, annotations.boxes, frame)
     if frame.error is not None:
-        return Thumbnail(error=frame.error)
+        return Thumbnail(error=frame.error, undrawn_labels=undrawn)
     pixels, notes, channels = frame.pixels, [], []
+    mask, legend = _overlay(example, annotations, frame, max_side)
     if annotations.is_mask and pixels.shape[2] == 1:
-        colours = class_colours(_classes(_shrunk(pixels, max_side)), 255)
-        uri = _png_uri(Image.fromarray(colours[:, :, :3].copy()))
-        notes.append("Each class has its own colour.")
+        classes = _classes(_shrunk(pixels, max_side))
+        uri = _png_uri(Image.fromarray(class_colours(classes, 255)[:, :, :3].copy()))
+        legend = class_legend(classes, "class")
     elif pixels.shape[2] > 4:
         channels = [_uri(Image.fromarray(plane), max_side) for plane in channel_planes(pixels)]
         uri = channels[0]
@@ -145,7 +156,6 @@ def _thumbnail(
             notes.append(f"Brightened: the largest value is {pixels.max()}.")
             pixels = pixels / pixels.max()
         uri = _uri(to_picture(pixels), max_side)
-    boxes, fault = _boxes(example, annotations.boxes, frame) if annotations.boxes else ([], None)
     if len(boxes) > _MAX_BOXES:
         boxes.sort(key=lambda box: not box.is_faulty)
         notes.append(f"The first {_MAX_BOXES} of {len(boxes):,} boxes.")
@@ -154,10 +164,12 @@ def _thumbnail(
         frame.width,
         frame.height,
         boxes=boxes[:_MAX_BOXES],
-        mask=_overlay(example, annotations, frame, max_side),
+        mask=mask,
         channels=channels,
         note=" ".join(notes) or None,
         box_fault=fault,
+        undrawn_labels=undrawn + [box.label for box in boxes[_MAX_BOXES:] if box.label],
+        legend=legend,
     )
 
 
@@ -205,11 +217,13 @@ def _classes(pixels: np.ndarray) -> np.ndarray:
     return classes
 
 
-def _overlay(example: Example, annotations: Annotations, frame: _Frame, side: int) -> str | None:
+def _overlay(
+    example: Example, annotations: Annotations, frame: _Frame, side: int
+) -> tuple[str | None, Legend]:
     from PIL import Image
 
     if annotations.mask is None or annotations.mask_layout is None:
-        return None
+        return None, []
     stored = len(stored_values(example, annotations.mask))
     start = frame.index if stored == frame.count else 0
     masks = _frames(example, annotations.mask, annotations.mask_layout, side, True, start)
@@ -218,24 +232,30 @@ def _overlay(example: Example, annotations: Annotations, frame: _Frame, side: in
     wanted = itertools.islice(masks, 1 if frame.count > 1 else _MAX_BOXES)
     layers = [_shrunk(mask.pixels, side) for mask in wanted if mask.error is None]
     if not layers:
-        return None
+        return None, []
     if len(layers) > 1:  # A mask for each object.
         classes = np.zeros(layers[0].shape[:2], np.int64)
         for number, layer in enumerate(layers, 1):
             if layer.shape[:2] == classes.shape:
                 classes[_classes(layer[:, :, :1]) > 0] = number
-        colours = class_colours(classes, _OVERLAY_OPACITY)
+        colours, legend = class_colours(classes, _OVERLAY_OPACITY), class_legend(classes, "object")
     elif layers[0].shape[2] in (3, 4) and np.ptp(to_bytes(layers[0][:, :, :3]), axis=2).any():
         painted = to_bytes(layers[0][:, :, :3])
         colours = np.dstack([painted, painted.any(axis=2) * np.uint8(_OVERLAY_OPACITY)])
+        legend = []  # It is drawn in its own colours.
     else:
         grey = layers[0][:, :, :1] if layers[0].shape[2] in (3, 4) else layers[0]
-        colours = class_colours(_classes(grey), _OVERLAY_OPACITY)
-    return _png_uri(Image.fromarray(colours))
+        classes = _classes(grey)
+        colours, legend = class_colours(classes, _OVERLAY_OPACITY), class_legend(classes, "class")
+    return _png_uri(Image.fromarray(colours)), legend
 
 
-def _boxes(example: Example, boxes: Boxes, frame: _Frame) -> tuple[list[Box], str | None]:
-    """Those that can be drawn, and what the worst fault among all of them is."""
+def _boxes(
+    example: Example, boxes: Boxes | None, frame: _Frame
+) -> tuple[list[Box], str | None, list[str]]:
+    """The boxes that can be drawn, the worst fault among all, and the labels of the others."""
+    if boxes is None:
+        return [], None, []
 
     def items_of(name: str) -> list[Any]:
         steps = example.feature_lists.get(name)
@@ -249,13 +269,18 @@ def _boxes(example: Example, boxes: Boxes, frame: _Frame) -> tuple[list[Box], st
     if frame.count > 1 and len(numbers) == frame.count and boxes.features[0] in example.features:
         places = places[[frame.index]]  # One box for each frame, as in tracking.
     numbers, sides = numbers[places], np.array([frame.width, frame.height], float)
+    texts = [_text(labels[place]) if place < len(labels) else None for place in places]
+    is_real = ~boxes.is_padding(numbers)
+    if frame.error is not None:
+        return [], None, list(filter(None, itertools.compress(texts, is_real)))
     faults = dict(box_faults(numbers, boxes, np.tile(sides, (len(numbers), 1))))
     faulty = {at for own in faults.values() for at in own.tolist()}
     corners = boxes.corners(numbers) / (np.tile(sides, 2) if boxes.in_pixels else 1)
-    drawn = np.flatnonzero(np.isfinite(corners).all(axis=1) & ~boxes.is_padding(numbers))
-    texts = [_text(labels[place]) if place < len(labels) else None for place in places]
-    found = [Box(*corners[at].round(4).tolist(), texts[at], at in faulty) for at in drawn.tolist()]  # type: ignore[call-arg]
-    return found, next((f"It has {BOX_FAULTS[fault]}." for fault in faults), None)
+    is_finite = np.isfinite(corners).all(axis=1)
+    drawn = np.flatnonzero(is_real & is_finite).tolist()
+    found = [Box(*corners[at].round(4).tolist(), texts[at], at in faulty) for at in drawn]  # type: ignore[call-arg]
+    undrawn = list(filter(None, itertools.compress(texts, is_real & ~is_finite)))
+    return found, next((f"It has {BOX_FAULTS[fault]}." for fault in faults), None), undrawn
 
 
 def _caption(example: Example, name: str | None, frame: _Frame) -> str | None:

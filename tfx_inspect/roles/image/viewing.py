@@ -16,6 +16,9 @@ _CLASS_COLOURS = (
     *((70, 240, 240), (240, 50, 230), (210, 245, 60), (0, 128, 128), (170, 110, 40)),
 )
 VOID = 255  # Marks unlabelled borders in PASCAL VOC and its followers.
+_LEGEND_ENTRIES = 24
+
+Legend = list[tuple[str, str]]  # Names, each with a colour in CSS.
 
 
 def to_bytes(pixels: np.ndarray) -> np.ndarray:
@@ -67,3 +70,13 @@ def class_colours(classes: np.ndarray, opacity: int) -> np.ndarray:
     if (classes[~void] != 0).any():  # Otherwise it is a mask of 0 and 255.
         colours[void] = (255, 255, 255, opacity)
     return colours
+
+
+def class_legend(classes: np.ndarray, noun: str) -> Legend:
+    """The colours that `class_colours` gives to the classes in a map, but for the clear class 0."""
+    values = np.unique(classes[classes != 0])
+    pairs = zip(
+        values.tolist(), class_colours(values, 255)[:_LEGEND_ENTRIES].tolist(), strict=False
+    )
+    legend = [(f"{noun} {value}", f"#{bytes(colour[:3]).hex()}") for value, colour in pairs]
+    return legend + [("and more", "transparent")] * (len(values) > _LEGEND_ENTRIES)

@@ -1,15 +1,31 @@
 // A feature's values in one record: briefly for the table, and in full for the record pane.
 
+import { h } from "./dom.js";
+import { counted, grouped, sizeText } from "./format.js";
+import { channelViews, pictureLegend, pictureSize, pictureView } from "./pictures.js";
+import { briefClip, fullClip } from "./sounds.js";
+
 const BRIEF_VALUES = 4;
 const BRIEF_PICTURES = 3;
 const BRIEF_CHARACTERS = 400;
-const NON_FINITE = new Set(["NaN", "inf", "-inf"]);
+export const NON_FINITE = new Set(["NaN", "inf", "-inf"]);
 
-const countOf = (cell) => cell.count ?? cell.values.length;
-const kindOf = (feature, cell) => cell.kind ?? feature.kind;
+/** @param {Cell} cell */
+export const countOf = (cell) => cell.count ?? cell.values.length;
+/** @param {Feature} feature @param {Cell} cell */
+export const kindOf = (feature, cell) => cell.kind ?? feature.kind;
 const kindName = (kind) => (kind === "int" ? "int64" : kind);
 
-/** The marker of a cell that holds no value, or null if it holds one. */
+/**
+ * Whether a cleaning changed this cell, in which case `row.after` has the new one.
+ * @param {Row} row @param {Feature} feature
+ */
+export const isSet = (row, feature) => Boolean(row.after) && feature.id in row.after;
+
+/**
+ * The marker of a cell that holds no value, or null if it holds one.
+ * @param {Feature} feature @param {Cell} cell
+ */
 function gapView(feature, cell) {
   if (!cell) return h("span.gap.absent", { title: "The record has no such key" }, "absent");
   if (countOf(cell) || cell.step_count) return null;
@@ -24,10 +40,14 @@ function gapView(feature, cell) {
 }
 
 /** `query` is a pattern to mark, or null. */
-function highlighted(text, query) {
+export function highlighted(text, query) {
   const match = query?.exec(text);
   if (!match) return text;
-  return [text.slice(0, match.index), h("mark", match[0]), text.slice(match.index + match[0].length)];
+  return [
+    text.slice(0, match.index),
+    h("mark", match[0]),
+    text.slice(match.index + match[0].length),
+  ];
 }
 
 /** A long text starts near its first match, which the clamp would otherwise hide. */
@@ -38,6 +58,7 @@ function excerpt(text, query) {
   return (start ? "…" : "") + text.slice(start, end) + (end < text.length ? "…" : "");
 }
 
+/** @param {Feature} feature @param {Cell} cell */
 function valueView(feature, cell, position, query, brief) {
   const text = cell.values[position];
   if (cell.binary?.includes(position)) return h("span.binary", text);
@@ -56,6 +77,7 @@ function valueView(feature, cell, position, query, brief) {
   ];
 }
 
+/** @param {Feature} feature @param {Cell} cell */
 function listView(feature, cell, start, end, query, brief) {
   const positions = [...cell.values.keys()].slice(start, end);
   return positions.map((position) => [
@@ -64,14 +86,18 @@ function listView(feature, cell, start, end, query, brief) {
   ]);
 }
 
-/** NaN and infinities that lie past the values on show. */
+/**
+ * NaN and infinities that lie past the values on show.
+ * @param {Cell} cell
+ */
 function laterFaults(cell, shown) {
   const held = cell.values.map((text, position) => [position, text]).slice(shown);
   return [...held, ...Object.entries(cell.non_finite ?? {})]
-    .filter(([, text]) => NON_FINITE.has(text))
+    .filter(([, text]) => NON_FINITE.has(String(text)))
     .map(([position, text]) => h("span.nan.later", `${text} at ${position}`));
 }
 
+/** @param {Cell} cell */
 function lengthText(cell) {
   const values = counted(countOf(cell), "value");
   if (cell.step_count == null) return values;
@@ -79,11 +105,13 @@ function lengthText(cell) {
   return cell.step_count === countOf(cell) ? steps : `${steps}, ${values}`;
 }
 
+/** @param {Feature} feature @param {Cell} cell */
 function kindTag(feature, cell) {
   return (cell.kind || feature.kind === "mixed") && h("span.tag", kindName(kindOf(feature, cell)));
 }
 
-function briefCell(feature, cell, query) {
+/** @param {Feature} feature @param {Cell} cell */
+export function briefCell(feature, cell, query) {
   const gap = gapView(feature, cell);
   if (gap) return gap;
   if (cell.pictures) {
@@ -127,23 +155,26 @@ function briefCell(feature, cell, query) {
   );
 }
 
+/** @param {Feature} feature @param {Cell} cell */
 function stepViews(feature, cell, query) {
   let start = 0;
   const step = (size) => {
-    const values = listView(feature, cell, start, (start += size), query, false);
+    const values = listView(feature, cell, start, start + size, query, false);
+    start += size;
     const cut = start > cell.values.length && h("span.comma", ", …");
     return h("li", size ? [values, cut] : h("span.gap.empty", "[ ] empty"));
   };
   return h("ol.steps", { start: 0 }, cell.steps.map(step));
 }
 
+/** @param {Picture} picture */
 function fullPicture(picture) {
   const { label, name, note, box_fault } = picture;
   const caption = [label, pictureSize(picture), name, note].filter(Boolean);
   const parts = caption.map((text, position) => [position > 0 && " · ", h("bdi", text)]);
   const fault = box_fault && h("div.fault", box_fault);
   return [
-    h("figure", pictureView(picture), h("figcaption", parts, fault, boxLegend(picture))),
+    h("figure", pictureView(picture), h("figcaption", parts, fault, pictureLegend(picture))),
     channelViews(picture),
   ];
 }
@@ -154,7 +185,8 @@ function tokenView(token, tag) {
   return h("span.tagged", h("bdi", token), h("span", { dir: "auto" }, tag || "–"));
 }
 
-function tokenViews({ tokens, token_count, tags }) {
+/** @param {Cell} cell */
+export function tokenViews({ tokens, token_count, tags }) {
   const rest = token_count == null ? "many" : token_count - tokens.length;
   return h(
     "div.tokens",
@@ -163,7 +195,8 @@ function tokenViews({ tokens, token_count, tags }) {
   );
 }
 
-function fullCell(feature, cell, query) {
+/** @param {Feature} feature @param {Cell} cell */
+export function fullCell(feature, cell, query) {
   const gap = gapView(feature, cell);
   if (gap) return gap;
   const count = countOf(cell);

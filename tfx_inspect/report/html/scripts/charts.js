@@ -1,38 +1,64 @@
 // Bar charts of the whole data. Bars are buttons, so they scale with the page and take focus.
 
-/** Counts from the bin below the range to the one above it, summed over some splits. */
-function seriesOf(view, feature, splits, name, color) {
+import { splitColor } from "./controls.js";
+import { h } from "./dom.js";
+import {
+  about,
+  binLabel,
+  counted,
+  grouped,
+  labelsOfChart,
+  shareText,
+  shortBinLabel,
+  UNITS,
+} from "./format.js";
+import { roving } from "./keyboard.js";
+import { sum } from "./view.js";
+
+/**
+ * Counts from the bin below the range to the one above it, summed over some splits.
+ * @param {Feature} feature
+ */
+export function seriesOf(feature, splits, name, color) {
   const parts = splits.map((split) => feature.bars[split]).filter(Boolean);
   const counts = (parts[0] ?? []).map((_, slot) => sum(parts.map((part) => part[slot])));
   const approximate = splits.some((split) => feature.approximate?.includes(split));
   return { name, color, counts, approximate, total: sum(counts) };
 }
 
-function mergedSeries(view, feature) {
-  return [seriesOf(view, feature, view.splits, null, splitColor(view.state.split ?? 0))];
+/** @param {View} view @param {Feature} feature */
+export function mergedSeries(view, feature) {
+  return [seriesOf(feature, view.splits, null, splitColor(view.state.split ?? 0))];
 }
 
-/** The counts among the records that a live query selects, or else among all. */
+/**
+ * The counts among the records that a live query selects, or else among all.
+ * @param {View} view @param {Feature} feature
+ */
 function selectedSeries(view, feature) {
   const [whole] = mergedSeries(view, feature);
   const counts = view.answer?.bars?.[feature.id];
   return [counts ? { ...whole, counts, approximate: false, total: sum(counts) } : whole];
 }
 
+/** @param {View} view @param {Feature} feature */
 function overlaidSeries(view, feature, splits) {
   const named = view.data.splits.length > 1;
   return splits
     .map((split) =>
-      seriesOf(view, feature, [split], named && view.data.splits[split].name, splitColor(split)),
+      seriesOf(feature, [split], named && view.data.splits[split].name, splitColor(split)),
     )
     .filter((series) => series.total);
 }
 
-const countIn = (series, bin) => series.counts[bin + 1] ?? 0;
+export const countIn = (series, bin) => series.counts[bin + 1] ?? 0;
 const shareIn = (series, bin) => countIn(series, bin) / (series.total || 1);
 
-/** The bins to draw. Those beyond the range appear only when they hold something. */
-function binsOf(feature, allSeries) {
+/**
+ * The bins to draw. Those beyond the range appear only when they hold something.
+ * @param {Feature} feature
+ */
+export function binsOf(feature, allSeries) {
   const { categories, edges } = feature.chart;
   const size = categories ? categories.length : edges.length - 1;
   const used = (bin) => allSeries.some((series) => countIn(series, bin));
@@ -41,6 +67,7 @@ function binsOf(feature, allSeries) {
   return { bins: bins.filter((bin) => !beyond(bin) || used(bin)), beyond };
 }
 
+/** @param {View} view @param {Feature} feature */
 function binButton(view, feature, allSeries, bin, onpick, selector, ...children) {
   const lines = allSeries.map((series) => {
     const count = countIn(series, bin);
@@ -59,22 +86,26 @@ function binButton(view, feature, allSeries, bin, onpick, selector, ...children)
   return h(selector, attributes, children);
 }
 
-function barMarks(allSeries, bin, tallest) {
+export function barMarks(allSeries, bin, tallest) {
   return allSeries.map((series) => {
     const size = `${Math.min(100, (100 * shareIn(series, bin)) / tallest)}%`;
     return h(countIn(series, bin) ? "i" : "i.zero", { style: { ...series.color, "--size": size } });
   });
 }
 
-function tallestShare(allSeries, bins) {
+export function tallestShare(allSeries, bins) {
   return Math.max(0, ...allSeries.flatMap((series) => bins.map((bin) => shareIn(series, bin))));
 }
 
+/** @param {Feature} feature */
 function chartGroup(selector, feature, children) {
   return h(selector, { role: "group", "aria-label": `Chart of ${feature.name}` }, children);
 }
 
-/** Upright bars. Outliers stand apart, and do not set the scale. */
+/**
+ * Upright bars. Outliers stand apart, and do not set the scale.
+ * @param {View} view @param {Feature} feature
+ */
 function columnChart(view, feature, allSeries, onpick) {
   const { bins, beyond } = binsOf(feature, allSeries);
   const scaled = feature.chart.categories ? bins : bins.filter((bin) => !beyond(bin));
@@ -97,8 +128,11 @@ function columnChart(view, feature, allSeries, onpick) {
   return Object.assign(chartGroup("div.columns", feature, bins.map(bar)), { tallest });
 }
 
-/** Level bars with their labels, for categories. */
-function rankChart(view, feature, allSeries, onpick, withHeadings) {
+/**
+ * Level bars with their labels, for categories.
+ * @param {View} view @param {Feature} feature
+ */
+function rankChart(view, feature, allSeries, onpick, withHeadings = false) {
   const { bins, beyond } = binsOf(feature, allSeries);
   const tallest = tallestShare(allSeries, bins) || 1;
   const bar = (bin) =>
@@ -121,13 +155,16 @@ function rankChart(view, feature, allSeries, onpick, withHeadings) {
   return fitLabels(chartGroup("div.ranks", feature, [head, bins.map(bar)]));
 }
 
-function fitLabels(ranks) {
+export function fitLabels(ranks) {
   const lengths = [...ranks.querySelectorAll(".label")].map((label) => label.textContent.length);
   ranks.style.setProperty("--label", `${Math.max(...lengths) + 1}ch`);
   return ranks;
 }
 
-/** The two ends of the range, with the unit or the middle edge between them. */
+/**
+ * The two ends of the range, with the unit or the middle edge between them.
+ * @param {Feature} feature
+ */
 function axis(feature, allSeries, isLarge) {
   const { ticks, bins } = labelsOfChart(feature);
   if (bins.length === 1) return h("div.axis.single", h("span", bins[0]));
@@ -140,6 +177,7 @@ function axis(feature, allSeries, isLarge) {
   );
 }
 
+/** @param {Feature} feature */
 function outliersText(feature, allSeries) {
   const ends = [-1, feature.chart.edges.length - 1];
   const count = sum(allSeries.flatMap((series) => ends.map((bin) => countIn(series, bin))));
@@ -149,8 +187,11 @@ function outliersText(feature, allSeries) {
   return `${about(approximate)}${counted(count, "outlier")} (${share})`;
 }
 
-/** The small chart of a column header. */
-function headerChart(view, feature) {
+/**
+ * The small chart of a column header.
+ * @param {View} view @param {Feature} feature
+ */
+export function headerChart(view, feature) {
   const allSeries = selectedSeries(view, feature);
   const [series] = allSeries;
   if (!series.total) return null;
@@ -163,7 +204,10 @@ function headerChart(view, feature) {
   return [columnChart(view, feature, allSeries, onpick), categoryAxis(feature, series)];
 }
 
-/** Numbers run in order, so their ends say the most. Of strings, the commonest does. */
+/**
+ * Numbers run in order, so their ends say the most. Of strings, the commonest does.
+ * @param {Feature} feature
+ */
 function categoryAxis(feature, series) {
   const { categories } = feature.chart;
   if (feature.role !== "category")
@@ -173,8 +217,11 @@ function categoryAxis(feature, series) {
   return h("div.axis", h("bdi", shortBinLabel(feature, top)), h("span", share));
 }
 
-/** The large chart of a card, with the splits side by side as shares of their own totals. */
-function overlayChart(view, feature, splits) {
+/**
+ * The large chart of a card, with the splits side by side as shares of their own totals.
+ * @param {View} view @param {Feature} feature
+ */
+export function overlayChart(view, feature, splits) {
   const allSeries = overlaidSeries(view, feature, splits);
   if (!allSeries.length) return null;
   const onpick = (bin) =>

@@ -1,13 +1,21 @@
 // The Checks tab: every finding with its records, the damage in the files, and how each check went.
 
+import { copyButton, folderText, inBatches, messageView } from "./controls.js";
+import { h, severityIcon } from "./dom.js";
+import { about, counted, grouped, placeText } from "./format.js";
+import { actionLabel } from "./summary.js";
+import { trendsView } from "./trends.js";
+
 const FAULTS_AT_ONCE = 50;
 const STATUSES = ["found", "partial", "passed", "skipped"];
 
-function findingNote(finding) {
+/** @param {Pick<Finding, "severity" | "message">} finding */
+export function findingNote(finding) {
   const attributes = { "data-level": finding.severity };
   return h("p.note", attributes, severityIcon(finding.severity), messageView(finding.message));
 }
 
+/** @param {View} view */
 function casesView(view, { details, cases }) {
   const several = view.data.splits.length > 1;
   const line = ([split, message]) =>
@@ -20,11 +28,43 @@ function casesView(view, { details, cases }) {
   );
 }
 
-function cleanView({ clean: line, remedy }) {
-  const button = copyButton(line, "Copy the line");
-  return h("p.clean", h("span.aside", `To ${remedy}:`), h("code", h("bdi", line)), button);
+/**
+ * The remedy in each of its forms. In a notebook the one that a cell can run comes first.
+ * @param {View} view @param {Finding} finding
+ */
+function cleanView(view, finding) {
+  const { clean, python, remedy } = finding;
+  const place = clean.startsWith("tfx-inspect ") ? "In a terminal" : "In a pipeline";
+  const forms = [
+    ["In Python", python],
+    [place, !python?.endsWith(clean) && clean],
+  ];
+  const line = ([label, text]) =>
+    text &&
+    h(
+      "p.clean",
+      h("span.aside", label),
+      h("code", h("bdi", text)),
+      copyButton(text, `Copy the line to run ${label[0].toLowerCase()}${label.slice(1)}`),
+    );
+  return h(
+    "div.remedy",
+    h("p.aside", `To ${remedy}`, folderText(view.data, ", in the folder "), ":"),
+    (view.isStandalone ? forms.reverse() : forms).map(line),
+  );
 }
 
+/**
+ * How many records a finding blames, each counted once.
+ * @param {Finding} finding
+ */
+export function blamedText(finding) {
+  const [least, most] = finding.blamed;
+  const range = least === most ? "" : `${grouped(least)} to `;
+  return about(finding.approximate) + range + counted(most, "record");
+}
+
+/** @param {View} view @param {Finding} finding */
 function checkView(view, finding) {
   const { features, files } = view.data;
   const place = ([file, index, offset, line]) =>
@@ -36,10 +76,11 @@ function checkView(view, finding) {
   const scope = [
     finding.known && "known",
     view.data.splits.length > 1 && finding.split && `in ${finding.split}`,
-    `count ${about(finding.approximate)}${grouped(finding.count)}`,
+    finding.blamed && blamedText(finding),
   ];
   const linked =
     view.hasRecordsOf(finding) ||
+    (finding.is_damage && view.data.faults.length > 0) ||
     (finding.features.length > 0 && features[finding.features[0]].figures);
   return h(
     "li.check",
@@ -49,7 +90,7 @@ function checkView(view, finding) {
       h("h2", h("code", finding.code), h("span.aside", scope.filter(Boolean).join(" · "))),
       h("p", messageView(finding.message)),
       finding.trends.length > 0 && trendsView(finding.trends, view.data.spans, true),
-      finding.clean && cleanView(finding),
+      finding.clean && cleanView(view, finding),
       finding.details.length > 0 && casesView(view, finding),
       finding.records.length > 0 &&
         h("details", h("summary", "Addresses"), h("ul.places", finding.records.map(place))),
@@ -59,6 +100,7 @@ function checkView(view, finding) {
   );
 }
 
+/** @param {PageData} data */
 function faultsTable({ faults, files }) {
   const number = (value) => h("td.numeric", value === null ? "" : grouped(value));
   const places = Object.entries({ offset: "Byte offset", line: "Line" }).filter(([key]) =>
@@ -86,6 +128,7 @@ function faultsTable({ faults, files }) {
   return h("div.faults", h("table", h("caption", "Damage in the files"), head, body), more);
 }
 
+/** @param {PageData} data */
 function checklist({ checks, findings }) {
   const level = ({ code, status }) =>
     status === "passed" ? "ok" : findings.find((finding) => finding.code === code)?.severity;
@@ -102,7 +145,8 @@ function checklist({ checks, findings }) {
   return h("table.checklist", caption, h("tbody", groups.flat().map(line)));
 }
 
-function checksPanel(view) {
+/** @param {View} view */
+export function checksPanel(view) {
   const { findings, faults, checks } = view.data;
   return h(
     "div.scroller.padded",

@@ -1,5 +1,8 @@
 // The Code tab: the Python that parses this data.
 
+import { copyButton, folderText } from "./controls.js";
+import { h } from "./dom.js";
+
 const PYTHON_PARTS =
   /(#.*)|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|\b(import|from|as|def|return|for|in|if|else|lambda|None|True|False)\b|\b(\d+(?:\.\d+)?)\b/;
 const PYTHON_CLASSES = [null, "comment", "literal", "keyword", "figure"];
@@ -12,11 +15,16 @@ function coloredPython(code) {
   });
 }
 
-function codePanel({ data }) {
+/** @param {View} view */
+export function codePanel({ data }) {
   return [
     h(
       "div.toolbar",
-      h("p.status", h("b", "Python that parses this data")),
+      h(
+        "p.status",
+        h("b", "Python that parses this data"),
+        folderText(data, " · run it in the folder "),
+      ),
       copyButton(data.code, "Copy the code"),
     ),
     h("div.scroller.code", { tabindex: 0 }, h("pre", h("code", coloredPython(data.code)))),

@@ -1,6 +1,9 @@
 // Small controls that several panels share.
 
-function searchBox(label, oninput) {
+import { h, icon } from "./dom.js";
+import { grouped } from "./format.js";
+
+export function searchBox(label, oninput) {
   const input = h("input", {
     type: "search",
     placeholder: label,
@@ -11,7 +14,7 @@ function searchBox(label, oninput) {
   return Object.assign(h("label.search", icon("search"), input), { input });
 }
 
-function menu(label, options, onchange) {
+export function menu(label, options, onchange) {
   const select = h(
     "select",
     { onchange: () => onchange(select.selectedIndex) },
@@ -20,7 +23,7 @@ function menu(label, options, onchange) {
   return h("label.field", label, select);
 }
 
-function iconButton(name, label, onclick, attributes = {}) {
+export function iconButton(name, label, onclick, attributes = {}) {
   return h(
     "button.square",
     { "aria-label": label, title: label, onclick, ...attributes },
@@ -28,11 +31,11 @@ function iconButton(name, label, onclick, attributes = {}) {
   );
 }
 
-function splitDot(split) {
+export function splitDot(split) {
   return h("span.dot", { style: splitColor(split) });
 }
 
-function splitColor(split) {
+export function splitColor(split) {
   return { "--series": `var(--series-${split % 6})` };
 }
 
@@ -52,7 +55,7 @@ async function copyText(text, near) {
   }
 }
 
-function copyButton(text, label) {
+export function copyButton(text, label) {
   const onclick = async () => {
     button.textContent = (await copyText(text, button)) ? "Copied" : "Copy failed";
     setTimeout(() => (button.textContent = "Copy"), 1500);
@@ -62,11 +65,12 @@ function copyButton(text, label) {
 }
 
 /** Draws items into `list` a batch at a time. Returns the button that draws the next batch. */
-function inBatches(list, items, size, draw) {
+export function inBatches(list, items, size, draw) {
   let drawn = 0;
   const more = h("button.plain.more");
   const drawBatch = () => {
-    const batch = items.slice(drawn, (drawn += size)).map(draw);
+    const batch = items.slice(drawn, drawn + size).map(draw);
+    drawn += size;
     list.append(...batch);
     more.hidden = drawn >= items.length;
     more.textContent = `Show more (${grouped(items.length - drawn)} left)`;
@@ -81,7 +85,7 @@ function inBatches(list, items, size, draw) {
 }
 
 /** A message, with what it puts between backticks set as code. */
-function messageView(message) {
+export function messageView(message) {
   const parts = message.split(/`([^`]+)`/);
   return h(
     "bdi",
@@ -89,12 +93,23 @@ function messageView(message) {
   );
 }
 
-function emptyNotice(text, action, onclick) {
+/**
+ * Where to run code that has relative paths, if it has any.
+ * @param {PageData} data
+ */
+export function folderText(data, lead) {
+  return data.folder && [lead, h("code", h("bdi", data.folder))];
+}
+
+export function emptyNotice(text, action, onclick) {
   return h("div.nothing", h("p", text), action && h("button.plain", { onclick }, action));
 }
 
-/** A table of figures with a column for each of the splits. Given their feature, extremes are links. */
-function figuresTable(view, figures, splits, feature) {
+/**
+ * A table of figures with a column for each of the splits. Given their feature, extremes are links.
+ * @param {View} view @param {Feature} feature
+ */
+export function figuresTable(view, figures, splits, feature = null) {
   const figure = (label, text, split) => {
     const holds = ([id, end]) => id === feature?.id && end === label;
     const isEnd = !feature?.isRaw && (label === "Minimum" || label === "Maximum");

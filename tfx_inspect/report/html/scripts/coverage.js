@@ -1,6 +1,12 @@
 // The share of all tokens that training's commonest N cover, with N on a logarithmic axis.
 
-function coverageChart(view, feature, splits) {
+import { splitColor } from "./controls.js";
+import { h, svg } from "./dom.js";
+import { about, grouped, numberFormat, shareText } from "./format.js";
+import { roving } from "./keyboard.js";
+
+/** @param {View} view @param {Feature} feature */
+export function coverageChart(view, feature, splits) {
   const curves = splits
     .map((split) => ({ split, points: feature.text[split]?.coverage ?? [] }))
     .filter(({ points }) => points.length);
@@ -12,10 +18,17 @@ function coverageChart(view, feature, splits) {
       points: points.map(([size, share]) => `${x(size)},${100 - 100 * share}`).join(" "),
       style: splitColor(split),
     });
+  // One split's dots may cover another's, so each tells the figures of all.
+  const figuresAt = (size) =>
+    curves.flatMap(({ split, points }) => {
+      const [, share] = points.find(([own]) => own === size) ?? [];
+      if (share === undefined) return [];
+      const figure = about(feature.text[split].approximate_coverage) + shareText(share, 1);
+      return `${figure} of tokens in ${view.data.splits[split].name}`;
+    });
   const dots = ({ split, points }) =>
     points.map(([size, share]) => {
-      const figure = about(feature.text[split].approximate_coverage) + shareText(share, 1);
-      const tip = `Top ${grouped(size)}\n${figure} of tokens in ${view.data.splits[split].name}`;
+      const tip = [`Top ${grouped(size)}`, ...figuresAt(size)].join("\n");
       const style = { ...splitColor(split), left: `${x(size)}%`, bottom: `${100 * share}%` };
       return h("button.point", { style, "data-tip": tip, "aria-label": tip });
     });

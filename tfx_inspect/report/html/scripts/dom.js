@@ -15,13 +15,13 @@ function fill(element, attributes, children) {
 }
 
 /** Replaces an element's children, leaving out those that a condition turned off. */
-function put(element, ...children) {
+export function put(element, ...children) {
   element.replaceChildren(...children.flat(Infinity).filter(Boolean));
   return element;
 }
 
 /** h("td.number", {title: "…"}, children). The attributes may be left out. */
-function h(selector, ...rest) {
+export function h(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
   if (classes.length) element.className = classes.join(" ");
@@ -30,11 +30,11 @@ function h(selector, ...rest) {
   return fill(element, attributes, rest);
 }
 
-function svg(tag, attributes, ...children) {
+export function svg(tag, attributes, ...children) {
   return fill(document.createElementNS(SVG, tag), attributes, children);
 }
 
-const isShown = (element) => element.getClientRects().length > 0;
+export const isShown = (element) => element.getClientRects().length > 0;
 
 const ICONS = {
   ok: "M8 1.5a6.5 6.5 0 1 0 0 13a6.5 6.5 0 0 0 0-13M5.2 8.2l2 2l3.7-4",
@@ -49,12 +49,12 @@ const ICONS = {
   search: "M7 2.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 0 0 0-9M10.5 10.5l3 3",
 };
 
-function icon(name) {
+export function icon(name) {
   const attributes = { class: "icon", viewBox: "0 0 16 16", "aria-hidden": true };
   return svg("svg", attributes, svg("path", { d: ICONS[name] }));
 }
 
-function severityIcon(severity) {
+export function severityIcon(severity) {
   const attributes = { "data-level": severity, role: "img", "aria-label": severity };
   return h("span.severity", attributes, icon(severity));
 }

@@ -1,5 +1,12 @@
 // The custom element. Its shadow root hides the plain fallback and keeps styles apart.
 
+import { h } from "./dom.js";
+import { historyFrame } from "./history.js";
+import { kernelLink } from "./live.js";
+import { reportFrame } from "./tabs.js";
+import { followTheme } from "./theme.js";
+import { View } from "./view.js";
+
 class ReportElement extends HTMLElement {
   connectedCallback() {
     const source = this.querySelector("script[type='application/json']");
@@ -26,7 +33,11 @@ class ReportElement extends HTMLElement {
   }
 }
 
-function isForNotebook({ key, ctrlKey, metaKey, shiftKey, altKey }) {
+/** In a box for text, Shift+Enter must not run the cell again, which would lose every filter. */
+function isForNotebook(event) {
+  const { key, ctrlKey, metaKey, shiftKey, altKey } = event;
+  const isTyping = event.composedPath()[0].matches?.("input[type=search]");
+  if (isTyping) return (ctrlKey || metaKey) && key === "s";
   return ctrlKey || metaKey || (key === "Enter" && (shiftKey || altKey));
 }
 
@@ -40,4 +51,6 @@ function shareKeys(host) {
 if (!customElements.get(ELEMENT)) customElements.define(ELEMENT, ReportElement);
 // An element that the parser met after the definition was connected before it had children.
 // One that a notebook is still inserting has no such method yet, and will be connected later.
-for (const element of document.querySelectorAll(ELEMENT)) element.connectedCallback?.();
+for (const element of document.querySelectorAll(ELEMENT)) {
+  /** @type {ReportElement} */ (element).connectedCallback?.();
+}

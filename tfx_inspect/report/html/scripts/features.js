@@ -1,10 +1,18 @@
 // The Features tab: a card of statistics for each feature, with the splits overlaid.
 
+import { overlayChart } from "./charts.js";
+import { emptyNotice, figuresTable, inBatches, menu, searchBox, splitDot } from "./controls.js";
+import { h, icon, put } from "./dom.js";
+import { byName, counted, grouped } from "./format.js";
+import { featuresNamed } from "./records.js";
+
 const CARDS_AT_ONCE = 30;
 const OVERLAID_SPLITS = 6;
 
-const overlaidSplits = (view) => view.splits.slice(0, OVERLAID_SPLITS);
+/** @param {View} view */
+export const overlaidSplits = (view) => view.splits.slice(0, OVERLAID_SPLITS);
 
+/** @param {View} view @param {Feature} feature */
 function featureCard(view, feature) {
   const splits = overlaidSplits(view);
   const badge = (finding) =>
@@ -17,7 +25,7 @@ function featureCard(view, feature) {
   const showBadge = (finding) =>
     view.hasRecordsOf(finding) || view.isTraced(finding)
       ? view.showFinding(finding)
-      : view.set({ tab: "checks" });
+      : view.showChecks("li.check", view.data.findings.indexOf(finding));
   return h(
     "article.card",
     { tabindex: -1 },
@@ -32,7 +40,8 @@ function featureCard(view, feature) {
   );
 }
 
-function splitLegend(view) {
+/** @param {View} view */
+export function splitLegend(view) {
   const splits = overlaidSplits(view);
   if (splits.length < 2) return null;
   const rest = view.splits.length - splits.length;
@@ -43,16 +52,21 @@ function splitLegend(view) {
   );
 }
 
-/** The share that is absent, empty or NaN. */
+/**
+ * The share that is absent, empty or NaN.
+ * @param {View} view @param {Feature} feature
+ */
 function lackingShare(view, feature) {
   const missing = view.total(feature.missing) / (view.records || 1);
   return missing + ((1 - missing) * view.total(feature.nan)) / (view.total(feature.values) || 1);
 }
 
-function featuresPanel(view) {
+/** @param {View} view */
+export function featuresPanel(view) {
+  /** @type {[string, (a: Feature, b: Feature) => number][]} */
   const orders = [
     ["Trouble", (a, b) => b.trouble - a.trouble],
-    ["Name", (a, b) => a.name.localeCompare(b.name, "en", { numeric: true })],
+    ["Name", (a, b) => byName(a.name, b.name)],
     ["Missing", (a, b) => lackingShare(view, b) - lackingShare(view, a)],
   ];
   let order = 0;
@@ -64,7 +78,7 @@ function featuresPanel(view) {
   function draw() {
     const name = search.input.value;
     const features = featuresNamed(view, name).sort(orders[order][1]);
-    features.sort((a, b) => (b.name === name) - (a.name === name));
+    features.sort((a, b) => Number(b.name === name) - Number(a.name === name));
     const cards = h("div.cards", { style: { "--splits": String(overlaidSplits(view).length) } });
     const more = inBatches(cards, features, CARDS_AT_ONCE, (feature) => featureCard(view, feature));
     const count = counted(view.data.features.length, "feature");

@@ -1,19 +1,30 @@
 // Says which filters are on, and how the rows on show relate to the whole data.
 
+import { countIn, mergedSeries } from "./charts.js";
+import { findingNote } from "./checks.js";
+import { h, icon } from "./dom.js";
+import { about, counted, grouped, shortBinLabel } from "./format.js";
+import { liveStatus, progressView } from "./live.js";
+import { rowsOfSplit } from "./selection.js";
+import { MISSING, NAN } from "./view.js";
+
 const PICKED = {
   finding: "Not sampled: added because a finding names it",
   rare: "Not sampled: added because it holds a rare value",
   extreme: "Not sampled: added because it holds an extreme value",
 };
 
-const NO_ANSWER = "No records for this filter yet";
+export const NO_ANSWER = "No records for this filter yet";
 
-function reasonTag({ reason }) {
+export function reasonTag({ reason }) {
   return reason in PICKED && h("span.tag", { title: PICKED[reason] }, reason);
 }
 
-/** The filters that have no control of their own on the Records tab, or else on the Images tab. */
-function filterChips(view, inRecords = true) {
+/**
+ * The filters that have no control of their own on the Records tab, or else on the Images tab.
+ * @param {View} view
+ */
+export function filterChips(view, inRecords = true) {
   const { bins, finding, label, token, faulty, query, where } = view.state;
   const chip = (name, value, onclick) =>
     h(
@@ -36,7 +47,10 @@ function filterChips(view, inRecords = true) {
   ];
 }
 
-/** How many records of the whole data pass the filters, where a single chart can tell. */
+/**
+ * How many records of the whole data pass the filters, where a single chart can tell.
+ * @param {View} view
+ */
 function matchesInData(view) {
   const { bins, finding, query, label, token, faulty } = view.state;
   if (bins.size !== 1 || finding || query || label || token || faulty) return null;
@@ -48,6 +62,7 @@ function matchesInData(view) {
   return about(series.approximate) + counted(countIn(series, bin), noun);
 }
 
+/** @param {View} view */
 function originText(view, held) {
   if (view.data.preview) return view.data.origin;
   if (held.length === view.records) return null;
@@ -57,7 +72,8 @@ function originText(view, held) {
   return added ? `${sample}, and ${grouped(added)} picked as rare, extreme or faulty` : sample;
 }
 
-function statusLine(view, shown) {
+/** @param {View} view */
+export function statusLine(view, shown) {
   if (view.state.answer?.error) return h("b", "No selection");
   if (view.answer) return [liveStatus(view), progressView(view)];
   if (view.needsKernel) return [h("b", NO_ANSWER), progressView(view)];
@@ -76,8 +92,11 @@ function statusLine(view, shown) {
   return [h("b", `Showing ${count}`), detail && ` · ${detail}`, progressView(view)];
 }
 
-/** The chosen finding's message. A live list has only the copies, so it offers their twins. */
-function findingBanner(view) {
+/**
+ * The chosen finding's message. A live list has only the copies, so it offers their twins.
+ * @param {View} view
+ */
+export function findingBanner(view) {
   const { finding, twins, live } = view.state;
   if (!finding) return null;
   const note = findingNote(finding);

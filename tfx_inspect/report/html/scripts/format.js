@@ -1,31 +1,36 @@
 // How counts, shares, sizes and bins read. Stored values arrive as text and are never parsed
 // for display, so an int64 stays exact.
 
-const grouped = (number) => (number === 0 ? "0" : number.toLocaleString("en-US"));
-const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
-const about = (approximate) => (approximate ? "≈" : "");
+import { MISSING, NAN } from "./view.js";
+
+export const grouped = (number) => (number === 0 ? "0" : number.toLocaleString("en-US"));
+export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const about = (approximate) => (approximate ? "≈" : "");
+
+/** Orders texts as people do, with 2 before 10. */
+export const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 /** What follows a record's index. Only a TFRecord has a byte offset, and only a CSV row a line. */
-function placeText(offset, line) {
+export function placeText(offset, line) {
   if (offset != null) return ` · byte offset ${grouped(offset)}`;
   return line == null ? "" : ` · line ${grouped(line)}`;
 }
 
-function shareText(part, whole) {
+export function shareText(part, whole) {
   const share = whole ? (100 * part) / whole : 0;
   if (share > 0 && share < 0.1) return "<0.1%";
   if (share > 99.9 && share < 100) return ">99.9%";
   return `${Number(share.toFixed(1))}%`;
 }
 
-function sizeText(size) {
+export function sizeText(size) {
   const units = ["B", "kB", "MB", "GB", "TB"];
   let unit = 0;
   for (; size >= 999.5 && unit < units.length - 1; unit++) size /= 1000;
   return `${size.toFixed(unit === 0 || size >= 99.95 ? 0 : 1)} ${units[unit]}`;
 }
 
-function roundedText(number, digits) {
+export function roundedText(number, digits) {
   const size = Math.abs(number);
   if (size >= 1e15 || (size > 0 && size < 1e-4)) {
     return Number(number.toPrecision(digits)).toExponential();
@@ -39,7 +44,7 @@ function roundedText(number, digits) {
 const numberFormats = new Map();
 
 /** Making a formatter costs far more than using one. */
-function numberFormat(notation, maximumSignificantDigits) {
+export function numberFormat(notation, maximumSignificantDigits) {
   const key = notation + maximumSignificantDigits;
   if (!numberFormats.has(key)) {
     numberFormats.set(key, new Intl.NumberFormat("en-US", { notation, maximumSignificantDigits }));
@@ -55,7 +60,7 @@ function edgeTexts(edges) {
   }
 }
 
-const UNITS = {
+export const UNITS = {
   count: "values",
   characters: "characters",
   bytes: "bytes",
@@ -65,7 +70,10 @@ const UNITS = {
   norm: "in norm",
 };
 
-/** The label of every bin, of those beyond the ends, and of the two ends of the axis. */
+/**
+ * The label of every bin, of those beyond the ends, and of the two ends of the axis.
+ * @param {Chart} chart
+ */
 function chartLabels(chart) {
   if (chart.categories) return { bins: chart.categories, above: "other values" };
   const { edges, whole } = chart;
@@ -87,9 +95,14 @@ function chartLabels(chart) {
   };
 }
 
-const labelsOfChart = (feature) => (feature.labels ??= chartLabels(feature.chart));
+/** @param {Feature} feature */
+export function labelsOfChart(feature) {
+  feature.labels ??= chartLabels(feature.chart);
+  return feature.labels;
+}
 
-function binLabel(feature, bin) {
+/** @param {Feature} feature */
+export function binLabel(feature, bin) {
   if (bin === MISSING || bin === NAN) return bin;
   const labels = labelsOfChart(feature);
   if (bin < 0) return labels.below;
@@ -97,7 +110,7 @@ function binLabel(feature, bin) {
 }
 
 /** Long texts that start alike lose most of that start, so that what tells them apart has room. */
-function toldApart(texts) {
+export function toldApart(texts) {
   const shared = (a, b) => {
     let length = 0;
     while (length < a.length && a[length] === b[length]) length++;
@@ -116,7 +129,8 @@ function toldApart(texts) {
   return texts.map((text) => (long.includes(text) ? short(text) : text));
 }
 
-function shortBinLabel(feature, bin) {
+/** @param {Feature} feature */
+export function shortBinLabel(feature, bin) {
   const labels = labelsOfChart(feature);
   labels.short ??= feature.chart.categories ? toldApart(labels.bins) : [];
   return labels.short[bin] || binLabel(feature, bin);

@@ -1,8 +1,18 @@
 // The Groups tab: a row for each feature and a column for each group, on shared bins and scales.
 
+import { barMarks, binsOf, countIn, seriesOf, tallestShare } from "./charts.js";
+import { emptyNotice, inBatches, menu, searchBox, splitColor } from "./controls.js";
+import { h, put } from "./dom.js";
+import { about, binLabel, counted, grouped, labelsOfChart, shareText, UNITS } from "./format.js";
+import { roving } from "./keyboard.js";
+import { sum } from "./view.js";
+
 const GROUP_ROWS_AT_ONCE = 30;
 
-/** A group's bars, as shares of its own values. */
+/**
+ * A group's bars, as shares of its own values.
+ * @param {Feature} feature
+ */
 function groupChart(feature, series, { bins, beyond }, tallest) {
   const outside = feature.chart.categories ? "other" : "outlier";
   const bar = (bin) => {
@@ -10,22 +20,32 @@ function groupChart(feature, series, { bins, beyond }, tallest) {
     const figure = `${about(series.approximate)}${grouped(count)} (${shareText(count, series.total)})`;
     const selector = `button.bar${beyond(bin) ? `.${outside}.${bin < 0 ? "low" : "high"}` : ""}`;
     const tip = `${binLabel(feature, bin)}\n${series.name}: ${figure}`;
-    return h(selector, { "data-tip": tip, "aria-label": tip, tabindex: -1 }, barMarks([series], bin, tallest));
+    return h(
+      selector,
+      { "data-tip": tip, "aria-label": tip, tabindex: -1 },
+      barMarks([series], bin, tallest),
+    );
   };
   const label = `Chart of ${feature.name} in ${series.name}`;
   return h("div.spark", h("div.columns", { role: "group", "aria-label": label }, bins.map(bar)));
 }
 
+/** @param {View} view @param {Feature} feature */
 function groupCharts(view, feature) {
   const { names } = view.data.groups;
-  const allSeries = names.map((name, at) => seriesOf(view, feature, [at], name, splitColor(0)));
+  const allSeries = names.map((name, at) => seriesOf(feature, [at], name, splitColor(0)));
   const layout = binsOf(feature, allSeries);
   const scaled = layout.bins.filter((bin) => feature.chart.categories || !layout.beyond(bin));
   const tallest = tallestShare(allSeries, scaled) || 1;
-  return allSeries.map((series) => series.total > 0 && groupChart(feature, series, layout, tallest));
+  return allSeries.map(
+    (series) => series.total > 0 && groupChart(feature, series, layout, tallest),
+  );
 }
 
-/** What the bars stand for, from left to right. */
+/**
+ * What the bars stand for, from left to right.
+ * @param {Feature} feature
+ */
 function groupAxis(feature) {
   const { categories } = feature.chart;
   if (categories) return categories.map((_, bin) => binLabel(feature, bin)).join(", ");
@@ -33,6 +53,7 @@ function groupAxis(feature) {
   return `${low} to ${high} ${UNITS[feature.chart.measure] ?? ""}`;
 }
 
+/** @param {View} view @param {Feature} feature */
 function groupRow(view, feature, inFull) {
   const charts = feature.chart ? groupCharts(view, feature) : [];
   const lines = inFull ? feature.figures : feature.headline;
@@ -61,7 +82,8 @@ function groupRow(view, feature, inFull) {
   );
 }
 
-function groupsPanel(view) {
+/** @param {View} view */
+export function groupsPanel(view) {
   const { about: description, names, records, features } = view.data.groups;
   let inFull = false;
   const search = searchBox("Search features", draw);

@@ -1,5 +1,14 @@
 // The page of a history: each span's verdict and size, and each feature over time.
 
+import { findingNote } from "./checks.js";
+import { inBatches, messageView } from "./controls.js";
+import { h, icon, put } from "./dom.js";
+import { counted } from "./format.js";
+import { roving } from "./keyboard.js";
+import { footer } from "./summary.js";
+import { tooltip } from "./tooltip.js";
+import { trendsView } from "./trends.js";
+
 const FEATURES_AT_ONCE = 30;
 const HISTORY_KEY =
   "Each bar is a span, in the colour of its verdict, and tall if it is unusual. " +
@@ -65,7 +74,7 @@ function featureHistory(feature, names, choose) {
   );
 }
 
-function historyFrame(data) {
+export function historyFrame(data) {
   const names = data.spans.map((span) => span.name);
   const [strip, details, choose] = spanStrip(data.spans);
   const frame = h("div.report", { role: "region", "aria-label": `History of ${data.title}` });

@@ -1,27 +1,39 @@
 // The Images tab: a gallery with labels, boxes and masks.
 
+import { blamedText } from "./checks.js";
+import { emptyNotice, inBatches, menu, splitDot } from "./controls.js";
+import { h, put, severityIcon } from "./dom.js";
+import { filterChips, NO_ANSWER } from "./filters.js";
+import { byName, counted, grouped, toldApart } from "./format.js";
+import { roving } from "./keyboard.js";
+import { liveStatus, progressView, recordPager, selectionLine } from "./live.js";
+import { colorLegend, everyLabel, labelsOf, pictureSize, pictureView } from "./pictures.js";
+import { pictureFault, rowsOfSplit, selectedRows } from "./selection.js";
+import { FILTER_KEYS, NO_FILTERS } from "./view.js";
+
 const TILES_AT_ONCE = 200;
 const LABEL_BUTTONS = 24;
 
-function imageFeatures({ features, rows }) {
+/** @param {PageData} data */
+export function imageFeatures({ features, rows }) {
   const ids = new Set();
   for (const row of rows) {
     for (const id in row.cells) if (row.cells[id].pictures) ids.add(Number(id));
   }
   // Of a photograph and its mask, the one to open with is the one that has the overlay.
-  const isPlain = ({ id }) => !rows.some((row) => row.cells[id]?.pictures?.[0].mask);
+  const isPlain = ({ id }) => Number(!rows.some((row) => row.cells[id]?.pictures?.[0].mask));
   return features.filter(({ id }) => ids.has(id)).sort((a, b) => isPlain(a) - isPlain(b));
 }
 
-/** Each label, with how many of it the report holds and how many the data has, where known. */
+/**
+ * Each label, with how many of it the report holds and how many the data has, where known.
+ * @param {View} view @param {Feature} feature
+ */
 function labelCounts(view, feature) {
   const held = new Map((feature.classes ?? []).map(([label]) => [label, 0]));
   for (const row of rowsOfSplit(view)) {
-    for (const { boxes = [], label } of row.cells[feature.id]?.pictures ?? []) {
-      const ofBoxes = boxes.map((box) => box[4]).filter(Boolean);
-      for (const each of ofBoxes.length ? ofBoxes : [label ?? []].flat()) {
-        held.set(each, (held.get(each) ?? 0) + 1);
-      }
+    for (const label of (row.cells[feature.id]?.pictures ?? []).flatMap(everyLabel)) {
+      held.set(label, (held.get(label) ?? 0) + 1);
     }
   }
   const inData = new Map(feature.classes);
@@ -37,10 +49,11 @@ function labelCounts(view, feature) {
   return new Map(kept.map((pair) => [pair[0], text(pair)]));
 }
 
+/** @param {View} view @param {Feature} feature */
 function labelFilter(view, feature) {
   const counts = labelCounts(view, feature);
   if (!counts.size) return null;
-  const labels = [...counts.keys()].sort(new Intl.Collator("en", { numeric: true }).compare);
+  const labels = [...counts.keys()].sort(byName);
   const choose = (text) => view.set({ label: text == null ? null : { feature, text } });
   const chosen = view.state.label?.text;
   if (labels.length > LABEL_BUTTONS) {
@@ -53,7 +66,11 @@ function labelFilter(view, feature) {
   const short = toldApart(labels);
   const button = (label, position) => {
     const onclick = () => choose(label === chosen ? null : label);
-    const attributes = { onclick, "aria-pressed": label === chosen, "data-key": `label-${position}` };
+    const attributes = {
+      onclick,
+      "aria-pressed": label === chosen,
+      "data-key": `label-${position}`,
+    };
     return h("button.pill", attributes, h("bdi", short[position]), h("small", counts.get(label)));
   };
   return roving(
@@ -62,6 +79,7 @@ function labelFilter(view, feature) {
   );
 }
 
+/** @param {View} view @param {Feature} feature @param {{ row: Row, picture: Picture }} tile */
 function tileView(view, feature, { row, picture }, rows, channel) {
   const fault = pictureFault(view, row, feature, picture);
   const onclick = () => view.set({ open: { row, rows, feature } });
@@ -93,6 +111,7 @@ function overlaySwitch(label, gallery, attribute) {
   return h("label.field", h("input", { type: "checkbox", checked: true, onchange }), label);
 }
 
+/** @param {View} view */
 function faultySwitch(view, featureOf) {
   const input = h("input", {
     type: "checkbox",
@@ -102,7 +121,26 @@ function faultySwitch(view, featureOf) {
   return h("label.field", input, "Faulty only");
 }
 
-function imagesPanel(view) {
+/**
+ * Says that a filter searched only the report's own rows, and what the checks found in all.
+ * @param {View} view @param {Feature} feature
+ */
+function searchedText(view, feature) {
+  const held = rowsOfSplit(view);
+  if (view.answer || view.needsKernel || !view.isFiltered) return null;
+  const isWhole = held.length === view.records;
+  const searched =
+    !isWhole && `only the ${counted(held.length, "record")} in this report were searched`;
+  const ids = [feature.id, ...(feature.drawn ?? [])];
+  const found = view.data.findings
+    .filter((each) => view.state.faulty && each.blamed && each.severity !== "info")
+    .filter((each) => each.features.some((id) => ids.includes(id)))
+    .map((each) => `${each.code} blames ${blamedText(each)} in all`);
+  return [searched, ...found].map((text) => text && ` · ${text}`);
+}
+
+/** @param {View} view */
+export function imagesPanel(view) {
   const features = imageFeatures(view.data);
   let [feature] = features;
   let channel = 0;
@@ -120,14 +158,16 @@ function imagesPanel(view) {
       : counted(tiles.length, "image");
     const held = h("b", view.needsKernel ? NO_ANSWER : `Showing ${shown}`);
     const count = view.answer ? liveStatus(view) : held;
-    put(status, count, progressView(view), feature.layout && ` · ${feature.layout}`);
+    const detail = searchedText(view, feature) ?? (feature.layout && ` · ${feature.layout}`);
+    put(status, count, detail, progressView(view));
   }
 
   function draw() {
     const { label, faulty } = view.state;
     const selected = selectedRows(view);
     const top = selected === drawn ? scroller.scrollTop : 0;
-    const tilesOf = (row) => (row.cells[feature.id]?.pictures ?? []).map((picture) => ({ row, picture }));
+    const tilesOf = (row) =>
+      (row.cells[feature.id]?.pictures ?? []).map((picture) => ({ row, picture }));
     // The kernel picks whole records, and knows of faults that their pictures do not show.
     const passes = ({ row, picture }) =>
       (!label || labelsOf(picture).includes(label.text)) &&
@@ -140,7 +180,9 @@ function imagesPanel(view) {
       tileView(view, feature, tile, rows, channel),
     );
     drawStatus();
-    put(filter, labelFilter(view, feature), h("div.chips", filterChips(view, false)));
+    const classes = new Map(tiles.flatMap(({ picture }) => picture.legend ?? []));
+    const legend = colorLegend([...classes].sort(([a], [b]) => byName(a, b)));
+    put(filter, labelFilter(view, feature), h("div.chips", filterChips(view, false)), legend);
     const reset = () => view.set({ ...NO_FILTERS, split: null });
     const text = view.answer ? "No image matches." : "No image in this report matches.";
     const isWaiting = view.state.progress || (view.needsKernel && !view.answer);

@@ -12,7 +12,7 @@ function nearestInLine(items, from, sign) {
   return least < Infinity ? items[distances.indexOf(least)] : null;
 }
 
-function itemForKey(items, from, key) {
+export function itemForKey(items, from, key) {
   const at = items.indexOf(from);
   if (key === "ArrowLeft") return items[at - 1];
   if (key === "ArrowRight") return items[at + 1];
@@ -22,7 +22,7 @@ function itemForKey(items, from, key) {
 }
 
 /** `pick` chooses where a key leads. With `activate`, moving to an item also presses it. */
-function roving(group, selector, { activate = false, pick = itemForKey } = {}) {
+export function roving(group, selector, { activate = false, pick = itemForKey } = {}) {
   const items = () => [...group.querySelectorAll(selector)];
   const rest = (current) => items().forEach((item) => (item.tabIndex = item === current ? 0 : -1));
   const chosen = "[aria-selected=true], [aria-checked=true]";

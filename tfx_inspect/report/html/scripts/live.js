@@ -1,9 +1,16 @@
 // Has a kernel answer from all the records. The widget's own script (`exploring/bridge.js`) passes
 // messages between two window events and the kernel, so a saved notebook holds only the report.
 
+import { copyButton, iconButton, messageView } from "./controls.js";
+import { h, put } from "./dom.js";
+import { counted, grouped, shareText } from "./format.js";
+import { ADDRESS } from "./selection.js";
+import { FILTER_KEYS } from "./view.js";
+
 const TYPING_PAUSE = 250; // Milliseconds.
 const PATIENCE = 1500;
 
+/** @param {Pick<View, "data"> & { state: Partial<State> }} view */
 function queryOf({ state, data }) {
   const named = (filter) => filter && [filter.feature.id, filter.text];
   return {
@@ -14,7 +21,7 @@ function queryOf({ state, data }) {
     finding: state.finding && data.findings.indexOf(state.finding),
     label: named(state.label),
     token: named(state.token),
-    faulty: state.faulty && state.faulty.id,
+    faulty: state.faulty?.id ?? null,
     sort: state.sort && [state.sort.feature.id, state.sort.direction],
   };
 }
@@ -36,7 +43,10 @@ function stateOf({ data }, query) {
   };
 }
 
-/** Makes the rows of an answer like the report's own. */
+/**
+ * Makes the rows of an answer like the report's own.
+ * @param {View} view
+ */
 function adoptedRows(view, { rows, files }) {
   const known = view.data.files;
   const positions = files.map((file) => {
@@ -54,8 +64,9 @@ function adoptedRows(view, { rows, files }) {
  *
  * An explorer has one selection, however often it is displayed. So a page starts from the kernel's
  * latest request, and follows any that another page makes.
+ * @param {View} view
  */
-function kernelLink(view) {
+export function kernelLink(view) {
   const { channel } = view.data;
   const post = (message) =>
     window.dispatchEvent(new CustomEvent(`${channel}:ask`, { detail: JSON.stringify(message) }));
@@ -86,8 +97,8 @@ function kernelLink(view) {
     isFollowing = false;
   }
 
-  function receive({ detail }) {
-    const { id, hello, goodbye, request, progress, ...news } = JSON.parse(detail);
+  function receive(event) {
+    const { id, hello, goodbye, stopped, request, progress, ...news } = JSON.parse(event.detail);
     if (goodbye) return view.set({ live: false, answer: null, progress: null, where: "" });
     if (hello && !view.state.live && request.id) follow(request);
     if (hello) return (!view.state.live || view.state.progress) && view.set({ live: true });
@@ -95,6 +106,10 @@ function kernelLink(view) {
     if (request && view.state.live && id !== awaited && !isOutdated) follow(request);
     if (id !== awaited) return;
     clearTimeout(timer);
+    if (stopped) {
+      awaited = null;
+      return view.state.progress && view.set({ progress: { ...view.state.progress, stopped } });
+    }
     if (news.rows) news.rows = adoptedRows(view, news);
     if (!Object.keys(news).length) return view.set({ progress });
     answer = { ...answer, ...news };
@@ -102,6 +117,7 @@ function kernelLink(view) {
   }
 
   view.watch([...FILTER_KEYS, "sort", "page", "live"], ask);
+  view.stop = () => post({ stop: true });
   return () => {
     window.addEventListener(`${channel}:answer`, receive);
     post({ hello: true });
@@ -109,7 +125,8 @@ function kernelLink(view) {
   };
 }
 
-function whereBox(view) {
+/** @param {View} view */
+export function whereBox(view) {
   const apply = () => input.value !== view.state.where && view.set({ where: input.value });
   const input = h("input", {
     type: "search",
@@ -117,6 +134,7 @@ function whereBox(view) {
     "aria-label": "Where",
     spellcheck: "false",
     onchange: apply,
+    onkeydown: ({ key }) => key === "Enter" && apply(),
     oninput: () => input.value || apply(),
   });
   const box = h("label.search.where", h("code", "where"), input);
@@ -125,7 +143,8 @@ function whereBox(view) {
   return box;
 }
 
-function recordPager(view) {
+/** @param {View} view */
+export function recordPager(view) {
   const pager = h("div.pager");
   const draw = () => {
     const { answer } = view;
@@ -149,21 +168,32 @@ function recordPager(view) {
   return pager;
 }
 
-/** The line of Python for the selection, or why there is none. */
-function selectionLine(view) {
+/** The lines after the first are SQL, perhaps over a caret, and so need letters of one width. */
+function errorView(error) {
+  const [message, ...code] = error.split("\n");
+  const text = h("div", messageView(message), code.length > 0 && h("pre", code.join("\n")));
+  return h("div.note", { "data-level": "error", role: "alert" }, text);
+}
+
+/**
+ * The line of Python for the selection, or why there is none.
+ * @param {View} view
+ */
+export function selectionLine(view) {
   const line = h("div.selection");
   view.watch(["answer", "twins"], () => {
     const { code, error, note } = view.state.answer ?? {};
     const aside = view.state.twins ? "These are a few examples, and not the selection." : note;
     if (aside) return put(line, h("p.note", { "data-level": "info" }, aside));
-    if (error) return put(line, h("p.note", { "data-level": "error", role: "alert" }, error));
+    if (error) return put(line, errorView(error));
     const copy = code && copyButton(code, "Copy the Python for this selection");
     put(line, code && h("div.snippet", h("code", h("bdi", code)), copy));
   });
   return line;
 }
 
-function liveStatus(view) {
+/** @param {View} view */
+export function liveStatus(view) {
   const { answer } = view;
   const { progress } = view.state;
   const count = progress?.count ?? answer.count ?? 0;
@@ -175,8 +205,17 @@ function liveStatus(view) {
   return [h("b", `Showing ${range}${matches}`), !isWhole && detail];
 }
 
-function progressView({ state: { progress } }) {
+export function progressView(view) {
+  const { progress } = view.state;
   if (!progress) return null;
   if (progress.silent) return " · the kernel has not answered yet";
-  return h("progress", { value: progress.share, "aria-label": "Reading the data" });
+  if (progress.stopped) {
+    const onclick = () => view.set({ page: view.state.page });
+    const again = h("button.link", { onclick, "data-key": "stop" }, "Run again");
+    return [` · stopped after ${shareText(progress.share, 1)} of the data `, again];
+  }
+  return [
+    h("progress", { value: progress.share, "aria-label": "Reading the data" }),
+    h("button.link", { onclick: () => view.stop(), "data-key": "stop" }, "Stop"),
+  ];
 }

@@ -1,5 +1,7 @@
 // A thumbnail with its mask and boxes drawn over it.
 
+import { h, icon } from "./dom.js";
+
 const CRISP_BELOW = 128; // Pixels. Smoothing turns a smaller image into a blur.
 const LABELLED_BOXES = 3; // The labels of more would cover them, so each shows only when pointed at.
 
@@ -9,10 +11,18 @@ function labelHue(label) {
   return (hash * 137.5) % 360;
 }
 
-function labelsOf(picture) {
-  const boxLabels = (picture.boxes ?? []).map((box) => box[4]).filter(Boolean);
-  return [...new Set(boxLabels.length ? boxLabels : [picture.label ?? []].flat())];
+/**
+ * The label of each of a picture's boxes, drawn or not, or else its own.
+ * @param {Picture} picture
+ */
+export function everyLabel(picture) {
+  const drawn = (picture.boxes ?? []).map((box) => box[4]);
+  const ofBoxes = [...drawn, ...(picture.undrawn_labels ?? [])].filter(Boolean);
+  return ofBoxes.length ? ofBoxes : [picture.label ?? []].flat();
 }
+
+/** @param {Picture} picture */
+export const labelsOf = (picture) => [...new Set(everyLabel(picture))];
 
 /** A box that lies wholly outside becomes a marker at the nearest edge. */
 function boxView([left, top, right, bottom, label], isBad) {
@@ -40,20 +50,30 @@ function boxView([left, top, right, bottom, label], isBad) {
   return h(isUnsound ? "span.box.unsound" : "span.box", attributes, label && h("bdi", label));
 }
 
-/** The colour of each class, for a picture whose boxes are too many to carry their labels. */
-function boxLegend({ boxes = [] }) {
-  if (boxes.length <= LABELLED_BOXES) return null;
-  const entry = (label) =>
-    h(
-      "span",
-      h("span.dot", { style: { "--series": `hsl(${labelHue(label)} 95% 65%)` } }),
-      h("bdi", label),
-      ` ×${boxes.filter((box) => box[4] === label).length}`,
-    );
-  return h("div.legend", labelsOf({ boxes }).map(entry));
+/** @param {[string, string][]} entries Names, each with its colour. */
+export function colorLegend(entries) {
+  const entry = ([name, color]) =>
+    h("span", h("span.dot", { style: { "--series": color } }), h("bdi", name));
+  return entries.length > 0 && h("div.legend", entries.map(entry));
 }
 
-function pictureView(picture, uri = picture.uri) {
+/**
+ * The colours of a mask's classes, and of boxes that are too many to carry their labels.
+ * @param {Picture} picture
+ */
+export function pictureLegend(picture) {
+  const labels = (picture.boxes ?? []).map((box) => box[4]).filter(Boolean);
+  const boxed = picture.boxes?.length > LABELLED_BOXES ? [...new Set(labels)] : [];
+  /** @returns {[string, string]} */
+  const entry = (label) => [
+    `${label} ×${labels.filter((each) => each === label).length}`,
+    `hsl(${labelHue(label)} 95% 65%)`,
+  ];
+  return colorLegend([...boxed.map(entry), ...(picture.legend ?? [])]);
+}
+
+/** @param {Picture} picture */
+export function pictureView(picture, uri = picture.uri) {
   if (!uri) {
     const reason = picture.error ?? "no thumbnail";
     return h("span.picture.broken", { title: reason }, icon("error"), h("span", reason));
@@ -73,7 +93,8 @@ function pictureView(picture, uri = picture.uri) {
   );
 }
 
-function channelViews(picture) {
+/** @param {Picture} picture */
+export function channelViews(picture) {
   const channel = (uri, position) =>
     h(
       "figure",
@@ -83,6 +104,7 @@ function channelViews(picture) {
   return picture.channels && h("div.channels", picture.channels.map(channel));
 }
 
-function pictureSize(picture) {
+/** @param {Picture} picture */
+export function pictureSize(picture) {
   return picture.width ? `${picture.width} × ${picture.height}` : "";
 }

@@ -1,9 +1,21 @@
 // The Records tab: search, filters, and a page of columns of the table.
 
+import { emptyNotice, iconButton, searchBox } from "./controls.js";
+import { h, put } from "./dom.js";
+import { filterChips, findingBanner, statusLine } from "./filters.js";
+import { grouped } from "./format.js";
+import { recordPager, selectionLine, whereBox } from "./live.js";
+import { rowsOfSplit, selectedRows } from "./selection.js";
+import { recordsTable } from "./table.js";
+import { FILTER_KEYS, NO_FILTERS } from "./view.js";
+
 const COLUMNS_AT_ONCE = 40;
 
-/** What a chosen finding names comes first, then what tells records apart at a glance. */
-function orderedColumns(view, name) {
+/**
+ * What a chosen finding names comes first, then what tells records apart at a glance.
+ * @param {View} view
+ */
+export function orderedColumns(view, name) {
   const named = new Set(view.state.finding?.features);
   const rank = (feature) => {
     if (named.has(feature.id)) return 0;
@@ -14,7 +26,8 @@ function orderedColumns(view, name) {
   return featuresNamed(view, name).sort((a, b) => rank(a) - rank(b));
 }
 
-function featuresNamed(view, name) {
+/** @param {View} view */
+export function featuresNamed(view, name) {
   const wanted = name.trim().toLowerCase();
   return view.data.features.filter((feature) => feature.name.toLowerCase().includes(wanted));
 }
@@ -35,17 +48,21 @@ function columnPager(first, total, turn) {
   ];
 }
 
+/** @param {View} view */
 function noRowsNotice(view) {
   if (view.state.progress || view.state.answer?.error || view.needsKernel) return null;
   if (!view.answer && !rowsOfSplit(view).length) {
     return emptyNotice("This report holds no record of this split.");
   }
   const hint = view.state.live ? "" : " In a notebook, tfx_inspect.explore searches all the data.";
-  const text = view.answer ? "No record matches." : `None of the records in this report match.${hint}`;
+  const text = view.answer
+    ? "No record matches."
+    : `None of the records in this report match.${hint}`;
   return emptyNotice(text, "Clear filters", () => view.set(NO_FILTERS));
 }
 
-function recordsPanel(view) {
+/** @param {View} view */
+export function recordsPanel(view) {
   let name = "";
   let first = 0;
   const search = searchBox("Search values", (query) => view.set({ query }));

@@ -1,18 +1,28 @@
 // Which rows pass the filters, and in what order.
 
-const ADDRESS = { id: "address", name: "index" }; // Sorts as if it were a feature.
+import { countOf, kindOf, NON_FINITE } from "./cells.js";
+import { byName } from "./format.js";
+import { labelsOf } from "./pictures.js";
+import { MISSING, NAN } from "./view.js";
+
+export const ADDRESS = { id: "address", name: "index" }; // Sorts as if it were a feature.
 const WORD = "[\\p{L}\\p{M}\\p{Nd}_]";
 
-function rowsOfSplit(view) {
+/** @param {View} view */
+export function rowsOfSplit(view) {
   const { split } = view.state;
   return view.data.rows.filter((row) => split === null || row.split === split);
 }
 
-function selectedRows(view) {
+/** @param {View} view */
+export function selectedRows(view) {
   return view.answer?.rows ?? (view.needsKernel ? [] : heldRows(view));
 }
 
-/** Those of the report's own rows that pass. A finding's come in its order, each by its twin. */
+/**
+ * Those of the report's own rows that pass. A finding's come in its order, each by its twin.
+ * @param {View} view
+ */
 function heldRows(view) {
   const { split, bins, finding, label, token, faulty, sort } = view.state;
   const query = view.state.query.trim().toLowerCase();
@@ -41,13 +51,17 @@ function tokenPattern(text) {
   return new RegExp(`(?:(?<!${WORD})|(?<=${ESCAPE}))${literally(text)}(?!${WORD})`, "iu");
 }
 
-/** What to mark in a feature's values: the chosen token, or else what was searched for. */
-function markPattern(view, feature) {
+/**
+ * What to mark in a feature's values: the chosen token, or else what was searched for.
+ * @param {View} view @param {Feature} feature
+ */
+export function markPattern(view, feature) {
   const { token, query } = view.state;
   if (token && token.feature === feature) return tokenPattern(token.text);
   return query.trim() ? new RegExp(literally(query.trim()), "iu") : null;
 }
 
+/** @param {Cell} cell */
 function inBin(cell, bin) {
   if (bin === MISSING) return !cell?.values.length;
   if (bin === NAN)
@@ -55,17 +69,21 @@ function inBin(cell, bin) {
   return cell?.bins.includes(bin);
 }
 
+/** @param {Row} row */
 function searchText(row) {
   row.searchText ??= Object.values(row.cells)
     .flatMap((cell) => cell.values.filter((_, position) => !cell.binary?.includes(position)))
     .concat(Object.values(row.cells).flatMap((cell) => cell.text ?? cell.names ?? []))
-    .concat(row.outline ?? [])
+    .concat(row.outline ?? [], row.remark ?? [])
     .join("\n")
     .toLowerCase();
   return row.searchText;
 }
 
-/** Lists sort by length and opaque bytes by size. Null, for what is missing, sorts last. */
+/**
+ * Lists sort by length and opaque bytes by size. Null, for what is missing, sorts last.
+ * @param {View} view @param {Feature} feature @param {Row} row
+ */
 function sortKey(view, feature, row) {
   if (feature === ADDRESS) return `${row.split} ${view.data.files[row.file].name} ${row.index}`;
   const cell = row.cells[feature.id];
@@ -81,23 +99,26 @@ function sortKey(view, feature, row) {
   return value;
 }
 
+/** @param {View} view @param {Row[]} rows */
 function sortedRows(view, rows, { feature, direction }) {
   const sign = direction === "ascending" ? 1 : -1;
-  const { compare } = new Intl.Collator("en", { numeric: true });
   const order = (a, b) => {
-    if (a === null || b === null) return (a === null) - (b === null);
-    const texts = (typeof a === "string") - (typeof b === "string");
+    if (a === null || b === null) return Number(a === null) - Number(b === null);
+    const texts = Number(typeof a === "string") - Number(typeof b === "string");
     if (texts) return texts;
-    return sign * (typeof a === "string" ? compare(a, b) : (a > b) - (a < b));
+    return sign * (typeof a === "string" ? byName(a, b) : Number(a > b) - Number(a < b));
   };
   return rows
-    .map((row) => [sortKey(view, feature, row), row])
-    .sort(([a], [b]) => order(a, b))
-    .map(([, row]) => row);
+    .map((row) => ({ key: sortKey(view, feature, row), row }))
+    .sort((a, b) => order(a.key, b.key))
+    .map(({ row }) => row);
 }
 
-/** The chosen finding, or else the row's errors and warnings, worst first. */
-function findingsOf(view, row) {
+/**
+ * The chosen finding, or else the row's errors and warnings, worst first.
+ * @param {View} view @param {Row} row
+ */
+export function findingsOf(view, row) {
   const chosen = view.state.finding;
   if (chosen && view.answer) return [chosen];
   return (row.findings ?? []).filter((each) =>
@@ -111,20 +132,30 @@ const FAULT_TESTS = new Map([
   ["non-finite", (cell) => cell?.non_finite || cell?.values.some((text) => NON_FINITE.has(text))],
 ]);
 
-function findingAt(view, row, feature) {
+/** @param {View} view @param {Row} row @param {Feature} feature */
+export function findingAt(view, row, feature) {
   const isHere = ({ code, features }) =>
     features.includes(feature.id) &&
     (!FAULT_TESTS.has(code) || FAULT_TESTS.get(code)(row.cells[feature.id]));
   return findingsOf(view, row).find(isHere);
 }
 
-/** What is wrong with a picture, as a severity and a message, or nothing. */
-function pictureFault(view, row, feature, picture) {
+/**
+ * What is wrong with a picture, as a severity and a message, or nothing.
+ * @param {View} view @param {Row} row @param {Feature} feature @param {Picture} picture
+ */
+export function pictureFault(view, row, feature, picture) {
   const message = picture.error ?? picture.box_fault;
-  const finding = findingAt(view, row, feature);
+  const shown = [feature, ...(feature.drawn ?? []).map((id) => view.data.features[id])];
+  const [finding] = shown
+    .map((each) => findingAt(view, row, each))
+    .filter((each, at) => each && (at === 0 || each.blamed));
   if (!message) return finding?.code === "bad-box" && isElsewhere(row, feature) ? null : finding;
   return { severity: finding?.severity ?? (picture.error ? "error" : "warning"), message };
 }
 
-/** Whether another of the record's pictures is the one with the bad box. */
+/**
+ * Whether another of the record's pictures is the one with the bad box.
+ * @param {Row} row
+ */
 const isElsewhere = (row, { id }) => row.cells[id].pictures.some((each) => each.box_fault);

@@ -1,5 +1,7 @@
 // A sound: the outline of its waveform, and a player.
 
+import { h, icon, isShown, svg } from "./dom.js";
+
 function waveform({ peaks }) {
   const bars = peaks.map((peak, at) => `M${at + 0.5} ${50 - peak / 2 - 1}v${peak + 2}`);
   const attributes = { viewBox: `0 0 ${peaks.length || 1} 100`, preserveAspectRatio: "none" };
@@ -27,6 +29,8 @@ function playButton(uri) {
     playing = h("audio", {
       src: uri,
       onplay: () => (button.ariaPressed = true),
+      // A sort or another tab takes the button away, and nothing else could stop it then.
+      ontimeupdate: ({ target }) => isShown(button) || target.pause(),
       onpause: () => (button.ariaPressed = false),
     });
     // It is refused if another sound takes over before this one has started.
@@ -35,7 +39,8 @@ function playButton(uri) {
   return button;
 }
 
-function briefClip(clip) {
+/** @param {Clip} clip */
+export function briefClip(clip) {
   if (clip.error) return h("span.unplayable", icon("error"), clip.error);
   return h(
     "span.clip",
@@ -45,12 +50,13 @@ function briefClip(clip) {
   );
 }
 
-function fullClip(clip) {
+/** @param {Clip} clip */
+export function fullClip(clip) {
   if (clip.error) return briefClip(clip);
   return h(
     "figure.sound",
     waveform(clip),
-    clip.uri && h("audio", { src: clip.uri, controls: true }),
+    clip.uri && h("audio", { src: clip.uri, controls: true, onplay: () => playing?.pause() }),
     h("figcaption", [clipFacts(clip), clip.note].filter(Boolean).join(" · ")),
   );
 }

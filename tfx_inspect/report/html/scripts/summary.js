@@ -1,33 +1,41 @@
 // The top of the report: the verdict, the size of the data and the worst findings.
 
+import { messageView, splitDot } from "./controls.js";
+import { h, icon, severityIcon } from "./dom.js";
+import { counted, grouped } from "./format.js";
+
 const TOP_FINDINGS = 3;
 
+/** @param {View} view @param {Finding} finding */
 function findingAction(view, finding) {
   if (view.isTraced(finding)) return "Show the step";
+  if (finding.is_damage && !finding.rows.length) return "Show the damage";
   if (view.state.live && finding.records.length) return "Show records";
   if (finding.originals.size) return "Show twins";
   if (finding.rows.length) return `Show ${counted(finding.rows.length, "record")}`;
   return finding.features.length ? "Show feature" : "Details";
 }
 
-/** Its words change when the report goes live. */
-function actionLabel(view, finding) {
+/**
+ * Its words change when the report goes live.
+ * @param {View} view @param {Finding} finding
+ */
+export function actionLabel(view, finding) {
   const label = h("span.action");
   view.watch(["live"], () => (label.textContent = findingAction(view, finding)));
   return label;
 }
 
+/** @param {View} view @param {Finding} finding */
 function findingButton(view, finding) {
   const isCharted = finding.trends.length > 0;
-  const showChart = () => {
-    view.set({ tab: "checks", open: null });
-    const entry = view.root.querySelectorAll("li.check")[view.data.findings.indexOf(finding)];
-    entry.scrollIntoView({ block: "nearest" });
-  };
+  const showChart = () => view.showChecks("li.check", view.data.findings.indexOf(finding));
   const onclick = isCharted ? showChart : () => view.showFinding(finding);
+  // The steps of a cleaning are all here, and lead nowhere but to their records.
+  const isPlain = view.data.preview && !finding.rows.length;
   return h(
-    "button.finding",
-    { onclick, "data-level": finding.severity },
+    isPlain ? "div.finding" : "button.finding",
+    { onclick: isPlain ? null : onclick, "data-level": finding.severity },
     severityIcon(finding.severity),
     h(
       "span.message",
@@ -36,11 +44,12 @@ function findingButton(view, finding) {
       " ",
       messageView(finding.message),
     ),
-    isCharted ? h("span.action", "Show the chart") : actionLabel(view, finding),
+    !isPlain && (isCharted ? h("span.action", "Show the chart") : actionLabel(view, finding)),
   );
 }
 
-function summary(view) {
+/** @param {View} view */
+export function summary(view) {
   const { title, source, verdict, facts, splits, findings } = view.data;
   const splitFact = ({ name, records, detail }, split) =>
     h(
@@ -50,9 +59,9 @@ function summary(view) {
       h("bdi", name),
       records !== null && h("b", grouped(records)),
     );
-  const top = findings.slice(0, TOP_FINDINGS);
+  const top = view.data.preview ? findings : findings.slice(0, TOP_FINDINGS);
   const hidden = findings.length - top.length;
-  const showAll = () => view.set({ tab: "checks", open: null });
+  const showAll = () => view.showChecks();
   return h(
     "header.summary",
     h(
@@ -82,7 +91,7 @@ function summary(view) {
   );
 }
 
-function footer({ notes, produced_by }) {
+export function footer({ notes, produced_by }) {
   return h(
     "footer",
     notes.length > 0 &&

@@ -1,12 +1,24 @@
 // The table of records, with a chart of the whole data in each column header.
 
+import { briefCell, highlighted, isSet } from "./cells.js";
+import { headerChart } from "./charts.js";
+import { inBatches, splitColor } from "./controls.js";
+import { h, icon, severityIcon } from "./dom.js";
+import { reasonTag } from "./filters.js";
+import { counted, shareText } from "./format.js";
+import { itemForKey, roving } from "./keyboard.js";
+import { ADDRESS, findingAt, markPattern } from "./selection.js";
+import { MISSING, NAN } from "./view.js";
+
 const CELLS_AT_ONCE = 6000;
 
+/** @param {Feature} feature */
 function nextSort(sort, feature) {
   if (sort?.feature !== feature) return { feature, direction: "ascending" };
   return sort.direction === "ascending" ? { feature, direction: "descending" } : null;
 }
 
+/** @param {View} view @param {Feature} feature */
 function gapButtons(view, feature) {
   const gaps = view.answer?.gaps?.[feature.id];
   const totals = [feature.missing, feature.nan, feature.values].map((each) => view.total(each));
@@ -26,7 +38,8 @@ function gapButtons(view, feature) {
   ];
 }
 
-function sortableHeader(view, feature, attributes, mark, ...details) {
+/** @param {View} view @param {Feature} feature */
+function sortableHeader(view, feature, attributes, mark = null, ...details) {
   const { sort } = view.state;
   const direction = sort?.feature === feature ? sort.direction : null;
   const sorter = {
@@ -44,6 +57,7 @@ function sortableHeader(view, feature, attributes, mark, ...details) {
   return h("th", { scope: "col", "aria-sort": direction, ...attributes }, name, details);
 }
 
+/** @param {View} view @param {Feature} feature */
 function columnHeader(view, feature) {
   const [finding] = feature.findings;
   return sortableHeader(
@@ -69,13 +83,17 @@ function headerKey(items, from, key) {
   );
 }
 
-/** The records that are shown just before their twins. */
+/**
+ * The records that are shown just before their twins.
+ * @param {View} view
+ */
 function originalsOnShow(view) {
   const { finding, sort } = view.state;
   return finding?.originals.size && !sort && !view.answer ? finding.originals : null;
 }
 
-function addressView(view, row) {
+/** @param {View} view @param {Row} row */
+export function addressView(view, row) {
   const { splits, files } = view.data;
   const originals = originalsOnShow(view);
   const inSplit = splits.length > 1 ? ` in ${splits[row.split].name}` : "";
@@ -96,22 +114,55 @@ function addressView(view, row) {
   );
 }
 
+/** @param {Feature} feature */
 function isNumeric(feature) {
   return !feature.list && !feature.layout && (feature.kind === "int" || feature.kind === "float");
 }
 
+/**
+ * What a cleaning did with a record, and the input file that its index counts in.
+ * @param {View} view @param {Row} row
+ */
+function remarkView(view, row) {
+  const file = view.data.files[row.file];
+  const place = h(
+    "div.aside",
+    { title: file.name },
+    h("bdi", file.name.split("/").slice(-2).join("/")),
+  );
+  return h("td.remark", h("bdi", row.remark), place);
+}
+
+/** Browsers leave a focused header that shows at all where it is, even under the index column. */
+function revealColumn({ target }) {
+  const [header, scroller] = [target.closest("th"), target.closest(".scroller")];
+  const corner = header.parentElement.firstChild;
+  if (header === corner || !target.matches(":focus-visible")) return;
+  const { left, right } = header.getBoundingClientRect();
+  const end = scroller.getBoundingClientRect().left + scroller.clientWidth;
+  scroller.scrollLeft += Math.min(
+    left - corner.getBoundingClientRect().right,
+    Math.max(0, right - end),
+  );
+}
+
+/** @param {View} view @param {Row} row @param {Row[]} rows @param {Feature[]} columns */
 function tableRow(view, row, rows, columns, withOutline) {
   const cell = (feature) => {
     const finding = findingAt(view, row, feature);
     const attributes = { "data-level": finding?.severity, title: finding?.message };
+    const brief = (cells) => briefCell(feature, cells[feature.id], markPattern(view, feature));
+    const arrow = () => h("span.aside", { "aria-label": "set to" }, "→");
     return h(
       isNumeric(feature) ? "td.numeric" : "td",
       attributes,
-      briefCell(feature, row.cells[feature.id], markPattern(view, feature)),
+      isSet(row, feature)
+        ? h("div.change", brief(row.cells), arrow(), brief(row.after))
+        : brief(row.cells),
     );
   };
   const onclick = ({ target }) => {
-    const feature = columns[target.closest("td")?.cellIndex - 1];
+    const feature = columns[target.closest("td")?.cellIndex - (row.remark ? 2 : 1)];
     line.querySelector("button").focus({ preventScroll: true });
     view.set({ open: { row, rows, feature } });
   };
@@ -121,19 +172,24 @@ function tableRow(view, row, rows, columns, withOutline) {
     "tr",
     { onclick, "data-original": originalsOnShow(view)?.has(row) },
     h("th", { scope: "row" }, addressView(view, row)),
+    row.remark && remarkView(view, row),
     outline ? columns.map(() => h("td")) : columns.map(cell),
     withOutline && h("td", outline),
   );
   return Object.assign(line, { row });
 }
 
-function recordsTable(view, rows, columns) {
+/** @param {View} view @param {Row[]} rows @param {Feature[]} columns */
+export function recordsTable(view, rows, columns) {
   const withOutline = [...view.data.rows, ...rows].some((row) => row.outline != null);
   const head = h(
     "thead",
+    { onfocusin: revealColumn },
     h(
       "tr",
       sortableHeader(view, ADDRESS, { class: "corner" }),
+      view.data.rows[0]?.remark &&
+        h("th", { scope: "col" }, h("div.name", "reason"), h("div.type", "and input file")),
       columns.map((feature) => columnHeader(view, feature)),
       withOutline &&
         h(

@@ -1,13 +1,36 @@
 // Puts the report together: the summary, the tabs, the split switch and the panels.
 
+import { checksPanel } from "./checks.js";
+import { codePanel } from "./code.js";
+import { emptyNotice, menu } from "./controls.js";
+import { h, put } from "./dom.js";
+import { featuresPanel } from "./features.js";
+import { grouped } from "./format.js";
+import { groupsPanel } from "./groups.js";
+import { imageFeatures, imagesPanel } from "./images.js";
+import { roving } from "./keyboard.js";
+import { loneRecordPanel, recordPane } from "./record.js";
+import { recordsPanel } from "./records.js";
+import { footer, summary } from "./summary.js";
+import { textFeatures, textPanel } from "./text.js";
+import { tooltip } from "./tooltip.js";
+import { transformPanel } from "./transform.js";
+
 const SPLIT_BUTTONS = 6;
 
-/** A tab with nothing to show is left out. */
+/**
+ * A tab with nothing to show is left out.
+ * @param {View} view
+ */
 function availableTabs({ data, hasRecords }) {
-  const isLone = data.preview && data.rows.length === 1;
-  const problems = data.findings.length || data.faults.length;
+  const isLone = data.preview && data.rows.length === 1 && !data.findings.length;
+  const problems = (!data.preview && data.findings.length) || data.faults.length;
   return [
-    hasRecords && { id: "records", name: "Records", build: isLone ? loneRecordPanel : recordsPanel },
+    hasRecords && {
+      id: "records",
+      name: "Records",
+      build: isLone ? loneRecordPanel : recordsPanel,
+    },
     !data.preview &&
       data.features.length && {
         id: "features",
@@ -36,6 +59,7 @@ function availableTabs({ data, hasRecords }) {
   ].filter(Boolean);
 }
 
+/** @param {View} view */
 function splitSwitch(view) {
   const names = ["All", ...view.data.splits.map((split) => split.name)];
   const choose = (position) => view.set({ split: position ? position - 1 : null, open: null });
@@ -56,7 +80,10 @@ function splitSwitch(view) {
   });
 }
 
-/** So that a reload, or a link, comes back to the same tab. */
+/**
+ * So that a reload, a link or the Back button comes back to the same tab.
+ * @param {View} view
+ */
 function keepTabInAddress(view, tabs) {
   const named = () => (tabs.find(({ id }) => location.hash === `#${id}`) ?? tabs[0]).id;
   view.state.tab = named();
@@ -64,10 +91,11 @@ function keepTabInAddress(view, tabs) {
   view.watch(["tab"], () => {
     // A page that is shown within another, as Kubeflow does, has no address to change.
     if (view.state.tab === named() || window.top !== window) return;
-    history.replaceState(null, "", `#${view.state.tab}`);
+    history.pushState(null, "", `#${view.state.tab}`);
   });
 }
 
+/** @param {View} view */
 function tabbedPanels(view, tabs) {
   for (const tab of tabs) {
     const onclick = () => view.set({ tab: tab.id, open: null });
@@ -87,7 +115,7 @@ function tabbedPanels(view, tabs) {
   }
   const splits = view.data.splits.length > 1 && splitSwitch(view);
   view.state.tab = tabs[0].id;
-  if (view.root.host.hasAttribute("standalone")) keepTabInAddress(view, tabs);
+  if (view.isStandalone) keepTabInAddress(view, tabs);
   view.watch(["tab"], () => {
     for (const { id, button, panel, build, whole } of tabs) {
       const chosen = id === view.state.tab;
@@ -112,7 +140,8 @@ function tabbedPanels(view, tabs) {
   ];
 }
 
-function reportFrame(view) {
+/** @param {View} view */
+export function reportFrame(view) {
   const { data } = view;
   const tabs = availableTabs(view);
   const frame = h("div.report", { role: "region", "aria-label": `Report on ${data.title}` });

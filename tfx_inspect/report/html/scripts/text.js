@@ -1,8 +1,20 @@
 // The Text tab: lengths, top tokens, coverage, and tokens beside their source.
 
+import { tokenViews } from "./cells.js";
+import { fitLabels, overlayChart } from "./charts.js";
+import { figuresTable, inBatches, menu, splitColor } from "./controls.js";
+import { coverageChart } from "./coverage.js";
+import { h, put } from "./dom.js";
+import { overlaidSplits, splitLegend } from "./features.js";
+import { about, counted, grouped, shareText } from "./format.js";
+import { roving } from "./keyboard.js";
+import { rowsOfSplit } from "./selection.js";
+import { addressView } from "./table.js";
+
 const TEXTS_AT_ONCE = 20;
 
-function textFeatures({ features, rows }) {
+/** @param {PageData} data */
+export function textFeatures({ features, rows }) {
   return features.filter(
     (feature) =>
       feature.role === "text" &&
@@ -10,6 +22,7 @@ function textFeatures({ features, rows }) {
   );
 }
 
+/** @param {View} view @param {Feature} feature */
 function topTokens(view, feature, splits) {
   const [split] = splits.filter((each) => feature.text[each]?.top.length);
   if (split === undefined) return null;
@@ -36,6 +49,7 @@ function textCard(title, ...children) {
   return h("article.card", h("div.card-head", h("h2", title)), children);
 }
 
+/** @param {View} view @param {Feature} feature */
 function textCards(view, feature) {
   const splits = overlaidSplits(view);
   const figures = (name) => figuresTable(view, feature.text_figures[name], splits);
@@ -52,6 +66,7 @@ function textCards(view, feature) {
   );
 }
 
+/** @param {View} view @param {Feature} feature @param {Row} row @param {Row[]} rows */
 function tokenLine(view, feature, row, rows) {
   const cell = row.cells[feature.id];
   const address = addressView(view, row);
@@ -64,7 +79,8 @@ function tokenLine(view, feature, row, rows) {
   );
 }
 
-function textPanel(view) {
+/** @param {View} view */
+export function textPanel(view) {
   const features = textFeatures(view.data);
   let [feature] = features;
   const status = h("p.status", { role: "status" });

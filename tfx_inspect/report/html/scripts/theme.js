@@ -8,12 +8,12 @@ function isDark(host) {
   if (vscodeThemeKind) return !vscodeThemeKind.endsWith("light");
   if (jpThemeLight) return jpThemeLight === "false";
   if (document.documentElement.getAttribute("theme") === "dark") return true; // Colab
-  const [red, green, blue] = getComputedStyle(host).color.match(/[\d.]+/g) ?? [];
+  const [red, green, blue] = (getComputedStyle(host).color.match(/[\d.]+/g) ?? []).map(Number);
   return 0.299 * red + 0.587 * green + 0.114 * blue > 150;
 }
 
 /** Returns the function that stops following. */
-function followTheme(host, frame) {
+export function followTheme(host, frame) {
   const apply = () => (frame.dataset.theme = isDark(host) ? "dark" : "light");
   const observer = new MutationObserver(apply);
   for (const node of [document.documentElement, document.body])

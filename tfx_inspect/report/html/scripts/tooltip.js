@@ -1,6 +1,8 @@
 // One tooltip for the whole report, shown for any element with a `data-tip`.
 
-function tooltip(frame) {
+import { h, put } from "./dom.js";
+
+export function tooltip(frame) {
   const tip = h("div.tooltip", { role: "tooltip", hidden: true });
   const hide = () => (tip.hidden = true);
   const show = ({ target }) => {

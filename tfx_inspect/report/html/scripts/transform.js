@@ -1,9 +1,21 @@
 // The Transform tab: each feature before and after, with what was applied and some traced records.
 
+import { briefCell } from "./cells.js";
+import { overlayChart } from "./charts.js";
+import { findingNote } from "./checks.js";
+import { emptyNotice, figuresTable, inBatches, messageView, searchBox } from "./controls.js";
+import { h, put } from "./dom.js";
+import { overlaidSplits, splitLegend } from "./features.js";
+import { counted, grouped } from "./format.js";
+import { roving } from "./keyboard.js";
+import { addressView } from "./table.js";
+import { isOfTransform } from "./view.js";
+
 const DERIVATIONS_AT_ONCE = 20;
 const SOURCES_CHARTED = 2;
 const TRACED_ROWS = 5;
 
+/** @param {View} view @param {Feature} feature */
 function sideView(view, feature, ...more) {
   const splits = overlaidSplits(view);
   return h(
@@ -16,12 +28,16 @@ function sideView(view, feature, ...more) {
   );
 }
 
+/** @param {Feature} feature */
 function stepsView({ steps }) {
   const items = (steps.length ? steps : ["unchanged"]).map((step) => h("li", h("bdi", step)));
   return h("ol.applied", { "aria-label": "What was applied" }, items);
 }
 
-/** Those of the feature's findings come first, but leave room for two ordinary ones. */
+/**
+ * Those of the feature's findings come first, but leave room for two ordinary ones.
+ * @param {View} view @param {Feature} feature
+ */
 function tracedRowsOf(view, feature) {
   const own = new Set(feature.findings.flatMap((finding) => finding.traced));
   const all = view.data.transform.rows.filter((row) => view.splits.includes(row.split));
@@ -30,6 +46,7 @@ function tracedRowsOf(view, feature) {
   return [...named.splice(0, TRACED_ROWS - 2), ...others.splice(0, 2), ...named, ...others];
 }
 
+/** @param {View} view @param {Feature} feature */
 function tracedTable(view, feature) {
   const rows = tracedRowsOf(view, feature);
   const sources = feature.sources.slice(0, SOURCES_CHARTED + 1);
@@ -47,6 +64,7 @@ function tracedTable(view, feature) {
   return rows.length > 0 && h("div.traced", h("table", h("thead", head), body));
 }
 
+/** @param {View} view @param {Feature} feature */
 function derivationCard(view, feature) {
   const rest = feature.sources.slice(SOURCES_CHARTED).map(({ name }) => name);
   const before = feature.sources.slice(0, SOURCES_CHARTED).map((each) => sideView(view, each));
@@ -68,7 +86,8 @@ function derivationCard(view, feature) {
   );
 }
 
-function transformPanel(view) {
+/** @param {View} view */
+export function transformPanel(view) {
   const { about: basis, unused, note } = view.data.transform;
   const search = searchBox("Search either side", draw);
   const status = h("p.status", { role: "status" });
@@ -81,7 +100,8 @@ function transformPanel(view) {
     const fits = ({ name }) => name.toLowerCase().includes(wanted);
     const features = all.filter((feature) => [feature, ...feature.sources].some(fits));
     features.sort((a, b) => b.trouble - a.trouble);
-    features.sort((a, b) => (b.name.toLowerCase() === wanted) - (a.name.toLowerCase() === wanted));
+    const isExact = ({ name }) => Number(name.toLowerCase() === wanted);
+    features.sort((a, b) => isExact(b) - isExact(a));
     const cards = h("div.derivations");
     const more = inBatches(cards, features, DERIVATIONS_AT_ONCE, (f) => derivationCard(view, f));
     const count = counted(all.length, "feature");

@@ -1,5 +1,8 @@
 // A figure over several spans, as a line within its usual band.
 
+import { h, svg } from "./dom.js";
+import { grouped, roundedText, shareText } from "./format.js";
+
 function trendText(value, unit) {
   if (unit === "share") return shareText(value, 1);
   return unit === "count" ? grouped(Math.round(value)) : roundedText(value, 4);
@@ -25,6 +28,7 @@ function trendRange({ values, low, high }) {
   return most > least ? [least, most] : [least, least + (Math.abs(least) || 1)];
 }
 
+/** @param {Trend} trend */
 function trendChart(trend, names) {
   const { values, low, high, changed, unit } = trend;
   const [least, most] = trendRange(trend);
@@ -54,7 +58,8 @@ function trendChart(trend, names) {
     marks,
   );
   // A year has too many spans to give each chart a column for each before it is pointed at.
-  const addColumns = () => plot.append(...values.map((_, at) => h("span", { "data-tip": tip(at) })));
+  const addColumns = () =>
+    plot.append(...values.map((_, at) => h("span", { "data-tip": tip(at) })));
   plot.addEventListener("pointerenter", addColumns, { once: true });
   const ends = (selector, texts) =>
     h(
@@ -68,7 +73,7 @@ function trendChart(trend, names) {
   ];
 }
 
-function trendsView(trends, names, withFeature) {
+export function trendsView(trends, names, withFeature) {
   const figure = (trend) =>
     h(
       "figure.trend",

@@ -1,11 +1,13 @@
 // One report's data and state. Panels talk to each other only by setting and watching state.
 
+import { isShown } from "./dom.js";
+
 // Two filters that act as bins, though no chart has a bar for them.
-const MISSING = "missing";
-const NAN = "NaN";
+export const MISSING = "missing";
+export const NAN = "NaN";
 
 // `label` and `token` are each a feature and a text, and `faulty` is a feature.
-const NO_FILTERS = {
+export const NO_FILTERS = {
   query: "",
   where: "",
   bins: new Map(),
@@ -14,13 +16,16 @@ const NO_FILTERS = {
   token: null,
   faulty: null,
 };
-const FILTER_KEYS = ["split", ...Object.keys(NO_FILTERS)];
+export const FILTER_KEYS = ["split", ...Object.keys(NO_FILTERS)];
 
-const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
-const isOfTransform = ({ code }) => code.startsWith("transform-");
+export const isOfTransform = ({ code }) => code.startsWith("transform-");
 
-/** Gives features their `sources` and `steps`, and rows their `raw` record. */
+/**
+ * Gives features their `sources` and `steps`, and rows their `raw` record.
+ * @param {PageData} data
+ */
 function linkTransform({ transform, features }, rowAt) {
   transform.features.forEach((feature, id) => Object.assign(feature, { id, isRaw: true }));
   transform.derivations.forEach(({ sources, steps }, id) =>
@@ -32,20 +37,31 @@ function linkTransform({ transform, features }, rowAt) {
   });
 }
 
-class View {
+export class View {
+  /** @param {PageData} data @param {ShadowRoot} root */
   constructor(data, root) {
     this.data = data;
     this.root = root;
-    this.state = { tab: null, split: null, sort: null, open: null, feature: null, ...NO_FILTERS };
-    // While a kernel is `live`, its `answer` has the rows, unless `twins` are being compared.
-    Object.assign(this.state, { live: false, page: 0, twins: false, answer: null, progress: null });
+    /** @type {State} */
+    this.state = {
+      ...{ tab: null, split: null, sort: null, open: null, feature: null, ...NO_FILTERS },
+      ...{ live: false, page: 0, twins: false, answer: null, progress: null },
+    };
+    /** @type {{ keys: string[], draw: () => unknown }[]} */
     this.watchers = [];
+    /** @type {string[] | null} The keys that have changed during a click. */
+    this.undrawn = null;
+    this.drawAfterClicks();
+    /** @type {() => void} Stops the kernel's query. `kernelLink` sets it. */
+    this.stop = null;
     data.features.forEach((feature, id) => Object.assign(feature, { id, findings: [] }));
     this.heldAt = new Map(data.rows.map((row) => [`${row.file}:${row.index}`, row]));
+    /** @param {number[]} place */
     const rowAt = ([file, index]) => this.heldAt.get(`${file}:${index}`);
     if (data.transform) linkTransform(data, rowAt);
     for (const finding of data.findings) {
-      const isNamed = (row) => finding.records.some(([f, at]) => f === row.file && at === row.index);
+      const isNamed = (row) =>
+        finding.records.some(([f, at]) => f === row.file && at === row.index);
       finding.traced = data.transform?.rows.filter(isNamed) ?? [];
       const pairs = finding.pairs.map((pair) => pair.map(rowAt)).filter(([a, b]) => a && b);
       const originals = [...new Set(pairs.map(([original]) => original))];
@@ -53,7 +69,9 @@ class View {
       finding.originals = new Set(originals);
       finding.rows = [...new Set([...families.flat(2), ...finding.records.map(rowAt)])];
       finding.rows = finding.rows.filter(Boolean);
-      for (const row of [...finding.rows, ...finding.traced]) (row.findings ??= []).push(finding);
+      for (const row of [...finding.rows, ...finding.traced]) {
+        row.findings = [...(row.findings ?? []), finding];
+      }
       for (const id of finding.features) data.features[id].findings.push(finding);
     }
   }
@@ -64,30 +82,53 @@ class View {
     draw();
   }
 
+  /** @param {Partial<State>} changes */
   set(changes) {
     if ([...FILTER_KEYS, "sort"].some((key) => key in changes)) {
       Object.assign(this.state, { page: 0, twins: false });
     }
     Object.assign(this.state, changes);
+    if (this.undrawn) this.undrawn.push(...Object.keys(changes));
+    else this.redraw(Object.keys(changes));
+  }
+
+  /** @param {string[]} changed */
+  redraw(changed) {
     this.keepingFocus(() => {
       for (const { keys, draw } of [...this.watchers]) {
-        if (keys.some((key) => key in changes)) draw();
+        if (keys.some((key) => changed.includes(key))) draw();
       }
     });
   }
 
+  /** A click is lost if its element is replaced while the button is down, so drawing waits. */
+  drawAfterClicks() {
+    const release = () => {
+      const changed = this.undrawn;
+      this.undrawn = null;
+      if (changed?.length) this.redraw(changed);
+    };
+    this.root.addEventListener("mousedown", (event) => {
+      const isClickable = /** @type {Element} */ (event.target).closest("button, tbody tr");
+      if (!isClickable || /** @type {MouseEvent} */ (event).button !== 0) return;
+      this.undrawn ??= [];
+      window.addEventListener("mouseup", () => setTimeout(release), { once: true, capture: true });
+      window.addEventListener("dragend", release, { once: true, capture: true });
+    });
+    this.root.addEventListener("click", release, true);
+  }
+
   /** A redraw replaces elements, so focus passes to the one with the same key, or to the panel. */
   keepingFocus(redraw) {
-    const before = this.root.activeElement;
+    const before = /** @type {HTMLElement} */ (this.root.activeElement);
     redraw();
     const now = this.root.activeElement;
     if (!before || (now && isShown(now))) return;
     const key = before.dataset.key;
     const twins = key ? this.root.querySelectorAll(`[data-key="${key}"]`) : [];
     const twin = [...twins].find(isShown);
-    (twin ?? this.root.querySelector("[role=tabpanel]:not([hidden])"))?.focus({
-      preventScroll: true,
-    });
+    const next = twin ?? this.root.querySelector("[role=tabpanel]:not([hidden])");
+    /** @type {HTMLElement} */ (next)?.focus({ preventScroll: true });
   }
 
   /** The positions of the splits that the split switch lets through. */
@@ -98,6 +139,11 @@ class View {
   get records() {
     const counts = this.splits.map((split) => this.data.splits[split].records);
     return counts.includes(null) ? null : sum(counts);
+  }
+
+  /** Whether it is a file of its own, and not part of a notebook. */
+  get isStandalone() {
+    return this.root.host.hasAttribute("standalone");
   }
 
   get hasRecords() {
@@ -126,6 +172,7 @@ class View {
     return sum(this.splits.map((split) => counts?.[split] ?? 0));
   }
 
+  /** @param {Feature} feature */
   toggleBin(feature, bin) {
     const bins = new Map(this.state.bins);
     if (bins.get(feature) === bin) bins.delete(feature);
@@ -137,22 +184,34 @@ class View {
     this.set({ ...NO_FILTERS, ...filters, open: null, tab: "records" });
   }
 
+  /** @param {Finding} finding */
   isTraced(finding) {
     return isOfTransform(finding) && Boolean(this.data.features[finding.features[0]]?.steps);
   }
 
+  /** @param {Finding} finding */
   hasRecordsOf(finding) {
     if (this.isTraced(finding)) return false;
-    return finding.rows.length > 0 || (this.state.live && finding.records.length > 0);
+    const canAsk = this.state.live && !finding.is_damage;
+    return finding.rows.length > 0 || (canAsk && finding.records.length > 0);
   }
 
+  /** @param {Finding} finding */
   showFinding(finding) {
     const feature = this.data.features[finding.features[0]];
     if (this.hasRecordsOf(finding)) this.showRecords({ finding, split: null });
     else if (feature) this.showFeature(feature, this.isTraced(finding) ? "transform" : "features");
-    else this.set({ tab: "checks", open: null });
+    else this.showChecks(finding.is_damage && ".faults");
   }
 
+  /** Opens the Checks tab, at the element that the selector picks. */
+  showChecks(selector, position = 0) {
+    this.set({ tab: "checks", open: null });
+    if (!selector) return;
+    this.root.querySelectorAll(selector)[position]?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** @param {Feature} feature */
   showFeature(feature, tab = "features") {
     this.set({ feature, open: null, tab });
   }
