@@ -100,6 +100,7 @@ def cleaning_preview(rejected: StoredArtifact) -> Report:
     return Report(
         replace(
             contents,
+            splits=[replace(split, payload="") for split in contents.splits],
             rows=rows,
             findings=list(steps),
             notes=[*contents.notes, *notes],

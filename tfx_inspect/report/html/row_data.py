@@ -31,6 +31,8 @@ class Index:
         self._file_positions: dict[str, int] = {}
         self._budget, self._folder = budget, contents.working_directory or ""
         self._damaged = {fault.file for fault in contents.faults}
+        if contents.cleaning:  # Its rows are of an input whose damage it does not know.
+            self._damaged = {row.address.file for row in contents.rows}
 
     def with_features(self, features: list[Feature]) -> Index:
         """An index of other features, which shares the list of files."""

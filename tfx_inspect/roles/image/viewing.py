@@ -16,7 +16,7 @@ _CLASS_COLOURS = (
     *((70, 240, 240), (240, 50, 230), (210, 245, 60), (0, 128, 128), (170, 110, 40)),
 )
 VOID = 255  # Marks unlabelled borders in PASCAL VOC and its followers.
-_LEGEND_ENTRIES = 24
+_MOST_CLASSES = 32  # In one mask. More are noise or blur, which a legend would not explain.
 
 Legend = list[tuple[str, str]]  # Names, each with a colour in CSS.
 
@@ -75,8 +75,7 @@ def class_colours(classes: np.ndarray, opacity: int) -> np.ndarray:
 def class_legend(classes: np.ndarray, noun: str) -> Legend:
     """The colours that `class_colours` gives to the classes in a map, but for the clear class 0."""
     values = np.unique(classes[classes != 0])
-    pairs = zip(
-        values.tolist(), class_colours(values, 255)[:_LEGEND_ENTRIES].tolist(), strict=False
-    )
-    legend = [(f"{noun} {value}", f"#{bytes(colour[:3]).hex()}") for value, colour in pairs]
-    return legend + [("and more", "transparent")] * (len(values) > _LEGEND_ENTRIES)
+    if len(values) > _MOST_CLASSES:
+        return []
+    pairs = zip(values.tolist(), class_colours(values, 255).tolist(), strict=True)
+    return [(f"{noun} {value}", f"#{bytes(colour[:3]).hex()}") for value, colour in pairs]
