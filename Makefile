@@ -70,8 +70,13 @@ node_modules/.installed: package.json
 	npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
 	touch $@
 
-docs: setup ## Rewrite docs/checks.md from the checks' own text
-	$(PYTHON) -m scripts.checks_page
+# The copy has the checkout's layout, so that each link works in both.
+docs: setup ## Rewrite docs/reference from the code, and build the manual in build/site
+	TF_CPP_MIN_LOG_LEVEL=3 $(PYTHON) -m scripts.reference
+	rm -rf build/manual
+	mkdir -p build/manual
+	cp -R README.md CHANGELOG.md LICENSE docs notebooks pipelines build/manual
+	NO_MKDOCS_2_WARNING=1 $(PYTHON) -m mkdocs build --strict
 
 bench: setup ## Measure speed and memory against TFDV and tf.data
 	$(PYTHON) -m benchmarks $(ARGS)

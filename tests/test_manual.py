@@ -14,7 +14,7 @@ PAGES = [
     *(str(path.relative_to(ROOT)) for path in sorted((ROOT / "docs").rglob("*.md"))),
 ]
 # These run with the example pipelines, and with the tests of the seams.
-RUN_ELSEWHERE = ("docs/past-runs.md", "docs/transform.md", "docs/architecture.md")
+RUN_ELSEWHERE = ("docs/input.md", "docs/transform.md", "docs/architecture.md")
 # The first makes the `context` and the `example_gen` that the others use.
 FIRST_GUIDES = ["docs/guides/see-examples.md", "docs/guides/transform.md"]
 IN_A_KERNEL = list(dict.fromkeys([*FIRST_GUIDES, *PAGES]))
@@ -80,11 +80,11 @@ def test_the_config_file_of_the_guide_is_the_practice_one(practice):
 
 
 def test_the_config_file_of_the_reference_is_accepted(files):
-    [shown] = blocks("docs/rules.md", "toml")
+    [shown] = blocks("docs/findings.md", "toml")
     with open("full.toml", "w") as file:
         file.write(shown)
     command = "tfx-inspect check examples --config full.toml  # Exit status 1"
-    run_example(Example("docs/rules.md", "console", command, "error ... 'paid', ..."), {})
+    run_example(Example("docs/findings.md", "console", command, "error ... 'paid', ..."), {})
 
 
 def test_every_make_target_exists():
@@ -93,26 +93,18 @@ def test_every_make_target_exists():
     assert named <= set(re.findall(r"^([a-z-]+):", text_of("Makefile"), re.MULTILINE))
 
 
-def test_links_lead_somewhere():
-    links = [
-        (page, (ROOT / page).parent / path if path else ROOT / page, anchor)
-        for page in PAGES
-        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page))
-    ]
-    broken = [
-        (page, path.name, anchor)
-        for page, path, anchor in links
-        if not path.exists() or (anchor and anchor not in anchors_of(path))
-    ]
-    assert broken == []
-    from_readme = {path.resolve() for page, path, _ in links if page == "README.md"}
-    assert [page for page in PAGES[1:] if ROOT / page not in from_readme] == []
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"\]\((docs/[^)#]*)", text_of("README.md")))
+    assert set(PAGES[1:]) - linked == set()
+
+
+def test_the_reference_is_that_of_the_code():
+    pytest.importorskip("tfx")
+    from scripts import reference
+
+    saved = {path.name: path.read_text() for path in reference.FOLDER.iterdir()}
+    assert saved == reference.pages(), "Run make docs."
 
 
 def text_of(page):
     return (ROOT / page).read_text()
-
-
-def anchors_of(page):
-    headings = re.findall(r"^#+ (.*)", text_of(page), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}

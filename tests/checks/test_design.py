@@ -8,10 +8,9 @@ import pytest
 
 from tests.checks.blaming import saved
 from tests.checks.faults import FAULTS, planted, rows
-from tests.manual import ROOT
 from tests.writing import write
 from tfx_inspect.checks import catalog
-from tfx_inspect.checks.explaining import TITLES, manual_page, sections
+from tfx_inspect.checks.explaining import TITLES, sections
 from tfx_inspect.checks.registry import CODES, all_checks, check_named
 from tfx_inspect.cli import main
 from tfx_inspect.findings.checking import run_checks
@@ -68,10 +67,6 @@ def test_explain(check, capsys):
     assert main(["explain", check.code]) == 0
     printed = capsys.readouterr().out
     assert all(f"{check.code}/{problem.name}" in printed for problem in check.problems)
-
-
-def test_the_manual_lists_the_checks_from_their_own_text():
-    assert (ROOT / "docs/checks.md").read_text() == manual_page(all_checks()), "Run make docs."
 
 
 @pytest.mark.parametrize("is_small", [True, False])

@@ -55,7 +55,7 @@ def test_csv_to_transform(data, tmp_path, capsys, monkeypatch):
     reports = [a.producer for a in list_artifacts(tmp_path) if a.type_name != "Examples"]
     assert reports == ["ExampleInspector", "TransformInspector"]
     assert "600 records" in capsys.readouterr().out
-    assert len(run_page("docs/past-runs.md")["data"]) == 600
+    assert len(run_page("docs/input.md")["data"]) == 600
     assert set(run_page("docs/transform.md")["frame"].payment_transformed_word) == {"card", "cash"}
 
 

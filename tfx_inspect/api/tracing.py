@@ -40,8 +40,8 @@ def trace(
 ) -> pd.DataFrame:
     """Raw values beside what Transform makes of them, a row for each raw record.
 
-    It runs the saved graph, and so needs TensorFlow. Ids get a column of their words, and the last
-    columns have the raw record's address.
+    Tracing runs the saved graph, and so needs TensorFlow. Ids get a column of their words, and the
+    last columns have the raw record's address.
 
     Args:
         source: A Transform component that has run, or a pipeline root or ML Metadata. With

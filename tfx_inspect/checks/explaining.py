@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import textwrap
-from collections.abc import Iterable
 
 from tfx_inspect.checks.base import Check, Problem
 
@@ -32,43 +30,8 @@ def problems_of(check: Check) -> list[Problem]:
     ]
 
 
-def manual_page(checks: Iterable[Check]) -> str:
-    """The whole of docs/checks.md."""
-    checks = sorted(checks, key=lambda check: check.code)
-    lines = [
-        "# The checks",
-        "",
-        "`tfx-inspect explain CODE` prints any section of this page. [Findings](findings.md) says",
-        "how to read a finding, and [Methods](methods.md) how the harder checks decide. Each "
-        "problem",
-        "can be [named](findings.md#naming-findings) as `code/problem`, and "
-        "[`fix`](mending.md#fix)",
-        "applies its remedy.",
-        "",
-        "| Code | It finds |",
-        "|---|---|",
-        *(f"| [`{check.code}`](#{check.code}) | {check.about} |" for check in checks),
-        "",
-    ]
-    return "\n".join([*lines, *map(_markdown, checks)])
-
-
-def _row(problem: Problem) -> str:
-    return f"| `{problem.name}` | {problem.severity} | {problem.when} | {remedy_of(problem)} |"
-
-
 def remedy_of(problem: Problem) -> str:
     """What `fix` does about it."""
     if problem.fix:
         return problem.fix + (", if named" if problem.remedy == "keep" else "")
     return _REMEDIES[problem.remedy]
-
-
-def _markdown(check: Check) -> str:
-    paragraphs = [
-        textwrap.fill(f"**{title}.** {text}", 100, break_on_hyphens=False)
-        for title, text in sections(check)
-    ]
-    rows = map(_row, problems_of(check))
-    table = "\n".join(["| Problem | Severity | When | Remedy |", "|---|---|---|---|", *rows])
-    return "\n\n".join([f"## {check.code}", f"{check.about}.", *paragraphs, table]) + "\n"

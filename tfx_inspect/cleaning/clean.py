@@ -35,9 +35,9 @@ def clean(
 ) -> Cleaning:
     """Writes the records again, mended, and with the bad ones set apart.
 
-    First it drops those that fail `where`, break one of the `rules`, or are behind a code in
-    `drop`. It then applies `set` and `drop_features`, and last `resplit`, `shuffle` and `shards`.
-    `fix` stands for any of those. A record that nothing changes keeps its bytes.
+    `clean` first drops the records that fail `where`, break one of the `rules`, or are behind a
+    code in `drop`. It then applies `set` and `drop_features`, and last `resplit`, `shuffle` and
+    `shards`. `fix` stands for any of those. A record that nothing changes keeps its bytes.
     Parquet stays Parquet, and all else becomes gzipped TFRecord files.
 
     Args:

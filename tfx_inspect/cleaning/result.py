@@ -31,7 +31,7 @@ class Cleaning:
     added: tuple[str, ...] = ()  # Those of the `changed` features that are new.
 
     def to_dict(self) -> dict[str, Any]:
-        """It has `kept` and `dropped`, and the counts of the other steps that were asked for."""
+        """The counts as a dict: `kept`, `dropped`, and those of any other steps."""
         more = {"changed": self.changed or None, "removed": self.removed or None}
         steps = more | {"moved": self.moved, "fixes": self.fixes}
         found = {name: value for name, value in steps.items() if value is not None}

@@ -21,7 +21,7 @@ from tfx_inspect.cli.commands import (
 )
 from tfx_inspect.errors import InspectError, nearest
 
-_SECTIONS = {
+SECTIONS = {
     "Look": [reports.summary, records.head, records.sample, records.count, reports.stats, sql.sql],
     "Find problems": [
         reports.check,
@@ -39,7 +39,7 @@ _SECTIONS = {
 class _Sections(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.commands))
-        for title, commands in _SECTIONS.items():
+        for title, commands in SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl(
                     [(f"{c.name:{width}}", c.get_short_help_str(formatter.width)) for c in commands]
@@ -48,7 +48,7 @@ class _Sections(click.Group):
 
 @click.group(
     cls=_Sections,
-    commands=[command for commands in _SECTIONS.values() for command in commands],
+    commands=[command for commands in SECTIONS.values() for command in commands],
     context_settings={"help_option_names": ["-h", "--help"]},
     options_metavar="",
     subcommand_metavar="[COMMAND] PATH... [OPTIONS]",

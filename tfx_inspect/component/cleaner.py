@@ -70,7 +70,7 @@ class CleanerExecutor(JobExecutor):
 class ExampleCleaner(base_beam_component.BaseBeamComponent):
     """Writes an Examples artifact again, mended, and with its bad records set apart.
 
-    It takes the arguments of `tfx_inspect.clean`. Its outputs are:
+    The component takes the options of `tfx_inspect.clean`. Its outputs are:
 
     - `examples`: the kept records, with the input's span, version and payload format.
     - `rejected`: the others, as RejectedExamples, with `reasons.jsonl` and `changes.jsonl`.

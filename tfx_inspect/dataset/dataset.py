@@ -34,7 +34,10 @@ if TYPE_CHECKING:
 class Dataset:
     """Records that are read as they are needed. Make one with `tfx_inspect.load`.
 
-    `data["train"]`, `where`, `flagged`, `head`, `sample` and `select` each give another Dataset.
+    `data["train"]`, a slice, `where`, `flagged`, `head`, `sample` and `select` each give another
+    Dataset. A slice, a head and a sample are held in memory. A loop reads as far as it needs, and
+    `data[i]` goes on from the last look-up. `len(data)` reads every record once, and is remembered.
+    A Dataset can be pickled, shared between threads, and used after a fork.
     """
 
     def __init__(self, view: View) -> None:
@@ -42,6 +45,7 @@ class Dataset:
 
     @property
     def splits(self) -> list[str]:
+        """The names of the splits."""
         return list(self._view.source.splits)
 
     @property
@@ -105,7 +109,7 @@ class Dataset:
     def flagged(self, what: str | Iterable[str] | Finding, **options: Any) -> Dataset:
         """All the records behind a code, such as "duplicates", or behind one finding.
 
-        It inspects the data at once. Of copies it gives all but the first, and of an overlap
+        The data is inspected at once. Of copies the result has all but the first, and of an overlap
         those outside training.
 
         Args:

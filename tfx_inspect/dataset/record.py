@@ -54,10 +54,12 @@ class Record(Mapping[str, Any]):
 
     @property
     def address(self) -> Address:
+        """Where the record is: its `split`, `file` and `index`, and any `offset` or `line`."""
         return Address.at(*self._place)
 
     @property
     def serialized(self) -> bytes:
+        """The payload, byte for byte."""
         return self._payload
 
     @property

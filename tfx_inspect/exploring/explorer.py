@@ -49,7 +49,7 @@ class Explorer:
 def explore(source: Any, *, component: str | None = None, **options: Any) -> Explorer:
     """The report in a notebook, where each click, search and sort is answered from all the records.
 
-    It needs the `explore` extra. With no kernel, the saved notebook shows the plain report.
+    This needs the `explore` extra. With no kernel, the saved notebook shows the plain report.
 
     Args:
         source: Anything that `load` takes or returns. For an ExampleInspector that has run, it is

@@ -160,7 +160,7 @@ class Options:
     label: str | None = _option(
         None,
         feature_name,
-        'The label\'s name. Otherwise only an obvious name, such as "label", counts.',
+        "The feature that the model is to predict. Without it, the label is guessed.",
         Flag("--label", "checks", "FEATURE", "The label, if its name is not obvious."),
     )
     key_features: tuple[str, ...] = _option(
@@ -246,7 +246,7 @@ class Options:
     drop: tuple[str, ...] = _option(
         (),
         checked_codes,
-        'The findings whose records are dropped, each as "code" or "code:feature".',
+        'The findings whose records are dropped, as selectors such as "code" or "code:feature".',
         Flag(
             "--drop",
             "cleaning",
@@ -259,7 +259,7 @@ class Options:
     fix: tuple[str, ...] = _option(
         (),
         checked_codes,
-        'The findings that get their own remedy, each as "code" or "code:feature".',
+        'The findings that get their own remedy, as selectors such as "code" or "code:feature".',
         Flag(
             "--fix",
             "cleaning",
@@ -329,7 +329,7 @@ class Options:
     max_share: float = _option(
         0.5,
         share,
-        "It refuses to drop more than this share of any split.",
+        "The run is refused if it would drop more than this share of any split.",
         Flag(
             "--max-share",
             "cleaning",
@@ -342,7 +342,7 @@ class Options:
     ignore: tuple[str, ...] = _option(
         (),
         checked_codes,
-        'Findings to silence, each as "code" or "code:feature".',
+        'Findings to silence, as selectors such as "code" or "code:feature".',
         Flag(
             "--ignore",
             "checks",
@@ -432,7 +432,7 @@ class Options:
     deep: bool = _option(
         False,
         switch,
-        "Decode every image, and look for edited copies of texts, even in large data.",
+        "Decodes every image, and looks for edited texts and images, even in large data.",
         Flag(
             "--deep",
             "checks",

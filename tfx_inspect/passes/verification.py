@@ -25,7 +25,7 @@ _FAULTS_IN_REPR = 10
 class Verification:
     """The result of `verify`: the readable `records`, and every fault.
 
-    It is true if there is no fault. `splits` has each split's records.
+    The result is true if there is no fault. `splits` has each split's records.
     `unlisted` counts the faults past the 100,000 that are listed for any one file. `notes` say
     what may make TensorFlow fail on files that are intact.
     """
@@ -38,6 +38,7 @@ class Verification:
 
     @property
     def ok(self) -> bool:
+        """Whether there is no fault."""
         return not self.faults
 
     def __bool__(self) -> bool:

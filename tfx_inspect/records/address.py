@@ -42,7 +42,10 @@ class Location:
 
 @dataclass(frozen=True)
 class Address:
-    """A record's location, and the split that it belongs to."""
+    """Where a record is: its `split`, its `file`, and its `index` in that file, from 0.
+
+    A TFRecord also has a byte `offset` in the uncompressed stream, and a CSV row its first `line`.
+    """
 
     split: str
     file: str

@@ -1,4 +1,17 @@
-"""Serialized Examples to columns, through the C extension."""
+"""Serialized Examples to columns, through the C extension.
+
+Where protobuf's runtimes differ, the decoder follows TensorFlow's C++ code. No ordinary writer
+makes any of these encodings.
+
+    Encoding                             protobuf 3.20    protobuf 7    Here
+    A map entry with an unknown field    kept             dropped       kept
+    A stray end-group or zero tag        ends a message   refused       refused
+    A name that is not UTF-8             refused          refused       kept
+    Bits of a tag past the 32nd          ignored          refused       ignored
+
+Single records, and all records when the extension is missing, are parsed by the installed runtime.
+That path follows the runtime in the last row, and allows 99 levels of nesting, where this has 100.
+"""
 
 from __future__ import annotations
 

@@ -47,7 +47,10 @@ _NEXT_STEPS = {
 
 @dataclass(frozen=True)
 class Fault:
-    """Damage at a record's `Location`, or to a whole file, which has no index."""
+    """Damage in a file: its `kind`, a `message`, and the `file`, `index`, `offset` and `line`.
+
+    The index is None for a fault of a whole file.
+    """
 
     file: str
     index: int | None
@@ -86,7 +89,7 @@ def next_steps(faults: Iterable[Fault]) -> list[str]:
 
 
 class DamagedDataError(InspectError):
-    """Reading met damaged data. `fault` says what is wrong, and where."""
+    """Reading met damaged data. `fault` says what, and `file`, `index` and `offset` where."""
 
     def __init__(self, fault: Fault, advice: str | None = None) -> None:
         advice = advice or f"{fault.next_step} To read past it, use load(..., on_error='skip')."

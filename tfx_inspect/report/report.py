@@ -69,6 +69,7 @@ class Report:
         return render_page(self.contents)
 
     def to_json(self) -> str:
+        """The text of `report.json`."""
         return to_json(self.contents)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:

@@ -75,6 +75,7 @@ class Finding:
     python: str | None = field(default=None, repr=False)
 
     def at_least(self, severity: Severity) -> bool:
+        """Whether its severity is this one or worse."""
         return SEVERITIES.index(self.severity) <= SEVERITIES.index(severity)
 
     def fails(self, fail_on: Severity | None) -> bool:
@@ -82,6 +83,7 @@ class Finding:
         return fail_on is not None and self.at_least(fail_on) and not self.known
 
     def to_dict(self) -> dict[str, Any]:
+        """The finding as `report.json` has it."""
         return msgspec.to_builtins(self)
 
 

@@ -1,7 +1,16 @@
 """The usual range of many figures at once, from their values in earlier spans.
 
 Arrays have a row for each span and a column for each figure, with NaN for what is not known. The
-last row is the span that is judged, and nothing is learnt from it. docs/methods.md has the method.
+last row is the span that is judged, and nothing is learnt from it.
+
+1. Counts become logarithms and shares arcsines, so that the noise of sampling is even.
+2. Growth is the median step between spans that are a week apart, if four in five go the same way.
+3. The level is the median. From two weeks on it is the weekday's median, if that leaves clearly
+   less spread. Until a weekday has come three times, being like its earlier spans is enough.
+4. The spread comes from a quantile of the errors, so that a few bad spans do not count. It is
+   widened for a short history.
+5. The band allows for that spread and for sampling.
+6. Where more than a few earlier spans lie near or outside a feature's bands, these widen.
 """
 
 from __future__ import annotations

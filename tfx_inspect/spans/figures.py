@@ -1,4 +1,8 @@
-"""The figures by which spans are compared, each with its value in every span."""
+"""The figures by which spans are compared, each with its value in every span.
+
+They are the count of records; the shares of gaps, NaN and zeros; the share of each common value;
+the mean of numbers, sizes and a role's measures; and the shares up to the usual percentiles.
+"""
 
 from __future__ import annotations
 

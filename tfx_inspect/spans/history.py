@@ -38,7 +38,7 @@ _LISTED_CHANGES = 10
 class History:
     """Spans over time: each one's verdict, and each feature within its usual band.
 
-    It displays itself in a notebook.
+    A History displays itself in a notebook.
     """
 
     timeline: Timeline

@@ -1,4 +1,4 @@
-"""Limits on input, all far above real use. docs/limits.md lists them for users."""
+"""Limits on input, all far above real use. docs/input.md lists them for users."""
 
 from tfx_inspect.errors import InspectError
 

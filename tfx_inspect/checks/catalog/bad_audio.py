@@ -41,7 +41,7 @@ ALL_REFUSED = replace(
     REFUSED,
     name="other-decoder",
     severity="info",
-    when="It refuses them all, so the data is meant for another decoder.",
+    when="`decode_wav` refuses every file, so the data is meant for another decoder.",
     remedy="keep",
 )
 

@@ -56,7 +56,7 @@ OTHER_DECODER = replace(
     NEWER_FORMAT,
     name="other-decoder",
     severity="info",
-    when="All are, so the data is meant for another decoder.",
+    when="All images are WebP or JPEG XL, so the data is meant for another decoder.",
     remedy="keep",
 )
 

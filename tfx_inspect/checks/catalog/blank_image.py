@@ -38,7 +38,7 @@ FLAT = Problem(
 NEARLY_BLACK = Problem(
     "dark",
     "warning",
-    f"They have no value above {DARK} of 255. Under 0.1% of the records is a note.",
+    f"A record's images have no value above {DARK} of 255. Under 0.1% of the records is a note.",
     "{feature} is nearly black in {at_least}{some}.",
     _FAILED,
 )

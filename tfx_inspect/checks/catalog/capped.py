@@ -45,7 +45,7 @@ IN_INPUT = replace(
     IN_LABEL,
     name="in-input",
     severity="info",
-    when="Another feature has such a pile.",
+    when="A feature other than the label has such a pile at its highest value.",
     says=IN_LABEL.says.removeprefix("The label "),
     advice="Unless that is the top of its scale, higher values were cut to it. Cut them in the "
     "same way where the model is served.",

@@ -58,7 +58,7 @@ BY_DESIGN = replace(
     SPELLINGS,
     name="by-design",
     severity="info",
-    when="They differ in case alone, and are the letters of an alphabet or codes of mixed case.",
+    when="Categories differ in case alone, and are letters or codes of mixed case.",
     remedy="keep",
 )
 

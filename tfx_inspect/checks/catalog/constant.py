@@ -44,7 +44,7 @@ CONSTANT = Problem(
 SETTING = replace(
     CONSTANT,
     name="setting",
-    when="The constant is a list, or is named like a setting.",
+    when="A constant feature is a list, or is named like a setting.",
     advice="That is fine unless it should vary. Code that reads the data may need it.",
     fix="",
 )

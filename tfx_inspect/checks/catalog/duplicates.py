@@ -37,7 +37,7 @@ CHANCE = replace(
     COPIES,
     name="by-chance",
     severity="info",
-    when="Chance explains them: the features are coarse, or only common values are repeated.",
+    when="Chance explains the equal records: the features are coarse, or only common rows recur.",
     advice=BY_CHANCE,
     remedy="keep",
 )

@@ -28,7 +28,7 @@ EMPTY = Problem(
 FILTERED = Problem(
     "filtered",
     "warning",
-    "A filter left no records. That is a note if another split has some.",
+    "A filter left a split with no records. That is a note if another split has some.",
     "No record of the split {split} passes the filter.",
     "None of its records was checked.",
     "none",

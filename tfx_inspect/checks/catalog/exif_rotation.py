@@ -22,7 +22,7 @@ from tfx_inspect.roles.image.faults import ImageFault
 TURNED = Problem(
     "turned",
     "warning",
-    "The orientation tag is 2 to 8.",
+    "An image's EXIF orientation tag is 2 to 8.",
     "{feature} has an image that EXIF turns or mirrors in {records}: the first {first}.",
     "Viewers and labelling tools apply that tag and TensorFlow does not, so the model sees another "
     "picture. Apply PIL.ImageOps.exif_transpose before writing.",

@@ -55,7 +55,7 @@ CONFLICT = Problem(
 AMOUNTS = replace(
     CONFLICT,
     name="amounts",
-    when="The label is an amount, and differs by more than 1.5 standard deviations.",
+    when="Equal inputs have labels that are amounts, and differ by over 1.5 standard deviations.",
     says=CONFLICT.says.replace("a different", "a very different"),
     advice="No model can get them all right. Unless a cause is missing from the inputs, correct "
     "the labels.",

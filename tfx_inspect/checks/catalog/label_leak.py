@@ -52,7 +52,8 @@ from tfx_inspect.util.printing import counted, share_text
 
 # The sample has this many values in all, within these bounds on its records.
 _CELLS, _FEWEST, _MOST = 1_000_000, 500, 4000
-# Each feature alone predicts the label there. A score runs from 0, for a guess, to 1.
+# Each feature alone predicts the label of one half from the other half, by the nearest value. Its
+# score is the mean recall of the classes, from 0 for a guess to 1.
 _GIVES_AWAY = 0.9
 # A feature with about one value for each class is a copy from this score, whatever the others do.
 _COPY = 0.95
@@ -89,7 +90,7 @@ EASY_TASK = replace(
     name="easy-task",
     fix="",
     severity="info",
-    when="Other features predict the label well too.",
+    when="One feature all but gives the label, and others predict it well too.",
     advice="Other features do well too, so the task may just be easy. Check that it is a real "
     "input.",
 )
@@ -98,7 +99,7 @@ NO_INPUT = replace(
     name="no-input",
     fix="",
     severity="info",
-    when="The feature that gives it is an id or a file's name.",
+    when="The feature that gives the label is an id or a file's name.",
     advice="That is harmless as long as the model does not get it as an input.",
 )
 

@@ -37,7 +37,7 @@ OTHER_GAPS = replace(
     NO_KIND,
     name="other-gaps",
     severity="info",
-    when="Such a number has gaps of another sort.",
+    when="A number is never 0 though its values point to 0, and is at times absent or empty.",
     remedy="keep",
 )
 

@@ -74,7 +74,8 @@ FILLED = Problem(
 FILLED_ROUNDLY = replace(
     FILLED,
     name="filled-roundly",
-    when="It is their median or their rounded mean, which some of its records have by right.",
+    when="The commonest value is the median or the rounded mean of the others, which some "
+    "records have by right.",
     remedy="keep",
     fix="",
 )

@@ -80,7 +80,11 @@ EMPTY_INPUT = Problem(
     "Such a text has no tokens. Unless it is optional, fill it in or drop the records.",
 )
 EMPTY_TEXT = replace(
-    EMPTY_INPUT, name="empty-text", severity="info", when="Any other text is empty.", remedy="keep"
+    EMPTY_INPUT,
+    name="empty-text",
+    severity="info",
+    when="A text that is neither the label nor the only input is empty.",
+    remedy="keep",
 )
 GAPS = Problem(
     "gaps",

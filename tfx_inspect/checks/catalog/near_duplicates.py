@@ -27,7 +27,11 @@ NEAR_COPIES = Problem(
     "Such copies weigh more in training. Unless they are meant, keep one of each.",
 )
 FEW = replace(
-    NEAR_COPIES, name="few", severity="info", when="They are under 0.1% of a split.", advice=TOO_FEW
+    NEAR_COPIES,
+    name="few",
+    severity="info",
+    when="The near-copies are under 0.1% of a split.",
+    advice=TOO_FEW,
 )
 
 CHECK = Check(

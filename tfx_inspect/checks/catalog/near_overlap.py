@@ -21,14 +21,19 @@ from tfx_inspect.checks.common.scopes import combined_scope, with_splits
 NEAR_COPIES = Problem(
     "near-copies",
     "warning",
-    "A record of another split is as near to one of training as `near-duplicates` asks.",
+    "A record of another split is a near-copy of one in training, as `near-duplicates` defines "
+    "that.",
     "In {split}, {about}{some} {count:has|have} the same {feature} as a record in {training}, "
     "{how}.",
     "Metrics on {split} will look better than they are. Keep each original and its copies in one "
     "split.",
 )
 FEW = replace(
-    NEAR_COPIES, name="few", severity="info", when="They are under 0.1% of a split.", advice=TOO_FEW
+    NEAR_COPIES,
+    name="few",
+    severity="info",
+    when="The near-copies are under 0.1% of a split.",
+    advice=TOO_FEW,
 )
 
 CHECK = Check(

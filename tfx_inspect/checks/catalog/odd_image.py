@@ -57,7 +57,7 @@ _PROBLEMS: dict[ImageTrait, Problem] = {
     "encoding": Problem(
         "encoding",
         "warning",
-        f"Among {_MIN_RECORDS} or more records, some have other channels, another bit depth, or a "
+        f"Among {_MIN_RECORDS} or more images, some have other channels, another bit depth, or a "
         "rare format.",
         _SAYS,
         "A batch needs images of one depth. Convert them, or decode with "
@@ -66,21 +66,22 @@ _PROBLEMS: dict[ImageTrait, Problem] = {
     "frames": Problem(
         "frames",
         "warning",
-        "Some have another count of frames, where one count stands out or there are only two.",
+        "Some images have another count of frames, where one count stands out or there are only "
+        "two.",
         _SAYS,
         "They will not stack with the rest. Convert them, or pick a fixed number of frames.",
     ),
     "size": Problem(
         "size",
         "warning",
-        "Some have another size, where one size stands out or there are only two.",
+        "Some images have another size, where one size stands out or there are only two.",
         _SAYS,
         "They will not stack with the rest unless they are resized. Resize or drop them.",
     ),
     "scale": Problem(
         "tiny",
         "warning",
-        "Some are tiny, where sizes vary.",
+        "Some images are tiny, where sizes vary.",
         _SAYS,
         "They may be icons or placeholders. Look at them, and drop those that are.",
     ),
@@ -96,7 +97,7 @@ SAME_DECODER = Problem(
 MANY_SIZES = Problem(
     "many-sizes",
     "info",
-    "The sizes vary, and none stands out.",
+    "The images' sizes vary, and none stands out.",
     "{feature} has images of many sizes: {widths} wide, and {heights} high.",
     "They cannot be batched as they are. Resize or pad them as they are read: `tfx-inspect spec` "
     "shows where.",
@@ -107,7 +108,7 @@ _LEVELS = {
     "scaled": Problem(
         "scaled",
         "warning",
-        "Some have their values on a far other scale, such as 0 to 1 among 0 to 255.",
+        "Some images have their values on a very different scale, such as 0 to 1 among 0 to 255.",
         "{feature} has values on another scale in {some}: " + _RANGES,
         "They were probably scaled once more or less than the rest. Write them as the rest are.",
         "keep",
@@ -115,7 +116,8 @@ _LEVELS = {
     "shifted": Problem(
         "shifted",
         "warning",
-        "Some have all their values far above or below the rest, and are no class of their own.",
+        "Some images have all their values far above or below the rest, and are no class of their "
+        "own.",
         "{feature} has shifted values in {some}: " + _RANGES,
         "An offset may have been added or left out. Write them as the rest are.",
         "keep",

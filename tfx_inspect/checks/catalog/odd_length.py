@@ -56,20 +56,19 @@ TENSOR = replace(
     LISTS_DIFFER,
     name="tensor",
     severity="error",
-    when=f"The usual length is {_TENSOR_LENGTH} or more, as a tensor's is.",
+    when=f"Some lists have an odd length, and the usual one is {_TENSOR_LENGTH} or more.",
 )
 CLIPPED = replace(
     LISTS_DIFFER,
     name="clipped",
     severity="info",
-    when="All but 1% have the greatest length, and the others all sorts, as sequences cut to it "
-    "do.",
+    when="All but 1% of the lists have the greatest length, as sequences that were cut to it do.",
     remedy="keep",
 )
 ARRAY = Problem(
     "array",
     "warning",
-    "Arrays in bytes are as such lists, or have two sizes of which one is twice the other.",
+    "Arrays in bytes have an odd length, or have two sizes of which one is twice the other.",
     "{feature} holds {length} numbers in {some}, and otherwise {usual}.",
     "They will not batch. Twice or half as many means another dtype: cast before tobytes().",
 )

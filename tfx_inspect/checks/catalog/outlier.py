@@ -35,7 +35,7 @@ _MIN_RECORDS = 30
 # Outliers are in up to this share of the records. Past a gap of _WIDE_GAP, any minority is.
 _FEW, _WIDE_GAP = 0.01, 100
 _MOST = 0.1  # A gap of over ten times allows more in proportion, up to this share.
-# The tail's shape is judged from this share of the values, within these bounds.
+# A Pareto tail is fitted to this share of the values, within these bounds.
 _TAIL_SHARE, _SHORTEST_TAIL, _LONGEST_TAIL = 0.15, 8, 30
 # Outliers lie this many times as far from the median as any other value. Codes need more.
 _TIMES, _TIMES_FOR_CODES = 4, 10

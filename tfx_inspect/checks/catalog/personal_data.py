@@ -61,13 +61,15 @@ EMAIL = _problem("email", "email addresses", "A string holds an email address.")
 PHONE = _problem(
     "phone",
     "phone numbers",
-    "It holds a phone number with a country code, or in the North American form. In a feature "
+    "A string holds a phone number with a country code, or in the North American form. In a "
+    "feature "
     "named like `phone`, any 7 to 15 digits count.",
 )
 CARD = _problem(
     "card",
     "card numbers",
-    "Nearly all its long numbers have an issuer's prefix and length, and Luhn's checksum.",
+    "Nearly all of a feature's long numbers have an issuer's prefix and length, and Luhn's "
+    "checksum.",
 )
 _SHOWN = (
     "A model can memorise them, and this report may show them. Before you pass it on, make it "

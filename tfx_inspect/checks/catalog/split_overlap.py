@@ -44,7 +44,8 @@ COPIES = Problem(
 SHARED_VALUE = Problem(
     "shared-value",
     "warning",
-    "They share a key feature, an image, or a text of 20 bytes or more with a training record.",
+    "Records of another split share a key feature, an image, or a text of 20 bytes or more with a "
+    "training record.",
     "In {split}, {count} of the {size} records {count:has|have} the same {feature} as a "
     "record in {training}.",
     _ADVICE + "Split by {feature}, as ExampleGen's partition_feature_name does.",
@@ -54,7 +55,7 @@ CHANCE = replace(
     COPIES,
     name="by-chance",
     severity="info",
-    when="Chance explains them: the features are coarse, or only common values are repeated.",
+    when="Chance explains the equal records: the features are coarse, or only common rows recur.",
     advice=BY_CHANCE,
     remedy="keep",
 )

@@ -32,7 +32,12 @@ UNUSED = Problem(
     "buckets, give tft.apply_buckets boundaries of your own, or use a vocabulary.",
     "none",
 )
-FEW_UNUSED = replace(UNUSED, name="few-unused", severity="info", when="More of them are used.")
+FEW_UNUSED = replace(
+    UNUSED,
+    name="few-unused",
+    severity="info",
+    when="Boundaries are equal, and over 60% of the buckets are used.",
+)
 
 
 def find(scan: Scan) -> Iterator[Case]:

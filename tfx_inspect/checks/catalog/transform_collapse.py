@@ -46,7 +46,7 @@ _COARSE = (
 CONSTANT = Problem(
     "constant",
     "warning",
-    "It has one value, where a raw feature that it is made from has several.",
+    "An output has one value, where a raw feature that it is made from has several.",
     "{feature} is always {value}, though {source:q} has {before}. It is made by: {steps}.",
     "A model learns nothing from it. In preprocessing_fn, look for a cast, a whole division, a "
     "clip or a comparison that does not fit the raw values.",
@@ -55,7 +55,7 @@ CONSTANT = Problem(
 NEARLY = replace(
     CONSTANT,
     name="nearly-constant",
-    when=f"One value has {_NEARLY_ALL:.0%} of it, or a cast left {_FEW_LEFT} of many.",
+    when=f"One value fills {_NEARLY_ALL:.0%} of an output, or a cast left {_FEW_LEFT} of many.",
     says="{feature} has {after}, and is {value} in {share:%} of them, though {source:q} has "
     "{before}. It is made by: {steps}.",
     advice=CONSTANT.advice.replace("nothing", "little"),
@@ -63,7 +63,7 @@ NEARLY = replace(
 EMPTIED = replace(
     CONSTANT,
     name="emptied",
-    when=f"It is empty in {_NEARLY_ALL:.0%} of the records, and its raw feature in under half.",
+    when=f"An output is empty in {_NEARLY_ALL:.0%} of records, and its raw feature in under half.",
     says="{feature} has no value in {share:%} of the records, and {source:q} in only {was:%}. It "
     "is made by: {steps}.",
     advice="In preprocessing_fn, look for a mask, a split or a pattern that does not fit the raw "

@@ -56,7 +56,7 @@ HARMLESS = replace(
     FILLED,
     name="few-filled",
     severity="info",
-    when=f"Under {_MANY:.0%} of the records are filled so, and they hardly move the scale.",
+    when=f"Gaps are filled before scaling in under {_MANY:.0%} of the records, to little effect.",
 )
 SPARSE = Problem(
     "sparse-scalar",

@@ -35,7 +35,7 @@ SCALED_AMOUNT = replace(
     SCALED,
     name="scaled-levels",
     severity="info",
-    when="It has a few other whole values, as a rating has.",
+    when="The raw label has a few whole values, as a rating has, and is now no whole number.",
     advice="That is right for an amount. If they are classes, their loss will not take them: leave "
     "the label out of the scaling in preprocessing_fn.",
 )

@@ -50,7 +50,7 @@ SPOILED = Problem(
 PASSED_ON = Problem(
     "passed-on",
     "warning",
-    "They stay in their own records.",
+    "Raw values that are not finite reach the output, in their own records alone.",
     "{feature} is NaN or infinite in {some}, as {raw:q} is.",
     "One such value turns the loss into NaN. " + _REPLACE,
     "none",

@@ -41,18 +41,23 @@ TOO_SMALL = Problem(
     "frequency_threshold.",
     "none",
 )
-RATHER_SMALL = replace(TOO_SMALL, name="rather-small", severity="info", when=f"{_SOME:.0%} are.")
+RATHER_SMALL = replace(
+    TOO_SMALL,
+    name="rather-small",
+    severity="info",
+    when=f"{_SOME:.0%} of the values in training are out of vocabulary.",
+)
 OTHER_WORDS = replace(
     TOO_SMALL,
     name="other-words",
-    when="So many are, though the vocabulary is large enough to hold them.",
+    when=f"{_MANY:.0%} of the values are out of a vocabulary that is large enough to hold them.",
     advice="So it was made from other values. In preprocessing_fn, give tft.vocabulary and "
     "tft.apply_vocabulary the same tensor.",
 )
 UNLISTED = replace(
     TOO_SMALL,
     name="unlisted",
-    when="So many are, in a table that `preprocessing_fn` lists itself.",
+    when=f"{_MANY:.0%} of the values are not in a table that `preprocessing_fn` lists itself.",
     says="{feature} is looked up in a table of {size:#key}, such as {key}, and {about}{shares} of "
     "{raw:q} are not in it{missing}.",
     advice="In preprocessing_fn, add those values to the table, or spell its keys as the data "
@@ -62,7 +67,7 @@ UNSEEN = replace(
     TOO_SMALL,
     name="unseen",
     severity="info",
-    when=f"{_MANY:.0%} of another split's values are, and few of training's.",
+    when=f"{_MANY:.0%} of another split's values are out of vocabulary, and few of training's are.",
     advice="The model meets no such id in training, so it learns nothing for them. In "
     "preprocessing_fn, set frequency_threshold, so that rare values stand in.",
 )

@@ -26,7 +26,7 @@ CUT = damage_problem(
 EMPTY = Problem(
     "empty",
     "warning",
-    f"Any other file is empty, where the rest average {_WELL_FILLED} records.",
+    f"A plain file is empty, where the rest average {_WELL_FILLED} records.",
     "{count:#file} of 0 bytes among well-filled ones: {files:q4}.",
     "Unless it had nothing to write, a writer was never closed or a copy failed.",
     "none",

@@ -52,7 +52,7 @@ SHORT_CLUMPS = replace(
     ORDERED,
     name="short-clumps",
     severity="info",
-    when="The clumps are short, or the label is an amount that is not sorted.",
+    when="Clumps of one label are short, or the label is an amount that is not sorted.",
 )
 
 

@@ -1,4 +1,8 @@
-"""The one comparison of two distributions, for splits and `diff` alike."""
+"""The one comparison of two distributions, for splits and `diff` alike.
+
+The distance runs from 0 to 1. It is Kolmogorov and Smirnov's for numbers, and total variation for
+strings. A class of the label is held to a G-test as well.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Cases of a feature whose distribution has moved, from training's."""
+"""Cases of a feature whose distribution has moved, from training's.
+
+They cover values, gaps, NaN, the bytes of strings and the sides of images. New categories count if
+training has at most 1,000 and saw each five times. If it has rarer ones, there must be three times
+as many new values as those predict, and ten more.
+"""
 
 from __future__ import annotations
 
@@ -40,10 +45,16 @@ def drift_problems(there: str, advice: str) -> DriftProblems:
         return Problem(name, "warning", when, says.replace("THERE", there), advice, "none")
 
     shares = "{after:%} of {split}, against {before:%} in THERE"
-    moved = "The values differ. For a feature named like a time, that is a note."
+    moved = "A feature's values differ from training's. For one named like a time, that is a note."
     return DriftProblems(
-        problem("gaps", "The share of gaps differs.", f"{{feature}} is {{state}} {shares}."),
-        problem("nan", "The share of NaN differs.", f"{{feature}} is NaN in {shares}."),
+        problem(
+            "gaps",
+            "The share of gaps differs from training's.",
+            f"{{feature}} is {{state}} {shares}.",
+        ),
+        problem(
+            "nan", "The share of NaN differs from training's.", f"{{feature}} is NaN in {shares}."
+        ),
         problem(
             "values",
             moved,

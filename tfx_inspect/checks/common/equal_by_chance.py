@@ -1,4 +1,11 @@
-"""Whether equal records are what coarse features give by chance, or are copies."""
+"""Whether equal records are what coarse features give by chance, or are copies.
+
+Chance explains them in either of two ways. The features may be coarse: independent ones would give
+at least a hundredth as many repeats, and none is nearly unique or holds content. Or only common
+rows recur, which `crowding.py` judges for tables of up to 128 single values. The repeats are still
+copies if their counts show data that was written several times over, or if a split shares more rows
+with training than training's own repeats predict.
+"""
 
 from __future__ import annotations
 

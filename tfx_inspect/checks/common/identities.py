@@ -1,4 +1,9 @@
-"""Decides which features are compared, in the search for copies and for labels that conflict."""
+"""Decides which features are compared, in the search for copies and for labels that conflict.
+
+This is settled once, from the first records. A row id is a feature that is named or shaped like
+one, and differs in nearly all distinct records. Every key feature is compared between splits, and
+so are the first four features of images or text.
+"""
 
 from __future__ import annotations
 

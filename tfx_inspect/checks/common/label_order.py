@@ -1,4 +1,9 @@
-"""The order of the label in a split: how often neighbours share it."""
+"""The order of the label in a split: how often neighbours share it.
+
+Neighbours are compared with chance by Cohen's kappa and the runs test. So are records further
+apart, which tells long clumps from those that any shuffle buffer breaks up. A label that is an
+amount goes by the steps between neighbours. Files are taken in the order of their names.
+"""
 
 from __future__ import annotations
 

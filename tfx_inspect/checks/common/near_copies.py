@@ -1,4 +1,14 @@
-"""The search for images and texts that are nearly the same, within a split or between splits."""
+"""The search for images and texts that are nearly the same, within a split or between splits.
+
+Exact copies count as one record here, so that they are reported once, as `duplicates`.
+
+    Content                       Compared by                           A near-copy has
+    Text of 3 tokens, 20 bytes    a hash of its lower-case tokens       the same tokens
+    Text of 12 tokens (deep)      64 MinHashes of pairs, in 16 bands    a Jaccard index of 0.7
+    Image of 16 pixels (deep)     a grey miniature, in 12 bands         a concordance of 0.996
+
+A clip is compared by its middle frame.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Finds the files that stand out from their neighbours, by one figure or by their levels."""
+"""Finds the files that stand out from their neighbours, by one figure or by their levels.
+
+Each file is described by about 512 records of each batch. A change of unit shows in the mean
+logarithm. The files of data that is sorted by its label are not compared.
+"""
 
 from __future__ import annotations
 

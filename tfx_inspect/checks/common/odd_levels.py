@@ -1,6 +1,9 @@
 """Finds the records whose values lie far from all the others': scaled, shifted or inverted.
 
 Each rule asks for a gap between those records and the rest, which ordinary variety does not leave.
+
+A record is summed up by its range, and by the mean of 64 probes in each band. That goes for images,
+arrays, and lists of 64 floats or more.
 """
 
 from __future__ import annotations

@@ -35,14 +35,14 @@ from tfx_inspect.records.faults import DamagedDataError
 def clean(output: str | None, dry_run: bool, as_json: bool, **given: Any) -> int:
     """Write the records again, mended, and with the bad ones set apart.
 
-    First it drops those that fail --where, break a --rule, or are behind a finding in --drop. It
-    then applies --set and --drop-features, and last --resplit, --shuffle and --shards. --fix stands
-    for any of those.
+    The command first drops the records that fail --where, break a --rule, or are behind a finding
+    in --drop. It then applies --set and --drop-features, and last --resplit, --shuffle and
+    --shards. --fix stands for any of those.
 
     A record that nothing changes keeps its bytes, and the input is never changed. Parquet stays
     Parquet, and all else becomes gzipped TFRecord files.
 
-    Damage stops it with status 1, unless --drop names its code.
+    Damage stops the command with status 1, unless --drop names its code.
     """
     if output is None and not dry_run:
         raise click.UsageError("Give -o DIR, or --dry-run to only count.")

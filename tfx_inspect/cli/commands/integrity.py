@@ -18,7 +18,7 @@ from tfx_inspect.cli.streams import FAULTS_FOUND, FINE, print_json
 def verify(as_json: bool, **given: Any) -> int:
     """Check every record, and list each fault with its place.
 
-    It exits with 1 if there is any fault.
+    The exit status is 1 if there is any fault.
     """
     from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views.integrity import verification_view

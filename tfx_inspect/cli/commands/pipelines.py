@@ -101,7 +101,7 @@ def trace(path: str, size: int, as_json: bool, **given: Any) -> int:
     """Show raw values beside what Transform makes of them.
 
     PATH is a pipeline root or ML Metadata. --features and --where take the names of either side.
-    It runs Transform's saved graph, and so needs TensorFlow.
+    Tracing runs Transform's saved graph, and so needs TensorFlow.
     """
     from dataclasses import replace
     from itertools import islice

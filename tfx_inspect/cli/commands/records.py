@@ -46,7 +46,7 @@ def head(
 ) -> int:
     """Show the first records, or those at some addresses.
 
-    It reads no further than it must. With --json, each record is one line.
+    The command reads no further than it must. With --json, each record is one line.
     """
     from tfx_inspect.cli.request import Request
     from tfx_inspect.dataset.addresses import parse_address
@@ -178,7 +178,7 @@ def count(as_json: bool, **given: Any) -> int:
 def spec(**given: Any) -> int:
     """Print TensorFlow code that parses the records.
 
-    It reads every record, so that the feature spec fits them all.
+    Every record is read, so that the feature spec fits them all.
     """
     from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views.terminal import show_python

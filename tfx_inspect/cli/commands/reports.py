@@ -148,7 +148,10 @@ def stats(as_json: bool, **given: Any) -> int:
 def check(
     fail_on: Any, verbose: bool, as_json: bool, form: str | None, update_known: bool, **given: Any
 ) -> int:
-    """List what will hurt training, and the records behind it."""
+    """List what will hurt training, and the records behind it.
+
+    The exit status is 1 if a finding is as severe as --fail-on, unless --known accepts it.
+    """
     from tfx_inspect.cli.request import Request
     from tfx_inspect.cli.views.summary import findings_view
     from tfx_inspect.cli.views.terminal import show
@@ -259,8 +262,9 @@ def report(output: str, force: bool, **given: Any) -> None:
 def diff(before: str, after: str, as_json: bool, **given: Any) -> int:
     """Compare two datasets or stored reports.
 
-    It lists the features added, removed or retyped, the counts, and the distributions that moved
-    by more than chance explains. The splits of each side are pooled, unless --split picks one.
+    The output lists the features that were added, removed or retyped, the counts, and the
+    distributions that moved by more than chance explains. A move that `split-drift` would report is
+    marked as drift. The splits of each side are pooled, unless --split picks one.
     """
     import msgspec
 

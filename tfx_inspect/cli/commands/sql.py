@@ -35,8 +35,8 @@ def sql(
     """Answer a DuckDB query on the table `records`.
 
     Each feature is a column, and so are _split, _file, _index, _offset and _line where the query
-    names them. It can read no other file. On damaged data it uses the readable records, and exits
-    with 1.
+    names them. A query can read no other file. On damaged data the command uses the readable
+    records, and exits with 1.
     """
     if len(arguments) < 2:
         raise click.UsageError("Give a PATH and then a QUERY, in quotes.")

@@ -1,4 +1,15 @@
-"""Cuts an uncompressed stream into records, and finds the way back after damage."""
+"""Cuts an uncompressed stream into records, and finds the way back after damage.
+
+The format has no count and no markers, so some damage cannot be told apart:
+
+- If a payload holds a plain TFRecord file, and the record around it is cut, oversized, or has lost
+  its header or the next one, the inner records may be taken for records of the file.
+- A cut record whose claimed size ends just where a later record starts can hide the records between
+  them, if the last of those has lost its header too.
+- Up to 7 appended bytes can look like a cut header.
+- A file that was built to use up the `_Budget` is still reported as damaged, but may yield fewer
+  records.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Tells blank images, and which images are worth decoding in the search for them."""
+"""Tells blank images, and which images are worth decoding in the search for them.
+
+Without `deep`, the images of a batch are decoded from the plainest up, until two are not blank.
+"""
 
 from __future__ import annotations
 
