@@ -10,7 +10,7 @@ ARGS =
 PYTHON = "$(VENV)/bin/python"
 PYTEST = $(PYTHON) -m pytest -q -rs -n $(WORKERS) --dist loadfile --no-loadscope-reorder
 
-.PHONY: help demo lab test test-base test-slow test-runners test-packaging test-tfx-extra
+.PHONY: help demo lab test test-base test-browser test-slow test-runners test-packaging test-tfx-extra
 .PHONY: lint docs bench fuzz pins setup python
 .SILENT:
 # The tests start many processes, and each would compile the package again.
@@ -43,6 +43,10 @@ test: setup ## Run the tests, with TFX
 
 test-base: ## Run the tests on Python 3.13, without TensorFlow
 	$(MAKE) test VENV=.venv-base STACK=base
+
+test-browser: setup ## Try the report's page in Chromium and in Firefox
+	$(PYTEST) -m browser tests/report/html --browser chromium $(ARGS)
+	$(PYTEST) -m browser tests/report/html --browser firefox $(ARGS)
 
 test-slow: setup ## Run the notebooks, whole pipelines, Dask and worker processes
 	$(PYTEST) --dist worksteal -m slow $(ARGS)

@@ -29,6 +29,10 @@ def short_first_look(monkeypatch):
 
 
 def pytest_collection_modifyitems(items):
-    """The slowest files go first, so that no worker is left to run one alone at the end."""
+    """Marks the page's tests. The slowest files go first, so that none runs alone at the end."""
+    for item in items:
+        is_of_the_page = "report/html/" in item.nodeid and "browser" in item.fixturenames
+        if is_of_the_page and not item.get_closest_marker("slow"):
+            item.add_marker("browser")
     slow = ("test_manual.py", "component/", "pipelines/")
     items.sort(key=lambda item: not item.nodeid.removeprefix("tests/").startswith(slow))

@@ -41,7 +41,7 @@ class Example(NamedTuple):
     def needs_a_kernel(self):
         """Outside one, an InteractiveContext does nothing."""
         return self.language == "python" and bool(
-            re.search(r"context\.|\(transform\b", self.source)
+            re.search(r"context\.|trace\(after\b", self.source)
         )
 
     @property

@@ -59,7 +59,7 @@ ARGUMENTS = {
 }
 MEMBERS = {
     "Address": "split file index offset line",
-    "Cleaning": "kept dropped output rejected changed removed moved fixes to_dict",
+    "Cleaning": "kept dropped output rejected changed emptied filled removed moved fixes to_dict",
     "Dataset": """splits features head sample select to_arrow to_pandas to_tf_dataset feature_spec
         where sql at batches flagged""",
     "Fault": "file index offset line kind message to_dict",

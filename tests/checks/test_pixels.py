@@ -86,6 +86,14 @@ def test_one_bad_mask(tmp_path, odd, words):
     assert blamed(folder, "bad-mask") == {"train": [AT]}
 
 
+def test_the_values_of_a_lossy_mask_are_no_strays_of_another(tmp_path):
+    records = with_masks()
+    records[AT]["mask"] = encoded(mask(AT, value=170), "PNG")
+    records[1]["mask"] = encoded(mask(1, value=90))
+    [strays] = (f for f in findings(saved(tmp_path, records)) if f.problem == "stray-values")
+    assert "has 170 in 1 record" in strays.message
+
+
 def test_masks_of_0_and_255(tmp_path):
     records = with_masks(lambda seed: encoded(np.uint8(mask(seed) > 0) * 255, "PNG"))
     assert "255" in only(saved(tmp_path, records), "bad-mask").message

@@ -111,3 +111,13 @@ def test_a_sound_multi_hot_label(tmp_path):
 def test_a_multi_hot_class_that_never_occurs(tmp_path):
     finding = only(saved(tmp_path, multi_hot(600, 0, never=2)), "label-imbalance")
     assert finding.problem == "constant-class" and "class 2" in finding.message
+
+
+@pytest.mark.parametrize(("noise", "found"), [(0.03, {"fee", "refund"}), (0.1, {"fee"})])
+def test_a_second_leak_does_not_hide_the_first(inputs, tmp_path, noise, found):
+    rng = np.random.default_rng(1)
+    label = rng.integers(0, 2, len(inputs))
+    noises = {"fee": 0.03, "refund": noise}
+    leaks = {n: (label ^ (rng.random(len(label)) < p)) * inputs.a for n, p in noises.items()}
+    every = findings(saved(tmp_path, rows(inputs.assign(label=label, **leaks))))
+    assert {f.feature for f in every if (f.code, f.severity) == ("label-leak", "warning")} == found

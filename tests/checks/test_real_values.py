@@ -151,3 +151,11 @@ def test_surnames_may_differ_in_case(tmp_path, names, is_found):
     values = [f"Name{'abcdefghij'[n % 10]}{n % names}x" for n in range(COUNT - 3)]
     folder = column("surname", [*values, "MacDonald", "MacDonald", "Macdonald"], tmp_path)
     assert ("category-variants" in {finding.code for finding in findings(folder)}) == is_found
+
+
+@pytest.mark.parametrize(("form", "is_amount"), [("${:,}", True), ("{} kg", True), ("{}A", False)])
+def test_amounts_among_numbers_are_found_however_many_differ(tmp_path, form, is_amount):
+    numbers = smooth(50_000, 9000).astype(int).tolist()
+    values = [(form if at % 25 == 0 else "{}").format(n) for at, n in enumerate(numbers)]
+    found = findings(column("income", values, tmp_path))
+    assert [(f.problem, f.count) for f in found] == [("with-units", COUNT // 25)] * is_amount

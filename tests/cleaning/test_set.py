@@ -222,3 +222,11 @@ def test_a_csv_file(capsys):
     first = json.loads(Path("out-rejected/changes.jsonl").read_text().splitlines()[0])
     place = {"split": "all", "file": "a.csv", "index": 1, "offset": None, "line": 3}
     assert first == place | {"feature": "miles", "change": "set"}
+
+
+def test_values_that_become_gaps_and_gaps_that_are_filled_are_counted():
+    write(Path("data"), [{"price": "1.5", "kg": 20.0}, {"price": "$2"}, {"price": "3", "kg": 1.0}])
+    settings = {"price": "try_cast(price as double)", "kg": "least(kg, 15)", "new": "1"}
+    result = tfx_inspect.clean("data", "out", set=settings)
+    assert (result.emptied, result.filled) == ({"price": 1}, {"kg": 1})
+    assert "Emptied 1 value (price 1)\nFilled 1 gap (kg 1)" in repr(result)

@@ -154,3 +154,11 @@ def test_findings_and_statistics_as_frames(tmp_path):
             ours[column], expected, check_names=False, check_dtype=False, check_index_type=False
         )
     assert tfx_inspect.inspect(table(tmp_path / "sound")).findings_to_pandas().empty
+
+
+def test_a_known_check_of_your_own_that_did_not_run_is_named(tmp_path):
+    entry = {"code": "bad-iban", "severity": "error", "count": 1, "records": 9}
+    known = tmp_path / "own.json"
+    known.write_text(json.dumps({"known_findings_version": 1, "findings": [entry]}))
+    with pytest.warns(tfx_inspect.InspectWarning, match="'bad-iban', which did not run"):
+        tfx_inspect.inspect(table(tmp_path / "data"), known=known)

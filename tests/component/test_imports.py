@@ -59,5 +59,7 @@ def test_the_import_hook_goes_once_it_has_fired():
         print(hooks())
         from tfx.orchestration.experimental.interactive import visualizations
         print(hooks())
+        from tfx.orchestration.experimental.interactive import interactive_context
+        print(hooks())
     """)
-    assert printed.split() == ["1", "0"]
+    assert printed.split() == ["2", "1", "0"]

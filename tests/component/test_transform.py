@@ -276,6 +276,8 @@ def test_a_filter_on_either_side(run):
     assert traced._index.tolist() == (expected.index % 600).tolist()
     assert set(traced.depot_id_word) == {"depot_07"}
     assert len(tfx_inspect.trace(run.root, component="Sound", limit=7)) == 7
+    with pytest.warns(tfx_inspect.InspectWarning, match="first 1,000 records"):
+        assert len(tfx_inspect.trace(run.root, component="Sound")) == 1000
     assert tfx_inspect.trace(run.root, component="Sound", where="km < 0").empty
 
 

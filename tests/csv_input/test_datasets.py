@@ -104,3 +104,12 @@ def test_the_source_of_records_is_not_read_beside_them(tmp_path):
     lay_out(tmp_path, {"raw/a.csv": ROWS})
     write(tmp_path / "made/a", [{"id": 1}])
     assert tfx_inspect.verify(tmp_path).records == tfx_inspect.verify(tmp_path / "*").records == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "decimal"), [('units,price\n"1,200",7.25\n', ","), ("units;price\n1.200;7,25\n", ".")]
+)
+def test_a_decimal_mark_that_the_file_belies_gets_a_warning(tmp_path, text, decimal):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.warns(tfx_inspect.InspectWarning, match="may misread 'units'"):
+        tfx_inspect.load(tmp_path / "a.csv", decimal=decimal)

@@ -15,15 +15,19 @@ FRAME = pd.DataFrame(
         "tips": RNG.integers(0, 3, 300),
         "payment": RNG.choice(["Cash", "Credit Card", "a & b"], 300),
         "company": RNG.choice(["Blue", "Sun", None], 300),
+        "score": RNG.choice([0.5, 1.5, np.nan], 300),
+        "group": 1,
     }
 )
-fare, tips, payment, company = (FRAME[name] for name in FRAME)
+fare, tips, payment, company, score, _ = (FRAME[name] for name in FRAME)
 
 
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trips")
     records = [{k: v for k, v in row.items() if pd.notna(v)} for row in FRAME.to_dict("records")]
+    for record in records[::2]:  # The others keep their gap.
+        record |= {"score": record.get("score", np.nan), "stops": ["a", "b"]}
     write(folder / "Split-train" / "a", records[:200])
     write(folder / "Split-eval" / "a", records[200:])
     return tfx_inspect.load(folder)
@@ -32,6 +36,12 @@ def data(tmp_path_factory):
 MEANT = {
     "(fare > 100) & (tips > 0)": (fare > 100) & (tips > 0),
     "fare > 100 & tips > 0": (fare > 100) & (tips > 0),
+    "fare > 100 & tips == 1": (fare > 100) & (tips == 1),
+    "fare > 100 | tips == 1": (fare > 100) | (tips == 1),
+    "score.isna()": score.isna(),
+    "score.notna() & (tips > 0)": score.notna() & (tips > 0),
+    "~(score > 1)": ~(score > 1),
+    "~company.isin(['Sun']) & ~(abs(tips) > 1)": ~company.isin(["Sun"]) & ~(tips > 1),
     "fare == 100 | tips == 0": (fare == 100) | (tips == 0),
     "fare > 100 && payment = 'a & b'": (fare > 100) & (payment == "a & b"),
     "fare > 100 || tips > 1": (fare > 100) | (tips > 1),
@@ -77,12 +87,18 @@ def test_queries_rules_and_options_get_the_same(data):
         ("fare = tipz", "Did you mean 'tips'"),
         ("payment || company = 'x' and fair > 1", "Did you mean 'fare'"),
         ("fare & 1 = 0 and fair > 1", "Did you mean 'fare'"),
+        ("stops[0] = 'a'", r"The first item is \[1\]"),
+        ("'payment' == 'Cash'", 'write "payment"'),
+        ("group == 1", 'in double quotes: "group"'),
+        ("split == 'eval'", "Did you mean _split"),
+        ("stops == 'a'", "`'a' in stops`"),
+        ("max(stops) > 'a'", r"list_max\(stops\)"),
         ("abs(payment) > 1", r"abs\(VARCHAR\)"),
     ],
 )
 def test_other_mistakes_keep_their_own_short_message(data, written, told):
     with pytest.raises(InspectError, match=told) as refusal:
-        data.where(written)
+        len(data.where(written))
     assert len(str(refusal.value).splitlines()) <= 3
 
 
@@ -107,3 +123,10 @@ def test_other_uses_of_such_a_split_warn_and_go_on(data):
     with pytest.warns(InspectWarning, match="no split 'test'"):
         assert data.sql("select fare from records where _split = 'test'").empty
     assert len(data["train"].where("_split = 'eval'")) == 0
+
+
+def test_sql_that_only_looks_like_a_slip_runs(data):
+    assert (
+        len(data.where("(fare > 100) = (fare & 1 = 0)")) == ((fare > 100) == (fare % 2 == 0)).sum()
+    )
+    assert len(data.where("payment != 'fare' and 1 = 1")) == 300

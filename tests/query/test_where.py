@@ -178,7 +178,7 @@ def test_awkward_names(tmp_path):
     ("expression", "message"),
     [
         ("fares > 1", "Did you mean 'fare'"),
-        ('company = "Red cab"', "single quotes"),
+        ('company = "Red cab"', "company = 'Red cab'"),
         ("fare > > 1", r"fare > > 1\n +\^"),
         ("true) or (true", "cannot run"),
         ("true; select 1", "cannot run"),

@@ -3,6 +3,7 @@
 import gzip
 import struct
 import zlib
+from itertools import accumulate
 from random import Random
 
 import pytest
@@ -264,3 +265,19 @@ def test_a_file_that_cannot_be_opened_does_not_stop_the_others(tmp_path):
     write(tmp_path / "b.tfrecord", PAYLOADS)
     assert faults_in(tmp_path) == [("unreadable-file", None, None)]
     assert payloads_in(tmp_path) == PAYLOADS
+
+
+@pytest.mark.parametrize("cut", [4090, 4096, 9000, 12_270, 20_000, 31_000])
+def test_a_download_that_started_over_gives_no_record_that_the_file_lacks(file_of, cut):
+    rng = Random(0)
+    payloads = [example({"n": n, "x": [rng.randrange(17) for _ in range(64)]}) for n in range(1500)]
+    whole = gzip.compress(b"".join(map(frame, payloads)))
+    before = len(zlib.decompressobj(31).decompress(whole[:cut]))
+    kept = [
+        p
+        for p, end in zip(payloads, accumulate(len(frame(p)) for p in payloads), strict=True)
+        if end <= before
+    ]
+    path = file_of(whole[:cut] + whole)
+    assert [r.serialized for r in tfx_inspect.load(path, on_error="skip")] == kept + payloads
+    assert [kind for kind, _, _ in faults_in(path)] == ["truncated-stream"]

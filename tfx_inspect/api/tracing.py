@@ -12,11 +12,12 @@ from tfx_inspect.dataset.damage import DamagePolicy
 from tfx_inspect.dataset.loading import source_of
 from tfx_inspect.dataset.traced import Trace
 from tfx_inspect.dataset.view import View
-from tfx_inspect.errors import InspectError
+from tfx_inspect.errors import InspectError, warn
 from tfx_inspect.first_look.shapes import Shapes, shown_names
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.query.tables import address_fields, arrow_schema, arrow_table, data_frame
 from tfx_inspect.records.batch import Batch
+from tfx_inspect.sources.artifacts import component_of
 from tfx_inspect.sources.metadata import transform_component
 from tfx_inspect.sources.resolve import transformed_by
 from tfx_inspect.util.arguments import names_in
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _WORD = "_word"
+_LIMIT = 1000
+_INSPECTOR_INPUTS = ("examples", "raw_examples", "transform_graph")
 
 
 def trace(
@@ -34,7 +37,7 @@ def trace(
     features: str | Iterable[str] | None = None,
     where: str | None = None,
     split: str | None = None,
-    limit: int | None = 1000,
+    limit: int | None = _LIMIT,
     raw_examples: Any = None,
     transform_graph: Any = None,
 ) -> pd.DataFrame:
@@ -44,8 +47,8 @@ def trace(
     last columns have the raw record's address.
 
     Args:
-        source: A Transform component that has run, or a pipeline root or ML Metadata. With
-            `raw_examples` and `transform_graph`, it is anything that `load` takes.
+        source: A Transform that has run or its ExampleInspector, a pipeline root or ML Metadata.
+            With `raw_examples` and `transform_graph`, it is anything that `load` takes.
         component: The id of the Transform, if the pipeline has several.
         features: Features of either side. Each comes with those of the other.
         where: A filter, which may name features of either side.
@@ -54,6 +57,9 @@ def trace(
     """
     if limit is not None and (type(limit) is not int or limit < 0):
         raise InspectError(f"limit must be a count of rows or None, not {limit!r:.60}.")
+    inputs = getattr(component_of(source), "inputs", {})
+    if "raw_examples" in inputs:  # An ExampleInspector.
+        source, raw_examples, transform_graph = map(inputs.get, _INSPECTOR_INPUTS)
     data = source_of(source, component or transform_component(source))
     data = transformed_by(data, raw_examples, transform_graph)
     damage = DamagePolicy("raise")
@@ -65,7 +71,9 @@ def trace(
     for batch in traced.batches(where):
         room = len(batch) if limit is None else limit - sum(map(len, batches))
         batches.append(batch.project(names).subset(np.arange(len(batch)) < room))
-        if limit is not None and room <= len(batch):
+        if room < len(batch):
+            if limit == _LIMIT:
+                warn(f"These are the first {limit:,} records. For all of them, pass limit=None.")
             break
     frame = _frame(batches, traced.shapes, names)
     for name in names:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from tfx_inspect.checks.base import Check
 from tfx_inspect.checks.own import own_checks
 from tfx_inspect.checks.selectors import Selector, parsed
-from tfx_inspect.errors import InspectError, unknown_name
+from tfx_inspect.errors import InspectError, UnknownNameError, suggestion, unknown_name
 from tfx_inspect.options.declarations import Options
 
 # Each is a module of `catalog`. Among findings of one severity, the earlier code comes first.
@@ -100,8 +100,15 @@ def all_checks(options: Options | None = None) -> list[Check]:
 def check_named(code: str, options: Options | None = None) -> Check:
     checks = {check.code: check for check in all_checks(options)}
     if code not in checks:
-        raise unknown_name("finding code", code, checks)
+        raise _unknown_code(code, checks)
     return checks[code]
+
+
+def _unknown_code(code: str, codes: Iterable[str]) -> UnknownNameError:
+    return UnknownNameError(
+        f"There is no finding code {code!r}.{suggestion(code, codes)} `tfx-inspect explain` lists "
+        "them all."
+    )
 
 
 def selectors(options: Options, items: Iterable[str], more: Sequence[str] = ()) -> list[Selector]:
@@ -115,7 +122,7 @@ def selectors(options: Options, items: Iterable[str], more: Sequence[str] = ()) 
     found = parsed(items, codes := [*dict.fromkeys([*checks, *more])])
     for each in found:
         if each.code not in codes:
-            raise unknown_name("finding code", each.code, codes)
+            raise _unknown_code(each.code, codes)
         if each.problem is not None and each.code in checks:
             names = dict.fromkeys(problem.name for problem in checks[each.code].problems)
             if each.problem not in names:

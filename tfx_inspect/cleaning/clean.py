@@ -114,6 +114,10 @@ def _result(
         removed={name: counts.removed[name] for name in plan.edits.removed},
         moved=plan.moved() if options.resplit else None,
         fixes=None if plan.fixes is None else without_values(plan.fixes, options),
+        emptied=dict(+counts.emptied),
+        filled={
+            each.name: n for each in settings if (n := counts.filled[each.name]) and not each.is_new
+        },
         added=tuple(each.name for each in settings if each.is_new),
     )
 

@@ -22,14 +22,21 @@ if TYPE_CHECKING:
 
 @dataclass
 class EditCounts:
-    """By feature: the records whose value is `changed`, and those that it is `removed` from."""
+    """By feature: the records whose value is `changed`, and those that it is `removed` from.
+
+    Among the changes, a value was `emptied` into a gap, or a gap was `filled`.
+    """
 
     changed: Counter[str] = field(default_factory=Counter)
     removed: Counter[str] = field(default_factory=Counter)
+    emptied: Counter[str] = field(default_factory=Counter)
+    filled: Counter[str] = field(default_factory=Counter)
 
     def merge(self, other: EditCounts) -> None:
         self.changed.update(other.changed)
         self.removed.update(other.removed)
+        self.emptied.update(other.emptied)
+        self.filled.update(other.filled)
 
 
 @dataclass(frozen=True)
@@ -74,6 +81,13 @@ class Edits:
         """The change of each setting. It counts the removals too."""
         changes = [setting.change(batch) for setting in self.settings]
         counts.changed.update({change.name: len(change.rows) for change in changes})
+        for change in changes:
+            had = np.zeros(len(batch), bool)
+            for column in batch.columns_for((change.name, False)):
+                had[column.rows[column.lengths > 0]] = True
+            had, has = had[change.rows], change.has_values
+            counts.emptied[change.name] += int((had & ~has).sum())
+            counts.filled[change.name] += int((has & ~had).sum())
         for name in self.removed:
             has = np.zeros(len(batch), bool)
             for column in batch.columns_named(name):

@@ -196,11 +196,15 @@ def _steps(
     for name, count in totals.get("changed", {}).items():
         own = [line for line in changed if line.feature == name]
         message = f"Set {quoted_list([name])} in {counted(count, 'record')}."
+        for key, words in (("emptied", "became a gap"), ("filled", "had been a gap")):
+            message += f" Of those, {n:,} {words}." if (n := totals.get(key, {}).get(name)) else ""
         yield step("set", count, message, [name], own)
     if removed := totals.get("removed"):
         yield step("drop_features", len(removed), f"Left out {quoted_list(removed)}.", [], [])
     if moved := totals.get("moved"):
-        yield step("resplit", moved, f"Moved {counted(moved, 'record')} to another split.", [], [])
+        sizes = ", ".join(f"{name} {count:,}" for name, count in totals["kept"].items())
+        message = f"Moved {counted(moved, 'record')} to another split, which gives {sizes}."
+        yield step("resplit", moved, message, [], [])
 
 
 def _headline(totals: Mapping[str, Any]) -> str:

@@ -17,6 +17,8 @@ class Cleaning:
 
     A record counts once, under its first reason. After a dry run, the two folders are None.
     By feature, `changed` counts the values that were set, and `removed` the records that lost it.
+    Of the values that were set, `emptied` counts those that became gaps, and `filled` the gaps that
+    got a value.
     `moved` counts those that went to another split. `fixes` has the arguments that `fix` stood for.
     """
 
@@ -29,10 +31,13 @@ class Cleaning:
     moved: int | None = None
     fixes: dict[str, Any] | None = None
     added: tuple[str, ...] = ()  # Those of the `changed` features that are new.
+    emptied: dict[str, int] = field(default_factory=dict)
+    filled: dict[str, int] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """The counts as a dict: `kept`, `dropped`, and those of any other steps."""
         more = {"changed": self.changed or None, "removed": self.removed or None}
+        more |= {"emptied": self.emptied or None, "filled": self.filled or None}
         steps = more | {"moved": self.moved, "fixes": self.fixes}
         found = {name: value for name, value in steps.items() if value is not None}
         return {"kept": dict(self.kept), "dropped": dict(self.dropped), **found}
@@ -43,6 +48,13 @@ class Cleaning:
         if self.changed:
             parts = {n + " (new)" * (n in self.added): c for n, c in self.changed.items()}
             yield "Set" if is_done else "Would set", counted(sum(parts.values()), "value"), parts
+        # A cast that fails, or a function that passes over NULL, does these unasked.
+        for verbs, noun, parts in (
+            (("Emptied", "Would empty"), "value", self.emptied),
+            (("Filled", "Would fill"), "gap", self.filled),
+        ):
+            if parts:
+                yield verbs[not is_done], counted(sum(parts.values()), noun), parts
         if self.removed:
             verb = "Left out" if is_done else "Would leave out"
             yield verb, counted(len(self.removed), "feature"), self.removed

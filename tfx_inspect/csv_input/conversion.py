@@ -41,6 +41,8 @@ def plan_conversions(
         for mark, form in ((".", Form.POINT), (",", Form.COMMA))
         if name in numeric and form in column.first
     }
+    if decimal and len(marks) == 1 and decimal not in marks:
+        _warn_of_other_mark({n: c for n, c in columns.items() if n in numeric}, decimal, remarks)
     planner = _Planner(delimiter, decimal, marks, remarks)
     plans = {}
     for name, column in columns.items():
@@ -51,6 +53,19 @@ def plan_conversions(
     for change, names in planner.changes.items():
         remarks.note(*change, f" in {quoted_list(names)}")
     return plans
+
+
+def _warn_of_other_mark(
+    columns: Mapping[str, ColumnSurvey], decimal: str, remarks: Remarks
+) -> None:
+    """The option applies to every file, and may have been given for another than this."""
+    forms = {Form.EITHER, Form.COMMA} if decimal == "." else {Form.EITHER}
+    if swayed := [name for name, column in columns.items() if forms & column.first.keys()]:
+        own = _MARK_NAMES["," if decimal == "." else "."]
+        remarks.warn(
+            f"its numbers have a decimal {own}, so {option('decimal', decimal)} may misread "
+            f"{quoted_list(swayed)}. If the option is for other files, read this one apart."
+        )
 
 
 class _Planner:

@@ -6,7 +6,9 @@ It is only ever offered in an error, and never run.
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+
+import regex
 
 from tfx_inspect.errors import nearest
 from tfx_inspect.expressions.syntax import parsed, parsed_expression
@@ -22,8 +24,6 @@ _END = r"(?=\s*(?:$|[)&|;]|(?:and|or|group|order|limit)\b))"
 _REWRITES = [
     (re.compile(pattern, re.IGNORECASE), sql)
     for pattern, sql in (
-        (rf"({_NAME})\.is(?:na|null)\(\)", r"\1 is null"),
-        (rf"({_NAME})\.not(?:na|null)\(\)", r"\1 is not null"),
         (rf"({_NAME})\.isin\(\s*[\[(]([^\])]*)[\])]\s*\)", r"\1 in (\2)"),
         (rf"({_NAME})\.between\(\s*({_OPERAND})\s*,\s*({_OPERAND})\s*\)", r"\1 between \2 and \3"),
         (rf"({_NAME})\.str\.contains\(({_HELD})\)", r"regexp_matches(\1, \2)"),
@@ -31,22 +31,36 @@ _REWRITES = [
         (rf"({_NAME})\.str\.(len|lower|upper)\(\)", r"\2(\1)"),
         (r"\s*(?:!=|<>|\bis\s+not)\s*None\b", " is not null"),
         (r"\s*(?:(?<![<>])==?|\bis)\s*None\b", " is null"),
-        (r"(^|[(&|]\s*|\b(?:and|or)\s+)[~!](?![=~])\s*", r"\1not "),
         (
             rf"({_OPERAND})\s*([<>]=?)\s*({_OPERAND})\s*([<>]=?)\s*({_OPERAND})",
             r"\1 \2 \3 and \3 \4 \5",
         ),
     )
 ]
+_BRACKETS = r"(\((?:[^()]|(?2))*\))"
+# pandas makes a missing value fail a test, and so pass its negation. SQL's `not` leaves it out.
+_NEGATION = regex.compile(rf"(?<=^|[(&|]\s*|\b(?:and|or)\s+)[~!]\s*([\w.\0]*{_BRACKETS})")
+# As far as the brackets that enclose an operator.
+_FIRST_OPERAND = regex.compile(rf"((?:{_BRACKETS}|[^)])*)")
+_LAST_OPERAND = regex.compile(rf"((?:{_BRACKETS}|[^(])*)$")
+_IS_MISSING = re.compile(rf"({_NAME})\.(is|not)(?:na|null)\(\)")
 _FRAME = re.compile(rf"\b(\w+)(?:\[({_HELD})\]|\.(\w+)\b(?!\())")
 _BARE_TEXT = re.compile(rf"(=|<>|\blike)(\s*)([^\W\d]\w*(?: \w+)*?|{_HELD}){_END}", re.IGNORECASE)
 _JOINT = re.compile(r"(\s*(?:&&?|\|\|?)\s*|\s(?:and|or)\s)", re.IGNORECASE)
 _TEST = re.compile(r"[<>=]|\b(?:is|in|like|not|isnan|regexp_matches|\w+s_with)\b", re.IGNORECASE)
+_LONGEST = 2000  # Nobody typed a longer text, and the patterns take quadratic time.
 _CONSTANTS = ("true", "false", "null")
 
 
-def meant_sql(text: str, names: Sequence[str], is_query: bool) -> str | None:
-    """None if the text has none of these habits, or does not parse without them either."""
+def meant_sql(
+    text: str, names: Sequence[str], is_query: bool, floats: Collection[str] = ()
+) -> str | None:
+    """None if the text has none of these habits, or does not parse without them either.
+
+    To pandas, a NaN among the `floats` is missing too.
+    """
+    if len(text) > _LONGEST:
+        return None
     held: list[str] = []
 
     def hold(quoted: str) -> str:
@@ -62,6 +76,12 @@ def meant_sql(text: str, names: Sequence[str], is_query: bool) -> str | None:
             return found[0]
         return name if name.isidentifier() else hold(sql_name(name))
 
+    def is_missing(found: re.Match[str]) -> str:
+        name = found[1]
+        if content(name) not in floats:
+            return f"{name} is {'not ' * (found[2] == 'not')}null"
+        return f"({name} is null or isnan({name}))" if found[2] == "is" else f"not isnan({name})"
+
     def as_text(found: re.Match[str]) -> str:
         word = content(found[3])
         is_text = found[3].startswith("\0") and held[int(found[3][1:-1])].startswith("'")
@@ -74,6 +94,8 @@ def meant_sql(text: str, names: Sequence[str], is_query: bool) -> str | None:
     sql = _QUOTED.sub(lambda found: hold(found[0]), text.strip())
     sql = sql if is_query else re.sub(r"^where\s+(?![<>=!])", "", sql, flags=re.IGNORECASE)
     sql = _FRAME.sub(without_frame, sql)
+    sql = _NEGATION.sub(lambda f: f"{f[1] if f[1] == f[2] else f'({f[1]})'} is not true", sql)
+    sql = _IS_MISSING.sub(is_missing, sql)
     for pattern, replacement in _REWRITES:
         sql = pattern.sub(replacement, sql)
     sql = _with_and_or(sql if is_query else _BARE_TEXT.sub(as_text, sql))
@@ -87,7 +109,8 @@ def _with_and_or(sql: str) -> str:
     parts = _JOINT.split(sql)
     for at in range(1, len(parts), 2):
         sign = parts[at].strip()
-        joins_tests = _TEST.search(parts[at - 1]) and _TEST.search(parts[at + 1])
+        before, after = _LAST_OPERAND.search(parts[at - 1]), _FIRST_OPERAND.match(parts[at + 1])
+        joins_tests = _TEST.search(before[1]) and _TEST.search(after[1])
         if sign == "&&" or (sign[0] in "&|" and joins_tests):
             parts[at] = " and " if sign[0] == "&" else " or "
     return "".join(parts)

@@ -19,6 +19,8 @@ _NO_COLUMN = re.compile(
 _PLACE = re.compile(r"\n+(LINE (\d+): )(.*)\n( *\^+)\s*$")
 _KIND = re.compile(r"^[A-Za-z ]+ Error: ")
 _SIGNATURES = re.compile(r"\s*Candidate (?:functions|macros):.*", re.DOTALL)
+_ADDRESS_WORDS = ("split", "file", "index", "offset", "line")
+_SYNTAX_ERROR = re.compile(r'[Ss]yntax error at or near "(\w+)"')
 _PLAIN_NAME = re.compile(r"[^\W\d]\w*")
 
 
@@ -29,23 +31,27 @@ def query_error(
     names: Sequence[str],
     first_line: int = 1,
     lists: Sequence[str] = (),
+    floats: Sequence[str] = (),
 ) -> InspectError:
     """`what` is "filter", "rule" or "query". DuckDB got the text from its `first_line` on."""
     message, place = _parted(str(error).replace(MARK, ""), first_line)
     if "nan_to_null" in place:  # It points into the rewritten text, which the user never saw.
         place = ""
     missing = _NO_COLUMN.search(message)
-    needs_quotes = _unquoted_name(text, names)
-    if not needs_quotes and (meant := meant_sql(text.text, names, is_query=what == "query")):
+    keywords = (word for word in _SYNTAX_ERROR.findall(message) if word in names)
+    needs_quotes = _unquoted_name(text, names) or next(keywords, None)
+    if not needs_quotes and (meant := meant_sql(text.text, names, what == "query", floats)):
         kind = UnknownNameError if missing else InspectError
-        return kind(f"The {what} is not SQL. Did you mean this?\n  {visible_lines(meant)}")
+        return kind(offer_of(meant, what))
     if needs_quotes:
         hint = f"Put this name in double quotes: {sql_name(needs_quotes)}."
     elif not names and re.search(r'at or near "\w', message):
         hint = "A name with spaces or signs in it needs double quotes."
-    elif "[]" in message and lists:
+    elif lists and ("[]" in message or "cannot contain aggregates" in message):
         name = lists[0] if _PLAIN_NAME.fullmatch(lists[0]) else sql_name(lists[0])
-        hint = f"{lists[0]!r} is a list: try `5 in {name}`, `{name}[1]` or `len({name})`."
+        item = next(iter(re.findall(r"'[^']{1,40}'", text.text)), "5")
+        ways = f"`{item} in {name}`, `{name}[1]`, `len({name})` or `list_max({name})`"
+        hint = f"{lists[0]!r} is a list: try {ways}."
     elif "[]" in message and re.search(r"\(\s*\?\s*\)", text.text):
         hint = "For a list of values, write `in ?` with no brackets."
     elif message.startswith("Cannot compare") and "VARCHAR" in message:
@@ -58,6 +64,7 @@ def query_error(
         name = missing[1] or missing[2] or ""
         if sql_name(name) in text.text and nearest(name, names) is None:
             hint = f"Text goes in single quotes, as in '{name}'."
+        hint = f"Did you mean _{name}?" if name in _ADDRESS_WORDS else hint
         said = unknown_name("feature", name, names)
         return UnknownNameError(
             f"{f'There is no feature {name!r}. {hint}' if hint else said}{place}"
@@ -72,6 +79,10 @@ def query_error(
         )
     subject = f"rule `{clipped(text.text, 80)}`" if what == "rule" else what
     return InspectError(f"The {subject} cannot run. {f'{message} {hint}'.strip()}{place}")
+
+
+def offer_of(meant: str, what: str) -> str:
+    return f"Write the {what} in SQL. Did you mean this?\n  {visible_lines(meant)}"
 
 
 def _parted(message: str, first_line: int) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from tfx_inspect.errors import InspectError
 from tfx_inspect.expressions.database import connection
 from tfx_inspect.expressions.messages import query_error
 from tfx_inspect.expressions.repeatable import check_repeatable
+from tfx_inspect.expressions.slips import check_for_slips
 from tfx_inspect.expressions.syntax import is_comparison, is_null, nodes, parsed_expression
 from tfx_inspect.expressions.text import QueryText
 
@@ -40,5 +41,6 @@ def checked_expression(
             )
         if node.get("class") == "STAR" and node.get("columns"):
             raise InspectError(f"The {what} must name its features. COLUMNS() works only in SQL.")
+    check_for_slips(tree, text, names, what)
     check_repeatable(tree, what)
     return text

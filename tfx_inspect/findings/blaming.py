@@ -92,8 +92,8 @@ class Flagging:
         kept = Counter(Selector(check.code, case.problem.name) for check, case in self.spared)
         for selector, cases in kept.items():
             warn(
-                f"Kept the records of {counted(cases, 'note')} of {selector.code}, which are not "
-                f"at fault. To drop them too, name {selector}."
+                f"Kept the records behind {counted(cases, 'note')} of {selector.code}, since they "
+                f"are not at fault. To drop them too, name {selector}."
             )
 
     def _records(self, ids: _Ids) -> RecordSet:

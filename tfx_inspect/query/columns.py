@@ -102,6 +102,10 @@ def list_names(columns: Iterable[QueryColumn]) -> list[str]:
     return [column.name for column in columns if pa.types.is_large_list(column.type)]
 
 
+def float_names(columns: Iterable[QueryColumn]) -> list[str]:
+    return [column.name for column in columns if pa.types.is_floating(column.type)]
+
+
 def named_by(words: Iterable[str], columns: Iterable[QueryColumn]) -> list[QueryColumn]:
     folded = {word.lower() for word in words}
     return [column for column in columns if column.name.lower() in folded]

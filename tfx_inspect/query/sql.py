@@ -13,11 +13,19 @@ from tfx_inspect.errors import InspectError
 from tfx_inspect.expressions.database import connection, with_table
 from tfx_inspect.expressions.messages import query_error
 from tfx_inspect.expressions.nan import query_with_nan_unknown
+from tfx_inspect.expressions.slips import check_for_slips
 from tfx_inspect.expressions.syntax import column_names, nodes, parsed
 from tfx_inspect.expressions.text import QUERY_STARTS, QueryText
 from tfx_inspect.passes.selection import StaleTypesError
 from tfx_inspect.query.ambiguity import may_mean_lists
-from tfx_inspect.query.columns import QueryColumn, check_names, list_names, named_by, query_columns
+from tfx_inspect.query.columns import (
+    QueryColumn,
+    check_names,
+    float_names,
+    list_names,
+    named_by,
+    query_columns,
+)
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.query.parameters import frozen, parameters
 from tfx_inspect.query.results import plain_batch, plain_schema
@@ -84,6 +92,7 @@ def _checked_needs_every_name(text: QueryText, names: list[str]) -> bool:
             "download nothing."
         )
     tree = parsed(text.text)
+    check_for_slips(tree, text, names, "query")
     return tree is None or any(
         node.get("class") == "STAR" or node.get("ref_type") == "NATURAL" for node in nodes(tree)
     )
@@ -168,4 +177,6 @@ def _refusal(error: Exception, text: QueryText, records: Records) -> Exception:
         return error
     names = records.known.shapes.names if records.selected is None else list(records.selected)
     named = named_by(text.words, query_columns(records.known, records.selected, text.words))
-    return query_error(error, "query", text, names, lists=list_names(named))
+    return query_error(
+        error, "query", text, names, lists=list_names(named), floats=float_names(named)
+    )

@@ -19,7 +19,14 @@ from tfx_inspect.expressions.syntax import parsed_expression
 from tfx_inspect.expressions.validation import checked_expression
 from tfx_inspect.passes.selection import Filter
 from tfx_inspect.query.ambiguity import may_mean_lists
-from tfx_inspect.query.columns import QueryColumn, check_names, list_names, named_by, query_columns
+from tfx_inspect.query.columns import (
+    QueryColumn,
+    check_names,
+    float_names,
+    list_names,
+    named_by,
+    query_columns,
+)
 from tfx_inspect.query.known import KnownShapes
 from tfx_inspect.query.parameters import frozen, parameters
 from tfx_inspect.query.split_names import check_split_names
@@ -113,9 +120,9 @@ class Where(Filter):
                     f"The {self._WHAT} fails on a value of the data ({type(error).__name__}). To "
                     "see the value, run it without redact."
                 ) from None
-            names = self._shapes.names
+            names, columns = self._shapes.names, self._columns
             raise query_error(
-                error, self._WHAT, self._text, names, 2, list_names(self._columns)
+                error, self._WHAT, self._text, names, 2, list_names(columns), float_names(columns)
             ) from None
 
 

@@ -74,6 +74,10 @@ class Change:
         return _blanked(entries, is_gap & (self.gap == "absent"))
 
     @property
+    def has_values(self) -> np.ndarray:
+        return list_lengths(self.values) > 0
+
+    @property
     def _is_gap(self) -> np.ndarray:
         return self.values.is_null().to_numpy(zero_copy_only=False)
 

@@ -39,7 +39,7 @@ _NEXT_STEPS = {
     "`tfx-inspect clean --drop corrupt-record`.",
     "missing-shard": "Copy or write the set again.",
     "count-mismatch": "Copy or prepare the dataset again.",
-    "not-tfrecord": "If it lies among records, move it away, or leave it out with a pattern.",
+    "not-tfrecord": "Move any file that is no record file away, or leave it out with a pattern.",
     "unreadable-file": "Copy or write the file again.",
     "oversized-record": "If it is not, `tfx-inspect repair PATH -o DIR` saves the other records.",
 }

@@ -12,7 +12,7 @@ from msgspec import UNSET
 
 from tfx_inspect.checks.registry import all_checks
 from tfx_inspect.checks.selectors import Selector
-from tfx_inspect.errors import quoted_list
+from tfx_inspect.errors import quoted_list, warn
 from tfx_inspect.options.declarations import Options
 from tfx_inspect.options.known import KnownFinding, KnownKey
 from tfx_inspect.results.finding import SEVERITIES, Finding
@@ -34,6 +34,12 @@ def with_known(contents: Contents, known: Sequence[KnownFinding] | None) -> Cont
     found = _found(contents.findings, _sizes(contents))
     findings = marked(contents.findings, _sizes(contents), known)
     findings.sort(key=lambda f: (f.severity == "info", f.known, SEVERITIES.index(f.severity)))
+    listed = {each.code for each in contents.checks} | {each.code for each in all_checks(Options())}
+    if absent := {each.code for each in known} - listed:
+        warn(
+            f"The known findings name {quoted_list(sorted(absent))}, which did not run. Pass your "
+            "own checks with checks= or --checks."
+        )
     gone = [_name(e) for e in known if e.key not in found and _was_looked_for(e, contents)]
     return replace(contents, findings=findings, known_gone=gone or UNSET)
 

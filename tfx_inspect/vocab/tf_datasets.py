@@ -25,7 +25,8 @@ def checked_text_columns(dataset: Any, feature: str) -> list[str]:
     if not isinstance(specs, Mapping):
         raise InspectError(
             "The dataset's elements must be dicts of features, or (features, label) pairs, but "
-            f"they are {dataset.element_spec!r:.200}. Parse or name them first, as in "
+            f"they are {dataset.element_spec!r:.200}. Parse serialized Examples first, as "
+            "tfx_inspect.load(path).to_tf_dataset() does. Give plain texts a name, as in "
             f"dataset.map(lambda text: {{{feature!r}: text}})."
         )
     dtypes = {

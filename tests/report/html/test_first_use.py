@@ -39,6 +39,7 @@ def test_a_fault_of_the_mask_marks_the_photo_that_it_is_drawn_on(show, tmp_path)
     records[9][MASK] = mask_of(96, 128)
     report = tfx_inspect.inspect(write(tmp_path / "data", records), ignore=SAME_PHOTOS)
     page = show(report.contents, "Images")
+    expect(page.locator(".tile .why")).to_have_text("record 9 · bad-mask")
     expect(page.locator(".tile .severity")).to_have_count(1)
     page.get_by_label("Faulty only").check()
     page.locator(".tile").click()
@@ -72,7 +73,7 @@ def test_a_filter_says_that_it_searched_only_the_reports_images(show, tmp_path):
     page.get_by_label("Faulty only").check()
     held = len(report.contents.rows)
     expect(page.get_by_role("status")).to_contain_text(
-        f"only the {held} records in this report were searched · bad-image blames 20 records in all"
+        f"only the {held} records in this report were searched · the checks blame 20 records"
     )
 
 

@@ -115,7 +115,7 @@ def find(scan: Scan) -> Iterator[Case]:
 
 
 def _values(name: str, profiles: Profiles, whole: MaskProfile) -> Iterator[Case]:
-    values = sorted(whole.pixels)
+    values, unspoilt = sorted(whole.pixels), sorted(whole.unspoilt)
     every = {split: RecordHits(images.records) for split, images in profiles.items()}
     if len(values) == 1 and whole.records >= _MIN_RECORDS:
         yield Case(ONE_VALUE, name, every, values={"value": values[0]})
@@ -123,10 +123,10 @@ def _values(name: str, profiles: Profiles, whole: MaskProfile) -> Iterator[Case]
         yield Case(BLACK_AND_WHITE, name, every, values={"usual": _listed(values)})
     elif set(whole.highest.cases) - {Highest(0, False)} == {Highest(0, True), Highest(1, False)}:
         rarer = min(Highest(0, True), Highest(1, False), key=lambda h: whole.highest.cases[h].count)
-        yield _strays(name, profiles, values, [VOID] if rarer.void else [1], partial(_is, rarer))
+        yield _strays(name, profiles, unspoilt, [VOID] if rarer.void else [1], partial(_is, rarer))
     elif (last := _highest_class(whole)) is not None:
-        strays = [value for value in values if value > last and value != VOID]
-        yield _strays(name, profiles, values, strays, partial(_is_above, last))
+        strays = [value for value in unspoilt if value > last and value != VOID]
+        yield _strays(name, profiles, unspoilt, strays, partial(_is_above, last))
 
 
 def _strays(

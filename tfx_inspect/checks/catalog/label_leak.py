@@ -59,6 +59,8 @@ _GIVES_AWAY = 0.9
 _COPY = 0.95
 # If another feature reaches this, the task is easy, and a high score no surprise.
 _EASY = 0.5
+# A feature predicts by being blank if that alone comes this near to the score of its values.
+_AS_WELL = 0.05
 # For an amount: the rank correlation of a copy in other units.
 _SAME_ORDER = 0.995
 # Or of one with some wrong values, if all others keep their rank within this share of the records.
@@ -153,6 +155,7 @@ class Score(NamedTuple):
     figures: str
     right: np.ndarray
     is_copy: bool = False
+    of_blanks: bool = False  # It goes only by whether the feature is missing, zero or empty.
 
 
 class Tried(NamedTuple):
@@ -172,17 +175,23 @@ def find(scan: Scan) -> Iterator[Case]:
     if is_amount and (cases := _formula_cases(scan, split, sample, exempt)):
         yield from cases
         exempt |= {str(case.feature) for case in cases}
-    scores = []
+    scores, blank_by_class = [], set()
     promising = _promising(sample, codes, is_amount)
     for feature in scan.features.where(scan.features.by_name(promising.__contains__)):
         is_input = feature.name not in exempt and not feature.name.startswith(OUTPUT_PREFIX)
         for tried in _tried(feature, measured) if is_input else ():
             found = _class_scores(feature, tried, codes) if codes.max() > 0 else []
+            best = max((each.score for each in found), default=0)
+            if any(each.of_blanks and each.score >= best - _AS_WELL for each in found):
+                blank_by_class.add(feature.name)
             found += _order_scores(feature, tried, sample) if is_amount else []
             scores += [(feature, max(found, key=lambda each: each.score))] if found else []
     high = [(feature, each) for feature, each in scores if each.score >= _GIVES_AWAY]
-    is_easy = any(_EASY <= each.score < _GIVES_AWAY for _, each in scores)
-    is_easy |= sum(not each.is_copy and not feature.is_id for feature, each in high) > 1
+    # Several measurements may each predict an easy label. Features that are blank by class leak.
+    measures = [(feature, each) for feature, each in scores if feature.name not in blank_by_class]
+    is_easy = any(_EASY <= each.score < _GIVES_AWAY for _, each in measures)
+    strong = (each for f, each in measures if each.score >= _GIVES_AWAY and not f.is_id)
+    is_easy |= sum(not each.is_copy for each in strong) > 1
     # Beside pictures, strings are names and notes, which no model is given.
     has_media = scan.features.is_media.any()
     for _, own in groupby(high, lambda pair: (pair[0].name, pair[0].sequence)):
@@ -272,6 +281,7 @@ def _class_scores(feature: ScannedFeature, tried: Tried, codes: np.ndarray) -> l
     if (has_values or feature.strings()) and len(np.unique(values)) > 2 and (values == 0).any():
         blank = "empty" if feature.strings() else "zero"
         views.append((f"Whether {quoted} is {blank}", (values == 0) * 1.0))
+    blanks = {subject for subject, _ in views}
     if has_values:
         views.append((f"{quoted} alone", values))
     scores = []
@@ -286,11 +296,12 @@ def _class_scores(feature: ScannedFeature, tried: Tried, codes: np.ndarray) -> l
         )
         score = (recall * classes - 1) / (classes - 1)
         figures = (
-            f" in {share_text(recall, 1)} of the records, class for class, where a guess gets "
+            f" in {share_text(recall, 1)} of the records of an average class, where a guess gets "
             f"{share_text(1, classes)}"
         )
         is_copy = score >= _COPY and len(np.unique(view[judged])) <= classes + 1
-        scores.append(Score(score + 0.02 * is_copy, f"{subject} gives", figures, right, is_copy))
+        score += 0.02 * is_copy
+        scores.append(Score(score, f"{subject} gives", figures, right, is_copy, subject in blanks))
     return scores
 
 

@@ -5,7 +5,7 @@ Why it hurts: A sparse loss fails on such a label on a CPU, and is NaN on a GPU.
 Example: 498 labels run from 0 to 9, one is 255, and one is -1.
 
 Remedy: Drop those records, which is safe where the value stands for an unknown class, or give them
-an id in the run. Classes that start at 1, or are -1 and 1, need only be renumbered, and so
+the next free id. Classes that start at 1, or are -1 and 1, need only be renumbered, and so
 do the model's outputs where it is served.
 """
 
@@ -45,7 +45,7 @@ STRAY = Problem(
     "A few labels are negative or far from the run of ids, or up to half have a value such as 255.",
     _RUN + ", but is {odd} in {some}.",
     "A sparse loss fails on such a label on a CPU, and is NaN on a GPU. It probably stands for an "
-    "unknown class: drop those records, or give them an id in the run.",
+    "unknown class: drop those records, or give them the next free id.",
 )
 UNLISTED = Problem(
     "unlisted",

@@ -43,6 +43,8 @@ _IS_NO_NUMBER = "not coalesce(isfinite(try_cast(%s as double)), false)"
 _LEADING_ZERO = re.compile(rb"\s*[-+]?0\d")
 _DIGIT = re.compile(rb"\d")
 _PRICE = re.compile(r"(\$|€|£|¥) ?\d+(?:\.\d+)?|\d+(?:\.\d+)? ?(\$|€|£|¥)".encode())
+# One letter after a number is as likely a code, such as 85123A, as a unit.
+_AMOUNT = re.compile(r"-?(?:\$|€|£|¥)? ?\d+(?:,\d{3})*(?:\.\d+)? ?(%|€|£|[a-z]{2,3}|)".encode())
 _CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "code", "insee", "sku"}
 
 _SAYS = "{feature} is text, though {share:%} of its values are numbers. The others {are} {others}."
@@ -125,7 +127,8 @@ def _cases(scan: Scan, feature: ScannedFeature) -> Iterator[Case]:
         feature.name.encode(),
         bare_name(feature.name).encode(),
     }
-    if is_varied or is_header or _are_levels(feature, count - numbers, count):
+    has_units = is_varied and _are_amounts(others.keys() - usual)
+    if (is_varied and not has_units) or is_header or _are_levels(feature, count - numbers, count):
         return
     figures = {"share": numbers / count, "are": "are" if len(others) <= _LISTED else "include"}
     values = {"others": ", ".join(f"{quoted_value(value)} ({n:,})" for value, n in listed)}
@@ -139,13 +142,19 @@ def _cases(scan: Scan, feature: ScannedFeature) -> Iterator[Case]:
         mask = holding(feature.name, ("bytes",), _is_no_number)
         hits = uncounted(feature.splits)
         telling = sum(others[value] for value in others.keys() - prices if _DIGIT.search(value))
-        if telling > _UNLISTED * count:
+        if has_units or telling > _UNLISTED * count:
             yield Case(WITH_UNITS, feature.name, hits, mask, figures, values)
         elif fix := _as_numbers(scan, feature, others, sign):
             yield Case(STRAY_CELLS, feature.name, hits, mask, figures, values, fix=fix)
         else:
             fix = None if sign else gap_where(feature, _IS_NO_NUMBER % sql_name(feature.name))
             yield Case(AMONG_TEXT, feature.name, hits, mask, figures, values, fix=fix)
+
+
+def _are_amounts(others: Collection[bytes]) -> bool:
+    """Whether they are numbers with a currency, commas or one unit, and so no list of codes."""
+    matches = list(map(_AMOUNT.fullmatch, others))
+    return bool(others) and all(matches) and len({match[1] for match in matches if match}) == 1
 
 
 def _currency(others: Collection[bytes]) -> bytes:

@@ -28,7 +28,8 @@ _FIRST_READ = 1 << 12  # Reads double from here, which keeps many tiny gzip memb
 _LAST_READ = 1 << 20
 _PIECE = 4 << 20
 _USUAL_RATIO = 16  # A piece is allocated whole, which for a small file costs more than inflating.
-_SALVAGE_READ = 1 << 12
+_FIRST_SALVAGE_READ, _SALVAGE_READ = 16, 1 << 12  # So that a tiny member is not overshot far.
+_OPENING = 64  # So many bytes tell one compressed stream from another.
 _RESERVED_FLAGS = b"\x20"  # isal ignores these bits of a gzip header, and TensorFlow does not.
 
 
@@ -103,13 +104,12 @@ def _inflate_member(
 ) -> Generator[bytes, None, tuple[int | None, int]]:
     """Returns where the member ends, or None if it is damaged, and the count of bytes given."""
     inflater = _inflater(compression)
-    produced, size = 0, _FIRST_READ
+    produced = 0
     file.seek(position + len(GZIP_MAGIC))
     if compression == "gzip" and file.read(1) >= _RESERVED_FLAGS:
         return None, 0
-    file.seek(position)
-    while data := file.read(size):
-        position, size, read = position + len(data), min(size * 2, _LAST_READ), len(data)
+    for data in _member_reads(file, position, _FIRST_READ, _LAST_READ):
+        position, read = position + len(data), len(data)
         limit = min(_PIECE, _USUAL_RATIO * max(read, _FIRST_READ))
         while True:
             try:
@@ -128,6 +128,24 @@ def _inflate_member(
     return None, produced
 
 
+def _member_reads(file: BinaryIO, position: int, size: int, largest: int) -> Iterator[bytes]:
+    """Ever larger reads of a member. They end where its own opening comes again.
+
+    A download that starts over appends the file to a cut copy of itself. The cut stream would fall
+    into step with the new one, since their codes are equal, and give its records a second time.
+    """
+    file.seek(position)
+    opening, skip = file.read(_OPENING), 1
+    while True:
+        file.seek(position)
+        data = file.read(size + _OPENING)
+        again = data.find(opening, skip)
+        if not (data := data[: size if again < 0 else again]):
+            return
+        yield data
+        position, size, skip = position + len(data), min(size * 2, largest), 0
+
+
 def _inflater(compression: Compression) -> Any:
     if fast_zlib is zlib:
         return zlib.decompressobj(WINDOW_BITS[compression])
@@ -141,18 +159,19 @@ def _salvage_member(
 ) -> Generator[bytes | Break, None, int]:
     """Replays a damaged member with zlib, for the bytes that the failing call held back."""
     inflater = zlib.decompressobj(WINDOW_BITS[compression])
-    file.seek(start)
-    problem, size = None, 16  # Small reads at first, so that a tiny member is not overshot far.
-    while problem is None and not inflater.eof and (data := file.read(size)):
-        before, size = inflater.copy(), min(size * 2, _SALVAGE_READ)
+    problem, reached = None, start
+    for data in _member_reads(file, start, _FIRST_SALVAGE_READ, _SALVAGE_READ):
+        before, reached = inflater.copy(), reached + len(data)
         try:
             piece = inflater.decompress(data)
         except zlib.error as error:
             piece, problem = _inflate_until_error(before, data), str(error).rpartition(": ")[2]
         yield piece[max(given, 0) :]
         given -= len(piece)
+        if problem is not None or inflater.eof:
+            break
     yield broken_stream(compression, problem or ("it does not inflate" if inflater.eof else None))
-    return file.tell()
+    return reached
 
 
 def _inflate_until_error(inflater: Any, data: bytes) -> bytes:

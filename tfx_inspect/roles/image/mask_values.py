@@ -61,7 +61,7 @@ def read_mask(frames: np.ndarray, format_name: str, has_palette: bool) -> MaskRe
         colour = tuple(colours[differing][0].tolist())
         return MaskReading({}, faults | {ImageFault.MASK_COLOURED: f"has the colour {colour}"})
     elif (thin := _thin_values(plane, values, counts)) >= max(_MIN_THIN, len(values) * 2 / 3):
-        faults[ImageFault.MASK_BLURRED] = f"has {thin:,} values that fill no region"
+        faults[ImageFault.MASK_BLURRED] = f"has {thin:,} values that occur only along edges"
     return MaskReading(dict(zip(map(int, values.tolist()), counts.tolist(), strict=True)), faults)
 
 
@@ -85,9 +85,14 @@ def _thin_values(plane: np.ndarray, values: np.ndarray, counts: np.ndarray) -> i
 
 def highest_of(masks: Sequence[MaskReading]) -> Highest | None:
     """None if the masks hold no class numbers, or only what another fault has spoilt."""
-    spoilt = {ImageFault.MASK_LOSSY, ImageFault.MASK_BLURRED}
-    values = {value for mask in masks if not spoilt & set(mask.faults) for value in mask.pixels}
+    values = _own_values(masks)
     return Highest(max(values - {VOID}, default=0), VOID in values) if values else None
+
+
+def _own_values(masks: Sequence[MaskReading]) -> set[int]:
+    """Without those that JPEG or resizing made up."""
+    spoilt = {ImageFault.MASK_LOSSY, ImageFault.MASK_BLURRED}
+    return {value for mask in masks if not spoilt & set(mask.faults) for value in mask.pixels}
 
 
 class MaskProfile:
@@ -96,6 +101,7 @@ class MaskProfile:
     def __init__(self) -> None:
         self.records = self.decoded = self.photos = 0
         self.pixels: Counter[int] = Counter()
+        self.unspoilt: set[int] = set()  # Those of the `pixels` that no other fault explains.
         self.highest: Tally[Highest] = Tally(_MAX_VALUES)
 
     def add(self, by_row: Mapping[int, Sequence[MaskReading]], ids: np.ndarray) -> None:
@@ -105,6 +111,7 @@ class MaskProfile:
                 self.decoded += 1
                 self.photos += mask.is_photo
                 self._count(mask.pixels)
+            self.unspoilt |= _own_values(masks) & self.pixels.keys()
             if highest := highest_of(masks):
                 self.highest.of(highest).add(ids[row : row + 1])
 
@@ -113,6 +120,7 @@ class MaskProfile:
         self.decoded += other.decoded
         self.photos += other.photos
         self._count(other.pixels)
+        self.unspoilt |= other.unspoilt & self.pixels.keys()
         self.highest.merge(other.highest)
 
     @property

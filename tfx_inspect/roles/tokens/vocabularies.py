@@ -77,7 +77,9 @@ def read_tokens(path: str) -> TokenTable:
 @functools.lru_cache(maxsize=8)
 def _read(path: str, _state: object) -> TokenTable:
     if path.lower().endswith(".json"):
-        return _through("tokenizers", path, "file of the tokenizers library", _of_tokenizer)
+        return _through(
+            "tokenizers", path, "tokenizer.json of the tokenizers library", _of_tokenizer
+        )
     if path.lower().endswith((".model", ".spm")):
         return _through("sentencepiece", path, "SentencePiece model", _of_sentencepiece)
     lines = companion_lines(path)

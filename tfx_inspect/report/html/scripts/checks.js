@@ -56,7 +56,7 @@ function cleanView(view, finding) {
 
 /**
  * How many records a finding blames, each counted once.
- * @param {Finding} finding
+ * @param {Pick<Finding, "blamed" | "approximate">} finding
  */
 export function blamedText(finding) {
   const [least, most] = finding.blamed;

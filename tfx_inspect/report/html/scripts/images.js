@@ -9,7 +9,7 @@ import { roving } from "./keyboard.js";
 import { liveStatus, progressView, recordPager, selectionLine } from "./live.js";
 import { colorLegend, everyLabel, labelsOf, pictureSize, pictureView } from "./pictures.js";
 import { pictureFault, rowsOfSplit, selectedRows } from "./selection.js";
-import { FILTER_KEYS, NO_FILTERS } from "./view.js";
+import { FILTER_KEYS, NO_FILTERS, sum } from "./view.js";
 
 const TILES_AT_ONCE = 200;
 const LABEL_BUTTONS = 24;
@@ -94,6 +94,7 @@ function tileView(view, feature, { row, picture }, rows, channel) {
       fault && severityIcon(fault.severity),
       h("small", pictureSize(picture)),
     ),
+    fault && h("span.why", `record ${row.index}`, fault.code && ` · ${fault.code}`),
   );
 }
 
@@ -134,9 +135,13 @@ function searchedText(view, feature) {
   const ids = [feature.id, ...(feature.drawn ?? [])];
   const found = view.data.findings
     .filter((each) => view.state.faulty && each.blamed && each.severity !== "info")
-    .filter((each) => each.features.some((id) => ids.includes(id)))
-    .map((each) => `${each.code} blames ${blamedText(each)} in all`);
-  return [searched, ...found].map((text) => text && ` · ${text}`);
+    .filter((each) => each.features.some((id) => ids.includes(id)));
+  const least = Math.max(...found.map(({ blamed }) => blamed[0]));
+  const most = sum(found.map(({ blamed }) => blamed[1]));
+  const approximate = found.some((each) => each.approximate);
+  const total = found.length > 0 && blamedText({ blamed: [least, most], approximate });
+  const all = total && `the checks blame ${total} in all the data`;
+  return [searched, all].map((text) => text && ` · ${text}`);
 }
 
 /** @param {View} view */

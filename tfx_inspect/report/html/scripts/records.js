@@ -71,7 +71,8 @@ export function recordsPanel(view) {
   const pager = h("div.pager");
   const banner = h("div");
   const status = h("p.status", { role: "status" });
-  const scroller = h("div.scroller.grid", { tabindex: -1 }); // Or Firefox makes it a tab stop.
+  // Firefox would make it a tab stop.
+  const scroller = h("div.scroller.grid", { tabindex: -1 });
 
   function turn(column, text = name) {
     [first, name] = [column, text];

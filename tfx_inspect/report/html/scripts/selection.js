@@ -151,7 +151,8 @@ export function pictureFault(view, row, feature, picture) {
     .map((each) => findingAt(view, row, each))
     .filter((each, at) => each && (at === 0 || each.blamed));
   if (!message) return finding?.code === "bad-box" && isElsewhere(row, feature) ? null : finding;
-  return { severity: finding?.severity ?? (picture.error ? "error" : "warning"), message };
+  const severity = finding?.severity ?? (picture.error ? "error" : "warning");
+  return { severity, message, code: finding?.code };
 }
 
 /**
