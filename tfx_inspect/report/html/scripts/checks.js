@@ -56,7 +56,7 @@ function cleanView(view, finding) {
 
 /**
  * How many records a finding blames, each counted once.
- * @param {Pick<Finding, "blamed" | "approximate">} finding
+ * @param {Finding} finding
  */
 export function blamedText(finding) {
   const [least, most] = finding.blamed;

@@ -136,10 +136,9 @@ function searchedText(view, feature) {
   const found = view.data.findings
     .filter((each) => view.state.faulty && each.blamed && each.severity !== "info")
     .filter((each) => each.features.some((id) => ids.includes(id)));
-  const least = Math.max(...found.map(({ blamed }) => blamed[0]));
   const most = sum(found.map(({ blamed }) => blamed[1]));
-  const approximate = found.some((each) => each.approximate);
-  const total = found.length > 0 && blamedText({ blamed: [least, most], approximate });
+  const isExact = found.length === 1 && found[0].blamed[0] === most;
+  const total = most && (isExact ? blamedText(found[0]) : `up to ${counted(most, "record")}`);
   const all = total && `the checks blame ${total} in all the data`;
   return [searched, all].map((text) => text && ` · ${text}`);
 }
