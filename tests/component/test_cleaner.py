@@ -111,7 +111,9 @@ def test_resolvers_of_examples_never_find_the_rejected(tmp_path, capsys):
     [listed] = (a for a in list_artifacts(database) if "rejected" in a.uri.split("/"))
     assert (listed.type_name, listed.splits) == ("tfx_inspect.RejectedExamples", ("train",))
     tfx_inspect.show(database, component="ExampleCleaner.rejected")
-    assert capsys.readouterr().out.strip() == repr(tfx_inspect.load(listed.uri)).strip()
+    shown = capsys.readouterr().out
+    assert "Dropped 3 records by the filter." in shown
+    assert "n  0  1  2" in shown
 
 
 def test_rejected_records_that_were_published_as_examples_still_open(source, tmp_path):

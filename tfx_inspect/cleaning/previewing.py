@@ -18,6 +18,7 @@ import msgspec
 from msgspec import UNSET
 
 from tfx_inspect.cleaning.logs import CHANGES_NAME, REASONS_NAME
+from tfx_inspect.cleaning.planning import WHERE
 from tfx_inspect.dataset.dataset import view_of
 from tfx_inspect.dataset.held import held_batches
 from tfx_inspect.dataset.loading import load
@@ -192,7 +193,8 @@ def _steps(
     for reason, count in totals["dropped"].items():
         own = [line for line in dropped if line.reason == reason]
         names = sorted(known & {name for line in own for name in line.detail.split(", ")})
-        yield step(reason, count, f"Dropped {counted(count, 'record')} as {reason}.", names, own)
+        why = "by the filter" if reason == WHERE else f"as {reason}"
+        yield step(reason, count, f"Dropped {counted(count, 'record')} {why}.", names, own)
     for name, count in totals.get("changed", {}).items():
         own = [line for line in changed if line.feature == name]
         message = f"Set {quoted_list([name])} in {counted(count, 'record')}."

@@ -141,7 +141,7 @@ def _blamed(scan: Scan, cases: list[Case]) -> tuple[int, int] | None:
         if low < high and scan.held is not None and len(masks) == len(own):
             batches = (scan.selection.narrowed(b) for b in scan.held if b.origin.split == split)
             marks = (np.any([mask.keep(b) for mask in masks], axis=0) for b in batches if len(b))
-            low = high = sum(map(np.count_nonzero, marks))
+            low = high = int(sum(map(np.count_nonzero, marks)))
         least, most = least + low, most + high
     return (least, most) if most else None
 
