@@ -78,14 +78,11 @@ class Edits:
         return {*self.removed, *(features_of(self.settings) or ())}
 
     def changes(self, batch: Batch, counts: EditCounts) -> list[Change]:
-        """The change of each setting. It counts the removals too."""
+        """The change of each setting. What they and the removals do is counted."""
         changes = [setting.change(batch) for setting in self.settings]
         counts.changed.update({change.name: len(change.rows) for change in changes})
         for change in changes:
-            had = np.zeros(len(batch), bool)
-            for column in batch.columns_for((change.name, False)):
-                had[column.rows[column.lengths > 0]] = True
-            had, has = had[change.rows], change.has_values
+            had, has = batch.has_values((change.name, False))[change.rows], change.has_values
             counts.emptied[change.name] += int((had & ~has).sum())
             counts.filled[change.name] += int((has & ~had).sum())
         for name in self.removed:

@@ -18,8 +18,8 @@ class Cleaning:
     A record counts once, under its first reason. After a dry run, the two folders are None.
     By feature, `changed` counts the values that were set, and `removed` the records that lost it.
     Of the values that were set, `emptied` counts those that became gaps, and `filled` the gaps that
-    got a value.
-    `moved` counts those that went to another split. `fixes` has the arguments that `fix` stood for.
+    got a value. `moved` counts the records that went to another split. `fixes` has the arguments
+    that `fix` stood for.
     """
 
     kept: dict[str, int]

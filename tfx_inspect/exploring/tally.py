@@ -24,10 +24,8 @@ class HeaderTally:
 
     def add(self, batch: Batch) -> None:
         for position, feature in enumerate(() if batch.opaque else self._features):
-            columns = [c for c in batch.columns_for((feature.name, feature.sequence)) if c.kind]
-            filled = np.zeros(len(batch), bool)
-            for column in columns:
-                filled[column.rows if column.single else column.rows[column.lengths > 0]] = True
+            key = feature.name, feature.sequence
+            columns, filled = [c for c in batch.columns_for(key) if c.kind], batch.has_values(key)
             nan = sum(np.count_nonzero(np.isnan(c.values)) for c in columns if c.kind == "float")
             values = sum(len(column.values) for column in columns)
             self._gaps[position] += len(batch) - np.count_nonzero(filled), nan, values

@@ -80,6 +80,14 @@ class Batch:
         """The columns of a feature, or with True in the key those of a feature list."""
         return [column for column in self.columns_named(key[0]) if column.sequence == key[1]]
 
+    def has_values(self, key: tuple[str, bool]) -> np.ndarray:
+        """A mask of the records in which this feature has at least one value."""
+        mask = np.zeros(len(self), bool)
+        for column in self.columns_for(key):
+            if column.kind:
+                mask[column.rows if column.single else column.rows[column.lengths > 0]] = True
+        return mask
+
     def files(self) -> tuple[list[str], np.ndarray]:
         """The paths that the records came from, and each record's position among them."""
         numbers, codes = np.unique(self.ids >> INDEX_BITS, return_inverse=True)

@@ -62,8 +62,7 @@ PHONE = _problem(
     "phone",
     "phone numbers",
     "A string holds a phone number with a country code, or in the North American form. In a "
-    "feature "
-    "named like `phone`, any 7 to 15 digits count.",
+    "feature named like `phone`, any 7 to 15 digits count.",
 )
 CARD = _problem(
     "card",
